@@ -1,0 +1,3 @@
+from colgame.cli.main import main
+
+main()

@@ -1,0 +1,88 @@
+"""What all commands share: the result goes to stdout, progress and notes to stderr."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from colgame.common.progress import Advance, watched_by
+
+if TYPE_CHECKING:
+    from colgame.common.display import Result
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+seed_option = click.option("--seed", type=int, help="Seed of all random draws.  [default: 0]")
+
+
+def bundle(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several click options as one decorator, shown in the order given."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user set, so that defaults live in the Python function alone."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def print_result(result: "Result", *, as_json: bool) -> None:
+    if as_json:
+        from colgame.common.stored import to_json
+
+        click.echo(to_json(result.to_dict()), nl=False)
+    else:
+        from colgame.report.terminal import show
+
+        show(import_module(f"colgame.report.{result.kind}").describe(result))
+
+
+def progress_on_stderr() -> AbstractContextManager[None]:
+    return watched_by(_Stderr())
+
+
+class _Stderr:
+    def __init__(self) -> None:
+        from rich.console import Console
+
+        self._console = Console(stderr=True)
+        self._in_stage = False
+
+    def note(self, text: str) -> None:
+        from colgame.report.terminal import as_text
+
+        self._console.print(as_text(text, "dim"), soft_wrap=True)
+
+    @contextmanager
+    def stage(self, title: str, steps: int) -> Iterator[Advance]:
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+        from rich.progress import TimeRemainingColumn
+
+        if self._in_stage:  # the outer bar already covers this work
+            yield lambda _: None
+            return
+        if not self._console.is_terminal:
+            self.note(f"{title}...")
+        columns = TextColumn("{task.description}", markup=False), BarColumn()
+        self._in_stage = True
+        try:
+            with Progress(
+                *columns,
+                TaskProgressColumn(),
+                TimeRemainingColumn(),
+                console=self._console,
+                transient=True,
+                disable=not self._console.is_terminal,
+            ) as bar:
+                task = bar.add_task(title, total=steps)
+                yield lambda done: bar.advance(task, done)
+        finally:
+            self._in_stage = False

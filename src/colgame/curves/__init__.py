@@ -1,0 +1,1 @@
+"""The measured result and its file: all that measurement and game share."""

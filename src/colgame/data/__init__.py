@@ -1,0 +1,1 @@
+"""Reading files, the Ratings and Table types, splitting into parties, synthetic data."""

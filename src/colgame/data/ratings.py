@@ -1,0 +1,51 @@
+"""Ratings in columns. IDs become numbers here and nowhere else."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from colgame.common.arrays import Ints, Mask
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """One data set, with one rating for each (user, item) pair.
+
+    IDs are text and sorted, and rows are sorted by user and then item, so that neither the
+    layout nor the row order of a file changes any result.
+
+    Attributes:
+        users: For each rating, a position in ``user_ids`` (int32). ``items`` likewise.
+        scale: The lowest and the highest possible rating.
+        times: For each rating, a number that grows with time, where the file has one.
+        parties: For each rating, a position in ``party_ids``, where a column names the party.
+        notes: What the reader assumed, dropped or merged, as sentences for the user.
+    """
+
+    name: str
+    users: NDArray[np.int32] = field(repr=False)
+    items: NDArray[np.int32] = field(repr=False)
+    values: NDArray[np.float32] = field(repr=False)
+    user_ids: pl.Series = field(repr=False)
+    item_ids: pl.Series = field(repr=False)
+    scale: tuple[float, float]
+    times: Ints | None = field(default=None, repr=False)
+    parties: Ints | None = field(default=None, repr=False)
+    party_ids: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def subset(self, keep: Mask) -> "Ratings":
+        """The chosen rows, with the numbering of users and items unchanged."""
+        return replace(
+            self,
+            users=self.users[keep],
+            items=self.items[keep],
+            values=self.values[keep],
+            times=None if self.times is None else self.times[keep],
+            parties=None if self.parties is None else self.parties[keep],
+        )

@@ -1,0 +1,1 @@
+"""Vertical federated learning, feature-interaction models and multi-task learning."""

@@ -1,0 +1,1 @@
+"""Utilities, equilibria, uncertainty, contracts and coalitions. Knows no learner."""

@@ -1,0 +1,1 @@
+"""Alone-versus-together runs: protocols, tuning, self-division, executors, checkpoints."""

@@ -1,0 +1,124 @@
+"""A plan: every arrangement that was measured, the one recommended, and its confirmation."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from colgame.common.display import Result
+from colgame.common.intervals import Estimate
+from colgame.common.stored import plain
+from colgame.curves.result import Curves
+from colgame.game.solution import Solution
+
+FORMAT = 1
+
+Pair = tuple[Estimate, Estimate]
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """One mechanism, protocol and partner: its curves and the game played on them.
+
+    Attributes:
+        eligible: Whether it protects what was asked for. The others are shown unranked.
+        partner_size: For an unseen partner, its size relative to one's own.
+        pessimistic: Whether this is the pessimistic case of an unseen partner.
+    """
+
+    curves_file: str
+    curves: Curves
+    solution: Solution
+    eligible: bool
+    partner_size: float | None = None
+    pessimistic: bool = False
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """The recommended levels, measured again on repeats that had no part in choosing them.
+
+    Attributes:
+        gains: Each party's gain.
+        segments: The gain on "rare items", "popular items", "light users" and "heavy users".
+        ndcg_alone: NDCG@10 alone; ``ndcg_change`` is together minus alone.
+    """
+
+    curves_file: str
+    levels: tuple[float, float]
+    repeats: int
+    gains: Pair
+    segments: dict[str, Pair]
+    ndcg_alone: Pair
+    ndcg_change: Pair
+
+
+@dataclass(frozen=True)
+class Plan(Result):
+    """What to do, and everything that it rests on.
+
+    Attributes:
+        recommended: The position of the recommended arrangement; None means train alone.
+        protect: What an eligible arrangement must protect: none, value, rating or user.
+        preface: What must be said before the verdict: that the data is synthetic, that two
+            halves of one file are simulated, or that the partner is unseen. May be empty.
+        command: The command line that reproduces the plan.
+    """
+
+    kind: ClassVar[str] = "plan"
+
+    arrangements: tuple[Arrangement, ...]
+    recommended: int | None
+    confirmation: Confirmation | None
+    protect: str
+    max_epsilon: float | None
+    preface: str
+    assumptions: tuple[str, ...]
+    command: str
+
+    @property
+    def featured(self) -> Arrangement:
+        """The arrangement to talk about: the recommended one, or else the nearest miss."""
+        if self.recommended is not None:
+            return self.arrangements[self.recommended]
+        return max(
+            self.arrangements,
+            key=lambda one: (one.eligible, not one.pessimistic, one.curves.gains.min(axis=0).max()),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "kind": self.kind,
+            "recommended": self.recommended,
+            "arrangements": [
+                {**_summary(one), "solution": one.solution.to_dict()} for one in self.arrangements
+            ],
+            "confirmation": plain(self.confirmation),
+            "protect": self.protect,
+            "max_epsilon": plain(self.max_epsilon),
+            "preface": self.preface,
+            "assumptions": list(self.assumptions),
+            "command": self.command,
+        }
+
+    def _records(self) -> list[dict[str, Any]]:
+        return [
+            {
+                **_summary(one),
+                "recommended": position == self.recommended,
+                "recommendation": one.solution.recommendation,
+                "confidence": one.solution.confidence,
+                "price_of_privacy": one.solution.price_of_privacy,
+            }
+            for position, one in enumerate(self.arrangements)
+        ]
+
+
+def _summary(arrangement: Arrangement) -> dict[str, Any]:
+    return {
+        "curves_file": arrangement.curves_file,
+        "mechanism": arrangement.curves.mechanisms[0],
+        "protocol": arrangement.curves.protocol,
+        "eligible": arrangement.eligible,
+        "partner_size": arrangement.partner_size,
+        "pessimistic": arrangement.pessimistic,
+    }

@@ -1,0 +1,1 @@
+"""Privacy mechanisms, the guarantee each gives, and accounting."""

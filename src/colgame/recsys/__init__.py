@@ -1,0 +1,1 @@
+"""Matrix factorization: the SGD kernel, ALS, private training and the Surprise adapter."""

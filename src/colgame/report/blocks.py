@@ -1,0 +1,39 @@
+"""What a result says, as blocks of plain text that the terminal and HTML both can show.
+
+Each ``report/<kind>.py`` has ``describe(result) -> list[Block]`` and, where there is a picture,
+``figure(result) -> Figure``. Text is never markup, so names from users' files are safe in it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The answer, which comes first."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. The first ``text_columns`` are set flush left, the numbers after them right."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    title: str = ""
+    text_columns: int = 1
+
+
+@dataclass(frozen=True)
+class Bullets:
+    title: str
+    lines: Sequence[str]
+
+
+Block = Lead | Paragraph | Grid | Bullets

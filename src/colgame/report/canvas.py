@@ -1,0 +1,51 @@
+"""One look for every picture, and saving it. No pyplot, so no window and no global state."""
+
+import io
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from colgame.common.errors import unknown_choice
+from colgame.common.files import PathLike, write_atomically
+
+# Okabe and Ito's palette, which survives the common kinds of colour blindness.
+PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+SIGNED_COLOURS = "RdBu"
+PICTURE_FORMATS = ("png", "svg", "pdf")
+
+
+def new_figure(
+    columns: int = 1, *, rows: int = 1, size: tuple[float, float] = (5.4, 4.0)
+) -> tuple[Figure, list[Axes]]:
+    """A figure of panels, each ``size`` inches."""
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    panels = list(figure.subplots(rows, columns, squeeze=False).flat)
+    for panel in panels:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.set_prop_cycle(color=PALETTE)
+    return figure, panels
+
+
+def literal(name: str) -> str:
+    """A name from a user's file, kept from being read as mathematics or as a hidden label."""
+    shown = "".join(char if char.isprintable() else " " for char in name).replace("$", r"\$")
+    return f" {shown}" if shown.startswith("_") else shown
+
+
+def picture_format(path: PathLike) -> str:
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    if suffix not in PICTURE_FORMATS:
+        raise unknown_choice(f"{path}, file type", suffix, PICTURE_FORMATS)
+    return suffix
+
+
+def picture_bytes(figure: Figure, file_format: str) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=file_format, dpi=130)
+    return buffer.getvalue()
+
+
+def save_figure(figure: Figure, path: PathLike) -> Path:
+    return write_atomically(path, picture_bytes(figure, picture_format(path)))

@@ -1,0 +1,38 @@
+"""Numbers as people read them."""
+
+import math
+
+from colgame.common.intervals import Estimate
+
+
+def percent(fraction: float, digits: int = 2) -> str:
+    """A gain with its sign, as in ``+1.25%``."""
+    return "n/a" if math.isnan(fraction) else f"{100 * fraction:+z.{digits}f}%"
+
+
+def percent_interval(estimate: Estimate, digits: int = 2) -> str:
+    """A gain with its interval, as in ``+1.25% (1.10 to 1.40)``."""
+    ends = _ends(100 * estimate.low, 100 * estimate.high, digits)
+    return percent(estimate.mean, digits) + ends
+
+
+def number_interval(estimate: Estimate, digits: int = 3) -> str:
+    """A number with its interval, as in ``0.867 (0.864 to 0.870)``."""
+    if math.isnan(estimate.mean):
+        return "n/a"
+    return f"{estimate.mean:z.{digits}f}{_ends(estimate.low, estimate.high, digits)}"
+
+
+def byte_size(count: float) -> str:
+    for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= size:
+            return f"{count / size:.1f} {unit}"
+    return f"{count:.0f} B"
+
+
+def _ends(low: float, high: float, digits: int) -> str:
+    if math.isnan(low):
+        return ""
+    if math.isinf(low) and math.isinf(high):
+        return " (unbounded)"
+    return f" ({low:z.{digits}f} to {high:z.{digits}f})"

@@ -1,0 +1,63 @@
+"""Blocks on a terminal."""
+
+from collections.abc import Iterable
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from colgame.report.blocks import Block, Bullets, Grid, Lead
+
+_PIPED_WIDTH = 120
+
+
+def as_text(content: str, style: str = "") -> Text:
+    """Text that is neither markup nor a control sequence, wherever it came from."""
+    shown = (char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in content)
+    return Text("".join(shown), style=style)
+
+
+def show(blocks: Iterable[Block], console: Console | None = None) -> None:
+    console = console or Console()
+    if not console.is_terminal:
+        console.width = max(console.width, _PIPED_WIDTH)
+    for position, block in enumerate(blocks):
+        if position:
+            console.print()
+        # Piped sentences stay on one line each, so that `head` and `grep` see them whole.
+        whole_lines = not console.is_terminal and not isinstance(block, Grid)
+        console.print(_renderable(block, console.is_terminal), soft_wrap=whole_lines)
+
+
+def _renderable(block: Block, wrapped: bool) -> RenderableType:
+    if isinstance(block, Grid):
+        return _table(block)
+    if not isinstance(block, Bullets):
+        return as_text(block.text, "bold" if isinstance(block, Lead) else "")
+    title = as_text(block.title, "bold")
+    if not wrapped:
+        return Text("\n").join([title, *(as_text(f"- {line}") for line in block.lines)])
+    bullets = Table.grid(padding=(0, 1))
+    bullets.title, bullets.title_justify, bullets.expand = title, "left", True
+    bullets.add_column(width=1)
+    bullets.add_column(ratio=1, overflow="fold")
+    for line in block.lines:
+        bullets.add_row("-", as_text(line))
+    return bullets
+
+
+def _table(grid: Grid) -> Table:
+    table = Table(
+        title=as_text(grid.title, "bold") if grid.title else None,
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+    )
+    for position, name in enumerate(grid.header):
+        is_text = position < grid.text_columns
+        table.add_column(as_text(name), justify="left" if is_text else "right", overflow="fold")
+    for row in grid.rows:
+        table.add_row(*(as_text(cell) for cell in row))
+    return table
