@@ -1,0 +1,19 @@
+"""The flags that settle how a file is read."""
+
+import click
+
+from colgame.cli.output import bundle
+
+header_option = click.option(
+    "--header/--no-header",
+    default=None,
+    help="Whether the first row holds column names.  [default: detected]",
+)
+
+reader_options = bundle(
+    click.option("--scale", metavar="LOW:HIGH", help="Rating scale.  [default: as in the data]"),
+    click.option("--user-column", metavar="NAME", help="Column of users, by name or number."),
+    click.option("--item-column", metavar="NAME", help="Column of items."),
+    click.option("--rating-column", metavar="NAME", help="Column of ratings."),
+    click.option("--time-column", metavar="NAME", help="Column of times."),
+)
