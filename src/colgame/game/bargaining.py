@@ -1,0 +1,90 @@
+"""What there is to negotiate over: the frontier, the optimum, payments and cheating."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.game.payoffs import Game
+from colgame.game.rules import best_cell, cell_of
+from colgame.game.solution import Cell, Outcome, SidePayment, Temptation
+
+
+def frontier(game: Game) -> list[Cell]:
+    """The Pareto-optimal cells, by party 1's utility. Walking away competes, but is not listed."""
+    first, second = (utility[game.playable] for utility in game.utilities)
+    ties = [game.tolerance(n, game.utilities[n]).item() for n in (0, 1)]
+    rivals = np.append(first, 0.0), np.append(second, 0.0)
+
+    def is_beaten(position: int) -> bool:
+        rise = rivals[0] - first[position], rivals[1] - second[position]
+        no_worse = (rise[0] >= -ties[0]) & (rise[1] >= -ties[1])
+        return bool((no_worse & ((rise[0] > ties[0]) | (rise[1] > ties[1]))).any())
+
+    cells = np.argwhere(game.playable).tolist()
+    order = np.argsort(first, kind="stable").tolist()
+    return [(cells[at][0], cells[at][1]) for at in order if not is_beaten(at)]
+
+
+def optimum(game: Game) -> Cell | None:
+    """The cell with the largest total utility, if that beats training alone."""
+    return _largest_surplus(game, game.utilities)
+
+
+def price_of_anarchy(best: Outcome | None, deals: Sequence[Outcome]) -> float | None:
+    """The optimum's total utility over the worst deal's.
+
+    "No deal" is always an equilibrium, and counting it would make every game's price infinite.
+    """
+    if best is None:
+        return None
+    worst = min(map(_total_utility, deals), default=0.0)
+    return _total_utility(best) / worst if worst > 0 else math.inf
+
+
+def side_payment(game: Game, outcome_at: Callable[[Cell], Outcome]) -> SidePayment | None:
+    """Nash bargaining with transfers: maximise the total utility, then split it equally."""
+    # Whatever harm the benefit function leaves out is charged at the accuracy weight.
+    hidden_harm = np.where(game.gains < 0, np.maximum(game.benefits - game.gains, 0), 0.0)
+    signed = [game.utilities[n] - game.terms.accuracy_weight[n] * hidden_harm[n] for n in (0, 1)]
+    cell = _largest_surplus(game, signed)
+    if cell is None:
+        return None
+    utilities = float(signed[0][cell]), float(signed[1][cell])
+    payer = int(utilities[1] > utilities[0])
+    has, lacks = utilities[payer], -utilities[1 - payer]
+    needed = lacks > game.tolerance(1 - payer, game.utilities[1 - payer]).item()
+    return SidePayment(
+        outcome_at(cell),
+        utilities,
+        payer,
+        low=lacks if needed else 0.0,
+        high=has,
+        fair=(has + lacks) / 2,
+        needed=needed,
+    )
+
+
+def temptation(game: Game, party: int, contract: Cell) -> Temptation:
+    """The party's best level while its partner keeps to the contract."""
+    partner, agreed = 1 - party, contract[party]
+    own, other = (game.utilities[n].take(contract[partner], axis=partner) for n in (party, partner))
+    level = int(np.where(game.allowed[party], own, -np.inf).argmax())
+    if own[level] - own[agreed] <= game.tolerance(party, game.utilities[party]).item():
+        level = agreed
+    return Temptation(
+        level=float(game.levels[party][level]),
+        extra_utility=float(own[level] - own[agreed]),
+        partner_loss=float(other[agreed] - other[level]),
+    )
+
+
+def _largest_surplus(game: Game, utilities: Sequence[Floats]) -> Cell | None:
+    total = utilities[0] + utilities[1]
+    tie = game.tolerance(0, utilities[0]) + game.tolerance(1, utilities[1])
+    return cell_of(game, best_cell(game, game.playable & (total > tie), [lambda: (total, tie)]))
+
+
+def _total_utility(outcome: Outcome) -> float:
+    return outcome.utilities[0].mean + outcome.utilities[1].mean

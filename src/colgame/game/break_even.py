@@ -1,0 +1,83 @@
+"""The privacy weights at which a deal or a contract exists, exactly.
+
+A party's utility is linear in its weight C. So "this level is at least as good as that one, or as
+walking away" is a bound on C, a cell is a best reply on one interval, and a deal exists on the
+union of the cells' intervals.
+"""
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Mask
+from colgame.game.payoffs import TIE, Game
+from colgame.game.solution import BreakEven, Ranges
+
+Bounds = tuple[Floats, Floats]  # the lowest and the highest weight, for each cell
+
+
+def break_even(game: Game, party: int) -> BreakEven:
+    """For one party's weight, with its partner's as given."""
+    partner = 1 - party
+    utility = game.utilities[partner]
+    tie = game.tolerance(partner, utility)
+    partner_stays = game.regret(partner, utility) <= tie
+    someone_wins = (utility > tie) | _can_win(game, party)
+    return BreakEven(
+        deal=_union(_best_reply(game, party), game.worthwhile & partner_stays),
+        contract=_union(_takes_part(game, party), game.harmless & (utility >= -tie) & someone_wins),
+    )
+
+
+def shared_break_even(game: Game) -> BreakEven:
+    """For one weight that both parties have."""
+    someone_wins = _can_win(game, 0) | _can_win(game, 1)
+    return BreakEven(
+        deal=_union(_both(_best_reply(game, 0), _best_reply(game, 1)), game.worthwhile),
+        contract=_union(
+            _both(_takes_part(game, 0), _takes_part(game, 1)), game.harmless & someone_wins
+        ),
+    )
+
+
+def _can_win(game: Game, party: int) -> Mask:
+    worth = game.utility(party, 0.0)
+    return (worth > game.tolerance(party, worth)) | (game.losses[party] < 0)
+
+
+def _takes_part(game: Game, party: int) -> Bounds:
+    return _no_worse(game, party, 0.0, 0.0)
+
+
+def _best_reply(game: Game, party: int) -> Bounds:
+    worth, loss = game.utility(party, 0.0), game.losses[party]
+    bounds = _takes_part(game, party)
+    for level in np.flatnonzero(game.allowed[party]):
+        other = worth.take([level], axis=party), loss.take([level], axis=party)
+        bounds = _both(bounds, _no_worse(game, party, *other))
+    return bounds
+
+
+def _no_worse(game: Game, party: int, worth: Floats | float, loss: Floats | float) -> Bounds:
+    """The weights C >= 0 at which each cell pays at least ``worth - C * loss``."""
+    own = game.utility(party, 0.0)
+    lead = np.where(np.abs(own - worth) <= game.tolerance(party, own), 0.0, own - worth)
+    slope = game.losses[party] - loss
+    crossing = lead / np.where(slope == 0, 1.0, slope)
+    low = np.where((slope < 0) & (crossing > 0), crossing, 0.0)
+    high = np.select([slope > 0, (slope == 0) & (lead < 0)], [crossing, -1.0], np.inf)
+    return low, high
+
+
+def _both(first: Bounds, second: Bounds) -> Bounds:
+    return np.maximum(first[0], second[0]), np.minimum(first[1], second[1])
+
+
+def _union(bounds: Bounds, cells: Mask) -> Ranges:
+    low, high = bounds
+    kept = cells & (low <= high * (1 + TIE))
+    ranges: list[tuple[float, float]] = []
+    for start, end in sorted(zip(low[kept].tolist(), high[kept].tolist(), strict=True)):
+        if ranges and start <= ranges[-1][1] * (1 + TIE):
+            ranges[-1] = ranges[-1][0], max(ranges[-1][1], end)
+        else:
+            ranges.append((start, max(start, end)))
+    return tuple(ranges)
