@@ -66,8 +66,12 @@ def side_payment(game: Game, outcome_at: Callable[[Cell], Outcome]) -> SidePayme
     )
 
 
-def temptation(game: Game, party: int, contract: Cell) -> Temptation:
-    """The party's best level while its partner keeps to the contract."""
+def temptations(game: Game, contract: Cell) -> tuple[Temptation, Temptation]:
+    """Each party's best level while its partner keeps to the contract."""
+    return _temptation(game, 0, contract), _temptation(game, 1, contract)
+
+
+def _temptation(game: Game, party: int, contract: Cell) -> Temptation:
     partner, agreed = 1 - party, contract[party]
     own, other = (game.utilities[n].take(contract[partner], axis=partner) for n in (party, partner))
     level = int(np.where(game.allowed[party], own, -np.inf).argmax())

@@ -6,8 +6,10 @@ A cell is named by its position in the flattened grid, and NO_CELL stands for tr
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.game.payoffs import GRID, ROUNDING, TIE, Game
@@ -129,5 +131,5 @@ def _product_tie(game: Game, first: Floats, second: Floats, ties: Sequence[Float
     return np.minimum(ties[0] * tops[1], ties[1] * tops[0])
 
 
-def _flat(values: Floats | Mask) -> Floats:
-    return values.reshape(*values.shape[:-2], -1)  # type: ignore[return-value]
+def _flat(values: NDArray[Any]) -> NDArray[Any]:
+    return values.reshape(*values.shape[:-2], -1)

@@ -1,17 +1,22 @@
 """From curves and weights to everything that a negotiator needs to know."""
 
+import math
 from functools import cache, partial
 
+from colgame.common.errors import ColgameError
 from colgame.common.intervals import Estimate
 from colgame.common.options import Numbers, whole_number
 from colgame.curves.result import Curves
 from colgame.game import bargaining
 from colgame.game.break_even import break_even, shared_break_even
+from colgame.game.mixed import mixed_deals
 from colgame.game.outcomes import outcome_at
 from colgame.game.payoffs import Game, game_of
 from colgame.game.resampling import Resampled, resample, widened_price
-from colgame.game.rules import RECOMMENDATIONS, Decision, cell_of, decide, price_at, ranked_deals
-from colgame.game.solution import Outcome, Solution
+from colgame.game.rules import RECOMMENDATIONS, cell_of, decide, ranked_deals
+from colgame.game.smooth import smooth_game
+from colgame.game.solution import Outcome, Smooth, Solution
+from colgame.game.surface import ErrorFunction
 from colgame.game.terms import Functions, read_terms
 
 
@@ -27,9 +32,27 @@ def solve(
     smooth: bool = False,
     benefit: Functions | None = None,
     privacy_loss: Functions | None = None,
+    error: ErrorFunction | None = None,
     seed: int = 0,
 ) -> Solution:
-    """Find the deals, the contract and the Price of Privacy, and how sure they are."""
+    """Find the deals, the contract and the Price of Privacy, and how sure they are.
+
+    Weights, costs and functions take one value for both parties, or a pair.
+
+    Args:
+        privacy_weight: What sharing unprotected data costs; 0.1 by default.
+        accuracy_weight: What a gain of 1 (that is, 100%) is worth; 100 by default.
+        fixed_cost: The cost of taking part.
+        rivalry: What a gain of 1 for the partner costs.
+        max_epsilon: Allow only levels that guarantee this epsilon or less.
+        mixed: List mixed deals even if there is a pure one.
+        smooth: Also solve the continuous game, on a surface fitted to the curves.
+        benefit: A function of the gain, in place of max(0, gain).
+        privacy_loss: A function of the party's level, in place of 1 - level.
+        error: A function of both levels that returns both errors together. The continuous game
+            is then solved on it instead of a fitted surface.
+        seed: Of the resampling.
+    """
     terms = read_terms(
         privacy_weight=privacy_weight,
         accuracy_weight=accuracy_weight,
@@ -40,34 +63,41 @@ def solve(
         privacy_loss=privacy_loss,
     )
     seed = whole_number("--seed", seed, least=0)
+    if error is not None and not callable(error):
+        raise ColgameError(f"error: {error!r} cannot be called. Give a function of two levels.")
     game = game_of(curves, terms)
+    continuous = smooth_game(curves, game, error) if smooth or error else None
+    return _solution(curves, game, continuous, mixed=mixed, seed=seed)
+
+
+def _solution(
+    curves: Curves, game: Game, smooth: Smooth | None, *, mixed: bool, seed: int
+) -> Solution:
     decision = decide(game)
+    recommendation = RECOMMENDATIONS[int(decision.recommendation)]
     resampled = resample(curves, game, decision, seed) if curves.repeats > 1 else None
-    outcome = cache(
-        partial(outcome_at, curves, game, resampled.regret_bounds if resampled else None)
-    )
+    regret_bounds = resampled.regret_bounds if resampled else None
+    outcome = cache(partial(outcome_at, curves, game, regret_bounds))
 
     deals = tuple(map(outcome, ranked_deals(game, decision.is_deal)))
+    lotteries, search = mixed_deals(game, curves.parties) if mixed or not deals else ((), "skipped")
     agreed, best = cell_of(game, decision.contract), bargaining.optimum(game)
     contract, optimum = (outcome(cell) if cell else None for cell in (agreed, best))
-    recommendation = RECOMMENDATIONS[int(decision.recommendation)]
-    price = _price(game, decision, deals, resampled)
+    price = _price(game, deals, resampled)
+    needs_contract = curves.protocol == "exchange" and recommendation == "contract"
     return Solution(
         curves=curves,
-        terms=terms,
+        terms=game.terms,
         playable=(tuple(game.allowed[0].tolist()), tuple(game.allowed[1].tolist())),
         recommendation=recommendation,
         price_of_privacy=price.mean if price else None,
         price_interval=price,
         deals=deals,
-        mixed_deals=(),
-        mixed_search="skipped",
+        mixed_deals=lotteries,
+        mixed_search=search,
         contract=contract,
-        temptations=agreed
-        and (bargaining.temptation(game, 0, agreed), bargaining.temptation(game, 1, agreed)),
-        free_riding=curves.protocol == "exchange"
-        and recommendation == "contract"
-        and _over_protect(deals, contract),
+        temptations=bargaining.temptations(game, agreed) if agreed else None,
+        free_riding=needs_contract and _shares_less(deals, contract),
         break_even=(break_even(game, 0), break_even(game, 1)),
         shared_break_even=shared_break_even(game),
         side_payment=bargaining.side_payment(game, outcome),
@@ -75,20 +105,19 @@ def solve(
         optimum=optimum,
         price_of_anarchy=bargaining.price_of_anarchy(optimum, deals),
         stability=resampled.stability if resampled else None,
-        smooth=None,
+        smooth=smooth,
     )
 
 
-def _price(
-    game: Game, decision: Decision, deals: tuple[Outcome, ...], resampled: Resampled | None
-) -> Estimate | None:
-    if price_at(game, decision.deal) != price_at(game, decision.deal):
+def _price(game: Game, deals: tuple[Outcome, ...], resampled: Resampled | None) -> Estimate | None:
+    if math.isnan(game.prices[0, 0]):
         return None
     price = (deals[0].price_of_privacy if deals else None) or Estimate(1.0, 1.0, 1.0)
     return widened_price(price, resampled) if resampled else Estimate(price.mean)
 
 
-def _over_protect(deals: tuple[Outcome, ...], contract: Outcome | None) -> bool:
-    if not deals or contract is None:
-        return True
-    return any(deals[0].levels[n] > contract.levels[n] for n in (0, 1))
+def _shares_less(deals: tuple[Outcome, ...], contract: Outcome | None) -> bool:
+    """Whether unbound parties walk away, or one protects more than the contract has it do."""
+    if contract is None:
+        return False
+    return not deals or any(deals[0].levels[n] > contract.levels[n] for n in (0, 1))

@@ -1,0 +1,74 @@
+"""``colgame solve``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from colgame.cli.game_options import game_options
+from colgame.cli.output import given, json_option, print_result, seed_option
+from colgame.common.errors import ColgameError
+from colgame.common.files import check_output, write_atomically
+
+if TYPE_CHECKING:
+    from colgame.game.solution import Solution
+    from colgame.planning.result import Plan
+
+
+@click.command("solve")
+@click.argument("source", metavar="CURVES")
+@game_options
+@click.option("--nfg", metavar="FILE", help="Also write the game in Gambit's .nfg format.")
+@seed_option
+@json_option
+def command(source: str, nfg: str | None, as_json: bool, **options: Any) -> None:
+    """Find the deals, contract and Price of Privacy in measured curves.
+
+    CURVES is a file that `colgame measure` wrote, a folder that `colgame plan` wrote, or a CSV
+    with the columns level_1, level_2, gain_1 and gain_2. Nothing is trained again. Where an
+    option takes two values, one value serves both parties.
+    """
+    from colgame.curves.file import load_curves
+    from colgame.game.solve import solve
+
+    if nfg is not None:
+        _check_export(nfg, source)
+    if Path(source).is_dir():
+        from colgame.planning.folder import load_plan
+
+        plan = load_plan(source, **given(options))
+        _export(plan.featured.solution, nfg)
+        _print_plan(plan, as_json=as_json)
+    else:
+        solution = solve(load_curves(source), **given(options))
+        _export(solution, nfg)
+        print_result(solution, as_json=as_json)
+
+
+def _check_export(path: str, source: str) -> None:
+    try:
+        check_output(path, inputs=(source,))
+    except ColgameError as error:
+        raise ColgameError(str(error).replace("--out", "--nfg", 1)) from None
+
+
+def _export(solution: "Solution", path: str | None) -> None:
+    from colgame.game.mixed import normal_form
+    from colgame.game.normal_form.nfg import nfg_text
+    from colgame.game.payoffs import game_of
+
+    if path is not None:
+        game = game_of(solution.curves, solution.terms)
+        write_atomically(path, nfg_text(normal_form(game, solution.curves.parties, game.allowed)))
+        click.echo(f"Wrote the game to {path}.", err=True)
+
+
+def _print_plan(plan: "Plan", *, as_json: bool) -> None:
+    from colgame.common.stored import to_json
+
+    if not as_json:
+        print_result(plan, as_json=False)
+        return
+    whole = plan.to_dict()
+    choice = {key: whole[key] for key in ("recommended", "arrangements")}
+    click.echo(to_json({**plan.featured.solution.to_dict(), **choice}), nl=False)

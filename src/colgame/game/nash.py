@@ -1,0 +1,76 @@
+"""The equilibria of any game in a Gambit file."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from colgame.common.display import Result
+from colgame.common.files import PathLike
+from colgame.game.normal_form.equilibria import Equilibrium, equilibria
+from colgame.game.normal_form.nfg import read_nfg
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Equilibria(Result):
+    """A game's equilibria, in exact fractions.
+
+    Attributes:
+        strategies: Their names, for each player.
+        complete: Whether every extreme equilibrium is listed. If not, only pure ones are.
+    """
+
+    kind: ClassVar[str] = "nash"
+
+    title: str
+    players: tuple[str, ...]
+    strategies: tuple[tuple[str, ...], ...]
+    equilibria: tuple[Equilibrium, ...] = field(repr=False)
+    complete: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "kind": self.kind,
+            "title": self.title,
+            "players": list(self.players),
+            "strategy_names": [list(names) for names in self.strategies],
+            "equilibria": [
+                {**_numbers(one, float), "exact": _numbers(one, str)} for one in self.equilibria
+            ],
+            "complete": self.complete,
+            "pure_only": not self.complete,
+        }
+
+    def _records(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "equilibrium": number,
+                "player": player,
+                "strategy": name,
+                "probability": float(probability),
+                "payoff": float(one.payoffs[n]),
+            }
+            for number, one in enumerate(self.equilibria, start=1)
+            for n, player in enumerate(self.players)
+            for name, probability in zip(self.strategies[n], one.strategies[n], strict=True)
+            if probability
+        ]
+
+
+def nash(path: PathLike) -> Equilibria:
+    """Every extreme equilibrium of the two-player game in a .nfg file, degenerate or not.
+
+    With more players, or a game too large to search, the result holds pure equilibria only and
+    its ``complete`` is false.
+    """
+    game = read_nfg(path)
+    found, complete = equilibria(game)
+    return Equilibria(game.title, game.players, game.strategies, tuple(found), complete)
+
+
+def _numbers(equilibrium: Equilibrium, form: type[float] | type[str]) -> dict[str, Any]:
+    return {
+        "strategies": [list(map(form, strategy)) for strategy in equilibrium.strategies],
+        "payoffs": list(map(form, equilibrium.payoffs)),
+    }

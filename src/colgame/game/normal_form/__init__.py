@@ -1,0 +1,1 @@
+"""Finite games in exact arithmetic. Nothing here knows about privacy or learning."""
