@@ -16,4 +16,15 @@ reader_options = bundle(
     click.option("--item-column", metavar="NAME", help="Column of items."),
     click.option("--rating-column", metavar="NAME", help="Column of ratings."),
     click.option("--time-column", metavar="NAME", help="Column of times."),
+    header_option,
+    click.option(
+        "--layout",
+        metavar="long|wide",
+        help="A row for each rating, or a column for each item.  [default: detected]",
+    ),
+    click.option(
+        "--zeros",
+        metavar="rating|unrated",
+        help="What a 0 means.  [default: rating, except in a wide sheet with no empty cell]",
+    ),
 )

@@ -1,17 +1,26 @@
 """Ratings in columns. IDs become numbers here and nowhere else."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from colgame.common.arrays import Ints, Mask
-from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The format of a source, and the column that each role ("user", ...) was read from."""
+
+    form: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """One data set, with one rating for each (user, item) pair.
+    """One data set, with one rating for each (user, item) pair and party.
 
     IDs are text and sorted, and rows are sorted by user and then item, so that neither the
     layout nor the row order of a file changes any result.
@@ -35,11 +44,12 @@ class Ratings:
     parties: Ints | None = field(default=None, repr=False)
     party_ids: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    origin: Origin = field(default_factory=Origin, repr=False)
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def subset(self, keep: Mask) -> "Ratings":
+    def subset(self, keep: Mask | Ints) -> "Ratings":
         """The chosen rows, with the numbering of users and items unchanged."""
         return replace(
             self,

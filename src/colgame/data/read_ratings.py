@@ -1,13 +1,27 @@
-"""Reading ratings."""
+"""Ratings from a file, a frame, arrays, a sparse matrix or Surprise."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from colgame.common.options import Numbers, number_list
-from colgame.data.ratings import Ratings
-from colgame.data.read_table import read_table
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.options import Numbers
+from colgame.data.ratings import Origin, Ratings
+from colgame.data.reading import downloads
+from colgame.data.reading.canonical import canonical, without_zeros
+from colgame.data.reading.gathering import EMPTY_RATINGS, gather
+from colgame.data.reading.objects import declared_scale
+from colgame.data.reading.roles import REQUIRED, Choices, find_roles
+from colgame.data.reading.scale import Bounds, infer_scale, outside_scale, parse_scale
+from colgame.data.reading.sheet import Notes, Sheet
+from colgame.data.reading.sources import name_of, open_sheet
+from colgame.data.reading.wide import looks_wide, melted
+
+_LAYOUTS = ("long", "wide")
+_ZEROS = ("rating", "unrated")
+_FEW_RATINGS = 100
 
 
 def read_ratings(
@@ -19,36 +33,109 @@ def read_ratings(
     rating_column: str | int | None = None,
     time_column: str | int | None = None,
     party_column: str | int | None = None,
+    header: bool | None = None,
+    layout: str | None = None,
+    zeros: str | None = None,
 ) -> Ratings:
-    """Ratings from a path or a frame."""
+    """Read ratings. Whatever was assumed, merged or dropped is counted in the result's ``notes``.
+
+    Args:
+        source: A path, "ml-100k" or "ml-1m", a pandas or polars frame, a tuple of arrays (users,
+            items, ratings), an array with those columns, a SciPy sparse matrix of users by items,
+            or a Surprise data set or trainset.
+        scale: The lowest and highest possible rating, as "1:5" or (1, 5). By default, the lowest
+            and highest in the data.
+        user_column: A column's name, or its number counted from 1; the other columns likewise.
+            By default they are found by their usual names or, with no header, by their order.
+        header: Whether the first row holds column names; detected by default.
+        layout: "long" has a row for each rating, "wide" a column for each item; detected by
+            default.
+        zeros: Whether a 0 is a "rating" or means "unrated". By default it is a rating, except
+            in a wide sheet with no empty cell and no negative one.
+    """
+    bounds = None if scale is None else parse_scale(scale)
+    for option, value, known in (("--layout", layout, _LAYOUTS), ("--zeros", zeros, _ZEROS)):
+        if value is not None and value not in known:
+            raise unknown_choice(option, value, known)
     if isinstance(source, Ratings):
-        return source
-    if isinstance(source, tuple):
-        source = pl.DataFrame(dict(zip("uir", source, strict=True)))
-    table = read_table(source)
-    names = table.frame.columns
-    user, item = str(user_column or names[0]), str(item_column or names[1])
-    frame = table.frame.unique([user, item], keep="last").sort(user, item)
-
-    def codes(name: str) -> Any:
-        return frame[name].rank("dense").to_numpy().astype(np.int32) - 1
-
-    values = frame[str(rating_column or names[2])].cast(pl.Float32).to_numpy(writable=True)
-    low, high = (
-        (values.min(), values.max())
-        if scale is None
-        else number_list("--scale", scale, separator=":")
+        return source if bounds is None else _on_scale(source, bounds)
+    columns = (user_column, item_column, rating_column, time_column, party_column)
+    given = zip((*REQUIRED, "time", "party"), columns, strict=True)
+    choices = {role: column for role, column in given if column is not None}
+    if bounds is None and (declared := declared_scale(source)):
+        bounds = parse_scale(declared)
+    is_download = (
+        isinstance(source, str) and source in downloads.NAMES and not Path(source).is_file()
     )
-    time = time_column or next((name for name in names[3:] if name in ("c4", "timestamp")), None)
-    return Ratings(
-        table.name,
-        codes(user),
-        codes(item),
-        values,
-        frame[user].unique().sort(),
-        frame[item].unique().sort(),
-        (float(low), float(high)),
-        times=frame[str(time)].cast(pl.Int64).to_numpy() if time else None,
-        parties=codes(str(party_column)) if party_column else None,
-        party_ids=tuple(frame[str(party_column)].unique().sort()) if party_column else (),
+    with open_sheet(downloads.fetch(source) if is_download else source, header) as sheet:
+        if layout == "wide" or (layout is None and not choices and looks_wide(sheet)):
+            ratings = _read_wide(sheet, choices, bounds, zeros)
+        else:
+            ratings = _read_long(sheet, choices, bounds, zeros)
+    ratings = canonical(ratings, sheet.notes)
+    if zeros is None:
+        _note_zeros(ratings, sheet.notes)
+    for role, ids in (("user", ratings.user_ids), ("item", ratings.item_ids)):
+        if len(ids) == len(ratings) > _FEW_RATINGS:
+            sheet.notes.add(f"No {role} has two ratings. Is --{role}-column another column?")
+    return replace(
+        ratings,
+        name=source if is_download else name_of(source, sheet),
+        scale=bounds or infer_scale(ratings.values, sheet.place, sheet.notes),
+        notes=sheet.notes.sentences(),
     )
+
+
+# For callers that take the reader's options among their own.
+READER_OPTIONS = frozenset(read_ratings.__kwdefaults__ or ())
+
+
+def _read_long(sheet: Sheet, choices: Choices, scale: Bounds | None, zeros: str | None) -> Ratings:
+    roles = find_roles(sheet, choices, has_scale=scale is not None)
+    ratings = gather(
+        sheet, roles, scale, drop_zeros=zeros == "unrated", needs_times="time" in choices
+    )
+    if ratings.times is None:
+        roles.pop("time", None)
+    return replace(ratings, origin=Origin(sheet.form, roles))
+
+
+def _read_wide(sheet: Sheet, choices: Choices, scale: Bounds | None, zeros: str | None) -> Ratings:
+    for role in choices:
+        raise ColgameError(
+            f"--{role}-column does not go with --layout wide, where the first column holds the "
+            "users and each other one an item. Leave one of them out."
+        )
+    sheet = melted(sheet)
+    zero_is_off_scale = scale is not None and not scale[0] <= 0 <= scale[1]
+    drop_zeros = zeros == "unrated" or (zeros is None and zero_is_off_scale)
+    roles = {role: role for role in REQUIRED}
+    ratings = gather(sheet, roles, scale, drop_zeros=drop_zeros, needs_times=False)
+    values = ratings.values
+    is_full = not sheet.notes.has(EMPTY_RATINGS)
+    if zeros is None and scale is None and is_full and values.min() == 0 < values.max():
+        sheet.notes.count(
+            "Zeros skipped as unrated, since no cell is empty: {}. If they are ratings, pass "
+            "--zeros rating.",
+            int(np.sum(values == 0)),
+        )
+        ratings = without_zeros(ratings)
+    return replace(ratings, origin=Origin(sheet.form, {}))
+
+
+def _note_zeros(ratings: Ratings, notes: Notes) -> None:
+    """Zeros amid a scale such as -10 to 10 are plainly ratings; at its low end they may not be."""
+    if ratings.values.min() == 0:
+        count = int(np.sum(ratings.values == 0))
+        notes.count(
+            f"Zeros kept as ratings: {{}} ({100 * count / len(ratings):.2g}% of all). If 0 means "
+            "unrated, pass --zeros unrated.",
+            count,
+        )
+
+
+def _on_scale(ratings: Ratings, scale: Bounds) -> Ratings:
+    for value in (ratings.values.min(), ratings.values.max()):
+        if not scale[0] <= value <= scale[1]:
+            raise outside_scale(ratings.name, float(value), scale)
+    return replace(ratings, scale=scale)

@@ -28,11 +28,13 @@ class Table:
 
     Attributes:
         notes: What the reader assumed or skipped, as sentences for the user.
+        form: The format that it was read from.
     """
 
     name: str
     frame: pl.DataFrame = field(repr=False)
     notes: tuple[str, ...] = ()
+    form: str = ""
 
     def __len__(self) -> int:
         return self.frame.height

@@ -1,0 +1,135 @@
+"""What the reader understood of a source."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from colgame.common.arrays import Ints
+from colgame.common.display import Result
+from colgame.common.errors import ColgameError
+from colgame.common.stored import plain
+from colgame.data.ratings import Ratings
+from colgame.data.read_ratings import read_ratings
+from colgame.data.read_table import read_table
+from colgame.data.table import Table
+
+_EXAMPLES = 3
+_MOST_BARS = 11
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """A column as read. For a table ``role`` is "number" or "text"; for ratings, "user", ..."""
+
+    name: str
+    role: str
+    distinct: int
+    missing: int
+    examples: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RatingSummary:
+    """The counts and the spread of a set of ratings.
+
+    Attributes:
+        per_user: The least, median and greatest number of ratings. ``per_item`` likewise.
+        histogram: (from, to, count) for each value, or for each of ten bins if there are many.
+    """
+
+    users: int
+    items: int
+    scale: tuple[float, float]
+    mean: float
+    deviation: float
+    per_user: tuple[int, int, int]
+    per_item: tuple[int, int, int]
+    histogram: tuple[tuple[float, float, int], ...]
+
+
+@dataclass(frozen=True)
+class Inspection(Result):
+    """The format, columns and notes of a source; for ratings, their ``summary`` too."""
+
+    kind: ClassVar[str] = "inspection"
+
+    name: str
+    read_as: str
+    rows: int
+    columns: tuple[ColumnSummary, ...]
+    notes: tuple[str, ...]
+    summary: RatingSummary | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        content = plain(self)
+        summary = content.pop("summary")
+        return {"ratings": content.pop("rows"), **summary, **content} if summary else content
+
+    def _records(self) -> list[dict[str, Any]]:
+        return plain(self.columns)
+
+
+def inspect(source: Any, *, table: bool = False, **reading: Any) -> Inspection:
+    """Read ``source`` as ``read_ratings`` does with the same options, or else as a ``table``."""
+    if not table:
+        return _inspect_ratings(read_ratings(source, **reading))
+    for name in sorted(reading.keys() - {"header"}):
+        raise ColgameError(f"--{name.replace('_', '-')} is for ratings. Leave it or --table out.")
+    return _inspect_table(read_table(source, **reading))
+
+
+def _inspect_table(table: Table) -> Inspection:
+    columns = tuple(
+        _column(cells.name, "text" if table.numbers(cells.name) is None else "number", cells)
+        for cells in table.frame
+    )
+    return Inspection(table.name, table.form, len(table), columns, table.notes)
+
+
+def _inspect_ratings(ratings: Ratings) -> Inspection:
+    cells = {
+        "user": ratings.user_ids,
+        "item": ratings.item_ids,
+        "rating": pl.Series(ratings.values),
+    }
+    if ratings.times is not None:
+        cells["time"] = pl.Series(ratings.times)
+    if ratings.party_ids:
+        cells["party"] = pl.Series(ratings.party_ids)
+    names = ratings.origin.columns
+    columns = tuple(_column(names.get(role, ""), role, column) for role, column in cells.items())
+    summary = RatingSummary(
+        users=len(ratings.user_ids),
+        items=len(ratings.item_ids),
+        scale=ratings.scale,
+        mean=float(ratings.values.mean(dtype=np.float64)),
+        deviation=float(ratings.values.std(dtype=np.float64)),
+        per_user=_activity(ratings.users),
+        per_item=_activity(ratings.items),
+        histogram=_histogram(ratings),
+    )
+    return Inspection(
+        ratings.name, ratings.origin.form, len(ratings), columns, ratings.notes, summary
+    )
+
+
+def _column(name: str, role: str, cells: pl.Series) -> ColumnSummary:
+    filled = cells.drop_nulls()
+    examples = filled.head(1000).unique(maintain_order=True).head(_EXAMPLES).cast(pl.String)
+    return ColumnSummary(name, role, filled.n_unique(), cells.null_count(), tuple(examples))
+
+
+def _activity(numbers: Ints) -> tuple[int, int, int]:
+    counts = np.bincount(numbers)
+    return int(counts.min()), round(np.median(counts)), int(counts.max())
+
+
+def _histogram(ratings: Ratings) -> tuple[tuple[float, float, int], ...]:
+    values, counts = np.unique(ratings.values, return_counts=True)
+    starts = ends = values.astype(str).astype(float)
+    if len(values) > _MOST_BARS:
+        counts, edges = np.histogram(starts, _MOST_BARS - 1, ratings.scale, weights=counts)
+        starts, ends = edges[:-1], edges[1:]
+    return tuple(zip(starts.tolist(), ends.tolist(), counts.tolist(), strict=True))

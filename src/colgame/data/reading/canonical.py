@@ -1,0 +1,71 @@
+"""One order for the rows, and one rating for each pair."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from colgame.common.arrays import Ints
+from colgame.data.ratings import Ratings
+from colgame.data.reading.sheet import Notes
+
+
+def canonical(ratings: Ratings, notes: Notes) -> Ratings:
+    """Rows sorted by user, item and party. Of repeats the latest is kept, or else the last."""
+    keys = ratings.users.astype(np.int64)
+    keys *= len(ratings.item_ids)
+    keys += ratings.items
+    if ratings.parties is not None:
+        keys *= len(ratings.party_ids)
+        keys += ratings.parties
+    order = _sort(keys)
+    is_last = np.append(keys[1:] != keys[:-1], True)
+    if not is_last.all():
+        _put_latest_last(order, keys, ~is_last, ratings)
+        order = order[is_last]
+        rule = "last in the data" if ratings.times is None else "latest"
+        notes.count(
+            f"Repeated ratings of an item by the same user dropped: {{}}. The {rule} was kept.",
+            len(keys) - len(order),
+        )
+    del keys
+    return ratings.subset(order)
+
+
+def _sort(keys: NDArray[np.int64]) -> Ints:
+    """Sort ``keys`` in place, and return the stable order that does so."""
+    bits = len(keys).bit_length()
+    if int(keys.max()).bit_length() + bits > 63:
+        order = np.argsort(keys, kind="stable")
+        keys[:] = keys[order]
+        return order
+    # With its row number in the low bits of each key, a plain sort does it, many times faster.
+    keys <<= bits
+    keys |= np.arange(len(keys))
+    keys.sort()
+    order = keys & (2**bits - 1)
+    keys >>= bits
+    return order
+
+
+def _put_latest_last(
+    order: Ints, keys: Ints, has_next: NDArray[np.bool_], ratings: Ratings
+) -> None:
+    if ratings.times is not None:
+        repeated = np.flatnonzero(has_next | np.roll(has_next, 1))
+        rows = order[repeated]
+        order[repeated] = rows[np.lexsort((ratings.times[rows], keys[repeated]))]
+
+
+def without_zeros(ratings: Ratings) -> Ratings:
+    """The other ratings, and only the users and items that have one."""
+    kept = ratings.subset(ratings.values != 0)
+    users, user_ids = _renumbered(kept.users, kept.user_ids)
+    items, item_ids = _renumbered(kept.items, kept.item_ids)
+    return replace(kept, users=users, items=items, user_ids=user_ids, item_ids=item_ids)
+
+
+def _renumbered(numbers: Ints, ids: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
+    used = np.bincount(numbers, minlength=len(ids)) > 0
+    return (np.cumsum(used, dtype=np.int32) - 1)[numbers], ids.filter(used)

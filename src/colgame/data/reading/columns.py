@@ -1,0 +1,75 @@
+"""A table's columns made plain: one spelling for numbers, and null for what is missing."""
+
+import polars as pl
+
+from colgame.common.numerals import MISSING, decimal_mark, read_number
+from colgame.data.reading.sheet import LINE, Sheet, as_text, listed, quoted
+
+_NO_NUMBER = sorted(MISSING | {"inf", "+inf", "-inf", "infinity", "-infinity"})
+_TRUTHS = ["true", "false", "yes", "no"]
+_NUMBER_LIKE = r"^[^\p{L}#]*\d[^\p{L}]*$|^[-+\u2212]?[\d.,]+[eE][-+]?\d+$"
+_NEARLY_ALL = 0.9
+_EVIDENCE = 200
+
+
+def plain_columns(sheet: Sheet) -> pl.DataFrame:
+    whole = pl.concat(sheet.batches)
+    columns = [_texts(whole[name]) for name in sheet.columns]
+    while len(columns) > 1 and columns[-1].name == f"c{len(columns)}" and not columns[-1].count():
+        columns.pop()  # what a separator at the end of each row leaves
+    marks = [_mark_of(column) for column in columns]
+    usual_mark = next(filter(None, marks), "," if sheet.form.startswith("semicolon") else ".")
+    columns = [
+        _plain(column, mark or usual_mark, whole[LINE], sheet)
+        for column, mark in zip(columns, marks, strict=True)
+    ]
+    gaps = [column.name for column in columns if column.has_nulls()]
+    sheet.notes.count(
+        f"Missing cells: {{}}, in {listed(gaps)}.", sum(column.null_count() for column in columns)
+    )
+    return pl.DataFrame(columns)
+
+
+def _texts(cells: pl.Series) -> pl.Series:
+    texts = as_text(cells).replace("?", None)
+    if (texts.str.len_bytes() != texts.str.len_chars()).any():
+        texts = texts.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
+    return texts
+
+
+def _mark_of(texts: pl.Series) -> str | None:
+    """The decimal mark that a column of numbers shows."""
+    if not texts.head(_EVIDENCE).str.contains(_NUMBER_LIKE).any():
+        return None
+    return decimal_mark(texts.filter(texts.str.contains(r"\d[.,]\d")).head(_EVIDENCE))
+
+
+def _plain(texts: pl.Series, mark: str, lines: pl.Series, sheet: Sheet) -> pl.Series:
+    is_plain = texts.cast(pl.Float64, strict=False).is_finite().fill_null(False)
+    if mark == ",":
+        is_plain &= ~texts.str.contains(".", literal=True).fill_null(False)
+    if is_plain.sum() == texts.count():
+        return texts
+    lower = texts.str.to_lowercase()
+    if lower.is_in(_TRUTHS).all():
+        return lower
+    filled = texts.set(lower.is_in(_NO_NUMBER).fill_null(False), None)
+    odd = filled.filter(~is_plain).drop_nulls()
+    if is_plain.sum() + odd.str.contains(_NUMBER_LIKE).sum() <= _NEARLY_ALL * filled.count():
+        return texts
+    numbers = {text: read_number(text, mark) for text in odd.unique(maintain_order=True)}
+    words = [text for text, number in numbers.items() if number is None]
+    if words:
+        if odd.is_in(words).sum() < (1 - _NEARLY_ALL) * filled.count():
+            line = lines.filter(texts == words[0])[0]
+            sheet.notes.add(
+                f"Column {quoted(texts.name)} is nearly all numbers but was read as text, since "
+                f"{sheet.unit} {line} holds {quoted(words[0])}. If that is a slip, mend it."
+            )
+        return texts
+    if not numbers:
+        return filled
+    spelled = {text: repr(number).removesuffix(".0") for text, number in numbers.items()}
+    example = next(iter(spelled))
+    sheet.notes.add(f"In {quoted(texts.name)}, {quoted(example)} was read as {spelled[example]}.")
+    return filled.replace(spelled)

@@ -1,0 +1,192 @@
+"""Where a table starts: titles above it, whether it has a header, and a row of units."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from colgame.common.errors import ColgameError
+from colgame.common.numerals import MISSING, read_number
+from colgame.data.reading.names import role_of
+from colgame.data.reading.sheet import LINE, Notes, as_text, column_names, no_rows, quoted
+
+HEAD_ROWS = 200
+EMPTY_ROWS = "Empty rows skipped: {}."
+
+_MOST_TITLES = 30
+_JUDGED_COLUMNS = 60
+_FILLER = re.compile(r"[-=_:]*|[(\[].*[)\]]")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
+
+Cells = list[str]
+
+
+@dataclass(frozen=True)
+class Start:
+    """The header as written (blank cells where there is none) and the first line of data."""
+
+    header: Cells
+    line: int
+
+    @property
+    def named(self) -> bool:
+        """Names such as 0, 1, 2, which pandas writes for want of any, do not count."""
+        return any(self.header) and not _counts_up(self.header)
+
+    @property
+    def columns(self) -> list[str]:
+        return column_names(self.header if self.named else [""] * len(self.header))
+
+
+def find_start(
+    rows: Iterable[tuple[int, Cells]], header: bool | None, place: str, notes: Notes
+) -> Start:
+    """Judge the first rows of a file, each given with its line. ``header`` overrules."""
+    filled = [(line, cells) for line, cells in rows if any(cells)]
+    if not filled:
+        raise no_rows(place)
+    titles = _count_titles([cells for _, cells in filled])
+    if titles:
+        shown = quoted(" ".join(filter(None, filled[0][1])))
+        notes.count(f"Rows skipped above the table: {{}}, starting with {shown}.", titles)
+    lines, (top, *body) = zip(*filled[titles:], strict=True)
+    if header is None:
+        header = _is_header(top, body, f"{place}, line {lines[0]}", notes)
+    if not header:
+        return Start([""] * _usual_width([top, *body]), lines[0])
+    if len(body) > 1 and _is_units(body[0], body[1:]):
+        notes.add(f"Line {lines[1]} holds units or a rule, not data, and was skipped.")
+        return Start(top, lines[2])
+    if not body:
+        raise no_rows(place)
+    return Start(top, lines[1])
+
+
+def _count_titles(rows: list[Cells]) -> int:
+    """The number of rows above the header, or above the data where there is no header."""
+    width, numeric = _usual_width(rows), _numeric_columns(rows[len(rows) // 2 :])
+    leading = []
+    for row in rows[:_MOST_TITLES]:
+        leading.append(row)
+        if _filled(row) > 1 and _is_number(next(filter(None, row))):
+            break
+    worded = [n for n, row in enumerate(leading) if not any(map(_is_number, row[:_JUDGED_COLUMNS]))]
+    if worded:
+        best = max(worded, key=lambda n: (min(_known_names(rows[n]), 3), _filled(rows[n]), -n))
+        sparser = all(
+            len(row) != width or _filled(row) < _filled(rows[best]) for row in rows[:best]
+        )
+        heads_numbers = len(rows[best]) == width and any(_is_word(rows[best][n]) for n in numeric)
+        if (sparser and heads_numbers) or _known_names(rows[best]) >= (2 if sparser else 3):
+            return best
+    for position, row in enumerate(leading[:-1]):
+        if len(row) == width and (width < 3 or _filled(row) > 1):
+            return position
+    return len(leading) - 1
+
+
+def _is_header(top: Cells, body: list[Cells], place: str, notes: Notes) -> bool:
+    """A word above a column of numbers speaks for a header, and a number for data."""
+    body = [row for row in body if len(row) == len(top)]
+    numeric = [top[column] for column in _numeric_columns(body)]
+    words, numbers = sum(map(_is_word, numeric)), sum(map(_is_number, numeric))
+    recurs = any(
+        cell and not _is_number(cell) and any(row[column] == cell for row in body if row != top)
+        for column, cell in enumerate(top[:_JUDGED_COLUMNS])
+    )
+    if words > numbers or (not recurs and _known_names(top) >= 2 and not numbers):
+        return True
+    if not recurs and _heads_wide_sheet(top, body):
+        return True
+    if words or _counts_up(top):
+        raise ColgameError(
+            f"{place}: {quoted(', '.join(top))} may be column names or data. Say which with "
+            "--header or --no-header."
+        )
+    if numbers or recurs or any(map(_is_number, top)):
+        return False
+    notes.add("The first row was taken for column names. If it is data, pass --no-header.")
+    return True
+
+
+def _heads_wide_sheet(top: Cells, body: list[Cells]) -> bool:
+    """Item IDs after a corner that is blank, or that names the users."""
+    corner, *ids = top
+    if len(ids) < 3 or not all(ids) or len(set(ids)) < len(ids):
+        return False
+    if corner:
+        return len(corner) > 1 and role_of(re.split(r"[/\\]", corner)[0]) is not None
+    return all(row[0] for row in body) and all(cell.isdigit() or _is_word(cell) for cell in ids)
+
+
+def _is_units(row: Cells, body: list[Cells]) -> bool:
+    numeric = _numeric_columns(body)
+    return not any(map(_is_number, row)) and all(
+        _FILLER.fullmatch(cell) or (column in numeric and _is_word(cell))
+        for column, cell in enumerate(row)
+    )
+
+
+def _numeric_columns(rows: list[Cells]) -> list[int]:
+    width = _usual_width(rows) if rows else 0
+    columns = zip(*(row[:_JUDGED_COLUMNS] for row in rows if len(row) == width), strict=True)
+    values = ([cell for cell in column if cell.lower() not in MISSING] for column in columns)
+    return [n for n, cells in enumerate(values) if sum(map(_is_number, cells)) > 0.8 * len(cells)]
+
+
+def _usual_width(rows: Sequence[Cells]) -> int:
+    widths = Counter(map(len, rows))
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _counts_up(cells: Cells) -> bool:
+    return len(cells) > 2 and cells == [str(number) for number in range(len(cells))]
+
+
+def _known_names(cells: Cells) -> int:
+    return len({role[0] for role in map(role_of, cells[:_JUDGED_COLUMNS]) if role})
+
+
+def _filled(cells: Cells) -> int:
+    return len(cells) - cells.count("")
+
+
+def _is_number(cell: str) -> bool:
+    return cell.isdecimal() or read_number(cell) is not None
+
+
+def _is_word(cell: str) -> bool:
+    return cell.lower() not in MISSING and not _is_number(cell)
+
+
+def data_rows(
+    batches: Iterable[pl.DataFrame], start: Start, notes: Notes
+) -> Iterator[pl.DataFrame]:
+    """The batches without empty rows, repeats of the header, and a last row of totals."""
+    last = None
+    for batch in batches:
+        batch = _without(batch, [""] * len(start.header), EMPTY_ROWS, notes)
+        if start.named:
+            batch = _without(batch, start.header, "Repeats of the header skipped: {}.", notes)
+        if batch.height:
+            if last is not None:
+                yield last
+            last = batch
+    if last is not None:
+        labels = last.to_series(0)
+        if _TOTAL.fullmatch(labels[-1] or "") and (labels == labels[-1]).sum() == 1:
+            notes.add(f"Line {last[LINE][-1]} holds totals, not data, and was skipped.")
+            last = last.head(-1)
+        yield last
+
+
+def _without(batch: pl.DataFrame, cells: Cells, sentence: str, notes: Notes) -> pl.DataFrame:
+    matches = batch
+    for name, cell in zip(batch.columns, cells, strict=False):
+        matches = matches.filter(as_text(matches[name]).fill_null("") == cell)
+        if not matches.height:
+            return batch
+    notes.count(sentence, matches.height)
+    return batch.join(matches.select(LINE), on=LINE, how="anti", maintain_order="left")

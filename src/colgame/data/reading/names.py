@@ -1,0 +1,66 @@
+"""The usual names of the columns in a file of ratings."""
+
+import re
+import unicodedata
+
+# For each role, the names that settle it, then those that do where none of the first is there.
+# Letter case, punctuation, a unit in brackets and an ending such as "ID" are ignored.
+_NAMES = {
+    "user": (
+        "user u uid usr customer cust reviewer rater member client visitor account person reader "
+        "viewer listener subscriber benutzer nutzer kunde utilisateur usuario cliente utente",
+        "username reviewername customername profile profilename author student respondent row",
+    ),
+    "item": (
+        "item i iid movie mid film book isbn asin product prod sku business article joke song "
+        "track anime game app recipe beer show video artikel produkt produit producto articulo",
+        "parentasin title movietitle booktitle itemname moviename productname artist album "
+        "restaurant hotel place course content offering col column",
+    ),
+    "rating": (
+        "rating r rate overall star starrating bookrating movierating userrating itemrating "
+        "productrating overallrating reviewrating ratingvalue reviewoverall score reviewscore "
+        "bewertung valoracion calificacion",
+        "value vote grade preference pref label note nota",
+    ),
+    "time": (
+        "timestamp ts unixreviewtime unixtime ratedat ratingtimestamp tstamp zeitstempel",
+        "time date datetime createdat reviewtime reviewdate ratingdate datum fecha",
+    ),
+}
+_RANKS = {
+    name: (role, rank)
+    for role, tiers in _NAMES.items()
+    for rank, names in enumerate(tiers)
+    for name in names.split()
+}
+_ENDINGS = ("", "s", "id", "ids", "idx", "index", "no", "nr", "number", "key", "code")
+_NUMBERED_RATING = re.compile(r"(rating|score|star)s?[a-z0-9]*|[a-z0-9]*(rating|score|star)s?")
+_COUNT = re.compile(r"cnt|count(?!r|y)|plays|clicks|views|listens|weight|quantity|qty|hours", re.I)
+
+
+def role_of(name: str) -> tuple[str, int] | None:
+    """The role that a column's name suggests, and how weakly: rank 0 is the strongest."""
+    key = _key(name)
+    for stem in (key.removeprefix("id"), *(key.removesuffix(ending) for ending in _ENDINGS)):
+        if stem in _RANKS:
+            role, rank = _RANKS[stem]
+            is_identifier = key not in (stem, f"{stem}s")
+            if role in ("user", "item"):
+                return role, 2 * rank + (not is_identifier)
+            return None if is_identifier else (role, 2 * rank)
+    is_rating = _NUMBERED_RATING.fullmatch(key) and not key.startswith("start")
+    return ("rating", 2) if is_rating else None
+
+
+def is_count(name: str) -> bool:
+    return bool(_COUNT.search(name))
+
+
+def same_name(first: str, second: str) -> bool:
+    return _key(first) == _key(second) != ""
+
+
+def _key(name: str) -> str:
+    bare = re.sub(r":(token|float)$|[(\[].*[)\]]$", "", name.strip())  # RecBole's types, units
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", bare).lower()))

@@ -1,0 +1,163 @@
+"""Which column holds the users, the items, the ratings, the times and the parties."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from colgame.common.errors import ColgameError
+from colgame.data.reading.names import is_count, role_of, same_name
+from colgame.data.reading.sheet import Sheet, as_text, listed, quoted
+from colgame.data.reading.values import as_numbers, looks_like_times
+
+Roles = dict[str, str]  # from "user", "item", "rating", "time" and "party" to a column
+Choices = Mapping[str, str | int]
+
+REQUIRED = ("user", "item", "rating")
+WIDEST_RATING = 100  # no common scale goes further from zero
+
+_MOST_STEPS = 21  # 0 to 10 in halves
+
+
+def find_roles(sheet: Sheet, choices: Choices, *, has_scale: bool) -> Roles:
+    """The user's ``choices``, completed by the columns' names or, without names, their order."""
+    roles: Roles = {}
+    for role, choice in choices.items():
+        column = _chosen(sheet, choice, f"--{role}-column")
+        for other in (other for other, taken in roles.items() if taken == column):
+            raise ColgameError(
+                f"{sheet.place}: --{other}-column and --{role}-column both name "
+                f"{quoted(column)}. Give each its own column."
+            )
+        roles[role] = column
+    return _by_name(sheet, roles) if sheet.named else _by_order(sheet, roles, has_scale)
+
+
+def _chosen(sheet: Sheet, choice: str | int, option: str) -> str:
+    if isinstance(choice, str) and choice in sheet.columns:
+        return choice
+    if str(choice).isdecimal() and 1 <= int(choice) <= len(sheet.columns):
+        return sheet.columns[int(choice) - 1]
+    alike = [name for name in sheet.columns if same_name(name, str(choice))]
+    if len(alike) != 1:
+        raise ColgameError(
+            f"{sheet.place}: {option} {choice!r} is not a column. Give a number from 1 to "
+            f"{len(sheet.columns)}, or one of {listed(sheet.columns)}."
+        )
+    return alike[0]
+
+
+def _by_name(sheet: Sheet, chosen: Roles) -> Roles:
+    roles = dict(chosen)
+    free = {name: role_of(name) for name in sheet.columns if name not in chosen.values()}
+    for role in (role for role in (*REQUIRED, "time") if role not in chosen):
+        ranks = {name: found[1] for name, found in free.items() if found and found[0] == role}
+        best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
+        if role == "rating":  # any column that is named and filled like ratings is a rival
+            numeric = [name for name in best if _sample_numbers(sheet, name) is not None]
+            rivals = [name for name in ranks if name in numeric or _within_reach(sheet, name)]
+            best = rivals if numeric else best
+        if len(best) > 1 and role != "time":
+            raise _several(sheet, role, best)
+        if best:
+            roles[role] = best[0]
+        elif role != "time":
+            raise _absent(sheet, role, [name for name in free if name not in roles.values()])
+    unused = [name for name in sheet.columns if name not in roles.values()]
+    if unused:
+        sheet.notes.add(f"Columns that were not used: {listed(unused)}.")
+    return roles
+
+
+def _several(sheet: Sheet, role: str, columns: list[str]) -> ColgameError:
+    return ColgameError(
+        f"{sheet.place}: {len(columns)} columns could hold the {role}s ({listed(columns)}). "
+        f"Name one with --{role}-column."
+    )
+
+
+def _absent(sheet: Sheet, role: str, free: list[str]) -> ColgameError:
+    if role != "rating":
+        return ColgameError(
+            f"{sheet.place}: no {role} column among {listed(sheet.columns)}. Name it with "
+            f"--{role}-column; for a sheet with a column for each item, pass --layout wide."
+        )
+    numeric = [name for name in free if _within_reach(sheet, name) and not is_count(name)]
+    counts = [name for name in free if is_count(name)]
+    if numeric and not counts:
+        return ColgameError(
+            f"{sheet.place}: no column is named as a rating. If one of {listed(numeric)} holds "
+            "the ratings, name it with --rating-column."
+        )
+    counted = f" ({listed(counts)} counts events)" if counts else ""
+    return ColgameError(
+        f"{sheet.place}: no rating column among {listed(sheet.columns)}. This looks like a log of "
+        f"plays or clicks{counted}, and colgame needs rating values. If a column holds them, "
+        "name it with --rating-column."
+    )
+
+
+def _by_order(sheet: Sheet, chosen: Roles, has_scale: bool) -> Roles:
+    free = [name for name in sheet.columns if name not in chosen.values()]
+    wanted = [role for role in REQUIRED if role not in chosen]
+    if len(free) < len(wanted):
+        raise ColgameError(
+            f"{sheet.place}: rows such as {quoted(_first_row(sheet))} have too few columns for a "
+            "user, an item and a rating. A log of plays or clicks with no rating values cannot "
+            "be used."
+        )
+    assumed, spare = dict(zip(wanted, free, strict=False)), free[len(wanted) :]
+    if "rating" in assumed:
+        _check_assumed_rating(sheet, assumed, spare, has_scale)
+    if "time" not in chosen and spare and looks_like_times(sheet.sample[spare[0]]):
+        assumed["time"] = spare[0]
+    if wanted:
+        role_at = {name: role for role, name in (chosen | assumed).items()}
+        order = ", ".join(role_at.get(name, "ignored") for name in sheet.columns[:12])
+        sheet.notes.add(
+            f"There is no header, so the columns were assumed to be: {order}. If not, give their "
+            "numbers with --user-column, --item-column and --rating-column."
+        )
+    return chosen | assumed
+
+
+def _check_assumed_rating(sheet: Sheet, assumed: Roles, spare: list[str], has_scale: bool) -> None:
+    """Refuse to go by order where the values speak against it."""
+    column = assumed["rating"]
+    numbers = _sample_numbers(sheet, column)
+    if numbers is None or not (has_scale or _within_reach(sheet, column)):
+        raise ColgameError(
+            f"{sheet.place}: there is no header, and column {sheet.columns.index(column) + 1} of "
+            f"rows such as {quoted(_first_row(sheet))} does not look like ratings. Give the "
+            "columns' numbers with --user-column, --item-column and --rating-column. A log of "
+            "plays or clicks with no rating values cannot be used."
+        )
+    # IDs rival the assumed column only where it has too many whole values for a usual scale.
+    like_ids = numbers.n_unique() > _MOST_STEPS and (numbers == numbers.round()).all()
+    others = [*spare, *(assumed.values() if like_ids and not has_scale else ())]
+    rivals = {name for name in others if _has_few_steps(sheet, name)} - {column}
+    if rivals:
+        raise _several(
+            sheet, "rating", [name for name in sheet.columns if name in {column, *rivals}]
+        )
+
+
+def _sample_numbers(sheet: Sheet, name: str) -> pl.Series | None:
+    """The sample's numbers, if most filled cells are; a few bad ones are reported later."""
+    numbers, unreadable = as_numbers(sheet.sample[name])
+    return numbers.drop_nulls() if numbers.count() > unreadable.sum() else None
+
+
+def _within_reach(sheet: Sheet, name: str) -> bool:
+    numbers = _sample_numbers(sheet, name)
+    return numbers is not None and bool((numbers.abs() <= WIDEST_RATING).all())
+
+
+def _has_few_steps(sheet: Sheet, name: str) -> bool:
+    numbers = _sample_numbers(sheet, name)
+    if numbers is None or numbers.is_sorted():
+        return False
+    return 2 < numbers.n_unique() <= _MOST_STEPS and bool(numbers.is_between(0, 10).all())
+
+
+def _first_row(sheet: Sheet) -> str:
+    return ", ".join(as_text(column.head(1))[0] or "" for column in sheet.sample[:, :12])

@@ -1,0 +1,137 @@
+"""What every format is turned into: columns, delivered in batches that know their lines."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import polars as pl
+
+from colgame.common.delimiters import BLANKS
+from colgame.common.errors import ColgameError
+
+LINE = "\0line"  # the extra column of each batch; no name from a file can collide with it
+BATCH_ROWS = 2**18
+
+_SAMPLE_ROWS = 1000
+
+
+class Notes:
+    """Sentences for the user, each said once, and counts that grow while batches are read."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, int | None] = {}
+
+    def add(self, sentence: str) -> None:
+        self._counts[sentence] = None
+
+    def count(self, sentence: str, number: int = 1) -> None:
+        """Add to the count that takes the place of the first ``{}`` in ``sentence``."""
+        if number:
+            self._counts[sentence] = (self._counts.get(sentence) or 0) + number
+
+    def has(self, sentence: str) -> bool:
+        return sentence in self._counts
+
+    def sentences(self) -> tuple[str, ...]:
+        return tuple(
+            sentence if number is None else sentence.replace("{}", f"{number:,}", 1)
+            for sentence, number in self._counts.items()
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A table on its way in. ``batches`` can be read once.
+
+    Attributes:
+        place: The source, as errors name it.
+        form: The format, as ``inspect`` shows it.
+        unit: What the ``LINE`` column counts: "line", "row", ...
+        named: Whether the source names its columns; if not, they are c1, c2, ...
+        sample: The first rows.
+    """
+
+    place: str
+    form: str
+    unit: str
+    named: bool
+    sample: pl.DataFrame
+    batches: Iterator[pl.DataFrame]
+    notes: Notes
+
+    @property
+    def columns(self) -> list[str]:
+        return self.sample.columns
+
+    def at(self, line: int) -> str:
+        return f"{self.place}, {self.unit} {line}"
+
+
+def new_sheet(
+    batches: Iterable[pl.DataFrame],
+    *,
+    place: str,
+    form: str,
+    notes: Notes,
+    unit: str = "line",
+    named: bool = True,
+) -> Sheet:
+    filled = (batch for batch in batches if batch.height)
+    first = next(filled, None)
+    if first is None:
+        raise no_rows(place)
+    sample = first.head(_SAMPLE_ROWS).drop(LINE)
+    return Sheet(place, form, unit, named, sample, chain([first], filled), notes)
+
+
+def no_rows(place: str) -> ColgameError:
+    return ColgameError(
+        f"{place}: empty, with no rows of data. Check the path, or export it again."
+    )
+
+
+def numbered(frame: pl.DataFrame, first: int) -> pl.DataFrame:
+    return frame.with_row_index(LINE, first).select(pl.exclude(LINE), pl.col(LINE).cast(pl.Int64))
+
+
+def in_batches(frame: pl.DataFrame, first: int) -> Iterator[pl.DataFrame]:
+    for start in range(0, frame.height, BATCH_ROWS):
+        yield numbered(frame.slice(start, BATCH_ROWS), first + start)
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """Distinct names: cN where the Nth is blank, and "x (2)" for the second "x"."""
+    seen: Counter[str] = Counter()
+    names = []
+    for position, cell in enumerate(header, 1):
+        name = stem = " ".join(cell.strip(BLANKS).split()) or f"c{position}"
+        if name.startswith("^") and name.endswith("$"):  # polars would take it for a pattern
+            name = stem = name[1:]
+        while name in seen:
+            seen[stem] += 1
+            name = f"{stem} ({seen[stem]})"
+        seen[name] = 1
+        names.append(name)
+    return names
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Cells as a CSV would hold them, with null for blank ones: the number 7.0 becomes "7"."""
+    if cells.dtype.is_float():
+        cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    elif cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
+        texts = [None if cell is None else str(cell) for cell in cells.to_list()]
+        cells = pl.Series(cells.name, texts, pl.String)
+    return cells.cast(pl.String).str.strip_chars(BLANKS).replace("", None)
+
+
+def quoted(value: object, most: int = 60) -> str:
+    """A value from a file, short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= most else f"{text[:most]}...")
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    shown = ", ".join(quoted(name, 30) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

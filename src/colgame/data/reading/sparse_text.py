@@ -1,0 +1,107 @@
+"""Text formats with a layout of their own: MatrixMarket, the Netflix Prize's, and libFM's."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import polars as pl
+
+from colgame.common.errors import ColgameError
+from colgame.data.reading.blocks import Block
+from colgame.data.reading.delimited import parse_blocks
+from colgame.data.reading.sheet import LINE, Notes, Sheet, new_sheet, no_rows, numbered, quoted
+
+MATRIX_MARKET = re.compile(r"%%MatrixMarket", re.IGNORECASE)
+NETFLIX = re.compile(r"\d+:\n(\d+:\n)*\d+,")
+LIBFM = re.compile(r"[-+.\d]+( +\d+:[-+.\deE]+){2,} *(\n|$)")
+
+_LIBFM_LINE = r"^\S+(\s+\d{1,18}:\S+)*$"
+_MOST_LIBFM_FEATURES = 1000
+
+
+def matrix_market_sheet(first: Block, rest: Iterator[Block], place: str, notes: Notes) -> Sheet:
+    lines = first.head(1000)
+    if not re.search(r"coordinate\s+(real|integer|double)\s+general", lines[0], re.IGNORECASE):
+        raise ColgameError(
+            f"{place}, line 1: {quoted(lines[0])} does not list rating values by user and item. "
+            "Write the matrix as 'coordinate real general'."
+        )
+    filled = [(n, line) for n, line in enumerate(lines, 1) if line.strip() and line[0] != "%"]
+    if len(filled) < 2:
+        raise no_rows(place)
+    line, sizes = filled[0]
+    if not (declared := re.fullmatch(r"\s*\d+\s+\d+\s+(\d{1,18})\s*", sizes)):
+        raise ColgameError(
+            f"{place}, line {line}: {quoted(sizes)} should give the numbers of rows, columns and "
+            "entries. Write the matrix again."
+        )
+    notes.add("The matrix's rows were taken as users, and its columns as items.")
+    blocks = chain([first.from_line(filled[1][0])], rest)
+    batches = parse_blocks(blocks, " ", ["user", "item", "rating"], place, notes)
+    checked = _as_declared(batches, int(declared[1]), f"{place}, line {line}")
+    return new_sheet(checked, place=place, form="MatrixMarket", notes=notes)
+
+
+def _as_declared(batches: Iterable[pl.DataFrame], count: int, place: str) -> Iterator[pl.DataFrame]:
+    found = 0
+    for batch in batches:
+        found += batch.height
+        yield batch
+    if found != count:
+        raise ColgameError(
+            f"{place}: {count:,} entries are declared, but the file holds {found:,}. Copy or "
+            "write it again."
+        )
+
+
+def netflix_sheet(first: Block, rest: Iterator[Block], place: str, notes: Notes) -> Sheet:
+    """A line "17:" names the movie of the "user,rating,date" lines below it."""
+    padded = (
+        Block(f"{block.text}\n".replace(":\n", ":,,\n")[:-1], block.first_line)
+        for block in chain([first], rest)
+    )
+    batches = parse_blocks(padded, ",", ["user", "rating", "date"], place, notes)
+    return new_sheet(_with_movies(batches), place=place, form="Netflix Prize text", notes=notes)
+
+
+def _with_movies(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    names_movie, current = pl.col("user").str.ends_with(":").fill_null(False), ""
+    for batch in batches:
+        movie = pl.when(names_movie).then(pl.col("user").str.strip_suffix(":")).forward_fill()
+        batch = batch.with_columns(movie=movie.fill_null(pl.lit(current)))
+        current = batch["movie"][-1] if batch.height else current
+        yield batch.filter(~names_movie).select("user", "movie", "rating", "date", LINE)
+
+
+def libfm_sheet(first: Block, rest: Iterator[Block], place: str, notes: Notes) -> Sheet:
+    """Lines of "label index:value ...", as the columns label, f1, f2, ..."""
+    texts = pl.Series("text", [block.text for block in chain([first], rest)])
+    lines = numbered(texts.str.split("\n").explode().to_frame(), 1)
+    lines = lines.with_columns(pl.col("text").str.replace("#.*", "").str.strip_chars())
+    lines = lines.filter(pl.col("text") != "")
+    for text, line in lines.filter(~pl.col("text").str.contains(_LIBFM_LINE)).head(1).rows():
+        raise ColgameError(
+            f"{place}, line {line}: {quoted(text)} is not 'label index:value ...'. Mend or remove "
+            "that line."
+        )
+    pairs = lines["text"].str.extract_all(r"\d+:\S+")
+    if pairs.list.len().n_unique() == 1 and pairs.explode().str.ends_with(":1").all():
+        notes.add("Each position in a line was read as one categorical field.")
+        fields = ("#" + pairs.list.get(n).str.strip_suffix(":1") for n in range(len(pairs[0])))
+        columns = [field.alias(f"f{number}") for number, field in enumerate(fields, 1)]
+    else:
+        columns = _libfm_features(lines["text"], pairs, place)
+    labels = lines["text"].str.extract(r"^(\S+)").alias("label")
+    batch = pl.DataFrame([labels, *columns, lines[LINE]])
+    return new_sheet([batch], place=place, form="libFM text", notes=notes)
+
+
+def _libfm_features(lines: pl.Series, pairs: pl.Series, place: str) -> list[pl.Series]:
+    """A numeric column for each index, holding 0 where a line leaves it out."""
+    indices = pairs.explode().drop_nulls().str.extract(r"^(\d+)").cast(pl.Int64).unique().sort()
+    if len(indices) > _MOST_LIBFM_FEATURES:
+        raise ColgameError(
+            f"{place}: {len(indices):,} sparse features are more than the {_MOST_LIBFM_FEATURES:,} "
+            "that can become columns. Give every line one index:1 for each field, or use CSV."
+        )
+    return [lines.str.extract(rf"\s0*{n}:(\S+)").fill_null("0").alias(f"f{n}") for n in indices]

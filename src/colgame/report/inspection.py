@@ -1,0 +1,77 @@
+"""What the reader understood, in words and small tables."""
+
+from colgame.data.inspection import ColumnSummary, Inspection, RatingSummary
+from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
+
+_BAR_WIDTH = 30
+_EXAMPLE_WIDTH = 18
+
+
+def describe(result: Inspection) -> list[Block]:
+    summary = result.summary
+    blocks = _table(result) if summary is None else _ratings(result, summary)
+    return [*blocks, Bullets("Notes", result.notes)] if result.notes else blocks
+
+
+def _table(result: Inspection) -> list[Block]:
+    rows = [
+        (c.name, c.role, _examples(c), f"{c.distinct:,}", f"{c.missing:,}") for c in result.columns
+    ]
+    return [
+        Lead(f"{result.name}: {result.rows:,} rows and {len(result.columns):,} columns."),
+        Grid(
+            ("Column", "Holds", "Examples", "Distinct", "Missing"),
+            rows,
+            title=f"Read as {result.read_as}",
+            text_columns=3,
+        ),
+    ]
+
+
+def _ratings(result: Inspection, summary: RatingSummary) -> list[Block]:
+    low, high = summary.scale
+    share = 100 * result.rows / (summary.users * summary.items)
+    rows = [(c.role, c.name, _examples(c), f"{c.distinct:,}") for c in result.columns]
+    return [
+        Lead(
+            f"{result.name}: {result.rows:,} ratings by {summary.users:,} users of "
+            f"{summary.items:,} items, on a scale from {low:g} to {high:g}."
+        ),
+        Grid(
+            ("Role", "Column", "Examples", "Distinct"),
+            rows,
+            title=f"Read as {result.read_as}",
+            text_columns=3,
+        ),
+        _histogram(summary, result.rows),
+        Paragraph(
+            f"The mean is {summary.mean:.3f} and the standard deviation {summary.deviation:.3f}; "
+            f"{share:.3g}% of all pairs are rated.\n"
+            f"Ratings for each user: {_spread(summary.per_user)}; for each item: "
+            f"{_spread(summary.per_item)}."
+        ),
+    ]
+
+
+def _histogram(summary: RatingSummary, total: int) -> Grid:
+    tallest = max(count for _, _, count in summary.histogram)
+    rows = [
+        (
+            f"{start:g}" if start == end else f"{start:.3g} to {end:.3g}",
+            "#" * round(_BAR_WIDTH * count / tallest),
+            f"{count:,}",
+            f"{count / total:.1%}",
+        )
+        for start, end, count in summary.histogram
+    ]
+    return Grid(("Rating", "", "Count", "Share"), rows, text_columns=2)
+
+
+def _examples(column: ColumnSummary) -> str:
+    texts = (" ".join(text.split()) for text in column.examples)
+    return ", ".join(t if len(t) <= _EXAMPLE_WIDTH else f"{t[:_EXAMPLE_WIDTH]}..." for t in texts)
+
+
+def _spread(counts: tuple[int, int, int]) -> str:
+    least, median, most = counts
+    return f"{least:,} to {most:,} (median {median:,})"
