@@ -15,10 +15,10 @@ from colgame.common.arrays import Floats, Ints, Mask
 from colgame.data.table import Table
 
 RARE = 0  # the code shared by values that training saw too seldom, or never
+MISSING_SUFFIX = " is missing"
 
 _CODE_NAME = re.compile(r"(^|[\W_])(id|code|zip|user|item)$", re.IGNORECASE)
 _CAMEL_ID = re.compile(r"[a-z]I[dD]$")
-_LIBFM_FIELD = re.compile(r"f\d+")
 _FEW_VALUES = 10
 _MANY_VALUES = 200
 _LINEAR_REACH = 3.0
@@ -69,12 +69,12 @@ def encode_features(
         values = None if name in categorical else table.numbers(name)
         if values is None or _holds_codes(name, values[train]):
             texts = table.frame[name].rank("dense").fill_null(0).to_numpy()
-            codes[name] = frequent_codes(texts, train, min_count)
+            codes[name] = _frequent_codes(texts, train, min_count)
             continue
         numbers[name] = _scaled(values, train)
         gaps = ~np.isfinite(values)
         if gaps[train].any():
-            numbers[f"{name} is missing"] = gaps.astype(float)
+            numbers[name + MISSING_SUFFIX] = gaps.astype(float)
     rows = table.frame.height
     return Features(
         categories=tuple(codes),
@@ -85,7 +85,16 @@ def encode_features(
     )
 
 
-def frequent_codes(keys: Ints, train: Ints | Mask, min_count: int) -> Ints:
+def encoding_notes(table: Table, features: Features) -> list[str]:
+    """The guesses that a user should be able to check."""
+    sizes = dict(zip(features.categories, features.sizes, strict=True))
+    unique = [name for name, size in sizes.items() if size == 1]
+    coded = [name for name, size in sizes.items() if size > 3 and table.numbers(name) is not None]
+    findings = {"Numbers read as categories": coded, "Of no use, as no value recurs": unique}
+    return [f"{finding}: {', '.join(names)}." for finding, names in findings.items() if names]
+
+
+def _frequent_codes(keys: Ints, train: Ints | Mask, min_count: int) -> Ints:
     """1, 2, ... for the keys that occur ``min_count`` times in training; ``RARE`` for the rest."""
     distinct, position = np.unique(keys, return_inverse=True)
     frequent = np.bincount(position[train], minlength=len(distinct)) >= min_count
@@ -95,13 +104,13 @@ def frequent_codes(keys: Ints, train: Ints | Mask, min_count: int) -> Ints:
 def _holds_codes(name: str, values: Floats) -> bool:
     """Whether a numeric column names things rather than measures them.
 
-    That is assumed of whole numbers with a name such as ``user_id`` or a libFM field's, with few
-    distinct values, or with many that fill the range from zero as serial numbers do.
+    That is assumed of whole numbers with a name such as ``user_id``, with few distinct values, or
+    with many that fill the range from zero as serial numbers do.
     """
     distinct = np.unique(values[np.isfinite(values)])
     if (distinct != np.round(distinct)).any():
         return False
-    if _CODE_NAME.search(name) or _CAMEL_ID.search(name) or _LIBFM_FIELD.fullmatch(name):
+    if _CODE_NAME.search(name) or _CAMEL_ID.search(name):
         return True
     count = len(distinct)
     serial = count >= _MANY_VALUES and distinct[0] >= 0 and count > 0.5 * distinct[-1]

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from colgame.common.arrays import Floats
+from colgame.common.intervals import Estimate, mean_interval
 
 _SMALLEST_PROBABILITY = 1e-7
 
@@ -30,3 +31,10 @@ def log_loss(labels: Floats, probabilities: Floats) -> float:
 
 def rmse(labels: Floats, predictions: Floats) -> float:
     return math.sqrt(np.mean(np.square(labels - predictions, dtype=float)))
+
+
+def bounded_interval(scores: Floats, *, highest: float = math.inf) -> Estimate:
+    """Student's interval, cut to the range from 0 to ``highest`` that the score can take."""
+    estimate = mean_interval(scores)
+    low, high = np.clip([estimate.low, estimate.high], 0, highest)
+    return Estimate(estimate.mean, float(low), float(high))

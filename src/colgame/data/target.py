@@ -1,0 +1,65 @@
+"""Which column of a table is predicted, and which ones it is predicted from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.data.table import Table
+
+Names = str | Iterable[str]
+
+_NAMES_SHOWN = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """1 for the class ``positive`` and 0 for the others; or numbers, where that is None."""
+
+    values: Floats
+    positive: str | None
+
+
+def name_list(names: Names) -> tuple[str, ...]:
+    """``"a,b"`` or ``["a", "b"]`` as distinct names."""
+    parts = names.split(",") if isinstance(names, str) else names
+    return tuple(dict.fromkeys(name for part in parts if (name := str(part).strip())))
+
+
+def read_target(table: Table, label: str, positive: str | float | None) -> Target:
+    """The column ``label``. Of two classes the one that sorts last is positive by default."""
+    labels = table.labels(label, "--label")
+    classes, values = labels.classes, labels.values
+    if classes is None:
+        if positive is None:
+            return Target(values, None)
+        distinct, values = np.unique(values, return_inverse=True)
+        classes = tuple(f"{number:.15g}" for number in distinct)
+    place = f"{table.name}, column {label!r}"
+    if len(classes) < 2:
+        raise ColgameError(f"{place}: every label is {classes[0]!r}. Name another --label.")
+    shown = ", ".join(classes[:_NAMES_SHOWN]) + (", ..." if len(classes) > _NAMES_SHOWN else "")
+    if positive is None and len(classes) > 2:
+        raise ColgameError(
+            f"{place}: {len(classes):,} classes ({shown}). Name the one to tell from the rest, "
+            f"as in --positive {classes[0]!r}."
+        )
+    name = classes[-1] if positive is None else str(positive)
+    if name not in classes:
+        if len(classes) <= _NAMES_SHOWN:
+            raise unknown_choice(f"{place}, --positive", name, classes)
+        raise ColgameError(f"{place}, --positive: no label is {name!r}. Choose from {shown}")
+    return Target((values == classes.index(name)).astype(float), name)
+
+
+def input_columns(table: Table, taken: Iterable[str], ignore: Names) -> tuple[str, ...]:
+    """All columns but those ``taken`` for another role and those that ``--ignore`` names."""
+    left_out = {*taken, *(table.column(name, "--ignore").name for name in name_list(ignore))}
+    columns = tuple(name for name in table.frame.columns if name not in left_out)
+    if not columns:
+        raise ColgameError(
+            f"{table.name}: no column is left to predict from. Add some, or --ignore fewer."
+        )
+    return columns

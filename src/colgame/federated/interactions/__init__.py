@@ -1,0 +1,1 @@
+"""OptInter: for each pair of columns, memorise it, factorise it or ignore it."""

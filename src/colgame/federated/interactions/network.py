@@ -1,0 +1,191 @@
+"""The network that every model here is a special case of.
+
+With embeddings e (a field's), f (for factorising) and m (a combination's), pair (i, j) has the
+candidates 0 (ignore), f_i * f_j (factorise) and m_ij (memorise). A search mixes them with weights
+softmax((alpha + G) / T), where G is Gumbel noise drawn for each row. Source: Lyu et al.,
+"Memorize, Factorize, or be Naive", ICDE 2022.
+
+Tensors are indexed [embedding coordinate, field or pair, row].
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from colgame.common.arrays import Ints, Mask
+from colgame.federated.interactions.design import Design, Method
+from colgame.federated.interactions.fields import Fields, offsets
+
+PAIR_WIDTH = 8
+_HIDDEN = (64, 32)
+# A product of small vectors has almost no gradient; unscaled, weight decay erases it first.
+_PRODUCT_SCALE = 16.0
+
+
+class Batch(NamedTuple):
+    """``Inputs`` as tensors."""
+
+    values: Tensor
+    crosses: Tensor
+    numbers: Tensor
+
+    def take(self, rows: Tensor) -> "Batch":
+        return Batch(*(part.gather(1, rows.expand(len(part), -1)) for part in self))
+
+
+class Lookup(nn.Module):
+    """An embedding table. On a CPU ``gather`` trains many times faster than ``nn.Embedding``."""
+
+    def __init__(self, entries: int, width: int, spread: float) -> None:
+        super().__init__()
+        self.table = nn.Parameter(spread * torch.randn(width, entries))
+
+    def forward(self, positions: Tensor) -> Tensor:
+        width = len(self.table)
+        found = self.table.gather(1, positions.reshape(1, -1).expand(width, -1))
+        return found.view(width, *positions.shape)
+
+
+class Memorised(nn.Module):
+    """A vector for each frequent combination of values, for the pairs ``chosen``."""
+
+    def __init__(self, fields: Fields, chosen: Ints, width: int = PAIR_WIDTH) -> None:
+        super().__init__()
+        sizes = fields.cross_sizes[chosen]
+        self.chosen, self.starts = torch.tensor(chosen), torch.tensor(offsets(sizes))[:, None]
+        self.lookup = Lookup(int(sizes.sum()), width, spread=0.0)
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.lookup(batch.crosses.index_select(0, self.chosen) + self.starts)
+
+
+class Factorised(nn.Module):
+    """The elementwise product of two fields' vectors, for the pairs ``chosen``."""
+
+    def __init__(self, fields: Fields, chosen: Ints) -> None:
+        super().__init__()
+        self.pairs = torch.tensor(fields.pairs[chosen])
+        self.lookup = Lookup(int(fields.sizes.sum()), PAIR_WIDTH, spread=0.1)
+
+    def forward(self, batch: Batch) -> Tensor:
+        return _products(self.lookup(batch.values) * _PRODUCT_SCALE**0.5, self.pairs)
+
+
+class Mixture(nn.Module):
+    """All candidates of all pairs, weighted by the Gumbel-softmax of the logits ``alpha``."""
+
+    def __init__(self, fields: Fields, allowed: Mask) -> None:
+        super().__init__()
+        self.chosen = np.flatnonzero(allowed[Method.FACTORISE :].any(axis=0))
+        self.factorised = Factorised(fields, self.chosen)
+        self.memorised = Memorised(fields, self.chosen)
+        self.barred = torch.tensor(np.where(allowed[:, self.chosen], 0, -np.inf)).float()
+        self.alpha = nn.Parameter(torch.zeros_like(self.barred))
+        self.temperature = 1.0
+
+    def chances(self) -> Tensor:
+        """How often each method is drawn, indexed [method, chosen pair]."""
+        return (self.alpha + self.barred).softmax(dim=0)
+
+    def forward(self, batch: Batch) -> Tensor:
+        if self.training:
+            uniform = torch.rand(*self.alpha.shape, batch.values.shape[1]).clamp_(min=1e-10)
+            gumbel = uniform.log_().neg_().log_().neg_()
+            logits = (self.alpha + self.barred)[..., None] + gumbel
+            _, factorise, memorise = (logits / self.temperature).softmax(dim=0)
+        else:
+            _, factorise, memorise = self.chances()[..., None]
+        return factorise * self.factorised(batch) + memorise * self.memorised(batch)
+
+
+class Perceptron(nn.Module):
+    """Blocks of Linear, LayerNorm and ReLU, then one logit."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        layers: list[nn.Module] = []
+        for before, after in zip((inputs, *_HIDDEN), _HIDDEN, strict=False):
+            layers += [nn.Linear(before, after), nn.LayerNorm(after), nn.ReLU()]
+        self.layers = nn.Sequential(*layers, nn.Linear(_HIDDEN[-1], 1))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.layers(inputs.T).squeeze(1)
+
+
+class Network(nn.Module):
+    """The logit of each row, from the parts that ``design`` switches on."""
+
+    def __init__(self, fields: Fields, design: Design) -> None:
+        super().__init__()
+        self.design, self.pairs = design, torch.tensor(fields.pairs)
+        values = int(fields.sizes.sum())
+        self.bias = nn.Parameter(torch.zeros(1))
+        if design.linear:
+            self.weights = Lookup(values, 1, spread=0.0)
+            self.slopes = nn.Parameter(torch.zeros(len(fields.edges)))
+        if design.crosses:
+            self.crosses = Memorised(fields, np.arange(len(fields.pairs)), width=1)
+        if design.machine or design.deep:
+            self.embeddings = Lookup(values, design.width, spread=0.01)
+        parts = list(_pair_parts(fields, design))
+        self.pair_parts = nn.ModuleList(part for part, _ in parts)
+        if design.deep:
+            owners = _input_owners(fields, design, [chosen for _, chosen in parts])
+            sides = np.zeros(len(owners), bool) if design.sides is None else design.sides[owners]
+            self.reads = [torch.tensor(np.flatnonzero(sides == side)) for side in np.unique(sides)]
+            self.towers = nn.ModuleList(Perceptron(len(read)) for read in self.reads)
+
+    def forward(self, batch: Batch) -> Tensor:
+        design = self.design
+        logit = self.bias.expand(batch.values.shape[1])
+        if design.linear:
+            logit = logit + self.weights(batch.values).sum((0, 1)) + self.slopes @ batch.numbers
+        if design.crosses:
+            logit = logit + self.crosses(batch).sum((0, 1))
+        if not (design.machine or design.deep):
+            return logit
+        embedded = self.embeddings(batch.values)
+        if design.machine:
+            logit = logit + (embedded.sum(1).square().sum(0) - embedded.square().sum((0, 1))) / 2
+        return logit + self._deep(batch, embedded) if design.deep else logit
+
+    def _deep(self, batch: Batch, embedded: Tensor) -> Tensor:
+        parts = [batch.numbers, embedded.flatten(0, 1)]
+        parts += [part(batch).flatten(0, 1) for part in self.pair_parts]
+        if self.design.products:
+            parts.append(_products(embedded, self.pairs).sum(0))
+        inputs = torch.cat(parts)
+        if len(self.towers) == 1:
+            return self.towers[0](inputs)
+        first, second = (inputs.index_select(0, read) for read in self.reads)
+        return self.towers[0](first) + self.towers[1](second)
+
+
+def count_parameters(network: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in network.parameters())
+
+
+def _products(vectors: Tensor, pairs: Tensor) -> Tensor:
+    return vectors.index_select(1, pairs[:, 0]) * vectors.index_select(1, pairs[:, 1])
+
+
+def _pair_parts(fields: Fields, design: Design) -> Iterator[tuple[nn.Module, Ints]]:
+    """The modules that make pair vectors, each with the pairs it covers."""
+    if design.allowed is not None:
+        mixture = Mixture(fields, design.allowed)
+        yield mixture, mixture.chosen
+    elif design.methods is not None:
+        for method, module in ((Method.FACTORISE, Factorised), (Method.MEMORISE, Memorised)):
+            if len(chosen := np.flatnonzero(design.methods == method)):
+                yield module(fields, chosen), chosen
+
+
+def _input_owners(fields: Fields, design: Design, covered: list[Ints]) -> Ints:
+    """For each input of the perceptron, in order, a field that it comes from."""
+    everyone, firsts = np.arange(len(fields.names)), fields.pairs[:, 0]
+    owners = [everyone[len(everyone) - len(fields.edges) :], np.tile(everyone, design.width)]
+    owners += [np.tile(firsts[chosen], PAIR_WIDTH) for chosen in covered]
+    return np.concatenate([*owners, firsts] if design.products else owners)

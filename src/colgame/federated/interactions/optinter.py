@@ -1,0 +1,95 @@
+"""OptInter's two stages: search for each pair's method, then retrain from new weights.
+
+The paper searches for about one pass over tens of millions of rows. Two additions make the search
+work on smaller tables, where it would otherwise memorise every pair:
+
+- The memorised vectors are erased before each epoch, so no row's loss benefits from that row's
+  own label.
+- Factorising a pair costs ``_EVIDENCE`` nats of summed log loss and memorising twice that, so a
+  pair that does nothing is ignored. For each row this cost vanishes as the table grows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from colgame.common.arrays import Floats, Ints, Mask
+from colgame.common.streams import stream
+from colgame.data.features import Features
+from colgame.federated.interactions.design import Design, Method
+from colgame.federated.interactions.network import Mixture, Network
+from colgame.federated.interactions.training import Fit, Task, fit, prepare, tune
+
+_EVIDENCE = 16.0
+_SEARCH_PENALTY = 20.0
+_COOLING = 0.8
+_LOWEST_TEMPERATURE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Each pair's ``Method``, and the network that found them, with all candidates still in it."""
+
+    methods: Ints
+    fit: Fit
+
+
+def fit_optinter(
+    train: Features,
+    labels: Floats,
+    validation: Features,
+    validation_labels: Floats,
+    *,
+    seed: int,
+    key: tuple[int | str, ...] = (),
+) -> Callable[[Features], Floats]:
+    """Search, retrain and tune; the result gives probabilities. Labels may be soft."""
+    task = prepare(train, labels, validation, validation_labels, stream(seed, "optinter", *key))
+    return tune(task, Design(deep=True, methods=search(task).methods))
+
+
+def search(
+    task: Task, *, allowed: Mask | None = None, sides: Mask | None = None, bilevel: bool = False
+) -> Search:
+    """Learn the weights and each pair's logits together, and keep each pair's likeliest method.
+
+    Args:
+        allowed: The candidates, indexed [method, pair]; all of them by default.
+        sides: As in ``Design``.
+        bilevel: Learn the logits from validation batches rather than the weights' own batch.
+    """
+    pairs = len(task.fields.pairs)
+    if allowed is None:
+        allowed = np.ones((len(Method), pairs), dtype=bool)
+    design = Design(deep=True, allowed=allowed, sides=sides)
+    found = fit(task, design, _SEARCH_PENALTY, _Steering(task, bilevel))
+    mixture = _mixture(found.network)
+    methods = np.full(pairs, Method.IGNORE)
+    methods[mixture.chosen] = mixture.chances().argmax(dim=0).numpy()
+    return Search(methods, found)
+
+
+@dataclass(frozen=True)
+class _Steering:
+    task: Task
+    bilevel: bool
+
+    def start_epoch(self, network: Network, epoch: int) -> None:
+        mixture = _mixture(network)
+        mixture.temperature = max(_LOWEST_TEMPERATURE, _COOLING**epoch)
+        mixture.memorised.lookup.table.data.zero_()
+
+    def after_backward(self, network: Network, batch_size: int) -> None:
+        mixture, validation = _mixture(network), self.task.validation
+        _, factorise, memorise = mixture.chances().sum(dim=1)
+        cost = (factorise + 2 * memorise) * _EVIDENCE / len(self.task.train)
+        if self.bilevel:
+            mixture.alpha.grad = None
+            cost = cost + validation.loss(network, torch.randint(len(validation), (batch_size,)))
+        cost.backward(inputs=[mixture.alpha])
+
+
+def _mixture(network: Network) -> Mixture:
+    return next(part for part in network.pair_parts if isinstance(part, Mixture))

@@ -1,0 +1,104 @@
+"""What ``interactions`` found."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from colgame.common.display import Result
+from colgame.common.intervals import Estimate
+from colgame.common.stored import plain
+
+OPTINTER = "OptInter"
+RIVALS = ("LR", "Poly2", "FM", "FNN", "IPNN", "DeepFM", "OptInter-M", "OptInter-F", "Random")
+WIDENED = {f"{name}, equal size": name for name in ("FM", "FNN", "IPNN", "DeepFM")}
+BILEVEL, NO_RETRAINING = "Bi-level search", "No retraining"
+ABLATIONS = (BILEVEL, NO_RETRAINING, *WIDENED)
+ALONE, ADDITIVE, UNMEMORISED = "alone", "additive", "unmemorised"
+
+
+@dataclass(frozen=True)
+class ModelScores:
+    """One model on the test rows.
+
+    Attributes:
+        auc_difference, log_loss_difference: This model's minus OptInter's, paired by repeat.
+        penalty: The weight penalty that validation chose.
+    """
+
+    name: str
+    auc: Estimate
+    log_loss: Estimate
+    parameters: Estimate
+    auc_difference: Estimate
+    log_loss_difference: Estimate
+    penalty: float
+
+
+@dataclass(frozen=True)
+class PairChoice:
+    """One pair of columns.
+
+    Attributes:
+        method: "ignore", "factorise" or "memorise": whichever most repeats chose.
+        votes: How many repeats chose each method.
+        information: The pair's mutual information with the label, in nats.
+    """
+
+    columns: tuple[str, str]
+    method: str
+    votes: dict[str, int]
+    information: float
+    cross_party: bool
+
+
+@dataclass(frozen=True)
+class Partnership:
+    """What the partner's columns add. A gain is (alone - together) / alone in log loss.
+
+    Attributes:
+        gain_additive: With no interaction between the two parties' columns.
+        gain_unmemorised: With cross-party pairs factorised or ignored, never memorised.
+        cross_party_share: 1 - gain_additive / gain.
+        unmemorised_share: gain_unmemorised / gain.
+    """
+
+    columns: tuple[str, ...]
+    alone_auc: Estimate
+    alone_log_loss: Estimate
+    gain: Estimate
+    gain_additive: Estimate
+    gain_unmemorised: Estimate
+    cross_party_share: Estimate
+    unmemorised_share: Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Interactions(Result):
+    """The models' scores, OptInter's first, and the pairs from most to least informative."""
+
+    kind: ClassVar[str] = "interactions"
+
+    table: str
+    label: str
+    positive: str
+    rows: int
+    columns: tuple[str, ...]
+    repeats: int
+    seed: int
+    models: tuple[ModelScores, ...]
+    pairs: tuple[PairChoice, ...]
+    partnership: Partnership | None
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": 1, "kind": self.kind, **plain(self)}
+
+    def _records(self) -> list[dict[str, Any]]:
+        return [
+            {"model": model.name}
+            | {
+                f"{score}{suffix}": getattr(getattr(model, score), end)
+                for score in ("auc", "log_loss", "parameters")
+                for suffix, end in (("", "mean"), ("_low", "low"), ("_high", "high"))
+            }
+            for model in self.models
+        ]
