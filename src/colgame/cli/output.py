@@ -63,8 +63,13 @@ class _Stderr:
 
     @contextmanager
     def stage(self, title: str, steps: int) -> Iterator[Advance]:
-        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-        from rich.progress import TimeRemainingColumn
+        from rich.progress import (
+            BarColumn,
+            Progress,
+            TaskProgressColumn,
+            TextColumn,
+            TimeRemainingColumn,
+        )
 
         if self._in_stage:  # the outer bar already covers this work
             yield lambda _: None

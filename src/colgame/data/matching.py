@@ -1,0 +1,71 @@
+"""One numbering for several parties' IDs: matched on one side, kept apart on the other."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from colgame.common.arrays import Ints
+from colgame.common.errors import ColgameError
+
+SAMPLES = 3
+
+
+def match_ids(
+    names: Sequence[str], columns: Sequence[tuple[Ints, pl.Series]], noun: str
+) -> tuple[NDArray[np.int32], int, list[str]]:
+    """All parties' rows in one numbering, the number of distinct IDs, and notes on the overlap.
+
+    Each column is a party's row numbers with the IDs that they point into.
+    """
+    everything = pl.concat([ids for _, ids in columns]).unique().sort()
+    numbers = np.concatenate(
+        [everything.search_sorted(ids).to_numpy().astype(np.int32)[rows] for rows, ids in columns]
+    )
+    used = [ids.gather(np.flatnonzero(np.bincount(rows))) for rows, ids in columns]
+    notes = []
+    for party, own in enumerate(used):
+        others = [ids for other, ids in enumerate(used) if other != party]
+        partner = names[1 - party] if len(names) == 2 else "the other parties"
+        notes.append(_overlap(names[party], own, partner, pl.concat(others).unique().sort(), noun))
+    return numbers, len(everything), notes
+
+
+def keep_apart(columns: Sequence[Ints]) -> tuple[NDArray[np.int32], int]:
+    """One numbering in which no two parties share a number, and how many numbers it has."""
+    renumbered, count = [], 0
+    for rows in columns:
+        ranks = np.cumsum(np.bincount(rows) > 0, dtype=np.int32)
+        renumbered.append(ranks[rows] + (count - 1))
+        count += int(ranks[-1])
+    return np.concatenate(renumbered), count
+
+
+def _overlap(name: str, own: pl.Series, partner: str, theirs: pl.Series, noun: str) -> str:
+    shared = int(own.is_in(theirs.implode()).sum())
+    loosely = int(_loose(own).is_in(_loose(theirs).implode()).sum())
+    spelling = ""
+    if loosely > 1.2 * shared:
+        spelling = (
+            f" {loosely:,} would match but for leading zeros, letter case or a trailing '.0': IDs "
+            "are compared as text, so '007' is not '7'. Write them alike in all files."
+        )
+    if not shared:
+        remedy = f" Use one catalogue's {noun} IDs in all files, or check the columns and --by."
+        raise ColgameError(
+            f"No {noun} ID is common to {name} ({_samples(own)}) and {partner} "
+            f"({_samples(theirs)}).{spelling or remedy}"
+        )
+    return (
+        f"{'Warning: ' if spelling else ''}{name} shares {shared:,} of its {len(own):,} {noun}s "
+        f"({shared / len(own):.0%}) with {partner}.{spelling}"
+    )
+
+
+def _loose(ids: pl.Series) -> pl.Series:
+    return ids.str.to_lowercase().str.strip_suffix(".0").str.strip_chars_start("0")
+
+
+def _samples(ids: pl.Series) -> str:
+    return ", ".join(repr(one) for one in ids.head(SAMPLES)) + ", ..."

@@ -1,0 +1,112 @@
+"""Two-party grids: which cells an arrangement needs, and the curves that they make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.stored import plain
+from colgame.curves.guarantee import Guarantee
+from colgame.curves.result import Curves
+from colgame.data.scale import Scale
+from colgame.measurement.cells import OWN, Cell, alone_cell
+from colgame.measurement.laboratory import Laboratory, Request
+from colgame.privacy.mechanism import UNPROTECTED, Mechanism
+
+PROTOCOLS = ("joint", "exchange")
+ALONE = Request(None, (alone_cell(0, 2), alone_cell(1, 2)))
+SIMULATED_NOISE = (
+    "Seeded noise simulates what differential privacy costs in accuracy. It is not a way to "
+    "release data, and these results are themselves computed from raw data."
+)
+
+
+@dataclass(frozen=True)
+class Design:
+    mechanism: Mechanism
+    protocol: str
+    levels: tuple[float, ...]
+
+    def cells_at(self, first: float, second: float) -> tuple[Cell, Cell]:
+        """The cell whose model each party serves, where the two play these levels."""
+        if self.protocol == "joint":
+            return (first, second), (first, second)
+        return (OWN, second), (first, OWN)
+
+    @property
+    def request(self) -> Request:
+        """Under exchange that is one cell for each party and level, not one for each pair."""
+        pairs = [self.cells_at(*levels) for levels in product(self.levels, repeat=2)]
+        cells = dict.fromkeys(pair[party] for party in (0, 1) for pair in pairs)
+        return Request(self.mechanism, tuple(cells))
+
+    def grid(self, errors: Floats) -> Floats:
+        """The errors of ``request``, [repeat, cell, party], laid out as ``Curves.together``."""
+        position = {cell: number for number, cell in enumerate(self.request.cells)}
+        together = np.empty((len(errors), 2, len(self.levels), len(self.levels)))
+        for (i, first), (j, second) in product(enumerate(self.levels), repeat=2):
+            for party, cell in enumerate(self.cells_at(first, second)):
+                together[:, party, i, j] = errors[:, position[cell], party]
+        return together
+
+    def guarantees(self, scale: Scale) -> tuple[Guarantee, ...]:
+        return tuple(
+            self.mechanism.guarantee(level, scale) if level else UNPROTECTED
+            for level in self.levels
+        )
+
+
+def design_of(mechanism: Mechanism, protocol: str, levels: tuple[float, ...] | None) -> Design:
+    if protocol not in PROTOCOLS:
+        raise unknown_choice("--protocol", protocol, PROTOCOLS)
+    return Design(mechanism, protocol, levels or mechanism.default_levels[protocol])
+
+
+def measure_designs(laboratory: Laboratory, designs: Sequence[Design]) -> list[Curves]:
+    """The curves of each design, all on the same repeats and against the same alone models."""
+    names = laboratory.scenario.names
+    if len(names) != 2:
+        raise ColgameError(
+            f"This takes two parties, but there are {len(names)}. Give one or two files and a "
+            "--split such as 1:4, or use `colgame coalitions`."
+        )
+    alone, *together = laboratory.errors([ALONE, *(design.request for design in designs)])
+    return [
+        curves_of(laboratory, design, alone[:, [0, 1], [0, 1]], design.grid(errors))
+        for design, errors in zip(designs, together, strict=True)
+    ]
+
+
+def curves_of(laboratory: Laboratory, design: Design, alone: Floats, together: Floats) -> Curves:
+    scenario, levels = laboratory.scenario, np.array(design.levels)
+    guarantees = design.guarantees(scenario.scale)
+    simulated = [SIMULATED_NOISE] if design.mechanism.unit != "none" else []
+    return Curves(
+        parties=(scenario.names[0], scenario.names[1]),
+        mechanisms=(design.mechanism.name,) * 2,
+        protocol=design.protocol,
+        metric="rmse",
+        levels=(levels, levels),
+        alone=alone,
+        together=together,
+        guarantees=(guarantees, guarantees),
+        provenance={
+            **laboratory.provenance(),
+            "settings": _settings(laboratory, design),
+            "notes": [*scenario.notes, *simulated],
+        },
+    )
+
+
+def _settings(laboratory: Laboratory, design: Design) -> list[dict[str, Any]]:
+    tuners: dict[str, int | None] = {"alone_1": 0, "alone_2": 1}
+    if design.protocol == "joint":
+        tuners["together"] = None
+    return [
+        {name: plain(laboratory.tuned(repeat, party).settings) for name, party in tuners.items()}
+        for repeat in range(laboratory.run.repeats)
+    ]

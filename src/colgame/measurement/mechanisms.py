@@ -1,0 +1,68 @@
+"""The table of mechanisms, and the levels to measure one at."""
+
+import math
+from collections.abc import Iterable
+
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.options import Numbers, number_list
+from colgame.curves.guarantee import level_of
+from colgame.privacy.bounded_dp import BoundedDp
+from colgame.privacy.custom import CustomMechanism
+from colgame.privacy.mechanism import Mechanism
+from colgame.privacy.randomized_response import RandomizedResponse
+from colgame.privacy.suppression import Suppression
+
+MOST_LEVELS = 32
+
+MECHANISMS: dict[str, Mechanism] = {
+    one.name: one
+    for one in (
+        Suppression(),
+        BoundedDp(),
+        RandomizedResponse(),
+    )
+}
+
+
+def choose_mechanism(mechanism: object) -> Mechanism:
+    """``mechanism`` is a name, or the user's own object."""
+    if isinstance(mechanism, str):
+        if mechanism not in MECHANISMS:
+            raise unknown_choice("--mechanism", mechanism, MECHANISMS)
+        chosen = MECHANISMS[mechanism]
+    else:
+        chosen = mechanism if isinstance(mechanism, Mechanism) else CustomMechanism(mechanism)
+    chosen.check()
+    return chosen
+
+
+def asked_levels(levels: Numbers | None, epsilons: Numbers | None) -> tuple[float, ...] | None:
+    """The levels that ``--levels`` or ``--epsilons`` name, or None where neither is given."""
+    if levels is not None and epsilons is not None:
+        raise ColgameError("--levels and --epsilons say the same thing in two ways. Give one.")
+    if epsilons is not None:
+        numbers = number_list("--epsilons", epsilons)
+        if min(numbers) < 0:
+            raise ColgameError(f"--epsilons: {min(numbers):g} is negative. Try inf,5,3.")
+        return as_grid(level_of(epsilon) for epsilon in numbers)
+    if levels is None:
+        return None
+    numbers = number_list("--levels", levels)
+    for level in numbers:
+        if not 0 <= level <= 1:
+            raise ColgameError(
+                f"--levels: {level:g} is outside [0, 1]. Use 0 for no protection, up to 1 for "
+                "sharing nothing, or give --epsilons."
+            )
+    return as_grid(numbers)
+
+
+def as_grid(levels: Iterable[float]) -> tuple[float, ...]:
+    """Ascending, with level 0, which is always measured, and without 1, which never is."""
+    grid = [0.0]
+    for level in sorted(levels):
+        if level < 1 and not math.isclose(level, grid[-1], abs_tol=1e-12):
+            grid.append(level)
+    if len(grid) > MOST_LEVELS:
+        raise ColgameError(f"{len(grid)} levels are too many. Give at most {MOST_LEVELS}.")
+    return tuple(grid)

@@ -1,0 +1,39 @@
+"""Refusing, before it starts, a job that cannot fit in memory."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from colgame.common import progress
+from colgame.common.errors import ColgameError
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+# Bytes for each rating in a task: its repeat's rows and the space to lay them out or noise them.
+_TRIAL_BYTES = 30
+_VERSION_BYTES = 3
+
+
+def free_bytes() -> float:
+    free = float(psutil.virtual_memory().available)
+    for limit in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            free = min(free, int(Path(limit).read_text()) - psutil.Process().memory_info().rss)
+    return free
+
+
+def jobs_that_fit(jobs: int, *, ratings: int, versions: int, learner_bytes: float) -> int:
+    """As many of ``jobs`` as can run at once."""
+    each = ratings * (_TRIAL_BYTES + _VERSION_BYTES * versions) + learner_bytes
+    free = free_bytes()
+    if each > free:
+        raise ColgameError(
+            f"This job needs about {each / 1e9:.1f} GB of memory for {ratings:,} ratings, and "
+            f"{free / 1e9:.1f} GB is free. Use a sample of the users, fewer --levels or "
+            "--factors, a lighter --learner, or larger machines through --scheduler."
+        )
+    fitting = min(jobs, int(free // each))
+    if fitting < jobs:
+        progress.note(f"Memory allows {fitting} of {jobs} jobs at once ({each / 1e9:.1f} GB each).")
+    return fitting

@@ -1,0 +1,31 @@
+"""How far a receiver trusts values whose noise it knows."""
+
+import math
+
+import numpy as np
+
+from colgame.data.scale import Scale
+from colgame.privacy.mechanism import Noise
+from colgame.recsys.learner import Outliers, Use
+
+
+def informed_use(version: int, noise: Noise, variance: float, scale: Scale) -> Use:
+    """How to use values with known ``noise``, where clean ones have residual ``variance``.
+
+    Added noise lowers the weight to variance / (variance + noise). Replaced values are handled
+    by likelihood: with Gaussian residuals, a value with error e is real with probability
+    rho(e) = 1 / (1 + odds * exp(e^2 / (2 variance))), and the gradient is rho(e) * e. The
+    weight is then the share of the Fisher information that is left.
+    """
+    variance = max(variance, 1e-6 * scale.width**2)
+    weight = variance / (variance + noise.variance)
+    if not noise.replaced:
+        return Use(version, weight)
+    span = scale.width * noise.choices / (noise.choices - 1)
+    kept = max(1 - noise.replaced, 1e-9)
+    odds = noise.replaced / kept * math.sqrt(2 * math.pi * variance) / span
+    errors = np.linspace(-5, 5, 201)
+    density = np.exp(-(errors**2) / 2)
+    information = kept * np.average(errors**2 * density / (density + odds), weights=density)
+    weight *= float(information)
+    return Use(version, weight, Outliers(odds, variance, float(information)))

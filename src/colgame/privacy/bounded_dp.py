@@ -1,0 +1,56 @@
+"""Bounded differential privacy: Laplace noise on each rating, clipped back to the scale.
+
+Replacing a rating's value moves it by at most the scale's width, so noise of scale
+b = width / epsilon is epsilon-DP for that value. Clipping is post-processing and costs nothing.
+"""
+
+import math
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.curves.guarantee import Guarantee, epsilon_of
+from colgame.data.scale import Scale
+from colgame.privacy.mechanism import VALUES_ONLY, Noise, ValueMechanism, levels_at
+
+
+class BoundedDp(ValueMechanism):
+    name = "bounded-dp"
+    unit = "value"
+    default_levels = {  # noqa: RUF012
+        "joint": levels_at(30, 15, 10, 7, 5),
+        "exchange": levels_at(15, 10, 5, 3, 2, 1),
+    }
+
+    def guarantee(self, level: float, scale: Scale) -> Guarantee:
+        return Guarantee(
+            epsilon=epsilon_of(level),
+            unit=self.unit,
+            shares=(
+                f"every training rating, moved by noise that averages {_reach(level, scale):.2g} "
+                f"on the scale of {scale.low:g} to {scale.high:g}"
+            ),
+            leaks=VALUES_ONLY,
+        )
+
+    def protect(
+        self, values: Floats, level: float, scale: Scale, rng: np.random.Generator
+    ) -> Floats:
+        noise = rng.standard_exponential(len(values), np.float32)
+        noise -= rng.standard_exponential(len(values), np.float32)  # the difference is Laplace
+        return np.clip(values + _reach(level, scale) * noise, scale.low, scale.high)
+
+    def correct(self, released: Floats, level: float, scale: Scale) -> Floats:
+        """Laplace tails have no memory: a clipped value overshot by b on average."""
+        overshot = (released >= scale.high).astype(np.float32) - (released <= scale.low)
+        return released + _reach(level, scale) * overshot
+
+    def noise(self, level: float, scale: Scale) -> Noise:
+        """Laplace's 2 b^2, less b^2 for each clipped value, averaged over an even scale."""
+        epsilon = epsilon_of(level)
+        clipped = -math.expm1(-epsilon) / epsilon
+        return Noise(variance=(2 - clipped) * _reach(level, scale) ** 2)
+
+
+def _reach(level: float, scale: Scale) -> float:
+    return scale.width / epsilon_of(level)

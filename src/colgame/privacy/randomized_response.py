@@ -1,0 +1,53 @@
+"""Randomized response on rating values.
+
+With K possible values, the true one is released with probability e^epsilon / (e^epsilon + K - 1)
+and each other with 1 / (e^epsilon + K - 1). The two differ by e^epsilon: epsilon-DP for that
+value. A continuous scale is first cut into equal bins, each released as its centre.
+"""
+
+import math
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.curves.guarantee import Guarantee, epsilon_of
+from colgame.data.scale import Scale
+from colgame.privacy.mechanism import VALUES_ONLY, Noise, ValueMechanism, levels_at
+
+BINS = 8
+
+
+class RandomizedResponse(ValueMechanism):
+    name = "randomized-response"
+    unit = "value"
+    default_levels = {  # noqa: RUF012
+        "joint": levels_at(7, 5, 4, 3, 2),
+        "exchange": levels_at(7, 5, 4, 3, 2, 1),
+    }
+
+    def guarantee(self, level: float, scale: Scale) -> Guarantee:
+        noise = self.noise(level, scale)
+        changed = noise.replaced * (1 - 1 / noise.choices)
+        binned = "" if scale.steps else f"rounded to one of {BINS} values and "
+        return Guarantee(
+            epsilon=epsilon_of(level),
+            unit=self.unit,
+            shares=f"every training rating, {binned}with {100 * changed:.2g}% changed at random",
+            leaks=VALUES_ONLY,
+        )
+
+    def protect(
+        self, values: Floats, level: float, scale: Scale, rng: np.random.Generator
+    ) -> Floats:
+        noise = self.noise(level, scale)
+        step = scale.width / (scale.steps - 1 if scale.steps else BINS)
+        first = scale.low if scale.steps else scale.low + step / 2
+        true = np.clip(np.rint((values - first) / step), 0, noise.choices - 1)
+        replaced = rng.random(len(values), np.float32) < noise.replaced
+        drawn = rng.integers(noise.choices, size=len(values), dtype=np.uint8)
+        return first + step * np.where(replaced, drawn, true)
+
+    def noise(self, level: float, scale: Scale) -> Noise:
+        choices = scale.steps or BINS
+        odds = math.exp(-epsilon_of(level))
+        return Noise(replaced=choices * odds / (1 + (choices - 1) * odds), choices=choices)

@@ -1,0 +1,28 @@
+"""Suppression: withhold a random share of the training ratings. It guarantees nothing."""
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.curves.guarantee import Guarantee
+from colgame.data.scale import Scale
+from colgame.privacy.mechanism import ValueMechanism
+
+
+class Suppression(ValueMechanism):
+    name = "suppression"
+    unit = "none"
+    default_levels = {  # noqa: RUF012
+        "joint": (0.0, 0.1, 0.2, 0.3, 0.4, 0.6),
+        "exchange": (0.0, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9),
+    }
+
+    def guarantee(self, level: float, scale: Scale) -> Guarantee:
+        return Guarantee(
+            shares=f"{100 * (1 - level):.3g}% of the training ratings, chosen at random, unchanged",
+            leaks="every rating that is shared",
+        )
+
+    def protect(
+        self, values: Floats, level: float, scale: Scale, rng: np.random.Generator
+    ) -> Floats:
+        return np.where(rng.random(len(values), np.float32) < level, np.float32(np.nan), values)

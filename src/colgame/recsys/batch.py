@@ -1,0 +1,124 @@
+"""Packing fits into the kernel's lanes, and unpacking the trained models."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.recsys import kernel
+from colgame.recsys.lanes import Size, aligned, aligned_zeros, native_lanes
+from colgame.recsys.learner import SPARE_ROWS, Fit, Versions
+from colgame.recsys.model import Factorization
+
+START_DEVIATION = 0.1
+
+
+def most_lanes(factors: int) -> int:
+    """Wider rows spill out of the registers and the cache, so more factors get fewer lanes."""
+    return native_lanes() if factors <= 8 else 8
+
+
+def train_all(
+    versions: Versions, fits: Sequence[Fit], *, factors: int, epochs: int
+) -> Iterator[Factorization]:
+    """One model for each fit, all from the same start values."""
+    training = versions.training
+    start = [
+        START_DEVIATION * training.stream("start", side).standard_normal((count, factors), "f")
+        for side, count in (("users", training.user_count), ("items", training.item_count))
+    ]
+    most = most_lanes(factors)
+    for first in range(0, len(fits), most):
+        batch = fits[first : first + most]
+        lanes = 1 if len(batch) == 1 else 8 if len(batch) <= 8 else most
+        yield from train_batch(versions, batch, start, epochs=epochs, lanes=lanes)
+
+
+def train_batch(
+    versions: Versions, fits: Sequence[Fit], start: Sequence[Floats], *, epochs: int, lanes: int
+) -> Iterator[Factorization]:
+    """Train up to ``lanes`` fits side by side, from the user and item factors in ``start``."""
+    filled = [*fits, *[fits[-1]] * (lanes - len(fits))]
+    moments = np.array([versions.mean_and_spread(fit) for fit in filled], np.float32)
+    stream = _stream(versions, filled)
+    users, items = (_side(factors, lanes) for factors in start)
+    kernel.add_up_weights(stream, users.rarity, items.rarity, Size(lanes))
+    for side in (users, items):
+        np.divide(1, side.rarity, out=side.rarity, where=side.rarity > 0)
+
+    doubt = _doubt(filled, moments[:, 1])
+    sizes = Size(lanes), Size(users.factors.shape[1])
+    for progress in np.linspace(0, 1, epochs):
+        settings = _settings(filled, moments, progress)
+        kernel.train_one_pass(stream, users, items, settings, doubt, *sizes)
+
+    for lane in range(len(fits)):
+        mean, spread = moments[lane].tolist()
+        biases = (side.biases[:, lane].copy() for side in (users, items))
+        factors = (s.factors[:, lane::lanes] * (s.rarity[:, [lane]] > 0) for s in (users, items))
+        yield Factorization(mean, spread, *biases, *factors)
+
+
+def _stream(versions: Versions, fits: Sequence[Fit]) -> kernel.Stream:
+    training, table = versions.training, versions.table
+    users, items, owners = training.rows.users, training.rows.items, training.owners
+    weights = aligned(np.transpose([[use.weight for use in fit.uses] for fit in fits]))
+    columns = np.array([[use.version for use in fit.uses] for fit in fits]).T
+    if columns.max() >= len(fits):
+        table, columns = _only_used_versions(versions, columns)
+    active = weights.any(axis=1)
+    if not active.all():
+        used = np.flatnonzero(active[owners])
+        users, items, owners = users[used], items[used], owners[used]
+        table = table.take(np.append(used, np.zeros(SPARE_ROWS, int)), axis=0)
+    return kernel.Stream(users, items, owners, table, aligned(columns), weights)
+
+
+def _only_used_versions(versions: Versions, columns: Floats) -> tuple[Floats, Floats]:
+    """A table with no more columns than there are lanes, which is all that a lane can reach."""
+    used = [np.unique(row, return_inverse=True) for row in columns]
+    table = np.zeros((len(versions.table), max(len(kept) for kept, _ in used)), np.float32)
+    for party, (kept, _) in enumerate(used):
+        rows = np.flatnonzero(versions.training.owners == party)
+        for column, version in enumerate(kept):
+            table[rows, column] = versions.table[rows, version]
+    return table, np.array([renumbered for _, renumbered in used])
+
+
+def _side(start: Floats, lanes: int) -> kernel.Side:
+    count, factors = start.shape
+    repeated = aligned_zeros(count, factors, lanes)
+    repeated[:] = start[:, :, None]
+    return kernel.Side(
+        repeated.reshape(count, -1), aligned_zeros(count, lanes), aligned_zeros(count, lanes)
+    )
+
+
+def _settings(fits: Sequence[Fit], moments: Floats, progress: float) -> Floats:
+    rows = [
+        (
+            mean,
+            1 / spread,
+            own.rate * (1 - progress * (1 - own.final_share)),
+            own.penalty,
+            own.prior,
+            own.bias_penalty,
+            own.bias_prior,
+        )
+        for own, (mean, spread) in zip((fit.settings for fit in fits), moments, strict=True)
+    ]
+    return aligned(np.transpose(rows))
+
+
+def _doubt(fits: Sequence[Fit], spreads: Floats) -> kernel.Doubt | None:
+    if not any(use.outliers for fit in fits for use in fit.uses):
+        return None
+    base, odds, sharpness = aligned_zeros(3, len(fits[0].uses), len(fits))
+    base[:] = 1
+    for lane, fit in enumerate(fits):
+        for party, use in enumerate(fit.uses):
+            if use.outliers:
+                base[party, lane] = use.outliers.information
+                odds[party, lane] = use.outliers.information * use.outliers.odds
+                sharpness[party, lane] = spreads[lane] ** 2 / (2 * use.outliers.variance)
+    return kernel.Doubt(base, odds, sharpness)

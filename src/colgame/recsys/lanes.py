@@ -1,0 +1,224 @@
+"""SIMD vectors for Numba, so that one pass over the ratings trains several models.
+
+A vector holds one float32 for each model (its *lane*), or K such groups for K factors. In
+arithmetic the shorter operand is repeated, so ``error * factors`` scales each model's factors
+by that model's error. Sums run in an order that does not depend on the number of lanes: a
+model comes out the same, bit for bit, whichever others it is trained beside.
+
+A plain loop over lanes would be simpler, but LLVM does not vectorise it.
+
+Numba's disk cache does not notice edits here: touch ``kernel.py`` after making one.
+"""
+
+import operator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import (
+    NativeValue,
+    intrinsic,
+    models,
+    overload,
+    register_model,
+    typeof_impl,
+    unbox,
+)
+from numpy.typing import ArrayLike, NDArray
+
+CACHE_LINE = 64
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+
+
+def native_lanes() -> int:
+    """Sixteen lanes fill an AVX-512 register; eight suit every other processor."""
+    try:
+        return 16 if binding.get_host_cpu_features().get("avx512f") else 8
+    except RuntimeError:
+        return 8
+
+
+def aligned_zeros(*shape: int) -> NDArray[np.float32]:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = 4 * int(np.prod(shape))
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + size].view(np.float32).reshape(shape)
+
+
+def aligned(values: ArrayLike) -> NDArray[np.float32]:
+    copy = aligned_zeros(*np.shape(values))
+    copy[:] = values
+    return copy
+
+
+@dataclass(frozen=True)
+class Size:
+    """A vector length that is fixed at compile time: each value has its own cached code."""
+
+    count: int
+
+
+class _Counted(types.Type):
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(f"{type(self).__name__}{count}")
+
+
+class _SizeType(_Counted):
+    pass
+
+
+class _Vector(_Counted):
+    pass
+
+
+register_model(_SizeType)(models.OpaqueModel)
+typeof_impl.register(Size)(lambda size, _: _SizeType(size.count))
+unbox(_SizeType)(lambda _type, _size, unboxer: NativeValue(unboxer.context.get_dummy_value()))
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(_FLOAT, vector.count))
+
+
+def _row(
+    context: Any, builder: Any, signature: Any, arguments: Any, vector: Any, *, fits: bool = True
+) -> Any:
+    """A pointer to row ``arguments[1]`` of the C-ordered matrix ``arguments[0]``.
+
+    Where a row ``fits`` the vector exactly, the stride is a constant and needs no register.
+    """
+    matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
+    row = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    stride = row.type(vector.count) if fits else builder.extract_value(matrix.shape, 1)
+    start = builder.gep(matrix.data, [builder.mul(row, stride)])
+    return builder.bitcast(start, vector.as_pointer())
+
+
+def _select(builder: Any, vector: Any, positions: Any) -> Any:
+    mask = ir.Constant(ir.VectorType(_INT, len(positions)), list(positions))
+    return builder.shuffle_vector(vector, vector, mask)
+
+
+def _repeated(context: Any, builder: Any, value: Any, kind: Any, count: int) -> Any:
+    if not isinstance(kind, _Vector):
+        scalar = context.cast(builder, value, kind, types.float32)
+        value = builder.insert_element(ir.VectorType(_FLOAT, 1)(ir.Undefined), scalar, _INT(0))
+    return _select(builder, value, [n % value.type.count for n in range(count)])
+
+
+def _elementwise(emit: Any, *kinds: Any) -> Any:
+    count = max(kind.count for kind in kinds if isinstance(kind, _Vector))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(arguments, signature.args, strict=True)
+        return emit(builder, *(_repeated(context, builder, *pair, count) for pair in pairs))
+
+    return _Vector(count)(*kinds), generate
+
+
+def _define_operator(symbol: Any, instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        return _elementwise(getattr(ir.IRBuilder, instruction), left, right)
+
+    def implementation(left: Any, right: Any) -> Any:
+        return apply(left, right)
+
+    @overload(symbol)
+    def on_vectors(left: Any, right: Any) -> Any:
+        return implementation if isinstance(left, _Vector) or isinstance(right, _Vector) else None
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
+
+
+@intrinsic
+def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """``left * right + addend``, in one instruction where the processor has it."""
+
+    def emit(builder: Any, *vectors: Any) -> Any:
+        vector = vectors[0].type
+        name, shape = f"llvm.fmuladd.v{vector.count}f32", ir.FunctionType(vector, [vector] * 3)
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), vectors)
+
+    return _elementwise(emit, left, right, addend)
+
+
+@intrinsic
+def zero_where_nan(_: Any, values: Any, marks: Any) -> Any:
+    """``values``, with 0 in the lanes where ``marks`` is NaN."""
+
+    def emit(builder: Any, values: Any, marks: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("ord", marks, marks), values, values.type(None))
+
+    return _elementwise(emit, values, marks)
+
+
+@intrinsic
+def sum_factors(_: Any, vector: Any, lanes: Any) -> Any:
+    """Each lane's sum over the factors, added pairwise."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rest, width, leftovers = arguments[0], lanes.count, []
+        while (count := rest.type.count) > width:
+            half = count // width // 2 * width
+            if 2 * half < count:
+                leftovers.append(_select(builder, rest, range(2 * half, count)))
+            halves = (_select(builder, rest, range(at, at + half)) for at in (0, half))
+            rest = builder.fadd(*halves)
+        for leftover in leftovers:
+            rest = builder.fadd(rest, leftover)
+        return rest
+
+    return _Vector(lanes.count)(vector, lanes), generate
+
+
+@intrinsic
+def load(_: Any, matrix: Any, row: Any, size: Any) -> Any:
+    """One row of a matrix that is ``size`` wide."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(_FLOAT, size.count)
+        return builder.load(_row(context, builder, signature, arguments, vector), align=4)
+
+    return _Vector(size.count)(matrix, row, size), generate
+
+
+@intrinsic
+def store(_: Any, matrix: Any, row: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        place = _row(context, builder, signature, arguments, arguments[2].type)
+        builder.store(arguments[2], place, align=4)
+
+    return types.void(matrix, row, vector), generate
+
+
+@intrinsic
+def pick(_: Any, matrix: Any, row: Any, columns: Any) -> Any:
+    """``matrix[row, columns]``, for whole numbers ``columns`` below the number of lanes.
+
+    It reads one full vector and permutes it, so the matrix needs spare rows at its end.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = arguments[2].type
+        start = _row(context, builder, signature, arguments, vector, fits=False)
+        window = builder.load(start, align=4)
+        positions = builder.fptosi(arguments[2], ir.VectorType(_INT, vector.count))
+        picked = vector(ir.Undefined)
+        for lane in map(_INT, range(vector.count)):
+            value = builder.extract_element(window, builder.extract_element(positions, lane))
+            picked = builder.insert_element(picked, value, lane)
+        return picked
+
+    return columns(matrix, row, columns), generate

@@ -1,0 +1,106 @@
+"""The default learner: matrix factorization by SGD, and the search for its settings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from colgame.recsys.batch import most_lanes, train_all
+from colgame.recsys.learner import Errors, Fit, Versions
+from colgame.recsys.model import Factorization
+
+_MOST_MOVES = 4
+
+
+@dataclass(frozen=True)
+class SgdSettings:
+    """The symbols of ``kernel``, for ratings standardised to mean 0 and deviation 1.
+
+    The rate falls in even steps from ``rate`` in the first pass to ``rate * final_share``.
+    """
+
+    rate: float = 0.06
+    final_share: float = 0.05
+    penalty: float = 0.025
+    prior: float = 7.0
+    bias_penalty: float = 0.0
+    bias_prior: float = 4.0
+
+    def scaled(self, *, rate: float = 1, factors: float = 1, biases: float = 1) -> "SgdSettings":
+        """With the rate, the factors' penalties and the biases' penalty multiplied."""
+        return replace(
+            self,
+            rate=self.rate * rate,
+            penalty=self.penalty * factors,
+            prior=self.prior * factors,
+            bias_prior=self.bias_prior * biases,
+        )
+
+
+@dataclass(frozen=True)
+class Sgd:
+    name: ClassVar[str] = "sgd"
+
+    factors: int = 8
+    epochs: int = 24
+    tuned: bool = True
+
+    @property
+    def fits_at_once(self) -> int:
+        return most_lanes(self.factors)
+
+    def working_bytes(self, ratings: int, users: int, items: int) -> float:
+        # The lanes, and about as much again for the models taken out of them.
+        return 2 * 4 * (users + items) * (self.factors + 2) * self.fits_at_once
+
+    def identity(self) -> dict[str, Any]:
+        return {"name": self.name, **asdict(self)}
+
+    def tune(self, errors: Errors) -> SgdSettings:
+        """A coarse grid, then moves to the best neighbour until there is no better one."""
+        best = SgdSettings()
+        if not self.tuned:
+            return best
+        candidates = [
+            best.scaled(rate=rate, factors=factors)
+            for rate in (1, 0.6, 0.3, 0.1)
+            for factors in (1, 0.6, 1.6, 3)
+        ]
+        best = candidates[int(np.argmin(errors(candidates)))]
+        for _ in range(_MOST_MOVES):
+            candidates = [*self.nearby(best), *_neighbours(best)]
+            move = int(np.argmin(errors(candidates)))
+            if not move:
+                break
+            best = candidates[move]
+        return best
+
+    def nearby(self, settings: SgdSettings) -> Sequence[SgdSettings]:
+        if not self.tuned:
+            return [settings]
+        return [
+            settings,
+            settings.scaled(factors=1.25, biases=1.5),
+            settings.scaled(rate=0.6, factors=2.5, biases=4),
+        ]
+
+    def restore(self, stored: dict[str, float]) -> SgdSettings:
+        return SgdSettings(**stored)
+
+    def train(self, versions: Versions, fits: Sequence[Fit]) -> Iterator[Factorization]:
+        return train_all(versions, fits, factors=self.factors, epochs=self.epochs)
+
+
+def _neighbours(settings: SgdSettings) -> list[SgdSettings]:
+    return [
+        *(
+            settings.scaled(rate=rate, factors=factors)
+            for rate in (1, 0.75, 1.3)
+            for factors in (1, 0.8, 1.25)
+            if (rate, factors) != (1, 1)
+        ),
+        *(settings.scaled(biases=biases) for biases in (0.25, 0.5, 2)),
+        replace(settings, penalty=settings.penalty * 2, prior=settings.prior / 1.6),
+        replace(settings, penalty=settings.penalty / 2, prior=settings.prior * 1.3),
+    ]
