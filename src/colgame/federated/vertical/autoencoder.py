@@ -1,0 +1,51 @@
+"""The autoencoder extractor (VFLFS), a baseline of FedMix.
+
+Each party fits an autoencoder to all of its own training rows, with no traffic. The encoders become
+the bottoms of a SplitNN, which is fine-tuned on the aligned rows.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.local import or_local
+from colgame.federated.vertical.loop import Setting, train
+from colgame.federated.vertical.model import Predictor
+from colgame.federated.vertical.networks import HIDDEN, WIDTH, Architecture, perceptron
+from colgame.federated.vertical.parties import Inputs
+from colgame.federated.vertical.splitnn import fine_tuned
+
+_SETTING = Setting(rate=0.01, penalty=1.0)
+_BUCKETS = 16  # a category is reconstructed modulo this: a softmax over every ID is too slow
+_MOST_ROWS = 16_384
+_HELD_OUT = 10  # one row in so many decides when to stop
+
+
+def autoencoder(bench: Bench) -> Predictor:
+    own = bench.seeded(fit_encoder, bench.architecture, bench.active.inputs[bench.active.train])
+    partner = bench.passive.prepare(
+        lambda inputs: bench.seeded(fit_encoder, bench.architecture, inputs)
+    )
+    return or_local(bench, fine_tuned(bench, own, partner))
+
+
+def fit_encoder(architecture: Architecture, inputs: Inputs) -> nn.Module:
+    """Squared error on the numbers plus cross-entropy on the categories, averaged over fields."""
+    schema = inputs.schema
+    encoder = architecture.bottom(schema)
+    decoder = perceptron(WIDTH, HIDDEN, schema.numeric + _BUCKETS * len(schema.sizes))
+
+    def loss(rows: Tensor) -> Tensor:
+        batch = inputs[rows]
+        numbers, logits = decoder(encoder(batch)).tensor_split([schema.numeric], 1)
+        logits = logits.unflatten(1, (_BUCKETS, len(schema.sizes)))
+        total = (numbers - batch.numbers).square().sum()
+        total = total + cross_entropy(logits, batch.codes % _BUCKETS, reduction="sum")
+        return total / (len(rows) * schema.fields)
+
+    rows = torch.randperm(len(inputs.codes))[:_MOST_ROWS]
+    held_out, kept = rows.tensor_split([max(1, len(rows) // _HELD_OUT)])
+    both = nn.ModuleList([encoder, decoder])
+    train(both, kept, _SETTING, loss=loss, error=lambda: float(loss(held_out)))
+    return encoder

@@ -1,0 +1,90 @@
+"""Data completion (FedDA), a baseline of FedMix: generate what B would say of unaligned users.
+
+On aligned rows, A fits a Wasserstein GAN with gradient penalty, G(hA, noise) -> hB, in the
+embeddings of a trained SplitNN. It then trains on all its labelled rows, with the real hB where
+there is one and a generated one elsewhere. B's bottom stays frozen, so that both mean the same.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.local import LocalNetwork, local
+from colgame.federated.vertical.loop import draw, evaluate
+from colgame.federated.vertical.model import Fit, Predictor, fitted
+from colgame.federated.vertical.networks import HIDDEN, WIDTH, perceptron
+from colgame.federated.vertical.splitnn import SplitNetwork, splitnn
+
+_NOISE = 8
+_GENERATOR_STEPS = 150
+_CRITIC_STEPS = 5
+_GRADIENT_PENALTY = 10.0
+_BATCH = 128
+
+
+class _Completed(LocalNetwork):
+    def __init__(self, bench: Bench, complete: Predictor) -> None:
+        super().__init__(bench)
+        self.top = bench.architecture.top(1)
+        self.complete = complete
+        self.completed = torch.zeros(len(self.targets), WIDTH)
+        self.completed[self.active.labelled] = evaluate(complete, self.active.labelled)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        partner = self.completed[rows] if self.training else self.complete(rows)
+        return self.top(self.bottom(self.active.inputs[rows]), partner)
+
+
+def completion(bench: Bench) -> Fit:
+    active, teacher = bench.active, bench.once(splitnn).model
+    assert isinstance(teacher, SplitNetwork)
+    rows = active.aligned(active.train)
+    generator = fit_generator(
+        evaluate(teacher.own_embedding, rows), evaluate(teacher.partner_embedding, rows)
+    )
+    noise = torch.randn(len(active.labels), _NOISE)
+
+    def complete(asked: Tensor) -> Tensor:
+        generated = generator(torch.cat([teacher.own_embedding(asked), noise[asked]], 1))
+        return teacher.partner_embedding(asked).where(active.is_aligned(asked)[:, None], generated)
+
+    return fitted(_Completed(bench, complete), active.labelled, bench.once(local).setting)
+
+
+def fit_generator(own: Tensor, partner: Tensor) -> nn.Module:
+    """A network from [hA; noise] to hB, fitted to these pairs."""
+    generator, critic = perceptron(WIDTH + _NOISE, HIDDEN, WIDTH), perceptron(2 * WIDTH, HIDDEN, 1)
+    generator_steps, critic_steps = (
+        torch.optim.Adam(network.parameters(), 0.003, betas=(0.5, 0.9), fused=True)
+        for network in (generator, critic)
+    )
+    pairs = torch.cat([own, partner], 1)
+
+    def real_and_fake() -> tuple[Tensor, Tensor]:
+        real = draw(pairs, _BATCH)
+        given = real[:, :WIDTH]
+        generated = generator(torch.cat([given, torch.randn(_BATCH, _NOISE)], 1))
+        return real, torch.cat([given, generated], 1)
+
+    for step in range(_GENERATOR_STEPS):
+        for _ in range(_CRITIC_STEPS):
+            with torch.no_grad():
+                real, fake = real_and_fake()
+            _descend(critic_steps, _critic_loss(critic, real, fake))
+        generator_steps.param_groups[0]["lr"] = 0.003 * (1 - step / _GENERATOR_STEPS)
+        _descend(generator_steps, -critic(real_and_fake()[1]).mean())
+    return generator
+
+
+def _critic_loss(critic: nn.Module, real: Tensor, fake: Tensor) -> Tensor:
+    between = real.lerp(fake, torch.rand(len(real), 1)).requires_grad_()
+    (slopes,) = torch.autograd.grad(critic(between).sum(), between, create_graph=True)
+    penalty = (slopes.norm(dim=1) - 1).relu().square().mean()
+    on_fake, on_real = critic(torch.cat([fake, real])).chunk(2)
+    return (on_fake - on_real).mean() + _GRADIENT_PENALTY * penalty
+
+
+def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()

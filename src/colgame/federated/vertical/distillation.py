@@ -1,0 +1,42 @@
+"""Federated privileged distillation (FPD; SplitKD in arXiv 2205.15987).
+
+A student that reads xA alone learns from the labels and from a federated teacher, so serving needs
+no partner. On an aligned row the loss is a BCE(y, p) + (1 - a) KL(teacher || p), which up to a
+constant is the cross-entropy against a y + (1 - a) teacher. Without a label, a is 0.
+"""
+
+from torch import nn
+
+from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.local import LocalNetwork, local
+from colgame.federated.vertical.model import Fit, best_of, fitted
+from colgame.federated.vertical.mpd import pair_detector, pretrained_splitnn
+from colgame.federated.vertical.splitnn import splitnn
+
+LABEL_WEIGHTS = (0.5, 0.1)
+
+
+def fpd(bench: Bench) -> Fit:
+    return _distilled(bench, bench.once(splitnn), None)
+
+
+def mpd_fpd(bench: Bench) -> Fit:
+    """The teacher is VFL-MPD, and the student starts from A's pre-trained bottom."""
+    detector, _ = bench.once(pair_detector)
+    return _distilled(bench, bench.once(pretrained_splitnn), detector.bottom)
+
+
+def _distilled(bench: Bench, teacher: Fit, bottom: nn.Module | None) -> Fit:
+    active, setting = bench.active, bench.once(local).setting
+    taught = active.aligned(active.train)
+    soft, hard = teacher(taught).sigmoid(), active.labels[taught]
+    hard = hard.where(~hard.isnan(), soft)
+
+    def fit(label_weight: float) -> Fit:
+        student = LocalNetwork(bench)
+        if bottom is not None:
+            student.bottom.load_state_dict(bottom.state_dict())
+        student.targets = active.labels.index_put((taught,), soft.lerp(hard, label_weight))
+        return fitted(student, active.train[~student.targets[active.train].isnan()], setting)
+
+    return best_of(bench, fit, LABEL_WEIGHTS)

@@ -1,0 +1,87 @@
+"""What every method trains, and how it is tuned: on validation rows only."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+
+from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.loop import Setting, evaluate, train
+
+Option = TypeVar("Option")
+Predictor = Callable[[Tensor], Tensor]  # from A's rows to logits
+
+_MAX_STEPS = 4
+_WORTH_A_STEP = 1e-3  # the relative fall in validation error that earns a further try
+
+
+class Model(nn.Module):
+    """Maps A's rows to logits.
+
+    Attributes:
+        targets: What the default loss fits, for each of A's rows; soft values are allowed.
+        validation: The rows that decide when to stop.
+    """
+
+    def __init__(self, bench: Bench, *, aligned_only: bool = False) -> None:
+        super().__init__()
+        self.active, self.passive, self.channel = bench.active, bench.passive, bench.channel
+        self.targets = self.active.labels
+        rows = self.active.validation
+        self.validation = self.active.aligned(rows) if aligned_only else rows
+
+    def loss(self, rows: Tensor) -> Tensor:
+        return cross_entropy(self(rows), self.targets[rows])
+
+    def error(self) -> float:
+        return self.error_of(evaluate(self, self.validation))
+
+    def error_of(self, logits: Tensor) -> float:
+        """Log loss, or RMSE for numeric labels, of logits for the validation rows."""
+        labels = self.active.labels[self.validation]
+        if self.active.binary:
+            return float(cross_entropy(logits, labels))
+        return float((logits.sigmoid() - labels).square().mean().sqrt())
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A trained model, with its setting and its validation error."""
+
+    model: Model
+    setting: Setting
+    error: float
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        return evaluate(self.model, rows)
+
+
+def fitted(model: Model, rows: Tensor, setting: Setting) -> Fit:
+    error = train(model, rows, setting, loss=model.loss, error=model.error, channel=model.channel)
+    return Fit(model, setting, error)
+
+
+def best_of(bench: Bench, fit: Callable[[Option], Fit], options: Iterable[Option]) -> Fit:
+    return min((bench.seeded(fit, option) for option in options), key=lambda one: one.error)
+
+
+def climb(bench: Bench, fit: Callable[[Setting], Fit], start: Fit, knob: str, step: float) -> Fit:
+    """Try one field of the setting times and over ``step``, and go on the better way while it pays."""
+
+    def moved(origin: Fit, factor: float) -> Fit:
+        value = getattr(origin.setting, knob) * factor
+        return bench.seeded(fit, replace(origin.setting, **{knob: value}))
+
+    up, down = moved(start, step), moved(start, 1 / step)
+    best, tried, factor = (start, up, step) if up.error < down.error else (start, down, 1 / step)
+    for _ in range(_MAX_STEPS):
+        if tried.error > best.error * (1 - _WORTH_A_STEP):
+            break
+        best, tried = tried, moved(tried, factor)
+    return tried if tried.error < best.error else best
+
+
+def with_tuned_penalty(bench: Bench, fit: Callable[[Setting], Fit], start: Setting) -> Fit:
+    return climb(bench, fit, bench.seeded(fit, start), "penalty", bench.architecture.penalty_step)

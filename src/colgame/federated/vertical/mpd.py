@@ -1,0 +1,58 @@
+"""VFL-MPD (arXiv 2205.15987): pre-train by matched pair detection, which needs no label.
+
+A SplitNN learns to tell whether xA and xB describe the same user. With one negative a row,
+
+    L = -mean_i [ ln sigmoid(g0([hA_i; hB_i])) + ln sigmoid(-g0([hA_j; hB_i])) ]
+
+where j is another row of the batch. The best logit is the pointwise mutual information of xA and
+xB, so the bottoms keep what the two sides have in common. They then start the task's network.
+"""
+
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.local import or_local
+from colgame.federated.vertical.loop import Setting
+from colgame.federated.vertical.model import Fit, Predictor, fitted
+from colgame.federated.vertical.networks import HIDDEN, DenseTop
+from colgame.federated.vertical.splitnn import SplitNetwork, fine_tuned
+
+_SETTING = Setting(rate=0.01, penalty=0.1)
+
+
+class PairDetector(SplitNetwork):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.top = DenseTop(2, HIDDEN)
+
+    def match(self, own: Tensor, partner: Tensor) -> Tensor:
+        """g0. Neither side says anything alone, so without the product it starts on a saddle."""
+        return self.top(own, partner, own * partner)
+
+    def loss(self, rows: Tensor) -> Tensor:
+        own, partner = self.own_embedding(rows), self.partner_embedding(rows)
+        others = own.roll(len(rows) // 2, 0)
+        return (
+            softplus(-self.match(own, partner)) + softplus(self.match(others, partner))
+        ).mean() / 2
+
+    def error(self) -> float:
+        """The held-out matching loss: ln 2 where the two sides are independent."""
+        return float(self.loss(self.validation))
+
+
+def pair_detector(bench: Bench) -> tuple[PairDetector, float]:
+    """The pre-trained network and its held-out matching loss."""
+    detector = PairDetector(bench)
+    rows = bench.active.aligned(bench.active.train)
+    return detector, fitted(detector, rows, _SETTING).error
+
+
+def pretrained_splitnn(bench: Bench) -> Fit:
+    detector, _ = bench.once(pair_detector)
+    return fine_tuned(bench, detector.bottom, detector.partner_bottom)
+
+
+def mpd(bench: Bench) -> Predictor:
+    return or_local(bench, bench.once(pretrained_splitnn))

@@ -1,0 +1,85 @@
+"""What the two parties hold in one repeat. Test labels are not part of it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints, Mask
+from colgame.data.features import Features
+
+UNALIGNED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """What ratings have and tables lack: many rows a user, each coded as (user, item).
+
+    Attributes:
+        users: The user of each of A's rows.
+        tastes: One vector a user, fitted on A's training ratings.
+        times: For each of A's rows a number that grows with time; all equal where unknown.
+    """
+
+    users: Ints
+    tastes: Floats
+    times: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """One learning task.
+
+    Attributes:
+        features: All of A's rows, held-out ones included.
+        labels: 0 or 1 if ``binary``, else numbers scaled into [0, 1]; NaN for a test row and
+            for a row that has no label.
+        train: A's training rows, with a label or not.
+        partner: All of B's rows.
+        links: For each of A's rows, B's row about the same user, or ``UNALIGNED``.
+        ceiling_links: The same, with the rows that a simulation hides from B put back.
+        partner_train: The rows that B may learn from by itself.
+        partner_labels: B's own labels for A's task, NaN where it has none.
+    """
+
+    features: Features
+    labels: Floats
+    binary: bool
+    train: Ints
+    validation: Ints
+    partner: Features
+    links: Ints
+    ceiling_links: Ints
+    partner_train: Ints
+    partner_labels: Floats
+    history: History | None = None
+
+    @property
+    def aligned(self) -> Mask:
+        return self.links != UNALIGNED
+
+
+def with_shuffled_partner(problem: Problem, random: np.random.Generator) -> Problem:
+    """The control: the same users are aligned, but each to somebody else's row."""
+    shared = np.unique(problem.links[problem.aligned])
+    order = np.arange(len(problem.partner))
+    order[shared] = random.permutation(shared)
+    return replace(problem, partner=problem.partner.take(order))
+
+
+def joined(own: Features, partner: Features, links: Ints) -> Features:
+    """A's rows with the partner's columns beside them, zero where there is no link."""
+    linked = (links != UNALIGNED)[:, None]
+    return Features(
+        categories=own.categories + partner.categories,
+        sizes=own.sizes + partner.sizes,
+        codes=np.hstack([own.codes, partner.codes[links] * linked]),
+        numeric=own.numeric + partner.numeric,
+        numbers=np.hstack([own.numbers, partner.numbers[links] * linked]),
+    )
+
+
+def numeric_features(numbers: Floats) -> Features:
+    """Features that are just these columns of numbers, indexed [row, column]."""
+    names = tuple(f"number {column + 1}" for column in range(numbers.shape[1]))
+    no_codes = np.zeros((len(numbers), 0), dtype=np.int64)
+    return Features((), (), no_codes, names, numbers.astype(np.float32))

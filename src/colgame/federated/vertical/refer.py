@@ -1,0 +1,72 @@
+"""ReFer (SIGIR 2024, doi 10.1145/3626772.3657763): retrieval-enhanced SplitNN for all users.
+
+Each row also sees the records of similar users: HA from A's own data (local retrieval), and HB
+from B's data on similar aligned users (cross-party retrieval). With attention
+attend(q, V) = sum_k softmax_k(q . V_k) V_k and learned matrices W, Theta and Phi,
+
+    rA = attend(hA, HA W)
+    rB = attend(hB, HB Theta)   computed at B, for an aligned user
+    rB = attend(hA, HB Phi)     B sends HB Phi, for an unaligned user
+
+and the top reads [hA; rA; hB; rB], with hB = 0 for an unaligned user.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.model import Fit, fitted
+from colgame.federated.vertical.networks import WIDTH
+from colgame.federated.vertical.parties import Inputs
+from colgame.federated.vertical.retrieval import neighbour_records
+from colgame.federated.vertical.splitnn import SplitNetwork, zero_fill
+
+
+class RetrievalNetwork(SplitNetwork):
+    def __init__(self, bench: Bench, own_records: Tensor, partner_records: Tensor) -> None:
+        super().__init__(bench, aligned_only=False, context=3)
+        self.own_records, self.partner_records = own_records, partner_records
+        self.w, self.theta, self.phi = (nn.Linear(WIDTH, WIDTH, bias=False) for _ in range(3))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        own = self.own_embedding(rows)
+        similar = _each_once(lambda some: self.w(self.own_embedding(some)), self.own_records[rows])
+        is_aligned = self.active.is_aligned(rows)
+        aligned, unaligned = is_aligned.nonzero().squeeze(1), (~is_aligned).nonzero().squeeze(1)
+        records, links = self.partner_records[rows], self.active.links[rows[aligned]]
+        answered = self.passive.answer(self._attend_at_partner, links, records[aligned])
+        offered = self.passive.answer(self._offer_from_partner, records[unaligned])
+        borrowed = attend(own.index_select(0, unaligned), offered)
+        partner = own.new_zeros(len(rows), 2 * WIDTH).index_copy(0, aligned, answered)
+        partner = partner.index_copy(0, unaligned, nn.functional.pad(borrowed, (WIDTH, 0)))
+        return self.top(own, attend(own, similar), partner)
+
+    def _attend_at_partner(self, inputs: Inputs, rows: Tensor, records: Tensor) -> Tensor:
+        embedding = self.partner_bottom(inputs[rows])
+        similar = _each_once(lambda some: self.theta(self.partner_bottom(inputs[some])), records)
+        return torch.cat([embedding, attend(embedding, similar)], 1)
+
+    def _offer_from_partner(self, inputs: Inputs, records: Tensor) -> Tensor:
+        return _each_once(lambda some: self.phi(self.partner_bottom(inputs[some])), records)
+
+
+def attend(queries: Tensor, values: Tensor) -> Tensor:
+    """``queries`` is indexed [row, width] and ``values`` [row, neighbour, width]."""
+    weights = (values * queries[:, None]).sum(2).softmax(1)
+    return (values * weights[:, :, None]).sum(1)
+
+
+def refer(bench: Bench) -> Fit:
+    active = bench.active
+    own_records = neighbour_records(active, active.train)
+    partner_records = active.links[neighbour_records(active, active.aligned(active.train))]
+    network = RetrievalNetwork(bench, own_records, partner_records)
+    return fitted(network, active.labelled, bench.once(zero_fill).setting)
+
+
+def _each_once(encode: Callable[[Tensor], Tensor], records: Tensor) -> Tensor:
+    """Encode a matrix of records, in which popular neighbours recur many times."""
+    distinct, places = records.unique(return_inverse=True)
+    return encode(distinct).index_select(0, places.flatten()).unflatten(0, records.shape)

@@ -1,0 +1,1 @@
+"""Measuring vertical federated learning: from tables or ratings to standings and curves."""

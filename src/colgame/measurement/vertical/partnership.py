@@ -1,0 +1,112 @@
+"""Who holds which rows and columns."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints, Mask
+from colgame.common.errors import ColgameError
+from colgame.data.table import Table
+from colgame.data.target import read_target
+from colgame.federated.vertical.problem import UNALIGNED
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that the user gave a role, by the options' names."""
+
+    label: str
+    positive: str | float | None = None
+    id: str | None = None
+    partner_label: str | None = None
+    partner_id: str | None = None
+    ignore: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A label column: 0 or 1 if ``binary``, else the numbers; NaN for a row with no label."""
+
+    column: str
+    values: Floats
+    binary: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One party. In a simulation ``table`` is the whole table, of which it holds ``held``."""
+
+    name: str
+    table: Table
+    columns: tuple[str, ...]
+    task: Task | None
+    held: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Partnership:
+    """``matches`` gives, for each row of ``own``, the partner's row with the same ID."""
+
+    own: Side
+    partner: Side
+    matches: Ints
+    notes: tuple[str, ...]
+
+    @property
+    def task(self) -> Task:
+        assert self.own.task is not None
+        return self.own.task
+
+    @property
+    def links(self) -> Ints:
+        """The matches between rows that both parties really hold."""
+        both = self.own.held & (self.matches != UNALIGNED) & self.partner.held[self.matches]
+        return np.where(both, self.matches, UNALIGNED)
+
+    def swapped(self) -> "Partnership":
+        matched = np.flatnonzero(self.matches != UNALIGNED)
+        matches = np.full(len(self.partner.table), UNALIGNED)
+        matches[self.matches[matched]] = matched
+        return replace(self, own=self.partner, partner=self.own, matches=matches)
+
+
+def read_tasks(own: Table, partner: Table, columns: Columns) -> tuple[Task, Task | None]:
+    task = _task(own, columns.label, "--label", columns.positive)
+    if columns.partner_label is None:
+        return task, None
+    positive = columns.positive if columns.partner_label == columns.label else None
+    return task, _task(partner, columns.partner_label, "--partner-label", positive)
+
+
+def id_column(table: Table, name: str | None, option: str) -> str | None:
+    """The column that ``option`` names, or else one called "id"."""
+    if name is not None:
+        return table.column(name, option).name
+    return next((column for column in table.frame.columns if column.lower() == "id"), None)
+
+
+def sorted_by_id(table: Table, column: str) -> Table:
+    """The table in the order of its IDs, so that the order of a file changes no result."""
+    ids = table.frame[column].drop_nulls()
+    repeated = ids.filter(ids.is_duplicated())
+    if len(repeated):
+        raise ColgameError(
+            f"{table.name}, column {column!r}: duplicate IDs, {repeated.n_unique():,} in all, such "
+            f"as {repeated[0]!r}. Keep one row for each user, or name another column with --id. "
+            "For many ratings a user, see `colgame compare`."
+        )
+    notes = table.notes
+    if missing := len(table) - len(ids):
+        notes += (f"{table.name}: {missing:,} rows have no ID, so they match nobody.",)
+    return replace(table, frame=table.frame.sort(column, maintain_order=True), notes=notes)
+
+
+def _task(table: Table, column: str, option: str, positive: str | float | None) -> Task:
+    known = table.column(column, option).is_not_null()
+    if not known.any():
+        raise ColgameError(f"{table.name}, column {column!r}: it is empty. Name another {option}.")
+    target = read_target(replace(table, frame=table.frame.filter(known)), column, positive)
+    values = np.full(len(table), math.nan)
+    values[known.to_numpy()] = target.values
+    return Task(column, values, binary=target.positive is not None)

@@ -1,0 +1,134 @@
+"""How the methods did over the repeats, each against the best model alone."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.common.intervals import Estimate, mean_interval
+from colgame.federated.vertical.methods import Role
+
+GROUPS = ("all", "aligned", "unaligned")
+Verdict = Literal["partner helps", "not from the partner", "no gain"]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One model in one repeat. ``errors`` and ``aucs`` are on test rows, one for each of GROUPS."""
+
+    role: Role
+    validation_error: float
+    errors: Floats
+    aucs: Floats
+    seconds: float
+    bytes_sent: float
+    partner_online: bool
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One group of test users. NaN where the group is empty, and for AUC of numeric labels.
+
+    Attributes:
+        gain: (alone - error) / alone, paired over the repeats.
+        auc_gain: The AUC minus that of the model alone.
+    """
+
+    error: Estimate
+    gain: Estimate
+    auc: Estimate
+    auc_gain: Estimate
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One method. Its costs are a repeat's, with tuning and every stage that it rests on.
+
+    Attributes:
+        partner_online: Whether anything crossed the channel while the test rows were scored.
+    """
+
+    name: str
+    role: Role
+    scores: dict[str, Scores]
+    seconds: float
+    bytes_sent: float
+    partner_online: bool
+
+
+@dataclass(frozen=True)
+class Standings:
+    """Attributes:
+    baseline: The model alone with the least validation error; all gains are against it.
+    best: The federated method with the least validation error. As test rows had no part in the
+        choice, its interval needs no correction for the number of methods.
+    over_control: The best method's gain minus that with the partner's rows shuffled.
+    """
+
+    metric: str
+    repeats: int
+    entries: tuple[Entry, ...]
+    baseline: str
+    best: str
+    over_control: Estimate
+
+    def __getitem__(self, name: str) -> Entry:
+        return {entry.name: entry for entry in self.entries}[name]
+
+    @property
+    def verdict(self) -> Verdict:
+        if not self[self.best].scores["all"].gain.low > 0:
+            return "no gain"
+        return "partner helps" if self.over_control.low > 0 else "not from the partner"
+
+
+Runs = Mapping[str, Sequence[Run]]
+
+
+def control_name(method: str) -> str:
+    return f"{method}, shuffled"
+
+
+def best_on_validation(runs: Runs, role: Role) -> str:
+    names = [name for name, repeats in runs.items() if repeats[0].role == role]
+    return min(names, key=lambda name: sum(run.validation_error for run in runs[name]))
+
+
+def overall_errors(repeats: Sequence[Run]) -> Floats:
+    return np.array([run.errors[0] for run in repeats])
+
+
+def standings(runs: Runs, metric: str) -> Standings:
+    baseline, best = best_on_validation(runs, "alone"), best_on_validation(runs, "federated")
+    alone, winner, control = (
+        overall_errors(runs[name]) for name in (baseline, best, control_name(best))
+    )
+    entries = tuple(_entry(name, repeats, runs[baseline]) for name, repeats in runs.items())
+    over_control = mean_interval((control - winner) / alone)
+    return Standings(metric, len(alone), entries, baseline, best, over_control)
+
+
+def _entry(name: str, runs: Sequence[Run], alone: Sequence[Run]) -> Entry:
+    errors, errors_alone = (np.array([run.errors for run in some]).T for some in (runs, alone))
+    aucs, aucs_alone = (np.array([run.aucs for run in some]).T for some in (runs, alone))
+    measures = errors, 1 - errors / errors_alone, aucs, aucs - aucs_alone
+    return Entry(
+        name=name,
+        role=runs[0].role,
+        scores={
+            group: Scores(*(_known_mean(measure[place]) for measure in measures))
+            for place, group in enumerate(GROUPS)
+        },
+        seconds=float(np.mean([run.seconds for run in runs])),
+        bytes_sent=float(np.mean([run.bytes_sent for run in runs])),
+        partner_online=any(run.partner_online for run in runs),
+    )
+
+
+def _known_mean(values: Floats) -> Estimate:
+    """A small group may be absent from a test fold, or have one class there."""
+    known = values[np.isfinite(values)]
+    return mean_interval(known) if len(known) else Estimate(math.nan)
