@@ -73,7 +73,9 @@ def temptations(game: Game, contract: Cell) -> tuple[Temptation, Temptation]:
 
 def _temptation(game: Game, party: int, contract: Cell) -> Temptation:
     partner, agreed = 1 - party, contract[party]
-    own, other = (game.utilities[n].take(contract[partner], axis=partner) for n in (party, partner))
+    own, other = (
+        np.moveaxis(game.utilities[n], partner, 0)[contract[partner]] for n in (party, partner)
+    )
     level = int(np.where(game.allowed[party], own, -np.inf).argmax())
     if own[level] - own[agreed] <= game.tolerance(party, game.utilities[party]).item():
         level = agreed

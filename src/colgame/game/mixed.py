@@ -2,8 +2,10 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.game.normal_form.equilibria import Equilibrium, equilibria
@@ -30,7 +32,7 @@ def mixed_deals(game: Game, parties: tuple[str, str]) -> tuple[tuple[MixedDeal, 
     partner's payoffs, so the same lottery without walking away is an equilibrium too.
     """
     kept = _levels_in_play(game)
-    if not game.playable[np.ix_(*kept)].size or game.gains[:, *np.ix_(*kept)].max() <= ROUNDING:
+    if not (_block(game.gains, kept) > ROUNDING).any():
         return (), "complete"
     found, complete = equilibria(normal_form(game, parties, kept))
     lotteries = (
@@ -58,7 +60,7 @@ def _levels_in_play(game: Game) -> tuple[Mask, Mask]:
     """The levels that neither another level nor walking away beats while the partner takes part."""
     payoffs = np.array([_rounded(game, n)[0] for n in (0, 1)])
     kept = game.allowed[0].copy(), game.allowed[1].copy()
-    while (block := payoffs[:, *np.ix_(*kept)]).size:
+    while (block := _block(payoffs, kept)).size:
         alive = [
             some & (block[n].max(axis=1 - n) >= 0) for n, some in enumerate(undominated(block))
         ]
@@ -67,6 +69,10 @@ def _levels_in_play(game: Game) -> tuple[Mask, Mask]:
         for party in (0, 1):
             kept[party][np.flatnonzero(kept[party])] = alive[party]
     return kept
+
+
+def _block(tables: NDArray[Any], kept: tuple[Mask, Mask]) -> NDArray[Any]:
+    return tables[:, kept[0]][:, :, kept[1]]
 
 
 def _lottery(game: Game, kept: tuple[Mask, Mask], equilibrium: Equilibrium) -> MixedDeal:

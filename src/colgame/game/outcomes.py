@@ -10,7 +10,7 @@ from colgame.curves.result import Curves
 from colgame.game.payoffs import Game, benefit_of
 from colgame.game.solution import Cell, Outcome
 
-_NORMAL_QUANTILE = 1.96
+NORMAL_QUANTILE = 1.96
 _STEP = 1e-7  # in the gain, for the slope of the benefit
 
 
@@ -83,4 +83,4 @@ def _total_benefit(curves: Curves, game: Game, cell: Cell) -> tuple[Floats, floa
     totals = benefits.sum() + (curves.repeat_gains[:, :, *cell] - means) @ slopes
     if curves.estimator_error is None:
         return totals, 0.0
-    return totals, _NORMAL_QUANTILE * math.hypot(*(slopes * curves.estimator_error[:, *cell]))
+    return totals, NORMAL_QUANTILE * math.hypot(*(slopes * curves.estimator_error[:, *cell]))

@@ -5,7 +5,9 @@ cells of a repeat stay together, since they share their split and their noise.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -13,13 +15,13 @@ from colgame.common.arrays import Floats
 from colgame.common.intervals import CONFIDENCE, Estimate, t_quantile
 from colgame.common.streams import stream
 from colgame.curves.result import Curves
+from colgame.game.outcomes import NORMAL_QUANTILE
 from colgame.game.payoffs import ROUNDING, Game
 from colgame.game.rules import ALONE, NO_CELL, RECOMMENDATIONS, Decision, decide, price_at, value_at
 from colgame.game.solution import Stability
 
 RESAMPLES = 1000
 _MORE_REPEATS = (2, 4, 8, 16)  # multiples of the present number that may be suggested
-_NORMAL_QUANTILE = 1.96
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,7 @@ class Resampled:
     """What the resamples say.
 
     Attributes:
-        regret_bounds: For each cell, the regret that 95% of them stay below.
+        regret_bounds: For each cell, a 95% upper bound on its regret.
         prices: The Price of Privacy of each one in which it is defined.
     """
 
@@ -39,22 +41,46 @@ class Resampled:
 def resample(curves: Curves, game: Game, decision: Decision, seed: int) -> Resampled:
     noise, bias = _errors(curves, seed)
 
-    def solve_again(repeats: int) -> tuple[Game, Decision]:
-        games = game.with_gains(
-            game.gains[:, None] + noise * math.sqrt(curves.repeats / repeats) + bias
-        )
-        return games, decide(games)
+    def games_with(scale: float) -> Game:
+        return game.with_gains(game.gains[:, None] + scale * noise + bias)
 
-    def is_settled(repeats: int, again: Decision) -> bool:
-        stands = np.mean(again.recommendation == decision.recommendation) >= CONFIDENCE
-        return bool(stands) and _intervals_agree(game, decision, _margins(curves, repeats))
+    # The spread is itself estimated from few repeats, so bounds take Student's wider reach.
+    games = games_with(t_quantile(curves.repeats) / NORMAL_QUANTILE)
+    regrets = np.maximum(*(games.regret(n, games.utilities[n]) for n in (0, 1)))
+    prices = price_at(games, decide(games).deal)
+    return Resampled(
+        stability=_stability(curves, game, decision, games_with),
+        regret_bounds=np.quantile(regrets, CONFIDENCE, axis=0),
+        prices=prices[~np.isnan(prices)],
+    )
 
-    games, again = solve_again(curves.repeats)
-    within_noise = not is_settled(curves.repeats, again)
+
+def widened_price(price: Estimate, resampled: Resampled) -> Estimate:
+    """The interval of one deal's price, stretched over the deals that resamples arrive at."""
+    tail = (1 - CONFIDENCE) / 2
+    prices = np.append(resampled.prices, price.mean)
+    low, high = np.quantile(prices, [tail, 1 - tail], method="nearest").tolist()
+    return Estimate(price.mean, min(price.low, low), max(price.high, high))
+
+
+def _stability(
+    curves: Curves, game: Game, decision: Decision, games_with: Callable[[float], Game]
+) -> Stability:
+    @cache
+    def solved_with(repeats: int) -> Decision:
+        return decide(games_with(math.sqrt(curves.repeats / repeats)))
+
+    def is_settled(repeats: int) -> bool:
+        if not _intervals_agree(game, decision, _margins(curves, repeats)):
+            return False
+        stands = solved_with(repeats).recommendation == decision.recommendation
+        return bool(stands.mean() >= CONFIDENCE)
+
+    again, within_noise = solved_with(curves.repeats), not is_settled(curves.repeats)
     larger = [curves.repeats * multiple for multiple in _MORE_REPEATS if within_noise]
-    enough = next((count for count in larger if is_settled(count, solve_again(count)[1])), None)
+    enough = next(filter(is_settled, larger), None)
     same = again.recommendation == decision.recommendation
-    stability = Stability(
+    return Stability(
         resamples=RESAMPLES,
         shares={
             name: float(np.mean(again.recommendation == code))
@@ -65,17 +91,6 @@ def resample(curves: Curves, game: Game, decision: Decision, seed: int) -> Resam
         suggested_repeats=enough or max(larger, default=None),
         settles=not within_noise or enough is not None,
     )
-    regrets = np.maximum(*(games.regret(n, games.utilities[n]) for n in (0, 1)))
-    prices = price_at(games, again.deal)
-    return Resampled(stability, np.quantile(regrets, CONFIDENCE, axis=0), prices[~np.isnan(prices)])
-
-
-def widened_price(price: Estimate, resampled: Resampled) -> Estimate:
-    """The interval of one deal's price, stretched over the deals that resamples arrive at."""
-    tail = (1 - CONFIDENCE) / 2
-    prices = np.append(resampled.prices, price.mean)
-    low, high = np.quantile(prices, [tail, 1 - tail], method="nearest").tolist()
-    return Estimate(price.mean, min(price.low, low), max(price.high, high))
 
 
 def _errors(curves: Curves, seed: int) -> tuple[Floats, Floats | float]:
@@ -96,7 +111,7 @@ def _margins(curves: Curves, repeats: int) -> Floats:
     margins = t_quantile(repeats) * curves.repeat_gains.std(axis=0, ddof=1) / math.sqrt(repeats)
     if curves.estimator_error is None:
         return margins
-    return np.hypot(margins, _NORMAL_QUANTILE * curves.estimator_error)
+    return np.hypot(margins, NORMAL_QUANTILE * curves.estimator_error)
 
 
 def _intervals_agree(game: Game, decision: Decision, margins: Floats) -> bool:

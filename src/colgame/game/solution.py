@@ -25,7 +25,7 @@ class Outcome:
         cell: The positions of the two levels in ``curves.levels``.
         price_of_privacy: None where cell (0, 0) is absent or has no benefit.
         regret: The most that a party would win by changing its level or walking away.
-        regret_bound: The regret that 95% of resamples stay below; None without repeats.
+        regret_bound: A 95% upper bound on the true regret; None without repeats.
         at_highest_level: Whether a level is the highest of several that its party measured, so
             that a longer grid might move it.
     """

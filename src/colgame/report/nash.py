@@ -6,7 +6,7 @@ from colgame.game.nash import Equilibria
 from colgame.game.normal_form.equilibria import Strategy
 from colgame.report.blocks import Block, Grid, Lead, Paragraph
 
-_LONGEST_FRACTION = 11  # characters
+_LARGEST_TERM = 999  # a longer fraction is harder to read than a rounded decimal
 
 
 def describe(result: Equilibria) -> list[Block]:
@@ -58,5 +58,5 @@ def _number(value: Fraction) -> str:
     decimal = f"{float(value):.6g}"
     if Fraction(decimal) == value:
         return decimal
-    is_short = max(abs(value.numerator), value.denominator) < 10**_LONGEST_FRACTION
-    return str(value) if is_short and len(str(value)) <= _LONGEST_FRACTION else f"~{decimal}"
+    is_short = max(abs(value.numerator), value.denominator) <= _LARGEST_TERM
+    return str(value) if is_short else f"~{decimal}"
