@@ -2,9 +2,12 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+
+from colgame.common.errors import ColgameError
 
 _CHECKPOINT = re.compile(r"[0-9a-f]{32}/[0-9a-f]{32}\.json")
 
@@ -13,7 +16,27 @@ def cache_folder() -> Path:
     return Path(os.environ.get("COLGAME_CACHE") or platformdirs.user_cache_dir("colgame"))
 
 
-def checkpoint_files() -> list[Path]:
+def checkpoint_sizes() -> list[int]:
+    sizes = []
+    for path in _checkpoint_files():
+        with suppress(FileNotFoundError):
+            sizes.append(path.stat().st_size)
+    return sizes
+
+
+def clear_checkpoints() -> None:
+    for path in _checkpoint_files():
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            raise ColgameError(
+                f"{path}: cannot be deleted ({error.strerror}). Check the folder's permissions."
+            ) from error
+        with suppress(OSError):  # not empty yet
+            path.parent.rmdir()
+
+
+def _checkpoint_files() -> list[Path]:
     """Only colgame's own files, since COLGAME_CACHE may name a folder that holds others."""
     root = cache_folder()
     found = root.glob("*/*.json")

@@ -25,9 +25,15 @@ class Guarantee:
     leaks: str = ""
 
 
+def covers(unit: str, wanted: str) -> bool:
+    """Whether protecting ``unit`` also protects ``wanted``."""
+    return UNITS.index(unit) >= UNITS.index(wanted)
+
+
 def epsilon_of(level: float) -> float:
     """epsilon = 1 / level - 1, so level 0 is no protection."""
-    return 1 / level - 1 if level > 0 else math.inf
+    # Rounded, so that an epsilon comes back from its level as it was typed.
+    return float(f"{1 / level - 1:.12g}") if level > 0 else math.inf
 
 
 def level_of(epsilon: float) -> float:

@@ -1,6 +1,6 @@
 """A plan: every arrangement that was measured, the one recommended, and its confirmation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from colgame.common.display import Result
@@ -10,6 +10,7 @@ from colgame.curves.result import Curves
 from colgame.game.solution import Solution
 
 FORMAT = 1
+_FUNCTIONS = ("benefit", "privacy_loss", "error")  # the options that no file can hold
 
 Pair = tuple[Estimate, Estimate]
 
@@ -58,6 +59,7 @@ class Plan(Result):
     Attributes:
         recommended: The position of the recommended arrangement; None means train alone.
         protect: What an eligible arrangement must protect: none, value, rating or user.
+        game_options: The options of ``solve`` that were given.
         preface: What must be said before the verdict: that the data is synthetic, that two
             halves of one file are simulated, or that the partner is unseen. May be empty.
         command: The command line that reproduces the plan.
@@ -69,10 +71,14 @@ class Plan(Result):
     recommended: int | None
     confirmation: Confirmation | None
     protect: str
-    max_epsilon: float | None
+    game_options: dict[str, Any] = field(repr=False)
     preface: str
     assumptions: tuple[str, ...]
     command: str
+
+    @property
+    def max_epsilon(self) -> float | None:
+        return self.arrangements[0].solution.terms.max_epsilon
 
     @property
     def featured(self) -> Arrangement:
@@ -94,7 +100,11 @@ class Plan(Result):
             ],
             "confirmation": plain(self.confirmation),
             "protect": self.protect,
-            "max_epsilon": plain(self.max_epsilon),
+            "game_options": {
+                name: plain(value)
+                for name, value in self.game_options.items()
+                if name not in _FUNCTIONS
+            },
             "preface": self.preface,
             "assumptions": list(self.assumptions),
             "command": self.command,

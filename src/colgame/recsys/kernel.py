@@ -110,9 +110,5 @@ def train_one_pass(
 @register_jitable
 def _penalties(settings: Floats, rarity: Any, lanes: Size) -> tuple[Any, Any]:
     """k and l of the update rule."""
-    return (
-        multiply_add(
-            load(settings, BIAS_PRIOR, lanes), rarity, load(settings, BIAS_PENALTY, lanes)
-        ),
-        multiply_add(load(settings, PRIOR, lanes), rarity, load(settings, PENALTY, lanes)),
-    )
+    k = multiply_add(load(settings, BIAS_PRIOR, lanes), rarity, load(settings, BIAS_PENALTY, lanes))
+    return k, multiply_add(load(settings, PRIOR, lanes), rarity, load(settings, PENALTY, lanes))

@@ -20,7 +20,7 @@ class SgdSettings:
     The rate falls in even steps from ``rate`` in the first pass to ``rate * final_share``.
     """
 
-    rate: float = 0.06
+    rate: float = 0.08
     final_share: float = 0.05
     penalty: float = 0.025
     prior: float = 7.0

@@ -1,0 +1,42 @@
+"""The flags of the commands that train on ratings."""
+
+import click
+
+from colgame.cli.output import bundle, seed_option
+
+party_options = bundle(
+    click.option("--split", metavar="A:B", help="Sizes, where one file is split.  [default: 1:1]"),
+    click.option(
+        "--by", metavar="users|items", help="What each party has to itself.  [default: users]"
+    ),
+    click.option(
+        "--holdout",
+        metavar="random|time",
+        help="Test on random ratings, or on each user's latest.  [default: random]",
+    ),
+)
+
+level_options = bundle(
+    click.option(
+        "--levels",
+        metavar="P,P,...",
+        help="Privacy levels from 0 (none) to 1.  [default: suited to the mechanism]",
+    ),
+    click.option("--epsilons", metavar="E,E,...", help="The levels as epsilons, such as inf,5,3."),
+)
+
+run_options = bundle(
+    click.option("--repeats", type=int, help="Independent splits to average.  [default: 5]"),
+    click.option("--learner", metavar="sgd|als|surprise:NAME", help="[default: sgd]"),
+    click.option("--factors", type=int, help="Latent factors.  [default: the learner's]"),
+    click.option("--epochs", type=int, help="Passes over the data.  [default: the learner's]"),
+    click.option(
+        "--tune/--no-tune", default=None, help="Tune on validation rows.  [default: tune]"
+    ),
+    seed_option,
+    click.option("--jobs", type=int, help="Threads.  [default: one for each core]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
+    click.option(
+        "--cache/--no-cache", default=None, help="Keep and reuse finished work.  [default: cache]"
+    ),
+)

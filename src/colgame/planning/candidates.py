@@ -1,0 +1,75 @@
+"""Which arrangements a plan measures."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.options import Numbers
+from colgame.curves.guarantee import UNITS, covers, level_of
+from colgame.measurement.designs import PROTOCOLS, Design, design_of
+from colgame.measurement.mechanisms import MECHANISMS, as_grid, asked_levels, choose_mechanism
+from colgame.privacy.mechanism import Mechanism, ValueMechanism
+
+_FEWEST_PLAYABLE = 3
+
+
+def choose_mechanisms(mechanism: object, protect: str | None) -> tuple[list[Mechanism], str]:
+    """The mechanisms to measure, and what the recommended one must protect."""
+    if protect is not None and protect not in UNITS:
+        raise unknown_choice("--protect", protect, UNITS)
+    if mechanism is None:
+        protect = protect or "value"
+        needs_training = covers(protect, "rating")
+        wanted: Sequence[object] = [
+            one
+            for one in MECHANISMS.values()
+            if isinstance(one, ValueMechanism) or (needs_training and covers(one.unit, protect))
+        ]
+    else:
+        wanted = _several(mechanism)
+    chosen = list({one.name: one for one in map(choose_mechanism, wanted)}.values())
+    if protect is None:
+        return chosen, "value" if any(covers(one.unit, "value") for one in chosen) else "none"
+    if not any(covers(one.unit, protect) for one in chosen):
+        able = ", ".join(name for name, one in MECHANISMS.items() if covers(one.unit, protect))
+        raise ColgameError(
+            f"--protect {protect}: none of the given mechanisms does that. Leave --mechanism "
+            f"out, or choose from {able}."
+        )
+    return chosen, protect
+
+
+def choose_designs(
+    mechanisms: Sequence[Mechanism],
+    *,
+    protocol: str | Sequence[str] | None,
+    levels: Numbers | None,
+    epsilons: Numbers | None,
+    max_epsilon: float | None,
+) -> list[Design]:
+    asked = asked_levels(levels, epsilons)
+    protocols = PROTOCOLS if protocol is None else dict.fromkeys(map(str, _several(protocol)))
+    designs = []
+    for mechanism in mechanisms:
+        has_epsilon = mechanism.unit != "none"
+        own_levels = asked if has_epsilon or epsilons is None else None
+        for name in protocols:
+            design = design_of(mechanism, name, own_levels)
+            if has_epsilon and asked is None and max_epsilon is not None:
+                design = _reaching(design, max_epsilon)
+            designs.append(design)
+    return designs
+
+
+def _reaching(design: Design, limit: float) -> Design:
+    """The default levels, with the limit itself and enough stricter ones to have a game."""
+    levels = as_grid([*design.levels, level_of(limit)])
+    if sum(level >= level_of(limit) for level in levels) < _FEWEST_PLAYABLE:
+        levels = as_grid([*levels, level_of(limit / 2), level_of(limit / 4)])
+    return replace(design, levels=levels)
+
+
+def _several(choice: object) -> list[object]:
+    if isinstance(choice, str):
+        return [name.strip() for name in choice.split(",")]
+    return list(choice) if isinstance(choice, list | tuple) and choice else [choice]
