@@ -92,6 +92,12 @@ def test_ties_do_not_depend_on_the_unit(unit):
     assert [deal.levels for deal in found.deals] == [(0, 0), (0.2, 0)]
 
 
+def test_a_faulty_search_is_caught(monkeypatch):
+    monkeypatch.setattr("colgame.game.solve.ranked_deals", lambda *_: [(0, 0)])
+    with pytest.raises(AssertionError, match=r"regret 0\.02"):
+        solve(PUBLISHED)
+
+
 def test_the_benefit_clips_the_mean_and_not_each_repeat():
     gains = np.reshape([0.03, 0.03, -0.01, -0.01], (2, 2, 1, 1))
     found = solve(curves_of(gains, ([0], [0])), privacy_weight=0)

@@ -42,6 +42,15 @@ def test_a_close_answer_asks_for_enough_repeats():
     assert not solve(one_cell(*gains * (found.stability.suggested_repeats // 5))).within_noise
 
 
+def test_doubt_about_the_contract_is_not_doubt_about_taking_part():
+    found = solve(
+        curves_of(noisy(bowl(LEVELS), stream(0, "form"), spread=1e-3), LEVELS), privacy_weight=0.4
+    )
+    assert found.within_noise
+    assert found.stability.together_is_sure
+    assert not solve(one_cell(-0.002, 0.001, 0.008)).stability.together_is_sure
+
+
 def test_a_near_tie_is_not_promised_a_cure():
     stability = solve(one_cell(-0.004, 0.001, 0.0061)).stability
     assert (stability.within_noise, stability.settles) == (True, False)

@@ -22,13 +22,20 @@ def outcome_at(curves: Curves, game: Game, regret_bounds: Floats | None, cell: C
         gains=gains,
         utilities=(_utility(game, 0, cell, gains), _utility(game, 1, cell, gains)),
         price_of_privacy=_price(curves, game, cell),
-        regret=checked_regret(game, cell),
+        regret=_regret(game, cell),
         regret_bound=None if regret_bounds is None else float(regret_bounds[cell]),
         at_highest_level=any(0 < cell[n] == len(game.levels[n]) - 1 for n in (0, 1)),
     )
 
 
-def checked_regret(game: Game, cell: Cell) -> float:
+def verified(game: Game, deal: Outcome) -> Outcome:
+    """Never let a fault in the search pass off a cell as an equilibrium."""
+    if deal.regret > max(game.tolerance(n, game.utilities[n]).item() for n in (0, 1)):
+        raise AssertionError(f"the deal at levels {deal.levels} has regret {deal.regret:g}")
+    return deal
+
+
+def _regret(game: Game, cell: Cell) -> float:
     """Try every deviation, one by one. This shares no code with the search that it checks."""
     row, column = cell
     first, second = game.utilities

@@ -79,6 +79,7 @@ def _stability(
     again, within_noise = solved_with(curves.repeats), not is_settled(curves.repeats)
     larger = [curves.repeats * multiple for multiple in _MORE_REPEATS if within_noise]
     enough = next(filter(is_settled, larger), None)
+    together = np.mean(again.recommendation != ALONE)
     same = again.recommendation == decision.recommendation
     return Stability(
         resamples=RESAMPLES,
@@ -88,6 +89,8 @@ def _stability(
         },
         levels_confidence=float(np.mean(same & (again.recommended == decision.recommended))),
         within_noise=within_noise,
+        together_is_sure=bool(decision.recommendation != ALONE and together >= CONFIDENCE)
+        and _intervals_agree(game, decision, curves.gain_margins),
         suggested_repeats=enough or max(larger, default=None),
         settles=not within_noise or enough is not None,
     )

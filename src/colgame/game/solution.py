@@ -111,6 +111,8 @@ class Stability:
         levels_confidence: The share with the same recommendation at the same levels.
         within_noise: Whether the recommendation stands in under 95% of resamples, or the
             intervals leave open whether taking part pays.
+        together_is_sure: Whether taking part clearly pays, so that any doubt is only about
+            whether a contract is needed.
         suggested_repeats: How many repeats to measure; None unless within noise.
         settles: Whether that many would settle it if the means stayed as they are. If not, it
             is a near tie, or the doubt is the estimator's own error.
@@ -120,6 +122,7 @@ class Stability:
     shares: dict[Recommendation, float]
     levels_confidence: float
     within_noise: bool
+    together_is_sure: bool
     suggested_repeats: int | None
     settles: bool
 

@@ -10,7 +10,7 @@ from colgame.curves.result import Curves
 from colgame.game import bargaining
 from colgame.game.break_even import break_even, shared_break_even
 from colgame.game.mixed import mixed_deals
-from colgame.game.outcomes import outcome_at
+from colgame.game.outcomes import outcome_at, verified
 from colgame.game.payoffs import Game, game_of
 from colgame.game.resampling import Resampled, resample, widened_price
 from colgame.game.rules import RECOMMENDATIONS, cell_of, decide, ranked_deals
@@ -79,7 +79,7 @@ def _solution(
     regret_bounds = resampled.regret_bounds if resampled else None
     outcome = cache(partial(outcome_at, curves, game, regret_bounds))
 
-    deals = tuple(map(outcome, ranked_deals(game, decision.is_deal)))
+    deals = tuple(verified(game, outcome(cell)) for cell in ranked_deals(game, decision.is_deal))
     lotteries, search = mixed_deals(game, curves.parties) if mixed or not deals else ((), "skipped")
     agreed, best = cell_of(game, decision.contract), bargaining.optimum(game)
     contract, optimum = (outcome(cell) if cell else None for cell in (agreed, best))
