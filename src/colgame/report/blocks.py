@@ -21,8 +21,18 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
+class Caution:
+    """What may make the answer wrong, and must catch the eye."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Grid:
-    """A table. The first ``text_columns`` are set flush left, the numbers after them right."""
+    """A table. The first ``text_columns`` are set flush left, the numbers after them right.
+
+    A row of a single cell is a heading for the rows below it.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -36,4 +46,4 @@ class Bullets:
     lines: Sequence[str]
 
 
-Block = Lead | Paragraph | Grid | Bullets
+Block = Lead | Paragraph | Caution | Grid | Bullets

@@ -23,6 +23,30 @@ def number_interval(estimate: Estimate, digits: int = 3) -> str:
     return f"{estimate.mean:z.{digits}f}{_ends(estimate.low, estimate.high, digits)}"
 
 
+def percent_margin(estimate: Estimate) -> str:
+    """A gain with its interval where room is short, as in ``+1.25% ±0.15``."""
+    margin = 100 * (estimate.high - estimate.mean)
+    return percent(estimate.mean) + ("" if math.isnan(margin) else f" ±{margin:.2f}")
+
+
+def amount(value: float) -> str:
+    """A weight, a utility or a sum of money: three digits, or all that precede the point."""
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e15 else f"{round(value, 12):z.3g}"
+
+
+def amount_interval(estimate: Estimate) -> str:
+    if math.isnan(estimate.low) or estimate.low == estimate.high:
+        return amount(estimate.mean)
+    return f"{amount(estimate.mean)} ({amount(estimate.low)} to {amount(estimate.high)})"
+
+
+def share(fraction: float) -> str:
+    """A whole percentage that never rounds a doubt up to 100% or a chance down to 0%."""
+    return (
+        f"{fraction:.1%}" if 0 < fraction <= 0.005 or 0.995 <= fraction < 1 else f"{fraction:.0%}"
+    )
+
+
 def byte_size(count: float) -> str:
     for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
         if count >= size:

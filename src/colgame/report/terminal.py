@@ -7,9 +7,10 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from colgame.report.blocks import Block, Bullets, Grid, Lead
+from colgame.report.blocks import Block, Bullets, Caution, Grid, Lead
 
 _PIPED_WIDTH = 120
+_STYLES: dict[type, str] = {Lead: "bold", Caution: "bold yellow"}
 
 
 def as_text(content: str, style: str = "") -> Text:
@@ -34,7 +35,7 @@ def _renderable(block: Block, wrapped: bool) -> RenderableType:
     if isinstance(block, Grid):
         return _table(block)
     if not isinstance(block, Bullets):
-        return as_text(block.text, "bold" if isinstance(block, Lead) else "")
+        return as_text(block.text, _STYLES.get(type(block), ""))
     title = as_text(block.title, "bold")
     if not wrapped:
         return Text("\n").join([title, *(as_text(f"- {line}") for line in block.lines)])
@@ -54,6 +55,7 @@ def _table(grid: Grid) -> Table:
         box=box.SIMPLE_HEAD,
         show_edge=False,
         pad_edge=False,
+        collapse_padding=True,
     )
     for position, name in enumerate(grid.header):
         is_text = position < grid.text_columns

@@ -1,0 +1,67 @@
+"""Measured curves, for people."""
+
+from typing import TYPE_CHECKING
+
+from colgame.common.intervals import mean_interval
+from colgame.curves.result import Curves
+from colgame.report.blocks import Block, Grid, Lead, Paragraph
+from colgame.report.numbers import number_interval, percent_interval
+from colgame.report.words import notes
+from colgame.report.words.names import (
+    arrangement_name,
+    level_name,
+    levels_phrase,
+    parties_with_tasks,
+    party_names,
+)
+
+if TYPE_CHECKING:
+    pass
+
+
+def describe(result: Curves) -> list[Block]:
+    recorded = notes.recorded(result, "notes")
+    return [
+        Lead(_headline(result)),
+        *notes.warnings(recorded),
+        _gain_grid(result),
+        Paragraph(_reading_help(result)),
+        *notes.questions_for_partner(result),
+        *notes.assumptions(recorded),
+    ]
+
+
+def _headline(curves: Curves) -> str:
+    names, gains = party_names(curves), []
+    for party in parties_with_tasks(curves):
+        gain = curves.gain(party, 0, 0)
+        doubt = ", which is within noise" if gain.within_noise else ""
+        gains.append(f"{names[party]} gains {percent_interval(gain)}{doubt}")
+    return f"Together, with {levels_phrase(curves, (0, 0))}, {', and '.join(gains)}."
+
+
+def _gain_grid(curves: Curves) -> Grid:
+    """The diagonal of the grid; a party with fewer levels stays at its highest."""
+    names, parties = party_names(curves), parties_with_tasks(curves)
+    counts = [len(levels) for levels in curves.levels]
+    rows = []
+    if curves.mechanisms != ("unknown", "unknown"):  # a table of gains holds no errors
+        alone = (number_interval(mean_interval(curves.alone[:, party])) for party in parties)
+        rows.append([f"{curves.metric.upper()} alone", *alone])
+    for step in range(max(counts)):
+        cell = min(step, counts[0] - 1), min(step, counts[1] - 1)
+        levels = dict.fromkeys(level_name(curves, party, cell[party]) for party in (0, 1))
+        gains = (percent_interval(curves.gain(party, *cell)) for party in parties)
+        rows.append([f"Gain, {' / '.join(levels)}", *gains])
+    return Grid([arrangement_name(curves), *(names[party] for party in parties)], rows)
+
+
+def _reading_help(curves: Curves) -> str:
+    intervals = f"Brackets are 95% intervals over {curves.repeats} repeats."
+    if curves.repeats == 1:
+        intervals = "With one repeat there are no intervals."
+    size = " x ".join(str(len(levels)) for levels in curves.levels)
+    return (
+        f"A gain is the share of its error that a party sheds. {intervals} `colgame plot` draws "
+        f"all {size} pairs of levels, and `colgame solve` finds the deals."
+    )

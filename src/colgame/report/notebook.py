@@ -1,0 +1,30 @@
+"""Any result as text, for ``print``, or as HTML with its picture, for Jupyter."""
+
+import io
+from importlib import import_module
+
+from colgame.common.display import Result
+
+_WIDTH = 80
+
+
+def render(result: Result, *, html: bool) -> str:
+    module = import_module(f"colgame.report.{result.kind}")
+    blocks = module.describe(result)
+    if not html:
+        from rich.console import Console
+
+        from colgame.report.terminal import show
+
+        text = io.StringIO()
+        # As on a terminal, so that sentences wrap, but without styles and never into Jupyter.
+        console = Console(file=text, force_terminal=True, force_jupyter=False, color_system=None)
+        console.size = _WIDTH, 1
+        show(blocks, console)
+        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+
+    from colgame.report.canvas import picture_bytes
+    from colgame.report.markup import templates
+
+    picture = picture_bytes(module.figure(result), "png") if hasattr(module, "figure") else None
+    return templates().get_template("notebook.html").render(blocks=blocks, picture=picture)

@@ -1,0 +1,1 @@
+"""The sentences and tables about a game, which the terminal, notebooks and the page share."""

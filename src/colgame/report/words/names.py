@@ -1,0 +1,92 @@
+"""What parties, levels, arrangements and ranges are called."""
+
+import math
+
+import numpy as np
+
+from colgame.curves.result import Curves
+from colgame.game.solution import Cell, Ranges
+from colgame.report.numbers import amount
+
+_LONGEST_NAME = 24
+
+
+def party_names(curves: Curves) -> tuple[str, str]:
+    """Names that fit a table and can be told apart."""
+    first, second = (_shortened(" ".join(name.split())) for name in curves.parties)
+    return (first, second) if first != second else (f"{first} (1)", f"{second} (2)")
+
+
+def parties_with_tasks(curves: Curves) -> list[int]:
+    """A party without a task of its own only supplies data, so it has no gain to speak of."""
+    return [party for party in (0, 1) if not np.isnan(curves.alone[:, party]).all()]
+
+
+def epsilon_at(curves: Curves, party: int, position: int) -> float:
+    """Infinite where the curves record no guarantee."""
+    return curves.guarantees[party][position].epsilon if curves.guarantees else math.inf
+
+
+def level_name(curves: Curves, party: int, position: int) -> str:
+    level, epsilon = curves.levels[party][position], epsilon_at(curves, party, position)
+    if level == 0:
+        return "no protection"
+    if math.isfinite(epsilon):
+        return f"epsilon {amount(epsilon)}"
+    if curves.mechanisms[party] == "suppression":
+        return f"{100 * level:.3g}% withheld"
+    return f"level {level:.3g}"
+
+
+def short_level_name(curves: Curves, party: int, position: int) -> str:
+    name = level_name(curves, party, position).replace("no protection", "none")
+    return name.removeprefix("epsilon ").removeprefix("level ").removesuffix(" withheld")
+
+
+def level_unit(curves: Curves, party: int) -> str:
+    """What the short names of a party's levels count."""
+    if math.isfinite(epsilon_at(curves, party, -1)):
+        return "epsilon"
+    return "share withheld" if curves.mechanisms[party] == "suppression" else "level"
+
+
+def levels_phrase(curves: Curves, cell: Cell) -> str:
+    """As in "epsilon 5 for both" or "epsilon 5 for a and no protection for b"."""
+    first, second = (level_name(curves, party, cell[party]) for party in (0, 1))
+    names = party_names(curves)
+    if first == second:
+        return f"{first} for both"
+    return f"{first} for {names[0]} and {second} for {names[1]}"
+
+
+def arrangement_name(curves: Curves) -> str:
+    """Mechanism and protocol as the flags spell them; empty for curves measured elsewhere."""
+    mechanisms = "/".join(name for name in dict.fromkeys(curves.mechanisms) if name != "unknown")
+    return f"{mechanisms}, {curves.protocol}" if mechanisms else ""
+
+
+def ranges_phrase(ranges: Ranges) -> str:
+    """As in "up to 0.01 or from 0.05 to 0.17"."""
+    return " or ".join(_range(low, high) for low, high in ranges) or "none"
+
+
+def pair_phrase(curves: Curves, values: tuple[float, float]) -> str:
+    if values[0] == values[1]:
+        return f"{amount(values[0])} for both"
+    names = party_names(curves)
+    return f"{amount(values[0])} for {names[0]} and {amount(values[1])} for {names[1]}"
+
+
+def _range(low: float, high: float) -> str:
+    if math.isinf(high):
+        return f"from {amount(low)} up"
+    if amount(low) == amount(high):
+        return f"at {amount(low)}"
+    return f"up to {amount(high)}" if low == 0 else f"from {amount(low)} to {amount(high)}"
+
+
+def _shortened(name: str) -> str:
+    if len(name) <= _LONGEST_NAME:
+        return name
+    kept = (_LONGEST_NAME - 3) // 2
+    return f"{name[:kept]}...{name[-kept:]}"
