@@ -31,14 +31,19 @@ def find_separator(lines: Sequence[str]) -> str:
 
 
 def _score(lines: list[str], separator: str) -> float:
-    rows = [_cut(line, separator) for line in lines]
+    rows = [line.split(None if separator == " " else separator) for line in lines]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0.0
     width, count = widths.most_common(1)[0]
-    cells = [cell for row in rows if len(row) == width for cell in row[:_SAMPLE_CELLS]]
+    cells = [
+        cell.strip(BLANKS) for row in rows if len(row) == width for cell in row[:_SAMPLE_CELLS]
+    ]
     cleanness = sum(map(_cleanness, cells)) / len(cells)
-    return count * cleanness * (0.9 if separator == " " else 1.0)
+    if separator == " ":  # text is full of spaces, so they must explain the lines entirely
+        tabbed = all(line.count("\t") > 1 for line in lines[-3:])
+        return count * (0.9 if cleanness == 1 and not tabbed else 0.4 * cleanness)
+    return count * cleanness
 
 
 def _cleanness(cell: str) -> float:

@@ -31,12 +31,11 @@ def read_number(text: str, mark: str | None = None) -> float | None:
         marks = ",." if "," in text else ".,"
         return next((n for n in (read_number(text, m) for m in marks) if n is not None), None)
     digits = unicodedata.normalize("NFKC", text).translate(_GLYPHS).strip()
+    digits, is_percent = re.subn(r" ?%(?=[)-]?$)", "", digits)
     if digits.startswith("(") and digits.endswith(")"):
         digits = f"-{digits[1:-1]}"
     elif digits.endswith("-"):
         digits = f"-{digits[:-1]}"
-    is_percent = digits.endswith("%")
-    digits = digits.removesuffix("%").rstrip()
     if _GROUPED[mark].fullmatch(digits):
         digits = re.sub(f"[^-0-9{mark}]", "", digits)
     elif mark == "," and "." in digits:

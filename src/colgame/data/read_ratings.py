@@ -62,6 +62,8 @@ def read_ratings(
     columns = (user_column, item_column, rating_column, time_column, party_column)
     given = zip((*REQUIRED, "time", "party"), columns, strict=True)
     choices = {role: column for role, column in given if column is not None}
+    if layout == "wide" and header is None:
+        header = True
     if bounds is None and (declared := declared_scale(source)):
         bounds = parse_scale(declared)
     is_download = (

@@ -3,22 +3,23 @@
 import polars as pl
 
 from colgame.common.numerals import MISSING, decimal_mark, read_number
-from colgame.data.reading.sheet import LINE, Sheet, as_text, listed, quoted
+from colgame.data.reading.sheet import LINE, Sheet, as_text, listed, quoted, same_spelling
 
 _NO_NUMBER = sorted(MISSING | {"inf", "+inf", "-inf", "infinity", "-infinity"})
 _TRUTHS = ["true", "false", "yes", "no"]
 _NUMBER_LIKE = r"^[^\p{L}#]*\d[^\p{L}]*$|^[-+\u2212]?[\d.,]+[eE][-+]?\d+$"
+_DOUBTFUL = r"^-?\d{1,3}[.,]\d{3}$"
 _NEARLY_ALL = 0.9
 _EVIDENCE = 200
 
 
 def plain_columns(sheet: Sheet) -> pl.DataFrame:
     whole = pl.concat(sheet.batches)
-    columns = [_texts(whole[name]) for name in sheet.columns]
+    columns = [same_spelling(as_text(whole[name])).replace("?", None) for name in sheet.columns]
     while len(columns) > 1 and columns[-1].name == f"c{len(columns)}" and not columns[-1].count():
         columns.pop()  # what a separator at the end of each row leaves
     marks = [_mark_of(column) for column in columns]
-    usual_mark = next(filter(None, marks), "," if sheet.form.startswith("semicolon") else ".")
+    usual_mark = next(filter(None, marks), None) or _assumed_mark(columns, sheet)
     columns = [
         _plain(column, mark or usual_mark, whole[LINE], sheet)
         for column, mark in zip(columns, marks, strict=True)
@@ -30,18 +31,22 @@ def plain_columns(sheet: Sheet) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _texts(cells: pl.Series) -> pl.Series:
-    texts = as_text(cells).replace("?", None)
-    if (texts.str.len_bytes() != texts.str.len_chars()).any():
-        texts = texts.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
-    return texts
-
-
 def _mark_of(texts: pl.Series) -> str | None:
     """The decimal mark that a column of numbers shows."""
     if not texts.head(_EVIDENCE).str.contains(_NUMBER_LIKE).any():
         return None
     return decimal_mark(texts.filter(texts.str.contains(r"\d[.,]\d")).head(_EVIDENCE))
+
+
+def _assumed_mark(columns: list[pl.Series], sheet: Sheet) -> str:
+    """Where every mark is as doubtful as in 1,234, go by the separator."""
+    for column in columns:
+        for text in column.filter(column.str.contains(_DOUBTFUL)).head(1):
+            if "," in text:
+                return "." if sheet.form.startswith("comma") else ","
+            if sheet.form.startswith("semicolon"):
+                sheet.notes.add(f"The point in numbers such as {text} was read as a decimal point.")
+    return "."
 
 
 def _plain(texts: pl.Series, mark: str, lines: pl.Series, sheet: Sheet) -> pl.Series:
@@ -60,7 +65,8 @@ def _plain(texts: pl.Series, mark: str, lines: pl.Series, sheet: Sheet) -> pl.Se
     numbers = {text: read_number(text, mark) for text in odd.unique(maintain_order=True)}
     words = [text for text, number in numbers.items() if number is None]
     if words:
-        if odd.is_in(words).sum() < (1 - _NEARLY_ALL) * filled.count():
+        mixes_marks = read_number(words[0]) is not None
+        if mixes_marks or odd.is_in(words).sum() < (1 - _NEARLY_ALL) * filled.count():
             line = lines.filter(texts == words[0])[0]
             sheet.notes.add(
                 f"Column {quoted(texts.name)} is nearly all numbers but was read as text, since "

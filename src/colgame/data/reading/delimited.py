@@ -25,6 +25,7 @@ from colgame.data.reading.sheet import LINE, Notes, Sheet, new_sheet, numbered, 
 
 _COMMENTS = "Comment lines skipped: {}."
 _HEAD_LINES = 5000
+_MOST_COLUMNS = 100_000
 
 
 def delimited_sheet(
@@ -32,6 +33,12 @@ def delimited_sheet(
 ) -> Sheet:
     lines = first.head(_HEAD_LINES)
     separator = find_separator(lines)
+    for number, line in enumerate(lines, 1):
+        if line.count(separator) >= _MOST_COLUMNS:
+            raise ColgameError(
+                f"{place}, line {number}: more than {_MOST_COLUMNS:,} cells. Is it the right "
+                "file? Write so many items with one rating on each line."
+            )
     start = find_start(islice(split_rows(lines, separator), HEAD_ROWS), header, place, notes)
     comments = [line for line in lines[: start.line - 1] if is_comment(line, separator)]
     if comments and header is None and not start.named:

@@ -9,7 +9,7 @@ import polars as pl
 
 from colgame.common.errors import ColgameError
 from colgame.common.numerals import MISSING, read_number
-from colgame.data.reading.names import role_of
+from colgame.data.reading.names import role_of, side_role
 from colgame.data.reading.sheet import LINE, Notes, as_text, column_names, no_rows, quoted
 
 HEAD_ROWS = 200
@@ -79,7 +79,10 @@ def _count_titles(rows: list[Cells]) -> int:
             len(row) != width or _filled(row) < _filled(rows[best]) for row in rows[:best]
         )
         heads_numbers = len(rows[best]) == width and any(_is_word(rows[best][n]) for n in numeric)
-        if (sparser and heads_numbers) or _known_names(rows[best]) >= (2 if sparser else 3):
+        is_title = width > 2 and _filled(rows[best]) == 1
+        if (sparser and heads_numbers and not is_title) or _known_names(rows[best]) >= (
+            2 if sparser else 3
+        ):
             return best
     for position, row in enumerate(leading[:-1]):
         if len(row) == width and (width < 3 or _filled(row) > 1):
@@ -117,7 +120,9 @@ def _heads_wide_sheet(top: Cells, body: list[Cells]) -> bool:
     if len(ids) < 3 or not all(ids) or len(set(ids)) < len(ids):
         return False
     if corner:
-        return len(corner) > 1 and role_of(re.split(r"[/\\]", corner)[0]) is not None
+        return len(corner) > 1 and (
+            side_role(corner) is not None or corner.lower() in ("id", "name")
+        )
     return all(row[0] for row in body) and all(cell.isdigit() or _is_word(cell) for cell in ids)
 
 

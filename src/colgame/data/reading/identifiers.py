@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from colgame.data.reading.sheet import Notes, as_text, quoted
+from colgame.data.reading.sheet import Notes, as_text, quoted, same_spelling
 
 
 class Identifiers:
@@ -30,7 +30,7 @@ class Identifiers:
         return positions[column.to_physical().to_numpy()], texts.unique().sort().alias(self._role)
 
     def _tidied(self, texts: pl.Series, notes: Notes) -> pl.Series:
-        texts = texts.str.normalize("NFC")
+        texts = same_spelling(texts)
         if texts.str.contains(r"^\d+\.0$").all():
             notes.add(f"Every {self._role} ID ended in '.0', which was removed.")
             texts = texts.str.strip_suffix(".0")

@@ -8,11 +8,12 @@ from typing import Any
 
 import polars as pl
 
+from colgame.common.delimiters import COMMENT_MARKS
 from colgame.common.errors import ColgameError
 from colgame.data.reading.blocks import Block
 from colgame.data.reading.sheet import LINE, Notes, Sheet, column_names, new_sheet, numbered, quoted
 
-JSON_LINES = re.compile(r"""\s*\{\s*["']""")
+JSON_LINES = re.compile(r"""((#|//|```).*\n)*\s*\{\s*["']""")
 JSON_LIST = re.compile(r'\s*\[\s*\{\s*"')
 
 Records = list[tuple[int, dict[str, Any]]]
@@ -48,7 +49,7 @@ def _records(block: Block, place: str) -> Records:
     return [
         (line, _record(_load(text, line, place), f"{place}, line {line}"))
         for line, text in enumerate(block.text.split("\n"), block.first_line)
-        if text.strip()
+        if text.strip() and not text.startswith(COMMENT_MARKS)
     ]
 
 

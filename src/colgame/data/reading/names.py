@@ -35,7 +35,8 @@ _RANKS = {
     for name in names.split()
 }
 _ENDINGS = ("", "s", "id", "ids", "idx", "index", "no", "nr", "number", "key", "code")
-_NUMBERED_RATING = re.compile(r"(rating|score|star)s?[a-z0-9]*|[a-z0-9]*(rating|score|star)s?")
+_ASPECT = re.compile(r"^(rating|score|stars)|(rating|score|stars)$")  # food_rating, rating_2
+_STATISTIC = re.compile(r"avg|average|mean|std|count|^num|total|time|date")
 _COUNT = re.compile(r"cnt|count(?!r|y)|plays|clicks|views|listens|weight|quantity|qty|hours", re.I)
 
 
@@ -49,8 +50,13 @@ def role_of(name: str) -> tuple[str, int] | None:
             if role in ("user", "item"):
                 return role, 2 * rank + (not is_identifier)
             return None if is_identifier else (role, 2 * rank)
-    is_rating = _NUMBERED_RATING.fullmatch(key) and not key.startswith("start")
-    return ("rating", 2) if is_rating else None
+    return ("rating", 1) if _ASPECT.search(key) and not _STATISTIC.search(key) else None
+
+
+def side_role(corner: str) -> str | None:
+    """What runs down the side of a wide sheet, by its corner: "movie", "user/item", ..."""
+    found = role_of(re.split(r"[/\\]", corner)[0])
+    return found[0] if found and found[0] in ("user", "item") else None
 
 
 def is_count(name: str) -> bool:

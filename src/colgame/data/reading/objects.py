@@ -58,9 +58,9 @@ def _columns_of(source: Any, notes: Notes) -> tuple[str, Sequence[str], Sequence
         return "array", (), list(np.asarray(source).T)
     if isinstance(source, tuple) and len(source) in (3, 4) and all(map(_is_sequence, source)):
         return "arrays", _ROLES[: len(source)], source
-    if isinstance(source, list) and all(map(_is_sequence, source)):
-        if len(set(map(len, source))) <= 1 and all(len(row) <= len(_ROLES) for row in source):
-            return "rows", (), list(zip(*source, strict=True))
+    is_nested = isinstance(source, list) and all(map(_is_sequence, source))
+    if is_nested and set(map(len, source)) in ({3}, {4}):
+        return "rows", (), list(zip(*source, strict=True))
     raise ColgameError(
         f"Cannot read data from this {type(source).__name__}. Pass a path, a pandas or polars "
         "frame, a tuple of arrays (users, items, ratings), an array or list with such a row for "

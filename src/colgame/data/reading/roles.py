@@ -54,8 +54,8 @@ def _by_name(sheet: Sheet, chosen: Roles) -> Roles:
         best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
         if role == "rating":  # any column that is named and filled like ratings is a rival
             numeric = [name for name in best if _sample_numbers(sheet, name) is not None]
-            rivals = [name for name in ranks if name in numeric or _within_reach(sheet, name)]
-            best = rivals if numeric else best
+            alike = [name for name in ranks if ranks[name] < 2 and _within_reach(sheet, name)]
+            best = list(dict.fromkeys(numeric + alike)) if numeric else best
         if len(best) > 1 and role != "time":
             raise _several(sheet, role, best)
         if best:
@@ -128,8 +128,8 @@ def _check_assumed_rating(sheet: Sheet, assumed: Roles, spare: list[str], has_sc
         raise ColgameError(
             f"{sheet.place}: there is no header, and column {sheet.columns.index(column) + 1} of "
             f"rows such as {quoted(_first_row(sheet))} does not look like ratings. Give the "
-            "columns' numbers with --user-column, --item-column and --rating-column. A log of "
-            "plays or clicks with no rating values cannot be used."
+            "columns' numbers with --user-column, --item-column and --rating-column, or pass "
+            "--layout wide for a column for each item. A log of plays or clicks cannot be used."
         )
     # IDs rival the assumed column only where it has too many whole values for a usual scale.
     like_ids = numbers.n_unique() > _MOST_STEPS and (numbers == numbers.round()).all()
@@ -156,7 +156,8 @@ def _has_few_steps(sheet: Sheet, name: str) -> bool:
     numbers = _sample_numbers(sheet, name)
     if numbers is None or numbers.is_sorted():
         return False
-    return 2 < numbers.n_unique() <= _MOST_STEPS and bool(numbers.is_between(0, 10).all())
+    is_varied = 1 < numbers.n_unique() <= _MOST_STEPS and (numbers > 1).any()
+    return is_varied and bool(numbers.is_between(0, 10).all())
 
 
 def _first_row(sheet: Sheet) -> str:

@@ -106,8 +106,8 @@ def column_names(header: Sequence[str]) -> list[str]:
     names = []
     for position, cell in enumerate(header, 1):
         name = stem = " ".join(cell.strip(BLANKS).split()) or f"c{position}"
-        if name.startswith("^") and name.endswith("$"):  # polars would take it for a pattern
-            name = stem = name[1:]
+        if name == "*" or (name[0], name[-1]) == ("^", "$"):  # patterns, to polars
+            name = stem = f"({name})"
         while name in seen:
             seen[stem] += 1
             name = f"{stem} ({seen[stem]})"
@@ -123,7 +123,15 @@ def as_text(cells: pl.Series) -> pl.Series:
     elif cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
         texts = [None if cell is None else str(cell) for cell in cells.to_list()]
         cells = pl.Series(cells.name, texts, pl.String)
-    return cells.cast(pl.String).str.strip_chars(BLANKS).replace("", None)
+    texts = cells.cast(pl.String).str.strip_chars(BLANKS)
+    return texts.replace("", None) if (texts == "").any() else texts
+
+
+def same_spelling(texts: pl.Series) -> pl.Series:
+    """One spelling for what looks alike: accents composed, and no no-break spaces."""
+    if (texts.str.len_bytes() == texts.str.len_chars()).all():
+        return texts
+    return texts.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
 
 
 def quoted(value: object, most: int = 60) -> str:

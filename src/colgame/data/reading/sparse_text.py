@@ -12,7 +12,7 @@ from colgame.data.reading.delimited import parse_blocks
 from colgame.data.reading.sheet import LINE, Notes, Sheet, new_sheet, no_rows, numbered, quoted
 
 MATRIX_MARKET = re.compile(r"%%MatrixMarket", re.IGNORECASE)
-NETFLIX = re.compile(r"\d+:\n(\d+:\n)*\d+,")
+NETFLIX = re.compile(r"\d+:\n(\d+:\n){,99}\d+,")
 LIBFM = re.compile(r"[-+.\d]+( +\d+:[-+.\deE]+){2,} *(\n|$)")
 
 _LIBFM_LINE = r"^\S+(\s+\d{1,18}:\S+)*$"
@@ -56,11 +56,14 @@ def _as_declared(batches: Iterable[pl.DataFrame], count: int, place: str) -> Ite
 
 def netflix_sheet(first: Block, rest: Iterator[Block], place: str, notes: Notes) -> Sheet:
     """A line "17:" names the movie of the "user,rating,date" lines below it."""
+    has_dates = next(line for line in first.head(1000) if "," in line).count(",") > 1
+    columns = ["user", "rating", "date"][: 2 + has_dates]
+    padding = ":" + "," * (len(columns) - 1) + "\n"
     padded = (
-        Block(f"{block.text}\n".replace(":\n", ":,,\n")[:-1], block.first_line)
+        Block(f"{block.text}\n".replace(":\n", padding)[:-1], block.first_line)
         for block in chain([first], rest)
     )
-    batches = parse_blocks(padded, ",", ["user", "rating", "date"], place, notes)
+    batches = parse_blocks(padded, ",", columns, place, notes)
     return new_sheet(_with_movies(batches), place=place, form="Netflix Prize text", notes=notes)
 
 
@@ -70,7 +73,7 @@ def _with_movies(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         movie = pl.when(names_movie).then(pl.col("user").str.strip_suffix(":")).forward_fill()
         batch = batch.with_columns(movie=movie.fill_null(pl.lit(current)))
         current = batch["movie"][-1] if batch.height else current
-        yield batch.filter(~names_movie).select("user", "movie", "rating", "date", LINE)
+        yield batch.filter(~names_movie)
 
 
 def libfm_sheet(first: Block, rest: Iterator[Block], place: str, notes: Notes) -> Sheet:

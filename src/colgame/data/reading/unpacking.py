@@ -19,10 +19,10 @@ from colgame.common.errors import ColgameError
 from colgame.data.reading.sheet import Notes, listed
 
 CHUNK = 4 * 2**20
-GREATEST_EXPANSION = 250  # rating files reach about 10, and sparse sheets about 100
+GREATEST_EXPANSION = 100
 
 _WINDOW = 8  # chunks over which expansion is judged
-_COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
+_COMPRESSED: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _NOT_DATA = re.compile(r"(^|/)(__MACOSX/|\.|readme|licen[cs]e)|/$", re.IGNORECASE)
 _RATINGS = re.compile(r"rating|^u\.data$", re.IGNORECASE)
@@ -86,7 +86,7 @@ def _content(file: IO[bytes], place: str, notes: Notes) -> IO[bytes]:
     start = file.read(8)
     file.seek(0)
     for magic, module in _COMPRESSED.items():
-        if start.startswith(magic):
+        if re.match(magic, start):
             return module.open(file)
     if not start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return file

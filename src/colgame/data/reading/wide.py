@@ -1,18 +1,18 @@
 """A sheet with a row for each user and a column for each item, or the other way round."""
 
-import re
 from dataclasses import replace
 
 import polars as pl
 
 from colgame.common.errors import ColgameError
-from colgame.data.reading.names import is_count, role_of
+from colgame.data.reading.names import is_count, role_of, side_role
 from colgame.data.reading.roles import WIDEST_RATING
 from colgame.data.reading.sheet import LINE, Sheet, as_text, quoted
 from colgame.data.reading.values import as_numbers
 
 _FEWEST_COLUMNS = 4
 _JUDGED_COLUMNS = 50
+_CELLS_AT_ONCE = 2**21
 
 
 def looks_wide(sheet: Sheet) -> bool:
@@ -20,7 +20,7 @@ def looks_wide(sheet: Sheet) -> bool:
     side, *others = sheet.columns
     if not sheet.named or len(sheet.columns) < _FEWEST_COLUMNS:
         return False
-    if side != "c1" and _side_role(side) is None:
+    if side != "c1" and side_role(side) is None and not all(map(str.isdigit, others)):
         return False
     # Among many titles, one may well be "Time" or "Stars".
     familiar = sum(bool(role_of(name)) or is_count(name) for name in others)
@@ -35,16 +35,16 @@ def looks_wide(sheet: Sheet) -> bool:
 def melted(sheet: Sheet) -> Sheet:
     """The sheet with a row for each cell, in the columns user, item and rating."""
     side, *others = sheet.columns
-    if not sheet.named or not others:
-        raise ColgameError(
-            f"{sheet.place}: a wide sheet needs item IDs in its first row and user IDs in its "
-            "first column. If they are there, pass --header."
-        )
-    down, across = ("item", "user") if _side_role(side) == "item" else ("user", "item")
-    sheet.notes.add(
-        f"Read as a wide sheet: a row for each {down}, named in the first column, and "
-        f"{len(others):,} columns of {across}s from {quoted(others[0])} on."
-    )
+    down, across = ("item", "user") if side_role(side) == "item" else ("user", "item")
+    if not others:
+        raise ColgameError(f"{sheet.place}: one column is too few for --layout wide. Leave it out.")
+    if sheet.named:
+        ids = pl.Series(others)
+        labels = f"named in the first column, and columns of {across}s from {quoted(others[0])} on"
+    else:
+        side, others, ids = LINE, sheet.columns, pl.int_range(len(sheet.columns), eager=True)
+        labels = f"named by its {sheet.unit}, and a column for each item, numbered from 0"
+    sheet.notes.add(f"Read as a wide sheet: a row for each {down}, {labels}.")
 
     def melt(batch: pl.DataFrame) -> pl.DataFrame:
         cells = [batch[name] for name in others]
@@ -54,17 +54,12 @@ def melted(sheet: Sheet) -> Sheet:
         rows = positions % batch.height
         columns = {
             down: batch[side].gather(rows),
-            across: pl.Series(others).gather(positions // batch.height),
+            across: ids.gather(positions // batch.height),
             "rating": pl.concat(cells),
             LINE: batch[LINE].gather(rows),
         }
         return pl.DataFrame(columns)
 
-    step = max(1, 2**21 // len(sheet.columns))
+    step = max(1, _CELLS_AT_ONCE // len(sheet.columns))
     batches = (melt(part) for batch in sheet.batches for part in batch.iter_slices(step))
-    return replace(sheet, form=f"wide {sheet.form}", batches=batches)
-
-
-def _side_role(name: str) -> str | None:
-    found = role_of(re.split(r"[/\\]", name)[0])  # a corner such as "user/item"
-    return found[0] if found and found[0] in ("user", "item") else None
+    return replace(sheet, form=f"{sheet.form}, wide", batches=batches)

@@ -1,0 +1,165 @@
+"""What the reader assumes, merges or drops, it counts and says."""
+
+import numpy as np
+import pytest
+
+from colgame import ColgameError
+from colgame.data.read_ratings import read_ratings
+from colgame.data.reading import canonical
+
+HEADER = "user,item,rating\n"
+
+
+def said(ratings):
+    return " ".join(ratings.notes)
+
+
+def test_clean_file_needs_no_note(write):
+    assert read_ratings(write(HEADER + "a,x,1\nb,y,5\n")).notes == ()
+
+
+def test_assumed_order_is_said_and_can_be_changed(write, triples):
+    assert "user, item, rating, time" in said(
+        read_ratings(write("1,2,3,964982703\n4,5,1,964982704"))
+    )
+    path = write("3,x,a\n1,y,b\n")
+    ratings = read_ratings(path, user_column=3, item_column="2", rating_column="c1")
+    assert triples(ratings) == [("a", "x", 3), ("b", "y", 1)]
+    assert not ratings.notes
+
+
+def test_ids_stay_text(write):
+    ratings = read_ratings(write(HEADER + "NA,007,1\nnull,7,2\n#1,1e3,3\n"))
+    assert ratings.item_ids.to_list() == ["007", "1e3", "7"]
+    assert ratings.user_ids.to_list() == ["#1", "NA", "null"]
+    assert "'007' and '7' are different" in said(ratings)
+
+
+def test_accents_match_however_they_are_stored(write):
+    content = (HEADER + "Zoë,a,1\nZoe\u0308,b,2\n").encode() + "Zoë,c,3\n".encode("latin-1")
+    assert read_ratings(write(content)).user_ids.to_list() == ["Zoë"]
+
+
+def test_one_latin_byte_deep_in_the_file(write, small_blocks):
+    rows = "".join(f"Zoë{number},a,{number % 5 + 1}\n" for number in range(900))
+    ratings = read_ratings(write((HEADER + rows).encode() + b"Andr\xe9,a,1\n"))
+    assert {"André", *(f"Zoë{number}" for number in range(900))} == set(ratings.user_ids)
+    assert "Latin-1" in said(ratings)
+
+
+def test_other_scripts_are_detected(write):
+    titles = ["Война и мир", "Преступление и наказание", "Мастер и Маргарита", "Отцы и дети"]
+    rows = "".join(f"{n},{title},{n % 5 + 1}\n" for n, title in enumerate(titles * 5))
+    ratings = read_ratings(write((HEADER + rows).encode("cp1251")))
+    assert set(ratings.item_ids) == set(titles)
+    assert "cp1251" in said(ratings)
+
+
+def test_last_repeat_wins(write, triples):
+    ratings = read_ratings(write(HEADER + "a,x,1\nb,x,2\na,x,5\na,x,3\n"))
+    assert triples(ratings) == [("a", "x", 3), ("b", "x", 2)]
+    assert "dropped: 2. The last" in said(ratings)
+
+
+@pytest.mark.parametrize(
+    ("late", "early"),
+    [
+        ("1000", "999"),
+        ("2021-01-02", "2020-12-31"),
+        ("2021-01-02T01:00:00Z", "2021-01-02T02:00:00+02:00"),
+        ("02/01/2021", "31/12/2020"),
+        ("1/2/2021", "12/31/2020"),
+    ],
+)
+def test_latest_repeat_wins(write, triples, late, early):
+    ratings = read_ratings(
+        write(f"user,item,rating,time\na,x,1,{late}\na,x,5,{early}\nb,x,2,{early}")
+    )
+    assert triples(ratings) == [("a", "x", 1), ("b", "x", 2)]
+    assert ratings.times[0] > ratings.times[1]
+
+
+@pytest.mark.parametrize(
+    ("time", "problem"), [("soon", "line 3: 'soon' is not a time"), ("02/03/2021", "month first")]
+)
+def test_doubtful_times_are_left_out_unless_asked_for(write, refusal, time, problem):
+    content = f"user,item,rating,date\na,x,1,01/02/2021\nb,x,5,{time}\n"
+    ratings = read_ratings(write(content))
+    assert ratings.times is None
+    assert problem in said(ratings)
+    assert problem in refusal(content, time_column="date")
+
+
+def test_each_party_keeps_its_rating(write):
+    path = write("shop,user,item,rating\nS,a,x,1\nN,a,x,2\nS,a,x,3\n")
+    ratings = read_ratings(path, party_column="Shop")
+    assert (ratings.party_ids, ratings.parties.tolist()) == (("N", "S"), [0, 1])
+    assert ratings.values.tolist() == [2, 3]
+
+
+def test_empty_ratings_are_counted_and_leave_no_id(write):
+    ratings = read_ratings(write(HEADER + "a,x,1\nb,y,\nc,y,N/A\n\nd,x,4\n"))
+    assert (ratings.user_ids.to_list(), ratings.item_ids.to_list()) == (["a", "d"], ["x"])
+    assert set(ratings.notes) == {"Empty ratings skipped: 2.", "Empty rows skipped: 1."}
+
+
+def test_zeros(write):
+    path = write(HEADER + "a,x,0\nb,x,0\nc,x,3\nd,x,5\n")
+    kept, dropped = read_ratings(path), read_ratings(path, zeros="unrated")
+    assert (len(kept), kept.scale, len(dropped), dropped.scale) == (4, (0, 5), 2, (3, 5))
+    assert "ratings: 2 (50% of all)" in said(kept)
+    assert "unrated: 2" in said(dropped)
+    assert not read_ratings(write(HEADER + "a,x,0\nb,x,-3\nc,x,3\n")).notes
+
+
+@pytest.mark.parametrize(
+    ("last", "options", "count"),
+    [
+        ("4", {}, 4),
+        ("4", {"scale": "1:5"}, 4),
+        ("4", {"scale": "0:5"}, 6),
+        ("4", {"zeros": "rating"}, 6),
+        ("", {}, 5),
+        ("-4", {}, 6),
+    ],
+)
+def test_zeros_in_a_wide_sheet(write, last, options, count):
+    ratings = read_ratings(write(f"user,Up,Jaws,Heat\na,0,1,2\nb,0,5,{last}\n"), **options)
+    assert len(ratings) == count
+    assert ("Up" in ratings.item_ids) == (count > 4)
+
+
+def test_wide_by_request(write, refusal):
+    content = "critic,Up,Jaws\nann,1,\nbob,2,3\n"
+    assert "--layout wide" in refusal(content)
+    assert len(read_ratings(write(content), layout="wide")) == 3
+
+
+def test_bare_matrix(triples):
+    ratings = read_ratings(np.array([[1, 0, 3], [0, 2, 0]]), layout="wide")
+    assert triples(ratings) == [("0", "0", 1), ("0", "2", 3), ("1", "1", 2)]
+
+
+@pytest.mark.parametrize(("scale", "ends"), [("-10:10", (-10, 10)), ((0, 9.95), (0, 9.95))])
+def test_given_scale(write, scale, ends):
+    path = write(HEADER + "a,x,0.1\nb,x,9.95\n")
+    assert read_ratings(path).scale == (0.1, 9.95)
+    assert read_ratings(path, scale=scale).scale == ends
+    assert read_ratings(read_ratings(path), scale=scale).scale == ends
+    with pytest.raises(ColgameError, match=r"9\.95 is outside --scale 0:5"):
+        read_ratings(read_ratings(path), scale="0:5")
+
+
+@pytest.mark.parametrize("stray", [99, -1])
+def test_value_apart_from_the_rest_is_pointed_out(write, stray):
+    ratings = read_ratings(write(HEADER + f"a,x,1\nb,x,5\nc,x,{stray}\nd,x,3\n"))
+    assert f"Ratings of {stray}, apart from all others (1 to 5): 1." in said(ratings)
+
+
+@pytest.mark.parametrize("step", [1, 2**58])
+def test_sorting_is_stable_for_keys_of_any_size(step):
+    keys = np.random.default_rng(0).integers(0, 9, 200) * step
+    expected = np.argsort(keys, kind="stable")
+    ordered = keys[expected]
+    assert np.array_equal(canonical._sort(keys), expected)
+    assert np.array_equal(keys, ordered)
