@@ -6,6 +6,8 @@ import pytest
 from colgame.common.streams import stream
 from colgame.game.nash import nash
 from colgame.game.solve import solve
+from colgame.planning.folder import save_plan
+from colgame.planning.result import Arrangement, Plan
 from experiments.planted import bowl, curves_of, noisy
 from tests.game.games import LEVELS, PUBLISHED
 
@@ -53,6 +55,17 @@ def test_the_exported_game_has_the_same_equilibria(cli, published, tmp_path):
     assert found["strategy_names"][0][-2:] == ["level 0.6", "walk away"]
     together = [one for one in found["equilibria"] if one["payoffs"][0] > 0]
     assert [one["exact"]["payoffs"] for one in together] == [["13/100", "129/500"]]
+
+
+def test_a_plans_folder_is_solved_again_under_new_weights(cli, tmp_path):
+    arrangement = Arrangement("published.json", PUBLISHED, solve(PUBLISHED), eligible=True)
+    texts = {"preface": "", "assumptions": (), "command": "", "protect": "none"}
+    plan = Plan((arrangement,), recommended=0, confirmation=None, game_options={}, **texts)
+    save_plan(plan, tmp_path)
+    found = cli.json("solve", tmp_path, "--privacy-weight", "0.2")
+    assert (found["recommendation"], found["recommended"]) == ("alone", None)
+    assert found["arrangements"][0]["solution"]["terms"] == found["terms"]
+    assert "contract" in cli.text("solve", tmp_path)
 
 
 def test_the_export_never_replaces_the_curves(cli, published):
