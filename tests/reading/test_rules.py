@@ -28,11 +28,18 @@ def test_assumed_order_is_said_and_can_be_changed(write, triples):
     assert not ratings.notes
 
 
+def test_notes_quote_no_cell(write):
+    content = "secret\nuser,item,rating,time\n04242,secret,1,1\n4242,x,2,secret\n4242,x,3,1\n"
+    notes = read_ratings(write(content)).notes
+    assert len(notes) == 4
+    assert not any(cell in note for note in notes for cell in ("secret", "4242"))
+
+
 def test_ids_stay_text(write):
     ratings = read_ratings(write(HEADER + "NA,007,1\nnull,7,2\n#1,1e3,3\n"))
     assert ratings.item_ids.to_list() == ["007", "1e3", "7"]
     assert ratings.user_ids.to_list() == ["#1", "NA", "null"]
-    assert "'007' and '7' are different" in said(ratings)
+    assert "item IDs that differ from another only in leading zeros: 1." in said(ratings)
 
 
 def test_accents_match_however_they_are_stored(write):
@@ -80,7 +87,7 @@ def test_latest_repeat_wins(write, triples, late, early):
 
 
 @pytest.mark.parametrize(
-    ("time", "problem"), [("soon", "line 3: 'soon' is not a time"), ("02/03/2021", "month first")]
+    ("time", "problem"), [("soon", "line 3 holds no time"), ("02/03/2021", "month first")]
 )
 def test_doubtful_times_are_left_out_unless_asked_for(write, refusal, time, problem):
     content = f"user,item,rating,date\na,x,1,01/02/2021\nb,x,5,{time}\n"

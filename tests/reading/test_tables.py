@@ -71,7 +71,7 @@ def test_missing_markers_count_only_among_numbers(write):
 
 def test_one_word_among_numbers_is_pointed_out(write):
     table = read_table(write("x,y\n" + "1,2\n" * 30 + "about 3,2\n"))
-    assert "line 32 holds 'about 3'" in table.notes[0]
+    assert "line 32 holds no such number" in table.notes[0]
 
 
 def test_text_only_tables(write):

@@ -120,7 +120,7 @@ def _check_errors(alone: Floats, together: Floats) -> None:
     if not has_task.any():
         raise _Damage('"alone"', alone.tolist(), "positive errors for at least one party")
     _require((alone > 0) | ~has_task, alone, '"alone"', "a positive error")
-    has_task = has_task[:, None, None]
+    has_task = np.reshape(has_task, (2, 1, 1))
     # A perfect model has no error, and only the error alone is divided by.
     _require((together >= 0) | ~has_task, together, '"together"', "an error of at least 0")
     _require(np.isnan(together) | has_task, together, '"together"', 'null, as in "alone"')

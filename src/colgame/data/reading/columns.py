@@ -9,7 +9,7 @@ _NO_NUMBER = sorted(MISSING | {"inf", "+inf", "-inf", "infinity", "-infinity"})
 _TRUTHS = ["true", "false", "yes", "no"]
 _NUMBER_LIKE = r"^[^\p{L}#]*\d[^\p{L}]*$|^[-+\u2212]?[\d.,]+[eE][-+]?\d+$"
 _DOUBTFUL = r"^-?\d{1,3}[.,]\d{3}$"
-_NEARLY_ALL = 0.9
+_MOST = 0.75
 _EVIDENCE = 200
 
 
@@ -45,7 +45,7 @@ def _assumed_mark(columns: list[pl.Series], sheet: Sheet) -> str:
             if "," in text:
                 return "." if sheet.form.startswith("comma") else ","
             if sheet.form.startswith("semicolon"):
-                sheet.notes.add(f"The point in numbers such as {text} was read as a decimal point.")
+                sheet.notes.add("The point in numbers like 1.234 was read as a decimal point.")
     return "."
 
 
@@ -60,22 +60,23 @@ def _plain(texts: pl.Series, mark: str, lines: pl.Series, sheet: Sheet) -> pl.Se
         return lower
     filled = texts.set(lower.is_in(_NO_NUMBER).fill_null(False), None)
     odd = filled.filter(~is_plain).drop_nulls()
-    if is_plain.sum() + odd.str.contains(_NUMBER_LIKE).sum() <= _NEARLY_ALL * filled.count():
+    if int(is_plain.sum()) + int(odd.str.contains(_NUMBER_LIKE).sum()) <= _MOST * filled.count():
         return texts
     numbers = {text: read_number(text, mark) for text in odd.unique(maintain_order=True)}
     words = [text for text, number in numbers.items() if number is None]
     if words:
         mixes_marks = read_number(words[0]) is not None
-        if mixes_marks or odd.is_in(words).sum() < (1 - _NEARLY_ALL) * filled.count():
+        if mixes_marks or odd.is_in(words).sum() < (1 - _MOST) * filled.count():
             line = lines.filter(texts == words[0])[0]
             sheet.notes.add(
-                f"Column {quoted(texts.name)} is nearly all numbers but was read as text, since "
-                f"{sheet.unit} {line} holds {quoted(words[0])}. If that is a slip, mend it."
+                f"Column {quoted(texts.name)} is mostly numbers but was read as text, since "
+                f"{sheet.unit} {line} holds no such number. If that is a slip, mend it."
             )
         return texts
     if not numbers:
         return filled
     spelled = {text: repr(number).removesuffix(".0") for text, number in numbers.items()}
-    example = next(iter(spelled))
-    sheet.notes.add(f"In {quoted(texts.name)}, {quoted(example)} was read as {spelled[example]}.")
+    sheet.notes.add(
+        f"Column {quoted(texts.name)} was read as numbers, with {mark!r} as the decimal mark."
+    )
     return filled.replace(spelled)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from colgame.common.errors import ColgameError
 from colgame.common.progress import note
+from colgame.common.surprise_import import import_surprise
 
 NAMES = ("ml-100k", "ml-1m")
 
@@ -20,8 +21,7 @@ def fetch(name: str) -> str:
     patience = socket.getdefaulttimeout()
     socket.setdefaulttimeout(_PATIENCE_SECONDS)  # Surprise sets none, and would wait for ever
     try:
-        from surprise import builtin_datasets
-
+        builtin_datasets = import_surprise().builtin_datasets
         dataset = builtin_datasets.BUILTIN_DATASETS[name]
         if not Path(dataset.path).is_file():
             note(f"Downloading {dataset.url}; GroupLens's terms of use apply.")

@@ -66,7 +66,7 @@ def _rated_rows(sheet: Sheet, batch: pl.DataFrame, column: str, drop_zeros: bool
 
 
 def _check_range(sheet: Sheet, batch: pl.DataFrame, column: str, scale: Bounds | None) -> None:
-    low, high = np.float32(scale or (-_LARGEST_RATING, _LARGEST_RATING))
+    low, high = np.array(scale or (-_LARGEST_RATING, _LARGEST_RATING), np.float32)
     outside = batch.filter(~batch[column].cast(pl.Float32).is_between(low, high))
     for line, value in outside.select(LINE, column).sort(LINE).head(1).rows():
         if scale:
@@ -108,19 +108,20 @@ class _Clock:
                 continue
             del self._readings[form]
             if not self._readings:
-                value = quoted(unread[self._column][0])
-                self._give_up(f"{self._sheet.at(unread[LINE][0])}: {value} is not a time")
+                where, value = f"{self._sheet.unit} {unread[LINE][0]}", unread[self._column][0]
+                shown = f": {quoted(value)}" if self._required else ""
+                self._give_up(f"{where} holds no time{shown}")
 
     def finish(self) -> Ints | None:
         readings = [np.concatenate(parts) for parts in self._readings.values()]
         self._readings.clear()
         if len(readings) > 1 and not np.array_equal(readings[0], readings[-1]):
-            self._give_up(f"{self._sheet.place}: its dates may have the day or the month first")
+            self._give_up("the dates may have the day or the month first")
             return None
         return readings[0] if readings else None
 
     def _give_up(self, problem: str) -> None:
         remedy = "Write times as numbers, or all like 2024-01-31."
         if self._required:
-            raise ColgameError(f"{problem}. {remedy}")
-        self._sheet.notes.add(f"{problem}, so column {quoted(self._column)} was not used. {remedy}")
+            raise ColgameError(f"{self._sheet.place}, {problem}. {remedy}")
+        self._sheet.notes.add(f"Column {quoted(self._column)} was not used: {problem}. {remedy}")

@@ -49,8 +49,9 @@ def find_start(
         raise no_rows(place)
     titles = _count_titles([cells for _, cells in filled])
     if titles:
-        shown = quoted(" ".join(filter(None, filled[0][1])))
-        notes.count(f"Rows skipped above the table: {{}}, starting with {shown}.", titles)
+        notes.count(
+            f"Rows skipped above the table, which starts at line {filled[titles][0]}: {{}}.", titles
+        )
     lines, (top, *body) = zip(*filled[titles:], strict=True)
     if header is None:
         header = _is_header(top, body, f"{place}, line {lines[0]}", notes)

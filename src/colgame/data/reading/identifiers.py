@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from colgame.data.reading.sheet import Notes, as_text, quoted, same_spelling
+from colgame.data.reading.sheet import Notes, as_text, same_spelling
 
 
 class Identifiers:
@@ -34,13 +34,10 @@ class Identifiers:
         if texts.str.contains(r"^\d+\.0$").all():
             notes.add(f"Every {self._role} ID ended in '.0', which was removed.")
             texts = texts.str.strip_suffix(".0")
-        padded = texts.filter(texts.str.contains(r"^0\d+$")).sort()
-        bare = padded.str.replace(r"^0+(\d)", "$1")
-        twins = bare.is_in(texts.implode()).arg_true()
-        if len(twins):
-            pair = f"{quoted(padded[twins[0]])} and {quoted(bare[twins[0]])}"
-            notes.count(
-                f"IDs are text, so {pair} are different {self._role} IDs; such pairs: {{}}.",
-                len(twins),
-            )
+        bare = texts.filter(texts.str.contains(r"^0\d+$")).str.replace(r"^0+(\d)", "$1")
+        notes.count(
+            f"IDs are text, so 007 is not 7; {self._role} IDs that differ from another only in "
+            "leading zeros: {}.",
+            int(bare.is_in(texts.implode()).sum()),
+        )
         return texts

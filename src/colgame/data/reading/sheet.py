@@ -17,7 +17,10 @@ _SAMPLE_ROWS = 1000
 
 
 class Notes:
-    """Sentences for the user, each said once, and counts that grow while batches are read."""
+    """Sentences for the user, each said once, and counts that grow while batches are read.
+
+    Notes travel into results that are handed on, so they give lines and never quote a cell.
+    """
 
     def __init__(self) -> None:
         self._counts: dict[str, int | None] = {}
@@ -121,8 +124,8 @@ def as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     elif cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
-        texts = [None if cell is None else str(cell) for cell in cells.to_list()]
-        cells = pl.Series(cells.name, texts, pl.String)
+        spelled = [None if cell is None else str(cell) for cell in cells.to_list()]
+        cells = pl.Series(cells.name, spelled, pl.String)
     texts = cells.cast(pl.String).str.strip_chars(BLANKS)
     return texts.replace("", None) if (texts == "").any() else texts
 

@@ -7,7 +7,7 @@ import polars as pl
 from colgame.common.errors import ColgameError
 from colgame.data.reading.names import is_count, role_of, side_role
 from colgame.data.reading.roles import WIDEST_RATING
-from colgame.data.reading.sheet import LINE, Sheet, as_text, quoted
+from colgame.data.reading.sheet import LINE, Sheet, as_text
 from colgame.data.reading.values import as_numbers
 
 _FEWEST_COLUMNS = 4
@@ -40,7 +40,7 @@ def melted(sheet: Sheet) -> Sheet:
         raise ColgameError(f"{sheet.place}: one column is too few for --layout wide. Leave it out.")
     if sheet.named:
         ids = pl.Series(others)
-        labels = f"named in the first column, and columns of {across}s from {quoted(others[0])} on"
+        labels = f"named in the first column, and a column for each of {len(others):,} {across}s"
     else:
         side, others, ids = LINE, sheet.columns, pl.int_range(len(sheet.columns), eager=True)
         labels = f"named by its {sheet.unit}, and a column for each item, numbered from 0"
