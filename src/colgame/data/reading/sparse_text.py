@@ -15,7 +15,7 @@ MATRIX_MARKET = re.compile(r"%%MatrixMarket", re.IGNORECASE)
 NETFLIX = re.compile(r"\d+:\n(\d+:\n){,99}\d+,")
 LIBFM = re.compile(r"[-+.\d]+( +\d+:[-+.\deE]+){2,} *(\n|$)")
 
-_LIBFM_LINE = r"^\S+(\s+\d{1,18}:\S+)*$"
+_LIBFM_LINE = r"^[^\s:]+(\s+[0-9]{1,18}:\S+)*$"
 _MOST_LIBFM_FEATURES = 1000
 
 
