@@ -1,0 +1,92 @@
+"""``colgame coalitions``."""
+
+from typing import Any
+
+import click
+
+from colgame.cli.output import bundle, given, json_option, print_result, progress_on_stderr
+from colgame.cli.reader_options import reader_options
+from colgame.cli.run_options import run_options
+from colgame.cli.table_options import check_picture, save_picture
+
+_parties = bundle(
+    click.option("--split", metavar="A:B:C...", help="Deal one file out in these sizes."),
+    click.option("--party-column", metavar="NAME", help="The column that names the party."),
+    click.option(
+        "--by", metavar="users|items", help="What each party has to itself.  [default: users]"
+    ),
+    click.option("--holdout", metavar="random|time", help="The test ratings.  [default: random]"),
+)
+
+_sharing = bundle(
+    click.option(
+        "--mechanism",
+        metavar="NAME",
+        help="As in `measure`.  [default: suppression; with an epsilon, bounded-dp]",
+    ),
+    click.option("--protocol", metavar="joint|exchange", help="[default: joint]"),
+    click.option(
+        "--level", metavar="P", help="The level at which all members share.  [default: 0]"
+    ),
+    click.option("--epsilon", metavar="E", help="That level as an epsilon."),
+    click.option(
+        "--levels", metavar="P,P,...", help="Add the privacy game: each picks a level, or leaves."
+    ),
+    click.option("--epsilons", metavar="E,E,...", help="Those levels as epsilons."),
+)
+
+_terms = bundle(
+    click.option(
+        "--privacy-weight",
+        metavar="C[,C...]",
+        help="The percent of error reduction that would just pay for sharing unprotected.  "
+        "[default: 0.1]",
+    ),
+    click.option("--accuracy-weight", metavar="B[,B...]", help="As in `solve`.  [default: 100]"),
+    click.option("--fixed-cost", metavar="F[,F...]", help="The cost of taking part.  [default: 0]"),
+    click.option(
+        "--rivalry", metavar="R[,R...]", help="What the other members' gains cost.  [default: 0]"
+    ),
+    click.option("--max-epsilon", type=float, help="Allow only levels with this epsilon or less."),
+)
+
+
+@click.command("coalitions")
+@click.argument("sources", metavar="RATINGS...", nargs=-1, required=True)
+@click.option(
+    "--out",
+    metavar="FILE.json|DIR",
+    help="Save the measurement, and beside it the picture. Pass it back to try other weights.",
+)
+@click.option("--plot", metavar="FILE", help="Draw the picture here (.png, .svg or .pdf).")
+@_parties
+@_sharing
+@_terms
+@run_options
+@reader_options
+@json_option
+def command(
+    sources: tuple[str, ...], out: str | None, plot: str | None, as_json: bool, **options: Any
+) -> None:
+    """Gains, stable groups and payments for 2 to 12 parties.
+
+    RATINGS is one file for each party, one file with --split or --party-column, or what --out
+    saved, which is solved again without training. Weights and costs take one value for all
+    parties, or one for each.
+    """
+    from colgame.curves.coalitions_file import file_in
+    from colgame.planning.coalitions import coalitions
+
+    check_picture(plot, *sources)
+    with progress_on_stderr():
+        result = coalitions(*sources, out=out, **given(options))
+    print_result(result, as_json=as_json)
+    if out is not None:
+        plot = plot or str(file_in(out).with_suffix(".png"))
+    save_picture(result, plot)
+    if out is not None:
+        click.echo(
+            f"\nWrote {file_in(out)} and {plot}. For other weights: colgame coalitions {out} "
+            "--privacy-weight 0.5",
+            err=True,
+        )

@@ -1,0 +1,219 @@
+"""What ``coalitions`` returns. Tuples with an entry for each party follow ``parties``."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, is_dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from colgame.common.display import Result
+from colgame.common.files import PathLike
+from colgame.common.intervals import Estimate
+from colgame.common.stored import plain
+from colgame.curves.coalitions import CoalitionErrors
+
+Names = tuple[str, ...]
+Verdict = Literal["all", "groups", "alone", "unstable"]
+
+_INTERVAL_KEYS = {
+    "gains": "gain_intervals",
+    "utilities": "utility_intervals",
+    "value": "value_interval",
+    "values": "value_intervals",
+    "payments": "payment_intervals",
+    "help": "help_intervals",
+    "price_of_privacy": "price_interval",
+}
+
+
+@dataclass(frozen=True)
+class Coalition:
+    """Each member's gain and utility, and their ``value``: the sum of the utilities."""
+
+    members: Names
+    gains: tuple[Estimate, ...]
+    utilities: tuple[Estimate, ...]
+    value: Estimate
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A partition of the parties, judged without payments.
+
+    Attributes:
+        within_noise: Whether its stability fails at the unfavourable ends of the intervals;
+            None with a single repeat.
+        breakaway: The coalition that would then most likely form instead.
+    """
+
+    groups: tuple[Names, ...]
+    value: Estimate
+    core_stable: bool
+    individually_stable: bool
+    within_noise: bool | None
+    breakaway: Names | None
+
+
+@dataclass(frozen=True)
+class StableGroupings:
+    """How many partitions are stable in one sense, and the best of them (at most 100)."""
+
+    count: int
+    best: tuple[Grouping, ...]
+
+
+@dataclass(frozen=True)
+class Shapley:
+    """The Shapley values of the coalition of all.
+
+    Attributes:
+        payments: What each party receives (or pays, if negative) to end at its value.
+        in_core: Whether no coalition would then win by leaving.
+    """
+
+    values: tuple[Estimate, ...]
+    payments: tuple[Estimate, ...]
+    in_core: bool
+
+
+@dataclass(frozen=True)
+class Core:
+    """The division of the coalition of all that leaves the least reason to break away.
+
+    Attributes:
+        excess: The least core's value: the most that a coalition wins by leaving, under the best
+            division there is. The core ``exists`` where this is at most 0.
+        within_noise: Whether the intervals allow the opposite; None with a single repeat.
+        shares: The prenucleolus, which lies in the least core, and in the core if there is one.
+        payments: What each party receives (or pays, if negative) to end at its share.
+    """
+
+    exists: bool
+    excess: float
+    within_noise: bool | None
+    shares: tuple[float, ...]
+    payments: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Deal:
+    """A pure equilibrium in which two or more stay, no gain is negative and one is positive.
+
+    Attributes:
+        levels: Level 1 is leaving.
+        regret: The most that one party would win by another move.
+        within_noise: Whether the interval of some such win reaches above 0.
+        at_highest_level: Whether someone plays the last level, and so might go beyond the grid.
+    """
+
+    levels: tuple[float, ...]
+    gains: tuple[Estimate, ...]
+    utilities: tuple[Estimate, ...]
+    price_of_privacy: Estimate | None
+    regret: float
+    within_noise: bool | None
+    at_highest_level: bool
+
+
+@dataclass(frozen=True)
+class PrivacyGame:
+    """All pure equilibria when each party picks its own level, or leaves.
+
+    Attributes:
+        deals: By total benefit, then total utility, then higher levels.
+        other_equilibria: The levels of those that are no deal, such as all leaving.
+        price_of_privacy: The first deal's, or 1 with none. None where nobody benefits when all
+            share unprotected.
+    """
+
+    levels: tuple[float, ...]
+    deals: tuple[Deal, ...]
+    other_equilibria: tuple[tuple[float, ...], ...]
+    price_of_privacy: Estimate | None
+
+
+@dataclass(frozen=True, eq=False)
+class Coalitions(Result):
+    """Who should train with whom, and on what terms.
+
+    Attributes:
+        verdict: What ``recommended`` is: "all" in one coalition, smaller "groups", each "alone",
+            or "unstable" where no partition is core stable.
+        recommended: The first of ``core_stable``.
+        level: The privacy level of all members, in everything but ``privacy_game``.
+        weights: Each party's, by the name of the option.
+        defaulted: Which of "accuracy_weight" and "privacy_weight" the user did not give.
+        most_valuable: The groups with the highest total utility, stable or not.
+        help: Entry [n][m] is what party m adds to the gain of party n, on average over all
+            orders of joining. A row sums to that party's gain in the coalition of all.
+        coalitions: Every coalition, from the smallest.
+        privacy_game: None unless levels were measured for it.
+    """
+
+    kind: ClassVar[str] = "coalitions"
+
+    parties: Names
+    verdict: Verdict
+    recommended: Grouping | None
+    level: float
+    weights: Mapping[str, tuple[float, ...]] = field(repr=False)
+    defaulted: tuple[str, ...] = field(repr=False)
+    core_stable: StableGroupings = field(repr=False)
+    individually_stable: StableGroupings = field(repr=False)
+    most_valuable: Grouping = field(repr=False)
+    shapley: Shapley = field(repr=False)
+    core: Core = field(repr=False)
+    help: tuple[tuple[Estimate, ...], ...] = field(repr=False)
+    coalitions: tuple[Coalition, ...] = field(repr=False)
+    privacy_game: PrivacyGame | None = field(repr=False)
+    _measured: CoalitionErrors = field(repr=False)
+
+    def save(self, path: PathLike) -> Path:
+        """Write the measurement, which ``coalitions(path)`` solves for any weights."""
+        return self._measured.save(path)
+
+    def to_dict(self) -> dict[str, Any]:
+        measured = self._measured
+        return {
+            **_as_json(self),
+            "mechanism": measured.mechanism,
+            "protocol": measured.protocol,
+            "guarantee": plain(measured.guarantee(self.level)),
+            "metric": measured.metric,
+            "repeats": measured.repeats,
+            "notes": measured.provenance.get("notes", []),
+        }
+
+    def _records(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "coalition": " + ".join(one.members),
+                "size": len(one.members),
+                "party": party,
+                "gain": gain.mean,
+                "gain_low": gain.low,
+                "gain_high": gain.high,
+                "utility": utility.mean,
+            }
+            for one in self.coalitions
+            for party, gain, utility in zip(one.members, one.gains, one.utilities, strict=True)
+        ]
+
+
+def _as_json(value: Any) -> Any:
+    """As ``solve`` has it: an estimate is a plain number, with its interval under another key."""
+    if isinstance(value, Estimate):
+        return value.mean
+    if isinstance(value, tuple):
+        return [_as_json(item) for item in value]
+    if not is_dataclass(value):
+        return plain(value)
+    parts = {name: part for name, part in vars(value).items() if not name.startswith("_")}
+    estimated = () if isinstance(value, Core) else _INTERVAL_KEYS.keys() & parts
+    ends = {_INTERVAL_KEYS[name]: _ends(parts[name]) for name in sorted(estimated)}
+    return {name: _as_json(part) for name, part in parts.items()} | ends
+
+
+def _ends(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_ends(item) for item in value]
+    return plain([value.low, value.high]) if isinstance(value, Estimate) else None
