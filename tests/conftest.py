@@ -56,3 +56,33 @@ class CommandLine:
 @pytest.fixture(scope="session")
 def cli():
     return CommandLine()
+
+
+@pytest.fixture(scope="session")
+def small_ratings():
+    """Few enough to train in milliseconds, with a clear gain from pooling."""
+    from colgame.data.synthetic import synthetic_ratings
+
+    return synthetic_ratings(users=300, items=250, ratings=12_000)
+
+
+@pytest.fixture(scope="session")
+def write_ratings():
+    def write(ratings, path):
+        import polars as pl
+
+        columns = {
+            "user": ratings.user_ids.gather(ratings.users),
+            "item": ratings.item_ids.gather(ratings.items),
+            "rating": ratings.values,
+            "timestamp": 10**9 + (ratings.items * 7919 + ratings.users) % 1000,
+        }
+        pl.DataFrame(columns).write_csv(path)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def ratings_file(small_ratings, write_ratings, tmp_path_factory):
+    return write_ratings(small_ratings, tmp_path_factory.mktemp("ratings") / "ratings.csv")

@@ -25,7 +25,7 @@ _HOMES = {
     "multitask": "measurement.multitask",
     "nash": "game.nash",
     "plan": "api",
-    "plot": "api",
+    "plot": "report.plot",
     "read_ratings": "data.read_ratings",
     "solve": "api",
     "vertical": "planning.vertical",

@@ -54,6 +54,9 @@ def cluster(bench: Bench, address: str) -> Iterator[Executor]:
                     f"--scheduler {address}: the cluster failed ({type(error).__name__}). Check "
                     f"its logs and its workers' memory. {_RESUME}"
                 ) from error
+            finally:
+                if client.status == "running":
+                    client.cancel([future for future in futures if not future.done()])
 
         try:
             client.register_plugin(_Shipment(bench), name=name)

@@ -21,8 +21,8 @@ from colgame.measurement.workshop import TrainingMechanism, Workshop, diverged
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
 from colgame.recsys.learner import UNUSED, Fit, Model, Use, Versions
 
-# A partner's rows may be less telling than one's own, so half the weight is tried as well.
-TRUSTS = (1.0, 0.5)
+# A partner's rows may be less telling than one's own, so lower weights are tried as well.
+TRUSTS = (1.0, 0.5, 0.2)
 
 
 def models(workshop: Workshop, mechanism: Mechanism | None, cells: Sequence[Cell]) -> list[Model]:
@@ -108,16 +108,11 @@ def _candidates(
         else:
             noise = mechanism.noise(level, scale)
             uses.append(informed_use(columns[party][level, True], noise, tuned.variance, scale))
-    nearby = workshop.learner.nearby(tuned.settings)
     if receiver is None:
-        return [Fit(tuple(uses), settings) for settings in nearby]
-    if cell == alone_cell(receiver, len(cell)):
-        return [Fit(tuple(uses), tuned.settings, receiver)]
-    return [
-        Fit(_trusted(uses, receiver, trust), settings, receiver)
-        for trust in TRUSTS
-        for settings in nearby[:2]
-    ]
+        return [Fit(tuple(uses), settings) for settings in workshop.learner.nearby(tuned.settings)]
+    # The receiver keeps its own settings, so that only the partner's rows set it apart from alone.
+    trusted = dict.fromkeys(_trusted(uses, receiver, trust) for trust in TRUSTS)
+    return [Fit(one, tuned.settings, receiver) for one in trusted]
 
 
 def _trusted(uses: Sequence[Use], receiver: int, trust: float) -> tuple[Use, ...]:

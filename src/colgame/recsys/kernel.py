@@ -18,7 +18,16 @@ from numba.extending import register_jitable
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.compiled import compiled
-from colgame.recsys.lanes import Size, load, multiply_add, pick, store, sum_factors, zero_where_nan
+from colgame.recsys.lanes import (
+    Size,
+    at_least_zero,
+    load,
+    multiply_add,
+    pick,
+    store,
+    sum_factors,
+    zero_where_nan,
+)
 
 # Rows of the matrix of settings, which has one column for each lane.
 MEAN, INVERSE_SPREAD, RATE, PENALTY, PRIOR, BIAS_PENALTY, BIAS_PRIOR = range(7)
@@ -98,13 +107,19 @@ def train_one_pass(
                 error = error / multiply_add(odds * growth, growth, base)
             step = rate * error
 
-            store(item_biases, item, multiply_add(1 - rate * k_i, b_i, step))
-            store(item_factors, item, multiply_add(step, p, (1 - rate * l_i) * q))
-            b_u = multiply_add(1 - rate * k_u, b_u, step)
-            p = multiply_add(step, q, (1 - rate * l_u) * p)
+            store(item_biases, item, multiply_add(_kept(rate, k_i), b_i, step))
+            store(item_factors, item, multiply_add(step, p, _kept(rate, l_i) * q))
+            b_u = multiply_add(_kept(rate, k_u), b_u, step)
+            p = multiply_add(step, q, _kept(rate, l_u) * p)
             row += np.uint64(1)
         store(user_biases, user, b_u)
         store(user_factors, user, p)
+
+
+@register_jitable
+def _kept(rate: Any, penalty: Any) -> Any:
+    """The share of a value that a step leaves. A strong penalty stops at zero, not beyond."""
+    return at_least_zero(1 - rate * penalty)
 
 
 @register_jitable

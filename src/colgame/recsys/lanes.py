@@ -165,6 +165,15 @@ def zero_where_nan(_: Any, values: Any, marks: Any) -> Any:
 
 
 @intrinsic
+def at_least_zero(_: Any, values: Any) -> Any:
+    def emit(builder: Any, values: Any) -> Any:
+        zero = values.type(None)
+        return builder.select(builder.fcmp_ordered(">", values, zero), values, zero)
+
+    return _elementwise(emit, values)
+
+
+@intrinsic
 def sum_factors(_: Any, vector: Any, lanes: Any) -> Any:
     """Each lane's sum over the factors, added pairwise."""
 

@@ -1,0 +1,94 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from colgame import ColgameError, read_ratings
+from colgame.data.parties import form_parties
+from colgame.data.scale import scale_of
+from colgame.data.synthetic import synthetic_ratings
+
+
+def pairs(rows):
+    return set(zip(rows.users.tolist(), rows.items.tolist(), strict=True))
+
+
+def catalogue(items, name="shop"):
+    users, items = np.repeat(np.arange(20), len(items)), np.tile(items, 20)
+    return replace(read_ratings((users, items, 1 + np.arange(len(users)) % 5)), name=name)
+
+
+@pytest.mark.parametrize("by", ["users", "items"])
+def test_each_rating_has_one_party_and_one_role(small_ratings, by):
+    trial = form_parties([small_ratings], split="1:4", by=by).trial(0, 0)
+    parts = [trial.training.rows, *trial.validation, *trial.test]
+    assert sum(map(len, parts)) == len(set().union(*map(pairs, parts))) == len(small_ratings)
+    first, second = (set(getattr(trial.training.rows_of(n), by).tolist()) for n in (0, 1))
+    assert not first & second
+    assert len(second) / len(first) == pytest.approx(4, rel=0.05)
+
+
+def test_repeats_and_seeds_deal_anew(small_ratings):
+    parties = form_parties([small_ratings])
+    same, again, *others = (
+        pairs(parties.trial(*key).test[0]) for key in [(0, 0), (0, 0), (0, 1), (1, 0)]
+    )
+    assert same == again
+    assert same not in others
+
+
+def test_training_order_mixes_real_parties(small_ratings):
+    first = small_ratings.users < 150
+    parties = form_parties([small_ratings.subset(first), small_ratings.subset(~first)])
+    owners = parties.trial(0, 0).training.owners
+    assert all(0.2 < quarter.mean() < 0.8 for quarter in np.array_split(owners, 4))
+
+
+def test_real_parties_share_items_but_never_users():
+    parties = form_parties([catalogue(list("abcd"), "a"), catalogue(list("cdef"), "b")])
+    assert parties.shape == (40, 6)
+    assert parties.notes[0] == "a shares 2 of its 4 items (50%) with b."
+
+
+def test_no_overlap_shows_ids_from_both_sides():
+    with pytest.raises(ColgameError, match=r"No item ID is common to a \('p'.* b \('x'"):
+        form_parties([catalogue(list("pqr"), "a"), catalogue(list("xyz"), "b")])
+
+
+def test_leading_zeros_are_named_as_the_cause():
+    padded = catalogue(["007", "008", "009", "100"])
+    assert "'007' is not '7'" in form_parties([padded, catalogue(["7", "8", "100"])]).notes[0]
+    with pytest.raises(ColgameError, match="leading zeros"):
+        form_parties([padded, catalogue(["7", "8", "9"])])
+
+
+def test_unequal_scales_are_warned_of(small_ratings):
+    doubled = replace(small_ratings, name="b", values=2 * small_ratings.values, scale=(2, 10))
+    assert "rates from 1 to 5" in form_parties([small_ratings, doubled]).notes[-1]
+
+
+def test_holdout_by_time_tests_on_each_users_latest(small_ratings):
+    timed = replace(small_ratings, times=small_ratings.items.astype(np.int64))
+    trial = form_parties([timed], holdout="time").trial(0, 0)
+    latest_trained = np.zeros(300)
+    np.maximum.at(latest_trained, trial.training.rows.users, trial.training.rows.items)
+    for rows in (*trial.test, *trial.validation):
+        assert (rows.items >= latest_trained[rows.users]).all()
+    with pytest.raises(ColgameError, match="has no times"):
+        form_parties([small_ratings], holdout="time")
+
+
+@pytest.mark.parametrize(
+    ("values", "low", "high", "steps"),
+    [([1, 2, 5], 1, 5, 5), ([0.5, 3, 5], 0.5, 5, 10), ([0, 1], 0, 1, 2), ([0.137, 1], 0, 1, None)],
+)
+def test_scale_finds_its_steps(values, low, high, steps):
+    assert scale_of(np.array(values, np.float32), low, high).steps == steps
+
+
+def test_synthetic_ratings_look_real():
+    ratings = synthetic_ratings()
+    assert len(pairs(ratings)) == len(ratings) == 120_000
+    for numbers in (ratings.users, ratings.items):
+        counts = np.sort(np.bincount(numbers))
+        assert counts[-len(counts) // 10 :].sum() > 0.25 * len(ratings)

@@ -1,0 +1,149 @@
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import colgame
+from colgame.measurement.laboratory import Laboratory
+from colgame.planning.folder import load_plan
+
+SAMPLE = Path(__file__).parent.parent / "samples" / "plan-1"
+NARROW = {"mechanism": "randomized-response", "protocol": "exchange", "repeats": 3}
+
+
+@pytest.fixture(scope="module")
+def plan(ratings_file):
+    return colgame.plan(ratings_file, repeats=3)
+
+
+def test_the_default_plan_measures_three_mechanisms_under_both_protocols(plan):
+    assert [
+        (*one.curves.mechanisms[:1], one.curves.protocol, one.eligible) for one in plan.arrangements
+    ] == [
+        (mechanism, protocol, mechanism != "suppression")
+        for mechanism in ("suppression", "bounded-dp", "randomized-response")
+        for protocol in ("joint", "exchange")
+    ]
+
+
+def test_the_best_eligible_bargain_is_recommended(plan):
+    def product(arrangement):
+        first, second = arrangement.solution.recommended.utilities
+        return first.mean * second.mean
+
+    assert plan.featured.eligible
+    assert product(plan.featured) == max(product(one) for one in plan.arrangements if one.eligible)
+
+
+def test_the_recommendation_is_confirmed_on_later_repeats(plan, ratings_file):
+    curves, outcome = plan.featured.curves, plan.featured.solution.recommended
+    longer = colgame.measure(
+        ratings_file, mechanism=curves.mechanisms[0], protocol=curves.protocol, repeats=6
+    )
+    fresh = longer.repeat_gains[3:, :, *outcome.cell].mean(axis=0)
+    assert [gain.mean for gain in plan.confirmation.gains] == pytest.approx(fresh)
+    assert plan.confirmation.gains != outcome.gains
+    assert len(plan.confirmation.segments) == 4
+
+
+def test_two_halves_are_named_first_with_the_command_for_an_unseen_partner(ratings_file, cli):
+    first, *_ = cli.text("plan", ratings_file, "--repeats", 3).splitlines()
+    assert first.startswith("Two halves of")
+    assert "--partner-size" in first
+    assert not colgame.plan(ratings_file, split="1:1", **NARROW).preface
+
+
+def test_max_epsilon_is_a_hard_limit_and_is_measured(ratings_file):
+    plan = colgame.plan(ratings_file, max_epsilon=4.5, **NARROW)
+    guarantees = plan.featured.curves.guarantees[0]
+    assert 4.5 in [guarantee.epsilon for guarantee in guarantees]
+    assert all(guarantees[n].epsilon <= 4.5 for n in plan.featured.solution.recommended.cell)
+
+
+def test_under_exchange_a_contract_fixes_free_riding(ratings_file):
+    solution = colgame.plan(ratings_file, **NARROW).featured.solution
+    assert solution.free_riding
+    assert solution.recommendation == "contract"
+
+
+def test_heavy_weights_recommend_training_alone(ratings_file):
+    plan = colgame.plan(ratings_file, privacy_weight=50, **NARROW)
+    assert (plan.recommended, plan.confirmation) == (None, None)
+
+
+def test_suppression_alone_can_be_recommended_unless_protection_is_asked_for(ratings_file):
+    assert colgame.plan(ratings_file, mechanism="suppression", repeats=3).recommended is not None
+    with pytest.raises(colgame.ColgameError, match="--protect value: none of the given"):
+        colgame.plan(ratings_file, mechanism="suppression", protect="value")
+
+
+@pytest.mark.slow
+def test_protecting_users_brings_in_private_training(ratings_file):
+    plan = colgame.plan(ratings_file, protect="user", epsilons=5, repeats=2)
+    assert {one.curves.mechanisms[0] for one in plan.arrangements if one.eligible} == {"dp-als"}
+
+
+@pytest.mark.slow
+def test_a_range_of_partners_is_planned_for_the_middle_one(ratings_file):
+    plan = colgame.plan(ratings_file, partner_size="0.5,1,4", **NARROW)
+    cases = [(one.partner_size, one.pessimistic) for one in plan.arrangements]
+    assert cases == [(0.5, False), (1, False), (4, False), (1, True)]
+    assert plan.recommended == 1
+    assert plan.confirmation.curves_file == plan.featured.curves_file
+    assert "unseen" in plan.preface
+
+
+def test_the_command_reproduces_the_plan(ratings_file, cli):
+    plan = colgame.plan(ratings_file, split=(1, 2), privacy_weight=[0.2, 0], tune=False, **NARROW)
+    again = cli.json(*shlex.split(plan.command)[1:])
+    assert again["arrangements"] == plan.to_dict()["arrangements"]
+
+
+@pytest.mark.slow
+def test_the_folder_is_solved_again_without_training(ratings_file, tmp_path, cli, monkeypatch):
+    printed = cli.json("plan", ratings_file, "--repeats", 3, "--out", tmp_path)
+    assert printed == json.loads((tmp_path / "plan.json").read_text())
+    assert (tmp_path / "report.html").exists()
+    monkeypatch.setattr(Laboratory, "__init__", None)
+    assert load_plan(tmp_path).to_dict() == printed
+    for arrangement in printed["arrangements"]:
+        assert cli.json("solve", tmp_path / arrangement["curves_file"]) == arrangement["solution"]
+    assert cli.json("solve", tmp_path, "--privacy-weight", 50)["recommendation"] == "alone"
+
+
+@pytest.mark.slow
+def test_the_example_is_called_synthetic_and_shows_a_trade_off():
+    plan = colgame.plan(mechanism="bounded-dp", protocol="joint", repeats=2)
+    assert "synthetic" in plan.preface
+    assert plan.featured.curves.gains[:, 0, 0].min() > 0 > plan.featured.curves.gains.min()
+
+
+def test_the_stored_sample_opens_whole():
+    plan, stored = load_plan(SAMPLE), json.loads((SAMPLE / "plan.json").read_text())
+    assert plan.recommended == stored["recommended"]
+    assert plan.to_dict()["confirmation"] == stored["confirmation"]
+    assert plan.featured.solution.terms.privacy_weight == (0.2, 0.2)
+
+
+def test_other_weights_drop_a_confirmation_that_no_longer_applies():
+    plan = load_plan(SAMPLE, max_epsilon=3, privacy_weight=0.01)
+    assert plan.confirmation is None
+    assert "not confirmed" in plan.assumptions[-1]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 2}, "format 2 is newer"),
+        ({"arrangements": []}, "damaged"),
+        ({"arrangements": [{"curves_file": "../x", "partner_size": None}]}, "not a file in this"),
+        ({"confirmation": {"levels": 3}}, "damaged"),
+    ],
+)
+def test_a_damaged_plan_is_a_clear_error(tmp_path, cli, change, message):
+    shutil.copytree(SAMPLE, tmp_path, dirs_exist_ok=True)
+    stored = json.loads((SAMPLE / "plan.json").read_text())
+    (tmp_path / "plan.json").write_text(json.dumps(stored | change))
+    assert message in cli.error("solve", tmp_path)
