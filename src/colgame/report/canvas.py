@@ -1,6 +1,7 @@
 """One look for every picture, and saving it. No pyplot, so no window and no global state."""
 
 import io
+import warnings
 from pathlib import Path
 
 from matplotlib.axes import Axes
@@ -43,7 +44,9 @@ def picture_format(path: PathLike) -> str:
 
 def picture_bytes(figure: Figure, file_format: str) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=file_format, dpi=130)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script the font lacks
+        figure.savefig(buffer, format=file_format, dpi=130)
     return buffer.getvalue()
 
 

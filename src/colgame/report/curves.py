@@ -9,6 +9,7 @@ from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.words import notes
 from colgame.report.words.names import (
     arrangement_name,
+    even_cells,
     level_name,
     levels_phrase,
     parties_with_tasks,
@@ -16,7 +17,7 @@ from colgame.report.words.names import (
 )
 
 if TYPE_CHECKING:
-    pass
+    from matplotlib.figure import Figure
 
 
 def describe(result: Curves) -> list[Block]:
@@ -41,15 +42,12 @@ def _headline(curves: Curves) -> str:
 
 
 def _gain_grid(curves: Curves) -> Grid:
-    """The diagonal of the grid; a party with fewer levels stays at its highest."""
     names, parties = party_names(curves), parties_with_tasks(curves)
-    counts = [len(levels) for levels in curves.levels]
     rows = []
-    if curves.mechanisms != ("unknown", "unknown"):  # a table of gains holds no errors
+    if arrangement_name(curves):  # a table of gains holds no errors
         alone = (number_interval(mean_interval(curves.alone[:, party])) for party in parties)
         rows.append([f"{curves.metric.upper()} alone", *alone])
-    for step in range(max(counts)):
-        cell = min(step, counts[0] - 1), min(step, counts[1] - 1)
+    for cell in even_cells(curves):
         levels = dict.fromkeys(level_name(curves, party, cell[party]) for party in (0, 1))
         gains = (percent_interval(curves.gain(party, *cell)) for party in parties)
         rows.append([f"Gain, {' / '.join(levels)}", *gains])
@@ -65,3 +63,11 @@ def _reading_help(curves: Curves) -> str:
         f"A gain is the share of its error that a party sheds. {intervals} `colgame plot` draws "
         f"all {size} pairs of levels, and `colgame solve` finds the deals."
     )
+
+
+def figure(result: Curves) -> "Figure":
+    """Each party's gain over the grid."""
+    from colgame.report.plots.grids import draw_gains
+    from colgame.report.plots.subjects import Measured
+
+    return draw_gains([Measured(arrangement_name(result), result)])

@@ -4,34 +4,45 @@ from typing import TYPE_CHECKING
 
 from colgame.planning.result import Plan
 from colgame.report.blocks import Block, Lead, Paragraph
-from colgame.report.words import arrangements, confirmation, notes, terms, verdict
+from colgame.report.words import arrangements, confirmation, notes, protection, terms, verdict
 
 if TYPE_CHECKING:
-    pass
+    from matplotlib.figure import Figure
 
 
 def describe(result: Plan) -> list[Block]:
+    featured = result.featured
     return [
         *([Paragraph(result.preface)] if result.preface else []),
         Lead(headline(result)),
         *notes.warnings(result.assumptions),
         Paragraph(explanation(result)),
-        *notes.bullets("What your partner would see", exposure(result)),
+        *notes.bullets("What your partner would see", protection.plan_exposure(result)),
+        *notes.bullets("If you need a guarantee", protection.protected_alternative(result)),
         *confirmation.gain_grid(result),
         *arrangements.partner_grid(result),
         *arrangements.arrangement_grid(result),
-        *terms.smooth_game(result.featured.solution),
-        *notes.questions_for_partner(result.featured.curves),
-        *notes.assumptions(result.assumptions),
+        *(terms.mixed_deals(featured.solution) if result.game_options.get("mixed") else []),
+        *terms.smooth_game(featured.solution),
+        *notes.questions_for_partner(featured.curves),
+        *notes.assumptions([*terms.weights(featured.solution), *result.assumptions]),
     ]
+
+
+def figure(result: Plan) -> "Figure":
+    """Gain against epsilon, across the arrangements."""
+    from colgame.report.plots.accuracy import draw_epsilon
+    from colgame.report.plots.subjects import subjects_of
+
+    return draw_epsilon(subjects_of(arrangements.rivals(result)))
 
 
 def headline(plan: Plan) -> str:
     if not plan.featured.eligible:
         protected = arrangements.PROTECTED.get(plan.protect, plan.protect)
         return f"Train alone: none of the measured arrangements protects {protected}."
-    in_doubt = confirmation.standing(plan) in ("unclear", "fails")
-    doubt = confirmation.confirmation_sentence(plan) if in_doubt else ""
+    sentence = confirmation.confirmation_sentence(plan)
+    doubt = "" if confirmation.standing(plan) == "holds" else sentence
     return verdict.joined(verdict.headline(plan.featured.solution), doubt)
 
 
@@ -39,18 +50,9 @@ def explanation(plan: Plan) -> str:
     solution = plan.featured.solution
     if not plan.featured.eligible:
         return "Measure another mechanism, or ask for less with --protect."
-    settled = confirmation.standing(plan) in ("holds", None)
-    payment = solution.side_payment
-    payment_helps = plan.recommended is None and payment and not verdict.is_one_sided(solution)
+    payment_helps = plan.recommended is None and solution.side_payment is not None
     return verdict.joined(
         verdict.explanation(solution),
-        confirmation.confirmation_sentence(plan) if settled else "",
+        confirmation.confirmation_sentence(plan) if confirmation.standing(plan) == "holds" else "",
         *(terms.side_payment(solution) if payment_helps else []),
     )
-
-
-def exposure(plan: Plan) -> list[str]:
-    outcome = verdict.advised_outcome(plan.featured.solution)
-    if outcome is None or not plan.featured.eligible:
-        return ["Nothing: no data is shared."]
-    return verdict.exposure(plan.featured.curves, outcome.cell)

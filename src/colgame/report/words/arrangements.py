@@ -1,10 +1,27 @@
 """A plan's arrangements side by side, and its range over partner sizes."""
 
+import math
+
+import numpy as np
+
+from colgame.common.intervals import Estimate, mean_interval
+from colgame.curves.guarantee import level_of
+from colgame.curves.result import Curves
+from colgame.game.outcomes import NORMAL_QUANTILE
+from colgame.game.solution import Cell
 from colgame.planning.result import Arrangement, Plan
 from colgame.report.blocks import Block, Grid
-from colgame.report.numbers import percent_margin
-from colgame.report.words.names import arrangement_name, party_names, short_level_name
+from colgame.report.numbers import amount, percent_margin
+from colgame.report.words.names import (
+    arrangement_name,
+    epsilon_at,
+    level_name,
+    parties_with_tasks,
+    party_names,
+    short_level_name,
+)
 
+REFERENCE_EPSILON = 5.0  # at which mechanisms are compared where the advice uses none
 PROTECTED = {"value": "a rating's value", "rating": "a whole rating", "user": "a whole user"}
 _ADVICE = {"alone": "alone", "collaborate": "deal", "contract": "contract"}
 
@@ -25,33 +42,71 @@ def partners(plan: Plan) -> list[Arrangement]:
     return sorted(found, key=lambda one: (one.partner_size, one.pessimistic))
 
 
+def mean_gain(curves: Curves, cell: Cell) -> Estimate:
+    """The mean over the parties that have a task."""
+    parties = parties_with_tasks(curves)
+    gain = mean_interval(curves.repeat_gains[:, parties, *cell].mean(axis=1))
+    if curves.estimator_error is None:
+        return gain
+    bias = NORMAL_QUANTILE * float(curves.estimator_error[parties, *cell].mean())
+    margin = math.hypot(gain.high - gain.mean, bias)
+    return Estimate(gain.mean, gain.mean - margin, gain.mean + margin)
+
+
 def arrangement_grid(plan: Plan) -> list[Block]:
-    shown = rivals(plan)
+    """Each one's advice and gain, and its gain at one epsilon, where they can be compared."""
+    shown, epsilon = rivals(plan), plan.max_epsilon or REFERENCE_EPSILON
     if len(shown) == 1:
         return []
-    rows = [[arrangement_name(one.curves), *_advice(one)] for one in shown if one.eligible]
-    if others := [one for one in shown if not one.eligible]:
-        rows.append([f"Unranked: no guarantee for {PROTECTED.get(plan.protect, plan.protect)}"])
-        rows += [[arrangement_name(one.curves), *_advice(one)] for one in others]
-    return [Grid(_header("Arrangement", plan), rows, text_columns=3)]
+
+    def row(one: Arrangement) -> list[str]:
+        outcome = one.solution.recommended
+        gain = _points(mean_gain(one.curves, outcome.cell)) if outcome else ""
+        return [arrangement_name(one.curves), *_advice(one), gain, _gain_near(one.curves, epsilon)]
+
+    rows = [row(one) for one in shown if one.eligible]
+    if others := [row(one) for one in shown if not one.eligible]:
+        rows += [["Unranked, protect too little:"], *others]
+    header = ["Arrangement", "Advice", "Levels", "Mean gain %", f"At eps. {amount(epsilon)}"]
+    return [Grid(header, rows, text_columns=3)]
 
 
 def partner_grid(plan: Plan) -> list[Block]:
-    rows = [
-        [f"{one.partner_size:g} x yours{', pessimistic' if one.pessimistic else ''}", *_advice(one)]
-        for one in partners(plan)
-    ]
-    return [Grid(_header("Partner's size", plan), rows, text_columns=3)] if len(rows) > 1 else []
+    def row(one: Arrangement) -> list[str]:
+        outcome = one.solution.recommended
+        gains = map(percent_margin, outcome.gains) if outcome else ("", "")
+        size = f"{one.partner_size:g} x yours{', pessimistic' if one.pessimistic else ''}"
+        return [size, *_advice(one), *gains]
 
-
-def _header(subject: str, plan: Plan) -> list[str]:
-    return [subject, "Advice", "Epsilon", *party_names(plan.featured.curves)]
+    rows = [row(one) for one in partners(plan)]
+    header = ["Partner's size", "Advice", "Levels", *party_names(plan.featured.curves)]
+    return [Grid(header, rows, text_columns=3)] if len(rows) > 1 else []
 
 
 def _advice(arrangement: Arrangement) -> list[str]:
-    solution, outcome = arrangement.solution, arrangement.solution.recommended
-    advice = _ADVICE[solution.recommendation]
-    if outcome is None:
-        return [advice, "", "", ""]
-    levels = (short_level_name(solution.curves, n, outcome.cell[n]) for n in (0, 1))
-    return [advice, ", ".join(dict.fromkeys(levels)), *map(percent_margin, outcome.gains)]
+    solution, curves = arrangement.solution, arrangement.curves
+    advice = _ADVICE[solution.recommendation] + ("?" if solution.within_noise else "")
+    if solution.recommended is None:
+        return [advice, ""]
+    cell = solution.recommended.cell
+    first, second = (level_name(curves, party, cell[party]) for party in (0, 1))
+    if first == second:
+        return [advice, first.replace("no protection", "unprotected")]
+    return [advice, " / ".join(short_level_name(curves, party, cell[party]) for party in (0, 1))]
+
+
+def _gain_near(curves: Curves, epsilon: float) -> str:
+    """At the measured level that is nearest, which is named if it is another."""
+    first, second = (
+        int(np.where(levels > 0, abs(levels - level_of(epsilon)), np.inf).argmin())
+        for levels in curves.levels
+    )
+    found = epsilon_at(curves, 0, first)
+    if math.isinf(found):
+        return ""
+    elsewhere = "" if math.isclose(found, epsilon) else f" (at {amount(found)})"
+    return _points(mean_gain(curves, (first, second))) + elsewhere
+
+
+def _points(gain: Estimate) -> str:
+    return percent_margin(gain).replace("%", "")

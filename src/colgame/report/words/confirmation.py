@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from colgame.game.payoffs import game_of
-from colgame.planning.result import Confirmation, Plan
+from colgame.planning.result import Plan
 from colgame.report.blocks import Block, Grid
 from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.words.names import party_names
@@ -19,20 +19,9 @@ _SENTENCES: dict[Standing, str] = {
 }
 
 
-def confirmation_of(plan: Plan) -> Confirmation | None:
-    """The plan's confirmation, unless new weights have moved the recommendation away from it."""
-    confirmation, outcome = plan.confirmation, plan.featured.solution.recommended
-    if confirmation is None or outcome is None or plan.recommended is None:
-        return None
-    same_curves = confirmation.curves_file == plan.featured.curves_file
-    return (
-        confirmation if same_curves and np.allclose(confirmation.levels, outcome.levels) else None
-    )
-
-
 def standing(plan: Plan) -> Standing | None:
     """Whether both still gain enough to sign: on the fresh means, and at their intervals' ends."""
-    confirmation, solution = confirmation_of(plan), plan.featured.solution
+    confirmation, solution = plan.confirmation, plan.featured.solution
     if confirmation is None or solution.recommended is None:
         return None
     game, cell = game_of(solution.curves, solution.terms), solution.recommended.cell
@@ -48,15 +37,15 @@ def standing(plan: Plan) -> Standing | None:
 
 
 def confirmation_sentence(plan: Plan) -> str:
-    confirmation, result = confirmation_of(plan), standing(plan)
-    if confirmation and result:
-        return _SENTENCES[result].format(confirmation.repeats)
-    return "" if plan.recommended is None else "These levels were not checked on fresh repeats."
+    result = standing(plan)
+    return (
+        _SENTENCES[result].format(plan.confirmation.repeats) if plan.confirmation and result else ""
+    )
 
 
 def gain_grid(plan: Plan) -> list[Block]:
     """The recommended gain as it was chosen, as it was confirmed, and who it goes to."""
-    outcome, confirmation = plan.featured.solution.recommended, confirmation_of(plan)
+    outcome, confirmation = plan.featured.solution.recommended, plan.confirmation
     if plan.recommended is None or outcome is None:
         return []
     curves = plan.featured.curves

@@ -27,6 +27,12 @@ def epsilon_at(curves: Curves, party: int, position: int) -> float:
     return curves.guarantees[party][position].epsilon if curves.guarantees else math.inf
 
 
+def even_cells(curves: Curves) -> list[Cell]:
+    """The grid's diagonal, where both protect alike; one with fewer levels stays at its last."""
+    rows, columns = map(len, curves.levels)
+    return [(min(step, rows - 1), min(step, columns - 1)) for step in range(max(rows, columns))]
+
+
 def level_name(curves: Curves, party: int, position: int) -> str:
     level, epsilon = curves.levels[party][position], epsilon_at(curves, party, position)
     if level == 0:

@@ -5,8 +5,14 @@ from collections.abc import Callable, Mapping
 
 from colgame.game.solution import MixedDeal, Outcome, Smooth, Solution
 from colgame.report.blocks import Block, Grid, Paragraph
-from colgame.report.numbers import amount, amount_interval, number_interval, percent, share
-from colgame.report.numbers import percent_interval as gain_interval
+from colgame.report.numbers import (
+    amount,
+    amount_interval,
+    number_interval,
+    percent,
+    percent_interval,
+    share,
+)
 from colgame.report.words.names import (
     level_name,
     levels_phrase,
@@ -17,6 +23,8 @@ from colgame.report.words.names import (
     short_level_name,
 )
 from colgame.report.words.verdict import advised_outcome, joined
+
+_DEALS_SHOWN = 5
 
 
 def outcome_grid(solution: Solution) -> list[Block]:
@@ -31,6 +39,12 @@ def outcome_grid(solution: Solution) -> list[Block]:
     if advised and all(advised.cell != outcome.cell for outcome in columns.values()):
         columns = {"Before the payment": advised, **columns}
     return [_side_by_side(solution, columns)] if columns else []
+
+
+def all_deals(solution: Solution) -> list[Block]:
+    deals = solution.deals
+    title = _counted("Deals without a contract", len(deals))
+    return [outcome_list(solution, deals[:_DEALS_SHOWN], title)] if len(deals) > 1 else []
 
 
 def outcome_list(solution: Solution, outcomes: tuple[Outcome, ...], title: str) -> Grid:
@@ -49,10 +63,13 @@ def outcome_list(solution: Solution, outcomes: tuple[Outcome, ...], title: str) 
 
 def break_even_grid(solution: Solution) -> Grid:
     names = party_names(solution.curves)
-    owners = {**dict(zip(names, solution.break_even, strict=True))}
+    owners = (
+        *zip(names, solution.break_even, strict=True),
+        ("both alike", solution.shared_break_even),
+    )
     rows = [
         [owner, ranges_phrase(ranges.deal), ranges_phrase(ranges.contract)]
-        for owner, ranges in (*owners.items(), ("both alike", solution.shared_break_even))
+        for owner, ranges in owners
     ]
     return Grid(["Break-even privacy weight", "A deal exists", "A contract exists"], rows, "", 3)
 
@@ -85,8 +102,8 @@ def side_payment(solution: Solution) -> list[str]:
     payer, payee = names[payment.payer], names[1 - payment.payer]
     if not payment.needed:
         return [
-            f"No side payment is needed for {levels}. If the weights are money, {payer} would "
-            f"pay {payee} {amount(payment.fair)} to share the surplus evenly."
+            f"No side payment is needed. If the weights are money, {payer} paying {payee} "
+            f"{amount(payment.fair)} would split the surplus evenly, with {levels}."
         ]
     return [
         f"If the weights are money, both would accept {levels} with {payer} paying {payee} "
@@ -107,7 +124,7 @@ def efficiency(solution: Solution) -> list[str]:
     ]
 
 
-def mixed_deals(solution: Solution, most: int) -> list[Block]:
+def mixed_deals(solution: Solution) -> list[Block]:
     deals, complete = solution.mixed_deals, solution.mixed_search == "complete"
     if not deals:
         if solution.mixed_search == "skipped" or not solution.deals:
@@ -115,15 +132,17 @@ def mixed_deals(solution: Solution, most: int) -> list[Block]:
         doubt = "None was found, but the game is too large for a complete search."
         return [Paragraph(f"Mixed deals: {'none exists.' if complete else doubt}")]
     title = joined(
-        counted("Mixed deals, with levels drawn by lot", len(deals), most),
+        _counted("Mixed deals, with levels drawn by lot", len(deals)),
         "" if complete else "(incomplete)",
     )
-    rows = [_mixed_row(solution, deal) for deal in deals[:most]]
+    rows = [_mixed_row(solution, deal) for deal in deals[:_DEALS_SHOWN]]
     return [Grid([*party_names(solution.curves), "Gains", "Utilities"], rows, title, 2)]
 
 
-def counted(title: str, count: int, most: int) -> str:
-    return title if count <= most else f"{title} ({most} of {count}; --json has all)"
+def _counted(title: str, count: int) -> str:
+    return (
+        title if count <= _DEALS_SHOWN else f"{title} ({_DEALS_SHOWN} of {count}; --json has all)"
+    )
 
 
 def smooth_game(solution: Solution) -> list[Block]:
@@ -156,7 +175,7 @@ def weights(solution: Solution) -> list[str]:
     curves, terms = solution.curves, solution.terms
 
     def stated(option: str) -> str:
-        default = " (the default)" if option in terms.defaulted else ""
+        default = " (default)" if option in terms.defaulted else ""
         return f"{option.replace('_', ' ')} {pair_phrase(curves, getattr(terms, option))}{default}"
 
     extras = [option for option in ("fixed_cost", "rivalry") if any(getattr(terms, option))]
@@ -172,24 +191,31 @@ def weights(solution: Solution) -> list[str]:
 def _side_by_side(solution: Solution, columns: Mapping[str, Outcome]) -> Grid:
     curves, names = solution.curves, party_names(solution.curves)
 
-    def row(label: str, cell: Callable[[Outcome], str]) -> list[str]:
-        return [label, *map(cell, columns.values())]
+    def row(label: str, text: Callable[[Outcome], str]) -> list[str]:
+        return [label, *map(text, columns.values())]
 
-    def rows(
-        label: str, cell: Callable[[Outcome, int], str], parties: list[int]
-    ) -> list[list[str]]:
-        return [
-            [f"{label}, {names[n]}", *(cell(one, n) for one in columns.values())] for n in parties
-        ]
+    def party_row(label: str, party: int, text: Callable[[Outcome, int], str]) -> list[str]:
+        return row(f"{label}, {names[party]}", lambda outcome: text(outcome, party))
+
+    def protection(outcome: Outcome, party: int) -> str:
+        return level_name(curves, party, outcome.cell[party]).replace("no protection", "none")
 
     body = [
-        *rows("Protection", lambda one, n: level_name(curves, n, one.cell[n]), [0, 1]),
-        *rows("Gain", lambda one, n: gain_interval(one.gains[n]), parties_with_tasks(curves)),
-        *rows("Utility", lambda one, n: amount_interval(one.utilities[n]), [0, 1]),
+        *(party_row("Protection", party, protection) for party in (0, 1)),
+        *(party_row("Gain", party, _gain) for party in parties_with_tasks(curves)),
+        *(party_row("Utility", party, _utility) for party in (0, 1)),
         row("Price of Privacy", _price),
         row("Regret", _regret),
     ]
     return Grid(["95% intervals" if curves.repeats > 1 else "", *columns], body)
+
+
+def _gain(outcome: Outcome, party: int) -> str:
+    return percent_interval(outcome.gains[party])
+
+
+def _utility(outcome: Outcome, party: int) -> str:
+    return amount_interval(outcome.utilities[party])
 
 
 def _price(outcome: Outcome) -> str:

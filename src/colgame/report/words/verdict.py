@@ -6,7 +6,6 @@ from colgame.game.solution import Cell, Outcome, Solution
 from colgame.report.numbers import amount, number_interval, percent, share
 from colgame.report.words.names import (
     arrangement_name,
-    level_name,
     levels_phrase,
     parties_with_tasks,
     party_names,
@@ -41,12 +40,15 @@ def noise_warning(solution: Solution) -> str:
     stability = solution.stability
     if stability is None or not stability.within_noise:
         return ""
+    doubt = "The answer is within noise"
+    if stability.together_is_sure:
+        doubt = "Taking part clearly pays, but whether a contract is needed is within noise"
     more = f"--repeats {stability.suggested_repeats}"
     if stability.settles:
-        return f"The answer is within noise: measure with {more} before relying on it."
+        return f"{doubt}: {more} should settle it."
     estimated = solution.curves.estimator_error is not None
     cause = "the estimate's own error stays" if estimated else "it is a near tie"
-    return f"The answer is within noise, and even {more} may not settle it: {cause}."
+    return f"{doubt}, and even {more} may not settle it: {cause}."
 
 
 def advice(solution: Solution) -> str:
@@ -68,10 +70,32 @@ def what_it_brings(solution: Solution) -> str:
     outcome = advised_outcome(solution)
     if outcome is None:
         return ""
-    curves, names = solution.curves, party_names(solution.curves)
-    using = f"Use {name}, with" if (name := arrangement_name(curves)) else "Use"
-    gains = [f"{names[n]} {_gain(outcome.gains[n])}" for n in parties_with_tasks(curves)]
-    return f"{using} {levels_phrase(curves, outcome.cell)}: {' and '.join(gains)}."
+    curves = solution.curves
+    return f"Share {how(curves, outcome.cell)}. Error {error_change(curves, outcome.gains)}."
+
+
+def how(curves: Curves, cell: Cell) -> str:
+    """As in "with epsilon 5 for both (bounded-dp, joint)". At level 0 the mechanism is idle."""
+    name = arrangement_name(curves)
+    if not any(curves.levels[party][cell[party]] for party in (0, 1)):
+        return joined("without protection", name and f"({curves.protocol} protocol)")
+    return joined(f"with {levels_phrase(curves, cell)}", name and f"({name})")
+
+
+def error_change(curves: Curves, gains: tuple[Estimate, Estimate]) -> str:
+    """As in "falls by 1.20% for a and by 0.10% for b (within noise)"."""
+    names, clauses, last_verb = party_names(curves), [], ""
+    for party in parties_with_tasks(curves):
+        gain = gains[party]
+        verb = "falls" if gain.mean >= 0 else "rises"
+        size = f"by {abs(gain.mean):.2%} for {names[party]}"
+        clauses.append(joined("" if verb == last_verb else verb, size, noise_mark(gain)))
+        last_verb = verb
+    return " and ".join(clauses)
+
+
+def noise_mark(gain: Estimate) -> str:
+    return "(within noise)" if gain.within_noise and gain.low != gain.high else ""
 
 
 def advised_outcome(solution: Solution) -> Outcome | None:
@@ -87,15 +111,21 @@ def why(solution: Solution) -> str:
         return "Without a payment the recommendation is to train alone."
     if solution.recommendation == "collaborate":
         return "No contract is needed: neither side would do better by changing its level."
+    if not all(map(any, solution.playable)):
+        limit = amount(solution.terms.max_epsilon or 0)
+        return f"No measured level guarantees the limit of epsilon {limit}."
     if solution.recommendation == "alone":
-        return joined(_nothing_pays(solution), _without_a_contract(solution, "Likewise"))
+        return joined(
+            "No contract exists: no measured levels help one side without hurting the other.",
+            _without_a_contract(solution, "Without one,"),
+        )
     if solution.free_riding:
         return joined(
             "The contract stops free riding: protecting its own data costs a party no accuracy "
             "here, so each is tempted to take the other's data and give little back.",
-            _without_a_contract(solution, "Without it"),
+            _without_a_contract(solution, "Without it,"),
         )
-    return _without_a_contract(solution, "Without a contract")
+    return _without_a_contract(solution, "Without a contract,")
 
 
 def price(solution: Solution) -> str:
@@ -139,31 +169,6 @@ def grid_edge(solution: Solution) -> str:
     )
 
 
-def exposure(curves: Curves, cell: Cell) -> list[str]:
-    """What each side hands over at these levels, and what that leaves unprotected."""
-    if curves.guarantees is None:
-        return []
-    promises = [curves.guarantees[party][cell[party]] for party in (0, 1)]
-    names = party_names(curves)
-    senders = {"each side": 0} if promises[0] == promises[1] else {names[0]: 0, names[1]: 1}
-    lines = []
-    for sender, party in senders.items():
-        promise, level = promises[party], level_name(curves, party, cell[party])
-        delta = f", delta {promise.delta:.2g}" if promise.delta else ""
-        if promise.shares:
-            lines.append(f"From {sender} ({level}{delta}): {promise.shares}.")
-    leaks = {sender: promises[n].leaks for sender, n in senders.items() if promises[n].leaks}
-    if len(set(leaks.values())) == 1 and len(leaks) == len(senders):
-        return [*lines, f"Not protected: {promises[0].leaks}."]
-    return [*lines, *(f"Not protected for {sender}: {leak}." for sender, leak in leaks.items())]
-
-
-def _gain(gain: Estimate) -> str:
-    doubt = " (within noise)" if gain.within_noise and gain.low != gain.high else ""
-    change = "cuts" if gain.mean >= 0 else "raises"
-    return f"{change} its error by {percent(abs(gain.mean)).removeprefix('+')}{doubt}"
-
-
 def _payment_advice(solution: Solution) -> str:
     payment, names = solution.side_payment, party_names(solution.curves)
     buyer = parties_with_tasks(solution.curves)[0]
@@ -179,13 +184,6 @@ def _payment_advice(solution: Solution) -> str:
         f"between {amount(payment.low)} and {amount(payment.high)} ({amount(payment.fair)} is "
         f"fair){units}"
     )
-
-
-def _nothing_pays(solution: Solution) -> str:
-    if not all(map(any, solution.playable)):
-        limit = amount(solution.terms.max_epsilon or 0)
-        return f"No measured level guarantees the limit of epsilon {limit}."
-    return "No contract exists: no measured levels leave both at least as well off as alone."
 
 
 def _without_a_contract(solution: Solution, opening: str) -> str:

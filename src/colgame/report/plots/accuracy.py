@@ -1,0 +1,209 @@
+"""Accuracy as both parties protect more, and as an unseen partner grows."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from colgame.common.errors import ColgameError
+from colgame.common.intervals import Estimate
+from colgame.curves.guarantee import level_of
+from colgame.curves.result import Curves
+from colgame.game.solution import Cell
+from colgame.report.canvas import literal, new_figure
+from colgame.report.numbers import amount
+from colgame.report.plots import style
+from colgame.report.plots.subjects import Measured, Row, Solved, columns_of
+from colgame.report.words.arrangements import mean_gain
+from colgame.report.words.names import (
+    arrangement_name,
+    epsilon_at,
+    even_cells,
+    level_unit,
+    levels_phrase,
+    parties_with_tasks,
+)
+
+_WORST_SHOWN = (
+    1.5  # times the best gain; heavy noise loses so much more that it would hide the rest
+)
+
+
+def error_rows(subjects: Sequence[Measured]) -> list[Row]:
+    return [
+        {
+            **_place(one, cell),
+            "party": one.curves.parties[party],
+            "alone": float(one.curves.alone[:, party].mean()),
+            **columns_of("together", _error(one.curves, party, cell)),
+        }
+        for one in subjects
+        for party in parties_with_tasks(one.curves)
+        for cell in even_cells(one.curves)
+    ]
+
+
+def draw_errors(subjects: Sequence[Measured]) -> Figure:
+    first = subjects[0].curves
+    parties = sorted({party for one in subjects for party in parties_with_tasks(one.curves)})
+    figure, panels = new_figure(len(parties), size=(max(4.9, 7 / len(parties)), 4.2))
+    handles: list[Artist] = []
+    for panel, party in zip(panels, parties, strict=True):
+        alone, best = [], 0.0
+        for position, one in enumerate(subjects):
+            if party not in parties_with_tasks(one.curves):
+                continue
+            cells = even_cells(one.curves)
+            errors = [_error(one.curves, party, cell) for cell in cells]
+            look = {**style.line_style(position), "label": style.label_of(one.label)}
+            handles.append(style.draw_series(panel, _levels(one.curves, cells), errors, **look))
+            alone.append(float(one.curves.alone[:, party].mean()))
+            best = max(best, alone[-1] - min(error.mean for error in errors))
+        lines = [panel.axhline(error, color=style.INK, lw=1, label="alone") for error in set(alone)]
+        _limit(panel, min(alone) - 1.3 * best, max(alone) + _WORST_SHOWN * best, best)
+        across = "level of both parties (0 is no protection)"
+        style.caption(panel, style.party_labels(first)[party], across, _metric(first))
+        style.rule(panel)
+    style.legend_below(figure, [*handles, *lines], len(parties) + 1)
+    return figure
+
+
+def epsilon_rows(subjects: Sequence[Measured]) -> list[Row]:
+    return [
+        {
+            **_place(one, cell),
+            "epsilon": epsilon_at(one.curves, 0, cell[0]),
+            **columns_of("mean_gain", mean_gain(one.curves, cell)),
+        }
+        for one in subjects
+        for cell in even_cells(one.curves)
+    ]
+
+
+def draw_epsilon(subjects: Sequence[Measured]) -> Figure:
+    """Mechanisms without a guarantee have no epsilon, so they get a panel of their own."""
+    units = sorted({level_unit(one.curves, 0) for one in subjects})
+    figure, panels = new_figure(len(units), size=(max(4.9, 7 / len(units)), 4.2))
+    handles, gains = [], []
+    for position, one in enumerate(subjects):
+        panel, cells = panels[units.index(level_unit(one.curves, 0))], even_cells(one.curves)
+        series = [mean_gain(one.curves, cell) for cell in cells]
+        look = {**style.line_style(position), "label": style.label_of(one.label)}
+        handles.append(style.draw_series(panel, _levels(one.curves, cells), series, 100, **look))
+        gains += [100 * gain.mean for gain in series]
+    for panel, unit in zip(panels, units, strict=True):
+        if panel is not panels[0]:
+            panel.sharey(panels[0])
+        if unit == "epsilon":
+            _label_epsilons(panel)
+        title = "With a guarantee" if unit == "epsilon" else "With no stated guarantee"
+        across = f"{unit}, for both parties (more protection to the right)"
+        style.caption(panel, title, across, "mean gain, %")
+        panel.axhline(0, color=style.INK, linewidth=1)
+        style.rule(panel)
+    best = max(gains)
+    _limit(panels[0], max(min(*gains, 0) - 0.2 * best, -_WORST_SHOWN * best), 1.3 * best, best)
+    style.legend_below(figure, handles, len(units) + 1)
+    return figure
+
+
+def size_rows(subjects: Sequence[Solved]) -> list[Row]:
+    return [
+        {
+            **_place(one, cell),
+            "partner_size": one.partner_size,
+            "pessimistic": one.pessimistic,
+            "party": one.curves.parties[party],
+            **columns_of("gain", one.curves.gain(party, *cell)),
+        }
+        for group, cell in _size_groups(subjects)
+        for one in group
+        for party in (0, 1)
+    ]
+
+
+def draw_sizes(subjects: Sequence[Solved]) -> Figure:
+    figure, panels = new_figure(2, size=(4.9, 4.2))
+    groups, handles = _size_groups(subjects), []
+    sizes = sorted({one.partner_size or 0 for group, _ in groups for one in group})
+    for party, panel in enumerate(panels):
+        for position, (group, cell) in enumerate(groups):
+            curves = group[0].curves
+            name = f"{arrangement_name(curves)}: {levels_phrase(curves, cell)}"
+            central = {**style.line_style(position), "label": literal(name)}
+            gloomy = {**central, "ls": "", "mfc": "white", "ms": 8, "label": "pessimistic case"}
+            del gloomy["linestyle"], gloomy["markersize"]
+            for pessimistic, look in ((False, central), (True, gloomy)):
+                if cases := [one for one in group if one.pessimistic == pessimistic]:
+                    across = [one.partner_size or 0 for one in cases]
+                    gains = [one.curves.gain(party, *cell) for one in cases]
+                    handles.append(style.draw_series(panel, across, gains, 100, **look))
+        panel.set_xscale("log")
+        panel.set_xticks(sizes, [f"{size:g}" for size in sizes])
+        panel.minorticks_off()
+        panel.axhline(0, color=style.INK, linewidth=1)
+        title = style.party_labels(subjects[0].curves)[party]
+        style.caption(panel, title, "partner's size, as a multiple of yours", "gain, %")
+        style.rule(panel)
+    style.legend_below(figure, handles, 2)
+    return figure
+
+
+def _size_groups(subjects: Sequence[Solved]) -> list[tuple[list[Solved], Cell]]:
+    """Each design's cases by size, with the levels that are recommended for its first."""
+    groups: dict[tuple[object, ...], list[Solved]] = {}
+    for one in subjects:
+        if one.partner_size is None:
+            raise ColgameError(
+                f"--kind partner-size: {one.label} has no unseen partner. Run plan or measure "
+                "with --partner-size, or choose another kind."
+            )
+        design = arrangement_name(one.curves), *map(tuple, one.curves.levels)
+        groups.setdefault(design, []).append(one)
+    return [
+        (
+            sorted(group, key=lambda one: one.partner_size or 0),
+            outcome.cell if (outcome := group[0].solution.recommended) else (0, 0),
+        )
+        for group in groups.values()
+    ]
+
+
+def _error(curves: Curves, party: int, cell: Cell) -> Estimate:
+    """With the interval of the paired difference from alone; the splits' own spread cancels."""
+    alone, gain = float(curves.alone[:, party].mean()), curves.gain(party, *cell)
+    mean, margin = float(curves.together[:, party, *cell].mean()), alone * (gain.high - gain.mean)
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def _place(subject: Measured, cell: Cell) -> Row:
+    levels = {f"level_{n + 1}": float(subject.curves.levels[n][cell[n]]) for n in (0, 1)}
+    return {"curves": subject.label, **levels}
+
+
+def _levels(curves: Curves, cells: Sequence[Cell]) -> list[float]:
+    return [max(curves.levels[0][first], curves.levels[1][second]) for first, second in cells]
+
+
+def _metric(curves: Curves) -> str:
+    return literal(curves.metric.upper()) if arrangement_name(curves) else "error (alone = 1)"
+
+
+def _limit(panel: Axes, low: float, high: float, best_gain: float) -> None:
+    """Zoom in on where collaborating pays, if it pays anywhere."""
+    if best_gain > 0:
+        bottom, top = panel.get_ylim()
+        panel.set_ylim(max(low, bottom) if low > 0 else low, min(high, top) if low > 0 else high)
+
+
+def _label_epsilons(panel: Axes) -> None:
+    """The axis runs over the level, 1 / (1 + epsilon), which gives infinity a place."""
+    reach, ticks = panel.get_xlim()[1], [math.inf]
+    for epsilon in (100, 30, 15, 10, 7, 5, 4, 3, 2, 1, 0.5, 0.2, 0.1):
+        if level_of(ticks[-1]) + reach / 14 <= level_of(epsilon) <= reach:
+            ticks.append(epsilon)
+    names = ["\N{INFINITY}", *map(amount, ticks[1:])]
+    panel.set_xticks(np.array([level_of(epsilon) for epsilon in ticks]), names)

@@ -1,0 +1,178 @@
+"""Gains and utilities at every pair of levels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+
+from colgame.common.arrays import Floats
+from colgame.curves.result import Curves
+from colgame.game.outcomes import outcome_at
+from colgame.game.payoffs import game_of
+from colgame.game.solution import Outcome, Solution
+from colgame.report.canvas import SIGNED_COLOURS, new_figure
+from colgame.report.plots import style
+from colgame.report.plots.subjects import Measured, Row, Solved, columns_of
+from colgame.report.words.names import (
+    epsilon_at,
+    level_unit,
+    parties_with_tasks,
+    short_level_name,
+)
+
+_MOST_NUMBERED = 11  # levels along a side; past that, numbers in the cells cannot be read
+_PANEL = 4.9, 4.3
+
+
+def gain_rows(subjects: Sequence[Measured]) -> list[Row]:
+    return [
+        {
+            **_place(one, first, second),
+            **columns_of("gain_1", one.curves.gain(0, first, second)),
+            **columns_of("gain_2", one.curves.gain(1, first, second)),
+        }
+        for one in subjects
+        for first, second in np.ndindex(one.curves.together.shape[2:])
+    ]
+
+
+def draw_gains(subjects: Sequence[Measured]) -> Figure:
+    figure, panels = new_figure(2, rows=len(subjects), size=_PANEL)
+    for row, one in enumerate(subjects):
+        gains, margins = 100 * one.curves.gains, 100 * one.curves.gain_margins
+        for party, panel in enumerate(panels[2 * row : 2 * row + 2]):
+            if party in parties_with_tasks(one.curves):
+                _heat(panel, one, party, "Gain", gains, margins[party], unit=", %")
+            else:
+                panel.text(0.5, 0.5, "The other party has no task of its own.", ha="center")
+                panel.set_axis_off()
+    return figure
+
+
+def utility_rows(subjects: Sequence[Solved]) -> list[Row]:
+    return [
+        {
+            **_place(one, *outcome.cell),
+            **columns_of("utility_1", outcome.utilities[0]),
+            **columns_of("utility_2", outcome.utilities[1]),
+            "deal": any(outcome.cell == deal.cell for deal in one.solution.deals),
+            "contract": bool(one.solution.contract and one.solution.contract.cell == outcome.cell),
+        }
+        for one in subjects
+        for outcome in playable_outcomes(one.solution)
+    ]
+
+
+def draw_utilities(subjects: Sequence[Solved]) -> Figure:
+    figure, panels = new_figure(2, rows=len(subjects), size=_PANEL)
+    handles: list[Artist] = []
+    for row, one in enumerate(subjects):
+        utilities, margins = np.full((2, *one.curves.together.shape[1:]), np.nan)
+        for outcome in playable_outcomes(one.solution):
+            for party, utility in enumerate(outcome.utilities):
+                utilities[party, *outcome.cell] = utility.mean
+                reach = max(utility.high - utility.mean, utility.mean - utility.low)
+                margins[party, *outcome.cell] = reach
+        for party, panel in enumerate(panels[2 * row : 2 * row + 2]):
+            _heat(panel, one, party, "Utility", utilities, margins[party])
+            handles += _mark(panel, one.solution)
+    style.legend_below(figure, handles)
+    return figure
+
+
+def playable_outcomes(solution: Solution) -> list[Outcome]:
+    game = game_of(solution.curves, solution.terms)
+    cells = np.argwhere(game.playable).tolist()
+    return [outcome_at(solution.curves, game, None, (first, second)) for first, second in cells]
+
+
+def _heat(
+    panel: Axes,
+    subject: Measured,
+    party: int,
+    name: str,
+    both: Floats,
+    margins: Floats,
+    unit: str = "",
+) -> None:
+    """Party 1's level runs across and party 2's up. Both parties share one colour scale."""
+    known = both[~np.isnan(both)]
+    # Colour is spent on what is positive; losses many times larger just saturate.
+    reach = float(known.max(initial=0) or -known.min(initial=0) or 1)
+    panel.imshow(
+        both[party].T,
+        origin="lower",
+        aspect="auto",
+        interpolation="nearest",
+        cmap=SIGNED_COLOURS,
+        norm=Normalize(-1.5 * reach, 1.5 * reach, clip=True) if _fits(both) else _plain(reach),
+    )
+    if _fits(both):
+        _number_cells(panel, both[party], margins, reach)
+    else:
+        panel.figure.colorbar(panel.images[0], ax=panel, extend="min")
+    labels = style.party_labels(subject.curves)
+    axes = [f"{labels[n]}: {level_unit(subject.curves, n)}" for n in (0, 1)]
+    title = "\n".join(
+        filter(None, [f"{name} of {labels[party]}{unit}", style.label_of(subject.label)])
+    )
+    style.caption(panel, title, *axes)
+    _name_levels(panel, subject.curves)
+
+
+def _fits(both: Floats) -> bool:
+    return max(both.shape[1:]) <= _MOST_NUMBERED
+
+
+def _plain(reach: float) -> Normalize:
+    return Normalize(-reach, reach)
+
+
+def _number_cells(panel: Axes, values: Floats, margins: Floats, reach: float) -> None:
+    size = min(9.0, 58 / max(values.shape))
+    digits = int(np.clip(2 - np.floor(np.log10(reach)), 0, 3))
+    for cell in map(tuple, np.argwhere(~np.isnan(values)).tolist()):
+        value, margin = values[cell], margins[cell]
+        text = f"{value:z,.{digits}f}" + (f"\n±{margin:,.{digits}f}" if margin > 0 else "")
+        colour = "white" if abs(value) > 0.95 * reach else style.INK
+        panel.text(
+            cell[0], cell[1], text, ha="center", va="center", size=size, c=colour, in_layout=False
+        )
+
+
+def _name_levels(panel: Axes, curves: Curves) -> None:
+    for party, axis in enumerate((panel.xaxis, panel.yaxis)):
+        count = len(curves.levels[party])
+        shown = range(0, count, -(-count // _MOST_NUMBERED))
+        names = [short_level_name(curves, party, position) for position in shown]
+        if level_unit(curves, party) == "epsilon":
+            names = [name.replace("none", "\N{INFINITY}") for name in names]
+        axis.set_ticks(shown, names, fontsize=9)
+    panel.tick_params(length=0)
+    panel.spines[:].set_visible(False)
+
+
+def _mark(panel: Axes, solution: Solution) -> list[Artist]:
+    """Marks sit in the corners of their cells, clear of the numbers."""
+    handles: list[Artist] = []
+    contracts = [solution.contract] if solution.contract else []
+    for outcomes, shift, look, label in (
+        (solution.deals, -0.38, {**style.DEAL, "ms": 7}, "deal (an equilibrium)"),
+        (contracts, 0.38, style.CONTRACT, "contract"),
+    ):
+        if outcomes:
+            across, up = np.array([outcome.cell for outcome in outcomes]).T
+            handles += panel.plot(across + shift, up + 0.36, **look, label=label, clip_on=False)
+    return handles
+
+
+def _place(subject: Measured, *cell: int) -> Row:
+    curves = subject.curves
+    return {
+        "curves": subject.label,
+        **{f"level_{n + 1}": float(curves.levels[n][cell[n]]) for n in (0, 1)},
+        **{f"epsilon_{n + 1}": epsilon_at(curves, n, cell[n]) for n in (0, 1)},
+    }

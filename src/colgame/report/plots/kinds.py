@@ -1,0 +1,102 @@
+"""Every kind of plot. A new one is two functions and an entry here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from matplotlib.figure import Figure
+
+from colgame.planning.result import Arrangement, Plan
+from colgame.report.plots import accuracy, frontier, grids, weights
+from colgame.report.plots.subjects import Row, Solved
+from colgame.report.words.arrangements import partners, rivals
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of plot.
+
+    Attributes:
+        caption: How to read it, for someone who has not seen the manual.
+        pick: Which of a plan's arrangements it shows.
+    """
+
+    title: str
+    caption: str
+    draw: Callable[[Sequence[Solved]], Figure]
+    rows: Callable[[Sequence[Solved]], list[Row]]
+    pick: Callable[[Plan], list[Arrangement]]
+
+
+def _featured(plan: Plan) -> list[Arrangement]:
+    return [plan.featured]
+
+
+def _featured_then_other_partners(plan: Plan) -> list[Arrangement]:
+    return [plan.featured, *(one for one in partners(plan) if one is not plan.featured)]
+
+
+KINDS = {
+    "alone-together": Kind(
+        "Alone against together",
+        "Each party's error when both protect alike. Below the flat line, collaborating helps. "
+        "Bands are 95% intervals of the difference from alone; large losses leave the picture.",
+        accuracy.draw_errors,
+        accuracy.error_rows,
+        rivals,
+    ),
+    "epsilon": Kind(
+        "What protection costs",
+        "The two parties' mean gain when both protect alike, with 95% intervals. The higher a "
+        "line stays towards the right, the less a guarantee costs; large losses leave the picture.",
+        accuracy.draw_epsilon,
+        accuracy.epsilon_rows,
+        rivals,
+    ),
+    "gains": Kind(
+        "Each party's gain",
+        "The percent of its error that a party sheds at each pair of levels, with the reach of "
+        "its 95% interval. Blue is a gain and red a loss.",
+        grids.draw_gains,
+        grids.gain_rows,
+        _featured,
+    ),
+    "utilities": Kind(
+        "Each party's utility",
+        "What the gain is worth to a party, less what sharing costs it; training alone is worth "
+        "0. Levels above the limit on epsilon are blank.",
+        grids.draw_utilities,
+        grids.utility_rows,
+        _featured,
+    ),
+    "frontier": Kind(
+        "What could be agreed",
+        "On the frontier, neither party can get more without the other getting less. Bars are "
+        "95% intervals.",
+        frontier.draw_frontier,
+        frontier.frontier_rows,
+        _featured,
+    ),
+    "price-of-privacy": Kind(
+        "The Price of Privacy",
+        "The share of the unprotected gain that is lost as both parties care more about privacy. "
+        "At 1 all of it is. Bands are 95% intervals for the levels that are played.",
+        weights.draw_prices,
+        weights.price_rows,
+        rivals,
+    ),
+    "map": Kind(
+        "The map of outcomes",
+        "The recommendation and the Price of Privacy for one arrangement at every pair of "
+        "privacy weights, from the mean gains.",
+        weights.draw_maps,
+        weights.map_rows,
+        _featured,
+    ),
+    "partner-size": Kind(
+        "Gain and the partner's size",
+        "The estimated gain at fixed levels. The 95% intervals include the estimate's own error.",
+        accuracy.draw_sizes,
+        accuracy.size_rows,
+        _featured_then_other_partners,
+    ),
+}

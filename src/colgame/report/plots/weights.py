@@ -1,0 +1,135 @@
+"""How the answer moves with the privacy weights."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from colgame.common.arrays import Floats, Ints
+from colgame.common.intervals import Estimate
+from colgame.game.outcomes import outcome_at
+from colgame.game.payoffs import game_of
+from colgame.game.rules import RECOMMENDATIONS, cell_of, decide
+from colgame.game.solution import Solution
+from colgame.game.weight_map import WeightMap, weight_axis, weight_map
+from colgame.report.canvas import new_figure
+from colgame.report.plots import style
+from colgame.report.plots.subjects import Row, Solved, columns_of
+
+OUTCOME_COLOURS = {"alone": "#DDDDDD", "collaborate": "#0072B2", "contract": "#E69F00"}
+_OUTCOME_NAMES = {"alone": "train alone", "collaborate": "deal", "contract": "contract"}
+_WEIGHTS = 201
+
+
+def price_rows(subjects: Sequence[Solved]) -> list[Row]:
+    weights = _shared_axis(subjects)
+    return [
+        {
+            "curves": one.label,
+            "privacy_weight": weight,
+            **columns_of("price_of_privacy", unbound),
+            **columns_of("recommended_price", advised),
+        }
+        for one in subjects
+        for weight, unbound, advised in zip(
+            weights.tolist(), *_prices(one.solution, weights), strict=True
+        )
+    ]
+
+
+def draw_prices(subjects: Sequence[Solved]) -> Figure:
+    figure, panels = new_figure(2, size=(4.9, 4.2))
+    weights, handles, lowest = _shared_axis(subjects), [], 0.0
+    for position, one in enumerate(subjects):
+        undefined = " (undefined)" if one.solution.price_of_privacy is None else ""
+        look = {
+            **style.line_style(position),
+            "markevery": (5 * position % 30, 30),  # staggered, since the lines often coincide
+            "label": style.label_of(one.label) + undefined,
+        }
+        for panel, prices in zip(panels, _prices(one.solution, weights), strict=True):
+            handles.append(style.draw_series(panel, weights, prices, **look))
+            lowest = min([lowest, *(price.mean for price in prices)])
+    for panel, title in zip(panels, ("Without a contract", "With the recommendation"), strict=True):
+        style.caption(panel, title, "privacy weight of both parties", "Price of Privacy")
+        panel.set(xlim=(0, weights[-1]), ylim=(lowest - 0.08, 1.08))
+        style.rule(panel)
+    style.legend_below(figure, handles)
+    return figure
+
+
+def map_rows(subjects: Sequence[Solved]) -> list[Row]:
+    return [
+        {
+            "curves": one.label,
+            "privacy_weight_1": float(answers.weights[0][first]),
+            "privacy_weight_2": float(answers.weights[1][second]),
+            "recommendation": RECOMMENDATIONS[answers.recommendation[first, second]],
+            "price_of_privacy": float(answers.price_of_privacy[first, second]),
+            "recommended_price": float(answers.recommended_price[first, second]),
+        }
+        for one in subjects
+        for answers in [_map_of(one.solution)]
+        for first, second in np.ndindex(answers.recommendation.shape)
+    ]
+
+
+def draw_maps(subjects: Sequence[Solved]) -> Figure:
+    figure, panels = new_figure(2, rows=len(subjects), size=(4.9, 4.5))
+    colours = ListedColormap([OUTCOME_COLOURS[name] for name in RECOMMENDATIONS])
+    for row, one in enumerate(subjects):
+        answers, (left, right) = _map_of(one.solution), panels[2 * row : 2 * row + 2]
+        _paint(left, one, answers, answers.recommendation, "Recommendation")
+        left.images[0].set(cmap=colours, clim=(0, len(RECOMMENDATIONS) - 1))
+        undefined = one.solution.price_of_privacy is None
+        title = f"Price of Privacy {'is undefined' if undefined else 'without a contract'}"
+        _paint(right, one, answers, answers.price_of_privacy, title)
+        right.images[0].set(cmap="cividis_r", clim=(0, 1))
+        figure.colorbar(right.images[0], cax=right.inset_axes((1.03, 0, 0.04, 1)))
+    patches = [
+        Patch(color=OUTCOME_COLOURS[key], label=name) for key, name in _OUTCOME_NAMES.items()
+    ]
+    style.legend_below(figure, [*patches, *left.lines], 4)
+    return figure
+
+
+def _shared_axis(subjects: Sequence[Solved]) -> Floats:
+    reach = max(weight_axis(one.solution, party)[-1] for one in subjects for party in (0, 1))
+    return np.linspace(0, reach, _WEIGHTS)
+
+
+def _prices(solution: Solution, weights: Floats) -> tuple[list[Estimate], list[Estimate]]:
+    """Without a contract and as recommended, where both parties have each of these weights."""
+    game = game_of(solution.curves, solution.terms)
+    decision = decide(game, [game.utility(party, weights[:, None, None]) for party in (0, 1)])
+
+    @cache
+    def price(position: int) -> Estimate:
+        if solution.price_of_privacy is None:
+            return Estimate(math.nan)
+        cell = cell_of(game, np.array(position))
+        found = outcome_at(solution.curves, game, None, cell).price_of_privacy if cell else None
+        return found or Estimate(1.0, 1.0, 1.0)
+
+    return [*map(price, decision.deal.tolist())], [*map(price, decision.recommended.tolist())]
+
+
+def _map_of(solution: Solution) -> WeightMap:
+    return weight_map(solution, weight_axis(solution, 0), weight_axis(solution, 1))
+
+
+def _paint(
+    panel: Axes, subject: Solved, answers: WeightMap, values: Floats | Ints, title: str
+) -> None:
+    across, up = answers.weights
+    extent = -across[1] / 2, across[-1] + across[1] / 2, -up[1] / 2, up[-1] + up[1] / 2
+    panel.imshow(values.T, origin="lower", aspect="auto", extent=extent, interpolation="nearest")
+    weights = subject.solution.terms.privacy_weight
+    panel.plot(*weights, **{**style.DEAL, "marker": "P"}, label="your weights", clip_on=False)
+    axes = (f"privacy weight of {name}" for name in style.party_labels(subject.curves))
+    style.caption(panel, f"{title}\n{style.label_of(subject.label)}".strip(), *axes)

@@ -1,0 +1,66 @@
+"""What the partner gets to see, and what a guarantee would cost where none is recommended."""
+
+import math
+from dataclasses import replace
+
+from colgame.curves.result import Curves
+from colgame.game.solution import Cell
+from colgame.planning.folder import solved_again
+from colgame.planning.result import Plan
+from colgame.report.numbers import amount, share
+from colgame.report.words.arrangements import REFERENCE_EPSILON, rivals
+from colgame.report.words.names import epsilon_at, level_name, party_names
+from colgame.report.words.verdict import ADVICE, advised_outcome, error_change, how, joined
+
+
+def exposure(curves: Curves, cell: Cell) -> list[str]:
+    """What each side hands over at these levels, and what that leaves unprotected."""
+    if curves.guarantees is None:
+        return []
+    promises = [curves.guarantees[party][cell[party]] for party in (0, 1)]
+    names = party_names(curves)
+    senders = {"each side": 0} if promises[0] == promises[1] else {names[0]: 0, names[1]: 1}
+    lines = []
+    for sender, party in senders.items():
+        promise, level = promises[party], level_name(curves, party, cell[party])
+        delta = f", delta {promise.delta:.2g}" if promise.delta else ""
+        shares = promise.shares and f"From {sender} ({level}{delta}): {promise.shares}."
+        lines.append(joined(shares, promise.leaks and f"Not protected: {promise.leaks}."))
+    return [line for line in lines if line]
+
+
+def plan_exposure(plan: Plan) -> list[str]:
+    outcome = advised_outcome(plan.featured.solution)
+    if outcome is None or not plan.featured.eligible:
+        return ["Nothing: no data is shared."]
+    return exposure(plan.featured.curves, outcome.cell)
+
+
+def protected_alternative(plan: Plan) -> list[str]:
+    """Where the advice leaves a party without a guarantee: why, and the best plan with one."""
+    curves, outcome = plan.featured.curves, plan.featured.solution.recommended
+    if plan.recommended is None or outcome is None:
+        return []
+    bare = [n for n in (0, 1) if math.isinf(epsilon_at(curves, n, outcome.cell[n]))]
+    eligible = tuple(one for one in rivals(plan) if one.eligible)
+    strongest = min(epsilon_at(one.curves, 0, -1) for one in eligible)
+    if not bare or math.isinf(strongest):
+        return []
+    limit = max(REFERENCE_EPSILON, strongest)
+    whose = "either side" if len(bare) == 2 else party_names(curves)[bare[0]]
+    reason = (
+        f"The advice guarantees nothing for {whose}: at these weights protection costs more than "
+        f"it is worth. --max-epsilon {amount(limit)} makes it compulsory"
+    )
+    other = solved_again(replace(plan, arrangements=eligible), max_epsilon=limit, smooth=False)
+    solution = other.featured.solution
+    if (protected := solution.recommended) is None:
+        return [f"{reason}, and then the advice is to train alone."]
+    price = protected.price_of_privacy
+    kept = f", {share(1 - price.mean)} of the unprotected gain" if price else ""
+    return [
+        f"{reason}.",
+        f"{ADVICE[solution.recommendation]} then, {how(solution.curves, protected.cell)}. Error "
+        f"{error_change(solution.curves, protected.gains)}{kept}.",
+        *exposure(solution.curves, protected.cell),
+    ]
