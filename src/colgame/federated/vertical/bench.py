@@ -38,7 +38,7 @@ class Bench:
         self.channel = Channel()
         self.active = Active(problem)
         self.passive = Passive(problem, self.channel)
-        self.architecture = FACTORS if problem.history else DENSE
+        self.architecture = FACTORS if problem.tastes else DENSE
         self._finished: dict[Stage, _Finished] = {}
         self._running: list[set[Stage]] = []
 

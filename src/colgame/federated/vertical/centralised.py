@@ -6,12 +6,12 @@ import numpy as np
 import torch
 
 from colgame.federated.vertical.bench import Bench
-from colgame.federated.vertical.local import local, local_from
+from colgame.federated.vertical.local import LocalNetwork, local, local_from
 from colgame.federated.vertical.model import Fit
 from colgame.federated.vertical.problem import UNALIGNED, joined
 
 
-def centralised(bench: Bench) -> Fit:
+def centralised(bench: Bench) -> Fit[LocalNetwork]:
     problem, links = bench.problem, bench.problem.ceiling_links
     handed_over = problem.partner.take(np.unique(links[links != UNALIGNED]))
     for part in (handed_over.codes, handed_over.numbers):

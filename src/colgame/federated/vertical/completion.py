@@ -13,7 +13,7 @@ from colgame.federated.vertical.local import LocalNetwork, local
 from colgame.federated.vertical.loop import draw, evaluate
 from colgame.federated.vertical.model import Fit, Predictor, fitted
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, perceptron
-from colgame.federated.vertical.splitnn import SplitNetwork, splitnn
+from colgame.federated.vertical.splitnn import splitnn
 
 _NOISE = 8
 _GENERATOR_STEPS = 150
@@ -35,9 +35,8 @@ class _Completed(LocalNetwork):
         return self.top(self.bottom(self.active.inputs[rows]), partner)
 
 
-def completion(bench: Bench) -> Fit:
+def completion(bench: Bench) -> Fit[_Completed]:
     active, teacher = bench.active, bench.once(splitnn).model
-    assert isinstance(teacher, SplitNetwork)
     rows = active.aligned(active.train)
     generator = fit_generator(
         evaluate(teacher.own_embedding, rows), evaluate(teacher.partner_embedding, rows)

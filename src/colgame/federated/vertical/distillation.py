@@ -9,30 +9,30 @@ from torch import nn
 
 from colgame.federated.vertical.bench import Bench
 from colgame.federated.vertical.local import LocalNetwork, local
-from colgame.federated.vertical.model import Fit, best_of, fitted
+from colgame.federated.vertical.model import Fit, Predictor, best_of, fitted
 from colgame.federated.vertical.mpd import pair_detector, pretrained_splitnn
 from colgame.federated.vertical.splitnn import splitnn
 
 LABEL_WEIGHTS = (0.5, 0.1)
 
 
-def fpd(bench: Bench) -> Fit:
+def fpd(bench: Bench) -> Fit[LocalNetwork]:
     return _distilled(bench, bench.once(splitnn), None)
 
 
-def mpd_fpd(bench: Bench) -> Fit:
+def mpd_fpd(bench: Bench) -> Fit[LocalNetwork]:
     """The teacher is VFL-MPD, and the student starts from A's pre-trained bottom."""
     detector, _ = bench.once(pair_detector)
     return _distilled(bench, bench.once(pretrained_splitnn), detector.bottom)
 
 
-def _distilled(bench: Bench, teacher: Fit, bottom: nn.Module | None) -> Fit:
+def _distilled(bench: Bench, teacher: Predictor, bottom: nn.Module | None) -> Fit[LocalNetwork]:
     active, setting = bench.active, bench.once(local).setting
     taught = active.aligned(active.train)
     soft, hard = teacher(taught).sigmoid(), active.labels[taught]
     hard = hard.where(~hard.isnan(), soft)
 
-    def fit(label_weight: float) -> Fit:
+    def fit(label_weight: float) -> Fit[LocalNetwork]:
         student = LocalNetwork(bench)
         if bottom is not None:
             student.bottom.load_state_dict(bottom.state_dict())

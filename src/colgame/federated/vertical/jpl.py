@@ -134,10 +134,9 @@ def rank_loss(follower: Tensor, leader: Tensor, labels: Tensor) -> Tensor:
     return total
 
 
-def jpl(bench: Bench) -> Fit:
+def jpl(bench: Bench) -> Fit[Student]:
     active, setting = bench.active, bench.once(local).setting
     teacher = bench.once(splitnn).model
-    assert isinstance(teacher, SplitNetwork)
     taught = active.aligned(active.labelled)
     sent = torch.zeros(len(active.labels), WIDTH)
     sent[taught] = evaluate(teacher.partner_embedding, taught)

@@ -31,12 +31,12 @@ class LocalNetwork(Model):
         return self.top(self.bottom(self.active.inputs[rows]))
 
 
-def local(bench: Bench) -> Fit:
+def local(bench: Bench) -> Fit[LocalNetwork]:
     start = local_from(bench, bench.architecture.start)
     return climb(bench, lambda setting: _fit(bench, setting), start, "rate", _RATE_STEP)
 
 
-def local_from(bench: Bench, start: Setting) -> Fit:
+def local_from(bench: Bench, start: Setting) -> Fit[LocalNetwork]:
     """Local with the penalty tuned, and the rate as in ``start``."""
     return with_tuned_penalty(bench, lambda setting: _fit(bench, setting), start)
 
@@ -52,5 +52,5 @@ def or_local(bench: Bench, federated: Predictor) -> Predictor:
     return predict
 
 
-def _fit(bench: Bench, setting: Setting) -> Fit:
+def _fit(bench: Bench, setting: Setting) -> Fit[LocalNetwork]:
     return fitted(LocalNetwork(bench), bench.active.labelled, setting)

@@ -1,6 +1,7 @@
 """The one training loop."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,17 +17,23 @@ PATIENCE = 4
 _STEPS_AN_EPOCH = 16
 _BATCH_SIZES = (32, 1024)
 _PROGRESS = 2e-4  # a smaller relative fall in validation error counts as none
-_LAYER_SHARE = 1 / 8
 _AVERAGING = 0.9
 _ROWS_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
 class Setting:
-    """Adam's learning rate, and the L2 penalty on the summed (not the mean) loss."""
+    """Adam's learning rate and the L2 penalties, which weigh against the summed loss.
+
+    Attributes:
+        penalty: On the tables of categories.
+        layer_share: The penalty on the layers' weights, relative to that. By default it is small:
+            what a table of IDs needs would shrink stacked layers to nothing.
+    """
 
     rate: float
     penalty: float
+    layer_share: float = 1 / 8
 
 
 def train(
@@ -41,11 +48,11 @@ def train(
     """Minimise ``loss`` over batches of ``rows``; keep the weights with the least ``error``.
 
     What is judged and kept is a moving average of the weights, which takes out most of the luck of
-    the last few steps. An epoch without progress halves the rate; ``PATIENCE`` in a row end the run.
-    Adam treats every weight by itself, so one optimiser over both parties' weights takes the
+    the last few steps. An epoch without progress halves the rate, and ``PATIENCE`` in a row end the
+    run. Adam treats every weight by itself, so one optimiser over both parties' weights takes the
     very steps that one at each party would.
     """
-    optimiser = _adam(network, setting.rate, setting.penalty / len(rows))
+    optimiser = _adam(network, setting, len(rows))
     weights = [weight for group in optimiser.param_groups for weight in group["params"]]
     averages, blend = _copies(weights), get_ema_multi_avg_fn(_AVERAGING)
     least, best, misses = math.inf, averages, 0
@@ -93,18 +100,17 @@ def warm_up() -> None:
     torch.optim.Adam([torch.zeros(1)]).step()
 
 
-def _adam(network: nn.Module, rate: float, decay: float) -> torch.optim.Adam:
-    """The decay that tables of IDs need would shrink stacked layers to nothing: those get less."""
-    tables: list[nn.Parameter] = []
-    layers: list[nn.Parameter] = []
+def _adam(network: nn.Module, setting: Setting, rows: int) -> torch.optim.Adam:
+    by_share: dict[float, list[nn.Parameter]] = defaultdict(list)
     for name, weight in network.named_parameters():
         if weight.requires_grad and weight.numel():
-            (tables if name.endswith("table") else layers).append(weight)
+            layer_share = setting.layer_share if weight.ndim > 1 else 0.0
+            by_share[1.0 if name.endswith("table") else layer_share].append(weight)
     groups = [
-        {"params": tables, "weight_decay": decay},
-        {"params": layers, "weight_decay": decay * _LAYER_SHARE},
+        {"params": weights, "weight_decay": share * setting.penalty / rows}
+        for share, weights in by_share.items()
     ]
-    return torch.optim.Adam(groups, rate, fused=True)
+    return torch.optim.Adam(groups, setting.rate, fused=True)
 
 
 def _copies(tensors: list[Tensor]) -> list[Tensor]:

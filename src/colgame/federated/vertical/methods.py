@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal
 
-Role = Literal["alone", "federated", "ceiling", "control"]
+Role = Literal["alone", "pooled", "federated", "ceiling", "control"]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
@@ -11,6 +11,7 @@ from colgame.federated.vertical.bench import Bench
 from colgame.federated.vertical.loop import Setting, evaluate, train
 
 Option = TypeVar("Option")
+Trained = TypeVar("Trained", bound="Model")
 Predictor = Callable[[Tensor], Tensor]  # from A's rows to logits
 
 _MAX_STEPS = 4
@@ -47,10 +48,10 @@ class Model(nn.Module):
 
 
 @dataclass(frozen=True)
-class Fit:
+class Fit(Generic[Trained]):
     """A trained model, with its setting and its validation error."""
 
-    model: Model
+    model: Trained
     setting: Setting
     error: float
 
@@ -58,19 +59,27 @@ class Fit:
         return evaluate(self.model, rows)
 
 
-def fitted(model: Model, rows: Tensor, setting: Setting) -> Fit:
+def fitted(model: Trained, rows: Tensor, setting: Setting) -> Fit[Trained]:
     error = train(model, rows, setting, loss=model.loss, error=model.error, channel=model.channel)
     return Fit(model, setting, error)
 
 
-def best_of(bench: Bench, fit: Callable[[Option], Fit], options: Iterable[Option]) -> Fit:
+def best_of(
+    bench: Bench, fit: Callable[[Option], Fit[Trained]], options: Iterable[Option]
+) -> Fit[Trained]:
     return min((bench.seeded(fit, option) for option in options), key=lambda one: one.error)
 
 
-def climb(bench: Bench, fit: Callable[[Setting], Fit], start: Fit, knob: str, step: float) -> Fit:
-    """Try one field of the setting times and over ``step``, and go on the better way while it pays."""
+def climb(
+    bench: Bench,
+    fit: Callable[[Setting], Fit[Trained]],
+    start: Fit[Trained],
+    knob: str,
+    step: float,
+) -> Fit[Trained]:
+    """Move one field of the setting up and down by ``step``; go on the better way while it pays."""
 
-    def moved(origin: Fit, factor: float) -> Fit:
+    def moved(origin: Fit[Trained], factor: float) -> Fit[Trained]:
         value = getattr(origin.setting, knob) * factor
         return bench.seeded(fit, replace(origin.setting, **{knob: value}))
 
@@ -83,5 +92,7 @@ def climb(bench: Bench, fit: Callable[[Setting], Fit], start: Fit, knob: str, st
     return tried if tried.error < best.error else best
 
 
-def with_tuned_penalty(bench: Bench, fit: Callable[[Setting], Fit], start: Setting) -> Fit:
+def with_tuned_penalty(
+    bench: Bench, fit: Callable[[Setting], Fit[Trained]], start: Setting
+) -> Fit[Trained]:
     return climb(bench, fit, bench.seeded(fit, start), "penalty", bench.architecture.penalty_step)

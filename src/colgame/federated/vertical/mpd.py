@@ -49,7 +49,7 @@ def pair_detector(bench: Bench) -> tuple[PairDetector, float]:
     return detector, fitted(detector, rows, _SETTING).error
 
 
-def pretrained_splitnn(bench: Bench) -> Fit:
+def pretrained_splitnn(bench: Bench) -> Fit[SplitNetwork]:
     detector, _ = bench.once(pair_detector)
     return fine_tuned(bench, detector.bottom, detector.partner_bottom)
 

@@ -22,6 +22,7 @@ WIDTH = 32  # of hA and of hB
 HIDDEN = 64
 _HALF = WIDTH // 2
 _BIAS_SCALE = 2.0  # biases need a weaker penalty than factors, and one decay serves both
+_NUMBER_SCALE = 0.5  # likewise, one linear map needs a stronger penalty than each of two in a row
 
 
 def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
@@ -88,7 +89,7 @@ class _UserAndItem(nn.Module):
         if not len(self.to_user):
             return looked_up
         user, item, numbers = looked_up.tensor_split([_HALF, WIDTH], 1)
-        return torch.cat([user + numbers @ self.to_user, item], 1)
+        return torch.cat([user + _NUMBER_SCALE * numbers @ self.to_user, item], 1)
 
 
 def _dense_bottom(schema: Schema, dimension: int = 10) -> Bottom:
@@ -118,5 +119,5 @@ class Architecture:
 
 DENSE = Architecture(_dense_bottom, DenseTop, Setting(rate=0.025, penalty=32.0), penalty_step=4.0)
 FACTORS = Architecture(
-    _factor_bottom, _FactorTop, Setting(rate=0.02, penalty=3.0), penalty_step=1.25
+    _factor_bottom, _FactorTop, Setting(rate=0.01, penalty=2.6, layer_share=64.0), penalty_step=1.25
 )

@@ -58,7 +58,7 @@ class Active:
         self.inputs = Inputs.of(problem.features)
         self.labels = torch.as_tensor(problem.labels, dtype=torch.float32)
         self.binary = problem.binary
-        self.history = problem.history
+        self.tastes = problem.tastes
         self.links = torch.as_tensor(problem.links, dtype=torch.int64)
         self.train = torch.as_tensor(problem.train, dtype=torch.int64)
         self.validation = torch.as_tensor(problem.validation, dtype=torch.int64)

@@ -11,18 +11,16 @@ UNALIGNED = -1
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class Tastes:
     """What ratings have and tables lack: many rows a user, each coded as (user, item).
 
     Attributes:
         users: The user of each of A's rows.
-        tastes: One vector a user, fitted on A's training ratings.
-        times: For each of A's rows a number that grows with time; all equal where unknown.
+        vectors: One for each user, fitted on A's training ratings.
     """
 
     users: Ints
-    tastes: Floats
-    times: Ints
+    vectors: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +49,15 @@ class Problem:
     ceiling_links: Ints
     partner_train: Ints
     partner_labels: Floats
-    history: History | None = None
+    tastes: Tastes | None = None
 
     @property
     def aligned(self) -> Mask:
         return self.links != UNALIGNED
+
+    @property
+    def has_unlabelled_aligned_rows(self) -> bool:
+        return bool((self.aligned & np.isnan(self.labels))[self.train].any())
 
 
 def with_shuffled_partner(problem: Problem, random: np.random.Generator) -> Problem:

@@ -58,7 +58,7 @@ def attend(queries: Tensor, values: Tensor) -> Tensor:
     return (values * weights[:, :, None]).sum(1)
 
 
-def refer(bench: Bench) -> Fit:
+def refer(bench: Bench) -> Fit[RetrievalNetwork]:
     active = bench.active
     own_records = neighbour_records(active, active.train)
     partner_records = active.links[neighbour_records(active, active.aligned(active.train))]

@@ -15,22 +15,16 @@ _SKETCH = 32
 def neighbour_records(active: Active, pool: Tensor) -> Tensor:
     """Rows out of ``pool``, indexed [A's row, neighbour]. A user is never its own neighbour.
 
-    Of each neighbour it takes the latest record before the row's time, or else the earliest.
+    The paper takes each neighbour's latest record. Without times, the first one stands for it.
     """
-    if active.history:
-        users, times = (
-            torch.as_tensor(v).long() for v in (active.history.users, active.history.times)
-        )
-        vectors = torch.as_tensor(active.history.tastes, dtype=torch.float32)
+    if active.tastes:
+        users = torch.as_tensor(active.tastes.users, dtype=torch.int64)
+        vectors = torch.as_tensor(active.tastes.vectors, dtype=torch.float32)
     else:
-        users = torch.arange(len(active.labels))
-        times, vectors = torch.zeros_like(users), _sketch(active.inputs)
-    neighbours = _nearest(normalize(vectors), users[pool].unique())[users]
-    moments, ticks = times.unique(return_inverse=True)
-    keys, order = (users[pool] * len(moments) + ticks[pool]).sort(stable=True)
-    earliest = torch.searchsorted(keys, neighbours * len(moments))
-    latest = torch.searchsorted(keys, neighbours * len(moments) + ticks[:, None]) - 1
-    return pool[order[torch.maximum(earliest, latest)]]
+        users, vectors = torch.arange(len(active.labels)), _sketch(active.inputs)
+    owners, order = users[pool].sort(stable=True)
+    neighbours = _nearest(normalize(vectors), owners.unique_consecutive())
+    return pool[order[torch.searchsorted(owners, neighbours)]][users]
 
 
 def _nearest(vectors: Tensor, candidates: Tensor) -> Tensor:

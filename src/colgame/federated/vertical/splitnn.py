@@ -48,7 +48,7 @@ class SplitNetwork(Model):
         return self.top(self.own_embedding(rows), self.partner_embedding(rows))
 
 
-def splitnn(bench: Bench) -> Fit:
+def splitnn(bench: Bench) -> Fit[SplitNetwork]:
     """Trained on aligned rows; an unaligned user is scored with hB = 0."""
     rows = bench.active.aligned(bench.active.labelled)
     return with_tuned_penalty(
@@ -56,22 +56,24 @@ def splitnn(bench: Bench) -> Fit:
     )
 
 
-def zero_fill(bench: Bench) -> Fit:
+def zero_fill(bench: Bench) -> Fit[SplitNetwork]:
     """Trained on all of A's labelled rows."""
+    if bench.problem.aligned.all():
+        return bench.once(splitnn)
     return with_tuned_penalty(
         bench, lambda setting: zero_fill_at(bench, setting), bench.once(local).setting
     )
 
 
-def zero_fill_at(bench: Bench, setting: Setting) -> Fit:
+def zero_fill_at(bench: Bench, setting: Setting) -> Fit[SplitNetwork]:
     return fitted(SplitNetwork(bench, aligned_only=False), bench.active.labelled, setting)
 
 
-def fine_tuned(bench: Bench, bottom: nn.Module, partner_bottom: nn.Module) -> Fit:
+def fine_tuned(bench: Bench, bottom: nn.Module, partner_bottom: nn.Module) -> Fit[SplitNetwork]:
     """SplitNN with a new top, on copies of pre-trained bottoms."""
     rows, setting = bench.active.aligned(bench.active.labelled), bench.once(splitnn).setting
 
-    def fit(share: float) -> Fit:
+    def fit(share: float) -> Fit[SplitNetwork]:
         network = SplitNetwork(bench)
         network.bottom.load_state_dict(bottom.state_dict())
         network.partner_bottom.load_state_dict(partner_bottom.state_dict())

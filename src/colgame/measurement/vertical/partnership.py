@@ -32,6 +32,10 @@ class Task:
     values: Floats
     binary: bool
 
+    @property
+    def metric(self) -> str:
+        return "log loss" if self.binary else "rmse"
+
 
 @dataclass(frozen=True, eq=False)
 class Side:
@@ -64,11 +68,15 @@ class Partnership:
         both = self.own.held & (self.matches != UNALIGNED) & self.partner.held[self.matches]
         return np.where(both, self.matches, UNALIGNED)
 
-    def swapped(self) -> "Partnership":
+    @property
+    def views(self) -> list["Partnership"]:
+        """The partnership as each party with a task sees it: itself, and perhaps its mirror."""
+        if self.partner.task is None:
+            return [self]
         matched = np.flatnonzero(self.matches != UNALIGNED)
         matches = np.full(len(self.partner.table), UNALIGNED)
         matches[self.matches[matched]] = matched
-        return replace(self, own=self.partner, partner=self.own, matches=matches)
+        return [self, replace(self, own=self.partner, partner=self.own, matches=matches)]
 
 
 def read_tasks(own: Table, partner: Table, columns: Columns) -> tuple[Task, Task | None]:

@@ -1,10 +1,8 @@
 """Training the methods on trials, and scoring them. Importing this loads torch."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import torch
 
 from colgame.common.arrays import Floats, Ints
@@ -17,9 +15,8 @@ from colgame.federated.vertical.loop import warm_up
 from colgame.federated.vertical.methods import METHODS
 from colgame.federated.vertical.model import Predictor
 from colgame.federated.vertical.problem import with_shuffled_partner
-from colgame.measurement.scores import auc, log_loss, rmse
 from colgame.measurement.vertical.standings import Run, best_on_validation, control_name
-from colgame.measurement.vertical.trial import Trial
+from colgame.measurement.vertical.trial import Trial, error_on, group_scores
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ def prepare(trial: Trial) -> Repeat:
 
 
 def run_methods(repeats: Sequence[Repeat], names: Sequence[str]) -> dict[str, list[Run]]:
-    """Every method on every repeat, and then the best one again with the partner's rows shuffled."""
+    """Every method on every repeat, then the best one again with the partner's rows shuffled."""
     runs: dict[str, list[Run]] = {name: [] for name in names}
     steps = len(repeats) * (len(names) + 1)
     warm_up()
@@ -70,20 +67,3 @@ def run_method(repeat: Repeat, name: str) -> Run:
 def predictions(trial: Trial, predict: Predictor, rows: Ints) -> Floats:
     low, high = trial.scale
     return low + (high - low) * predict(torch.as_tensor(rows)).double().sigmoid().numpy()
-
-
-def error_on(trial: Trial, rows: Ints, predicted: Floats) -> float:
-    measure = log_loss if trial.problem.binary else rmse
-    return measure(trial.truth[rows], predicted) if len(rows) else math.nan
-
-
-def group_scores(trial: Trial, predicted: Floats) -> tuple[Floats, Floats]:
-    """The error and the AUC of test predictions, for all, aligned and unaligned users."""
-    aligned, truth = trial.problem.aligned[trial.test], trial.truth[trial.test]
-    groups = np.ones_like(aligned), aligned, ~aligned
-    errors = [error_on(trial, trial.test[group], predicted[group]) for group in groups]
-    aucs = [
-        auc(truth[group], predicted[group]) if trial.problem.binary else math.nan
-        for group in groups
-    ]
-    return np.array(errors), np.array(aucs)

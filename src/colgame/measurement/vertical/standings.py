@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.intervals import Estimate, mean_interval
+from colgame.common.stored import plain
 from colgame.federated.vertical.methods import Role
 
 GROUPS = ("all", "aligned", "unaligned")
@@ -54,6 +55,7 @@ class Entry:
     name: str
     role: Role
     scores: dict[str, Scores]
+    validation_error: float
     seconds: float
     bytes_sent: float
     partner_online: bool
@@ -61,11 +63,13 @@ class Entry:
 
 @dataclass(frozen=True)
 class Standings:
-    """Attributes:
-    baseline: The model alone with the least validation error; all gains are against it.
-    best: The federated method with the least validation error. As test rows had no part in the
-        choice, its interval needs no correction for the number of methods.
-    over_control: The best method's gain minus that with the partner's rows shuffled.
+    """All methods' results; ``standings[name]`` is one of them.
+
+    Attributes:
+        baseline: The model alone with the least validation error; all gains are against it.
+        best: The federated method with the least validation error. It is not chosen by its test
+            error, so its gain is not that of the luckiest of many.
+        over_control: The best method's gain minus that with the partner's rows shuffled.
     """
 
     metric: str
@@ -111,6 +115,36 @@ def standings(runs: Runs, metric: str) -> Standings:
     return Standings(metric, len(alone), entries, baseline, best, over_control)
 
 
+def gain_over(runs: Runs, name: str, other: str) -> Estimate:
+    return mean_interval(1 - overall_errors(runs[name]) / overall_errors(runs[other]))
+
+
+def as_dict(standings: Standings) -> dict[str, Any]:
+    fields = plain(standings)
+    return {"verdict": standings.verdict, "methods": fields.pop("entries"), **fields}
+
+
+def as_records(standings: Standings) -> list[dict[str, Any]]:
+    """One for each method and group of users."""
+    return [
+        {
+            "method": entry.name,
+            "role": entry.role,
+            "users": group,
+            "error": scores.error.mean,
+            "auc": scores.auc.mean,
+            "gain": scores.gain.mean,
+            "gain_low": scores.gain.low,
+            "gain_high": scores.gain.high,
+            "seconds": entry.seconds,
+            "bytes_sent": entry.bytes_sent,
+            "partner_online": entry.partner_online,
+        }
+        for entry in standings.entries
+        for group, scores in entry.scores.items()
+    ]
+
+
 def _entry(name: str, runs: Sequence[Run], alone: Sequence[Run]) -> Entry:
     errors, errors_alone = (np.array([run.errors for run in some]).T for some in (runs, alone))
     aucs, aucs_alone = (np.array([run.aucs for run in some]).T for some in (runs, alone))
@@ -122,6 +156,7 @@ def _entry(name: str, runs: Sequence[Run], alone: Sequence[Run]) -> Entry:
             group: Scores(*(_known_mean(measure[place]) for measure in measures))
             for place, group in enumerate(GROUPS)
         },
+        validation_error=float(np.mean([run.validation_error for run in runs])),
         seconds=float(np.mean([run.seconds for run in runs])),
         bytes_sent=float(np.mean([run.bytes_sent for run in runs])),
         partner_online=any(run.partner_online for run in runs),

@@ -8,8 +8,9 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.streams import stream
-from colgame.data.features import Features, encode_features
+from colgame.data.features import Features, encode_features, encoding_notes
 from colgame.federated.vertical.problem import UNALIGNED, Problem
+from colgame.measurement.scores import auc, log_loss, rmse
 from colgame.measurement.vertical.partnership import Partnership, Side
 
 _FOLDS = 5
@@ -46,6 +47,23 @@ def network_seed(seed: int, repeat: int) -> int:
     return int(stream(seed, "vertical networks", repeat).integers(2**62))
 
 
+def error_on(trial: Trial, rows: Ints, predicted: Floats) -> float:
+    measure = log_loss if trial.problem.binary else rmse
+    return measure(trial.truth[rows], predicted) if len(rows) else math.nan
+
+
+def group_scores(trial: Trial, predicted: Floats) -> tuple[Floats, Floats]:
+    """The error and the AUC of test predictions, for all, aligned and unaligned users."""
+    aligned, truth = trial.problem.aligned[trial.test], trial.truth[trial.test]
+    groups = np.ones_like(aligned), aligned, ~aligned
+    errors = [error_on(trial, trial.test[group], predicted[group]) for group in groups]
+    aucs = [
+        auc(truth[group], predicted[group]) if trial.problem.binary else math.nan
+        for group in groups
+    ]
+    return np.array(errors), np.array(aucs)
+
+
 def check_size(partnership: Partnership, labelled: float) -> None:
     """Refuse a task that has too few rows for a split into training, validation and test."""
     own, task = partnership.own, partnership.task
@@ -65,7 +83,7 @@ def check_size(partnership: Partnership, labelled: float) -> None:
         )
 
 
-def table_trial(partnership: Partnership, *, labelled: float, seed: int, repeat: int) -> Trial:
+def table_trial(partnership: Partnership, labelled: float, seed: int, repeat: int) -> Trial:
     """Split A's rows, and encode both tables from their training rows."""
     own, partner, links = partnership.own, partnership.partner, partnership.links
     task = partnership.task
@@ -93,6 +111,21 @@ def table_trial(partnership: Partnership, *, labelled: float, seed: int, repeat:
         ),
     )
     return Trial(problem, test, task.values, scale, network_seed(seed, repeat))
+
+
+def column_notes(partnership: Partnership, problem: Problem) -> list[str]:
+    """How each party's columns were read, where that was a guess."""
+    notes = []
+    for side, features in (
+        (partnership.own, problem.features),
+        (partnership.partner, problem.partner),
+    ):
+        real = sum(name in side.columns for name in features.categories)
+        as_read = replace(
+            features, categories=features.categories[:real], sizes=features.sizes[:real]
+        )
+        notes += encoding_notes(side.table, as_read)
+    return notes
 
 
 def _encoded(side: Side, train: Ints) -> Features:

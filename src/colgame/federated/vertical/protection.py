@@ -1,0 +1,118 @@
+"""The privacy mechanisms of a vertical partnership, and what each one guarantees.
+
+An epsilon is stated only where it holds for everything that the other party gets to see.
+"""
+
+import math
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints
+from colgame.curves.guarantee import Guarantee, epsilon_of
+from colgame.data.table import Table
+from colgame.privacy.mechanism import levels_at
+
+DELTA = 1e-6
+BUCKETS = 64
+
+_PLAIN = {
+    "labels": ("gradients", "the labels, which gradients give away; which users are shared"),
+    "features": ("embeddings", "whatever embeddings tell of the features; which users are shared"),
+}
+Asset = Literal["labels", "features"]
+
+
+@dataclass(frozen=True)
+class Protection:
+    """One mechanism.
+
+    Attributes:
+        guards: The label holder's labels or the partner's features; None if it suits either party.
+        guarantee: At a level above 0.
+    """
+
+    name: str
+    guards: Asset | None
+    default_levels: tuple[float, ...]
+    guarantee: Callable[[float, Asset], Guarantee]
+
+    def guarantee_at(self, level: float, asset: Asset) -> Guarantee:
+        return self.guarantee(level, asset) if level else _withholding(0.0, asset)
+
+
+def flip_rate(level: float) -> float:
+    """Randomized response flips a label with probability 1 / (1 + e^epsilon)."""
+    odds = math.exp(-epsilon_of(level))
+    return odds / (1 + odds)
+
+
+def flipped(labels: Floats, level: float, random: np.random.Generator) -> Floats:
+    """Drawn once and then reused, so that any number of epochs costs the one epsilon."""
+    return np.where(random.random(len(labels)) < flip_rate(level), 1 - labels, labels)
+
+
+def blind_codes(table: Table, columns: Sequence[str]) -> Ints:
+    """Each cell as one of ``BUCKETS`` codes, which depends on no other cell.
+
+    A vocabulary or a scale fitted to the table would let one row sway the embeddings of others,
+    which the guarantee does not allow. Numbers go by quarter octave, and text by its hash.
+    """
+    codes = []
+    for name in columns:
+        cells = table.frame[name].fill_null("")
+        distinct = cells.unique()
+        buckets = [_bucket(cell) % BUCKETS for cell in distinct]
+        codes.append(cells.replace_strict(distinct, buckets, return_dtype=int).to_numpy())
+    return np.column_stack(codes)
+
+
+def _bucket(cell: str) -> int:
+    try:
+        number = float(cell)
+        return round(math.copysign(4 * math.log2(1 + abs(number)), number))
+    except (ValueError, OverflowError):
+        return zlib.crc32(cell.encode())
+
+
+def _withholding(level: float, asset: Asset) -> Guarantee:
+    sent, leaks = _PLAIN[asset]
+    return Guarantee(shares=f"{sent} for {100 * (1 - level):.3g}% of the shared users", leaks=leaks)
+
+
+def _randomized_response(level: float, asset: Asset) -> Guarantee:
+    return Guarantee(
+        epsilon=epsilon_of(level),
+        unit="label",
+        shares=f"gradients from labels with {100 * flip_rate(level):.2g}% flipped at random",
+        leaks="which users are shared, its features, and what the partner can guess by itself",
+    )
+
+
+def _noisy_embeddings(encoder: str) -> Callable[[float, Asset], Guarantee]:
+    return lambda level, _: Guarantee(
+        epsilon=epsilon_of(level),
+        delta=DELTA,
+        unit="row",
+        shares=f"one noisy embedding a user, from {encoder}",
+        leaks="which users are shared, and how many columns it has",
+    )
+
+
+WITHHOLDING = Protection("withholding", None, (0.0, 0.3, 0.6), _withholding)
+LABEL_RESPONSE = Protection("randomized-response", "labels", levels_at(3, 1), _randomized_response)
+FIXED_ENCODER = Protection(
+    "fixed-encoder", "features", levels_at(30, 10), _noisy_embeddings("a fixed random encoder")
+)
+PRIVATE_ENCODER = Protection(
+    "private-encoder",
+    "features",
+    levels_at(30, 10),
+    _noisy_embeddings("an encoder trained by DP-SGD on labels that it is sent"),
+)
+PROTECTIONS = {
+    one.name: one for one in (WITHHOLDING, LABEL_RESPONSE, FIXED_ENCODER, PRIVATE_ENCODER)
+}

@@ -1,0 +1,87 @@
+"""Curves of a vertical partnership: each task's error at every pair of privacy levels."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.common.progress import stage
+from colgame.curves.result import Curves
+from colgame.federated.one_thread import one_thread
+from colgame.federated.vertical.methods import METHODS
+from colgame.federated.vertical.protected import Choice, protected
+from colgame.federated.vertical.protection import PRIVATE_ENCODER, blind_codes
+from colgame.measurement.designs import SIMULATED_NOISE
+from colgame.measurement.vertical.levels import Ladder
+from colgame.measurement.vertical.partnership import Partnership
+from colgame.measurement.vertical.runs import Repeat, predictions, run_method
+from colgame.measurement.vertical.standings import best_on_validation, overall_errors
+from colgame.measurement.vertical.trial import error_on
+
+_METHOD = "The privacy levels are measured on SplitNN with zero fill."
+_LABELS_SENT = (
+    "For private-encoder, the label holder sends the labels of the shared training users: flipped "
+    "under randomized-response above level 0, and otherwise as they are."
+)
+
+
+def measure_curves(
+    partnership: Partnership,
+    tasks: Sequence[Sequence[Repeat]],
+    ladders: tuple[Ladder, Ladder],
+    names: Sequence[str],
+    provenance: Mapping[str, Any],
+) -> Curves:
+    """``tasks`` holds the repeats of each of ``partnership.views``; ``names`` the methods run."""
+    first, second = ladders
+    alone = np.full((len(tasks[0]), 2), math.nan)
+    together = np.full((*alone.shape, len(first.levels), len(second.levels)), math.nan)
+    with one_thread():
+        for party, (view, repeats) in enumerate(zip(partnership.views, tasks, strict=True)):
+            alone[:, party] = _errors_alone(repeats, names)
+            errors = _errors_together(view, repeats, ladders[party], ladders[1 - party])
+            together[:, party] = errors.swapaxes(1, 2) if party else errors
+    return Curves(
+        parties=(partnership.own.name, partnership.partner.name),
+        mechanisms=(first.protection.name, second.protection.name),
+        protocol="vertical",
+        metric=" and ".join(dict.fromkeys(view.task.metric for view in partnership.views)),
+        levels=(np.array(first.levels), np.array(second.levels)),
+        alone=alone,
+        together=together,
+        guarantees=(first.guarantees, second.guarantees),
+        provenance=provenance,
+    )
+
+
+def grid_notes(ladders: tuple[Ladder, Ladder]) -> list[str]:
+    protections = [ladder.protection for ladder in ladders]
+    return [
+        _METHOD,
+        *([_LABELS_SENT] if PRIVATE_ENCODER in protections else []),
+        *([SIMULATED_NOISE] if any(one.guards for one in protections) else []),
+    ]
+
+
+def _errors_alone(repeats: Sequence[Repeat], names: Sequence[str]) -> Floats:
+    models = [name for name in names if METHODS[name].role == "alone"]
+    runs = {name: [run_method(repeat, name) for repeat in repeats] for name in models}
+    return overall_errors(runs[best_on_validation(runs, "alone")])
+
+
+def _errors_together(
+    view: Partnership, repeats: Sequence[Repeat], own: Ladder, partner: Ladder
+) -> Floats:
+    """Indexed [repeat, level of the task's owner, level of its partner]."""
+    codes = blind_codes(view.partner.table, view.partner.columns)
+    cells, errors = list(product(repeats, own.levels, partner.levels)), []
+    with stage(f"Measuring privacy levels for {view.own.name}", len(cells)) as advance:
+        for repeat, first, second in cells:
+            choices = Choice(own.protection, first), Choice(partner.protection, second)
+            trial, predict = repeat.trial, protected(repeat.bench, *choices, codes)
+            errors.append(error_on(trial, trial.test, predictions(trial, predict, trial.test)))
+            advance(1)
+    return np.reshape(errors, (len(repeats), len(own.levels), len(partner.levels)))

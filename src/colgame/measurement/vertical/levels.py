@@ -1,0 +1,75 @@
+"""Which privacy mechanism each party uses, and at which levels."""
+
+from dataclasses import dataclass
+
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.options import Numbers
+from colgame.curves.guarantee import Guarantee
+from colgame.federated.vertical.protection import (
+    LABEL_RESPONSE,
+    PROTECTIONS,
+    WITHHOLDING,
+    Asset,
+    Protection,
+)
+from colgame.measurement.mechanisms import asked_levels
+from colgame.measurement.vertical.partnership import Partnership, Side
+
+_LEAST_EPSILON_LEVEL = 0.95  # below about 0.05, the accountant can certify no noise at all
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """One party's mechanism with its levels, and what the party has to lose."""
+
+    protection: Protection
+    levels: tuple[float, ...]
+    asset: Asset
+
+    @property
+    def guarantees(self) -> tuple[Guarantee, ...]:
+        return tuple(self.protection.guarantee_at(level, self.asset) for level in self.levels)
+
+
+def read_ladders(
+    partnership: Partnership,
+    *,
+    mechanism: str | None,
+    levels: Numbers | None,
+    partner_mechanism: str | None,
+    partner_levels: Numbers | None,
+) -> tuple[Ladder, Ladder]:
+    default = LABEL_RESPONSE if partnership.task.binary else WITHHOLDING
+    return (
+        _ladder(partnership.own, "--", mechanism or default.name, levels),
+        _ladder(
+            partnership.partner, "--partner-", partner_mechanism or "withholding", partner_levels
+        ),
+    )
+
+
+def _ladder(side: Side, prefix: str, name: str, levels: Numbers | None) -> Ladder:
+    option = f"{prefix}mechanism"
+    if name not in PROTECTIONS:
+        raise unknown_choice(option, name, PROTECTIONS)
+    protection = PROTECTIONS[name]
+    if protection.guards == "labels" and not (side.task and side.task.binary):
+        raise ColgameError(
+            f"{option}: {name} flips two-class labels, and {side.name} has none. Use withholding."
+        )
+    if protection.guards == "features" and side.task:
+        raise ColgameError(
+            f"{option}: {name} is for a party without labels. The gradients that {side.name} "
+            "sends would void its guarantee. Use withholding or randomized-response."
+        )
+    try:
+        grid = asked_levels(levels, None) or protection.default_levels
+    except ColgameError as error:
+        text = str(error).replace("--levels", f"{prefix}levels")
+        raise ColgameError(text.replace(", or give --epsilons", "")) from None
+    if protection.guards == "features" and grid[-1] > _LEAST_EPSILON_LEVEL:
+        raise ColgameError(
+            f"{prefix}levels: {grid[-1]:g} leaves nothing but noise. Stay at or below "
+            f"{_LEAST_EPSILON_LEVEL}; epsilon is 1/level - 1."
+        )
+    return Ladder(protection, grid, "labels" if side.task else "features")

@@ -1,0 +1,160 @@
+"""Pooling ratings against vertical federated learning: gain, cost and guarantee."""
+
+import math
+from typing import TYPE_CHECKING
+
+from colgame.measurement.vertical.pooling import ALONE, PROTECTED
+from colgame.measurement.vertical.standings import Entry, control_name
+from colgame.planning.compare_result import Comparison
+from colgame.report import standings as shared
+from colgame.report.blocks import Block, Grid, Lead, Paragraph
+from colgame.report.numbers import percent_interval
+from colgame.report.words import notes
+from colgame.report.words.names import arrangement_name, levels_phrase, party_names
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FAIR_GAP = 0.003
+_HORIZONTAL_COLOUR = "#CC79A7"
+_WITHOUT_EPSILON = {
+    "pooled": "none: ratings",
+    "federated": "none: embeddings",
+    "ceiling": "none: factors",
+}
+
+
+def describe(result: Comparison) -> list[Block]:
+    standings = result.standings
+    rows = [
+        [
+            entry.name
+            + (" =" if entry.name in result.ties[1:] else " *" * (entry.name == result.leader)),
+            _guarantee(result, entry),
+            f"{entry.scores['all'].error.mean:.4f}",
+            shared.gain_cell(standings, entry),
+            *shared.cost_cells(entry),
+        ]
+        for entry in standings.entries
+    ]
+    header = ["Method", "Guarantee", "RMSE", "Gain", "Time", "Sent", "Online"]
+    legend = (
+        "mf is matrix factorization. * leads on validation rows; = ties with it. Guarantee is the "
+        "partner's; where there is none, it names what the partner hands over."
+    )
+    return [
+        Lead(_headline(result)),
+        *notes.warnings([*_unfairness(result), *result.notes]),
+        Grid(header, rows, text_columns=2),
+        *([shared.group_grid(standings)] if shared.has_both_groups(standings) else []),
+        *_horizontal(result),
+        *notes.bullets("Checks that the fight is fair", _checks(result)),
+        *notes.assumptions(
+            [legend, shared.reading_help(standings), _levels(result), *result.notes]
+        ),
+    ]
+
+
+def _headline(result: Comparison) -> str:
+    standings, name = result.standings, result.recommended
+    if result.leader is None:
+        limit = result.solution.terms.max_epsilon
+        allowed = f" within epsilon {limit:g}" if limit else ""
+        return f"Train alone, with {name}: no way of collaborating{allowed} clearly beats it."
+    party = party_names(result.solution.curves)[0]
+    text = (
+        f"Use {name}: {party} gains {percent_interval(standings[name].scores['all'].gain)} in RMSE "
+        f"over {standings.baseline}, the best model alone."
+    )
+    if rivals := [other for other in result.ties if other != name]:
+        text += f" It ties with {', '.join(rivals)}, and none of them asks less of the partner."
+    return f"{text} The partner shares {result.guarantees[name].shares}."
+
+
+def _guarantee(result: Comparison, entry: Entry) -> str:
+    guarantee = result.guarantees.get(entry.name)
+    if guarantee is None:
+        return "-"
+    if math.isinf(guarantee.epsilon):
+        return _WITHOUT_EPSILON[entry.role]
+    return f"epsilon {guarantee.epsilon:.3g} a {guarantee.unit}"
+
+
+def _horizontal(result: Comparison) -> list[Block]:
+    if result.horizontal_gain is None:
+        return []
+    gain = percent_interval(result.horizontal_gain)
+    return [
+        Paragraph(
+            "A different scenario, with other test ratings: a horizontal partner, who has other "
+            f"users for the same items, gives {gain} by pooling."
+        )
+    ]
+
+
+def _checks(result: Comparison) -> list[str]:
+    gap = percent_interval(result.local_gap)
+    start = f"The local network gains {gap} over {ALONE}, and should lose no more than 0.3%."
+    return [start, shared.control_sentence(result.standings)]
+
+
+def _unfairness(result: Comparison) -> list[str]:
+    standings, warnings = result.standings, []
+    if result.local_gap.mean < -_FAIR_GAP:
+        warnings.append(
+            "Warning: the networks start more than 0.3% behind matrix factorization on this "
+            "data, so their gains understate what vertical learning can do."
+        )
+    if standings[control_name(standings.best)].scores["all"].gain.low > 0:
+        warnings.append(
+            f"Warning: {standings.best} gains even from a shuffled partner, so part of its gain "
+            "is not due to the partner's data."
+        )
+    return warnings
+
+
+def _levels(result: Comparison) -> str:
+    solution = result.solution
+    game = f"the game on {arrangement_name(solution.curves)}"
+    if solution.recommended is None:
+        return f"There is no {PROTECTED}: at these weights {game} ends with each party alone."
+    kind = "contract" if solution.recommendation == "contract" else "equilibrium"
+    levels = levels_phrase(solution.curves, solution.recommended.cell)
+    return (
+        f"{PROTECTED} is at the {kind} of {game}: {levels}. --privacy-weight and --max-epsilon "
+        "move it."
+    )
+
+
+def figure(result: Comparison) -> "Figure":
+    """Gain, time and traffic side by side, with each method's guarantee at the right."""
+    from colgame.report.canvas import new_figure
+
+    standings = result.standings
+    entries = standings.entries
+    rows = [(e.name, e.scores["all"].gain, shared.ROLE_COLOURS[e.role]) for e in entries]
+    labels = [_guarantee(result, entry) for entry in entries]
+    if result.horizontal_gain is not None:
+        rows.append(
+            ("horizontal partner\n(different scenario)", result.horizontal_gain, _HORIZONTAL_COLOUR)
+        )
+        labels.append(_WITHOUT_EPSILON["pooled"])
+    picture, (gains, times, traffic) = new_figure(3, size=(3.9, 1.5 + 0.3 * len(rows)))
+    gains.get_gridspec().set_width_ratios([2.4, 1, 1])  # type: ignore[union-attr]
+    shared.draw_gains(gains, rows)
+    gains.set_xlabel(f"Gain in RMSE over {standings.baseline}, %")
+    gains.set_title(f"Recommended: {result.recommended}")
+    colours = [colour for _, _, colour in rows[: len(entries)]]
+    times.barh(range(len(entries)), [entry.seconds for entry in entries], 0.6, color=colours)
+    megabytes = [entry.bytes_sent / 1e6 for entry in entries]
+    traffic.barh(range(len(entries)), megabytes, 0.6, color=colours, log=True)
+    for panel, names, title in (
+        (times, [""] * len(rows), "CPU seconds"),
+        (traffic, labels, "MB sent"),
+    ):
+        shared.label_rows(panel, names)
+        panel.set_xlabel(title)
+        panel.tick_params(axis="y", length=0)
+    traffic.tick_params(labelleft=False, labelright=True)
+    traffic.set_title("Guarantee", x=1.02, ha="left", fontsize="medium")
+    return picture
