@@ -23,10 +23,7 @@ def describe(result: Interactions) -> list[Block]:
         blocks += _pair_blocks(result)
     if result.partnership:
         blocks += _partnership_blocks(result.partnership)
-    design = (
-        f"Predicting {result.label} = {result.positive} from {len(result.columns)} columns of "
-        f"{result.rows:,} rows. "
-    )
+    design = f"Predicting {result.label} = {result.positive} on {result.rows:,} rows. "
     if result.repeats > 1:
         design += (
             f"Brackets are 95% intervals over {result.repeats} repeats with separate test rows."
@@ -56,27 +53,31 @@ def _model_grid(result: Interactions) -> Grid:
             number_interval(model.auc),
             number_interval(model.log_loss),
             "" if own else number_interval(model.log_loss_difference),
-            _thousands(model.parameters),
+            _size(model.parameters),
         ]
 
-    header = ["Model", "AUC", "Log loss", "Minus OptInter's", "Parameters, thousands"]
+    header = ["Model", "AUC", "Log loss", "Minus OptInter's", "Parameters"]
     return Grid(header, [row(model) for model in result.models])
 
 
-def _thousands(count: Estimate) -> str:
-    scaled = Estimate(count.mean / 1000, count.low / 1000, count.high / 1000)
-    return number_interval(scaled, 1 if count.mean < 20_000 else 0)
+def _size(count: Estimate) -> str:
+    mean, low, high = (
+        f"{number / 1000:,.0f}k" if number >= 10_000 else f"{number:,.0f}"
+        for number in (count.mean, count.low, count.high)
+    )
+    return mean if low == high else f"{mean} ({low} to {high})"
 
 
 def _pair_blocks(result: Interactions) -> list[Block]:
     counts = Counter(pair.method for pair in result.pairs)
     title = (
         f"Of {len(result.pairs)} pairs, {counts['memorise']} are memorised, "
-        f"{counts['factorise']} factorised and {counts['ignore']} ignored."
+        f"{counts['factorise']} factorised and {counts['ignore']} ignored (left for the "
+        "network to combine by itself)."
     )
     used = [pair for pair in result.pairs if pair.method != "ignore"]
     if not used:
-        return [Paragraph(f"{title} The network learns what it needs from the columns singly.")]
+        return [Paragraph(title)]
     rows = [
         [
             " x ".join(pair.columns) + (" (cross-party)" if pair.cross_party else ""),
@@ -137,10 +138,11 @@ def figure(result: Interactions) -> "Figure":
         methods[cells] = list(_METHOD_COLOURS).index(pair.method)
 
     side = max(4.6, 0.22 * len(columns) + 2)
-    picture, (left, right) = new_figure(2, size=(side + 0.8, side))
-    image = left.imshow(information, cmap="viridis", vmin=0)
+    picture, (left, right) = new_figure(2, size=(side + 1.2, side))
+    image = left.imshow(information, cmap="viridis", vmin=0, aspect="auto")
     picture.colorbar(image, ax=left, shrink=0.7, label="nats")
-    right.imshow(methods, cmap=ListedColormap(list(_METHOD_COLOURS.values())), vmin=0, vmax=2)
+    colours = ListedColormap(list(_METHOD_COLOURS.values()))
+    right.imshow(methods, cmap=colours, vmin=0, vmax=2, aspect="auto")
     patches = [Patch(color=colour, label=name) for name, colour in _METHOD_COLOURS.items()]
     right.legend(handles=patches[::-1], loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     partner = result.partnership.columns if result.partnership else ()

@@ -22,7 +22,7 @@ class Design:
         linear: One weight for each value of each field.
         crosses: One weight for each frequent combination of two values.
         machine: The factorisation machine's sum of inner products of embeddings.
-        deep: A perceptron on the embeddings, the numbers and the pair vectors.
+        deep: A perceptron on the embeddings and the pair vectors.
         products: That perceptron also reads each pair's inner product.
         methods: The ``Method`` that makes each pair's vector.
         allowed: In a search, in place of ``methods``: the candidates, indexed [method, pair].

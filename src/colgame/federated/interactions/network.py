@@ -49,6 +49,22 @@ class Lookup(nn.Module):
         return found.view(width, *positions.shape)
 
 
+class FieldVectors(nn.Module):
+    """The vector of each field's value or bin; a numeric field adds its number times another."""
+
+    def __init__(self, fields: Fields, width: int, spread: float) -> None:
+        super().__init__()
+        self.lookup = Lookup(int(fields.sizes.sum()), width, spread)
+        self.directions = nn.Parameter(spread * torch.randn(width, len(fields.edges), 1))
+
+    def forward(self, batch: Batch) -> Tensor:
+        vectors = self.lookup(batch.values)
+        if not len(batch.numbers):
+            return vectors
+        categories = len(batch.values) - len(batch.numbers)
+        return vectors + nn.functional.pad(self.directions * batch.numbers, (0, 0, categories, 0))
+
+
 class Memorised(nn.Module):
     """A vector for each frequent combination of values, for the pairs ``chosen``."""
 
@@ -68,10 +84,10 @@ class Factorised(nn.Module):
     def __init__(self, fields: Fields, chosen: Ints) -> None:
         super().__init__()
         self.pairs = torch.tensor(fields.pairs[chosen])
-        self.lookup = Lookup(int(fields.sizes.sum()), PAIR_WIDTH, spread=0.1)
+        self.vectors = FieldVectors(fields, PAIR_WIDTH, spread=0.1)
 
     def forward(self, batch: Batch) -> Tensor:
-        return _products(self.lookup(batch.values) * _PRODUCT_SCALE**0.5, self.pairs)
+        return _products(self.vectors(batch) * _PRODUCT_SCALE**0.5, self.pairs)
 
 
 class Mixture(nn.Module):
@@ -121,15 +137,13 @@ class Network(nn.Module):
     def __init__(self, fields: Fields, design: Design) -> None:
         super().__init__()
         self.design, self.pairs = design, torch.tensor(fields.pairs)
-        values = int(fields.sizes.sum())
         self.bias = nn.Parameter(torch.zeros(1))
         if design.linear:
-            self.weights = Lookup(values, 1, spread=0.0)
-            self.slopes = nn.Parameter(torch.zeros(len(fields.edges)))
+            self.weights = FieldVectors(fields, 1, spread=0.0)
         if design.crosses:
             self.crosses = Memorised(fields, np.arange(len(fields.pairs)), width=1)
         if design.machine or design.deep:
-            self.embeddings = Lookup(values, design.width, spread=0.01)
+            self.embeddings = FieldVectors(fields, design.width, spread=0.01)
         parts = list(_pair_parts(fields, design))
         self.pair_parts = nn.ModuleList(part for part, _ in parts)
         if design.deep:
@@ -142,19 +156,18 @@ class Network(nn.Module):
         design = self.design
         logit = self.bias.expand(batch.values.shape[1])
         if design.linear:
-            logit = logit + self.weights(batch.values).sum((0, 1)) + self.slopes @ batch.numbers
+            logit = logit + self.weights(batch).sum((0, 1))
         if design.crosses:
             logit = logit + self.crosses(batch).sum((0, 1))
         if not (design.machine or design.deep):
             return logit
-        embedded = self.embeddings(batch.values)
+        embedded = self.embeddings(batch)
         if design.machine:
             logit = logit + (embedded.sum(1).square().sum(0) - embedded.square().sum((0, 1))) / 2
         return logit + self._deep(batch, embedded) if design.deep else logit
 
     def _deep(self, batch: Batch, embedded: Tensor) -> Tensor:
-        parts = [batch.numbers, embedded.flatten(0, 1)]
-        parts += [part(batch).flatten(0, 1) for part in self.pair_parts]
+        parts = [embedded.flatten(0, 1), *(part(batch).flatten(0, 1) for part in self.pair_parts)]
         if self.design.products:
             parts.append(_products(embedded, self.pairs).sum(0))
         inputs = torch.cat(parts)
@@ -186,6 +199,6 @@ def _pair_parts(fields: Fields, design: Design) -> Iterator[tuple[nn.Module, Int
 def _input_owners(fields: Fields, design: Design, covered: list[Ints]) -> Ints:
     """For each input of the perceptron, in order, a field that it comes from."""
     everyone, firsts = np.arange(len(fields.names)), fields.pairs[:, 0]
-    owners = [everyone[len(everyone) - len(fields.edges) :], np.tile(everyone, design.width)]
+    owners = [np.tile(everyone, design.width)]
     owners += [np.tile(firsts[chosen], PAIR_WIDTH) for chosen in covered]
     return np.concatenate([*owners, firsts] if design.products else owners)

@@ -1,0 +1,161 @@
+"""MOCHA: nodes improve their duals in rounds, and the server learns how the tasks relate.
+
+For fixed models the best relationship is Sigma = sqrt(W'W) / tr sqrt(W'W). The models are always
+derived from the totals and the current Sigma; carrying them across a change of Sigma would leave
+a gap that never closes.
+
+Two additions save time and leave the solution as it is. Nodes skip rows that are clear of the
+margin, and carry their duals on with Nesterov's momentum, which restarts whenever the dual
+objective falls. The gap is always taken over all rows.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.common.errors import ColgameError
+from colgame.federated.multitask.problem import Problem, objectives, unsettled_rows
+from colgame.federated.multitask.rounds import Rows, State, own_scores, run_rounds
+
+NUMBER_BYTES = 8
+_ROUNDS_A_CHECK = 10
+_MOST_MOMENTUM = 0.97
+_SMOOTHING = 1e-3  # keeps Sigma invertible, so that no direction is shut for good
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """When to stop, and how the nodes behave.
+
+    Attributes:
+        gap: The relative duality gap that ends a solve for the models.
+        most_rounds: The rounds that one such solve may take.
+        updates: The most updates of Sigma; with 0 the tasks stay as related as they start.
+        settled: The relative change of Sigma below which it is left alone.
+        slowest: In each round a node does between this share of a pass and a whole one.
+        dropped: The chance that a node sits a round out.
+    """
+
+    gap: float = 0.01
+    most_rounds: int = 300
+    updates: int = 5
+    settled: float = 0.05
+    slowest: float = 1.0
+    dropped: float = 0.0
+
+
+class Solver:
+    """The state of a federation. Each ``solve`` starts from where the last one ended.
+
+    Attributes:
+        relationship: Sigma.
+        scores: Each row's score under its task's model.
+        gap: The relative duality gap reached.
+        traffic: The bytes sent so far, in both directions.
+    """
+
+    def __init__(self, problem: Problem, schedule: Schedule, generator: np.random.Generator):
+        self.problem, self.schedule, self._generator = problem, schedule, generator
+        rows, width = problem.inputs.shape
+        self.duals, self.totals = np.zeros(rows), np.zeros((problem.tasks, width))
+        self.relationship = np.eye(problem.tasks) / problem.tasks
+        self.scores = np.zeros(rows)
+        self.penalty, self.gap, self.rounds, self.traffic = 0.0, 1.0, 0, 0
+        self._exposed = np.zeros(rows, dtype=bool)
+
+    @property
+    def models(self) -> Floats:
+        """Indexed [task, feature]; in the exact form, coefficients indexed [task, training row]."""
+        return self.relationship @ self._coefficients() / self.penalty
+
+    def solve(self, penalty: float) -> None:
+        """Alternate between the models and Sigma, ending on the models."""
+        if penalty < self.penalty:  # shrunk alike, the duals stay feasible and give the same models
+            self.duals *= penalty / self.penalty
+            self.totals *= penalty / self.penalty
+        self.penalty = penalty
+        self.solve_models(self.schedule.most_rounds)
+        for _ in range(self.schedule.updates if self.problem.tasks > 1 else 0):
+            proposed = self._best_relationship()
+            change = np.linalg.norm(proposed - self.relationship) / np.linalg.norm(proposed)
+            if change < self.schedule.settled:
+                break
+            self.relationship = proposed
+            self.solve_models(self.schedule.most_rounds)
+
+    def solve_models(self, most_rounds: int) -> None:
+        """Communicate, with Sigma as it is, until the gap is closed or the rounds are spent."""
+        last = self.rounds + most_rounds
+        state = State(self.duals, self.duals.copy(), self.totals)
+        dual, streak = self._check(), 0
+        while self.gap > self.schedule.gap and self.rounds < last:
+            self._communicate(state, momentum=min(streak / (streak + 3), _MOST_MOMENTUM))
+            before, dual = dual, self._check()
+            streak = streak + _ROUNDS_A_CHECK if dual >= before else 0
+
+    def _check(self) -> float:
+        """Update the scores and the gap, and return the dual objective."""
+        problem = self.problem
+        models = self.relationship @ self.totals / self.penalty
+        if problem.exact:
+            self.scores = models[problem.owners, np.arange(len(self.duals))]
+        else:
+            self.scores = own_scores(problem.inputs, problem.owners, models)
+        primal, dual = objectives(problem, self.duals, self.scores)
+        self.gap = (primal - dual) / primal if primal else 0.0
+        self.traffic += 2 * problem.tasks * NUMBER_BYTES  # each node's share of P and of D
+        if not np.isfinite(self.gap):
+            raise ColgameError("The multi-task solver diverged. Check for extreme values.")
+        return dual
+
+    def _communicate(self, state: State, momentum: float) -> None:
+        problem, schedule, generator = self.problem, self.schedule, self._generator
+        shape = _ROUNDS_A_CHECK, problem.tasks
+        efforts = generator.uniform(schedule.slowest, 1, shape)
+        efforts[generator.random(shape) < schedule.dropped] = 0
+        unsettled = unsettled_rows(problem, self.duals, self.scores)
+        order = unsettled[np.argsort(problem.owners[unsettled], kind="stable")]
+        starts = np.searchsorted(problem.owners[order], np.arange(problem.tasks + 1))
+        coupling = self.relationship / self.penalty
+        own = np.diag(coupling)
+        rho = np.max(np.abs(coupling).sum(axis=1) / own)
+        data = problem.inputs, problem.targets, problem.weights, problem.hinge, problem.exact
+        rows = Rows(*data, self._norms, order, starts)
+        changes = run_rounds(rows, state, coupling, rho * own, momentum, efforts, generator)
+        self.rounds += _ROUNDS_A_CHECK
+        self.traffic += NUMBER_BYTES * self._numbers_sent(int(np.count_nonzero(efforts)), changes)
+
+    def _numbers_sent(self, replies: int, changes: int) -> int:
+        """A model down and a total up for each reply.
+
+        In the exact form, each changed dual with its row number and each new support vector go to
+        the server and on to every other node.
+        """
+        if self.problem.raw_width is None:
+            return 2 * replies * self.totals.shape[1]
+        fresh = (self.duals != 0) & ~self._exposed
+        self._exposed |= fresh
+        return self.problem.tasks * (2 * changes + self.problem.raw_width * int(fresh.sum()))
+
+    def _best_relationship(self) -> Floats:
+        gram = self.relationship @ self._coefficients() @ self.totals.T @ self.relationship
+        values, vectors = np.linalg.eigh(gram)
+        if values.max() <= 0:
+            return self.relationship
+        roots = np.sqrt(np.maximum(values, 0) + _SMOOTHING * values.mean())
+        return (vectors * roots) @ vectors.T / roots.sum()
+
+    def _coefficients(self) -> Floats:
+        """Each task's total, in the basis that new rows are scored in."""
+        if not self.problem.exact:
+            return self.totals
+        return (self.problem.owners == np.arange(self.problem.tasks)[:, None]) * self.duals
+
+    @cached_property
+    def _norms(self) -> Floats:
+        inputs = self.problem.inputs
+        return (
+            np.diag(inputs).copy() if self.problem.exact else np.einsum("ij,ij->i", inputs, inputs)
+        )

@@ -1,0 +1,176 @@
+"""A table cut into parties, and the rows that a group of them trains and tests on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.options import whole_number
+from colgame.common.streams import stream
+from colgame.data.features import RARE, Features, encode_features
+from colgame.data.read_table import read_table
+from colgame.data.table import Table
+from colgame.data.target import Names, Target, input_columns, name_list, read_target
+
+TEST_FOLDS = 5
+FEWEST_ROWS = 10
+FEWEST_TRAINING_ROWS = 3
+_MOST_PARTIES = 500
+_MOST_VALUES = 100  # of one category, since each becomes a dense column
+
+
+@dataclass(frozen=True, eq=False)
+class Parties:
+    """Who holds which rows.
+
+    Attributes:
+        rows: Each party's rows of the table, by name.
+        train_rows: The most rows that a party may train on.
+    """
+
+    table: Table
+    columns: tuple[str, ...]
+    target: Target
+    rows: dict[str, Ints]
+    train_rows: int | None
+    notes: tuple[str, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.rows)
+
+    @property
+    def metric(self) -> str:
+        return "rmse" if self.target.positive is None else "brier"
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows of a group, with each row's owner as a position in the group."""
+
+    inputs: Floats
+    labels: Floats
+    owners: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """What some parties have in one repeat. Inputs have a mean squared length of 1."""
+
+    train: Sample
+    test: Sample
+    size: int
+    classes: bool
+    seed: int
+
+
+def read_parties(
+    table: Any,
+    *,
+    party_column: str,
+    label: str = "label",
+    positive: str | float | None = None,
+    ignore: Names = (),
+    parties: Names = (),
+    train_rows: int | None = None,
+    header: bool | None = None,
+) -> Parties:
+    """Read and check a table; the options are those of ``multitask``."""
+    if train_rows is not None:
+        train_rows = whole_number("--train-rows", train_rows, least=FEWEST_TRAINING_ROWS)
+    data = read_table(table, header=header)
+    if party_column == label:
+        raise ColgameError(f"--party-column: {label!r} is also the label. Name another column.")
+    rows, notes = _rows_by_party(data, party_column, name_list(parties))
+    target = read_target(data, label, positive)
+    if target.positive is None and (count := len(np.unique(target.values))) <= FEWEST_ROWS:
+        notes.append(
+            f"The {count} values of {label!r} are treated as numbers. If they name classes, "
+            "choose one with --positive."
+        )
+    columns = input_columns(data, [label, party_column], ignore)
+    return Parties(data, columns, target, rows, train_rows, (*data.notes, *notes))
+
+
+def split_party(parties: Parties, name: str, repeat: int, seed: int) -> tuple[Ints, Ints]:
+    """Training and test rows. Each five repeats test every row once, classes in proportion.
+
+    Any first part of the training rows keeps those proportions too.
+    """
+    generator = stream(seed, "multitask split", name, repeat // TEST_FOLDS)
+    rows = generator.permutation(parties.rows[name])
+    classes = parties.target.values if parties.target.positive else np.zeros(len(parties.table))
+    rows = rows[np.argsort(classes[rows], kind="stable")]
+    tested = np.arange(len(rows)) % TEST_FOLDS == repeat % TEST_FOLDS
+    generator = stream(seed, "multitask order", name, repeat)
+    train = generator.permutation(rows[~tested])
+    places = np.empty(len(train))
+    for value in np.unique(classes[train]):
+        members = classes[train] == value
+        places[members] = (np.arange(members.sum()) + generator.random()) / members.sum()
+    return train[np.argsort(places)][: parties.train_rows], rows[tested]
+
+
+def form_group(
+    parties: Parties, members: Sequence[str], levels: Sequence[float], repeat: int, seed: int
+) -> Group:
+    """The members' rows, each having suppressed its level's share of its training rows.
+
+    Encoding learns from the training rows that remain, and from no other party's.
+    """
+    trains, tests = [], []
+    for name, level in zip(members, levels, strict=True):
+        train, test = split_party(parties, name, repeat, seed)
+        trains.append(train[: max(FEWEST_TRAINING_ROWS, round((1 - level) * len(train)))])
+        tests.append(test)
+    rows, count = np.concatenate([*trains, *tests]), sum(map(len, trains))
+    own = Table(parties.table.name, parties.table.frame[rows])
+    least = max(2, count // _MOST_VALUES)
+    inputs = _dense(encode_features(own, parties.columns, np.arange(count), min_count=least))
+    inputs -= inputs[:count].mean(axis=0)
+    inputs /= np.sqrt(np.square(inputs[:count]).sum() / count) or 1.0
+    labels = parties.target.values[rows]
+    samples = (
+        Sample(inputs[part], labels[part], np.repeat(range(len(held)), list(map(len, held))))
+        for part, held in ((slice(count), trains), (slice(count, None), tests))
+    )
+    group_seed = int(stream(seed, "multitask group", repeat).integers(2**62))
+    return Group(*samples, len(members), parties.target.positive is not None, group_seed)
+
+
+def _dense(features: Features) -> Floats:
+    indicators = (
+        codes[:, None] == np.arange(RARE + 1, size)
+        for codes, size in zip(features.codes.T, features.sizes, strict=True)
+    )
+    return np.hstack([features.numbers, *indicators], dtype=float)
+
+
+def _rows_by_party(
+    table: Table, column: str, chosen: tuple[str, ...]
+) -> tuple[dict[str, Ints], list[str]]:
+    cells, place = table.column(column, "--party-column"), f"{table.name}, column {column!r}"
+    held = cells.rename("party").to_frame().with_row_index("row").drop_nulls()
+    grouped = held.group_by("party", maintain_order=True).agg("row")
+    rows = {name: np.array(own) for name, own in grouped.iter_rows()}
+    notes = [f"Rows left out for having no party: {cells.null_count():,}."] * cells.has_nulls()
+    for name in chosen:
+        if name not in rows:
+            raise unknown_choice(f"{place}, --parties", name, list(rows)[:_MOST_PARTIES])
+        if len(rows[name]) < FEWEST_ROWS:
+            raise ColgameError(
+                f"{place}: party {name!r} has {len(rows[name])} of the {FEWEST_ROWS} rows it "
+                "needs. Leave it out of --parties."
+            )
+    kept = {name: rows[name] for name in chosen or rows if len(rows[name]) >= FEWEST_ROWS}
+    if not 2 <= len(kept) <= _MOST_PARTIES:
+        raise ColgameError(
+            f"{place}: 2 to {_MOST_PARTIES} parties of at least {FEWEST_ROWS} rows are needed, "
+            f"found {len(kept):,}. Check --party-column and --parties."
+        )
+    if not chosen and (small := len(rows) - len(kept)):
+        notes.append(f"Parties left out for having fewer than {FEWEST_ROWS} rows: {small:,}.")
+    return kept, notes
