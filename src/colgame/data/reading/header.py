@@ -67,7 +67,7 @@ def find_start(
 
 def _count_titles(rows: list[Cells]) -> int:
     """The number of rows above the header, or above the data where there is no header."""
-    width, numeric = _usual_width(rows), _numeric_columns(rows[len(rows) // 2 :])
+    width = _usual_width(rows)
     leading = []
     for row in rows[:_MOST_TITLES]:
         leading.append(row)
@@ -76,19 +76,23 @@ def _count_titles(rows: list[Cells]) -> int:
     worded = [n for n, row in enumerate(leading) if not any(map(_is_number, row[:_JUDGED_COLUMNS]))]
     if worded:
         best = max(worded, key=lambda n: (min(_known_names(rows[n]), 3), _filled(rows[n]), -n))
-        sparser = all(
-            len(row) != width or _filled(row) < _filled(rows[best]) for row in rows[:best]
-        )
-        heads_numbers = len(rows[best]) == width and any(_is_word(rows[best][n]) for n in numeric)
-        is_title = width > 2 and _filled(rows[best]) == 1
-        if (sparser and heads_numbers and not is_title) or _known_names(rows[best]) >= (
-            2 if sparser else 3
-        ):
+        if _ends_titles(rows, best, width):
             return best
-    for position, row in enumerate(leading[:-1]):
-        if len(row) == width and (width < 3 or _filled(row) > 1):
-            return position
-    return len(leading) - 1
+    return next((n for n, row in enumerate(leading) if _is_full(row, width)), len(leading) - 1)
+
+
+def _ends_titles(rows: list[Cells], position: int, width: int) -> bool:
+    """Whether a row of words is so plainly the header that the rows above it are not data."""
+    row, known = rows[position], _known_names(rows[position])
+    if any(len(above) == width and _filled(above) >= _filled(row) for above in rows[:position]):
+        return known >= 3
+    numeric = _numeric_columns([below for below in rows[len(rows) // 2 :] if len(below) == width])
+    return known >= 2 or (_is_full(row, width) and any(_is_word(row[n]) for n in numeric))
+
+
+def _is_full(row: Cells, width: int) -> bool:
+    """False for a title, which spreadsheets pad with empty cells."""
+    return len(row) == width and (width < 3 or _filled(row) > 1)
 
 
 def _is_header(top: Cells, body: list[Cells], place: str, notes: Notes) -> bool:
