@@ -6,7 +6,7 @@ import pytest
 from colgame.curves.coalitions import LEAVE
 from colgame.game.coalitions.stability import breakaways, core_stable, individually_stable
 from colgame.game.coalitions.subsets import membership
-from tests.coalitions.tables import by_members, measured_with, shown, solved
+from tests.coalitions.tables import by_members, means, measured_with, shown, solved
 
 MU, S2 = 10, 1
 
@@ -122,3 +122,10 @@ def test_weights_are_each_partys_own():
     assert solved(measured, rivalry=(10, 0, 0)).coalitions[-1].utilities[0].mean == pytest.approx(
         2 - 0.1 * (2 + 2)
     )
+
+
+def test_a_party_leaves_just_above_its_break_even_weight():
+    measured = by_members({"abc": (1, 2, 3)}, 3)
+    assert means(solved(measured, fixed_cost=0.25).break_even) == pytest.approx([0.75, 1.75, 2.75])
+    for weight, verdict in ((1.74, "all"), (1.76, "alone")):
+        assert solved(measured, privacy_weight=(0, weight, 0), fixed_cost=0.25).verdict == verdict

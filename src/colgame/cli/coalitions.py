@@ -50,6 +50,15 @@ _terms = bundle(
     click.option("--max-epsilon", type=float, help="Allow only levels with this epsilon or less."),
 )
 
+_table = bundle(
+    click.option("--label", metavar="COLUMN", help="Table: what to predict.  [default: label]"),
+    click.option("--positive", metavar="CLASS", help="Table: the class to tell from the others."),
+    click.option("--ignore", metavar="A,B", help="Table: columns to leave out."),
+    click.option("--parties", metavar="A,B", help="Table: the parties to keep.  [default: all]"),
+    click.option("--train-rows", type=int, help="Table: the most rows that a party trains on."),
+    click.option("--landmarks", type=int, help="Table: Kapuccino's centroids.  [default: 200]"),
+)
+
 
 @click.command("coalitions")
 @click.argument("sources", metavar="RATINGS...", nargs=-1, required=True)
@@ -64,6 +73,7 @@ _terms = bundle(
 @_terms
 @run_options
 @reader_options
+@_table
 @json_option
 def command(
     sources: tuple[str, ...], out: str | None, plot: str | None, as_json: bool, **options: Any
@@ -73,6 +83,9 @@ def command(
     RATINGS is one file for each party, one file with --split or --party-column, or what --out
     saved, which is solved again without training. Weights and costs take one value for all
     parties, or one for each.
+
+    With --learner mocha, kapuccino or multitask (whichever of the two validates better), the
+    file is a table of features with a --party-column, as in `colgame multitask`.
     """
     from colgame.curves.coalitions_file import file_in
     from colgame.planning.coalitions import coalitions

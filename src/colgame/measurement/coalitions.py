@@ -14,12 +14,12 @@ from colgame.curves.guarantee import Guarantee
 from colgame.data.parties import Parties
 from colgame.data.scale import Scale
 from colgame.measurement.cells import ABSENT, OWN, Cell, alone_cell, receiver_of, served
+from colgame.measurement.coalitions_cost import announce_models, announce_time
 from colgame.measurement.designs import SIMULATED_NOISE
 from colgame.measurement.laboratory import Laboratory, Request, Run
 from colgame.privacy.mechanism import UNPROTECTED, Mechanism
 
 _TIMED_BATCHES = 4  # for each job
-_LONG_SECONDS = 5
 _BRIEF_WORK = 1e6  # batches times ratings; a second or two, which is not worth timing
 
 
@@ -52,9 +52,7 @@ def measure_coalitions(parties: Parties, sharing: Sharing, run: Run) -> Coalitio
         for party in served(profile)
     }
     cells = in_batches(list(dict.fromkeys(cell_of.values())), _sizes(parties))
-    progress.note(
-        f"{count} parties: {len(cells) + count:,} models in each of {run.repeats} repeats."
-    )
+    announce_models(count, len(cells), run.repeats)
     with Laboratory(parties, run) as laboratory:
         alone, errors = _errors(laboratory, Request(sharing.mechanism, cells))
     position = {cell: number for number, cell in enumerate(cells)}
@@ -105,8 +103,7 @@ def _errors(laboratory: Laboratory, request: Request) -> tuple[Floats, Floats]:
     if run.repeats * len(request.cells) / run.learner.fits_at_once * ratings > _BRIEF_WORK:
         # With one real cell, all the tuning is over before anything is timed.
         laboratory.errors([singles, Request(request.mechanism, request.cells[:1])])
-        if (seconds := _expected_seconds(laboratory, request)) >= _LONG_SECONDS:
-            progress.note(f"Expect about {_duration(seconds)} more, in proportion to --repeats.")
+        announce_time(_expected_seconds(laboratory, request))
     alone, together = laboratory.errors([singles, request])
     return alone[:, range(count), range(count)], together
 
@@ -121,10 +118,3 @@ def _expected_seconds(laboratory: Laboratory, request: Request) -> float:
     with progress.stage("Timing a few coalitions", 1):
         laboratory.errors([Request(request.mechanism, sample)], range(1))
     return (time.perf_counter() - start) * (run.repeats * len(request.cells) / len(sample) - 1)
-
-
-def _duration(seconds: float) -> str:
-    for unit, size in (("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.0f} {unit}"
-    return f"{seconds:.0f} seconds"

@@ -41,6 +41,9 @@ def coalitions(
         options: What to measure, as in ``measure``: ``mechanism``, ``protocol``, ``split``,
             ``by``, ``holdout``, and the options of the learner, the run and ``read_ratings``.
             ``levels`` or ``epsilons`` add the privacy game, in which each party picks its own.
+            With ``learner`` "mocha", "kapuccino" or "multitask", the source is one table, and
+            ``party_column``, ``label``, ``positive``, ``ignore``, ``parties``, ``train_rows`` and
+            ``landmarks`` are those of ``multitask``.
     """
     terms: dict[str, Any] = {
         "privacy_weight": privacy_weight,

@@ -1,27 +1,40 @@
 """The verdict, each party's gain, the payments and the privacy game."""
 
+import math
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from colgame.common.intervals import Estimate
 from colgame.curves.coalitions import LEAVE
 from colgame.game.coalitions.result import Coalitions, Deal, Grouping, PrivacyGame, StableGroupings
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
-from colgame.report.numbers import number_interval, percent, percent_interval
+from colgame.report.numbers import (
+    amount,
+    amount_interval,
+    number_interval,
+    percent,
+    percent_interval,
+)
+from colgame.report.words.notes import assumptions, warnings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_METRICS = {"rmse": "RMSE", "brier": "Brier score"}
 _SHOWN = 3
-_FEW_NOTES = 4
+_FEW_PARTIES = 4
+_ROUTINE = re.compile(r"(?!Warning).* shares [\d,]+ of its .*")
 
 
 def describe(result: Coalitions) -> list[Block]:
-    blocks: list[Block] = [Lead(_verdict(result)), _gain_grid(result), _stability(result)]
+    notes = _notes(result)
+    blocks = [Lead(_verdict(result)), *warnings(notes), _gain_grid(result), _stability(result)]
     if result.most_valuable.value.mean > 0:
         blocks += [Paragraph(_sharing(result)), _payment_grid(result)]
     if result.privacy_game:
         blocks += _privacy_blocks(result, result.privacy_game)
-    return [*blocks, Bullets("Notes", _notes(result))]
+    return [*blocks, *assumptions(notes)]
 
 
 def figure(result: Coalitions) -> "Figure":
@@ -31,23 +44,49 @@ def figure(result: Coalitions) -> "Figure":
 
 
 def _verdict(result: Coalitions) -> str:
-    best, count = result.recommended, len(result.parties)
-    if best is None:
-        text = "No grouping is stable: in each, some parties would all do better by regrouping."
-    elif result.verdict == "all":
-        everyone = "Both" if count == 2 else f"All {count}"
-        text = f"{everyone} parties should train together: no group would do better on its own."
-    elif result.verdict == "alone":
-        text = "Each party should train alone: no coalition pays for all of its members."
-    else:
-        text = f"Train in groups: {_groups(best)}."
+    best, game = result.recommended, result.privacy_game
+    sentences = [_advice(result)]
     if best and best.breakaway:
-        who = _joined(best.breakaway)
-        other = "alone" if len(best.breakaway) == 1 else "as a group of their own"
-        text += f" That is within noise: {who} might do better {other}."
+        apart = "alone" if len(best.breakaway) == 1 else "as a group of their own"
+        sentences.append(
+            f"That is within noise: {_joined(best.breakaway)} might do better {apart}."
+        )
     if result.verdict != "all" and result.core.exists and result.coalitions[-1].value.mean > 0:
-        text += " With payments, all could train together."
-    return text
+        can = "might" if result.core.within_noise else "could"
+        sentences.append(f"With payments, all {can} train together.")
+    if result.verdict in ("all", "groups") and game and not game.deals:
+        sentences.append("It takes a contract: left to pick their own levels, they find no deal.")
+    if result.verdict in ("alone", "unstable") and game and game.deals:
+        sentences.append("With levels of their own choice, there is a deal (below).")
+    if "privacy_weight" in result.defaulted:
+        weight, name = min(zip(_means(result.break_even), result.parties, strict=True))
+        limit = f"; above {amount(weight)}, {name} is better off alone than with all" * (weight > 0)
+        assumed = result.weights["privacy_weight"][0]
+        sentences.append(f"This assumes the default privacy weight of {assumed:g}{limit}.")
+    return " ".join(sentences)
+
+
+def _advice(result: Coalitions) -> str:
+    best, count, how = result.recommended, len(result.parties), _how(result)
+    if best is None:
+        return f"No grouping is stable, {how}: in each, some would all do better by regrouping."
+    if result.verdict == "all":
+        return f"{'Both' if count == 2 else f'All {count}'} parties should train together, {how}."
+    if result.verdict == "alone":
+        return f"Each party should train alone: {how}, no coalition pays for all of its members."
+    return f"Train in groups, {how}: {_groups(best)}."
+
+
+def _how(result: Coalitions) -> str:
+    if not result.level:
+        return "sharing unprotected"
+    measured = result._measured
+    unit = "level " * (measured.guarantee(result.level).unit == "none")
+    return f"under {measured.mechanism} at {unit}{_level(result, result.level)}"
+
+
+def _means(estimates: Sequence[Estimate]) -> list[float]:
+    return [estimate.mean for estimate in estimates]
 
 
 def _gain_grid(result: Coalitions) -> Grid:
@@ -61,6 +100,9 @@ def _gain_grid(result: Coalitions) -> Grid:
             "alone" if (name,) in result.recommended.groups else percent_interval(own[name])
             for name in result.parties
         ]
+    columns["Break-even weight"] = [
+        amount(weight) if weight > 0 else "none" for weight in _means(result.break_even)
+    ]
     if len(result.parties) > 2:
         columns["Helped most by"] = [_helper(result, n) for n in range(len(result.parties))]
     return Grid(["Party", *columns], list(zip(result.parties, *columns.values(), strict=True)))
@@ -85,10 +127,10 @@ def _stability(result: Coalitions) -> Bullets:
 
 
 def _listed(stable: StableGroupings, result: Coalitions) -> str:
-    shown = stable.best[: _SHOWN if len(result.parties) <= 5 else 1]
+    shown = stable.best[: _SHOWN if len(result.parties) <= _FEW_PARTIES else 1]
     entries = [_groups(one) + " (within noise)" * bool(one.within_noise) for one in shown]
     if stable.count > len(shown):
-        entries.append(f"{stable.count - len(shown):,} more")
+        entries.append(f"{stable.count - len(shown):,} more (see --json)")
     return "; or ".join(entries) or "none"
 
 
@@ -108,16 +150,14 @@ def _joined(names: Sequence[str]) -> str:
 
 def _sharing(result: Coalitions) -> str:
     core, best = result.core, result.most_valuable
-    text = (
-        f"With payments, all together are worth {number_interval(result.coalitions[-1].value, 2)}"
-    )
+    text = f"With payments, all together are worth {amount_interval(result.coalitions[-1].value)}"
     if len(best.groups) > 1:
-        text += f", and {_groups(best)} {number_interval(best.value, 2)}"
+        text += f", and {_groups(best)} {amount_interval(best.value)}"
     doubt = " (within noise)" * bool(core.within_noise)
     if not core.exists:
         return (
             f"{text}. No payments keep all together: the core is empty{doubt}, and even in the "
-            f"least core some group would win {core.excess:.2g} by leaving."
+            f"least core some group would win {amount(core.excess)} by leaving."
         )
     fair = "So do Shapley's" if result.shapley.in_core else "Shapley's do not"
     return f"{text}. The core's payments leave no group a reason to go{doubt}. {fair}."
@@ -125,14 +165,16 @@ def _sharing(result: Coalitions) -> str:
 
 def _payment_grid(result: Coalitions) -> Grid:
     shapley, core = result.shapley, result.core
+    largest = max(map(abs, _means(shapley.values))) or 1
+    digits = min(8, max(0, 2 - math.floor(math.log10(largest))))
     rows = [
         [
             name,
-            f"{result.coalitions[-1].utilities[n].mean:z.2f}",
-            number_interval(shapley.values[n], 2),
-            f"{shapley.payments[n].mean:+z.2f}",
-            f"{core.shares[n]:z.2f}",
-            f"{core.payments[n]:+z.2f}",
+            f"{result.coalitions[-1].utilities[n].mean:z.{digits}f}",
+            number_interval(shapley.values[n], digits),
+            f"{shapley.payments[n].mean:+z.{digits}f}",
+            f"{core.shares[n]:z.{digits}f}",
+            f"{core.payments[n]:+z.{digits}f}",
         ]
         for n, name in enumerate(result.parties)
     ]
@@ -165,7 +207,7 @@ def _deal_grid(result: Coalitions, deal: Deal) -> Grid:
     rows = [
         [name, "leaves", "", ""]
         if level == LEAVE
-        else [name, _level(result, level), percent_interval(gain), f"{utility.mean:z.2f}"]
+        else [name, _level(result, level), percent_interval(gain), amount(utility.mean)]
         for name, level, gain, utility in columns
     ]
     return Grid(["Party", "Level", "Gain", "Utility"], rows)
@@ -178,39 +220,31 @@ def _level(result: Coalitions, level: float) -> str:
 
 def _notes(result: Coalitions) -> list[str]:
     measured = result._measured
-    sharing = "unprotected"
-    if result.level:
-        guarantee = measured.guarantee(result.level)
-        promise = "no guarantee" if guarantee.unit == "none" else _level(result, result.level)
-        sharing = f"under {measured.mechanism} at level {result.level:.4g} ({promise})"
-    brackets = (
+    metric = _METRICS.get(measured.metric, measured.metric)
+    design = f"Protocol {measured.protocol}; a gain is the fall in {metric}. " + (
         f"Brackets are 95% intervals over {measured.repeats} repeats."
         if measured.repeats > 1
         else "One repeat cannot tell any of this from noise."
     )
-    notes = [f"Members share {sharing}, protocol {measured.protocol}. {brackets}", _weights(result)]
     if not result.privacy_game:
-        notes[0] += " With --levels, each picks its own level too."
+        design += " With --levels, each party picks its own level too."
+    promise = measured.guarantee(result.level)
+    shared = [f"Members share {promise.shares}. Not protected: {promise.leaks}."]
     stored = measured.provenance.get("notes", [])
-    shown = [one for n, one in enumerate(stored) if n < _FEW_NOTES or _is_vital(one)]
-    if len(shown) < len(stored):
-        shown.append(f"{len(stored) - len(shown)} more notes on the data are in --json.")
-    return [*notes, *shown]
-
-
-def _is_vital(note: str) -> bool:
-    """With many parties, only the routine notes on how their catalogues overlap are left out."""
-    return note.startswith("Warning") or " shares " not in note
+    if len(result.parties) > _FEW_PARTIES and any(map(_ROUTINE.fullmatch, stored)):
+        stored = [note for note in stored if not _ROUTINE.fullmatch(note)]
+        stored.append("--json says how far the parties' catalogues overlap.")
+    return [design, _weights(result), *shared * bool(result.level and promise.shares), *stored]
 
 
 def _weights(result: Coalitions) -> str:
-    parts = []
-    for name, values in result.weights.items():
-        if any(values) or name.endswith("weight"):
-            numbers = ",".join(f"{v:g}" for v in (values if len(set(values)) > 1 else values[:1]))
-            default = " (the default)" * (name in result.defaulted)
-            parts.append(f"--{name.replace('_', '-')} {numbers}{default}")
-    text = f"The answer rests on {_joined(parts)}."
+    parts = [
+        f"--{name.replace('_', '-')} "
+        + ",".join(f"{value:g}" for value in (values if len(set(values)) > 1 else values[:1]))
+        for name, values in result.weights.items()
+        if any(values) or name.endswith("weight")
+    ]
+    text = f"Weights: {' '.join(parts)}."
     if set(result.weights["accuracy_weight"]) == {100}:
         text += " A utility or payment of 1 is worth 1% less error."
     return text

@@ -93,8 +93,9 @@ def _style(party: int) -> dict[str, Any]:
 
 
 def _numbered(result: Coalitions) -> list[str]:
-    """Rows of coalitions show numbers, so the legend does too, unless the name is that number."""
+    """Where rows of coalitions show numbers, the legend does too."""
+    few = len(result.parties) <= _FEW_PARTIES
     return [
-        literal(name if name == f"party {n}" else f"{n}: {name[-24:]}")
+        literal(f"{n}: " * (few and name != f"party {n}") + name[-24:])
         for n, name in enumerate(result.parties, 1)
     ]

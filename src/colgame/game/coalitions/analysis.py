@@ -43,13 +43,15 @@ def analyse(measured: CoalitionErrors, stakes: Sequence[Terms], level: float) ->
     core_stable, individually_stable = _stable_groupings(names, utilities)
     recommended = core_stable.best[0] if core_stable.best else None
     most_valuable = sharing.best_partition(utilities.mean(axis=0).sum(axis=1))
+    weights = {name: tuple(getattr(terms, name)[0] for terms in stakes) for name in _WEIGHTS}
     return Coalitions(
         parties=names,
         verdict=_verdict(recommended),
         recommended=recommended,
         level=level,
-        weights={name: tuple(getattr(terms, name)[0] for terms in stakes) for name in _WEIGHTS},
+        weights=weights,
         defaulted=stakes[0].defaulted,
+        break_even=estimates(utilities[:, -1] / (1 - level) + weights["privacy_weight"]),
         core_stable=core_stable,
         individually_stable=individually_stable,
         most_valuable=_grouping(names, utilities, most_valuable),

@@ -43,7 +43,7 @@ class _Table:
 
     @cached_property
     def playable(self) -> Mask:
-        return np.isin(self.profiles, [*self.levels[self.allowed], LEAVE]).all(axis=1)
+        return np.all(np.isin(self.profiles, [*self.levels[self.allowed], LEAVE]), axis=1)
 
     def choices(self, party: int) -> Ints:
         """Profiles by [the party's own move, the others' moves]; on both axes leaving is last."""

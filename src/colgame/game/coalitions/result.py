@@ -20,6 +20,7 @@ _INTERVAL_KEYS = {
     "value": "value_interval",
     "values": "value_intervals",
     "payments": "payment_intervals",
+    "break_even": "break_even_intervals",
     "help": "help_intervals",
     "price_of_privacy": "price_interval",
 }
@@ -142,6 +143,8 @@ class Coalitions(Result):
         level: The privacy level of all members, in everything but ``privacy_game``.
         weights: Each party's, by the name of the option.
         defaulted: Which of "accuracy_weight" and "privacy_weight" the user did not give.
+        break_even: The privacy weight up to which each party prefers the coalition of all to
+            training alone.
         most_valuable: The groups with the highest total utility, stable or not.
         help: Entry [n][m] is what party m adds to the gain of party n, on average over all
             orders of joining. A row sums to that party's gain in the coalition of all.
@@ -157,6 +160,7 @@ class Coalitions(Result):
     level: float
     weights: Mapping[str, tuple[float, ...]] = field(repr=False)
     defaulted: tuple[str, ...] = field(repr=False)
+    break_even: tuple[Estimate, ...] = field(repr=False)
     core_stable: StableGroupings = field(repr=False)
     individually_stable: StableGroupings = field(repr=False)
     most_valuable: Grouping = field(repr=False)
