@@ -12,16 +12,17 @@ if TYPE_CHECKING:
 
 def describe(result: Plan) -> list[Block]:
     featured = result.featured
+    seen = [*protection.plan_exposure(result), *protection.protected_alternative(result)]
     return [
         *([Paragraph(result.preface)] if result.preface else []),
         Lead(headline(result)),
         *notes.warnings(result.assumptions),
         Paragraph(explanation(result)),
-        *notes.bullets("What your partner would see", protection.plan_exposure(result)),
-        *notes.bullets("If you need a guarantee", protection.protected_alternative(result)),
+        *notes.bullets("What your partner would see", seen),
         *confirmation.gain_grid(result),
         *arrangements.partner_grid(result),
         *arrangements.arrangement_grid(result),
+        *arrangements.doubt_key([*arrangements.partners(result), *arrangements.rivals(result)]),
         *(terms.mixed_deals(featured.solution) if result.game_options.get("mixed") else []),
         *terms.smooth_game(featured.solution),
         *notes.questions_for_partner(featured.curves),

@@ -52,18 +52,20 @@ def draw_errors(subjects: Sequence[Measured]) -> Figure:
     figure, panels = new_figure(len(parties), size=(max(4.9, 7 / len(parties)), 4.2))
     handles: list[Artist] = []
     for panel, party in zip(panels, parties, strict=True):
-        alone, best = [], 0.0
+        alone, together = [], []
         for position, one in enumerate(subjects):
             if party not in parties_with_tasks(one.curves):
                 continue
             cells = even_cells(one.curves)
             errors = [_error(one.curves, party, cell) for cell in cells]
-            look = {**style.line_style(position), "label": style.label_of(one.label)}
+            look = {**style.line_style(position), "label": style.label_of(one.label or "together")}
             handles.append(style.draw_series(panel, _levels(one.curves, cells), errors, **look))
             alone.append(float(one.curves.alone[:, party].mean()))
-            best = max(best, alone[-1] - min(error.mean for error in errors))
+            together += [error.mean for error in errors]
         lines = [panel.axhline(error, color=style.INK, lw=1, label="alone") for error in set(alone)]
-        _limit(panel, min(alone) - 1.3 * best, max(alone) + _WORST_SHOWN * best, best)
+        best = max(alone) - min(together)
+        if best > 0 and max(together) > max(alone) + _WORST_SHOWN * best:
+            panel.set_ylim(min(together) - 0.3 * best, max(alone) + _WORST_SHOWN * best)
         across = "level of both parties (0 is no protection)"
         style.caption(panel, style.party_labels(first)[party], across, _metric(first))
         style.rule(panel)
@@ -100,12 +102,12 @@ def draw_epsilon(subjects: Sequence[Measured]) -> Figure:
         if unit == "epsilon":
             _label_epsilons(panel)
         title = "With a guarantee" if unit == "epsilon" else "With no stated guarantee"
-        across = f"{unit}, for both parties (more protection to the right)"
+        across = f"{unit}, both parties (right is more private)"
         style.caption(panel, title, across, "mean gain, %")
         panel.axhline(0, color=style.INK, linewidth=1)
         style.rule(panel)
-    best = max(gains)
-    _limit(panels[0], max(min(*gains, 0) - 0.2 * best, -_WORST_SHOWN * best), 1.3 * best, best)
+    if max(gains) > 0 and min(gains) < -_WORST_SHOWN * max(gains):
+        panels[0].set_ylim(-_WORST_SHOWN * max(gains), 1.3 * max(gains))
     style.legend_below(figure, handles, len(units) + 1)
     return figure
 
@@ -135,7 +137,6 @@ def draw_sizes(subjects: Sequence[Solved]) -> Figure:
             name = f"{arrangement_name(curves)}: {levels_phrase(curves, cell)}"
             central = {**style.line_style(position), "label": literal(name)}
             gloomy = {**central, "ls": "", "mfc": "white", "ms": 8, "label": "pessimistic case"}
-            del gloomy["linestyle"], gloomy["markersize"]
             for pessimistic, look in ((False, central), (True, gloomy)):
                 if cases := [one for one in group if one.pessimistic == pessimistic]:
                     across = [one.partner_size or 0 for one in cases]
@@ -190,13 +191,6 @@ def _levels(curves: Curves, cells: Sequence[Cell]) -> list[float]:
 
 def _metric(curves: Curves) -> str:
     return literal(curves.metric.upper()) if arrangement_name(curves) else "error (alone = 1)"
-
-
-def _limit(panel: Axes, low: float, high: float, best_gain: float) -> None:
-    """Zoom in on where collaborating pays, if it pays anywhere."""
-    if best_gain > 0:
-        bottom, top = panel.get_ylim()
-        panel.set_ylim(max(low, bottom) if low > 0 else low, min(high, top) if low > 0 else high)
 
 
 def _label_epsilons(panel: Axes) -> None:

@@ -25,7 +25,7 @@ def frontier_rows(subjects: Sequence[Solved]) -> list[Row]:
 
 
 def draw_frontier(subjects: Sequence[Solved]) -> Figure:
-    figure, [panel] = new_figure(size=(7.6, 4.8))
+    figure, [panel] = new_figure(size=(9.8, 4.6))
     lines, marks = [], []
     for position, one in enumerate(subjects):
         look = style.line_style(position)
@@ -42,7 +42,7 @@ def draw_frontier(subjects: Sequence[Solved]) -> Figure:
     panel.axvline(0, color=style.FAINT, zorder=0)
     axes = (f"utility of {name}" for name in style.party_labels(subjects[0].curves))
     style.caption(panel, "Pareto frontier, among all pairs of levels (dots)", *axes)
-    style.legend_below(figure, [*lines, *marks], 2)
+    style.legend_below(figure, [*lines, *marks], 4 if len(lines) == 1 else 2)
     return figure
 
 
@@ -55,7 +55,7 @@ def _points(outcomes: Sequence[Outcome]) -> Floats:
 def _mark(panel: Axes, solution: Solution) -> list[Artist]:
     handles: list[Artist] = []
     if solution.deals:
-        look = {**style.DEAL, "ms": 17, "mfc": "none"}
+        look = {**style.DEAL, "ms": 15, "mfc": "none"}
         handles += panel.plot(*_points(solution.deals)[..., 0], **look, label="deal")
     if solution.contract:
         place = _points([solution.contract])[..., 0]

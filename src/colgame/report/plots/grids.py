@@ -24,6 +24,7 @@ from colgame.report.words.names import (
 )
 
 _MOST_NUMBERED = 11  # levels along a side; past that, numbers in the cells cannot be read
+_HEADROOM = 1.6  # keeps the best cells light enough for dark numbers
 _PANEL = 4.9, 4.3
 
 
@@ -108,9 +109,9 @@ def _heat(
         aspect="auto",
         interpolation="nearest",
         cmap=SIGNED_COLOURS,
-        norm=Normalize(-1.5 * reach, 1.5 * reach, clip=True) if _fits(both) else _plain(reach),
+        norm=Normalize(-_HEADROOM * reach, _HEADROOM * reach),
     )
-    if _fits(both):
+    if max(both.shape[1:]) <= _MOST_NUMBERED:
         _number_cells(panel, both[party], margins, reach)
     else:
         panel.figure.colorbar(panel.images[0], ax=panel, extend="min")
@@ -123,21 +124,13 @@ def _heat(
     _name_levels(panel, subject.curves)
 
 
-def _fits(both: Floats) -> bool:
-    return max(both.shape[1:]) <= _MOST_NUMBERED
-
-
-def _plain(reach: float) -> Normalize:
-    return Normalize(-reach, reach)
-
-
 def _number_cells(panel: Axes, values: Floats, margins: Floats, reach: float) -> None:
     size = min(9.0, 58 / max(values.shape))
     digits = int(np.clip(2 - np.floor(np.log10(reach)), 0, 3))
     for cell in map(tuple, np.argwhere(~np.isnan(values)).tolist()):
         value, margin = values[cell], margins[cell]
         text = f"{value:z,.{digits}f}" + (f"\n±{margin:,.{digits}f}" if margin > 0 else "")
-        colour = "white" if abs(value) > 0.95 * reach else style.INK
+        colour = "white" if abs(value) > 1.01 * reach else style.INK
         panel.text(
             cell[0], cell[1], text, ha="center", va="center", size=size, c=colour, in_layout=False
         )
@@ -160,12 +153,12 @@ def _mark(panel: Axes, solution: Solution) -> list[Artist]:
     handles: list[Artist] = []
     contracts = [solution.contract] if solution.contract else []
     for outcomes, shift, look, label in (
-        (solution.deals, -0.38, {**style.DEAL, "ms": 7}, "deal (an equilibrium)"),
-        (contracts, 0.38, style.CONTRACT, "contract"),
+        (solution.deals, -0.35, {**style.DEAL, "ms": 7}, "deal (an equilibrium)"),
+        (contracts, 0.34, {**style.CONTRACT, "ms": 12}, "contract"),
     ):
         if outcomes:
             across, up = np.array([outcome.cell for outcome in outcomes]).T
-            handles += panel.plot(across + shift, up + 0.36, **look, label=label, clip_on=False)
+            handles += panel.plot(across + shift, up + 0.33, **look, label=label, clip_on=False)
     return handles
 
 

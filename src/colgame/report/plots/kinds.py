@@ -63,7 +63,7 @@ KINDS = {
     "utilities": Kind(
         "Each party's utility",
         "What the gain is worth to a party, less what sharing costs it; training alone is worth "
-        "0. Levels above the limit on epsilon are blank.",
+        "0. ± is the longer side of the 95% interval. Levels above the limit on epsilon are blank.",
         grids.draw_utilities,
         grids.utility_rows,
         _featured,

@@ -42,8 +42,8 @@ def line_style(position: int) -> dict[str, Any]:
     return {
         "color": PALETTE[position % len(PALETTE)],
         "marker": MARKERS[position % len(MARKERS)],
-        "linestyle": _DASHES[(position + position // len(PALETTE)) % len(_DASHES)],
-        "markersize": 5,
+        "ls": _DASHES[(position + position // len(PALETTE)) % len(_DASHES)],
+        "ms": 5,
     }
 
 

@@ -15,7 +15,7 @@ from colgame.common.intervals import Estimate
 from colgame.game.outcomes import outcome_at
 from colgame.game.payoffs import game_of
 from colgame.game.rules import RECOMMENDATIONS, cell_of, decide
-from colgame.game.solution import Solution
+from colgame.game.solution import BreakEven, Solution
 from colgame.game.weight_map import WeightMap, weight_axis, weight_map
 from colgame.report.canvas import new_figure
 from colgame.report.plots import style
@@ -98,9 +98,15 @@ def draw_maps(subjects: Sequence[Solved]) -> Figure:
     return figure
 
 
+def turning_points(break_even: BreakEven) -> list[float]:
+    """The weights past which a deal or a contract stops existing."""
+    return [high for _, high in (*break_even.deal, *break_even.contract) if math.isfinite(high)]
+
+
 def _shared_axis(subjects: Sequence[Solved]) -> Floats:
-    reach = max(weight_axis(one.solution, party)[-1] for one in subjects for party in (0, 1))
-    return np.linspace(0, reach, _WEIGHTS)
+    ends = [end for one in subjects for end in turning_points(one.solution.shared_break_even)]
+    given = [weight for one in subjects for weight in one.solution.terms.privacy_weight]
+    return np.linspace(0, 1.2 * max(*ends, *given) or 1.0, _WEIGHTS)
 
 
 def _prices(solution: Solution, weights: Floats) -> tuple[list[Estimate], list[Estimate]]:
@@ -130,6 +136,6 @@ def _paint(
     extent = -across[1] / 2, across[-1] + across[1] / 2, -up[1] / 2, up[-1] + up[1] / 2
     panel.imshow(values.T, origin="lower", aspect="auto", extent=extent, interpolation="nearest")
     weights = subject.solution.terms.privacy_weight
-    panel.plot(*weights, **{**style.DEAL, "marker": "P"}, label="your weights", clip_on=False)
+    panel.plot(*weights, **{**style.DEAL, "marker": "P"}, label="the weights used", clip_on=False)
     axes = (f"privacy weight of {name}" for name in style.party_labels(subject.curves))
     style.caption(panel, f"{title}\n{style.label_of(subject.label)}".strip(), *axes)

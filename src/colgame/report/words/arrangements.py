@@ -1,6 +1,7 @@
 """A plan's arrangements side by side, and its range over partner sizes."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from colgame.curves.result import Curves
 from colgame.game.outcomes import NORMAL_QUANTILE
 from colgame.game.solution import Cell
 from colgame.planning.result import Arrangement, Plan
-from colgame.report.blocks import Block, Grid
+from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import amount, percent_margin
 from colgame.report.words.names import (
     arrangement_name,
@@ -81,6 +82,13 @@ def partner_grid(plan: Plan) -> list[Block]:
     rows = [row(one) for one in partners(plan)]
     header = ["Partner's size", "Advice", "Levels", *party_names(plan.featured.curves)]
     return [Grid(header, rows, text_columns=3)] if len(rows) > 1 else []
+
+
+def doubt_key(shown: Iterable[Arrangement]) -> list[Block]:
+    """What the question mark in a table means, if a table has one."""
+    listed = {one.curves_file: one.solution.within_noise for one in shown}
+    marked = len(listed) > 1 and any(listed.values())
+    return [Paragraph("A question mark follows advice that is within noise.")] if marked else []
 
 
 def _advice(arrangement: Arrangement) -> list[str]:

@@ -60,7 +60,7 @@ def gain_grid(plan: Plan) -> list[Block]:
                 [f"- {segment}", *map(percent_interval, gains)]
                 for segment, gains in confirmation.segments.items()
             ),
-            ["- change in NDCG@10", *(number_interval(n) for n in confirmation.ndcg_change)],
+            ["- change in NDCG@10", *map(number_interval, confirmation.ndcg_change)],
         ]
     corner = "Gain (95% interval)" if curves.repeats > 1 else "Gain"
     return [Grid([corner, *party_names(curves)], rows)]

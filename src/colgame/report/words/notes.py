@@ -18,8 +18,8 @@ def warnings(notes: Iterable[str]) -> list[Block]:
     return [Caution(note) for note in notes if note.startswith(_WARNING)]
 
 
-def assumptions(notes: Iterable[str]) -> list[Block]:
-    return bullets("Assumptions", (note for note in notes if not note.startswith(_WARNING)))
+def assumptions(notes: Iterable[str], title: str = "Assumptions") -> list[Block]:
+    return bullets(title, (note for note in notes if not note.startswith(_WARNING)))
 
 
 def questions_for_partner(curves: Curves) -> list[Block]:

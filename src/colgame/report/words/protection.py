@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from colgame.curves.result import Curves
-from colgame.game.solution import Cell
+from colgame.game.solution import Cell, Solution
 from colgame.planning.folder import solved_again
 from colgame.planning.result import Plan
 from colgame.report.numbers import amount, share
@@ -49,18 +49,21 @@ def protected_alternative(plan: Plan) -> list[str]:
     limit = max(REFERENCE_EPSILON, strongest)
     whose = "either side" if len(bare) == 2 else party_names(curves)[bare[0]]
     reason = (
-        f"The advice guarantees nothing for {whose}: at these weights protection costs more than "
-        f"it is worth. --max-epsilon {amount(limit)} makes it compulsory"
+        f"Nothing is guaranteed for {whose}: at these weights protection costs more than it is "
+        f"worth. --max-epsilon {amount(limit)} makes a guarantee compulsory."
     )
     other = solved_again(replace(plan, arrangements=eligible), max_epsilon=limit, smooth=False)
-    solution = other.featured.solution
-    if (protected := solution.recommended) is None:
-        return [f"{reason}, and then the advice is to train alone."]
-    price = protected.price_of_privacy
+    return [reason, _advice_with_limit(other.featured.solution)]
+
+
+def _advice_with_limit(solution: Solution) -> str:
+    curves, outcome = solution.curves, solution.recommended
+    if outcome is None:
+        return "With that limit, train alone."
+    price = outcome.price_of_privacy
     kept = f", {share(1 - price.mean)} of the unprotected gain" if price else ""
-    return [
-        f"{reason}.",
-        f"{ADVICE[solution.recommendation]} then, {how(solution.curves, protected.cell)}. Error "
-        f"{error_change(solution.curves, protected.gains)}{kept}.",
-        *exposure(solution.curves, protected.cell),
-    ]
+    return joined(
+        f"With that limit, {ADVICE[solution.recommendation].lower()}, {how(curves, outcome.cell)}.",
+        f"Error {error_change(curves, outcome.gains)}{kept}.",
+        *exposure(curves, outcome.cell),
+    )

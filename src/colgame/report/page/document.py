@@ -1,0 +1,87 @@
+"""The page as a whole, and the answer at its top."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from colgame.common.intervals import Estimate
+from colgame.common.version import VERSION
+from colgame.game.solution import Solution
+from colgame.planning.result import Plan
+from colgame.report.markup import templates
+from colgame.report.numbers import number_interval, percent_interval, share
+from colgame.report.page.sections import sections
+from colgame.report.page.what_if import what_if
+from colgame.report.plan import explanation, headline
+from colgame.report.plots.kinds import KINDS
+from colgame.report.words import confirmation, notes, verdict
+from colgame.report.words.names import party_names
+
+
+@dataclass(frozen=True)
+class Tile:
+    """One of the few numbers that stand out."""
+
+    label: str
+    value: str
+    detail: str
+
+
+def page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
+    """``pictures`` holds a PNG for each kind of plot that applies."""
+    solution = plan.featured.solution
+    recommendation = "alone" if plan.recommended is None else solution.recommendation
+    return (
+        templates()
+        .get_template("report.html")
+        .render(
+            plan=plan,
+            version=VERSION,
+            parties=party_names(solution.curves),
+            recommendation=recommendation,
+            advice=verdict.ADVICE[recommendation],
+            doubt=_doubt(plan),
+            headline=headline(plan),
+            warnings=notes.warnings(plan.assumptions),
+            explanation=explanation(plan),
+            tiles=[] if plan.recommended is None else _tiles(solution),
+            sections=sections(plan),
+            pictures=pictures,
+            kinds=KINDS,
+            what_if=what_if(plan),
+        )
+    )
+
+
+def _doubt(plan: Plan) -> str:
+    """What must stand beside the advice, however little else is read."""
+    stability = plan.featured.solution.stability
+    if confirmation.standing(plan) == "fails":
+        return "does not hold on fresh repeats"
+    if stability is None:
+        return "measured only once"
+    if stability.within_noise:
+        return "the need for a contract is unsure" if stability.together_is_sure else "within noise"
+    return "not confirmed" if confirmation.standing(plan) == "unclear" else ""
+
+
+def _tiles(solution: Solution) -> list[Tile]:
+    outcome = solution.recommended
+    if outcome is None:
+        return []
+    tiles = [
+        _tile(f"Gain of {name}", gain, percent_interval(gain))
+        for name, gain in zip(party_names(solution.curves), outcome.gains, strict=True)
+    ]
+    under_contract = solution.recommendation == "contract"
+    if price := (outcome.price_of_privacy if under_contract else solution.price_interval):
+        label = f"Price of Privacy{' under the contract' if under_contract else ''}"
+        tiles.append(_tile(label, price, number_interval(price, 2)))
+    if solution.confidence is not None:
+        tiles.append(Tile("Confidence", share(solution.confidence), "of resamples agree"))
+    return tiles
+
+
+def _tile(label: str, estimate: Estimate, text: str) -> Tile:
+    value, _, ends = text.partition(" ")
+    known = ends and estimate.low != estimate.high
+    return Tile(label, value, f"95% interval: {ends.strip('()')}" if known else "")

@@ -1,0 +1,162 @@
+"""What the page says below the verdict."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from colgame.curves.guarantee import Guarantee
+from colgame.game.solution import Solution
+from colgame.planning.result import Plan
+from colgame.report.blocks import Block, Grid, Paragraph
+from colgame.report.numbers import amount, number_interval, share
+from colgame.report.words import arrangements, confirmation, notes, protection, terms, verdict
+from colgame.report.words.names import arrangement_name, level_name, party_names
+
+_PROTOCOLS = {
+    "joint": "One model is trained on both parties' data, and both use it as it is.",
+    "exchange": "Each party trains its own model, on its own data and what the other released.",
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    """Blocks, and below them the pictures of these kinds. ``key`` is the section's anchor."""
+
+    key: str
+    title: str
+    blocks: Sequence[Block]
+    plots: Sequence[str] = ()
+
+
+def sections(plan: Plan) -> list[Section]:
+    solution = plan.featured.solution
+    assumed = notes.assumptions([*terms.weights(solution), *plan.assumptions], title="")
+    everything = [
+        Section("protection", "What is and is not protected", _protection(plan)),
+        Section("terms", "The terms", _terms(plan)),
+        Section("weights", "Try other weights", [terms.break_even_grid(solution)]),
+        Section("confidence", "How sure this is", _confidence(plan)),
+        Section("partner", "The unseen partner", _partner(plan), ["partner-size"]),
+        Section("options", "The options", _options(plan), ["epsilon", "alone-together"]),
+        Section(
+            "game",
+            "The game in detail",
+            _game(solution),
+            ["gains", "utilities", "frontier", "price-of-privacy", "map"],
+        ),
+        Section("assumptions", "Assumptions", assumed),
+    ]
+    return [section for section in everything if section.blocks]
+
+
+def _protection(plan: Plan) -> list[Block]:
+    curves, outcome = plan.featured.curves, plan.featured.solution.recommended
+    if plan.recommended is None or outcome is None:
+        return [Paragraph("Training alone shares nothing, so the partner sees nothing.")]
+    if curves.guarantees is None:
+        return [Paragraph("The curves do not say what these levels protect.")]
+    promises = [curves.guarantees[party][outcome.cell[party]] for party in (0, 1)]
+    rows = [
+        ["Protection", *(level_name(curves, party, outcome.cell[party]) for party in (0, 1))],
+        ["What is guaranteed", *map(_guaranteed, promises)],
+        ["What the partner sees", *(promise.shares for promise in promises)],
+        ["What is not protected", *(promise.leaks for promise in promises)],
+    ]
+    header = ["", *(f"Data of {name}" for name in party_names(curves))]
+    return [
+        Grid(header, rows, text_columns=3),
+        *notes.bullets("If you need a guarantee", protection.protected_alternative(plan)),
+    ]
+
+
+def _guaranteed(promise: Guarantee) -> str:
+    if math.isinf(promise.epsilon):
+        return "nothing"
+    unit = arrangements.PROTECTED.get(promise.unit, promise.unit)
+    factor = amount(math.exp(min(promise.epsilon, 700)))
+    exception = f", up to a chance of {promise.delta:.2g}" if promise.delta else ""
+    return (
+        f"differential privacy for {unit}: changing it makes no release more than {factor} times "
+        f"as likely{exception}"
+    )
+
+
+def _terms(plan: Plan) -> list[Block]:
+    solution, curves = plan.featured.solution, plan.featured.curves
+    opening = _PROTOCOLS.get(curves.protocol, "")
+    if plan.recommended is None:
+        opening = (
+            f"There is nothing to sign. What follows is about {arrangement_name(curves)}, which "
+            "came closest."
+        )
+    return [
+        Paragraph(opening),
+        *terms.outcome_grid(solution),
+        *notes.bullets("Breaking the contract", terms.temptations(solution)),
+        *notes.bullets("Payments", terms.side_payment(solution)),
+    ]
+
+
+def _confidence(plan: Plan) -> list[Block]:
+    solution = plan.featured.solution
+    blocks: list[Block] = [
+        Paragraph(verdict.joined(verdict.noise_warning(solution), verdict.confidence(solution)))
+    ]
+    if stability := solution.stability:
+        rows = [[verdict.ADVICE[name], share(part)] for name, part in stability.shares.items()]
+        blocks.append(Grid(["Advice", f"Share of {stability.resamples:,} resamples"], rows))
+    if plan.confirmation is None:
+        return [*blocks, *confirmation.gain_grid(plan)]
+    alone = " and ".join(map(number_interval, plan.confirmation.ndcg_alone))
+    return [
+        *blocks,
+        Paragraph(
+            "The best of many noisy options looks better than it is, so the recommended levels "
+            f"were measured again. {confirmation.confirmation_sentence(plan)}"
+        ),
+        *confirmation.gain_grid(plan),
+        Paragraph(f"NDCG@10 scores each user's top ten, from 0 to 1. Alone it is {alone}."),
+    ]
+
+
+def _partner(plan: Plan) -> list[Block]:
+    if not (cases := arrangements.partners(plan)):
+        return []
+    gloomy = [
+        note for one in cases if one.pessimistic for note in notes.recorded(one.curves, "notes")
+    ]
+    return [
+        Paragraph("The partner's data was not seen. All figures are estimated from yours."),
+        *arrangements.partner_grid(plan),
+        *arrangements.doubt_key(cases),
+        *notes.bullets("The pessimistic case", (n for n in gloomy if n not in plan.assumptions)),
+        *notes.questions_for_partner(plan.featured.curves),
+    ]
+
+
+def _options(plan: Plan) -> list[Block]:
+    protected = arrangements.PROTECTED.get(plan.protect)
+    rule = f"Only one that can protect {protected} may be recommended." if protected else ""
+    return [
+        Paragraph(
+            verdict.joined(
+                "An arrangement is a way to protect data (the mechanism) and a way to train on "
+                "it (the protocol).",
+                rule,
+            )
+        ),
+        *arrangements.arrangement_grid(plan),
+        *arrangements.doubt_key(arrangements.rivals(plan)),
+    ]
+
+
+def _game(solution: Solution) -> list[Block]:
+    frontier = terms.outcome_list(solution, solution.frontier, "The Pareto frontier")
+    subject = f"Unless a picture names others, this is about {arrangement_name(solution.curves)}."
+    return [
+        Paragraph(verdict.joined(subject, *terms.efficiency(solution))),
+        *terms.all_deals(solution),
+        *terms.mixed_deals(solution),
+        *terms.smooth_game(solution),
+        *([frontier] if solution.frontier else []),
+    ]

@@ -1,0 +1,130 @@
+"""The plan's answer at every stop of the two sliders. The page only looks it up."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints
+from colgame.common.intervals import Estimate
+from colgame.curves.guarantee import level_of
+from colgame.curves.result import Curves
+from colgame.game.outcomes import outcome_at
+from colgame.game.payoffs import game_of
+from colgame.game.rules import ALONE, NO_CELL, RECOMMENDATIONS
+from colgame.game.solution import Solution
+from colgame.game.weight_map import weight_map
+from colgame.planning.ranking import middle_size
+from colgame.planning.result import Plan
+from colgame.report.numbers import number_interval, percent_interval
+from colgame.report.plots.weights import turning_points
+from colgame.report.words.arrangements import REFERENCE_EPSILON
+from colgame.report.words.protection import exposure
+from colgame.report.words.verdict import ADVICE, how, joined, noise_mark
+
+_MOST_STEPS = 80
+
+
+def what_if(plan: Plan) -> dict[str, Any]:
+    """``choices[i][j]`` is the position in ``answers`` for the weights at stops i and j."""
+    solutions = _contenders(plan)
+    given = plan.featured.solution.terms.privacy_weight
+    weights = [_stops(solutions, party, given[party]) for party in (0, 1)]
+    keys = _best(solutions, weights)
+    distinct, choices = np.unique(keys.reshape(-1, keys.shape[-1]), axis=0, return_inverse=True)
+    return {
+        "weights": [stops.tolist() for stops in weights],
+        "start": [int(np.searchsorted(weights[party], given[party])) for party in (0, 1)],
+        "choices": choices.reshape(keys.shape[:2]).tolist(),
+        "answers": [_answer(solutions, *key) for key in distinct.tolist()],
+    }
+
+
+def _contenders(plan: Plan) -> list[Solution]:
+    size = middle_size(one.partner_size for one in plan.arrangements)
+    central = [one for one in plan.arrangements if one.partner_size == size and not one.pessimistic]
+    return [one.solution for one in central if one.eligible]
+
+
+def _gain_when_protected(curves: Curves) -> float:
+    even_gains = np.diagonal(curves.gains.sum(axis=0))
+    return float(np.interp(level_of(REFERENCE_EPSILON), curves.levels[0], even_gains))
+
+
+def _stops(solutions: Sequence[Solution], party: int, given: float) -> Floats:
+    """Round weights to a little past the last that pays, with the plan's own among them."""
+    ranges = [r for one in solutions for r in (one.break_even[party], one.shared_break_even)]
+    reach = 1.2 * max([given, *(end for one in ranges for end in turning_points(one))]) or 1.0
+    exponent = math.floor(math.log10(reach / _MOST_STEPS))
+    step = next(step for step in (1, 2, 5, 10) if step * 10.0**exponent * _MOST_STEPS >= reach)
+    count = math.ceil(reach / (step * 10.0**exponent))
+    return np.unique([given, *(float(f"{step * n}e{exponent}") for n in range(count + 1))])
+
+
+def _best(solutions: Sequence[Solution], weights: Sequence[Floats]) -> Ints:
+    """For each pair of weights: the winner's position, its advice, its cell and its deal's cell.
+
+    The winner is ``ranking.best_arrangement``'s, found for all pairs at once.
+    """
+    shape = len(weights[0]), len(weights[1])
+    keys = [np.full((*shape, 6), (NO_CELL, ALONE, *[NO_CELL] * 4))]
+    merits = [np.full((3, *shape), -np.inf)]
+    for position, solution in reversed(list(enumerate(solutions))):  # the first wins a tie
+        answers = weight_map(solution, *weights)
+        first, second = _utilities(solution, weights, answers.cell)
+        merit = [
+            first * second,
+            first + second,
+            np.full(shape, _gain_when_protected(solution.curves)),
+        ]
+        takes_part = answers.recommendation != ALONE
+        merits.append(np.where(takes_part, merit, -np.inf))
+        parts = np.full(shape, position), answers.recommendation, answers.cell, answers.deal_cell
+        keys.append(np.where(takes_part[..., None], np.dstack(parts), keys[0]))
+    winners = np.lexsort(np.stack(merits, axis=-1)[::-1])[..., -1]
+    return np.stack(keys)[winners, *np.indices(shape)]
+
+
+def _utilities(solution: Solution, weights: Sequence[Floats], cells: Ints) -> list[Floats]:
+    game, stops = game_of(solution.curves, solution.terms), np.indices(cells.shape[:2])
+    return [
+        game.utility(party, weights[party][:, None, None])[
+            stops[party], cells[..., 0], cells[..., 1]
+        ]
+        for party in (0, 1)
+    ]
+
+
+def _answer(solutions: Sequence[Solution], position: int, code: int, *cells: int) -> dict[str, Any]:
+    recommendation = RECOMMENDATIONS[code]
+    answer = {"recommendation": recommendation, "advice": ADVICE[recommendation]}
+    if code == ALONE:
+        defined = any(one.price_of_privacy is not None for one in solutions)
+        price = "1: all of the gain is lost" if defined else "undefined"
+        return {
+            **answer,
+            "how": "Share nothing.",
+            "gains": ["none"] * 2,
+            "price": price,
+            "seen": "",
+        }
+    curves = solutions[position].curves
+    game = game_of(curves, solutions[position].terms)
+    outcome = outcome_at(curves, game, None, (cells[0], cells[1]))
+    price = _price(outcome.price_of_privacy)
+    if recommendation == "contract" and outcome.price_of_privacy:
+        unbound = 1.0 if cells[2] == NO_CELL else game.prices[cells[2], cells[3]]
+        price += f"; {unbound:z.2f} without the contract"
+    return {
+        **answer,
+        "how": f"Share {how(curves, outcome.cell)}.",
+        "gains": [joined(percent_interval(gain), noise_mark(gain)) for gain in outcome.gains],
+        "price": price,
+        "seen": " ".join(exposure(curves, outcome.cell)),
+    }
+
+
+def _price(price: Estimate | None) -> str:
+    """Without an interval: that would need resamples at these weights."""
+    return number_interval(Estimate(price.mean), 2) if price else "undefined"
