@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.options import Numbers, number_list
 from colgame.curves.guarantee import level_of
+from colgame.measurement.dp_als import DpAls
+from colgame.measurement.dp_sgd import DpSgd
 from colgame.privacy.bounded_dp import BoundedDp
 from colgame.privacy.custom import CustomMechanism
 from colgame.privacy.mechanism import Mechanism
@@ -20,6 +22,8 @@ MECHANISMS: dict[str, Mechanism] = {
         Suppression(),
         BoundedDp(),
         RandomizedResponse(),
+        DpSgd(),
+        DpAls(),
     )
 }
 

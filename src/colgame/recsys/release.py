@@ -1,0 +1,87 @@
+"""What private training takes and gives: parties' contributions in, an item table out.
+
+Private training may not look at a mean, a spread or tuned settings. Its unit is a quarter of the
+public scale, and its settings are constants.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.data.scale import Scale
+from colgame.data.trial import Rows
+from colgame.recsys.als import AlsSettings
+
+SETTINGS = AlsSettings()
+# The variance that a good model leaves unexplained, in squared units.
+RESIDUAL_VARIANCE = 0.75
+# The mean square of one factor.
+_TYPICAL_TASTE = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Contribution:
+    """One party's raw rows, and its noise multiplier: 0 for neither noise nor clipping."""
+
+    rows: Rows
+    noise: float
+    rng: np.random.Generator
+
+
+@dataclass(frozen=True, eq=False)
+class Release:
+    """What the parties end up with in common. All of it is computed from noised sums.
+
+    Attributes:
+        items: The item table, for ratings less ``mean`` in units of ``spread``.
+        worth: [item, 2]: how many clean ratings' worth its bias and its factors rest on.
+        tastes: The mean of p p^T over the ratings, with p a user's factors.
+    """
+
+    mean: float
+    spread: float
+    items: Floats
+    worth: Floats
+    tastes: Floats
+
+
+def unit_of(scale: Scale) -> float:
+    return scale.width / 4
+
+
+def middle_of(scale: Scale) -> float:
+    return scale.low + scale.width / 2
+
+
+def credible(counts: Floats, deviation: float) -> Floats:
+    """Noised counts less half a deviation, so that few rows seem rated by noise alone."""
+    return np.maximum(counts - deviation / 2, 0)
+
+
+def reliability(counts: Floats, deviation: float, bias_feature: float) -> Floats:
+    """[row, 2]: the weight of a noised sum in generalised least squares, for bias and factors.
+
+    A sum of error times feature over n ratings has the sampling variance v = n s r, where s is
+    the feature's mean square and r the error's. With noise on top, its weight is v / (v + d^2).
+    """
+    if not deviation:
+        return np.ones((len(counts), 2))
+    sampling = np.outer(counts, [bias_feature**2, _TYPICAL_TASTE]) * RESIDUAL_VARIANCE
+    return sampling / (sampling + deviation**2)
+
+
+def by_column(pairs: Floats, factors: int) -> Floats:
+    """[row, 2], for the bias and the factors, spread over a table's columns."""
+    return np.repeat(pairs, (1, factors), axis=1).astype(np.float32)
+
+
+def pooled_mean(totals: Floats, counts: Floats, deviations: Floats, scale: Scale) -> float:
+    """The mean rating, from each party's noised total and count of values within [-1, 1].
+
+    Each party is weighed by its precision, and the middle of the scale counts as one rating.
+    """
+    counts = np.maximum(counts, 0)
+    weights = counts / np.maximum(counts + deviations**2, 1)
+    centred = np.clip(weights @ totals / (weights @ counts + 1), -1, 1)
+    return middle_of(scale) + float(centred) * scale.width / 2
