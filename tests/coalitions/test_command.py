@@ -143,7 +143,9 @@ def test_bad_input_is_refused_before_the_work(cli, ratings_file, arguments, mess
     assert message in cli.error("coalitions", ratings_file, *arguments)
 
 
-def test_what_a_saved_result_cannot_answer_is_refused(cli):
+def test_what_a_saved_result_cannot_answer_is_refused(cli, tmp_path):
+    (tmp_path / "printed.json").write_text(cli.text("coalitions", SAMPLE, "--json"))
+    assert "that --out writes" in cli.error("coalitions", tmp_path / "printed.json")
     assert "not trained again" in cli.error("coalitions", SAMPLE, "--repeats", 9)
     assert "Choose from 0, 0.5" in cli.error("coalitions", SAMPLE, "--level", 0.3)
     assert "also an input" in cli.error("coalitions", SAMPLE, "--out", SAMPLE)

@@ -1,5 +1,6 @@
 """Reading a coalitions file, trusting none of it."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ from colgame.curves.fields import (
 
 _NAME_IN_FOLDER = "coalitions.json"
 _GLANCE = 4096
+_TELLING_KEYS = (("format", "parties"), ("alone",), ("verdict", "parties"))
 
 
 def file_in(path: PathLike) -> Path:
@@ -42,21 +44,30 @@ def file_in(path: PathLike) -> Path:
 
 def is_stored(path: PathLike) -> bool:
     """Whether ``path`` looks like a result of colgame's rather than like ratings."""
-    with suppress(OSError):
-        if (place := file_in(path)).is_file():  # a pipe can be read only once
-            with place.open("rb") as file:
-                start = file.read(_GLANCE).lstrip()
-            keys = (b'"format"', b'"parties"'), (b'"alone"',), (b'"verdict"',)
-            return start.startswith(b"{") and any(all(k in start for k in some) for some in keys)
-    return False
+    return any(_opens_with(path, *keys) for keys in _TELLING_KEYS)
 
 
 def load_coalition_errors(path: PathLike) -> CoalitionErrors:
+    if _opens_with(path, "verdict", "recommended"):
+        raise ColgameError(
+            f"{path}: this is what --json printed, which holds the answer but not the "
+            "measurement. Pass the file that --out writes."
+        )
     content = read_stored(file_in(path), kind=KIND, newest_format=FORMAT)
     try:
         return _errors(content)
     except Damage as damage:
         raise ColgameError(f"{file_in(path)}: {damage}. Mend the file, or measure again.") from None
+
+
+def _opens_with(path: PathLike, *keys: str) -> bool:
+    with suppress(OSError):
+        if (place := file_in(path)).is_file():  # a pipe can be read only once
+            with place.open("rb") as file:
+                start = file.read(_GLANCE).lstrip()
+            found = (re.search(rb'"%b"\s*:' % key.encode(), start) for key in keys)
+            return start.startswith(b"{") and all(found)
+    return False
 
 
 def _errors(content: dict[str, Any]) -> CoalitionErrors:

@@ -60,7 +60,9 @@ def _verdict(result: Coalitions) -> str:
         sentences.append("With levels of their own choice, there is a deal (below).")
     if "privacy_weight" in result.defaulted:
         weight, name = min(zip(_means(result.break_even), result.parties, strict=True))
-        limit = f"; above {amount(weight)}, {name} is better off alone than with all" * (weight > 0)
+        limit = f"; above {amount(weight)}, {_called(name)} is better off alone than with all" * (
+            weight > 0
+        )
         assumed = result.weights["privacy_weight"][0]
         sentences.append(f"This assumes the default privacy weight of {assumed:g}{limit}.")
     return " ".join(sentences)
@@ -135,24 +137,31 @@ def _listed(stable: StableGroupings, result: Coalitions) -> str:
 
 
 def _groups(grouping: Grouping) -> str:
-    together = [" + ".join(group) for group in grouping.groups if len(group) > 1]
+    together = [" + ".join(map(_called, group)) for group in grouping.groups if len(group) > 1]
     alone = [group[0] for group in grouping.groups if len(group) == 1]
     if not together:
         return "each alone"
     if len(grouping.groups) == 1:
         return "all together"
-    return ", beside ".join(together) + (f", with {_joined(alone)} alone" if alone else "")
+    groups = _joined([f"({group})" for group in together]) if together[1:] else together[0]
+    return groups + (f", with {_joined(alone)} alone" if alone else "")
 
 
 def _joined(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    *others, last = map(_called, names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _called(name: str) -> str:
+    """In a sentence, a bare number would not read as a name."""
+    return f"party {name}" if name.isdigit() else name
 
 
 def _sharing(result: Coalitions) -> str:
     core, best = result.core, result.most_valuable
     text = f"With payments, all together are worth {amount_interval(result.coalitions[-1].value)}"
     if len(best.groups) > 1:
-        text += f", and {_groups(best)} {amount_interval(best.value)}"
+        text += f", which is less than the {amount_interval(best.value)} of {_groups(best)}"
     doubt = " (within noise)" * bool(core.within_noise)
     if not core.exists:
         return (
