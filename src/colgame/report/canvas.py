@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from colgame.common.errors import unknown_choice
@@ -15,13 +16,17 @@ PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#0
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 SIGNED_COLOURS = "RdBu"
 PICTURE_FORMATS = ("png", "svg", "pdf")
+_DOTS_PER_INCH = 130
 
 
 def new_figure(
     columns: int = 1, *, rows: int = 1, size: tuple[float, float] = (5.4, 4.0)
 ) -> tuple[Figure, list[Axes]]:
     """A figure of panels, each ``size`` inches."""
-    figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    figure = Figure(
+        figsize=(size[0] * columns, size[1] * rows), dpi=_DOTS_PER_INCH, layout="constrained"
+    )
+    FigureCanvasAgg(figure)  # one renderer, whose text measurements layout and drawing share
     panels = list(figure.subplots(rows, columns, squeeze=False).flat)
     for panel in panels:
         panel.spines[["top", "right"]].set_visible(False)
@@ -43,10 +48,14 @@ def picture_format(path: PathLike) -> str:
 
 
 def picture_bytes(figure: Figure, file_format: str) -> bytes:
-    buffer = io.BytesIO()
+    buffer, layout = io.BytesIO(), figure.get_layout_engine()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script the font lacks
-        figure.savefig(buffer, format=file_format, dpi=130)
+        if layout is not None:
+            layout.execute(figure)
+        figure.set_layout_engine(None)  # or else saving would draw everything twice
+        figure.savefig(buffer, format=file_format, dpi=_DOTS_PER_INCH)
+    figure.set_layout_engine(layout)
     return buffer.getvalue()
 
 

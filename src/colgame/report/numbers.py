@@ -35,9 +35,12 @@ def amount(value: float) -> str:
 
 
 def amount_interval(estimate: Estimate) -> str:
-    if math.isnan(estimate.low) or estimate.low == estimate.high:
+    """An amount and its interval, all to the same decimal place."""
+    largest = max(abs(estimate.low), abs(estimate.high))
+    if not 0 < largest < math.inf or estimate.low == estimate.high:
         return amount(estimate.mean)
-    return f"{amount(estimate.mean)} ({amount(estimate.low)} to {amount(estimate.high)})"
+    style = f"z,.{max(0, 2 - math.floor(math.log10(largest)))}f"
+    return f"{estimate.mean:{style}} ({estimate.low:{style}} to {estimate.high:{style}})"
 
 
 def share(fraction: float) -> str:
@@ -55,7 +58,7 @@ def byte_size(count: float) -> str:
 
 
 def _ends(low: float, high: float, digits: int) -> str:
-    if math.isnan(low):
+    if math.isnan(low) or low == high:
         return ""
     if math.isinf(low) and math.isinf(high):
         return " (unbounded)"

@@ -44,7 +44,8 @@ def headline(plan: Plan) -> str:
         return f"Train alone: none of the measured arrangements protects {protected}."
     sentence = confirmation.confirmation_sentence(plan)
     doubt = "" if confirmation.standing(plan) == "holds" else sentence
-    return verdict.joined(verdict.headline(plan.featured.solution), doubt)
+    eligible = [one.solution for one in arrangements.rivals(plan) if one.eligible]
+    return verdict.joined(verdict.headline(plan.featured.solution, eligible), doubt)
 
 
 def explanation(plan: Plan) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from colgame.common.intervals import Estimate
 from colgame.common.version import VERSION
 from colgame.game.solution import Solution
 from colgame.planning.result import Plan
@@ -69,19 +68,18 @@ def _tiles(solution: Solution) -> list[Tile]:
     if outcome is None:
         return []
     tiles = [
-        _tile(f"Gain of {name}", gain, percent_interval(gain))
+        _tile(f"Gain of {name}", percent_interval(gain))
         for name, gain in zip(party_names(solution.curves), outcome.gains, strict=True)
     ]
     under_contract = solution.recommendation == "contract"
     if price := (outcome.price_of_privacy if under_contract else solution.price_interval):
         label = f"Price of Privacy{' under the contract' if under_contract else ''}"
-        tiles.append(_tile(label, price, number_interval(price, 2)))
+        tiles.append(_tile(label, number_interval(price, 2)))
     if solution.confidence is not None:
         tiles.append(Tile("Confidence", share(solution.confidence), "of resamples agree"))
     return tiles
 
 
-def _tile(label: str, estimate: Estimate, text: str) -> Tile:
+def _tile(label: str, text: str) -> Tile:
     value, _, ends = text.partition(" ")
-    known = ends and estimate.low != estimate.high
-    return Tile(label, value, f"95% interval: {ends.strip('()')}" if known else "")
+    return Tile(label, value, ends and f"{ends.strip('()')} (95%)")

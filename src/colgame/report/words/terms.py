@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from colgame.game.solution import MixedDeal, Outcome, Smooth, Solution
 from colgame.report.blocks import Block, Grid, Paragraph
@@ -54,7 +55,7 @@ def outcome_list(solution: Solution, outcomes: tuple[Outcome, ...], title: str) 
             ", ".join(short_level_name(curves, n, one.cell[n]) for n in (0, 1)),
             ", ".join(percent(gain.mean) for gain in one.gains),
             ", ".join(amount(utility.mean) for utility in one.utilities),
-            _price(one),
+            _price(solution, one),
         ]
         for one in outcomes
     ]
@@ -86,10 +87,11 @@ def temptations(solution: Solution) -> list[str]:
             lines.append(f"The contract does not tempt {names[party]} to cheat.")
             continue
         level = level_name(curves, party, list(curves.levels[party]).index(temptation.level))
+        harm = temptation.partner_loss
         lines.append(
             f"By quietly moving to {level}, {names[party]} would win "
-            f"{amount(temptation.extra_utility)} in utility and cost {names[1 - party]} "
-            f"{amount(temptation.partner_loss)}."
+            f"{amount(temptation.extra_utility)} in utility; {names[1 - party]} would "
+            f"{'lose' if harm >= 0 else 'win'} {amount(abs(harm))}."
         )
     return lines
 
@@ -99,15 +101,16 @@ def side_payment(solution: Solution) -> list[str]:
     if payment is None:
         return ["No side payment helps: no levels are worth more in total than they cost."]
     levels = levels_phrase(solution.curves, payment.outcome.cell)
-    payer, payee = names[payment.payer], names[1 - payment.payer]
+    direction = f"from {names[payment.payer]} to {names[1 - payment.payer]}"
     if not payment.needed:
         return [
-            f"No side payment is needed. If the weights are money, {payer} paying {payee} "
-            f"{amount(payment.fair)} would split the surplus evenly, with {levels}."
+            f"No side payment is needed. If the weights are money, {amount(payment.fair)} "
+            f"{direction} would split the surplus evenly, with {levels}."
         ]
     return [
-        f"If the weights are money, both would accept {levels} with {payer} paying {payee} "
-        f"between {amount(payment.low)} and {amount(payment.high)}; {amount(payment.fair)} is fair."
+        f"If the weights are money, both would accept {levels} with a side payment {direction} "
+        f"of between {amount(payment.low)} and {amount(payment.high)}; {amount(payment.fair)} is "
+        "fair."
     ]
 
 
@@ -204,7 +207,7 @@ def _side_by_side(solution: Solution, columns: Mapping[str, Outcome]) -> Grid:
         *(party_row("Protection", party, protection) for party in (0, 1)),
         *(party_row("Gain", party, _gain) for party in parties_with_tasks(curves)),
         *(party_row("Utility", party, _utility) for party in (0, 1)),
-        row("Price of Privacy", _price),
+        row("Price of Privacy", partial(_price, solution)),
         row("Regret", _regret),
     ]
     return Grid(["95% intervals" if curves.repeats > 1 else "", *columns], body)
@@ -218,8 +221,10 @@ def _utility(outcome: Outcome, party: int) -> str:
     return amount_interval(outcome.utilities[party])
 
 
-def _price(outcome: Outcome) -> str:
-    price = outcome.price_of_privacy
+def _price(solution: Solution, outcome: Outcome) -> str:
+    """The first deal's interval allows for another deal being the true one."""
+    is_first_deal = bool(solution.deals) and outcome.cell == solution.deals[0].cell
+    price = solution.price_interval if is_first_deal else outcome.price_of_privacy
     return number_interval(price, 2) if price else "undefined"
 
 

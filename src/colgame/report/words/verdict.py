@@ -1,8 +1,10 @@
 """The answer in plain words: what to do, what that costs, and how sure it is."""
 
+from collections.abc import Sequence
+
 from colgame.common.intervals import Estimate
 from colgame.curves.result import Curves
-from colgame.game.solution import Cell, Outcome, Solution
+from colgame.game.solution import Cell, Outcome, Ranges, Solution
 from colgame.report.numbers import amount, number_interval, percent, share
 from colgame.report.words.names import (
     arrangement_name,
@@ -19,9 +21,9 @@ ADVICE = {
 }
 
 
-def headline(solution: Solution) -> str:
-    """The sentences that a reader in a hurry must not miss."""
-    return joined(noise_warning(solution), advice(solution), what_it_brings(solution))
+def headline(solution: Solution, alternatives: Sequence[Solution] = ()) -> str:
+    """What a reader in a hurry must not miss. ``alternatives`` may pay at other weights."""
+    return joined(noise_warning(solution), advice(solution, alternatives), what_it_brings(solution))
 
 
 def explanation(solution: Solution) -> str:
@@ -51,13 +53,13 @@ def noise_warning(solution: Solution) -> str:
     return f"{doubt}, and even {more} may not settle it: {cause}."
 
 
-def advice(solution: Solution) -> str:
+def advice(solution: Solution, alternatives: Sequence[Solution]) -> str:
     if is_one_sided(solution):
         return _payment_advice(solution)
     if not solution.weights_defaulted:
         return f"{ADVICE[solution.recommendation]}."
     assumed = f"none was given, so {amount(solution.terms.privacy_weight[0])} is assumed"
-    paying = solution.shared_break_even.contract or solution.shared_break_even.deal
+    paying = _weights_that_pay([solution, *alternatives])
     if not paying:
         return f"Train alone, whatever the privacy weight ({assumed})."
     weights = f"privacy weights {ranges_phrase(paying)} ({assumed})"
@@ -167,6 +169,18 @@ def grid_edge(solution: Solution) -> str:
         f"The {' and the '.join(at_edge)} {'lies' if len(at_edge) == 1 else 'lie'} at the highest "
         "level measured, so a longer grid may give another answer."
     )
+
+
+def _weights_that_pay(solutions: Sequence[Solution]) -> Ranges:
+    """Where, for one weight that both parties have, any of these has a deal or a contract."""
+    break_evens = [solution.shared_break_even for solution in solutions]
+    merged: list[tuple[float, float]] = []
+    for low, high in sorted(found for one in break_evens for found in (*one.deal, *one.contract)):
+        if merged and low <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], high)
+        else:
+            merged.append((low, high))
+    return tuple(merged)
 
 
 def _payment_advice(solution: Solution) -> str:
