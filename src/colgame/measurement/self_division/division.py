@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from colgame.common.arrays import Ints
+from colgame.data.holdout import FEWEST_RATINGS
 from colgame.data.parties import SIDES, Parties
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows, Training, Trial
@@ -14,6 +15,7 @@ from colgame.measurement.self_division.partner import Resemblance
 NAMES = ("you", "partner")
 # Raise this with any change to what ``Division.trial`` gives: it is part of the checkpoints' key.
 _REVISION = 1
+_FEWEST_USERS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,11 +115,16 @@ class Division:
         return _trial_of(training, _held(trial, 0), partner)
 
 
-def divide(own: Parties, sizes: tuple[float, float], alike: Resemblance) -> Division:
-    """Each party gets this share of ``own``; what the two leave over takes no part."""
-    rest = max(0.0, 1 - sum(sizes))
-    shares = (*sizes, rest) if rest > 1e-9 else sizes
+def divide(own: Parties, size: float, alike: Resemblance) -> Division:
+    """``own`` dealt between "you" and a "partner" that is ``size`` times as large."""
+    shares = 1 / (1 + size), size / (1 + size)
     return Division(replace(own, names=NAMES, shares=shares), alike)
+
+
+def smallest_share(own: Parties) -> float:
+    """The least share of the users that is all but sure to hold enough ratings for a party."""
+    counts = np.bincount(_numbers(own.rows, SIDES.index(own.by)))
+    return max(_FEWEST_USERS, 2 * FEWEST_RATINGS / float(np.median(counts))) / len(counts)
 
 
 def _evenly(count: int, chosen: int, start: float) -> Ints:

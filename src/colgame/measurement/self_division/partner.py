@@ -11,7 +11,6 @@ PARTNER_OPTIONS = frozenset(
 ESTIMATORS = ("corrected", "plain")
 SMALLEST, LARGEST = 0.01, 100.0
 MOST_SIZES = 12
-PESSIMISM = 0.25
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,9 @@ class Resemblance:
     common: float = 1.0
     duplicated: float = 0.0
     shifted: float = 0.0
+
+
+PESSIMISTIC = Resemblance(common=0.75, duplicated=0.2, shifted=0.05)
 
 
 def read_partners(
@@ -90,15 +92,15 @@ def pessimistic_case(partner: Partner) -> Partner:
 
 
 def resemblance(partner: Partner, by: str) -> Resemblance:
-    """In the pessimistic case, each share moves a quarter of the way to its worst value."""
+    """In the pessimistic case, ``PESSIMISTIC`` comes on top of what the user assumed."""
     overlaps = partner.item_overlap, partner.user_overlap
     common, duplicated = overlaps if by == "users" else overlaps[::-1]
     common, duplicated = 1.0 if common is None else common, duplicated or 0.0
-    doubt = PESSIMISM if partner.pessimistic else 0.0
+    doubt = PESSIMISTIC if partner.pessimistic else Resemblance()
     return Resemblance(
-        common=common * (1 - doubt),
-        duplicated=duplicated + doubt * (1 - duplicated),
-        shifted=partner.taste_shift + doubt * (1 - partner.taste_shift),
+        common=common * doubt.common,
+        duplicated=duplicated + doubt.duplicated * (1 - duplicated),
+        shifted=partner.taste_shift + doubt.shifted * (1 - partner.taste_shift),
     )
 
 

@@ -1,0 +1,120 @@
+"""From two halves of the own data to parties of any size. Gains are differences of log errors.
+
+A party of size n gains L(n) - L(n + m) from m new users, where L is the learning curve.
+
+Under exchange, a protected partner counts as less data. If the halves keep the share k of their
+gain at some level, a user at that level is worth w = 2^k - 1 unprotected ones, because the gain is
+about linear in log size. The gain is then L(n) - L(n + w m).
+
+Under joint, protection does harm: H(a, b) for a half at level a whose partner is at b. The harm to
+a party that holds the share q of the pool is the parabola through three known points:
+
+    q = 1     H(a, a)                        the whole pool is at level a
+    q = 1/2   H(a, b)
+    q = 0     H(b, b) + H(a, b) - H(b, a)    the pool is at b, and only the party's own rows at a
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.curves.result import Curves
+from colgame.measurement.self_division.evidence import Evidence
+from colgame.measurement.self_division.learning_curve import LearningCurve, extend
+from colgame.measurement.self_division.partner import Resemblance
+from colgame.measurement.serving import TRUSTS
+
+
+@dataclass(frozen=True)
+class Constants:
+    """Fitted by ``experiments.self_division``.
+
+    Attributes:
+        trend: See ``learning_curve``, as for ``fading``.
+        stakes: A better model has more to lose: harm grows by exp(stakes * fall in log error).
+        caution: The share of the gain that a receiver forgoes by first asking for evidence.
+    """
+
+    trend: float
+    fading: float
+    stakes: float
+    caution: float
+
+
+FITTED = Constants(trend=0.7, fading=0.08, stakes=4.0, caution=0.05)
+
+
+@dataclass(frozen=True, eq=False)
+class _Model:
+    """``halves`` is one half's gain as [own level, other's level]."""
+
+    curve: LearningCurve
+    halves: Floats
+    shift_loss: float
+    alike: Resemblance
+    constants: Constants
+
+    def joint(self, size: float, other: float) -> Floats:
+        harm = self.halves[0, 0] - self.halves
+        even = np.diagonal(harm)
+        whole, none = even[:, None], even + harm - harm.T
+        q = size / (size + other)
+        mixed = q * (2 * q - 1) * whole + 4 * q * (1 - q) * harm + (1 - q) * (1 - 2 * q) * none
+        shared = self._benefit(size, other, np.ones(1)) - mixed * self._stakes(size + other)
+        common = self.alike.common
+        return common * shared - (1 - common) * whole * self._stakes(size)
+
+    def exchange(self, size: float, other: float) -> Floats:
+        gains = np.maximum(0, self.halves[0])
+        kept = np.minimum(1, gains / gains[0]) if gains[0] else np.arange(len(gains)) == 0
+        benefits = [self._benefit(size, other, trust * (2.0**kept - 1)) for trust in TRUSTS]
+        best = np.maximum(0, np.max(benefits, axis=0))
+        return np.tile(self.alike.common * (1 - self.constants.caution) * best, (len(best), 1))
+
+    def _benefit(self, size: float, other: float, worth: Floats) -> Floats:
+        """On shifted items the partner does not help, and pulls the model its own way."""
+        shifted = self.alike.shifted
+        new = other - self.alike.duplicated * min(size, other)
+        misleading = max(0.0, self.shift_loss - shifted * float(self.curve.fall(0.5, 0.5)))
+        pull = 2 * worth * other / (size + worth * other)
+        harm = misleading * pull**2 * self._stakes(size + other)
+        return (1 - shifted) * self.curve.fall(size, worth * new) - harm
+
+    def _stakes(self, size: float) -> float:
+        return float(np.exp(self.constants.stakes * (self.curve.at(1) - self.curve.at(size))))
+
+
+def correct(
+    evidence: Evidence,
+    halves: Curves,
+    size: float,
+    alike: Resemblance,
+    constants: Constants = FITTED,
+) -> tuple[Floats, Floats]:
+    """``Curves.alone`` and ``Curves.together`` for a partner of this size.
+
+    The estimate is made once, from the means of all repeats, because ratios of single repeats
+    are unstable. The repeats returned are jackknife pseudo-values (Tukey 1958) centred on it, so
+    that their spread gives its standard error as that of measured repeats would.
+    """
+    sides = np.log(halves.alone[:, :, None, None] / halves.together)
+    either = (sides[:, 0] + sides[:, 1].swapaxes(1, 2)) / 2
+    losses = evidence.shift_losses[alike.shifted]
+
+    def curve_of(ladder: Floats) -> LearningCurve:
+        return extend(ladder, trend=constants.trend, fading=constants.fading)
+
+    def gains(kept: Floats) -> Floats:
+        curve = curve_of(evidence.ladder[kept].mean(axis=0))
+        model = _Model(curve, either[kept].mean(axis=0), losses[kept].mean(), alike, constants)
+        gain = model.joint if halves.protocol == "joint" else model.exchange
+        return -np.expm1(-np.array([gain(1.0, size), gain(size, 1.0).T]))
+
+    repeats = np.arange(halves.repeats)
+    estimates = gains(repeats)[None]
+    if len(repeats) > 1:
+        without = np.array([gains(np.delete(repeats, repeat)) for repeat in repeats])
+        estimates = estimates + (len(repeats) - 1) * (without.mean(axis=0) - without)
+    alone = np.exp([curve_of(ladder).at([1.0, size]) for ladder in evidence.ladder])
+    return alone, alone[:, :, None, None] * (1 - estimates)
