@@ -8,18 +8,15 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.intervals import Estimate
-from colgame.curves.guarantee import level_of
-from colgame.curves.result import Curves
 from colgame.game.outcomes import outcome_at
 from colgame.game.payoffs import game_of
 from colgame.game.rules import ALONE, NO_CELL, RECOMMENDATIONS
 from colgame.game.solution import Solution
 from colgame.game.weight_map import weight_map
-from colgame.planning.ranking import middle_size
+from colgame.planning.ranking import contenders, gain_when_protected
 from colgame.planning.result import Plan
 from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.plots.weights import turning_points
-from colgame.report.words.arrangements import REFERENCE_EPSILON
 from colgame.report.words.protection import exposure
 from colgame.report.words.verdict import ADVICE, how, joined, noise_mark
 
@@ -28,7 +25,7 @@ _MOST_STEPS = 80
 
 def what_if(plan: Plan) -> dict[str, Any]:
     """``choices[i][j]`` is the position in ``answers`` for the weights at stops i and j."""
-    solutions = _contenders(plan)
+    solutions = [plan.arrangements[position].solution for position in contenders(plan.arrangements)]
     given = plan.featured.solution.terms.privacy_weight
     weights = [_stops(solutions, party, given[party]) for party in (0, 1)]
     keys = _best(solutions, weights)
@@ -39,17 +36,6 @@ def what_if(plan: Plan) -> dict[str, Any]:
         "choices": choices.reshape(keys.shape[:2]).tolist(),
         "answers": [_answer(solutions, *key) for key in distinct.tolist()],
     }
-
-
-def _contenders(plan: Plan) -> list[Solution]:
-    size = middle_size(one.partner_size for one in plan.arrangements)
-    central = [one for one in plan.arrangements if one.partner_size == size and not one.pessimistic]
-    return [one.solution for one in central if one.eligible]
-
-
-def _gain_when_protected(curves: Curves) -> float:
-    even_gains = np.diagonal(curves.gains.sum(axis=0))
-    return float(np.interp(level_of(REFERENCE_EPSILON), curves.levels[0], even_gains))
 
 
 def _stops(solutions: Sequence[Solution], party: int, given: float) -> Floats:
@@ -76,7 +62,7 @@ def _best(solutions: Sequence[Solution], weights: Sequence[Floats]) -> Ints:
         merit = [
             first * second,
             first + second,
-            np.full(shape, _gain_when_protected(solution.curves)),
+            np.full(shape, gain_when_protected(solution.curves)),
         ]
         takes_part = answers.recommendation != ALONE
         merits.append(np.where(takes_part, merit, -np.inf))

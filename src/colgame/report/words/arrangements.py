@@ -10,6 +10,7 @@ from colgame.curves.guarantee import level_of
 from colgame.curves.result import Curves
 from colgame.game.outcomes import NORMAL_QUANTILE
 from colgame.game.solution import Cell
+from colgame.planning.ranking import REFERENCE_EPSILON
 from colgame.planning.result import Arrangement, Plan
 from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import amount, percent_margin
@@ -22,7 +23,6 @@ from colgame.report.words.names import (
     short_level_name,
 )
 
-REFERENCE_EPSILON = 5.0  # at which mechanisms are compared where the advice uses none
 PROTECTED = {"value": "a rating's value", "rating": "a whole rating", "user": "a whole user"}
 _ADVICE = {"alone": "alone", "collaborate": "deal", "contract": "contract"}
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 from colgame.curves.result import Curves
 from colgame.game.solution import Cell, Solution
 from colgame.planning.folder import solved_again
+from colgame.planning.ranking import REFERENCE_EPSILON
 from colgame.planning.result import Plan
 from colgame.report.numbers import amount, share
-from colgame.report.words.arrangements import REFERENCE_EPSILON, rivals
+from colgame.report.words.arrangements import rivals
 from colgame.report.words.names import epsilon_at, level_name, party_names
 from colgame.report.words.verdict import ADVICE, advised_outcome, error_change, how, joined
 
