@@ -15,7 +15,9 @@ from colgame.curves.result import Curves
 from colgame.data.scale import Scale
 from colgame.measurement.cells import OWN, Cell, alone_cell
 from colgame.measurement.laboratory import Laboratory, Request
+from colgame.measurement.workshop import TrainingMechanism
 from colgame.privacy.mechanism import UNPROTECTED, Mechanism
+from colgame.recsys.learner import Learner
 
 PROTOCOLS = ("joint", "exchange")
 ALONE = Request(None, (alone_cell(0, 2), alone_cell(1, 2)))
@@ -53,6 +55,11 @@ class Design:
                 together[:, party, i, j] = errors[:, position[cell], party]
         return together
 
+    def check(self, *, by: str, learner: Learner) -> None:
+        """Raise, before any long work, if the mechanism does not go with these options."""
+        if isinstance(self.mechanism, TrainingMechanism):
+            self.mechanism.check_setting(by=by, learner=learner, levels=self.levels)
+
     def guarantees(self, scale: Scale) -> tuple[Guarantee, ...]:
         return tuple(
             self.mechanism.guarantee(level, scale) if level else UNPROTECTED
@@ -66,7 +73,9 @@ def design_of(mechanism: Mechanism, protocol: str, levels: tuple[float, ...] | N
     return Design(mechanism, protocol, levels or mechanism.default_levels[protocol])
 
 
-def measure_designs(laboratory: Laboratory, designs: Sequence[Design]) -> list[Curves]:
+def measure_designs(
+    laboratory: Laboratory, designs: Sequence[Design], repeats: range | None = None
+) -> list[Curves]:
     """The curves of each design, all on the same repeats and against the same alone models."""
     names = laboratory.scenario.names
     if len(names) != 2:
@@ -74,14 +83,17 @@ def measure_designs(laboratory: Laboratory, designs: Sequence[Design]) -> list[C
             f"This takes two parties, but there are {len(names)}. Give one or two files and a "
             "--split such as 1:4, or use `colgame coalitions`."
         )
-    alone, *together = laboratory.errors([ALONE, *(design.request for design in designs)])
+    repeats = range(laboratory.run.repeats) if repeats is None else repeats
+    alone, *together = laboratory.errors([ALONE, *(design.request for design in designs)], repeats)
     return [
-        curves_of(laboratory, design, alone[:, [0, 1], [0, 1]], design.grid(errors))
+        _curves(laboratory, design, repeats, alone[:, [0, 1], [0, 1]], design.grid(errors))
         for design, errors in zip(designs, together, strict=True)
     ]
 
 
-def curves_of(laboratory: Laboratory, design: Design, alone: Floats, together: Floats) -> Curves:
+def _curves(
+    laboratory: Laboratory, design: Design, repeats: range, alone: Floats, together: Floats
+) -> Curves:
     scenario, levels = laboratory.scenario, np.array(design.levels)
     guarantees = design.guarantees(scenario.scale)
     simulated = [SIMULATED_NOISE] if design.mechanism.unit != "none" else []
@@ -96,17 +108,17 @@ def curves_of(laboratory: Laboratory, design: Design, alone: Floats, together: F
         guarantees=(guarantees, guarantees),
         provenance={
             **laboratory.provenance(),
-            "settings": _settings(laboratory, design),
+            "settings": _settings(laboratory, design, repeats),
             "notes": [*scenario.notes, *simulated],
         },
     )
 
 
-def _settings(laboratory: Laboratory, design: Design) -> list[dict[str, Any]]:
+def _settings(laboratory: Laboratory, design: Design, repeats: range) -> list[dict[str, Any]]:
     tuners: dict[str, int | None] = {"alone_1": 0, "alone_2": 1}
     if design.protocol == "joint":
         tuners["together"] = None
     return [
         {name: plain(laboratory.tuned(repeat, party).settings) for name, party in tuners.items()}
-        for repeat in range(laboratory.run.repeats)
+        for repeat in repeats
     ]

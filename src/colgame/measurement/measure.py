@@ -54,6 +54,7 @@ def measure(
         raise ColgameError("--epsilons: suppression has none. Give --levels, the shares withheld.")
     design = design_of(choose_mechanism(mechanism), protocol, asked_levels(levels, epsilons))
     run, partners = read_run(**running), read_partners(**unseen)
+    design.check(by=by, learner=run.learner)
     if len(partners) > 1:
         raise ColgameError("--partner-size: measure takes one size. For a range, use plan.")
     if out is not None:

@@ -41,12 +41,14 @@ def models(workshop: Workshop, mechanism: Mechanism | None, cells: Sequence[Cell
     candidates |= {cell: _candidates(workshop, None, cell, columns) for cell in alone}
     best = _best_models(workshop, versions, candidates)
     for cell in cells:
-        if (receiver := receiver_of(cell)) is not None:
-            fallback = best[alone_cell(receiver, len(cell))]
-            if cell not in best or not workshop.is_clearly_better(best[cell], fallback, receiver):
-                best[cell] = fallback
-        elif cell not in best:
-            raise diverged(workshop.learner, cell)
+        receiver = receiver_of(cell)
+        fallback = cell if receiver is None else alone_cell(receiver, len(cell))
+        if fallback not in best:
+            raise diverged(workshop.learner, fallback)
+        if receiver is not None and not (
+            cell in best and workshop.is_clearly_better(best[cell], best[fallback], receiver)
+        ):
+            best[cell] = best[fallback]
     return [best[cell] for cell in cells]
 
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ from colgame.privacy.mechanism import Mechanism
 from colgame.recsys.learner import UNUSED, Fit, Learner, Model, Use, Versions
 
 # A receiver uses what it got only if validation shows a gain of this many standard errors.
-EVIDENCE = 1.0
+EVIDENCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,10 @@ class Workshop:
 
 class TrainingMechanism(Mechanism):
     """One that acts during training, and so trains the protected cells' models itself."""
+
+    @abstractmethod
+    def check_setting(self, *, by: str, learner: Learner, levels: Iterable[float]) -> None:
+        """Raise if it cannot be measured fairly with these options."""
 
     @abstractmethod
     def models(self, workshop: Workshop, cells: Sequence[Cell]) -> Iterator[Model]:

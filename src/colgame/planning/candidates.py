@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from colgame.common import progress
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.options import Numbers
 from colgame.curves.guarantee import UNITS, covers, level_of
 from colgame.measurement.designs import PROTOCOLS, Design, design_of
 from colgame.measurement.mechanisms import MECHANISMS, as_grid, asked_levels, choose_mechanism
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
+from colgame.recsys.learner import Learner
 
 _FEWEST_PLAYABLE = 3
 
@@ -59,6 +61,24 @@ def choose_designs(
                 design = _reaching(design, max_epsilon)
             designs.append(design)
     return designs
+
+
+def suiting(
+    designs: Sequence[Design], protect: str, *, named: bool, by: str, learner: Learner
+) -> list[Design]:
+    """Without the mechanisms that were brought in unasked and do not go with the other options."""
+    kept, refusals = [], []
+    for design in designs:
+        try:
+            design.check(by=by, learner=learner)
+            kept.append(design)
+        except ColgameError as refusal:
+            refusals.append(refusal)
+    if refusals and (named or not any(covers(one.mechanism.unit, protect) for one in kept)):
+        raise refusals[0]
+    for reason in dict.fromkeys(map(str, refusals)):
+        progress.note(f"One mechanism is left out. {reason}")
+    return kept
 
 
 def _reaching(design: Design, limit: float) -> Design:

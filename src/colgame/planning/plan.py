@@ -27,10 +27,10 @@ from colgame.measurement.self_division.partner import (
     read_partners,
 )
 from colgame.planning import statements
-from colgame.planning.candidates import choose_designs, choose_mechanisms
+from colgame.planning.candidates import choose_designs, choose_mechanisms, suiting
 from colgame.planning.confirmation import confirm, fresh_repeats, with_gains_from
-from colgame.planning.ranking import best_arrangement, middle_size
-from colgame.planning.result import Arrangement, Confirmation, Plan
+from colgame.planning.ranking import best_arrangement
+from colgame.planning.result import Arrangement, Confirmation, Plan, central, middle_size
 
 _TERMS = frozenset(read_terms.__kwdefaults__ or ())
 _GAME = _TERMS | {"mixed", "smooth"}
@@ -88,20 +88,17 @@ def make_plan(sources: Sequence[Any], options: dict[str, Any]) -> Plan:
         epsilons=design.get("epsilons"),
         max_epsilon=terms.max_epsilon,
     )
-    split, by, holdout = parties.get("split"), parties.get("by"), parties.get("holdout")
-    job = _Job(
-        designs, protect, run, {**game, "seed": run.seed}, by or "users", holdout or "random"
-    )
+    split = parties.get("split")
+    by, holdout = parties.get("by", "users"), parties.get("holdout", "random")
+    designs = suiting(designs, protect, named="mechanism" in design, by=by, learner=run.learner)
+    job = _Job(designs, protect, run, {**game, "seed": run.seed}, by, holdout)
 
     data = read_all(sources or [synthetic_ratings()], reading)
     if partners:
         arrangements, confirmation = _estimated(job, only_own(data, split), partners)
     else:
         arrangements, confirmation = _measured(job, data, split)
-    size = middle_size(partner.size for partner in partners)
-    central = [
-        one.curves for one in arrangements if one.partner_size == size and not one.pessimistic
-    ]
+    headline = [arrangements[position] for position in central(arrangements)]
     return Plan(
         arrangements=tuple(arrangements),
         recommended=best_arrangement(arrangements),
@@ -113,9 +110,9 @@ def make_plan(sources: Sequence[Any], options: dict[str, Any]) -> Plan:
             data[0].name,
             in_halves=len(data) == 1 and data[0].parties is None and not partners and split is None,
             sizes=[partner.size for partner in partners],
-            size=size,
+            size=headline[0].partner_size,
         ),
-        assumptions=statements.assumptions(central, job.holdout),
+        assumptions=statements.assumptions([one.curves for one in headline], job.holdout),
         command=statements.command_line(sources, options),
     )
 
@@ -135,8 +132,8 @@ def _estimated(
     job: _Job, own: Ratings, partners: Sequence[Partner]
 ) -> tuple[list[Arrangement], Confirmation | None]:
     size = middle_size(partner.size for partner in partners)
-    central = next(partner for partner in partners if partner.size == size)
-    cases = [*partners, pessimistic_case(central)]
+    middle = next(partner for partner in partners if partner.size == size)
+    cases = [*partners, pessimistic_case(middle)]
     estimates = estimate_curves(own, job.designs, cases, job.run, by=job.by, holdout=job.holdout)
     arrangements = [
         job.arrangement(design, curves, partner)
@@ -150,11 +147,11 @@ def _estimated(
     [[again]] = estimate_curves(
         own,
         [replace(design, levels=as_grid(levels))],
-        [central],
+        [middle],
         job.run,
         by=job.by,
         holdout=job.holdout,
         repeats=fresh_repeats(job.run),
     )
-    with Laboratory(stand_in(own, central, by=job.by, holdout=job.holdout), job.run) as laboratory:
+    with Laboratory(stand_in(own, middle, by=job.by, holdout=job.holdout), job.run) as laboratory:
         return arrangements, with_gains_from(confirm(laboratory, *chosen), again)

@@ -1,5 +1,7 @@
 """A plan: every arrangement that was measured, the one recommended, and its confirmation."""
 
+import statistics
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -31,6 +33,22 @@ class Arrangement:
     eligible: bool
     partner_size: float | None = None
     pessimistic: bool = False
+
+
+def middle_size(sizes: Iterable[float | None]) -> float | None:
+    """The partner size that a plan speaks of. The user cannot choose the best one."""
+    known = {size for size in sizes if size is not None}
+    return statistics.median_low(known) if known else None
+
+
+def central(arrangements: Sequence[Arrangement]) -> list[int]:
+    """The positions of those that are neither for another partner size nor pessimistic."""
+    size = middle_size(one.partner_size for one in arrangements)
+    return [
+        position
+        for position, one in enumerate(arrangements)
+        if one.partner_size == size and not one.pessimistic
+    ]
 
 
 @dataclass(frozen=True)
@@ -86,8 +104,8 @@ class Plan(Result):
         if self.recommended is not None:
             return self.arrangements[self.recommended]
         return max(
-            self.arrangements,
-            key=lambda one: (one.eligible, not one.pessimistic, one.curves.gains.min(axis=0).max()),
+            (self.arrangements[position] for position in central(self.arrangements)),
+            key=lambda one: (one.eligible, one.curves.gains.min(axis=0).max()),
         )
 
     def to_dict(self) -> dict[str, Any]:
