@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import colgame
+
 DOCS = Path(__file__).parent.parent / "docs"
 FIGURES = DOCS / "figures"
 
@@ -40,3 +42,24 @@ def publish(page: str, name: str, text: str) -> None:
     if not found:
         sys.exit(f"{path} has no slot {start}.")
     path.write_text(content, "utf-8")
+
+
+def own_file() -> Path | None:
+    """The ratings file that the user named on the command line, to use in place of ours."""
+    return next((Path(word) for word in sys.argv[1:] if not word.startswith("-")), None)
+
+
+def own_or_ml_1m():
+    return colgame.read_ratings(own_file() or data_file(RATING_SETS["ML-1M"]))
+
+
+def publish_unless_own(page: str, name: str, text: str) -> None:
+    """The docs speak of our data, so results on the user's own are only printed."""
+    if own_file():
+        print(text, flush=True)
+    else:
+        publish(page, name, text)
+
+
+def figure_path(name: str) -> Path:
+    return Path(name) if own_file() else FIGURES / name

@@ -6,7 +6,8 @@ import pytest
 
 from colgame.game.solve import solve
 from experiments.planted import bowl, curves_of
-from tests.game.games import LEVELS, PUBLISHED, means
+from experiments.published import LEVELS, PUBLISHED
+from tests.game.games import means
 
 ONE_CELL = ([0], [0])
 

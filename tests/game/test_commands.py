@@ -9,7 +9,7 @@ from colgame.game.solve import solve
 from colgame.planning.folder import save_plan
 from colgame.planning.result import Arrangement, Plan
 from experiments.planted import bowl, curves_of, noisy
-from tests.game.games import LEVELS, PUBLISHED
+from experiments.published import LEVELS, PUBLISHED
 
 PENNIES = 'NFG 1 R "Pennies" { "a" "b" } { { "H" "T" } { "H" "T" } } 2 0 0 1 0 1 1 0'
 THREE_PLAYERS = 'NFG 1 R "" { "a" "b" "c" } { 2 2 2 } 1 1 1 ' + "0 0 0 " * 6 + "2 2 2"

@@ -16,7 +16,8 @@ from colgame.game.normal_form.equilibria import equilibria
 from colgame.game.normal_form.table import undominated
 from colgame.game.payoffs import game_of
 from colgame.game.solve import solve
-from tests.game.games import PUBLISHED, normal_form, small_curves, small_terms
+from experiments.published import PUBLISHED
+from tests.game.games import normal_form, small_curves, small_terms
 
 sizes = st.tuples(st.just(2), st.integers(1, 5), st.integers(1, 5))
 tied_games = arrays(int, sizes, elements=st.integers(-1, 2), fill=st.nothing())

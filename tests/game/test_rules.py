@@ -10,7 +10,8 @@ from colgame import ColgameError
 from colgame.curves.guarantee import Guarantee
 from colgame.game.solve import solve
 from experiments.planted import bowl, curves_of
-from tests.game.games import LEVELS, PUBLISHED, means, small_curves, small_terms
+from experiments.published import LEVELS, PUBLISHED
+from tests.game.games import means, small_curves, small_terms
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from colgame.common.streams import stream
 from colgame.game.solve import solve
 from experiments.planted import bowl, curves_of
-from tests.game.games import LEVELS
+from experiments.published import LEVELS
 
 BOWL = curves_of(bowl(LEVELS), LEVELS)
 

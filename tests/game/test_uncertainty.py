@@ -8,7 +8,7 @@ from colgame.common.streams import stream
 from colgame.game.solve import solve
 from experiments.interval_coverage import MEASURES, trials
 from experiments.planted import bowl, curves_of, noisy
-from tests.game.games import LEVELS, PUBLISHED
+from experiments.published import LEVELS, PUBLISHED
 
 CLEAR = curves_of(noisy(bowl(LEVELS), stream(0, "clear"), spread=1e-4), LEVELS)
 

@@ -5,7 +5,8 @@ from hypothesis import given
 from colgame.game.rules import RECOMMENDATIONS
 from colgame.game.solve import solve
 from colgame.game.weight_map import weight_axis, weight_map
-from tests.game.games import PUBLISHED, small_curves, small_terms
+from experiments.published import PUBLISHED
+from tests.game.games import small_curves, small_terms
 
 
 def inside(weight, ranges):

@@ -1,0 +1,196 @@
+"""Seconds for each model of a privacy grid on ML-1M: colgame against Cornac and Surprise.
+
+All three minimise the same objective with the same rate, penalty, passes, rows and noise, and
+score the same held-out rows. The peers run one fit on each core, in processes that are started
+and given the data before the clock does.
+"""
+
+import multiprocessing
+import time
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from colgame import read_ratings
+from colgame.common.compiled import compiled
+from colgame.common.surprise_import import import_surprise
+from colgame.data.parties import form_parties
+from colgame.measurement.executors import core_count
+from colgame.measurement.laboratory import Laboratory, Request, read_run
+from colgame.measurement.mechanisms import MECHANISMS
+from colgame.recsys.lanes import Size, aligned_zeros, load, multiply_add, native_lanes, store
+from colgame.recsys.sgd import Sgd, SgdSettings
+from colgame.recsys.surprise_learner import trainset
+from experiments.shared import RATING_SETS, data_file, markdown_table, publish
+from experiments.timing import hardware
+
+PASSES, RATE, PENALTY = 20, 0.015, 0.04
+MECHANISM = MECHANISMS["bounded-dp"]
+GRID = list(product(np.linspace(0, 0.1, 11).tolist(), repeat=2))
+
+
+@dataclass(frozen=True)
+class PlainSgd(Sgd):
+    """The peers' objective: a constant rate, one penalty, no priors and no tuning."""
+
+    def tune(self, errors):
+        return SgdSettings(RATE, 1, PENALTY, 0, PENALTY, 0)
+
+
+@cache
+def parties():
+    return form_parties([read_ratings(data_file(RATING_SETS["ML-1M"]))])
+
+
+@cache
+def trial():
+    return parties().trial(0, 0)
+
+
+def colgame_seconds(factors, cells, jobs):
+    """Seconds a model and each cell's RMSE. Laying out the repeat is outside, as for the peers."""
+    run = replace(
+        read_run(repeats=1, jobs=jobs, cache=False), learner=PlainSgd(factors, PASSES, False)
+    )
+    with Laboratory(parties(), run) as laboratory:
+        laboratory.errors([Request(None, ((0.0, 0.0),))])
+        start = time.perf_counter()
+        [errors] = laboratory.errors([Request(MECHANISM, tuple(cells))])
+        return (time.perf_counter() - start) / len(cells), errors[0].mean(axis=1)
+
+
+@cache
+def rows_by_party():
+    return [np.flatnonzero(trial().training.owners == party) for party in (0, 1)]
+
+
+def peer_error(fit, factors, cell):
+    training = trial().training
+    values = training.rows.values.copy()
+    for party, (level, rows) in enumerate(zip(cell, rows_by_party(), strict=True)):
+        if level:
+            rng = training.stream("noise", party)
+            values[rows] = MECHANISM.protect(values[rows], level, training.scale, rng)
+    mean, spread = values.mean(), values.std()
+    b_u, b_i, p, q = fit(training, (values - mean) / spread, factors)
+    errors = []
+    for rows in trial().test:
+        products = np.einsum("ij,ij->i", p[rows.users], q[rows.items])
+        predictions = mean + spread * (b_u[rows.users] + b_i[rows.items] + products)
+        errors.append(rows.rmse(predictions.clip(1, 5)))
+    return np.mean(errors)
+
+
+def start_values(training, factors):
+    return [
+        0.1 * training.stream("start", side).standard_normal((count, factors), "f")
+        for side, count in (("users", training.user_count), ("items", training.item_count))
+    ]
+
+
+def fit_cornac(training, values, factors):
+    from cornac.data import Dataset
+    from cornac.models import MF
+
+    columns = training.rows.users.astype(np.int64), training.rows.items.astype(np.int64), values
+    p, q = start_values(training, factors)
+    model = MF(
+        k=factors,
+        max_iter=PASSES,
+        learning_rate=RATE,
+        lambda_reg=PENALTY,
+        seed=0,
+        init_params={"U": p, "V": q},
+    ).fit(Dataset(training.user_count, training.item_count, {}, {}, columns))
+    return model.u_biases, model.i_biases, model.u_factors, model.i_factors
+
+
+def fit_surprise(training, values, factors):
+    rows = trainset(training.rows.users, training.rows.items, values)
+    model = import_surprise().SVD(factors, PASSES, lr_all=RATE, reg_all=PENALTY, random_state=0)
+    model.fit(rows)
+    users = [rows.to_raw_uid(user) for user in rows.all_users()]
+    items = [rows.to_raw_iid(item) for item in rows.all_items()]
+    p, q = np.zeros((training.user_count, factors)), np.zeros((training.item_count, factors))
+    b_u, b_i = np.zeros(len(p)), np.zeros(len(q))
+    b_u[users], b_i[items], p[users], q[items] = model.bu, model.bi, model.pu, model.qi
+    return b_u, b_i, p, q
+
+
+def peer_seconds(pool, fit, factors, cells):
+    start = time.perf_counter()
+    errors = pool.starmap(peer_error, [(fit, factors, cell) for cell in cells], chunksize=1)
+    return (time.perf_counter() - start) / len(cells), np.array(errors)
+
+
+def best_of(count, measure, *arguments):
+    return min((measure(*arguments) for _ in range(count)), key=lambda result: result[0])
+
+
+def compare(pool, factors, cells):
+    """The peers take as long for every cell, so they run an evenly spread sample of them."""
+    cores = core_count()
+    ours, errors = best_of(3, colgame_seconds, factors, cells, cores)
+    row, gaps = [f"{ours:.4f}"], []
+    for fit, each, tries in ((fit_cornac, 4, 3), (fit_surprise, 1, 1)):
+        sample = np.linspace(0, len(cells) - 1, min(len(cells), each * cores)).astype(int)
+        seconds, theirs = best_of(
+            tries, peer_seconds, pool, fit, factors, [cells[n] for n in sample]
+        )
+        row.append(f"{seconds:.3f} ({seconds / ours:.{0 if seconds > 20 * ours else 1}f}x)")
+        gaps.append(np.abs(theirs - errors[sample]).max())
+    print(factors, len(cells), row, gaps, flush=True)
+    return [len(cells), factors, *row, f"{gaps[0]:.4f}, {gaps[1]:.4f}"], ours
+
+
+@compiled
+def multiply_over_and_over(matrix, count, size):
+    sums, factor = load(matrix, 0, size), load(matrix, 1, size)
+    for _ in range(count):
+        sums = multiply_add(sums, factor, factor)
+    store(matrix, 0, sums)
+
+
+def seconds_a_multiplication():
+    """For one vector of lanes, with twelve under way at once."""
+    size, count = Size(12 * native_lanes()), 20_000_000
+    matrix, timings = aligned_zeros(2, size.count), []
+    for _ in range(4):
+        start = time.perf_counter()
+        multiply_over_and_over(matrix, count, size)
+        timings.append(time.perf_counter() - start)
+    return min(timings) / count / 12
+
+
+def prepare_worker():
+    import cornac  # noqa: F401
+
+    rows_by_party()
+
+
+def main():
+    with multiprocessing.get_context("spawn").Pool(core_count(), prepare_worker) as pool:
+        peer_seconds(pool, fit_cornac, 4, GRID[: 2 * core_count()])
+        results = [compare(pool, factors, GRID) for factors in (8, 4, 16, 64)]
+        results += [compare(pool, factors, GRID[60:61]) for factors in (8, 64)]
+    header = ["Models", "Factors", "colgame", "Cornac MF", "Surprise SVD", "Largest RMSE gaps"]
+    one_core, _ = best_of(3, colgame_seconds, 8, GRID, 1)
+    all_cores, _ = best_of(3, colgame_seconds, 8, GRID, core_count())
+    # A step multiplies 5 times for each factor, and 13 times for biases, penalties and scaling.
+    steps = len(trial().training.rows) * PASSES
+    limit = steps * (5 * 8 + 13) * seconds_a_multiplication() / native_lanes()
+    publish(
+        "performance.md",
+        "peers",
+        f"{markdown_table(header, [row for row, _ in results])}\n\n"
+        f"At 8 factors, {core_count()} cores give {one_core / all_cores:.2f}x one. One core takes "
+        f"{one_core * 1e3:.1f} ms a model, where its multiplications alone, at the processor's "
+        f"measured peak, take {limit * 1e3:.1f} ms: {limit / one_core:.0%} of the limit.\n\n"
+        f"Hardware: {hardware()}.",
+    )
+
+
+if __name__ == "__main__":
+    main()
