@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from colgame.game.normal_form.table import NormalForm
+from experiments.planted import curves_of
 
 
 def means(estimates):
