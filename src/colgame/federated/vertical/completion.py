@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from colgame.federated.vertical.bench import Bench
 from colgame.federated.vertical.local import LocalNetwork, local
 from colgame.federated.vertical.loop import draw, evaluate
-from colgame.federated.vertical.model import Fit, Predictor, fitted
+from colgame.federated.vertical.model import Fit, Predictor, fitted, with_tuned_penalty
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, perceptron
 from colgame.federated.vertical.splitnn import splitnn
 
@@ -23,15 +23,13 @@ _BATCH = 128
 
 
 class _Completed(LocalNetwork):
-    def __init__(self, bench: Bench, complete: Predictor) -> None:
+    def __init__(self, bench: Bench, complete: Predictor, sent: Tensor) -> None:
         super().__init__(bench)
         self.top = bench.architecture.top(1)
-        self.complete = complete
-        self.completed = torch.zeros(len(self.targets), WIDTH)
-        self.completed[self.active.labelled] = evaluate(complete, self.active.labelled)
+        self.complete, self.sent = complete, sent
 
     def forward(self, rows: Tensor) -> Tensor:
-        partner = self.completed[rows] if self.training else self.complete(rows)
+        partner = self.sent[rows] if self.training else self.complete(rows)
         return self.top(self.bottom(self.active.inputs[rows]), partner)
 
 
@@ -47,7 +45,13 @@ def completion(bench: Bench) -> Fit[_Completed]:
         generated = generator(torch.cat([teacher.own_embedding(asked), noise[asked]], 1))
         return teacher.partner_embedding(asked).where(active.is_aligned(asked)[:, None], generated)
 
-    return fitted(_Completed(bench, complete), active.labelled, bench.once(local).setting)
+    sent = torch.zeros(len(active.labels), WIDTH)
+    sent[active.labelled] = evaluate(complete, active.labelled)
+    return with_tuned_penalty(
+        bench,
+        lambda setting: fitted(_Completed(bench, complete, sent), active.labelled, setting),
+        bench.once(local).setting,
+    )
 
 
 def fit_generator(own: Tensor, partner: Tensor) -> nn.Module:

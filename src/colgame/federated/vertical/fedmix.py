@@ -10,20 +10,18 @@ party, drawn for each sample, picks an unaligned row and the other an aligned on
 converged, seasoning adds rows without labels to the pools, and training goes on.
 """
 
-from copy import deepcopy
-
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from colgame.federated.vertical.bench import Bench
-from colgame.federated.vertical.local import or_local
+from colgame.federated.vertical.local import local, or_local
 from colgame.federated.vertical.loop import evaluate
-from colgame.federated.vertical.model import Predictor, fitted
+from colgame.federated.vertical.model import Predictor, fitted, with_tuned_penalty
 from colgame.federated.vertical.networks import Bottom
 from colgame.federated.vertical.parties import Inputs
 from colgame.federated.vertical.seasoning import Pool, seasoned
-from colgame.federated.vertical.splitnn import SplitNetwork, splitnn
+from colgame.federated.vertical.splitnn import SplitNetwork
 
 _NEWTON_STEPS = 6
 
@@ -107,19 +105,22 @@ def labelled_unaligned(bench: Bench) -> tuple[Pool, Pool]:
 
 
 def _fedmix(bench: Bench, *, one_party: bool) -> Predictor:
-    active, setting = bench.active, bench.once(splitnn).setting
+    active = bench.active
     own, partner = labelled_unaligned(bench)
-    mixer = Mixer(bench, (own, partner), one_party=one_party)
     rows = active.aligned(active.labelled)
-    mixed_error, mixed_weights = fitted(mixer, rows, setting).error, deepcopy(mixer.state_dict())
+    mixed = with_tuned_penalty(
+        bench,
+        lambda setting: fitted(Mixer(bench, (own, partner), one_party=one_party), rows, setting),
+        bench.once(local).setting,
+    )
+    mixer = mixed.model
 
     own_rest = active.unaligned(active.unlabelled)
     partner_rest = bench.passive.own_rows[~torch.isin(bench.passive.own_rows, partner.rows)]
     if len(own_rest) or len(partner_rest):
         own_extra, partner_extra = seasoned(mixer, own_rest, partner_rest)
         mixer.unaligned = own.joined(own_extra), partner.joined(partner_extra)
-        if fitted(mixer, rows, setting).error > mixed_error:
-            mixer.load_state_dict(mixed_weights)
+        fitted(mixer, rows, mixed.setting)
     slope, intercept = mixer.calibration(evaluate(mixer, mixer.validation))
     return or_local(bench, lambda asked: slope * evaluate(mixer, asked) + intercept)
 

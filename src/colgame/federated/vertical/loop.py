@@ -15,6 +15,7 @@ from colgame.federated.vertical.channel import Channel
 MAX_EPOCHS = 50
 PATIENCE = 4
 _STEPS_AN_EPOCH = 16
+_LEAST_STEPS = 6
 _BATCH_SIZES = (32, 1024)
 _PROGRESS = 2e-4  # a smaller relative fall in validation error counts as none
 _AVERAGING = 0.9
@@ -29,11 +30,13 @@ class Setting:
         penalty: On the tables of categories.
         layer_share: The penalty on the layers' weights, relative to that. By default it is small:
             what a table of IDs needs would shrink stacked layers to nothing.
+        least_rows: Fewer rows count as this many, for the same reason.
     """
 
     rate: float
     penalty: float
     layer_share: float = 1 / 8
+    least_rows: int = 8000
 
 
 def train(
@@ -55,7 +58,18 @@ def train(
     optimiser = _adam(network, setting, len(rows))
     weights = [weight for group in optimiser.param_groups for weight in group["params"]]
     averages, blend = _copies(weights), get_ema_multi_avg_fn(_AVERAGING)
-    least, best, misses = math.inf, averages, 0
+
+    @torch.no_grad()
+    def judged() -> float:
+        network.eval()
+        latest = _swap_in(weights, averages)
+        found = error()
+        _swap_in(weights, latest)
+        if not math.isfinite(found):
+            raise ColgameError("Training diverged. Check the data for extreme values.")
+        return found
+
+    least, best, misses = judged(), _copies(averages), 0
     for _ in range(MAX_EPOCHS):
         network.train()
         for batch in _batches(rows):
@@ -66,13 +80,7 @@ def train(
                 channel.return_gradients()
             optimiser.step()
             blend(averages, weights, None)
-        network.eval()
-        latest = _swap_in(weights, averages)
-        with torch.no_grad():
-            now = error()
-        _swap_in(weights, latest)
-        if not math.isfinite(now):
-            raise ColgameError("Training diverged. Check the data for extreme values.")
+        now = judged()
         misses = 0 if now < least * (1 - _PROGRESS) else misses + 1
         if now < least:
             least, best = now, _copies(averages)
@@ -107,7 +115,7 @@ def _adam(network: nn.Module, setting: Setting, rows: int) -> torch.optim.Adam:
             layer_share = setting.layer_share if weight.ndim > 1 else 0.0
             by_share[1.0 if name.endswith("table") else layer_share].append(weight)
     groups = [
-        {"params": weights, "weight_decay": share * setting.penalty / rows}
+        {"params": weights, "weight_decay": share * setting.penalty / max(rows, setting.least_rows)}
         for share, weights in by_share.items()
     ]
     return torch.optim.Adam(groups, setting.rate, fused=True)
@@ -125,7 +133,10 @@ def _swap_in(weights: list[Tensor], values: list[Tensor]) -> list[Tensor]:
     return before
 
 
-def _batches(rows: Tensor) -> tuple[Tensor, ...]:
+def _batches(rows: Tensor) -> list[Tensor]:
+    """One pass over the rows, or several where they are too few for ``_LEAST_STEPS``."""
     smallest, largest = _BATCH_SIZES
     size = min(max(len(rows) // _STEPS_AN_EPOCH, smallest), largest)
-    return rows[torch.randperm(len(rows))].tensor_split(max(1, len(rows) // size))
+    steps = max(1, len(rows) // size)
+    passes = [rows[torch.randperm(len(rows))] for _ in range(math.ceil(_LEAST_STEPS / steps))]
+    return [batch for shuffled in passes for batch in shuffled.tensor_split(steps)]

@@ -119,5 +119,8 @@ class Architecture:
 
 DENSE = Architecture(_dense_bottom, DenseTop, Setting(rate=0.025, penalty=32.0), penalty_step=4.0)
 FACTORS = Architecture(
-    _factor_bottom, _FactorTop, Setting(rate=0.01, penalty=2.6, layer_share=64.0), penalty_step=1.25
+    _factor_bottom,
+    _FactorTop,
+    Setting(rate=0.01, penalty=2.6, layer_share=64.0, least_rows=1),
+    penalty_step=1.25,
 )

@@ -1,18 +1,34 @@
 """Self-training, the baseline of VFL-MPD for using aligned rows that have no label.
 
 A SplitNN scores those rows, a new one learns the scores, and is then fine-tuned on true labels.
+A student of all the scores mostly copies its teacher, so the surer half is tried as well.
 """
 
 from colgame.federated.vertical.bench import Bench
 from colgame.federated.vertical.local import or_local
-from colgame.federated.vertical.model import Predictor, fitted
+from colgame.federated.vertical.loop import Setting
+from colgame.federated.vertical.model import Fit, Predictor, best_of, fitted, with_tuned_penalty
 from colgame.federated.vertical.splitnn import SplitNetwork, splitnn
+
+SHARES = (1.0, 0.5)
 
 
 def self_training(bench: Bench) -> Predictor:
     active, teacher = bench.active, bench.once(splitnn)
     unlabelled = active.aligned(active.unlabelled)
-    student = SplitNetwork(bench)
-    student.targets = active.labels.index_put((unlabelled,), teacher(unlabelled).sigmoid())
-    fitted(student, unlabelled, teacher.setting)
+    logits = teacher(unlabelled)
+    targets = active.labels.index_put((unlabelled,), logits.sigmoid())
+    surest_first = unlabelled[(logits - logits.median()).abs().argsort(descending=True)]
+
+    def taught(share: float) -> Fit[SplitNetwork]:
+        rows = surest_first[: max(1, round(share * len(unlabelled)))]
+
+        def fit(setting: Setting) -> Fit[SplitNetwork]:
+            student = SplitNetwork(bench)
+            student.targets = targets
+            return fitted(student, rows, setting)
+
+        return with_tuned_penalty(bench, fit, bench.architecture.start)
+
+    student = best_of(bench, taught, SHARES).model
     return or_local(bench, fitted(student, active.aligned(active.labelled), teacher.setting))

@@ -15,7 +15,7 @@ from colgame.federated.vertical.protection import (
 from colgame.measurement.mechanisms import asked_levels
 from colgame.measurement.vertical.partnership import Partnership, Side
 
-_LEAST_EPSILON_LEVEL = 0.95  # below about 0.05, the accountant can certify no noise at all
+_HIGHEST_NOISE_LEVEL = 0.9  # beyond it, a quarter of epsilon is too little for the accountant
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,9 @@ def _ladder(side: Side, prefix: str, name: str, levels: Numbers | None) -> Ladde
     except ColgameError as error:
         text = str(error).replace("--levels", f"{prefix}levels")
         raise ColgameError(text.replace(", or give --epsilons", "")) from None
-    if protection.guards == "features" and grid[-1] > _LEAST_EPSILON_LEVEL:
+    if protection.guards == "features" and grid[-1] > _HIGHEST_NOISE_LEVEL:
         raise ColgameError(
             f"{prefix}levels: {grid[-1]:g} leaves nothing but noise. Stay at or below "
-            f"{_LEAST_EPSILON_LEVEL}; epsilon is 1/level - 1."
+            f"{_HIGHEST_NOISE_LEVEL}; epsilon is 1/level - 1."
         )
     return Ladder(protection, grid, "labels" if side.task else "features")
