@@ -15,12 +15,12 @@ from colgame.common.errors import ColgameError
 from colgame.curves.result import Curves
 from colgame.data.parties import Parties, Scenario, form_parties
 from colgame.data.ratings import Ratings
-from colgame.measurement.designs import Design
+from colgame.measurement.designs import Design, measure_designs
 from colgame.measurement.laboratory import Laboratory, Run
 from colgame.measurement.self_division import advice
 from colgame.measurement.self_division.correction import correct
 from colgame.measurement.self_division.division import divide, smallest_share
-from colgame.measurement.self_division.evidence import Evidence, gather_evidence, measure_repeats
+from colgame.measurement.self_division.evidence import Evidence, gather_evidence
 from colgame.measurement.self_division.partner import (
     Partner,
     Resemblance,
@@ -95,7 +95,7 @@ class _Study:
         alike = resemblance(partner, self.own.by)
         if partner.estimator == "plain":
             with Laboratory(divide(self.own, partner.size, alike), self._bare_run) as laboratory:
-                played = measure_repeats(laboratory, self.designs, self.repeats)
+                played = measure_designs(laboratory, self.designs, self.repeats)
             return [self._finished(one, one, partner) for one in played]
         return [
             self._finished(

@@ -10,7 +10,7 @@ from colgame.common.arrays import Floats
 from colgame.curves.result import Curves
 from colgame.data.parties import Parties
 from colgame.measurement.cells import ABSENT
-from colgame.measurement.designs import ALONE, Design, curves_of
+from colgame.measurement.designs import Design, measure_designs
 from colgame.measurement.laboratory import Laboratory, Request, Run
 from colgame.measurement.self_division.division import divide, smallest_share
 from colgame.measurement.self_division.partner import Resemblance
@@ -43,23 +43,13 @@ def gather_evidence(
 ) -> Evidence:
     losses = {0.0: np.zeros(len(repeats))}
     with _halves(own, 0.0, run) as laboratory:
-        halves = measure_repeats(laboratory, designs, repeats)
+        halves = measure_designs(laboratory, designs, repeats)
         for shift in sorted(set(shifts) - {0.0}):
             simulated = max(shift, LEAST_SIMULATED_SHIFT)
             with _halves(own, simulated, run) as shifted:
                 loss = _pooled(shifted, repeats) - _pooled(laboratory, repeats)
             losses[shift] = loss * shift / simulated
     return Evidence(halves, _ladder(own, run, repeats), losses)
-
-
-def measure_repeats(
-    laboratory: Laboratory, designs: Sequence[Design], repeats: range
-) -> list[Curves]:
-    alone, *together = laboratory.errors([ALONE, *(one.request for one in designs)], repeats)
-    return [
-        curves_of(laboratory, design, alone[:, [0, 1], [0, 1]], design.grid(errors))
-        for design, errors in zip(designs, together, strict=True)
-    ]
 
 
 def _halves(own: Parties, shift: float, run: Run) -> Laboratory:
