@@ -136,6 +136,7 @@ def test_any_size_is_shown_and_drawn(count, repeats):
         (("--split", "1:1:1", "--level", 1), "out of range"),
         (("--split", "1:1:1", "--epsilon", -1), "out of range"),
         (("--split", "1:1:1", "--epsilon", 3, "--mechanism", "suppression"), "has no epsilon"),
+        (("--split", "1:1:1", "--epsilon", 3, "--mechanism", "dp-als", "--by", "items"), "--by"),
         (("--split", "1:1:1", "--protocol", "swap"), "not known"),
     ],
 )

@@ -10,8 +10,8 @@ from colgame.game.coalitions.privacy_game import privacy_game
 from colgame.game.coalitions.stakes import read_stakes
 from colgame.game.solve import solve
 from experiments.planted import curves_of
+from experiments.published import PUBLISHED
 from tests.coalitions.tables import means, measured_with, same_deals
-from tests.game.games import PUBLISHED
 
 LEVELS = (0.0, 0.25, 0.5, 0.75)
 

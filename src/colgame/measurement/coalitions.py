@@ -17,6 +17,7 @@ from colgame.measurement.cells import ABSENT, OWN, Cell, alone_cell, receiver_of
 from colgame.measurement.coalitions_cost import announce_models, announce_time
 from colgame.measurement.designs import SIMULATED_NOISE
 from colgame.measurement.laboratory import Laboratory, Request, Run
+from colgame.measurement.workshop import TrainingMechanism
 from colgame.privacy.mechanism import UNPROTECTED, Mechanism
 
 _TIMED_BATCHES = 4  # for each job
@@ -99,18 +100,19 @@ def _errors(laboratory: Laboratory, request: Request) -> tuple[Floats, Floats]:
     """The errors alone, [repeat, party], and in the request's cells, [repeat, cell, party]."""
     count = len(laboratory.scenario.names)
     singles = Request(None, tuple(alone_cell(party, count) for party in range(count)))
-    run, ratings = laboratory.run, laboratory.scenario.size[0]
-    if run.repeats * len(request.cells) / run.learner.fits_at_once * ratings > _BRIEF_WORK:
+    run, size = laboratory.run, laboratory.run.learner.fits_at_once
+    work = run.repeats * len(request.cells) / size * laboratory.scenario.size[0]
+    if (is_private := isinstance(request.mechanism, TrainingMechanism)) or work > _BRIEF_WORK:
         # With one real cell, all the tuning is over before anything is timed.
         laboratory.errors([singles, Request(request.mechanism, request.cells[:1])])
-        announce_time(_expected_seconds(laboratory, request))
+        announce_time(_expected_seconds(laboratory, request, 1 if is_private else size))
     alone, together = laboratory.errors([singles, request])
     return alone[:, range(count), range(count)], together
 
 
-def _expected_seconds(laboratory: Laboratory, request: Request) -> float:
+def _expected_seconds(laboratory: Laboratory, request: Request, size: int) -> float:
     """From the time that a few batches take. They are part of the work, so nothing is wasted."""
-    run, size = laboratory.run, laboratory.run.learner.fits_at_once
+    run = laboratory.run
     batches = [request.cells[first : first + size] for first in range(0, len(request.cells), size)]
     chosen = stream(run.seed, "timed").permutation(len(batches))[: _TIMED_BATCHES * run.jobs]
     sample = tuple(cell for number in sorted(chosen) for cell in batches[number])

@@ -13,10 +13,10 @@ from colgame.data.parties import form_parties
 from colgame.data.read_ratings import READER_OPTIONS
 from colgame.measurement.coalitions import Sharing, measure_coalitions
 from colgame.measurement.coalitions_multitask import TABLE_LEARNERS, measure_table_coalitions
-from colgame.measurement.designs import design_of
+from colgame.measurement.designs import Design, design_of
 from colgame.measurement.inputs import RUN_OPTIONS, listed, read_all, sort_options
 from colgame.measurement.laboratory import read_run
-from colgame.measurement.mechanisms import asked_levels, choose_mechanism
+from colgame.measurement.mechanisms import as_grid, asked_levels, choose_mechanism
 from colgame.measurement.multitask_methods import LANDMARKS
 from colgame.measurement.multitask_parties import read_parties
 
@@ -70,7 +70,10 @@ def _ratings_job(sources: Sequence[Any], sharing: Sharing, **options: Any) -> Jo
     reading, running, forming = sort_options(options, READER_OPTIONS, RUN_OPTIONS, _PARTY_OPTIONS)
     if len(sources) > 1 and "party_column" in reading:
         raise ColgameError("--party-column is for one file that holds all parties. Leave it out.")
-    run, data = read_run(**running), read_all(sources, reading)
+    run = read_run(**running)
+    design = Design(sharing.mechanism, sharing.protocol, as_grid((sharing.level, *sharing.levels)))
+    design.check(by=forming.get("by", "users"), learner=run.learner)
+    data = read_all(sources, reading)
     if len(data) == 1 and data[0].parties is None and "split" not in forming:
         raise ColgameError(
             f"{data[0].name}: who are the parties? Give a file for each, name their column with "

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from colgame.common.intervals import Estimate
 from colgame.curves.coalitions import LEAVE
-from colgame.game.coalitions.result import Coalitions, Deal, Grouping, PrivacyGame, StableGroupings
+from colgame.game.coalitions.result import Coalitions, Deal, PrivacyGame, StableGroupings
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
+from colgame.report.coalitions_words import groups_text, level_text, verdict
 from colgame.report.numbers import (
     amount,
     amount_interval,
@@ -29,7 +30,7 @@ _ROUTINE = re.compile(r"(?!Warning).* shares [\d,]+ of its .*")
 
 def describe(result: Coalitions) -> list[Block]:
     notes = _notes(result)
-    blocks = [Lead(_verdict(result)), *warnings(notes), _gain_grid(result), _stability(result)]
+    blocks = [Lead(verdict(result)), *warnings(notes), _gain_grid(result), _stability(result)]
     if result.most_valuable.value.mean > 0:
         blocks += [Paragraph(_sharing(result)), _payment_grid(result)]
     if result.privacy_game:
@@ -41,50 +42,6 @@ def figure(result: Coalitions) -> "Figure":
     from colgame.report.coalitions_figure import draw
 
     return draw(result)
-
-
-def _verdict(result: Coalitions) -> str:
-    best, game = result.recommended, result.privacy_game
-    sentences = [_advice(result)]
-    if best and best.breakaway:
-        apart = "alone" if len(best.breakaway) == 1 else "as a group of their own"
-        sentences.append(
-            f"That is within noise: {_joined(best.breakaway)} might do better {apart}."
-        )
-    if result.verdict != "all" and result.core.exists and result.coalitions[-1].value.mean > 0:
-        can = "might" if result.core.within_noise else "could"
-        sentences.append(f"With payments, all {can} train together.")
-    if result.verdict in ("all", "groups") and game and not game.deals:
-        sentences.append("It takes a contract: left to pick their own levels, they find no deal.")
-    if result.verdict in ("alone", "unstable") and game and game.deals:
-        sentences.append("With levels of their own choice, there is a deal (below).")
-    if "privacy_weight" in result.defaulted:
-        weight, name = min(zip(_means(result.break_even), result.parties, strict=True))
-        limit = f"; above {amount(weight)}, {_called(name)} is better off alone than with all" * (
-            weight > 0
-        )
-        assumed = result.weights["privacy_weight"][0]
-        sentences.append(f"This assumes the default privacy weight of {assumed:g}{limit}.")
-    return " ".join(sentences)
-
-
-def _advice(result: Coalitions) -> str:
-    best, count, how = result.recommended, len(result.parties), _how(result)
-    if best is None:
-        return f"No grouping is stable, {how}: in each, some would all do better by regrouping."
-    if result.verdict == "all":
-        return f"{'Both' if count == 2 else f'All {count}'} parties should train together, {how}."
-    if result.verdict == "alone":
-        return f"Each party should train alone: {how}, no coalition pays for all of its members."
-    return f"Train in groups, {how}: {_groups(best)}."
-
-
-def _how(result: Coalitions) -> str:
-    if not result.level:
-        return "sharing unprotected"
-    measured = result._measured
-    unit = "level " * (measured.guarantee(result.level).unit == "none")
-    return f"under {measured.mechanism} at {unit}{_level(result, result.level)}"
 
 
 def _means(estimates: Sequence[Estimate]) -> list[float]:
@@ -130,38 +87,17 @@ def _stability(result: Coalitions) -> Bullets:
 
 def _listed(stable: StableGroupings, result: Coalitions) -> str:
     shown = stable.best[: _SHOWN if len(result.parties) <= _FEW_PARTIES else 1]
-    entries = [_groups(one) + " (within noise)" * bool(one.within_noise) for one in shown]
+    entries = [groups_text(one) + " (within noise)" * bool(one.within_noise) for one in shown]
     if stable.count > len(shown):
         entries.append(f"{stable.count - len(shown):,} more (see --json)")
     return "; or ".join(entries) or "none"
-
-
-def _groups(grouping: Grouping) -> str:
-    together = [" + ".join(map(_called, group)) for group in grouping.groups if len(group) > 1]
-    alone = [group[0] for group in grouping.groups if len(group) == 1]
-    if not together:
-        return "each alone"
-    if len(grouping.groups) == 1:
-        return "all together"
-    groups = _joined([f"({group})" for group in together]) if together[1:] else together[0]
-    return groups + (f", with {_joined(alone)} alone" if alone else "")
-
-
-def _joined(names: Sequence[str]) -> str:
-    *others, last = map(_called, names)
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def _called(name: str) -> str:
-    """In a sentence, a bare number would not read as a name."""
-    return f"party {name}" if name.isdigit() else name
 
 
 def _sharing(result: Coalitions) -> str:
     core, best = result.core, result.most_valuable
     text = f"With payments, all together are worth {amount_interval(result.coalitions[-1].value)}"
     if len(best.groups) > 1:
-        text += f", which is less than the {amount_interval(best.value)} of {_groups(best)}"
+        text += f", which is less than the {amount_interval(best.value)} of {groups_text(best)}"
     doubt = " (within noise)" * bool(core.within_noise)
     if not core.exists:
         return (
@@ -192,7 +128,7 @@ def _payment_grid(result: Coalitions) -> Grid:
 
 
 def _privacy_blocks(result: Coalitions, game: PrivacyGame) -> list[Block]:
-    levels = ", ".join(_level(result, level) for level in game.levels)
+    levels = ", ".join(level_text(result, level) for level in game.levels)
     text = f"If each party picks its own level ({levels}) or leaves, "
     price = game.price_of_privacy
     cost = (
@@ -216,25 +152,18 @@ def _deal_grid(result: Coalitions, deal: Deal) -> Grid:
     rows = [
         [name, "leaves", "", ""]
         if level == LEAVE
-        else [name, _level(result, level), percent_interval(gain), amount(utility.mean)]
+        else [name, level_text(result, level), percent_interval(gain), amount(utility.mean)]
         for name, level, gain, utility in columns
     ]
     return Grid(["Party", "Level", "Gain", "Utility"], rows)
 
 
-def _level(result: Coalitions, level: float) -> str:
-    guarantee = result._measured.guarantee(level)
-    return f"{level:.4g}" if guarantee.unit == "none" else f"epsilon {guarantee.epsilon:.3g}"
-
-
 def _notes(result: Coalitions) -> list[str]:
     measured = result._measured
     metric = _METRICS.get(measured.metric, measured.metric)
-    design = f"Protocol {measured.protocol}; a gain is the fall in {metric}. " + (
-        f"Brackets are 95% intervals over {measured.repeats} repeats."
-        if measured.repeats > 1
-        else "One repeat cannot tell any of this from noise."
-    )
+    design = f"Protocol {measured.protocol}; a gain is the fall in {metric}."
+    if measured.repeats > 1:
+        design += f" Brackets are 95% intervals over {measured.repeats} repeats."
     if not result.privacy_game:
         design += " With --levels, each party picks its own level too."
     promise = measured.guarantee(result.level)
@@ -243,6 +172,8 @@ def _notes(result: Coalitions) -> list[str]:
     if len(result.parties) > _FEW_PARTIES and any(map(_ROUTINE.fullmatch, stored)):
         stored = [note for note in stored if not _ROUTINE.fullmatch(note)]
         stored.append("--json says how far the parties' catalogues overlap.")
+    if measured.repeats == 1:
+        stored = ["Warning: one repeat cannot tell any of this from noise.", *stored]
     return [design, _weights(result), *shared * bool(result.level and promise.shares), *stored]
 
 
