@@ -7,11 +7,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from colgame.common.errors import ColgameError
-from colgame.common.version import VERSION as __version__
+from colgame.common.version import VERSION
 
 if TYPE_CHECKING:
+    from colgame.api import plan, solve
     from colgame.curves.file import load_curves
     from colgame.curves.result import Curves
+    from colgame.data.inspection import inspect
+    from colgame.data.read_ratings import read_ratings
+    from colgame.game.nash import nash
+    from colgame.game.solution import Solution
+    from colgame.measurement.interactions import interactions
+    from colgame.measurement.measure import measure
+    from colgame.measurement.multitask import multitask
+    from colgame.planning.coalitions import coalitions
+    from colgame.planning.compare import compare
+    from colgame.planning.result import Plan
+    from colgame.planning.vertical import vertical
+    from colgame.report.plot import plot
+
+__version__ = VERSION
 
 _HOMES = {
     "Curves": "curves.result",
@@ -19,6 +34,7 @@ _HOMES = {
     "Solution": "game.solution",
     "coalitions": "planning.coalitions",
     "compare": "planning.compare",
+    "inspect": "data.inspection",
     "interactions": "measurement.interactions",
     "load_curves": "curves.file",
     "measure": "measurement.measure",
@@ -31,7 +47,26 @@ _HOMES = {
     "vertical": "planning.vertical",
 }
 
-__all__ = ["ColgameError", "Curves", "__version__", "load_curves"]
+__all__ = [
+    "ColgameError",
+    "Curves",
+    "Plan",
+    "Solution",
+    "__version__",
+    "coalitions",
+    "compare",
+    "inspect",
+    "interactions",
+    "load_curves",
+    "measure",
+    "multitask",
+    "nash",
+    "plan",
+    "plot",
+    "read_ratings",
+    "solve",
+    "vertical",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -29,7 +29,7 @@ def code_version() -> str:
     """Installs from git share a version number, so the source is hashed too."""
     package, digest = Path(__file__).parent.parent, hashlib.sha256()
     for folder in _MEASURING_CODE:
-        for path in sorted((package / folder).glob("*.py")):
+        for path in sorted((package / folder).rglob("*.py")):
             digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     return f"colgame {VERSION} ({digest.hexdigest()[:12]}) with NumPy {np.__version__}"
 

@@ -1,0 +1,46 @@
+import pkgutil
+import subprocess
+import sys
+
+import numba
+import pytest
+
+import colgame
+from colgame.cli.main import COMMANDS
+from colgame.common.compiled import compiled
+
+
+def test_every_public_name_loads_and_is_documented():
+    names = set(colgame.__all__) - {"__version__"}
+    assert all(getattr(colgame, name).__doc__ for name in names)
+    assert set(COMMANDS) - names == {"cache"}
+    assert not names & {module.name for module in pkgutil.iter_modules(colgame.__path__)}
+
+
+def test_help_loads_nothing_heavy():
+    code = (
+        "import sys, colgame\n"
+        "from colgame.cli.main import COMMANDS, main\n"
+        "for words in [[], *([name] for name in COMMANDS)]:\n"
+        "    main([*words, '--help'], standalone_mode=False)\n"
+        "sys.exit(sorted({'torch', 'numba', 'matplotlib', 'polars'} & set(sys.modules)) or 0)"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count("Usage:") == len(COMMANDS) + 1
+
+
+@pytest.mark.slow
+def test_code_compiles_where_no_folder_can_cache_it(monkeypatch):
+    monkeypatch.setattr("numba.core.caching._CacheLocator.ensure_cache_path", read_only)
+
+    def double(number):
+        return 2 * number
+
+    with pytest.raises(RuntimeError, match="cannot cache"):
+        numba.njit(double, cache=True)
+    assert compiled(double)(21) == 42
+
+
+def read_only(_):
+    raise PermissionError(13, "Read-only file system")
