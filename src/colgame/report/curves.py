@@ -51,7 +51,7 @@ def _gain_grid(curves: Curves) -> Grid:
         levels = dict.fromkeys(level_name(curves, party, cell[party]) for party in (0, 1))
         gains = (percent_interval(curves.gain(party, *cell)) for party in parties)
         rows.append([f"Gain, {' / '.join(levels)}", *gains])
-    return Grid([arrangement_name(curves), *(names[party] for party in parties)], rows)
+    return Grid(["", *(names[party] for party in parties)], rows, arrangement_name(curves))
 
 
 def _reading_help(curves: Curves) -> str:

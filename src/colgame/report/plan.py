@@ -45,7 +45,9 @@ def headline(plan: Plan) -> str:
     sentence = confirmation.confirmation_sentence(plan)
     doubt = "" if confirmation.standing(plan) == "holds" else sentence
     eligible = [one.solution for one in arrangements.rivals(plan) if one.eligible]
-    return verdict.joined(verdict.headline(plan.featured.solution, eligible), doubt)
+    return verdict.joined(
+        verdict.headline(plan.featured.solution, eligible), doubt, arrangements.pessimism(plan)
+    )
 
 
 def explanation(plan: Plan) -> str:

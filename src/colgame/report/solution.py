@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from colgame.game.solution import Solution
 from colgame.report.blocks import Block, Lead, Paragraph
-from colgame.report.words import notes, terms, verdict
+from colgame.report.words import notes, sale, terms, verdict
 from colgame.report.words.protection import exposure
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def describe(result: Solution) -> list[Block]:
 
 
 def _terms(solution: Solution) -> list[str]:
-    payment = [] if verdict.is_one_sided(solution) else terms.side_payment(solution)
+    payment = [] if sale.is_one_sided(solution) else terms.side_payment(solution)
     return [*terms.temptations(solution), *terms.efficiency(solution), *payment]
 
 

@@ -18,6 +18,7 @@ from colgame.report.words.names import (
     arrangement_name,
     epsilon_at,
     level_name,
+    level_unit,
     parties_with_tasks,
     party_names,
     short_level_name,
@@ -73,11 +74,16 @@ def arrangement_grid(plan: Plan) -> list[Block]:
 
 
 def partner_grid(plan: Plan) -> list[Block]:
+    """Where the advice is to train alone, the gains are those at the plan's own levels."""
+    planned = plan.featured.solution.recommended
+
     def row(one: Arrangement) -> list[str]:
-        outcome = one.solution.recommended
-        gains = map(percent_margin, outcome.gains) if outcome else ("", "")
+        outcome = one.solution.recommended or planned
+        cell = outcome.cell if outcome else (0, 0)
+        advice, levels = _advice(one)
         size = f"{one.partner_size:g} x yours{', pessimistic' if one.pessimistic else ''}"
-        return [size, *_advice(one), *gains]
+        gains = (percent_margin(one.curves.gain(party, *cell)) for party in (0, 1))
+        return [size, advice, levels or f"({_levels(one.curves, cell)})", *gains]
 
     rows = [row(one) for one in partners(plan)]
     header = ["Partner's size", "Advice", "Levels", *party_names(plan.featured.curves)]
@@ -91,16 +97,25 @@ def doubt_key(shown: Iterable[Arrangement]) -> list[Block]:
     return [Paragraph("A question mark follows advice that is within noise.")] if marked else []
 
 
+def pessimism(plan: Plan) -> str:
+    """A sentence, where the pessimistic case of an unseen partner undoes the advice."""
+    undone = any(one.pessimistic and not one.solution.recommended for one in partners(plan))
+    differs = undone and plan.recommended is not None
+    return "In the pessimistic case, training alone is better." if differs else ""
+
+
 def _advice(arrangement: Arrangement) -> list[str]:
-    solution, curves = arrangement.solution, arrangement.curves
+    solution, outcome = arrangement.solution, arrangement.solution.recommended
     advice = _ADVICE[solution.recommendation] + ("?" if solution.within_noise else "")
-    if solution.recommended is None:
-        return [advice, ""]
-    cell = solution.recommended.cell
+    return [advice, _levels(solution.curves, outcome.cell) if outcome else ""]
+
+
+def _levels(curves: Curves, cell: Cell) -> str:
     first, second = (level_name(curves, party, cell[party]) for party in (0, 1))
     if first == second:
-        return [advice, first.replace("no protection", "unprotected")]
-    return [advice, " / ".join(short_level_name(curves, party, cell[party]) for party in (0, 1))]
+        return first.replace("no protection", "unprotected")
+    short = " / ".join(short_level_name(curves, party, cell[party]) for party in (0, 1))
+    return f"eps. {short}" if level_unit(curves, 0) == "epsilon" else short
 
 
 def _gain_near(curves: Curves, epsilon: float) -> str:

@@ -6,6 +6,7 @@ from colgame.common.intervals import Estimate
 from colgame.curves.result import Curves
 from colgame.game.solution import Cell, Outcome, Ranges, Solution
 from colgame.report.numbers import amount, number_interval, percent, share
+from colgame.report.words import sale
 from colgame.report.words.names import (
     arrangement_name,
     levels_phrase,
@@ -23,23 +24,26 @@ ADVICE = {
 
 def headline(solution: Solution, alternatives: Sequence[Solution] = ()) -> str:
     """What a reader in a hurry must not miss. ``alternatives`` may pay at other weights."""
-    return joined(noise_warning(solution), advice(solution, alternatives), what_it_brings(solution))
+    return joined(
+        noise_warning(solution), _advice(solution, alternatives), _what_it_brings(solution)
+    )
 
 
 def explanation(solution: Solution) -> str:
-    return joined(why(solution), price(solution), confidence(solution), grid_edge(solution))
+    if sale.is_possible(solution):
+        unpaid = ADVICE[solution.recommendation].lower()
+        return f"Without a payment the recommendation is: {unpaid}."
+    return joined(_why(solution), _price(solution), confidence(solution), _grid_edge(solution))
 
 
 def joined(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
 
 
-def is_one_sided(solution: Solution) -> bool:
-    return len(parties_with_tasks(solution.curves)) == 1
-
-
 def noise_warning(solution: Solution) -> str:
     stability = solution.stability
+    if sale.is_possible(solution):
+        return sale.noise_warning(solution)
     if stability is None or not stability.within_noise:
         return ""
     doubt = "The answer is within noise"
@@ -53,22 +57,22 @@ def noise_warning(solution: Solution) -> str:
     return f"{doubt}, and even {more} may not settle it: {cause}."
 
 
-def advice(solution: Solution, alternatives: Sequence[Solution]) -> str:
-    if is_one_sided(solution):
-        return _payment_advice(solution)
-    if not solution.weights_defaulted:
-        return f"{ADVICE[solution.recommendation]}."
-    assumed = f"none was given, so {amount(solution.terms.privacy_weight[0])} is assumed"
-    paying = _weights_that_pay([solution, *alternatives])
+def _advice(solution: Solution, alternatives: Sequence[Solution]) -> str:
+    if sale.is_one_sided(solution):
+        return sale.advice(solution)
+    action, paying = ADVICE[solution.recommendation], _weights_that_pay([solution, *alternatives])
+    assumed = f"(none was given, so {amount(solution.terms.privacy_weight[0])} is assumed)"
+    assumed = assumed if solution.weights_defaulted else ""
+    if solution.recommended is not None:
+        reach = f": it pays for privacy weights {ranges_phrase(paying)} {assumed}"
+        return f"{action}{reach if assumed and paying else ''}."
     if not paying:
-        return f"Train alone, whatever the privacy weight ({assumed})."
-    weights = f"privacy weights {ranges_phrase(paying)} ({assumed})"
-    if solution.recommended is None:
-        return f"Train alone: collaborating pays only for {weights}."
-    return f"{ADVICE[solution.recommendation]}: it pays for {weights}."
+        return joined(f"{action}, whatever the privacy weight", assumed) + "."
+    reach = f"collaborating would pay if both privacy weights were {ranges_phrase(paying)}"
+    return joined(f"{action}: {reach}", assumed) + "."
 
 
-def what_it_brings(solution: Solution) -> str:
+def _what_it_brings(solution: Solution) -> str:
     outcome = advised_outcome(solution)
     if outcome is None:
         return ""
@@ -102,15 +106,13 @@ def noise_mark(gain: Estimate) -> str:
 
 def advised_outcome(solution: Solution) -> Outcome | None:
     """What the headline is about. A party without a task joins only where it is paid to."""
-    if is_one_sided(solution) and solution.side_payment:
+    if sale.is_one_sided(solution) and solution.side_payment:
         return solution.side_payment.outcome
     return solution.recommended
 
 
-def why(solution: Solution) -> str:
+def _why(solution: Solution) -> str:
     """Why a contract is needed or is not, or why nothing pays."""
-    if is_one_sided(solution) and solution.side_payment and solution.recommended is None:
-        return "Without a payment the recommendation is to train alone."
     if solution.recommendation == "collaborate":
         return "No contract is needed: neither side would do better by changing its level."
     if not all(map(any, solution.playable)):
@@ -118,8 +120,8 @@ def why(solution: Solution) -> str:
         return f"No measured level guarantees the limit of epsilon {limit}."
     if solution.recommendation == "alone":
         return joined(
-            "No contract exists: no measured levels help one side without hurting the other.",
-            _without_a_contract(solution, "Without one,"),
+            "No contract exists: no measured levels are worth it to both sides.",
+            _without_a_contract(solution, "Likewise,"),
         )
     if solution.free_riding:
         return joined(
@@ -130,7 +132,7 @@ def why(solution: Solution) -> str:
     return _without_a_contract(solution, "Without a contract,")
 
 
-def price(solution: Solution) -> str:
+def _price(solution: Solution) -> str:
     if solution.price_interval is None:
         return (
             "The Price of Privacy is undefined, since unprotected sharing gains nothing or was "
@@ -158,7 +160,7 @@ def confidence(solution: Solution) -> str:
     return f"{stands}, and its exact levels in {share(stability.levels_confidence)}."
 
 
-def grid_edge(solution: Solution) -> str:
+def _grid_edge(solution: Solution) -> str:
     outcomes = {"deal": solution.deals[0] if solution.deals else None}
     if solution.recommendation == "contract":
         outcomes["contract"] = solution.contract
@@ -181,23 +183,6 @@ def _weights_that_pay(solutions: Sequence[Solution]) -> Ranges:
         else:
             merged.append((low, high))
     return tuple(merged)
-
-
-def _payment_advice(solution: Solution) -> str:
-    payment, names = solution.side_payment, party_names(solution.curves)
-    buyer = parties_with_tasks(solution.curves)[0]
-    units = "at the default weights, as none were given" if solution.weights_defaulted else ""
-    units = f", {units or 'in the unit of the weights'}."
-    if payment is None:
-        return (
-            f"Train alone: no payment works, as the gain is worth less to {names[buyer]} than "
-            f"sharing costs {names[1 - buyer]}{units}"
-        )
-    return (
-        f"Collaborate for a payment: {names[payment.payer]} pays {names[1 - payment.payer]} "
-        f"between {amount(payment.low)} and {amount(payment.high)} ({amount(payment.fair)} is "
-        f"fair){units}"
-    )
 
 
 def _without_a_contract(solution: Solution, opening: str) -> str:

@@ -1,0 +1,39 @@
+"""The one-sided game: a party without a task gains nothing, so it joins only if it is paid."""
+
+from colgame.game.solution import Solution
+from colgame.report.numbers import amount
+from colgame.report.words.names import parties_with_tasks, party_names
+
+
+def is_one_sided(solution: Solution) -> bool:
+    return len(parties_with_tasks(solution.curves)) == 1
+
+
+def is_possible(solution: Solution) -> bool:
+    return is_one_sided(solution) and solution.side_payment is not None
+
+
+def advice(solution: Solution) -> str:
+    payment, names = solution.side_payment, party_names(solution.curves)
+    assumed = ", at the default weights since none were given" if solution.weights_defaulted else ""
+    if payment is None:
+        [buyer] = parties_with_tasks(solution.curves)
+        return (
+            f"Train alone: no payment works, as no levels are worth more to {names[buyer]} than "
+            f"they cost {names[1 - buyer]}{assumed}."
+        )
+    return (
+        f"Both gain if {names[payment.payer]} pays {names[1 - payment.payer]} between "
+        f"{amount(payment.low)} and {amount(payment.high)} ({amount(payment.fair)} is fair)"
+        f"{assumed}."
+    )
+
+
+def noise_warning(solution: Solution) -> str:
+    """Resamples test the game without payments, so here the surplus's own interval decides."""
+    payment, repeats = solution.side_payment, solution.curves.repeats
+    if repeats == 1:
+        return "One repeat cannot tell a gain from noise."
+    if payment and sum(utility.low for utility in payment.outcome.utilities) <= 0:
+        return f"Whether any payment works is within noise: try --repeats {4 * repeats}."
+    return ""

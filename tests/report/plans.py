@@ -1,0 +1,112 @@
+"""Plans on planted curves, so that every kind of answer can be had without training."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from colgame.common.intervals import Estimate
+from colgame.curves.guarantee import Guarantee, epsilon_of
+from colgame.game.solve import solve
+from colgame.planning.ranking import best_arrangement
+from colgame.planning.result import Arrangement, Confirmation, Plan
+from experiments.planted import bowl, curves_of, noisy
+
+LEVELS = (np.array([0, 1 / 6, 0.25, 0.5]),) * 2  # epsilon: none, 5, 3 and 1
+AWKWARD_NAMES = ("=<img src=x id=evil>", "</script>[red]$a_$\x1b")
+
+
+def planted(protocol="joint", *, mechanism="bounded-dp", top=0.015, spread=0.0003, **fields):
+    """Under exchange a party's own level costs it nothing, so it is tempted to free-ride."""
+    own, partner = (0.04, 0.01) if protocol == "joint" else (0, 0.02)
+    gains = noisy(
+        bowl(LEVELS, top=top, own=own, partner=partner), np.random.default_rng(1), spread=spread
+    )
+    if protocol == "exchange":
+        gains[:, 0], gains[:, 1] = gains[:, 0, :1], gains[:, 1, :, :1]
+    promises = tuple(_promise(mechanism, level) for level in LEVELS[0])
+    about = {"mechanisms": (mechanism,) * 2, "protocol": protocol, "guarantees": (promises,) * 2}
+    return curves_of(gains, LEVELS, **{**about, **fields})
+
+
+def one_sided():
+    curves = planted()
+    no_task = np.array([1, np.nan])
+    return replace(
+        curves, alone=curves.alone * no_task, together=curves.together * no_task[:, None, None]
+    )
+
+
+def plan_of(all_curves, *, fresh=0.012, margin=0.001, assumptions=("Planted curves.",), **options):
+    """A plan whose recommended levels gain ``fresh`` on fresh repeats."""
+    arrangements = tuple(
+        Arrangement(
+            curves_file=f"curves-{number}.json",
+            curves=curves,
+            solution=solve(curves, **options),
+            eligible=curves.mechanisms[0] != "suppression",
+            partner_size=curves.provenance.get("partner", {}).get("size"),
+            pessimistic=curves.provenance.get("partner", {}).get("pessimistic", False),
+        )
+        for number, curves in enumerate(all_curves)
+    )
+    plan = Plan(
+        arrangements=arrangements,
+        recommended=best_arrangement(arrangements),
+        confirmation=None,
+        protect="value",
+        game_options=options,
+        preface="This is a planted example.",
+        assumptions=assumptions,
+        command="colgame plan planted.csv",
+    )
+    if plan.recommended is None:
+        return plan
+    gains = (Estimate(fresh, fresh - margin, fresh + margin),) * 2
+    confirmation = Confirmation(
+        curves_file=plan.featured.curves_file,
+        levels=plan.featured.solution.recommended.levels,
+        repeats=5,
+        gains=gains,
+        segments={"rare items": (Estimate(0.0321, 0.03, 0.0342),) * 2},
+        ndcg_alone=(Estimate(0.8, 0.79, 0.81),) * 2,
+        ndcg_change=(Estimate(0.004, 0.003, 0.005),) * 2,
+    )
+    return replace(plan, confirmation=confirmation)
+
+
+def usual_plan(*, parties=("a", "b"), **options):
+    designs = (("joint", "bounded-dp"), ("exchange", "bounded-dp"), ("joint", "suppression"))
+    tops = 0.016, 0.015, 0.03  # the one that is not eligible gains most
+    return plan_of(
+        [
+            planted(protocol, mechanism=mechanism, top=top, parties=parties)
+            for (protocol, mechanism), top in zip(designs, tops, strict=True)
+        ],
+        **options,
+    )
+
+
+def unseen_plan(**options):
+    cases = (0.5, False, 0.008), (1, False, 0.015), (2, False, 0.025), (1, True, -0.01)
+    return plan_of(
+        [
+            planted(
+                top=top,
+                estimator_error=np.full((2, 4, 4), 0.001),
+                provenance={
+                    "partner": {"size": size, "pessimistic": pessimistic},
+                    "ask_partner": ["How many ratings it has."],
+                },
+            )
+            for size, pessimistic, top in cases
+        ],
+        **options,
+    )
+
+
+def _promise(mechanism, level):
+    if level == 0:
+        return Guarantee(shares="every rating", leaks="everything")
+    if mechanism == "suppression":
+        return Guarantee(shares="some ratings", leaks="those ratings")
+    return Guarantee(epsilon_of(level), 0, "value", "noisy ratings", "which items were rated")

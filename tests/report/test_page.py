@@ -1,0 +1,189 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from colgame.planning.folder import load_plan, solved_again
+from colgame.report.folder import write_plan
+from colgame.report.numbers import percent_interval
+from colgame.report.page.document import page
+from colgame.report.page.what_if import what_if
+from colgame.report.plots.kinds import KINDS
+from colgame.report.words.verdict import ADVICE, how
+from tests.report.plans import AWKWARD_NAMES, plan_of, planted, unseen_plan, usual_plan
+
+QUIET = (
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+)
+
+
+def expected(plan):
+    """The advice, how to share and party 1's gain, as the sliders should show them."""
+    solution, outcome = plan.featured.solution, plan.featured.solution.recommended
+    if plan.recommended is None:
+        return ["Train alone", "Share nothing.", "none"]
+    sharing = f"Share {how(solution.curves, outcome.cell)}."
+    return [ADVICE[solution.recommendation], sharing, percent_interval(outcome.gains[0])]
+
+
+def looked_up(table, first, second):
+    answer = table["answers"][table["choices"][first][second]]
+    return [answer["advice"], answer["how"], answer["gains"][0].removesuffix(" (within noise)")]
+
+
+def without_pictures(plan):
+    return page(plan, dict.fromkeys(KINDS, b""))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"privacy_weight": (0.123456789, 1.01)},
+        {"privacy_weight": 0},
+        {"privacy_weight": 50},
+        {"max_epsilon": 4, "rivalry": 10},
+        {"accuracy_weight": 3e6, "privacy_weight": 12_345, "fixed_cost": 500},
+    ],
+)
+def test_the_sliders_start_at_exactly_the_plans_outcome(options):
+    plan = usual_plan(**options)
+    table = what_if(plan)
+    weights = tuple(table["weights"][party][table["start"][party]] for party in (0, 1))
+    assert weights == plan.featured.solution.terms.privacy_weight
+    assert looked_up(table, *table["start"]) == expected(plan)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("make_plan", [usual_plan, unseen_plan])
+def test_every_answer_of_the_sliders_is_what_solving_the_plan_again_gives(make_plan):
+    plan = make_plan()
+    table = what_if(plan)
+    choices = np.array(table["choices"])
+    assert {answer["recommendation"] for answer in table["answers"]} == set(ADVICE)
+    for choice in range(len(table["answers"])):
+        first, second = np.argwhere(choices == choice)[-1]
+        weights = table["weights"][0][first], table["weights"][1][second]
+        assert looked_up(table, first, second) == expected(
+            solved_again(plan, privacy_weight=weights)
+        )
+
+
+def test_the_page_has_what_a_reader_must_see():
+    html = without_pictures(usual_plan(max_epsilon=5, privacy_weight=0.3, smooth=True))
+    for part in (
+        "This is a planted example.",
+        "differential privacy for a rating&#39;s value: changing it makes no release more than 148",
+        "which items were rated",
+        "Break-even privacy weight",
+        "Breaking the contract",
+        "side payment",
+        "price of anarchy",
+        "The Pareto frontier",
+        "Regret",
+        "existence condition",
+        "NDCG@10",
+        "Planted curves.",
+        "colgame plan planted.csv",
+    ):
+        assert part in html
+
+
+@pytest.mark.parametrize(
+    ("curves", "options", "heading"),
+    [
+        (planted(), {}, "Collaborate</h1>"),
+        (planted(), {"fresh": -0.01}, "does not hold on fresh repeats</span></h1>"),
+        (planted(top=0.002, spread=0.004), {}, "within noise</span></h1>"),
+        (planted(top=-0.01), {}, "Train alone</h1>"),
+        (planted(mechanism="suppression"), {}, "Train alone</h1>"),
+    ],
+)
+def test_doubt_stands_in_the_heading(curves, options, heading):
+    assert heading in without_pictures(plan_of([curves], **options))
+
+
+@pytest.mark.slow
+def test_the_folder_holds_the_plan_its_plots_and_the_page(tmp_path):
+    plan = unseen_plan()
+    write_plan(plan, tmp_path)
+    assert {path.stem for path in tmp_path.glob("*.png")} == set(KINDS)
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert html.count("data:image/png;base64,iVBOR") == len(KINDS)
+    assert "1 x yours, pessimistic" in html
+    assert load_plan(tmp_path).recommended == plan.recommended
+
+
+@pytest.mark.slow
+class TestInChromium:
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def plan():
+        awkward = usual_plan(parties=AWKWARD_NAMES, assumptions=("<b id=evil>",))
+        return replace(awkward, command=f"colgame plan {'long' * 40} <i id=evil>")
+
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def browser():
+        if (chromium := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
+            pytest.skip("needs Chromium on the PATH")
+        playwright = pytest.importorskip("playwright.sync_api")
+        with playwright.sync_playwright() as driver:
+            yield driver.chromium.launch(executable_path=chromium, args=QUIET)
+
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def address(browser, plan, tmp_path_factory):
+        folder = tmp_path_factory.mktemp("plan")
+        write_plan(plan, folder)
+        alone = (folder / "report.html").rename(tmp_path_factory.mktemp("sent") / "report.html")
+        return alone.as_uri()
+
+    @pytest.fixture
+    def tab(self, browser, address):
+        """The page, which must load nothing else and raise no error while it is in use."""
+        tab, requests, errors = browser.new_page(offline=True), [], []
+        tab.on("request", lambda request: requests.append(request.url))
+        tab.on("pageerror", lambda error: errors.append(error))
+        tab.on("console", lambda message: errors.append(message.text))
+        tab.goto(address)
+        yield tab
+        tab.close()
+        assert (requests, errors) == ([address], [])
+
+    @staticmethod
+    def shown(tab):
+        return [tab.inner_text(f"#{name}") for name in ("advice", "how", "gain-0")]
+
+    def test_the_sliders_change_the_outcome_and_go_back(self, tab, plan):
+        assert self.shown(tab) == expected(plan)
+        assert not tab.is_visible("#moved")
+        for party in (0, 1):
+            tab.press(f"#weight-{party}", "End")
+        weights = [float(tab.inner_text(f"#shown-{party}")) for party in (0, 1)]
+        assert self.shown(tab) == expected(solved_again(plan, privacy_weight=weights))
+        assert self.shown(tab) != expected(plan)
+        tab.click("#reset")
+        assert self.shown(tab) == expected(plan)
+
+    def test_names_stay_text_and_pictures_load(self, tab):
+        assert tab.locator("#evil").count() == 0
+        assert AWKWARD_NAMES[0] in tab.inner_text(".question")
+        assert tab.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 7
+
+    def test_it_fits_a_phone_and_prints_without_controls(self, tab):
+        tab.set_viewport_size({"width": 360, "height": 700})
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+        tab.emulate_media(media="print")
+        assert not tab.is_visible("#weight-0")
+        assert tab.is_visible("#answer")
+
+    def test_it_reads_without_scripts(self, browser, address, plan):
+        tab = browser.new_page(java_script_enabled=False, offline=True)
+        tab.goto(address)
+        assert self.shown(tab) == expected(plan)

@@ -1,0 +1,244 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from colgame.common.intervals import Estimate
+from colgame.game.solve import solve
+from colgame.report import curves as curves_report
+from colgame.report import plan as plan_report
+from colgame.report import solution as solution_report
+from colgame.report.blocks import Caution, Lead
+from colgame.report.numbers import amount, amount_interval, share
+from experiments.planted import curves_of
+from experiments.published import PUBLISHED
+from tests.report.plans import (
+    AWKWARD_NAMES,
+    LEVELS,
+    one_sided,
+    plan_of,
+    planted,
+    unseen_plan,
+    usual_plan,
+)
+
+
+def text(result):
+    return " ".join(str(result).split())
+
+
+def lead(result):
+    report = plan_report if result.kind == "plan" else solution_report
+    return next(block.text for block in report.describe(result) if isinstance(block, Lead))
+
+
+@pytest.mark.parametrize(
+    ("weight", "recommendation", "opening"),
+    [
+        (0, "collaborate", "Collaborate. Share without protection"),
+        (0.18, "contract", "Collaborate under a contract. Share with level 0.2 for a and no prot"),
+        (
+            0.2,
+            "alone",
+            "Train alone: collaborating would pay if both privacy weights were up to 0.188",
+        ),
+    ],
+)
+def test_the_verdict_comes_first_and_agrees_with_the_json(weight, recommendation, opening):
+    solution = solve(PUBLISHED, privacy_weight=weight)
+    assert solution.to_dict()["recommendation"] == recommendation
+    assert text(solution).startswith(opening)
+
+
+def test_the_published_example_in_words():
+    said = text(solve(PUBLISHED, privacy_weight=0.1))
+    assert "Error falls by 0.17% for a and by 0.31% for b." in said
+    assert "they settle on level 0.2 for both, gaining +0.14% and +0.22%" in said
+    assert "0.00 with the contract and 0.25 without" in said
+    assert "moving to level 0.2, b would win 0.02 in utility; a would lose 0.05" in said
+    assert "no telling how sure" in said
+
+
+def test_without_weights_the_first_sentence_has_the_break_even():
+    assert "up to 0.188 (none was given, so 0.1 is assumed)." in lead(solve(PUBLISHED))
+    assert "assumed" not in text(solve(PUBLISHED, privacy_weight=0.1))
+
+
+def test_a_plans_break_even_covers_every_arrangement_that_may_be_recommended():
+    plan = usual_plan()
+    ends = [one.solution.shared_break_even.contract[-1][1] for one in plan.arrangements]
+    assert ends[0] < ends[2]
+    assert f"up to {amount(max(ends[:2]))} " in lead(plan)
+
+
+def test_within_noise_is_the_first_sentence_and_suggests_repeats():
+    solution = solve(planted(top=0.002, spread=0.004))
+    first = lead(solution).split(". ")[0]
+    assert "within noise" in first
+    assert f"--repeats {solution.stability.suggested_repeats}" in first
+    assert "for a (within noise)" in lead(solution)
+    assert "noise" not in lead(solve(planted()))
+
+
+def test_doubt_about_the_contract_alone_does_not_cast_doubt_on_taking_part():
+    solution = solve(planted())
+    unsure = replace(solution.stability, within_noise=True, suggested_repeats=10)
+    assert lead(replace(solution, stability=unsure)).startswith("Taking part clearly pays, but")
+
+
+def test_free_riding_leads_with_the_contract():
+    said = text(solve(planted("exchange"), privacy_weight=0.1))
+    assert said.startswith("Collaborate under a contract.")
+    assert "free riding" in said
+    assert "The deal lies at the highest level measured" in said
+    assert "free riding" not in text(solve(PUBLISHED))
+
+
+def test_no_deal_exists_differs_from_none_was_found():
+    solution = solve(PUBLISHED, privacy_weight=0.2)
+    assert "no deal exists on the measured levels" in text(solution)
+    assert "found" not in text(solution)
+    assert "None was found" in text(replace(solution, mixed_search="incomplete"))
+
+
+def test_mixed_deals_the_smooth_fit_and_the_existence_condition_are_shown():
+    said = text(solve(PUBLISHED, privacy_weight=0.02, smooth=True))
+    assert "only with levels drawn by lot" in said
+    assert "60%: no protection" in said
+    assert "40%: level 0.2" in said
+    assert "fitted smooth surface misses the gains by" in said
+    assert "existence condition does not hold" in said
+
+
+def test_a_one_sided_game_leads_with_the_payment():
+    solution = solve(one_sided(), privacy_weight=0.1)
+    assert lead(solution).startswith(
+        f"Both gain if a pays b between 0.1 and {amount(solution.side_payment.high)}"
+    )
+    assert "Without a payment the recommendation is: train alone" in text(solution)
+    assert "Gain, b" not in text(solution)
+    assert lead(solve(one_sided(), privacy_weight=5)).startswith("Train alone: no payment works")
+    assert lead(solve(one_sided(), privacy_weight=0.757)).startswith("Whether any payment works")
+
+
+def test_a_side_payment_is_offered_where_only_one_side_would_sign():
+    plan = plan_of([planted()], privacy_weight=(2, 0.1), fixed_cost=(0.5, 0))
+    assert plan.recommended is None
+    assert "with a side payment from b to a of between" in text(plan)
+
+
+def test_a_limit_that_no_level_meets_is_named():
+    assert "guarantees the limit of epsilon 0.1" in text(solve(planted(), max_epsilon=0.1))
+
+
+def test_a_warning_stands_right_after_the_verdict():
+    curves = planted(provenance={"notes": ["A note.", "Warning: few items overlap."]})
+    warning = Caution("Warning: few items overlap.")
+    assert curves_report.describe(curves)[1] == warning
+    assert solution_report.describe(solve(curves))[1] == warning
+    plan = plan_of([curves], assumptions=tuple(curves.provenance["notes"]))
+    assert plan_report.describe(plan)[2] == warning
+    assert text(plan).count("few items") == text(plan).count("A note.") == 1
+
+
+def test_curves_call_a_gain_within_noise_that():
+    assert "within noise" in text(planted(top=0, spread=0.004))
+    assert "within noise" not in text(planted())
+
+
+def test_a_plan_reads_in_order_and_fits_80_columns():
+    screen = str(usual_plan())
+    parts = ["This is a planted", "Collaborate", "partner would see", "rare items", "Assumptions"]
+    places = [screen.index(part) for part in parts]
+    assert places[0] == 0
+    assert places == sorted(places)
+    assert screen.index("bounded-dp, exchange") < screen.index("Unranked") < screen.index("suppr")
+    assert max(map(len, screen.splitlines())) <= 80
+    assert len(screen.splitlines()) <= 50
+
+
+def test_advice_without_protection_says_so_beside_the_protected_alternative():
+    said = text(usual_plan())
+    assert "Share without protection (joint protocol)" in said
+    assert "Nothing is guaranteed for either side" in said
+    protected = usual_plan(max_epsilon=5)
+    gain = protected.featured.solution.recommended.gains[0].mean
+    assert f"Error falls by {gain:.2%} for a" in said.split("With that limit")[1]
+    assert "Nothing is guaranteed" not in text(protected)
+    assert "(epsilon 5): noisy ratings. Not protected: which items were rated." in text(protected)
+
+
+@pytest.mark.parametrize(
+    ("fresh", "margin", "doubt"),
+    [
+        (-0.002, 0.001, "does not hold on 5 fresh repeats"),
+        (0.0005, 0.0001, "does not hold on 5 fresh repeats"),  # a gain, but under the privacy cost
+        (0.004, 0.005, "It is not confirmed"),
+    ],
+)
+def test_a_confirmation_that_fails_is_part_of_the_verdict(fresh, margin, doubt):
+    plan = plan_of([planted()], fresh=fresh, margin=margin)
+    assert doubt in lead(plan)
+    assert "is confirmed" not in text(plan)
+
+
+def test_a_confirmation_that_holds_shows_who_gains():
+    said = text(plan_of([planted()]))
+    assert "The gain is confirmed on 5 fresh repeats." in said
+    assert "rare items +3.21% (3.00 to 3.42)" in said
+    assert "NDCG@10 0.004 (0.003 to 0.005)" in said
+
+
+def test_a_plan_without_an_eligible_arrangement_recommends_none():
+    plan = plan_of([planted(mechanism="suppression")])
+    assert lead(plan) == "Train alone: none of the measured arrangements protects a rating's value."
+    assert "no data is shared" in text(plan)
+
+
+def test_an_unseen_partner_has_the_range_of_sizes_and_the_pessimistic_case():
+    plan = unseen_plan()
+    rows = [line.split("  ")[0] for line in str(plan).splitlines() if "x yours" in line]
+    assert rows == ["0.5 x yours", "1 x yours", "1 x yours, pessimistic", "2 x yours"]
+    assert "In the pessimistic case, training alone is better." in lead(plan)
+    assert "How many ratings it has." in text(plan)
+
+
+def test_names_stay_text_on_a_terminal():
+    screen = str(solve(planted(parties=AWKWARD_NAMES)))
+    assert "[red]" in screen
+    assert "\x1b" not in screen
+
+
+def test_parties_with_one_name_can_be_told_apart():
+    assert "for x (1) and by" in lead(solve(planted(parties=("x", "x"))))
+
+
+@pytest.mark.parametrize("levels", [([0.2], [0.3]), ([0], [0, 0.5]), LEVELS])
+@pytest.mark.parametrize("gain", [-0.01, 0, 0.01])
+def test_odd_grids_are_described_without_nan(levels, gain):
+    curves = curves_of(np.full((2, *map(len, levels)), gain), levels)
+    for result in (curves, solve(curves, mixed=True), plan_of([curves])):
+        assert not {"nan", "inf", "None"} & set(text(result).replace(",", " ").split())
+
+
+@pytest.mark.slow
+def test_describing_loads_nothing_heavy(tmp_path):
+    script = (
+        "import sys, colgame; print(colgame.solve(sys.argv[1]));"
+        "assert not {'matplotlib', 'polars', 'numba', 'jinja2'} & set(sys.modules)"
+    )
+    path = planted().save(tmp_path / "curves.json")
+    subprocess.run([sys.executable, "-c", script, path], check=True, capture_output=True)
+
+
+def test_numbers():
+    assert [amount(n) for n in (0.12345, 1e-17, 999.7, 25000.4)] == [
+        "0.123",
+        "0",
+        "1,000",
+        "25,000",
+    ]
+    assert amount_interval(Estimate(1.93, 1.77, 2.1)) == "1.93 (1.77 to 2.10)"
+    assert [share(part) for part in (0, 0.002, 0.998, 1)] == ["0%", "0.2%", "99.8%", "100%"]
