@@ -56,7 +56,8 @@ def federated_centroids(
         for _ in range(_ROUNDS_A_SPLIT):
             exchanged += len(centroids)
             centroids, sizes = _lloyd_round(nodes, centroids)
-    return centroids, exchanged * len(nodes) * (2 * width + 1) * NUMBER_BYTES
+    kept = sizes >= min(SMALLEST_CLUSTER, sizes.max())
+    return centroids[kept], exchanged * len(nodes) * (2 * width + 1) * NUMBER_BYTES
 
 
 def _lloyd_round(nodes: Sequence[Floats], centroids: Floats) -> tuple[Floats, Ints]:
@@ -65,5 +66,8 @@ def _lloyd_round(nodes: Sequence[Floats], centroids: Floats) -> tuple[Floats, In
         members = squared_distances(rows, centroids).argmin(axis=1)
         np.add.at(sums, members, rows)
         sizes += np.bincount(members, minlength=len(centroids))
-    kept = sizes >= min(SMALLEST_CLUSTER, sizes.max())
-    return sums[kept] / sizes[kept, None], sizes[kept]
+    # A tiny cluster stays put: moving would reveal its rows, and dropping it would let an
+    # outlier spoil every later split.
+    moves = sizes[:, None] >= SMALLEST_CLUSTER
+    moved = np.divide(sums, sizes[:, None], out=centroids.copy(), where=moves)
+    return moved[sizes > 0], sizes[sizes > 0]
