@@ -14,16 +14,19 @@ a party that holds the share q of the pool is the parabola through three known p
     q = 0     H(b, b) + H(a, b) - H(b, a)    the pool is at b, and only the party's own rows at a
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from colgame.common.arrays import Floats
+from colgame.common.arrays import Floats, Ints
 from colgame.curves.result import Curves
 from colgame.measurement.self_division.evidence import Evidence
 from colgame.measurement.self_division.learning_curve import LearningCurve, extend
 from colgame.measurement.self_division.partner import Resemblance
 from colgame.measurement.serving import TRUSTS
+
+_ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -85,36 +88,48 @@ class _Model:
         return float(np.exp(self.constants.stakes * (self.curve.at(1) - self.curve.at(size))))
 
 
-def correct(
+def estimated_gains(
     evidence: Evidence,
     halves: Curves,
     size: float,
     alike: Resemblance,
     constants: Constants = FITTED,
-) -> tuple[Floats, Floats]:
-    """``Curves.alone`` and ``Curves.together`` for a partner of this size.
+    repeats: Ints | slice = _ALL,
+) -> Floats:
+    """The gains as [party, level, level], from the means of these repeats."""
+    sides = np.log(halves.alone[:, :, None, None] / halves.together)[repeats].mean(axis=0)
+    model = _Model(
+        curve=_curve(evidence.ladder[repeats].mean(axis=0), constants),
+        halves=(sides[0] + sides[1].T) / 2,
+        shift_loss=float(evidence.shift_losses[alike.shifted][repeats].mean()),
+        alike=alike,
+        constants=constants,
+    )
+    gain = model.joint if halves.protocol == "joint" else model.exchange
+    return np.asarray(-np.expm1(-np.array([gain(1.0, size), gain(size, 1.0).T])))
+
+
+def corrected(
+    evidence: Evidence,
+    halves: Curves,
+    size: float,
+    alike: Resemblance,
+    constants: Constants = FITTED,
+) -> Curves:
+    """``halves`` carried over to a partner of this size.
 
     The estimate is made once, from the means of all repeats, because ratios of single repeats
-    are unstable. The repeats returned are jackknife pseudo-values (Tukey 1958) centred on it, so
-    that their spread gives its standard error as that of measured repeats would.
+    are unstable. The repeats returned are jackknife pseudo-values centred on it, so that their
+    spread gives its standard error as that of measured repeats would.
     """
-    sides = np.log(halves.alone[:, :, None, None] / halves.together)
-    either = (sides[:, 0] + sides[:, 1].swapaxes(1, 2)) / 2
-    losses = evidence.shift_losses[alike.shifted]
-
-    def curve_of(ladder: Floats) -> LearningCurve:
-        return extend(ladder, trend=constants.trend, fading=constants.fading)
-
-    def gains(kept: Floats) -> Floats:
-        curve = curve_of(evidence.ladder[kept].mean(axis=0))
-        model = _Model(curve, either[kept].mean(axis=0), losses[kept].mean(), alike, constants)
-        gain = model.joint if halves.protocol == "joint" else model.exchange
-        return -np.expm1(-np.array([gain(1.0, size), gain(size, 1.0).T]))
-
-    repeats = np.arange(halves.repeats)
-    estimates = gains(repeats)[None]
+    estimate = partial(estimated_gains, evidence, halves, size, alike, constants)
+    gains, repeats = estimate()[None], np.arange(halves.repeats)
     if len(repeats) > 1:
-        without = np.array([gains(np.delete(repeats, repeat)) for repeat in repeats])
-        estimates = estimates + (len(repeats) - 1) * (without.mean(axis=0) - without)
-    alone = np.exp([curve_of(ladder).at([1.0, size]) for ladder in evidence.ladder])
-    return alone, alone[:, :, None, None] * (1 - estimates)
+        without = np.array([estimate(np.delete(repeats, repeat)) for repeat in repeats])
+        gains = gains + (len(repeats) - 1) * (without.mean(axis=0) - without)
+    alone = np.exp([_curve(ladder, constants).at([1.0, size]) for ladder in evidence.ladder])
+    return replace(halves, alone=alone, together=alone[:, :, None, None] * (1 - gains))
+
+
+def _curve(ladder: Floats, constants: Constants) -> LearningCurve:
+    return extend(ladder, trend=constants.trend, fading=constants.fading)

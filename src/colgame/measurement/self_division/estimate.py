@@ -18,7 +18,7 @@ from colgame.data.ratings import Ratings
 from colgame.measurement.designs import Design, measure_designs
 from colgame.measurement.laboratory import Laboratory, Run
 from colgame.measurement.self_division import advice
-from colgame.measurement.self_division.correction import correct
+from colgame.measurement.self_division.correction import corrected
 from colgame.measurement.self_division.division import divide, smallest_share
 from colgame.measurement.self_division.evidence import Evidence, gather_evidence
 from colgame.measurement.self_division.partner import (
@@ -94,32 +94,23 @@ class _Study:
     def curves(self, partner: Partner) -> list[Curves]:
         alike = resemblance(partner, self.own.by)
         if partner.estimator == "plain":
-            with Laboratory(divide(self.own, partner.size, alike), self._bare_run) as laboratory:
+            with Laboratory(divide(self.own, partner.size, alike), self.run) as laboratory:
                 played = measure_designs(laboratory, self.designs, self.repeats)
             return [self._finished(one, one, partner) for one in played]
         return [
             self._finished(
-                self._corrected(halves, partner.size, alike),
-                self._corrected(halves, partner.size, Resemblance()),
+                corrected(self._evidence, halves, partner.size, alike),
+                corrected(self._evidence, halves, partner.size, Resemblance()),
                 partner,
             )
             for halves in self._evidence.halves
         ]
 
-    @property
-    def _bare_run(self) -> Run:
-        """Repeats are named in each call, and an estimate lists no tuned settings for them."""
-        return replace(self.run, repeats=0)
-
     @cached_property
     def _evidence(self) -> Evidence:
-        corrected = [partner for partner in self.partners if partner.estimator == "corrected"]
-        shifts = {resemblance(partner, self.own.by).shifted for partner in corrected}
-        return gather_evidence(self.own, self.designs, shifts, self._bare_run, self.repeats)
-
-    def _corrected(self, halves: Curves, size: float, alike: Resemblance) -> Curves:
-        alone, together = correct(self._evidence, halves, size, alike)
-        return replace(halves, alone=alone, together=together)
+        sharing = [partner for partner in self.partners if partner.estimator == "corrected"]
+        shifts = {resemblance(partner, self.own.by).shifted for partner in sharing}
+        return gather_evidence(self.own, self.designs, shifts, self.run, self.repeats)
 
     def _finished(self, curves: Curves, if_alike: Curves, partner: Partner) -> Curves:
         """``if_alike`` is the estimate before any formula for a partner that differs."""
