@@ -22,7 +22,7 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints
 from colgame.curves.result import Curves
 from colgame.measurement.self_division.evidence import Evidence
-from colgame.measurement.self_division.learning_curve import LearningCurve, extend
+from colgame.measurement.self_division.learning_curve import LearningCurve, fit_curve
 from colgame.measurement.self_division.partner import Resemblance
 from colgame.measurement.serving import TRUSTS
 
@@ -34,18 +34,15 @@ class Constants:
     """Fitted by ``experiments.self_division``.
 
     Attributes:
-        trend: See ``learning_curve``, as for ``fading``.
         stakes: A better model has more to lose: harm grows by exp(stakes * fall in log error).
         caution: The share of the gain that a receiver forgoes by first asking for evidence.
     """
 
-    trend: float
-    fading: float
     stakes: float
     caution: float
 
 
-FITTED = Constants(trend=0.7, fading=0.08, stakes=4.0, caution=0.05)
+FITTED = Constants(stakes=0.0, caution=0.08)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +96,7 @@ def estimated_gains(
     """The gains as [party, level, level], from the means of these repeats."""
     sides = np.log(halves.alone[:, :, None, None] / halves.together)[repeats].mean(axis=0)
     model = _Model(
-        curve=_curve(evidence.ladder[repeats].mean(axis=0), constants),
+        curve=fit_curve(evidence.ladder[repeats].mean(axis=0), evidence.shapes),
         halves=(sides[0] + sides[1].T) / 2,
         shift_loss=float(evidence.shift_losses[alike.shifted][repeats].mean()),
         alike=alike,
@@ -127,9 +124,7 @@ def corrected(
     if len(repeats) > 1:
         without = np.array([estimate(np.delete(repeats, repeat)) for repeat in repeats])
         gains = gains + (len(repeats) - 1) * (without.mean(axis=0) - without)
-    alone = np.exp([_curve(ladder, constants).at([1.0, size]) for ladder in evidence.ladder])
+    alone = np.exp(
+        [fit_curve(ladder, evidence.shapes).at([1.0, size]) for ladder in evidence.ladder]
+    )
     return replace(halves, alone=alone, together=alone[:, :, None, None] * (1 - gains))
-
-
-def _curve(ladder: Floats, constants: Constants) -> LearningCurve:
-    return extend(ladder, trend=constants.trend, fading=constants.fading)

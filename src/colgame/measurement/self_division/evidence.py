@@ -13,6 +13,7 @@ from colgame.measurement.cells import ABSENT
 from colgame.measurement.designs import Design, measure_designs
 from colgame.measurement.laboratory import Laboratory, Request, Run
 from colgame.measurement.self_division.division import divide, smallest_share
+from colgame.measurement.self_division.learning_curve import shapes_of
 from colgame.measurement.self_division.partner import Resemblance
 
 MOST_HALVINGS = 3
@@ -30,11 +31,13 @@ class Evidence:
     Attributes:
         halves: For each design, the curves of two halves of the own ratings.
         ladder: The error as [repeat, rung], where the data doubles with each rung up to all of it.
+        shapes: The forms that the learning curve may take on this data.
         shift_losses: By taste shift, how far it raises the error of the pooled halves, [repeat].
     """
 
     halves: list[Curves]
     ladder: Floats
+    shapes: Floats
     shift_losses: dict[float, Floats]
 
 
@@ -49,7 +52,8 @@ def gather_evidence(
             with _halves(own, simulated, run) as shifted:
                 loss = _pooled(shifted, repeats) - _pooled(laboratory, repeats)
             losses[shift] = loss * shift / simulated
-    return Evidence(halves, _ladder(own, run, repeats), losses)
+    common = own.rows.items if own.by == "users" else own.rows.users
+    return Evidence(halves, _ladder(own, run, repeats), shapes_of(np.bincount(common)), losses)
 
 
 def _halves(own: Parties, shift: float, run: Run) -> Laboratory:

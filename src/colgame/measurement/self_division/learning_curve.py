@@ -1,51 +1,55 @@
 """How the error falls with the amount of data, carried beyond the data that there is.
 
-Sizes are multiples of the own data. With d the fall in log error over the last measured doubling,
-and g the logarithm of the factor by which that fall grew from one doubling to the next, the k-th
-doubling beyond the own data lowers the log error by
+An item with n ratings is taken to be unknown in the proportion k / (k + n), as under a Gaussian
+prior that is worth k ratings. With N times the data every n grows N-fold, so the log error is
 
-    d * exp(trend * g * k - fading * k * (k + 1) / 2)
+    L(N) = floor + A * (mean over the ratings of k / (k + N n)).
 
-On sparse data the fall still grows, and on dense data it shrinks; in the end it always fades.
+The items' own counts thus give the curve its shape: a long tail of rare items keeps it falling,
+and dense data soon levels off. Only A and k are fitted, to the falls between a few nested sizes.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from colgame.common.arrays import Floats
+from colgame.common.arrays import Floats, Ints
 
-_DOUBLINGS = np.arange(1, 8)  # as far as the largest and the smallest partner size
-_NOISE = 0.002  # a fall so small that its growth means nothing
-_FASTEST_GROWTH = math.log(1.3)
+_STEPS = np.arange(-28, 29) / 4  # log2 of the sizes, as far as the least and the most allowed
+_WORTHS = np.geomspace(1, 2000, 34)
+# A wide log-normal prior on k, for ladders that are too short or noisy to settle it.
+_PRIOR = -0.5 * (np.log(_WORTHS / 27) / 1.2) ** 2
+_RELATIVE_NOISE, _LEAST_NOISE = 0.06, 0.0003
 
 
 @dataclass(frozen=True, eq=False)
 class LearningCurve:
-    """The log error at sizes 2 ** ``steps``. It never rises."""
+    """The log error by size, in multiples of the own data. It never rises."""
 
-    steps: Floats
     errors: Floats
 
     def at(self, size: ArrayLike) -> Floats:
-        return np.asarray(np.interp(np.log2(size), self.steps, self.errors))
+        return np.asarray(np.interp(np.log2(size), _STEPS, self.errors))
 
     def fall(self, size: float, added: ArrayLike) -> Floats:
         return self.at(size) - self.at(np.add(size, added))
 
 
-def extend(ladder: Floats, *, trend: float, fading: float) -> LearningCurve:
-    """``ladder`` holds the log errors at the sizes ..., 1/4, 1/2, 1."""
-    measured = np.maximum(0, -np.diff(ladder))
-    growth = math.log((measured[-1] + _NOISE) / (measured[0] + _NOISE)) / max(1, len(measured) - 1)
-    k = _DOUBLINGS
-    beyond = measured[-1] * np.exp(
-        trend * min(growth, _FASTEST_GROWTH) * k - fading * k * (k + 1) / 2
-    )
-    # With ever less data the model tends to the users' means, so the falls fade there too.
-    before = measured[0] * np.exp(-fading * k * (k + 1) / 2)[::-1]
-    errors = -np.cumsum([0, *before, *measured, *beyond])
-    steps = np.arange(len(errors)) - len(before) - len(measured)
-    return LearningCurve(steps, errors - errors[steps == 0] + ladder[-1])
+def shapes_of(counts: Ints) -> Floats:
+    """The mean of k / (k + N n) as [k, N], for items with these numbers of ratings."""
+    sizes, items = np.unique(counts, return_counts=True)
+    worths, grown = _WORTHS[:, None, None], 2 ** _STEPS[:, None] * sizes
+    return np.average(worths / (worths + grown), axis=2, weights=sizes * items)
+
+
+def fit_curve(ladder: Floats, shapes: Floats) -> LearningCurve:
+    """The posterior mean over k. ``ladder`` holds the log errors at the sizes ..., 1/4, 1/2, 1."""
+    rungs = np.searchsorted(_STEPS, np.arange(1 - len(ladder), 1))
+    measured, expected = -np.diff(ladder), -np.diff(shapes[:, rungs])
+    heights = np.maximum(0, expected @ measured / (expected**2).sum(axis=1))
+    noise = _RELATIVE_NOISE * np.abs(measured).mean() + _LEAST_NOISE
+    misfits = (((heights[:, None] * expected - measured) / noise) ** 2).sum(axis=1)
+    belief = _PRIOR - misfits / 2
+    errors = np.average(heights[:, None] * shapes, axis=0, weights=np.exp(belief - belief.max()))
+    return LearningCurve(errors - errors[rungs[-1]] + ladder[-1])
