@@ -15,6 +15,7 @@ from colgame.report.words.names import (
     parties_with_tasks,
     party_names,
 )
+from colgame.report.words.verdict import joined, noise_mark
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,12 +34,13 @@ def describe(result: Curves) -> list[Block]:
 
 
 def _headline(curves: Curves) -> str:
-    names, gains = party_names(curves), []
-    for party in parties_with_tasks(curves):
-        gain = curves.gain(party, 0, 0)
-        doubt = ", which is within noise" if gain.within_noise else ""
-        gains.append(f"{names[party]} gains {percent_interval(gain)}{doubt}")
-    return f"Together, with {levels_phrase(curves, (0, 0))}, {', and '.join(gains)}."
+    names = party_names(curves)
+    gains = [
+        joined(f"{percent_interval(gain)} for {names[party]}", noise_mark(gain))
+        for party in parties_with_tasks(curves)
+        for gain in [curves.gain(party, 0, 0)]
+    ]
+    return f"Together, with {levels_phrase(curves, (0, 0))}, the gain is {' and '.join(gains)}."
 
 
 def _gain_grid(curves: Curves) -> Grid:

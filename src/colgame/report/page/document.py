@@ -68,7 +68,7 @@ def _tiles(solution: Solution) -> list[Tile]:
     if outcome is None:
         return []
     tiles = [
-        _tile(f"Gain of {name}", percent_interval(gain))
+        _tile(f"Gain for {name}", percent_interval(gain))
         for name, gain in zip(party_names(solution.curves), outcome.gains, strict=True)
     ]
     under_contract = solution.recommendation == "contract"

@@ -62,7 +62,7 @@ def _protection(plan: Plan) -> list[Block]:
         ["What the partner sees", *(promise.shares for promise in promises)],
         ["What is not protected", *(promise.leaks for promise in promises)],
     ]
-    header = ["", *(f"Data of {name}" for name in party_names(curves))]
+    header = ["", *(f"Data from {name}" for name in party_names(curves))]
     return [
         Grid(header, rows, text_columns=3),
         *notes.bullets("If you need a guarantee", protection.protected_alternative(plan)),
@@ -126,7 +126,10 @@ def _partner(plan: Plan) -> list[Block]:
         note for one in cases if one.pessimistic for note in notes.recorded(one.curves, "notes")
     ]
     return [
-        Paragraph("The partner's data was not seen. All figures are estimated from yours."),
+        Paragraph(
+            "The partner's data was not seen. The gains are estimated from yours. Those by items "
+            "and users above were measured between two parts of it, with no correction for size."
+        ),
         *arrangements.partner_grid(plan),
         *arrangements.doubt_key(cases),
         *notes.bullets("The pessimistic case", (n for n in gloomy if n not in plan.assumptions)),

@@ -40,7 +40,7 @@ def draw_frontier(subjects: Sequence[Solved]) -> Figure:
     marks += panel.plot(0, 0, "X", color=style.INK, markersize=9, label="training alone")
     panel.axhline(0, color=style.FAINT, zorder=0)
     panel.axvline(0, color=style.FAINT, zorder=0)
-    axes = (f"utility of {name}" for name in style.party_labels(subjects[0].curves))
+    axes = (f"utility for {name}" for name in style.party_labels(subjects[0].curves))
     style.caption(panel, "Pareto frontier, among all pairs of levels (dots)", *axes)
     style.legend_below(figure, [*lines, *marks], 4 if len(lines) == 1 else 2)
     return figure

@@ -118,7 +118,7 @@ def _heat(
     labels = style.party_labels(subject.curves)
     axes = [f"{labels[n]}: {level_unit(subject.curves, n)}" for n in (0, 1)]
     title = "\n".join(
-        filter(None, [f"{name} of {labels[party]}{unit}", style.label_of(subject.label)])
+        filter(None, [f"{name} for {labels[party]}{unit}", style.label_of(subject.label)])
     )
     style.caption(panel, title, *axes)
     _name_levels(panel, subject.curves)

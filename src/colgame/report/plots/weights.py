@@ -137,5 +137,5 @@ def _paint(
     panel.imshow(values.T, origin="lower", aspect="auto", extent=extent, interpolation="nearest")
     weights = subject.solution.terms.privacy_weight
     panel.plot(*weights, **{**style.DEAL, "marker": "P"}, label="the weights used", clip_on=False)
-    axes = (f"privacy weight of {name}" for name in style.party_labels(subject.curves))
+    axes = (f"privacy weight for {name}" for name in style.party_labels(subject.curves))
     style.caption(panel, f"{title}\n{style.label_of(subject.label)}".strip(), *axes)

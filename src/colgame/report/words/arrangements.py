@@ -18,7 +18,6 @@ from colgame.report.words.names import (
     arrangement_name,
     epsilon_at,
     level_name,
-    level_unit,
     parties_with_tasks,
     party_names,
     short_level_name,
@@ -114,8 +113,10 @@ def _levels(curves: Curves, cell: Cell) -> str:
     first, second = (level_name(curves, party, cell[party]) for party in (0, 1))
     if first == second:
         return first.replace("no protection", "unprotected")
-    short = " / ".join(short_level_name(curves, party, cell[party]) for party in (0, 1))
-    return f"eps. {short}" if level_unit(curves, 0) == "epsilon" else short
+    short = [short_level_name(curves, party, cell[party]) for party in (0, 1)]
+    if protected := [n for n in (0, 1) if math.isfinite(epsilon_at(curves, n, cell[n]))]:
+        short[protected[0]] = f"eps. {short[protected[0]]}"
+    return " / ".join(short)
 
 
 def _gain_near(curves: Curves, epsilon: float) -> str:

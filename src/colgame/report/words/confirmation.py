@@ -56,6 +56,7 @@ def gain_grid(plan: Plan) -> list[Block]:
                 f"On {confirmation.repeats} fresh repeats",
                 *map(percent_interval, confirmation.gains),
             ],
+            *([["Within your data:"]] if plan.featured.partner_size else []),
             *(
                 [f"- {segment}", *map(percent_interval, gains)]
                 for segment, gains in confirmation.segments.items()
