@@ -49,7 +49,7 @@ def table(result):
 
 def summary(result, seconds):
     lines = [
-        f"Recommended: {result.recommended}. Tied for the lead: {', '.join(result.ties) or 'none'}.",
+        f"Recommended: {result.recommended}. In the lead: {', '.join(result.ties) or 'none'}.",
         f"Local network against mf-alone: {percent_interval(result.local_gap)}.",
         f"The whole run took {seconds:.0f} CPU seconds.",
     ]

@@ -96,7 +96,7 @@ def common_cause(*, independent=False):
 
 
 def revealing_partner():
-    """The label hangs on one of 200 shops, seen four times each; the partner knows their effects."""
+    """The label hangs on one of 200 shops, seen four times each. The partner knows how."""
     random, count = np.random.default_rng(0), HELD_OUT + 800
     shop = random.integers(200, size=count)
     effect = random.normal(size=200)[shop]

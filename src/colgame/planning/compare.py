@@ -68,6 +68,7 @@ def compare(
     game, names = checked_game_options(game), read_methods(methods, alone, quick=quick)
     run = read_run(repeats=read_repeats(repeats, quick=quick), **running)
     design = design_of(choose_mechanism(mechanism), protocol, None)
+    design.check(by="items", learner=run.learner)
     overlap = read_share("--overlap", overlap)
     data = read_all(listed(ratings), reading)
     parties = _vertical_parties(data, split, overlap)

@@ -10,6 +10,7 @@ from colgame.report.blocks import Block, Grid, Lead, Paragraph
 from colgame.report.numbers import percent_interval
 from colgame.report.words import notes, verdict
 from colgame.report.words.names import level_name, parties_with_tasks, party_names
+from colgame.report.words.protection import exposure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -80,8 +81,8 @@ def _game(solution: Solution) -> list[Block]:
         )
         for party in parties_with_tasks(curves)
     ]
-    exposure = verdict.exposure(curves, advised.cell) if advised else []
-    return [*grids, Lead(verdict.headline(solution)), *notes.bullets("What crosses", exposure)]
+    seen = exposure(curves, advised.cell) if advised else []
+    return [*grids, Lead(verdict.headline(solution)), *notes.bullets("What crosses", seen)]
 
 
 def figure(result: Vertical) -> "Figure":
