@@ -78,7 +78,8 @@ def test_the_page_has_what_a_reader_must_see():
     html = without_pictures(usual_plan(max_epsilon=5, privacy_weight=0.3, smooth=True))
     for part in (
         "This is a planted example.",
-        "differential privacy for a rating&#39;s value: changing it makes no release more than 148",
+        "differential privacy for a rating&#39;s value: changing it makes whatever the partner",
+        "at most 148 times",
         "which items were rated",
         "Break-even privacy weight",
         "Breaking the contract",
@@ -110,7 +111,7 @@ def test_doubt_stands_in_the_heading(curves, options, heading):
 
 @pytest.mark.slow
 def test_the_folder_holds_the_plan_its_plots_and_the_page(tmp_path):
-    plan = unseen_plan()
+    plan = replace(unseen_plan(), command="colgame plan not-utf-8-\udce9.csv")
     write_plan(plan, tmp_path)
     assert {path.stem for path in tmp_path.glob("*.png")} == set(KINDS)
     html = (tmp_path / "report.html").read_text(encoding="utf-8")

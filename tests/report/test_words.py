@@ -1,9 +1,11 @@
+import io
 import subprocess
 import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from rich.console import Console
 
 from colgame.common.intervals import Estimate
 from colgame.game.solve import solve
@@ -12,6 +14,7 @@ from colgame.report import plan as plan_report
 from colgame.report import solution as solution_report
 from colgame.report.blocks import Caution, Lead
 from colgame.report.numbers import amount, amount_interval, share
+from colgame.report.terminal import show
 from experiments.planted import curves_of
 from experiments.published import PUBLISHED
 from tests.report.plans import (
@@ -209,6 +212,12 @@ def test_names_stay_text_on_a_terminal():
     screen = str(solve(planted(parties=AWKWARD_NAMES)))
     assert "[red]" in screen
     assert "\x1b" not in screen
+
+
+def test_a_terminal_that_lacks_a_letter_gets_an_escape():
+    stream = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    show([Lead("Pej\u00f3")], Console(file=stream))
+    assert stream.buffer.getvalue() == b"Pej\\xf3\n"
 
 
 def test_parties_with_one_name_can_be_told_apart():

@@ -11,7 +11,7 @@ from colgame.report.page.document import page
 from colgame.report.plots.kinds import KINDS
 from colgame.report.plots.subjects import subjects_of
 
-PAGE_FILE = "report.html"
+_PAGE_FILE = "report.html"
 
 
 def write_plan(plan: Plan, folder: PathLike) -> None:
@@ -25,4 +25,5 @@ def write_plan(plan: Plan, folder: PathLike) -> None:
             pictures[name] = picture_bytes(kind.draw(subjects_of(kind.pick(plan))), "png")
             write_atomically(Path(folder) / f"{name}.png", pictures[name])
             advance(1)
-    write_atomically(Path(folder) / PAGE_FILE, page(plan, pictures))
+    # A file name that is not valid UTF-8 reaches the page through the command.
+    write_atomically(Path(folder) / _PAGE_FILE, page(plan, pictures).encode(errors="replace"))

@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING
 
 from colgame.planning.result import Plan
 from colgame.report.blocks import Block, Lead, Paragraph
-from colgame.report.words import arrangements, confirmation, notes, protection, terms, verdict
+from colgame.report.words import (
+    arrangements,
+    confirmation,
+    notes,
+    outcomes,
+    protection,
+    terms,
+    verdict,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,8 +31,8 @@ def describe(result: Plan) -> list[Block]:
         *arrangements.partner_grid(result),
         *arrangements.arrangement_grid(result),
         *arrangements.doubt_key([*arrangements.partners(result), *arrangements.rivals(result)]),
-        *(terms.mixed_deals(featured.solution) if result.game_options.get("mixed") else []),
-        *terms.smooth_game(featured.solution),
+        *(outcomes.mixed_deals(featured.solution) if result.game_options.get("mixed") else []),
+        *outcomes.smooth_game(featured.solution),
         *notes.questions_for_partner(featured.curves),
         *notes.assumptions([*terms.weights(featured.solution), *result.assumptions]),
     ]

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from colgame.game.solution import Solution
 from colgame.report.blocks import Block, Lead, Paragraph
-from colgame.report.words import notes, sale, terms, verdict
+from colgame.report.words import notes, outcomes, sale, terms, verdict
 from colgame.report.words.protection import exposure
 
 if TYPE_CHECKING:
@@ -20,10 +20,10 @@ def describe(result: Solution) -> list[Block]:
         *notes.warnings(recorded),
         Paragraph(verdict.explanation(result)),
         *notes.bullets("What your partner would see", seen),
-        *terms.outcome_grid(result),
-        *terms.all_deals(result),
-        *terms.mixed_deals(result),
-        *terms.smooth_game(result),
+        *outcomes.outcome_grid(result),
+        *outcomes.all_deals(result),
+        *outcomes.mixed_deals(result),
+        *outcomes.smooth_game(result),
         terms.break_even_grid(result),
         *notes.bullets("Terms", _terms(result)),
         *notes.questions_for_partner(curves),

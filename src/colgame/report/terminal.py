@@ -1,5 +1,6 @@
 """Blocks on a terminal."""
 
+import io
 from collections.abc import Iterable
 
 from rich import box
@@ -21,6 +22,8 @@ def as_text(content: str, style: str = "") -> Text:
 
 def show(blocks: Iterable[Block], console: Console | None = None) -> None:
     console = console or Console()
+    if isinstance(console.file, io.TextIOWrapper):  # whose encoding may lack a name's letters
+        console.file.reconfigure(errors="backslashreplace")
     if not console.is_terminal:
         console.width = max(console.width, _PIPED_WIDTH)
     for position, block in enumerate(blocks):

@@ -73,8 +73,7 @@ def _tiles(solution: Solution) -> list[Tile]:
     ]
     under_contract = solution.recommendation == "contract"
     if price := (outcome.price_of_privacy if under_contract else solution.price_interval):
-        label = f"Price of Privacy{' under the contract' if under_contract else ''}"
-        tiles.append(_tile(label, number_interval(price, 2)))
+        tiles.append(_tile("Price of Privacy", number_interval(price, 2)))
     if solution.confidence is not None:
         tiles.append(Tile("Confidence", share(solution.confidence), "of resamples agree"))
     return tiles

@@ -9,13 +9,25 @@ from colgame.game.solution import Solution
 from colgame.planning.result import Plan
 from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import amount, number_interval, share
-from colgame.report.words import arrangements, confirmation, notes, protection, terms, verdict
+from colgame.report.words import (
+    arrangements,
+    confirmation,
+    notes,
+    outcomes,
+    protection,
+    terms,
+    verdict,
+)
 from colgame.report.words.names import arrangement_name, level_name, party_names
 
 _PROTOCOLS = {
     "joint": "One model is trained on both parties' data, and both use it as it is.",
     "exchange": "Each party trains its own model, on its own data and what the other released.",
 }
+_STAND_IN = (
+    "The rows within your data come from playing two parts of it against each other. They are "
+    "not corrected for size, so compare them with each other only."
+)
 
 
 @dataclass(frozen=True)
@@ -76,8 +88,8 @@ def _guaranteed(promise: Guarantee) -> str:
     factor = amount(math.exp(min(promise.epsilon, 700)))
     exception = f", up to a chance of {promise.delta:.2g}" if promise.delta else ""
     return (
-        f"differential privacy for {unit}: changing it makes no release more than {factor} times "
-        f"as likely{exception}"
+        f"differential privacy for {unit}: changing it makes whatever the partner sees at most "
+        f"{factor} times more or less likely{exception}"
     )
 
 
@@ -91,7 +103,7 @@ def _terms(plan: Plan) -> list[Block]:
         )
     return [
         Paragraph(opening),
-        *terms.outcome_grid(solution),
+        *outcomes.outcome_grid(solution),
         *notes.bullets("Breaking the contract", terms.temptations(solution)),
         *notes.bullets("Payments", terms.side_payment(solution)),
     ]
@@ -115,7 +127,12 @@ def _confidence(plan: Plan) -> list[Block]:
             f"were measured again. {confirmation.confirmation_sentence(plan)}"
         ),
         *confirmation.gain_grid(plan),
-        Paragraph(f"NDCG@10 scores each user's top ten, from 0 to 1. Alone it is {alone}."),
+        Paragraph(
+            verdict.joined(
+                f"NDCG@10 scores each user's top ten, from 0 to 1. Alone it is {alone}.",
+                _STAND_IN if plan.featured.partner_size else "",
+            )
+        ),
     ]
 
 
@@ -126,10 +143,7 @@ def _partner(plan: Plan) -> list[Block]:
         note for one in cases if one.pessimistic for note in notes.recorded(one.curves, "notes")
     ]
     return [
-        Paragraph(
-            "The partner's data was not seen. The gains are estimated from yours. Those by items "
-            "and users above were measured between two parts of it, with no correction for size."
-        ),
+        Paragraph("The partner's data was not seen, so all gains are estimated from yours."),
         *arrangements.partner_grid(plan),
         *arrangements.doubt_key(cases),
         *notes.bullets("The pessimistic case", (n for n in gloomy if n not in plan.assumptions)),
@@ -154,12 +168,12 @@ def _options(plan: Plan) -> list[Block]:
 
 
 def _game(solution: Solution) -> list[Block]:
-    frontier = terms.outcome_list(solution, solution.frontier, "The Pareto frontier")
+    frontier = outcomes.outcome_list(solution, solution.frontier, "The Pareto frontier")
     subject = f"Unless a picture names others, this is about {arrangement_name(solution.curves)}."
     return [
         Paragraph(verdict.joined(subject, *terms.efficiency(solution))),
-        *terms.all_deals(solution),
-        *terms.mixed_deals(solution),
-        *terms.smooth_game(solution),
+        *outcomes.all_deals(solution),
+        *outcomes.mixed_deals(solution),
+        *outcomes.smooth_game(solution),
         *([frontier] if solution.frontier else []),
     ]

@@ -49,7 +49,7 @@ def error_rows(subjects: Sequence[Measured]) -> list[Row]:
 def draw_errors(subjects: Sequence[Measured]) -> Figure:
     first = subjects[0].curves
     parties = sorted({party for one in subjects for party in parties_with_tasks(one.curves)})
-    figure, panels = new_figure(len(parties), size=(max(4.9, 7 / len(parties)), 4.2))
+    figure, panels = new_figure(len(parties), size=(style.WIDTH / len(parties), 4.2))
     handles: list[Artist] = []
     for panel, party in zip(panels, parties, strict=True):
         alone, together = [], []
@@ -88,7 +88,7 @@ def epsilon_rows(subjects: Sequence[Measured]) -> list[Row]:
 def draw_epsilon(subjects: Sequence[Measured]) -> Figure:
     """Mechanisms without a guarantee have no epsilon, so they get a panel of their own."""
     units = sorted({level_unit(one.curves, 0) for one in subjects})
-    figure, panels = new_figure(len(units), size=(max(4.9, 7 / len(units)), 4.2))
+    figure, panels = new_figure(len(units), size=(style.WIDTH / len(units), 4.2))
     handles, gains = [], []
     for position, one in enumerate(subjects):
         panel, cells = panels[units.index(level_unit(one.curves, 0))], even_cells(one.curves)
@@ -128,7 +128,7 @@ def size_rows(subjects: Sequence[Solved]) -> list[Row]:
 
 
 def draw_sizes(subjects: Sequence[Solved]) -> Figure:
-    figure, panels = new_figure(2, size=(4.9, 4.2))
+    figure, panels = new_figure(2, size=(style.WIDTH / 2, 4.2))
     groups, handles = _size_groups(subjects), []
     sizes = sorted({one.partner_size or 0 for group, _ in groups for one in group})
     for party, panel in enumerate(panels):

@@ -25,7 +25,7 @@ def frontier_rows(subjects: Sequence[Solved]) -> list[Row]:
 
 
 def draw_frontier(subjects: Sequence[Solved]) -> Figure:
-    figure, [panel] = new_figure(size=(9.8, 4.6))
+    figure, [panel] = new_figure(size=(style.WIDTH, 4.6))
     lines, marks = [], []
     for position, one in enumerate(subjects):
         look = style.line_style(position)

@@ -25,7 +25,7 @@ from colgame.report.words.names import (
 
 _MOST_NUMBERED = 11  # levels along a side; past that, numbers in the cells cannot be read
 _HEADROOM = 1.6  # keeps the best cells light enough for dark numbers
-_PANEL = 4.9, 4.3
+_PANEL = style.WIDTH / 2, 4.3
 
 
 def gain_rows(subjects: Sequence[Measured]) -> list[Row]:

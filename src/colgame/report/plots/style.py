@@ -15,6 +15,7 @@ from colgame.curves.result import Curves
 from colgame.report.canvas import MARKERS, PALETTE, literal
 from colgame.report.words.names import party_names
 
+WIDTH = 9.8  # inches; one width gives all pictures on the page one size of type
 INK = "#222222"
 FAINT = "#E4E4E4"
 DEAL: dict[str, Any] = {"marker": "o", "ms": 10, "mfc": "white", "mec": INK, "mew": 1.5, "ls": ""}

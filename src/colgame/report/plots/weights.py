@@ -43,7 +43,7 @@ def price_rows(subjects: Sequence[Solved]) -> list[Row]:
 
 
 def draw_prices(subjects: Sequence[Solved]) -> Figure:
-    figure, panels = new_figure(2, size=(4.9, 4.2))
+    figure, panels = new_figure(2, size=(style.WIDTH / 2, 4.2))
     weights, handles, lowest = _shared_axis(subjects), [], 0.0
     for position, one in enumerate(subjects):
         undefined = " (undefined)" if one.solution.price_of_privacy is None else ""
@@ -80,7 +80,7 @@ def map_rows(subjects: Sequence[Solved]) -> list[Row]:
 
 
 def draw_maps(subjects: Sequence[Solved]) -> Figure:
-    figure, panels = new_figure(2, rows=len(subjects), size=(4.9, 4.5))
+    figure, panels = new_figure(2, rows=len(subjects), size=(style.WIDTH / 2, 4.5))
     colours = ListedColormap([OUTCOME_COLOURS[name] for name in RECOMMENDATIONS])
     for row, one in enumerate(subjects):
         answers, (left, right) = _map_of(one.solution), panels[2 * row : 2 * row + 2]

@@ -17,10 +17,9 @@ from colgame.report.numbers import amount, percent_margin
 from colgame.report.words.names import (
     arrangement_name,
     epsilon_at,
-    level_name,
     parties_with_tasks,
     party_names,
-    short_level_name,
+    short_levels,
 )
 
 PROTECTED = {"value": "a rating's value", "rating": "a whole rating", "user": "a whole user"}
@@ -82,7 +81,7 @@ def partner_grid(plan: Plan) -> list[Block]:
         advice, levels = _advice(one)
         size = f"{one.partner_size:g} x yours{', pessimistic' if one.pessimistic else ''}"
         gains = (percent_margin(one.curves.gain(party, *cell)) for party in (0, 1))
-        return [size, advice, levels or f"({_levels(one.curves, cell)})", *gains]
+        return [size, advice, levels or f"({short_levels(one.curves, cell)})", *gains]
 
     rows = [row(one) for one in partners(plan)]
     header = ["Partner's size", "Advice", "Levels", *party_names(plan.featured.curves)]
@@ -106,17 +105,7 @@ def pessimism(plan: Plan) -> str:
 def _advice(arrangement: Arrangement) -> list[str]:
     solution, outcome = arrangement.solution, arrangement.solution.recommended
     advice = _ADVICE[solution.recommendation] + ("?" if solution.within_noise else "")
-    return [advice, _levels(solution.curves, outcome.cell) if outcome else ""]
-
-
-def _levels(curves: Curves, cell: Cell) -> str:
-    first, second = (level_name(curves, party, cell[party]) for party in (0, 1))
-    if first == second:
-        return first.replace("no protection", "unprotected")
-    short = [short_level_name(curves, party, cell[party]) for party in (0, 1)]
-    if protected := [n for n in (0, 1) if math.isfinite(epsilon_at(curves, n, cell[n]))]:
-        short[protected[0]] = f"eps. {short[protected[0]]}"
-    return " / ".join(short)
+    return [advice, short_levels(solution.curves, outcome.cell) if outcome else ""]
 
 
 def _gain_near(curves: Curves, epsilon: float) -> str:

@@ -65,6 +65,17 @@ def levels_phrase(curves: Curves, cell: Cell) -> str:
     return f"{first} for {names[0]} and {second} for {names[1]}"
 
 
+def short_levels(curves: Curves, cell: Cell) -> str:
+    """For a table, as in "unprotected", "epsilon 5" or "eps. 5 / 3"."""
+    first, second = (level_name(curves, party, cell[party]) for party in (0, 1))
+    if first == second:
+        return first.replace("no protection", "unprotected")
+    short = [short_level_name(curves, party, cell[party]) for party in (0, 1)]
+    if protected := [n for n in (0, 1) if math.isfinite(epsilon_at(curves, n, cell[n]))]:
+        short[protected[0]] = f"eps. {short[protected[0]]}"
+    return " / ".join(short)
+
+
 def arrangement_name(curves: Curves) -> str:
     """Mechanism and protocol as the flags spell them; empty for curves measured elsewhere."""
     mechanisms = "/".join(name for name in dict.fromkeys(curves.mechanisms) if name != "unknown")
