@@ -68,7 +68,9 @@ class Problem:
     @cached_property
     def totals(self) -> list[Floats]:
         sides = self.rows.users, self.rows.items
-        return [np.bincount(sides[n], self.weights, self.shape[n]) for n in (USERS, ITEMS)]
+        return [
+            np.bincount(sides[n], self.weights, self.shape[n]).astype(float) for n in (USERS, ITEMS)
+        ]
 
 
 def standardised(rows: Rows, mean: float, spread: float) -> Rows:

@@ -25,7 +25,7 @@ from colgame.recsys.release import (
 )
 
 # A sweep's equations count this much in the next, which averages their noise.
-MEMORY = 0.6
+MEMORY = 0.5
 # How far an item's matrix strays from the average one, for each rating and entry.
 _MATRIX_SPREAD = 0.01
 
@@ -101,4 +101,4 @@ def _pooled_equations(
 
 def _per_rating(matrices: Floats, counts: Floats) -> Floats:
     """The matrix that, times each item's count, fits the items' matrices best."""
-    return np.tensordot(counts, matrices, 1) / max(counts @ counts, 1)
+    return np.tensordot(counts, matrices, 1) / max(float(counts @ counts), 1)

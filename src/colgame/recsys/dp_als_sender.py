@@ -57,8 +57,8 @@ class Sender:
         return self._noised("mean", np.array([shares.sum(), total]))
 
     def counts(self) -> Floats:
-        item_count = self._problem.shape[ITEMS]
-        return self._noised("counts", np.bincount(self._rows.items, self._weights, item_count))
+        sums = np.bincount(self._rows.items, self._weights, self._problem.shape[ITEMS])
+        return self._noised("counts", sums.astype(float))
 
     def equations(self, items: Floats, mean: float) -> tuple[Floats, Floats]:
         """Each item's matrix and vector, for the users that fit the item table ``items`` best."""

@@ -13,7 +13,7 @@ from colgame.data.scale import Scale
 from colgame.data.trial import Rows
 from colgame.recsys.als import AlsSettings
 
-SETTINGS = AlsSettings()
+SETTINGS = AlsSettings(penalty=0.04, prior=4.5)
 # The variance that a good model leaves unexplained, in squared units.
 RESIDUAL_VARIANCE = 0.75
 # The mean square of one factor.

@@ -1,0 +1,125 @@
+"""Attacks on neighbouring inputs, each giving a lower confidence bound on the privacy loss.
+
+The bound must stay under the stated epsilon, and must exceed it once the noise is halved. The
+attacks on training see every message, and try thousands of planted records in one real run: each
+has rows of its own, so each is a separate pair of neighbours.
+"""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+from scipy.stats import beta, norm
+
+from colgame.curves.guarantee import level_of
+from colgame.measurement.mechanisms import MECHANISMS
+from colgame.privacy.accounting import DELTA, gaussian_delta
+from colgame.recsys import dp_als_sender, dp_sgd
+from colgame.recsys.dp_sgd_kernel import BIAS_FEATURE
+from colgame.recsys.release import Contribution
+from tests.privacy.tools import STARS, Scaled, overhear, public, rows_of
+
+RISK = 0.001
+RATINGS = 200_000
+PLANTED = 6000
+IS_PRESENT = np.arange(PLANTED) % 4 < 2
+
+
+def at_most(events):
+    """Clopper and Pearson's upper bound on the probability of an event."""
+    return beta.ppf(1 - RISK, events.sum() + 1, (~events).sum())
+
+
+def value_loss(name, epsilon, rng):
+    """How much likelier the top rating is released for a top rating than for a bottom one."""
+    top, bottom = (
+        MECHANISMS[name].protect(np.full(RATINGS, value, "f"), level_of(epsilon), STARS, rng) >= 5
+        for value in (5, 1)
+    )
+    return math.log((1 - at_most(~top)) / at_most(bottom))
+
+
+def bounded_dp_loss(epsilon, noise):
+    return value_loss("bounded-dp", epsilon, Scaled(noise))
+
+
+def randomized_response_loss(epsilon, noise):
+    rng = Scaled(1)
+    uniform = rng.random
+    rng.random = lambda *arguments: uniform(*arguments) / noise  # replaces that much less often
+    return value_loss("randomized-response", epsilon, rng)
+
+
+def gaussian_loss(says_present):
+    """The epsilon of the Gaussian mechanism that allows this attack's error rates."""
+    missed, invented = at_most(~says_present[IS_PRESENT]), at_most(says_present[~IS_PRESENT])
+    separation = norm.isf(missed) + norm.isf(invented)
+    return brentq(lambda epsilon: gaussian_delta(epsilon, 1 / separation) - DELTA, 0, 1000)
+
+
+def dp_sgd_loss(epsilon, noise):
+    """Each planted rating is extreme, by a user of its own and on an item of its own."""
+    mechanism, numbers = MECHANISMS["dp-sgd"], np.arange(PLANTED)
+    planted, training = rows_of(numbers, numbers, 1 + 4 * (numbers % 2)), public(PLANTED, PLANTED)
+    party = Contribution(planted.take(IS_PRESENT), mechanism.noise(epsilon), Scaled(noise))
+    clip = dp_sgd.Sender(party, training).clip
+    with pytest.MonkeyPatch.context() as patch:
+        heard = overhear(patch, dp_sgd.Sender, "count", "gradient")
+        mechanism.train([party], training, 2)
+    scores = np.zeros(PLANTED)
+    for name, arguments, message in heard:
+        if name == "count":
+            scores += message[:-1].reshape(2, PLANTED).sum(axis=0) / math.sqrt(2)
+            continue
+        features = arguments[0].reshape(2, PLANTED, -1)[::-1].copy()
+        features[:, :, 0] = BIAS_FEATURE
+        along = np.einsum("spf,spf->p", message.reshape(features.shape), features)
+        lengths = np.sqrt(np.einsum("spf,spf->p", features, features))
+        scores += np.sign(3 - planted.values) * along / (lengths * clip)
+    return gaussian_loss(scores > dp_sgd.SAMPLING.rate * len(heard) / 2)
+
+
+def dp_als_loss(epsilon, noise):
+    """Each planted user loves one item and hates another, which nobody else rates."""
+    mechanism, numbers = MECHANISMS["dp-als"], np.arange(2 * PLANTED)
+    planted = rows_of(numbers // 2, numbers, 1 + 4 * (numbers % 2))
+    training, multiplier = public(PLANTED, 2 * PLANTED), mechanism.noise(epsilon)
+    party = Contribution(planted.take(IS_PRESENT[planted.users]), multiplier, Scaled(noise))
+    with pytest.MonkeyPatch.context() as patch:
+        heard = overhear(patch, dp_als_sender.Sender, "counts", "equations")
+        mechanism.train([party], training, 2)
+    attacker = dp_als_sender.Sender(Contribution(planted, multiplier, Scaled(0)), training)
+    evidence = [("counts", heard[0][2], attacker.counts())]
+    for _, arguments, message in heard[1:]:
+        expected = attacker.equations(*arguments)
+        evidence += zip(("matrices", "vectors"), message, expected, strict=True)
+    log_ratios = sum(
+        (expected * (sent - expected / 2)).reshape(PLANTED, -1).sum(axis=1)
+        / attacker.deviation(name) ** 2
+        for name, sent, expected in evidence
+    )
+    return gaussian_loss(log_ratios > 0)
+
+
+AUDITS = [
+    (bounded_dp_loss, 0.5),
+    (bounded_dp_loss, 3),
+    (randomized_response_loss, 0.5),
+    (randomized_response_loss, 3),
+    *(
+        pytest.param(loss, epsilon, marks=pytest.mark.slow)
+        for loss in (dp_sgd_loss, dp_als_loss)
+        for epsilon in (4, 10)
+    ),
+]
+
+
+@pytest.mark.parametrize(("loss", "epsilon"), AUDITS)
+def test_the_attack_finds_much_of_epsilon_and_no_more(loss, epsilon):
+    assert epsilon / 2 < loss(epsilon, noise=1) <= epsilon
+
+
+@pytest.mark.parametrize(("loss", "epsilon"), AUDITS)
+def test_the_attack_catches_halved_noise(loss, epsilon):
+    assert loss(epsilon, noise=0.5) > epsilon
