@@ -85,8 +85,7 @@ class PrivateTraining(TrainingMechanism):
         start = _flip_model(fallback) if flipped else fallback
         informed = informed_models(start, raw, releases, STRENGTHS)
         candidates: list[Model] = [_Flipped(one) if flipped else one for one in informed]
-        best = min(candidates, key=lambda model: workshop.error(model, [receiver]))
-        return best if workshop.is_clearly_better(best, fallback, receiver) else fallback
+        return workshop.trusted(candidates, fallback, receiver)
 
     def _release(self, training: Training, learner: Learner, levels: dict[int, float]) -> Release:
         assert isinstance(learner, Sgd | Als)

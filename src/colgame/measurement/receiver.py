@@ -8,6 +8,10 @@ from colgame.data.scale import Scale
 from colgame.privacy.mechanism import Noise
 from colgame.recsys.learner import Outliers, Use
 
+# The kernel judges errors on training rows, which are smaller than held-out ones, and its
+# stand-in for exp grows too slowly. Chosen on validation rows.
+SHARPER = 1.5
+
 
 def informed_use(version: int, noise: Noise, variance: float, scale: Scale) -> Use:
     """How to use values with known ``noise``, where clean ones have residual ``variance``.
@@ -28,4 +32,4 @@ def informed_use(version: int, noise: Noise, variance: float, scale: Scale) -> U
     density = np.exp(-(errors**2) / 2)
     information = kept * np.average(errors**2 * density / (density + odds), weights=density)
     weight *= float(information)
-    return Use(version, weight, Outliers(odds, variance, float(information)))
+    return Use(version, weight, Outliers(odds, variance / SHARPER, float(information)))

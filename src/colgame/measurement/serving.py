@@ -1,8 +1,8 @@
 """Training the model that is served in a cell, under either protocol."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -14,10 +14,9 @@ from colgame.measurement.cells import (
     alone_cell,
     is_protected,
     receiver_of,
-    served,
 )
 from colgame.measurement.receiver import informed_use
-from colgame.measurement.workshop import TrainingMechanism, Workshop, diverged
+from colgame.measurement.workshop import TrainingMechanism, Workshop
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
 from colgame.recsys.learner import UNUSED, Fit, Model, Use, Versions
 
@@ -35,36 +34,20 @@ def models(workshop: Workshop, mechanism: Mechanism | None, cells: Sequence[Cell
         return [by_cell[cell] for cell in cells]
     assert mechanism is None or isinstance(mechanism, ValueMechanism)
     versions, columns = _release(workshop.training, mechanism, cells)
-    candidates = {cell: _candidates(workshop, mechanism, cell, columns) for cell in cells}
-    receivers = dict.fromkeys(r for cell in cells if (r := receiver_of(cell)) is not None)
-    alone = [alone_cell(receiver, len(cells[0])) for receiver in receivers]
-    candidates |= {cell: _candidates(workshop, None, cell, columns) for cell in alone}
-    best = _best_models(workshop, versions, candidates)
-    for cell in cells:
-        receiver = receiver_of(cell)
-        fallback = cell if receiver is None else alone_cell(receiver, len(cell))
-        if fallback not in best:
-            raise diverged(workshop.learner, fallback)
-        if receiver is not None and not (
-            cell in best and workshop.is_clearly_better(best[cell], best[fallback], receiver)
-        ):
-            best[cell] = best[fallback]
-    return [best[cell] for cell in cells]
-
-
-def _best_models(
-    workshop: Workshop, versions: Versions, candidates: dict[Cell, list[Fit]]
-) -> dict[Cell, Model]:
-    """Cells in which every candidate diverged are left out."""
-    owners = [cell for cell, fits in candidates.items() for _ in fits]
+    alone = [alone_cell(r, len(cell)) for cell in cells if (r := receiver_of(cell)) is not None]
+    candidates = {
+        cell: _candidates(workshop, mechanism, cell, columns) for cell in [*alone, *cells]
+    }
     trained = workshop.learner.train(versions, [f for fits in candidates.values() for f in fits])
-    best: dict[Cell, Model] = {}
-    lowest = dict.fromkeys(candidates, math.inf)
-    for cell, model in zip(owners, trained, strict=True):
-        error = workshop.error(model, served(cell))
-        if error < lowest[cell]:
-            best[cell], lowest[cell] = model, error
-    return best
+    chosen: dict[Cell, Model] = {}
+    for cell, fits in candidates.items():
+        options, receiver = list(islice(trained, len(fits))), receiver_of(cell)
+        if receiver is None or cell in alone:
+            chosen[cell] = workshop.best(options, cell)
+        else:
+            own = chosen[alone_cell(receiver, len(cell))]
+            chosen[cell] = workshop.trusted(options, own, receiver)
+    return [chosen[cell] for cell in cells]
 
 
 _Columns = list[dict[tuple[float, bool], int]]

@@ -60,10 +60,25 @@ class Workshop:
         means = [self.squared_errors(model, party).mean(dtype=float) for party in parties]
         return math.prod(float(mean) ** (0.5 / len(means)) for mean in means)
 
-    def is_clearly_better(self, model: Model, than: Model, party: int) -> bool:
-        """Whether the receiver has evidence enough to serve ``model``."""
-        saved = self.squared_errors(than, party) - self.squared_errors(model, party)
-        return bool(saved.mean() > EVIDENCE * saved.std() / math.sqrt(len(saved)))
+    def best(self, candidates: Sequence[Model], cell: Cell) -> Model:
+        errors = [self.error(model, served(cell)) for model in candidates]
+        if math.isinf(min(errors)):
+            raise diverged(self.learner, cell)
+        return candidates[int(np.argmin(errors))]
+
+    def trusted(self, candidates: Sequence[Model], own: Model, party: int) -> Model:
+        """What a receiver serves: its ``own`` model, until a candidate is clearly better.
+
+        Candidates come most plausible first, so that noise alone seldom picks a later one.
+        """
+        chosen, errors = own, self.squared_errors(own, party)
+        for model in candidates:
+            saved = errors - (squared := self.squared_errors(model, party))
+            if np.isfinite(saved).all() and (
+                saved.mean() > EVIDENCE * saved.std() / math.sqrt(len(saved))
+            ):
+                chosen, errors = model, squared
+        return chosen
 
 
 class TrainingMechanism(Mechanism):

@@ -36,10 +36,11 @@ def preface(
         )
     if size is not None:
         among = ", the middle of the sizes given" if len(sizes) > 1 else ""
+        times = "of" if size == 1 else f"{size:g} times"
         sentences.insert(
             0,
-            f"The partner is unseen: this is an estimate from {name} for a partner {size:g} times "
-            f"your size{among}.",
+            f"The partner is unseen: this is an estimate from {name} for a partner {times} your "
+            f"size{among}.",
         )
     return " ".join(sentences)
 
