@@ -23,8 +23,9 @@ CASES = {
 
 
 def groups(entry, measure):
-    numbers = (getattr(scores, measure).mean for scores in entry.scores.values())
-    return " / ".join(f"{number:.3f}" for number in numbers if not math.isnan(number))
+    numbers = [getattr(scores, measure).mean for scores in entry.scores.values()]
+    shown = numbers[:1] if any(map(math.isnan, numbers)) else numbers
+    return " / ".join(f"{number:.3f}" for number in shown)
 
 
 def cost(entry):

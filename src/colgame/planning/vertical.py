@@ -92,10 +92,7 @@ def vertical(
         check_size(view, labelled)
     trials = [table_trial(partnership, labelled, seed, repeat) for repeat in range(count)]
     names, left_out = applicable(names, trials[0].problem)
-    notes = (
-        *partnership.notes,
-        *column_notes(partnership, trials[0].problem),
-    )
+    notes = (*partnership.notes, *column_notes(partnership, trials[0].problem))
 
     from colgame.measurement.vertical import grid, runs  # these load torch
 

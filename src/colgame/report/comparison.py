@@ -26,10 +26,10 @@ _WITHOUT_EPSILON = {
 
 def describe(result: Comparison) -> list[Block]:
     standings = result.standings
+    marks = {name: " *" if name == result.leader else " =" for name in result.ties}
     rows = [
         [
-            entry.name
-            + (" =" if entry.name in result.ties[1:] else " *" * (entry.name == result.leader)),
+            entry.name + marks.get(entry.name, ""),
             _guarantee(result, entry),
             f"{entry.scores['all'].error.mean:.4f}",
             shared.gain_cell(standings, entry),

@@ -33,6 +33,7 @@ def gain_cell(standings: Standings, entry: Entry) -> str:
 
 def cost_cells(entry: Entry) -> list[str]:
     sent = byte_size(entry.bytes_sent) if entry.bytes_sent else "-"
+    sent = "n/a" if math.isnan(entry.bytes_sent) else sent
     return [f"{entry.seconds:.1f} s", sent, "yes" if entry.partner_online else "no"]
 
 

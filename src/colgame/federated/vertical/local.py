@@ -1,7 +1,6 @@
 """Local: A's features alone, on all of its labelled rows. Every gain is measured against this.
 
-No method is tuned harder: Local searches the penalty and the learning rate, and the others start
-from its result.
+It alone searches both the penalty and the learning rate. The other methods start from its result.
 """
 
 import torch

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
 from colgame.common.arrays import Floats, Ints
 from colgame.curves.guarantee import Guarantee, epsilon_of
@@ -66,7 +67,7 @@ def blind_codes(table: Table, columns: Sequence[str]) -> Ints:
         cells = table.frame[name].fill_null("")
         distinct = cells.unique()
         buckets = [_bucket(cell) % BUCKETS for cell in distinct]
-        codes.append(cells.replace_strict(distinct, buckets, return_dtype=int).to_numpy())
+        codes.append(cells.replace_strict(distinct, buckets, return_dtype=pl.Int64).to_numpy())
     return np.column_stack(codes)
 
 
