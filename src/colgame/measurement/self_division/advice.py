@@ -2,10 +2,9 @@
 
 from colgame.data.parties import SIDES, Parties
 from colgame.measurement.self_division.partner import Partner, spelled_out
-from colgame.measurement.self_division.uncertainty import EVALUATED_RATIO
 
 POSTER_BEST = 100_000
-FEWEST_EVALUATED = 20_000
+FEWEST_EVALUATED, EVALUATED_RATIO = 20_000, 4
 _METHODS = {
     "corrected": "The partner is unseen. Gains are estimated from two halves of your {by} and "
     "corrected for size with a learning curve. Intervals include the estimator's own error.",
@@ -41,7 +40,7 @@ def questions(own: Parties) -> list[str]:
         f"(--{common[:-1]}-overlap). A private set intersection can count this.",
         f"What share of the smaller party's {apart} you have in common (--{apart[:-1]}-overlap).",
         f"Its mean rating for each of the 100 most rated {common} that you share. One minus their "
-        "correlation with yours is about --taste-shift, or more where the means are noisy.",
+        "correlation with yours is about --taste-shift, or less where the means are noisy.",
         f"Its rating scale and overall mean. Yours are {own.scale.low:g} to {own.scale.high:g} "
         f"and {own.rows.values.mean(dtype=float):.2f}; the estimate assumes the same.",
     ]

@@ -12,6 +12,9 @@ a party that holds the share q of the pool is the parabola through three known p
     q = 1     H(a, a)                        the whole pool is at level a
     q = 1/2   H(a, b)
     q = 0     H(b, b) + H(a, b) - H(b, a)    the pool is at b, and only the party's own rows at a
+
+Of that, H(a, 0) - H(0, a) comes through the party's own users. The rest comes through the pool,
+and wanes as the learning curve levels off.
 """
 
 from dataclasses import dataclass, replace
@@ -27,6 +30,7 @@ from colgame.measurement.self_division.partner import Resemblance
 from colgame.measurement.serving import TRUSTS
 
 _ALL = slice(None)
+_LEAST_SLOPE = 0.002  # keeps a ratio of two slopes tame where both are about zero
 
 
 @dataclass(frozen=True)
@@ -35,14 +39,16 @@ class Constants:
 
     Attributes:
         stakes: A better model has more to lose: harm grows by exp(stakes * fall in log error).
+        waning: The pool's harm goes with this power of the learning curve's slope.
         caution: The share of the gain that a receiver forgoes by first asking for evidence.
     """
 
     stakes: float
+    waning: float
     caution: float
 
 
-FITTED = Constants(stakes=0.0, caution=0.08)
+FITTED = Constants(stakes=4.4, waning=0.7, caution=0.06)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +67,10 @@ class _Model:
         whole, none = even[:, None], even + harm - harm.T
         q = size / (size + other)
         mixed = q * (2 * q - 1) * whole + 4 * q * (1 - q) * harm + (1 - q) * (1 - 2 * q) * none
-        shared = self._benefit(size, other, np.ones(1)) - mixed * self._stakes(size + other)
+        own = harm[:, :1] - harm[:1].T
+        shared = self._benefit(size, other, np.ones(1)) - self._grown(mixed, own, size + other)
         common = self.alike.common
-        return common * shared - (1 - common) * whole * self._stakes(size)
+        return common * shared - (1 - common) * self._grown(whole, own, size)
 
     def exchange(self, size: float, other: float) -> Floats:
         gains = np.maximum(0, self.halves[0])
@@ -80,6 +87,11 @@ class _Model:
         pull = 2 * worth * other / (size + worth * other)
         harm = misleading * pull**2 * self._stakes(size + other)
         return (1 - shifted) * self.curve.fall(size, worth * new) - harm
+
+    def _grown(self, harm: Floats, own: Floats, size: float) -> Floats:
+        """``harm``, of which ``own`` is not the pool's, where the pool has this size."""
+        now, then = (self.curve.fall(one / 2, one / 2) + _LEAST_SLOPE for one in (1.0, size))
+        return (own + (harm - own) * (then / now) ** self.constants.waning) * self._stakes(size)
 
     def _stakes(self, size: float) -> float:
         return float(np.exp(self.constants.stakes * (self.curve.at(1) - self.curve.at(size))))

@@ -44,12 +44,23 @@ def shapes_of(counts: Ints) -> Floats:
 
 
 def fit_curve(ladder: Floats, shapes: Floats) -> LearningCurve:
-    """The posterior mean over k. ``ladder`` holds the log errors at the sizes ..., 1/4, 1/2, 1."""
+    """``ladder`` holds the log errors at the sizes ..., 1/4, 1/2, 1.
+
+    The curve falls as measured over each of these doublings, and the nearest one sets A beyond.
+    """
     rungs = np.searchsorted(_STEPS, np.arange(1 - len(ladder), 1))
-    measured, expected = -np.diff(ladder), -np.diff(shapes[:, rungs])
-    heights = np.maximum(0, expected @ measured / (expected**2).sum(axis=1))
-    noise = _RELATIVE_NOISE * np.abs(measured).mean() + _LEAST_NOISE
-    misfits = (((heights[:, None] * expected - measured) / noise) ** 2).sum(axis=1)
-    belief = _PRIOR - misfits / 2
-    errors = np.average(heights[:, None] * shapes, axis=0, weights=np.exp(belief - belief.max()))
+    measured = np.maximum(0, -np.diff(ladder))
+    shape = _likely_shape(measured, shapes, rungs)
+    heights = measured / -np.diff(shape[rungs])
+    nearest = np.searchsorted(rungs[1:-1], np.arange(len(shape) - 1), side="right")
+    errors = np.cumsum([0, *np.diff(shape) * heights[nearest]])
     return LearningCurve(errors - errors[rungs[-1]] + ladder[-1])
+
+
+def _likely_shape(measured: Floats, shapes: Floats, rungs: Ints) -> Floats:
+    """The posterior mean over k, given the falls that were measured between the rungs."""
+    expected = -np.diff(shapes[:, rungs])
+    heights = (expected @ measured / (expected**2).sum(axis=1))[:, None]
+    noise = _RELATIVE_NOISE * measured.mean() + _LEAST_NOISE
+    belief = _PRIOR - (((heights * expected - measured) / noise) ** 2).sum(axis=1) / 2
+    return np.average(shapes / expected[:, -1:], axis=0, weights=np.exp(belief - belief.max()))

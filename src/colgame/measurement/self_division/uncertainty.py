@@ -1,13 +1,13 @@
 """The estimator's own error: what is left however many repeats are run.
 
-Its standard deviation in a party's gain has three parts, added in squares:
+Its standard deviation in a party's gain g has these parts, added in squares:
 
-    luck / sqrt(ratings)     which users the party happens to have
-    relative * stake         the estimator's bias, in proportion to what is gained or lost
-    ASSUMED * change         half of whatever the assumptions about resemblance changed
+    luck / sqrt(ratings)       which users the party happens to have
+    benefit * stake * reach    the learning curve, which is less sure the further it is carried
+    harm * |g(0, 0) - g|       what protection costs, under joint
 
-The stake is |g(0, 0)| + |g(0, 0) - g| under joint, where a gain is a benefit less a harm, and the
-mean of |g(0, 0)| and |g| under exchange. It is raised for sizes beyond those evaluated.
+The stake is |g(0, 0)| under joint, and the mean of that and |g| under exchange. The reach is the
+square root of the number of doublings from the own data to the pool, and at least 1.
 """
 
 import math
@@ -17,18 +17,19 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 
-EVALUATED_RATIO = 4.0
+# Of what the formulas for a partner that differs change in a gain, this share counts as error.
 ASSUMED = 0.5
 
 
 @dataclass(frozen=True)
 class Spread:
     luck: float
-    relative: float
+    benefit: float
+    harm: float
 
 
 # Fitted by ``experiments.self_division``.
-SPREADS = {"corrected": Spread(0.2, 0.08), "plain": Spread(0.2, 0.1)}
+SPREADS = {"corrected": Spread(0.1, 0.1, 0.1), "plain": Spread(0.1, 0.1, 0.1)}
 
 
 def estimator_error(
@@ -37,9 +38,9 @@ def estimator_error(
     """For ``gains`` as [party, level, level], where one's own ``ratings`` meet that ``size``."""
     unprotected = gains[:, :1, :1]
     if protocol == "joint":
-        stake = np.abs(unprotected) + np.abs(unprotected - gains)
+        stake, harm = np.abs(unprotected), np.abs(unprotected - gains)
     else:
-        stake = (np.abs(unprotected) + np.abs(gains)) / 2
-    reach = max(1.0, abs(math.log(size, EVALUATED_RATIO)))
+        stake, harm = (np.abs(unprotected) + np.abs(gains)) / 2, np.zeros_like(gains)
+    reach = math.sqrt(max(1.0, math.log2(1 + size)))
     luck = spread.luck / np.sqrt([ratings, ratings * size])[:, None, None]
-    return np.asarray(np.hypot(luck, spread.relative * reach * stake))
+    return np.asarray(np.hypot(np.hypot(luck, spread.benefit * stake * reach), spread.harm * harm))
