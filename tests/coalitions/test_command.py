@@ -10,7 +10,7 @@ import pytest
 
 import colgame
 from colgame.curves.coalitions import LEAVE, needed_profiles
-from colgame.measurement import coalitions as measuring
+from colgame.measurement.coalitions import ratings as measuring
 from colgame.measurement.laboratory import Laboratory
 from colgame.report.canvas import picture_bytes
 from colgame.report.coalitions import figure
@@ -91,7 +91,7 @@ def test_a_saved_result_is_solved_again(cli, ratings_file, tmp_path, request, ou
 @pytest.mark.slow
 def test_the_cost_is_shown_before_the_training(cli, ratings_file, monkeypatch):
     monkeypatch.setattr(measuring, "_BRIEF_WORK", 0)
-    monkeypatch.setattr("colgame.measurement.coalitions_cost._LONG_SECONDS", 0)
+    monkeypatch.setattr("colgame.measurement.coalitions.cost._LONG_SECONDS", 0)
     told = cli.run("coalitions", ratings_file, "--split", "1:1:1", *FLAGS, "--no-cache").stderr
     assert told.startswith("3 parties: 7 models a repeat, 14 in all.")
     assert told.index("Expect about") < told.rindex("Training")

@@ -65,7 +65,7 @@ def coalitions(
 
     measured = _earlier(sources, options)
     if measured is None:
-        from colgame.measurement.coalitions_inputs import prepare  # loads the kernel
+        from colgame.measurement.coalitions.inputs import prepare  # loads the kernel
 
         job = prepare(sources, asked or 0.0, has_epsilon=epsilon is not None, **options)
         checked(job.parties, job.guarantee)

@@ -14,7 +14,7 @@ from colgame.curves.guarantee import Guarantee
 from colgame.data.parties import Parties
 from colgame.data.scale import Scale
 from colgame.measurement.cells import ABSENT, OWN, Cell, alone_cell, receiver_of, served
-from colgame.measurement.coalitions_cost import announce_models, announce_time
+from colgame.measurement.coalitions.cost import announce_models, announce_time
 from colgame.measurement.designs import SIMULATED_NOISE
 from colgame.measurement.laboratory import Laboratory, Request, Run
 from colgame.measurement.workshop import TrainingMechanism

@@ -11,7 +11,7 @@ from colgame.common.arrays import Floats
 from colgame.common.streams import stream
 from colgame.common.version import VERSION
 from colgame.curves.coalitions import LEAVE, CoalitionErrors, check_size, needed_profiles
-from colgame.measurement.coalitions_cost import announce_models, announce_time
+from colgame.measurement.coalitions.cost import announce_models, announce_time
 from colgame.measurement.multitask_curves import alone_notes, check_alone, guarantee_of
 from colgame.measurement.multitask_methods import coalition_errors
 from colgame.measurement.multitask_parties import Parties

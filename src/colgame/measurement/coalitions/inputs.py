@@ -11,8 +11,8 @@ from colgame.curves.coalitions import CoalitionErrors
 from colgame.curves.guarantee import Guarantee
 from colgame.data.parties import form_parties
 from colgame.data.read_ratings import READER_OPTIONS
-from colgame.measurement.coalitions import Sharing, measure_coalitions
-from colgame.measurement.coalitions_multitask import TABLE_LEARNERS, measure_table_coalitions
+from colgame.measurement.coalitions.ratings import Sharing, measure_coalitions
+from colgame.measurement.coalitions.tables import TABLE_LEARNERS, measure_table_coalitions
 from colgame.measurement.designs import Design, design_of
 from colgame.measurement.inputs import RUN_OPTIONS, listed, read_all, sort_options
 from colgame.measurement.laboratory import read_run
