@@ -25,8 +25,10 @@ MILD, STRICT = level_of(1e6), level_of(0.05)
 
 
 @cache
-def bench(split="1:1", by="users"):
+def bench(split="1:1", by="users", thumbs=False):
     ratings = synthetic_ratings(users=600, items=300, ratings=30_000)
+    if thumbs:
+        ratings = replace(ratings, values=np.float32(ratings.values > 3), scale=(0.0, 1.0))
     trial = form_parties([ratings], split=split, by=by).trial(0, 0)
     workshop = Workshop(trial.training, trial.validation, Sgd(factors=4), {})
     tuners = [*range(trial.training.party_count), None]
@@ -73,6 +75,12 @@ def test_private_training_on_ones_own_rows_is_no_better_than_alone(name):
 def test_a_partners_noise_does_not_drown_an_unprotected_party(name):
     beside_noise, by_itself = gains(MECHANISMS[name], [(0.0, STRICT), (MILD, ABSENT)])
     assert beside_noise > by_itself - 0.5
+
+
+@BOTH
+def test_thumbs_up_and_down_do_not_make_an_unprotected_party_overfit(name):
+    unprotected, protected = gains(MECHANISMS[name], [(0.0, MILD), (MILD, MILD)], thumbs=True)
+    assert unprotected > max(0, protected - 0.5)
 
 
 def test_a_prior_of_strength_zero_is_the_alone_model_exactly():

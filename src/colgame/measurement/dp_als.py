@@ -18,8 +18,8 @@ class DpAls(PrivateTraining):
     name = "dp-als"
     unit = "user"
     default_levels = {  # noqa: RUF012
-        "joint": levels_at(10_000, 1000, 100, 10),
-        "exchange": levels_at(1000, 100, 30, 10, 3),
+        "joint": levels_at(1000, 300, 100, 5),
+        "exchange": levels_at(1000, 100, 30, 10, 5),
     }
 
     def check_setting(self, *, by: str, learner: Learner, levels: Iterable[float]) -> None:

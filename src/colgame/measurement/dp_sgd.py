@@ -20,7 +20,7 @@ class DpSgd(PrivateTraining):
     name = "dp-sgd"
     unit = "rating"
     default_levels = {  # noqa: RUF012
-        "joint": levels_at(300, 100, 30, 10, 3),
+        "joint": levels_at(100, 30, 15, 10, 5),
         "exchange": levels_at(100, 30, 10, 5, 3, 1),
     }
 

@@ -21,7 +21,7 @@ from colgame.common.arrays import Floats
 from colgame.data.trial import Training
 from colgame.recsys import als_kernel
 from colgame.recsys.als import ITEMS, USERS, Problem, standardised
-from colgame.recsys.release import SETTINGS, Contribution, middle_of, unit_of
+from colgame.recsys.release import SETTINGS, Contribution, centred, middle_of, unit_of
 
 SWEEPS = 6
 BIAS_FEATURE = 0.7  # a
@@ -42,6 +42,7 @@ class Sender:
         self.noise, self._rng = contribution.noise, contribution.rng
         self._scale = training.scale
         self._rows = standardised(contribution.rows, middle_of(self._scale), unit_of(self._scale))
+        self._centred = centred(contribution.rows.values, self._scale)
         ones = np.ones(len(self._rows), np.float32)
         self._problem = Problem(self._rows, ones, (training.user_count, training.item_count))
         self._sizes = np.maximum(self._problem.totals[USERS], 1)
@@ -53,8 +54,7 @@ class Sender:
 
     def mean(self) -> Floats:
         shares = np.square(self._weights, dtype=float)
-        total = shares @ (self._rows.values / 2).clip(-1, 1)
-        return self._noised("mean", np.array([shares.sum(), total]))
+        return self._noised("mean", np.array([shares.sum(), shares @ self._centred]))
 
     def counts(self) -> Floats:
         sums = np.bincount(self._rows.items, self._weights, self._problem.shape[ITEMS])

@@ -22,6 +22,7 @@ from colgame.recsys.release import (
     Contribution,
     Release,
     by_column,
+    centred,
     credible,
     middle_of,
     pooled_mean,
@@ -50,14 +51,15 @@ class Sender:
         self.clip = self.noise**-0.25 if self.noise else math.inf
         self._users, self._items = rows.users, rows.items + training.user_count
         self._row_count = training.user_count + training.item_count
-        self._values = ((rows.values - middle_of(scale)) / unit_of(scale)).clip(-2, 2)
+        self._values = (rows.values - middle_of(scale)) / unit_of(scale)
+        self._centred = centred(rows.values, scale)
 
     def count(self) -> Floats:
         """The sample's ratings in each row and, last, the sum of its values within [-1, 1]."""
         batch = self._sample()
         rows = np.concatenate([self._users[batch], self._items[batch]])
         counts = COUNT_PART * np.bincount(rows, minlength=self._row_count)
-        sums = np.append(counts, VALUE_PART * self._values[batch].sum(dtype=float) / 2)
+        sums = np.append(counts, VALUE_PART * self._centred[batch].sum(dtype=float))
         return sums + self._noise(sums.shape, 1.0)
 
     def gradient(self, table: Floats, offset: float) -> Floats:

@@ -1,6 +1,6 @@
 """What private training takes and gives: parties' contributions in, an item table out.
 
-Private training may not look at a mean, a spread or tuned settings. Its unit is a quarter of the
+Private training may not look at a mean, a spread or tuned settings. Its unit comes from the
 public scale, and its settings are constants.
 """
 
@@ -47,11 +47,17 @@ class Release:
 
 
 def unit_of(scale: Scale) -> float:
-    return scale.width / 4
+    """A guess at the ratings' deviation: a quarter of the scale, or more with very few steps."""
+    return scale.width / min(scale.steps or 4, 4)
 
 
 def middle_of(scale: Scale) -> float:
     return scale.low + scale.width / 2
+
+
+def centred(values: Floats, scale: Scale) -> Floats:
+    """The scale mapped to [-1, 1]. The clip keeps a stray value from breaking a sensitivity."""
+    return ((values - middle_of(scale)) / (scale.width / 2)).clip(-1, 1)
 
 
 def credible(counts: Floats, deviation: float) -> Floats:
@@ -77,11 +83,11 @@ def by_column(pairs: Floats, factors: int) -> Floats:
 
 
 def pooled_mean(totals: Floats, counts: Floats, deviations: Floats, scale: Scale) -> float:
-    """The mean rating, from each party's noised total and count of values within [-1, 1].
+    """The mean rating, from each party's noised total and count of ``centred`` values.
 
     Each party is weighed by its precision, and the middle of the scale counts as one rating.
     """
     counts = np.maximum(counts, 0)
     weights = counts / np.maximum(counts + deviations**2, 1)
-    centred = np.clip(weights @ totals / (weights @ counts + 1), -1, 1)
-    return middle_of(scale) + float(centred) * scale.width / 2
+    mean = np.clip(weights @ totals / (weights @ counts + 1), -1, 1)
+    return middle_of(scale) + float(mean) * scale.width / 2
