@@ -25,7 +25,7 @@ def informed_use(version: int, noise: Noise, variance: float, scale: Scale) -> U
     weight = variance / (variance + noise.variance)
     if not noise.replaced:
         return Use(version, weight)
-    span = scale.width * noise.choices / (noise.choices - 1)
+    span = scale.width * (scale.steps / (scale.steps - 1) if scale.steps else 1)
     kept = max(1 - noise.replaced, 1e-9)
     odds = noise.replaced / kept * math.sqrt(2 * math.pi * variance) / span
     errors = np.linspace(-5, 5, 201)

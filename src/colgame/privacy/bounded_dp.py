@@ -11,7 +11,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.data.scale import Scale
-from colgame.privacy.mechanism import VALUES_ONLY, Noise, ValueMechanism, levels_at
+from colgame.privacy.mechanism import VALUES_ONLY, Noise, ValueMechanism, levels_at, two_digits
 
 
 class BoundedDp(ValueMechanism):
@@ -23,11 +23,12 @@ class BoundedDp(ValueMechanism):
     }
 
     def guarantee(self, level: float, scale: Scale) -> Guarantee:
+        moved = _reach(level, scale) * (1 - _clipped_share(level))
         return Guarantee(
             epsilon=epsilon_of(level),
             unit=self.unit,
             shares=(
-                f"every training rating, moved by noise that averages {_reach(level, scale):.2g} "
+                f"every training rating, moved at random by about {two_digits(moved)} on average "
                 f"on the scale of {scale.low:g} to {scale.high:g}"
             ),
             leaks=VALUES_ONLY,
@@ -46,10 +47,14 @@ class BoundedDp(ValueMechanism):
         return released + _reach(level, scale) * overshot
 
     def noise(self, level: float, scale: Scale) -> Noise:
-        """Laplace's 2 b^2, less b^2 for each clipped value, averaged over an even scale."""
-        epsilon = epsilon_of(level)
-        clipped = -math.expm1(-epsilon) / epsilon
-        return Noise(variance=(2 - clipped) * _reach(level, scale) ** 2)
+        """Laplace's 2 b^2, less b^2 for each clipped value."""
+        return Noise(variance=(2 - _clipped_share(level)) * _reach(level, scale) ** 2)
+
+
+def _clipped_share(level: float) -> float:
+    """For ratings spread evenly over the scale."""
+    epsilon = epsilon_of(level)
+    return -math.expm1(-epsilon) / epsilon
 
 
 def _reach(level: float, scale: Scale) -> float:

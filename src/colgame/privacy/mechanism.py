@@ -10,7 +10,14 @@ from colgame.curves.guarantee import Guarantee, level_of
 from colgame.data.scale import Scale
 
 UNPROTECTED = Guarantee(shares="every training rating, as it is", leaks="everything")
-VALUES_ONLY = "which items each user rated, and a user's taste over many ratings"
+VALUES_ONLY = (
+    "which items each user rated, a user's taste over many ratings, and a joint model's tuning"
+)
+
+
+def two_digits(number: float) -> str:
+    """Rounded to two significant digits, and never in scientific notation."""
+    return np.format_float_positional(number, precision=2, fractional=False, trim="-")
 
 
 def levels_at(*epsilons: float) -> tuple[float, ...]:

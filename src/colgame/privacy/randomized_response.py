@@ -12,7 +12,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.data.scale import Scale
-from colgame.privacy.mechanism import VALUES_ONLY, Noise, ValueMechanism, levels_at
+from colgame.privacy.mechanism import VALUES_ONLY, Noise, ValueMechanism, levels_at, two_digits
 
 BINS = 8
 
@@ -28,11 +28,12 @@ class RandomizedResponse(ValueMechanism):
     def guarantee(self, level: float, scale: Scale) -> Guarantee:
         noise = self.noise(level, scale)
         changed = noise.replaced * (1 - 1 / noise.choices)
+        share = two_digits(100 * changed) if changed >= 1e-4 else "under 0.01"
         binned = "" if scale.steps else f"rounded to one of {BINS} values and "
         return Guarantee(
             epsilon=epsilon_of(level),
             unit=self.unit,
-            shares=f"every training rating, {binned}with {100 * changed:.2g}% changed at random",
+            shares=f"every training rating, {binned}with {share}% changed at random",
             leaks=VALUES_ONLY,
         )
 
