@@ -142,6 +142,31 @@ def test_wide_by_request(write, refusal):
     assert len(read_ratings(write(content), layout="wide")) == 3
 
 
+def test_a_column_of_ages_is_not_an_item(write, refusal):
+    content = "Name,age,Up,Jaws,Heat\nann,34,1,,5\nbob,51,2,3,\n"
+    assert "column 'age' reaches 51 and the others only 5" in refusal(content)
+    assert len(read_ratings(write(content), scale="0:100")) == 6
+
+
+def test_a_matrix_with_no_header_is_neither_three_columns_nor_its_own_header(write, refusal):
+    content = "".join(",".join(str((n * k) % 7 - 3.25) for k in range(9)) + "\n" for n in range(5))
+    assert "--layout wide --no-header" in refusal(content)
+    assert "pass --no-header" in refusal(content, layout="wide")
+    assert len(read_ratings(write(content), layout="wide", header=False)) == 45
+
+
+def test_jesters_own_layout(write, triples):
+    rows = [["2", "-7.82", "0", *["99"] * 98], ["1", *["99.00"] * 99, "4.5"]]
+    ratings = read_ratings(write("\n".join(map(",".join, rows))))
+    assert triples(ratings) == [("1", "0", pytest.approx(-7.82)), ("1", "1", 0), ("2", "99", 4.5)]
+    assert "99 means unrated" in ratings.notes[0]
+
+
+def test_ids_that_a_spreadsheet_rounded_are_pointed_out(write):
+    ratings = read_ratings(write(HEADER + "a,9.78014E+12,1\nb,9.78014E+12,2\nb,1E5,3\n"))
+    assert ratings.notes[0].startswith("Some item IDs are in scientific notation: 1.")
+
+
 def test_bare_matrix(triples):
     ratings = read_ratings(np.array([[1, 0, 3], [0, 2, 0]]), layout="wide")
     assert triples(ratings) == [("0", "0", 1), ("0", "2", 3), ("1", "1", 2)]

@@ -139,6 +139,13 @@ FILES = {
     "spaces in a tab-separated file": text("{u}\t{i}\t{r}\t6 Sep 2005", ""),
     "wide under 'id'": wide("id"),
     "wide": wide(),
+    "wide with a column of averages": wide("Name")
+    .replace("\n", ",2.5\n")
+    .replace("2.5", "Mean", 1),
+    "wide with a row of averages": wide() + "Average,1.5,2.5,3.5,4.5\n",
+    "wide after pandas' row numbers": pd.read_csv(io.StringIO(wide())).to_csv(),
+    "pandas' pivot table": pd.DataFrame(COLUMNS).pivot(index="user", columns="item").to_csv(),
+    "doubled tabs": text("{u}\t\t{i}\t\t{r}", ""),
     "wide with a blank corner": wide("", "NA", ";"),
     "wide with zeros": wide("user/item", "0"),
     "wide and turned": pd.DataFrame(COLUMNS)

@@ -12,12 +12,13 @@ from colgame.data.ratings import Origin, Ratings
 from colgame.data.reading import downloads
 from colgame.data.reading.canonical import canonical, without_zeros
 from colgame.data.reading.gathering import EMPTY_RATINGS, gather
+from colgame.data.reading.jester import bare_matrix, is_jester
 from colgame.data.reading.objects import declared_scale
 from colgame.data.reading.roles import REQUIRED, Choices, find_roles
 from colgame.data.reading.scale import Bounds, infer_scale, outside_scale, parse_scale
 from colgame.data.reading.sheet import Notes, Sheet
 from colgame.data.reading.sources import name_of, open_sheet
-from colgame.data.reading.wide import looks_wide, melted
+from colgame.data.reading.wide import check_items, looks_wide, melted, without_margins
 
 _LAYOUTS = ("long", "wide")
 _ZEROS = ("rating", "unrated")
@@ -70,7 +71,9 @@ def read_ratings(
         isinstance(source, str) and source in downloads.NAMES and not Path(source).is_file()
     )
     with open_sheet(downloads.fetch(source) if is_download else source, header) as sheet:
-        if layout == "wide" or (layout is None and not choices and looks_wide(sheet)):
+        if layout != "long" and not choices and is_jester(sheet):
+            ratings = _read_wide(bare_matrix(sheet), choices, bounds, zeros)
+        elif layout == "wide" or (layout is None and not choices and looks_wide(sheet)):
             ratings = _read_wide(sheet, choices, bounds, zeros)
         else:
             ratings = _read_long(sheet, choices, bounds, zeros)
@@ -108,6 +111,8 @@ def _read_wide(sheet: Sheet, choices: Choices, scale: Bounds | None, zeros: str 
             f"--{role}-column does not go with --layout wide, where the first column holds the "
             "users and each other one an item. Leave one of them out."
         )
+    sheet = without_margins(sheet)
+    check_items(sheet, has_scale=scale is not None)
     sheet = melted(sheet)
     zero_is_off_scale = scale is not None and not scale[0] <= 0 <= scale[1]
     drop_zeros = zeros == "unrated" or (zeros is None and zero_is_off_scale)

@@ -47,6 +47,9 @@ def find_start(
     filled = [(line, cells) for line, cells in rows if any(cells)]
     if not filled:
         raise no_rows(place)
+    for (_, top), (_, side), (line, _) in zip(filled[:2], filled[1:], filled[2:], strict=False):
+        if header is not False and _names_the_side(side, top):
+            return Start([side[0], *top[1:]], line)
     titles = _count_titles([cells for _, cells in filled])
     if titles:
         notes.count(
@@ -129,6 +132,12 @@ def _heads_wide_sheet(top: Cells, body: list[Cells]) -> bool:
             side_role(corner) is not None or corner.lower() in ("id", "name")
         )
     return all(row[0] for row in body) and all(cell.isdigit() or _is_word(cell) for cell in ids)
+
+
+def _names_the_side(row: Cells, top: Cells) -> bool:
+    """Pandas puts what a pivot table's columns are in the corner, and what its rows are below."""
+    is_label = len(row) == len(top) and all(top) and not any(row[1:])
+    return is_label and {side_role(row[0]), side_role(top[0])} == {"user", "item"}
 
 
 def _is_units(row: Cells, body: list[Cells]) -> bool:

@@ -34,6 +34,11 @@ class Identifiers:
         if texts.str.contains(r"^\d+\.0$").all():
             notes.add(f"Every {self._role} ID ended in '.0', which was removed.")
             texts = texts.str.strip_suffix(".0")
+        notes.count(
+            f"Some {self._role} IDs are in scientific notation: {{}}. A spreadsheet has probably "
+            "rounded them, which merges different ones; export that column as text.",
+            int(texts.str.contains(r"^\d([.,]\d+)?[Ee]\+\d+$").sum()),
+        )
         bare = texts.filter(texts.str.contains(r"^0\d+$")).str.replace(r"^0+(\d)", "$1")
         notes.count(
             f"IDs are text, so 007 is not 7; {self._role} IDs that differ from another only in "

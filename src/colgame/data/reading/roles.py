@@ -16,6 +16,8 @@ REQUIRED = ("user", "item", "rating")
 WIDEST_RATING = 100  # no common scale goes further from zero
 
 _MOST_STEPS = 21  # 0 to 10 in halves
+_MOST_SPARE_NUMBERS = 4  # columns of small numbers beside the ratings; more make a matrix
+_JUDGED_COLUMNS = 50
 
 
 def find_roles(sheet: Sheet, choices: Choices, *, has_scale: bool) -> Roles:
@@ -98,6 +100,8 @@ def _absent(sheet: Sheet, role: str, free: list[str]) -> ColgameError:
 
 def _by_order(sheet: Sheet, chosen: Roles, has_scale: bool) -> Roles:
     free = [name for name in sheet.columns if name not in chosen.values()]
+    if not chosen and _has_doubled_separators(sheet):
+        free = free[::2]
     wanted = [role for role in REQUIRED if role not in chosen]
     if len(free) < len(wanted):
         raise ColgameError(
@@ -120,8 +124,19 @@ def _by_order(sheet: Sheet, chosen: Roles, has_scale: bool) -> Roles:
     return chosen | assumed
 
 
+def _has_doubled_separators(sheet: Sheet) -> bool:
+    gaps = sheet.columns[1::2]
+    return len(gaps) > 1 and not any(as_text(sheet.sample[name]).count() for name in gaps)
+
+
 def _check_assumed_rating(sheet: Sheet, assumed: Roles, spare: list[str], has_scale: bool) -> None:
     """Refuse to go by order where the values speak against it."""
+    if sum(_within_reach(sheet, name) for name in spare[:_JUDGED_COLUMNS]) > _MOST_SPARE_NUMBERS:
+        raise ColgameError(
+            f"{sheet.place}: there is no header, and many of the {len(sheet.columns):,} columns "
+            "could hold ratings. If all do, one for each item, pass --layout wide --no-header; or "
+            "else give the number of the right one with --rating-column."
+        )
     column = assumed["rating"]
     numbers = _sample_numbers(sheet, column)
     if numbers is None or not (has_scale or _within_reach(sheet, column)):

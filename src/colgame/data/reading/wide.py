@@ -1,26 +1,33 @@
 """A sheet with a row for each user and a column for each item, or the other way round."""
 
+import re
 from dataclasses import replace
+from itertools import takewhile
 
 import polars as pl
 
 from colgame.common.errors import ColgameError
 from colgame.data.reading.names import is_count, role_of, side_role
 from colgame.data.reading.roles import WIDEST_RATING
-from colgame.data.reading.sheet import LINE, Sheet, as_text
+from colgame.data.reading.sheet import LINE, Sheet, as_text, listed, quoted
 from colgame.data.reading.values import as_numbers
 
 _FEWEST_COLUMNS = 4
 _JUDGED_COLUMNS = 50
 _CELLS_AT_ONCE = 2**21
+_USUAL_TOP = 10  # of a rating scale
+_SUMMARY = r"(?i)^((grand |row |column )?(totals?|sum|average|avg|mean|count)|summe|gesamt)[:.]?$"
+_REPEATED_NUMBER = re.compile(r"[-\d.,]+ \(\d+\)")  # as ``column_names`` marks it
 
 
 def looks_wide(sheet: Sheet) -> bool:
     """Distinct users or items down the side, and nothing but ratings under unfamiliar names."""
-    side, *others = sheet.columns
     if not sheet.named or len(sheet.columns) < _FEWEST_COLUMNS:
         return False
-    if side != "c1" and side_role(side) is None and not all(map(str.isdigit, others)):
+    margins = _margins(sheet)
+    side, *others = (name for name in sheet.columns if name not in margins)
+    is_corner = side.lower() in ("c1", "name") or side_role(side) is not None
+    if len(others) < _FEWEST_COLUMNS - 1 or not (is_corner or all(map(str.isdigit, others))):
         return False
     # Among many titles, one may well be "Time" or "Stars".
     familiar = sum(bool(role_of(name)) or is_count(name) for name in others)
@@ -30,6 +37,60 @@ def looks_wide(sheet: Sheet) -> bool:
     numbers, unreadable = as_numbers(cells)
     mostly_numbers = numbers.count() > 10 * unreadable.sum()
     return mostly_numbers and bool((numbers.abs() <= WIDEST_RATING).all())
+
+
+def without_margins(sheet: Sheet) -> Sheet:
+    """The sheet without the row numbers, totals and averages that stand around the ratings."""
+    if not sheet.named:
+        return sheet
+    if margins := _margins(sheet):
+        sheet.notes.add(f"Columns of row numbers or summaries skipped: {listed(margins)}.")
+
+    def is_summary(batch: pl.DataFrame) -> pl.Series:
+        side = batch.drop(margins).to_series(0)
+        return as_text(side).str.contains(_SUMMARY).fill_null(False)
+
+    def inner(batch: pl.DataFrame) -> pl.DataFrame:
+        return batch.filter(~is_summary(batch)).drop(margins)
+
+    def counted(batch: pl.DataFrame) -> pl.DataFrame:
+        sheet.notes.count("Rows of totals or averages skipped: {}.", int(is_summary(batch).sum()))
+        return inner(batch)
+
+    return replace(sheet, sample=inner(sheet.sample), batches=map(counted, sheet.batches))
+
+
+def _margins(sheet: Sheet) -> list[str]:
+    """Nameless row numbers before the users, and summaries after the last item."""
+    first, *others = sheet.columns
+    labels = as_text(sheet.sample[first]).to_list()
+    counts_up = labels == [str(number) for number in range(len(labels))]
+    is_index = first == "c1" and counts_up and bool(others and side_role(others[0]))
+    summaries = list(takewhile(re.compile(_SUMMARY).match, reversed(others[1:])))
+    return [first] * is_index + summaries[::-1]
+
+
+def check_items(sheet: Sheet, *, has_scale: bool) -> None:
+    """Refuse a header that is a row of ratings, and a column of ages or IDs among the items."""
+    items = sheet.columns[1:] if sheet.named else sheet.columns
+    if any(map(_REPEATED_NUMBER.fullmatch, items)):
+        raise ColgameError(
+            f"{sheet.place}: the first row repeats numbers, so it cannot name the items. If all "
+            "cells are ratings, pass --no-header; or else give each item a name of its own."
+        )
+    if has_scale:  # which finds the very line
+        return
+    columns = (as_numbers(sheet.sample[name])[0].drop_nulls() for name in items[:_JUDGED_COLUMNS])
+    filled = sorted((one for one in columns if len(one)), key=lambda one: one.to_numpy().max())
+    if len(filled) < _FEWEST_COLUMNS - 1:
+        return
+    highest, top = filled[-1], filled[-2].to_numpy().max()
+    if (highest > max(_USUAL_TOP, 2 * top)).sum() > sheet.sample.height / 2:
+        raise ColgameError(
+            f"{sheet.place}: column {quoted(highest.name)} reaches {highest.to_numpy().max():g} "
+            f"and the others only {top:g}, so it is hardly an item's ratings. Remove it; or, if "
+            "it is one, give the --scale."
+        )
 
 
 def melted(sheet: Sheet) -> Sheet:
