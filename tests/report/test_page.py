@@ -88,7 +88,8 @@ def test_the_page_has_what_a_reader_must_see():
         "The Pareto frontier",
         "Regret",
         "existence condition",
-        "NDCG@10",
+        "rare items",
+        "change in NDCG@10",
         "Planted curves.",
         "colgame plan planted.csv",
     ):

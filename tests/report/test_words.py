@@ -126,6 +126,25 @@ def test_a_one_sided_game_leads_with_the_payment():
     assert lead(solve(one_sided(), privacy_weight=0.757)).startswith("Whether any payment works")
 
 
+def test_a_one_sided_game_blames_payments_only_where_they_are_the_obstacle():
+    indifferent = solve(one_sided(), privacy_weight=0, accuracy_weight=0)
+    assert indifferent.recommendation == "collaborate"
+    assert "Train alone" not in lead(indifferent)
+    assert "payment" not in lead(solve(one_sided(), max_epsilon=0.1))
+
+
+def test_an_epsilon_that_is_only_assumed_is_said_to_be():
+    assumed = "epsilon is taken to be 1 / level - 1"
+    assert assumed in text(solve(planted(guarantees=None), max_epsilon=5))
+    assert assumed not in text(solve(planted(), max_epsilon=5))
+
+
+def test_a_price_that_other_equilibria_stretch_to_one_says_why():
+    solution = solve(planted())
+    assert "reaches 1" not in text(solution)
+    assert "reaches 1" in text(replace(solution, price_interval=Estimate(0, 0, 1)))
+
+
 def test_a_side_payment_is_offered_where_only_one_side_would_sign():
     plan = plan_of([planted()], privacy_weight=(2, 0.1), fixed_cost=(0.5, 0))
     assert plan.recommended is None
@@ -153,7 +172,7 @@ def test_curves_call_a_gain_within_noise_that():
 
 def test_a_plan_reads_in_order_and_fits_80_columns():
     screen = str(usual_plan())
-    parts = ["This is a planted", "Collaborate", "partner would see", "rare items", "Assumptions"]
+    parts = ["This is a planted", "Collaborate", "partner would see", "As measured", "Assumptions"]
     places = [screen.index(part) for part in parts]
     assert places[0] == 0
     assert places == sorted(places)
@@ -187,11 +206,14 @@ def test_a_confirmation_that_fails_is_part_of_the_verdict(fresh, margin, doubt):
     assert "is confirmed" not in text(plan)
 
 
-def test_a_confirmation_that_holds_shows_who_gains():
-    said = text(plan_of([planted()]))
+def test_the_screen_names_only_the_segments_that_lose():
+    plan = plan_of([planted()])
+    segments = {**plan.confirmation.segments, "light users": (Estimate(0.01), Estimate(-0.01))}
+    said = text(replace(plan, confirmation=replace(plan.confirmation, segments=segments)))
     assert "The gain is confirmed on 5 fresh repeats." in said
-    assert "rare items +3.21% (3.00 to 3.42)" in said
-    assert "NDCG@10 0.004 (0.003 to 0.005)" in said
+    assert "light users +1.00% -1.00%" in said
+    assert "rare items" not in said
+    assert "NDCG" not in said
 
 
 def test_a_plan_without_an_eligible_arrangement_recommends_none():

@@ -27,7 +27,7 @@ def describe(result: Plan) -> list[Block]:
         *notes.warnings(result.assumptions),
         Paragraph(explanation(result)),
         *notes.bullets("What your partner would see", seen),
-        *confirmation.gain_grid(result),
+        *confirmation.gain_grid(result, brief=True),
         *arrangements.partner_grid(result),
         *arrangements.arrangement_grid(result),
         *arrangements.doubt_key([*arrangements.partners(result), *arrangements.rivals(result)]),

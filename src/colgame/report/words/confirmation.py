@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from colgame.game.payoffs import game_of
-from colgame.planning.result import Plan
+from colgame.planning.result import Confirmation, Plan
 from colgame.report.blocks import Block, Grid
 from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.words.names import party_names
@@ -43,25 +43,30 @@ def confirmation_sentence(plan: Plan) -> str:
     )
 
 
-def gain_grid(plan: Plan) -> list[Block]:
-    """The recommended gain as it was chosen, as it was confirmed, and who it goes to."""
+def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
+    """The recommended gain as it was chosen, as it was confirmed, and who it goes to.
+
+    If ``brief``, a segment or the ranking quality has a row only where it suffers.
+    """
     outcome, confirmation = plan.featured.solution.recommended, plan.confirmation
     if plan.recommended is None or outcome is None:
         return []
     curves = plan.featured.curves
     rows = [["As measured", *map(percent_interval, outcome.gains)]]
     if confirmation:
-        rows += [
-            [
-                f"On {confirmation.repeats} fresh repeats",
-                *map(percent_interval, confirmation.gains),
-            ],
-            *([["Within your data:"]] if plan.featured.partner_size else []),
-            *(
-                [f"- {segment}", *map(percent_interval, gains)]
-                for segment, gains in confirmation.segments.items()
-            ),
-            ["- change in NDCG@10", *map(number_interval, confirmation.ndcg_change)],
-        ]
+        fresh = f"On {confirmation.repeats} fresh repeats"
+        rows.append([fresh, *map(percent_interval, confirmation.gains)])
+        parts = _breakdown(confirmation, brief)
+        rows += [["Within your data:"], *parts] if parts and plan.featured.partner_size else parts
     corner = "Gain (95% interval)" if curves.repeats > 1 else "Gain"
     return [Grid([corner, *party_names(curves)], rows)]
+
+
+def _breakdown(confirmation: Confirmation, only_losses: bool) -> list[list[str]]:
+    parts = [(name, gains, percent_interval) for name, gains in confirmation.segments.items()]
+    parts.append(("change in NDCG@10", confirmation.ndcg_change, number_interval))
+    return [
+        [f"- {name}", *map(shown, changes)]
+        for name, changes, shown in parts
+        if not only_losses or any(change.mean < 0 for change in changes)
+    ]

@@ -13,6 +13,13 @@ def is_possible(solution: Solution) -> bool:
     return is_one_sided(solution) and solution.side_payment is not None
 
 
+def hinges_on_payment(solution: Solution) -> bool:
+    """False where no level may be played, or both take part although there is nothing to pay."""
+    if not is_one_sided(solution) or not all(map(any, solution.playable)):
+        return False
+    return solution.side_payment is not None or solution.recommended is None
+
+
 def advice(solution: Solution) -> str:
     payment, names = solution.side_payment, party_names(solution.curves)
     assumed = ", at the default weights since none were given" if solution.weights_defaulted else ""

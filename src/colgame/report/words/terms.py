@@ -78,8 +78,8 @@ def efficiency(solution: Solution) -> list[str]:
     ratio = amount(anarchy) if math.isfinite(anarchy) else "infinite"
     return [
         f"Total utility is highest, at {total}, with "
-        f"{levels_phrase(solution.curves, optimum.cell)}. The price of anarchy (that over the "
-        f"worst deal's) is {ratio}."
+        f"{levels_phrase(solution.curves, optimum.cell)}. The price of anarchy, this total "
+        f"divided by that of the worst deal, is {ratio}."
     ]
 
 
@@ -100,4 +100,6 @@ def weights(solution: Solution) -> list[str]:
         lines.append("Utilities use your own benefit or privacy-loss function.")
     if terms.max_epsilon is not None:
         lines.append(f"Only levels with epsilon {amount(terms.max_epsilon)} or less may be played.")
+        if curves.guarantees is None and set(curves.mechanisms) != {"suppression"}:
+            lines.append("The curves state no guarantee, so epsilon is taken to be 1 / level - 1.")
     return lines

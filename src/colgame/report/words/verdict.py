@@ -33,7 +33,13 @@ def explanation(solution: Solution) -> str:
     if sale.is_possible(solution):
         unpaid = ADVICE[solution.recommendation].lower()
         return f"Without a payment the recommendation is: {unpaid}."
-    return joined(_why(solution), _price(solution), confidence(solution), _grid_edge(solution))
+    return joined(
+        _why(solution),
+        _price(solution),
+        _why_the_price_reaches_one(solution),
+        confidence(solution),
+        _grid_edge(solution),
+    )
 
 
 def joined(*sentences: str) -> str:
@@ -58,13 +64,13 @@ def noise_warning(solution: Solution) -> str:
 
 
 def _advice(solution: Solution, alternatives: Sequence[Solution]) -> str:
-    if sale.is_one_sided(solution):
+    if sale.hinges_on_payment(solution):
         return sale.advice(solution)
     action, paying = ADVICE[solution.recommendation], _weights_that_pay([solution, *alternatives])
     assumed = f"(none was given, so {amount(solution.terms.privacy_weight[0])} is assumed)"
     assumed = assumed if solution.weights_defaulted else ""
     if solution.recommended is not None:
-        reach = f": it pays for privacy weights {ranges_phrase(paying)} {assumed}"
+        reach = f": on suitable terms it pays for privacy weights {ranges_phrase(paying)} {assumed}"
         return f"{action}{reach if assumed and paying else ''}."
     if not paying:
         return joined(f"{action}, whatever the privacy weight", assumed) + "."
@@ -114,7 +120,7 @@ def advised_outcome(solution: Solution) -> Outcome | None:
 def _why(solution: Solution) -> str:
     """Why a contract is needed or is not, or why nothing pays."""
     if solution.recommendation == "collaborate":
-        return "No contract is needed: neither side would do better by changing its level."
+        return "The levels need no contract: neither side would do better by changing its own."
     if not all(map(any, solution.playable)):
         limit = amount(solution.terms.max_epsilon or 0)
         return f"No measured level guarantees the limit of epsilon {limit}."
@@ -145,6 +151,15 @@ def _price(solution: Solution) -> str:
         return f"{meaning} {unbound}."
     agreed = number_interval(contract.price_of_privacy, 2)
     return f"{meaning} {agreed} with the contract and {unbound} without."
+
+
+def _why_the_price_reaches_one(solution: Solution) -> str:
+    """Beside a clear gain, an interval that wide would look like a fault."""
+    price = solution.price_interval
+    own = solution.deals[0].price_of_privacy if solution.deals else None
+    if price is None or own is None or not own.high < price.high == 1:
+        return ""
+    return "Its interval reaches 1 because in some resamples no deal holds without a contract."
 
 
 def confidence(solution: Solution) -> str:
