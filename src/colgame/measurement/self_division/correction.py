@@ -48,7 +48,7 @@ class Constants:
     caution: float
 
 
-FITTED = Constants(stakes=4.4, waning=0.7, caution=0.06)
+FITTED = Constants(stakes=4.47, waning=0.70, caution=0.07)
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,7 +29,7 @@ class Spread:
 
 
 # Fitted by ``experiments.self_division``.
-SPREADS = {"corrected": Spread(0.1, 0.1, 0.1), "plain": Spread(0.1, 0.1, 0.1)}
+SPREADS = {"corrected": Spread(0.24, 0.24, 0.10), "plain": Spread(0.07, 0.22, 0.10)}
 
 
 def estimator_error(
