@@ -1,8 +1,7 @@
 """The first author's pipeline, rebuilt through colgame's public extension points.
 
-It follows a description of the code published with Pejó, Tang and Biczók (PoPETs 2019). The
-start values were not described; small Gaussian ones are our assumption. Pass a ratings file on
-a scale of 1 to 5 to use it in place of MovieLens 1M.
+Its settings are those of the code published with Pejó, Tang and Biczók (PoPETs 2019), at
+github.com/pidzso/ML. Pass a ratings file on a scale of 1 to 5 to use it in place of MovieLens 1M.
 """
 
 from dataclasses import dataclass
@@ -47,26 +46,26 @@ class OriginalLearner:
 
     def fit(self, data, rng):
         shape = data.user_count, data.item_count
-        model = Factors(*(rng.normal(0, 0.01, (count, self.factors)) for count in shape))
+        model = Factors(*(rng.normal(0, 0.1, (count, self.factors)) for count in shape))
         turns = []
         for party in np.unique(data.parties):
             own = data.parties == party
             matrix = csr_array((data.values[own], (data.users[own], data.items[own])), shape)
             turns.append((matrix, *matrix.tocoo().coords))
         for _ in range(self.passes):
-            for matrix, users, items in turns:
+            for turn in rng.permutation(len(turns)):
+                matrix, users, items = turns[turn]
                 errors = matrix.copy()
                 errors.data = matrix.data - model.predict(users, items)
                 model = Factors(
-                    self.step(model.users, errors @ model.items),
-                    self.step(model.items, errors.T @ model.users),
+                    self.step(model.users, errors @ model.items, users),
+                    self.step(model.items, errors.T @ model.users, items),
                 )
         return model
 
-    def step(self, factors, pull):
-        return np.clip(
-            factors + self.rate * (pull - self.penalty * factors), -self.limit, self.limit
-        )
+    def step(self, factors, pull, rows):
+        penalty = self.penalty * np.bincount(rows, minlength=len(factors))[:, None]
+        return np.clip(factors + self.rate * (pull - penalty * factors), -self.limit, self.limit)
 
 
 def centred(ratings):

@@ -1,9 +1,11 @@
 """The public functions that span layers: they measure or solve, and also write reports."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.files import PathLike, check_output
 from colgame.common.options import Numbers
 from colgame.curves.file import load_curves
@@ -32,7 +34,7 @@ def plan(
             With none, a synthetic example.
         out: A folder for ``report.html``, ``plan.json``, the curves and the plots.
         protect: What the recommended mechanism must be able to protect: "none", "value" (the
-            default), "rating" or "user".
+            default), "rating" or "user". Giving it also makes a guarantee compulsory.
         max_epsilon: Allow only levels that guarantee this epsilon or less.
         privacy_weight: What sharing unprotected data costs; one value, or one for each party.
         accuracy_weight: What a gain of 100% is worth.
@@ -87,10 +89,14 @@ def solve(curves: Curves | Plan | PathLike, **options: Any) -> Solution:
             is then solved on it instead of a fitted surface.
         seed: Of the resampling.
     """
+    for name in options.keys() - (solve_curves.__kwdefaults__ or {}).keys():
+        raise unknown_choice("Option", name, solve_curves.__kwdefaults__ or ())
     if isinstance(curves, Curves):
         return solve_curves(curves, **options)
     if isinstance(curves, Plan):
         return solved_again(curves, **options).featured.solution
+    if not isinstance(curves, str | os.PathLike):
+        raise ColgameError(f"solve: a {type(curves).__name__} is not curves, a plan or a path.")
     if Path(curves).is_dir():
         return load_plan(curves, **options).featured.solution
     return solve_curves(load_curves(curves), **options)

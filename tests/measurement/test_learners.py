@@ -104,3 +104,26 @@ def test_randomized_response_keeps_most_of_the_gain(real_data, file):
     assert at_five / full >= 0.8
     assert at_three / full >= 0.4
     assert curves.gains.min() > -0.0005
+
+
+def test_a_learner_may_keep_its_model_in_itself(small_ratings):
+    class InPlace(ItemMeans):
+        def fit(self, data, rng):
+            self.means = super().fit(data, rng).means
+            return self
+
+    own, plain = (
+        measure(small_ratings, learner=one, protocol="exchange", epsilons=5, **QUICK)
+        for one in (InPlace(), ItemMeans())
+    )
+    np.testing.assert_array_equal(own.together, plain.together)
+
+
+def test_an_own_mechanism_never_reads_a_namesakes_checkpoints(small_ratings):
+    namesake = WithholdLow()
+    namesake.name = "suppression"
+    built_in, own = (
+        measure(small_ratings, mechanism=one, levels=0.6, repeats=1)
+        for one in ("suppression", namesake)
+    )
+    assert (own.together[..., 1, 1] > built_in.together[..., 1, 1]).all()

@@ -92,3 +92,33 @@ def test_synthetic_ratings_look_real():
     for numbers in (ratings.users, ratings.items):
         counts = np.sort(np.bincount(numbers))
         assert counts[-len(counts) // 10 :].sum() > 0.25 * len(ratings)
+
+
+def test_a_few_stray_values_do_not_change_the_steps(small_ratings):
+    values = small_ratings.values.copy()
+    values[:2] = 3.5, 3.7
+    assert scale_of(values, 1, 5).steps == 5
+
+
+@pytest.mark.parametrize("holdout", ["random", "time"])
+def test_a_rating_at_both_parties_is_never_tested_and_trained_on(small_ratings, holdout):
+    timed = replace(small_ratings, times=small_ratings.items.astype(np.int64))
+    data = [timed.subset(timed.users < 200), timed.subset(timed.users >= 100)]
+    parties = form_parties(data, holdout=holdout)
+    assert any("stand at more than one party" in note for note in parties.notes)
+    trial = parties.trial(0, 0)
+    # The second party's users are numbered from 200, and its first is user 100.
+    trained = {(u - 100 * (u >= 200), i) for u, i in pairs(trial.training.rows)}
+    for rows in (*trial.test, *trial.validation):
+        assert not trained & {(u - 100 * (u >= 200), i) for u, i in pairs(rows)}
+
+
+def test_user_ids_that_coincide_by_chance_are_no_twins(small_ratings):
+    other = synthetic_ratings(users=300, items=250, ratings=12_000, seed=1)
+    assert form_parties([small_ratings, other]).twins is None
+
+
+def test_nearly_constant_ratings_are_refused(small_ratings):
+    values = np.where(np.arange(len(small_ratings)) < 1, np.float32(1), np.float32(5))
+    with pytest.raises(ColgameError, match="all alike"):
+        form_parties([replace(small_ratings, values=values)]).trial(0, 0)

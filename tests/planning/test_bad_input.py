@@ -53,3 +53,13 @@ def test_options_that_do_not_suit_the_data(cli, ratings_file, options, message):
 def test_a_misspelt_keyword_is_named(small_ratings):
     with pytest.raises(colgame.ColgameError, match="Did you mean 'repeats'"):
         colgame.plan(small_ratings, repeat=3)
+
+
+@pytest.mark.parametrize("options", ["--epsilons 10,5", "--mechanism suppression"])
+def test_a_limit_that_no_level_meets_is_refused(cli, options):
+    assert "no level" in cli.error("plan", "missing.csv", "--max-epsilon", 3, *options.split())
+
+
+def test_an_empty_list_is_not_the_example():
+    with pytest.raises(colgame.ColgameError, match="No ratings"):
+        colgame.plan([])

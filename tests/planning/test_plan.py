@@ -1,11 +1,13 @@
 import json
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import colgame
+from colgame.common.intervals import Estimate
 from colgame.measurement.laboratory import Laboratory
 from colgame.planning.folder import load_plan
 
@@ -147,3 +149,23 @@ def test_a_damaged_plan_is_a_clear_error(tmp_path, cli, change, message):
     stored = json.loads((SAMPLE / "plan.json").read_text())
     (tmp_path / "plan.json").write_text(json.dumps(stored | change))
     assert message in cli.error("solve", tmp_path)
+
+
+def test_asking_for_protection_rules_out_level_zero(ratings_file):
+    plan = colgame.plan(ratings_file, protect="value", privacy_weight=0, **NARROW)
+    assert min(plan.featured.solution.recommended.levels) > 0
+    assert any("--max-epsilon 10" in line for line in plan.assumptions)
+
+
+def test_the_nearest_miss_is_one_that_can_be_played(plan):
+    solution = colgame.solve(plan, max_epsilon=3, privacy_weight=50)
+    assert solution.recommendation == "alone"
+    assert solution.curves.mechanisms[0] == "randomized-response"
+
+
+def test_a_failed_confirmation_leads_the_screen_and_is_in_the_json(plan):
+    assert plan.to_dict()["standing"] == "holds"
+    loss = Estimate(-0.01, -0.02, 0)
+    failed = replace(plan, preface="", confirmation=replace(plan.confirmation, gains=(loss, loss)))
+    assert failed.to_dict()["standing"] == "fails"
+    assert str(failed).startswith("Do not sign")

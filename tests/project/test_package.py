@@ -44,3 +44,21 @@ def test_code_compiles_where_no_folder_can_cache_it(monkeypatch):
 
 def read_only(_):
     raise PermissionError(13, "Read-only file system")
+
+
+@pytest.mark.slow
+def test_compiled_code_is_cached_and_a_damaged_cache_mends(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def triple(number):
+        return 3 * number
+
+    def hits():
+        function = compiled(triple)
+        assert function(2) == 6
+        return function.stats.cache_hits.total()
+
+    assert [hits(), hits()] == [0, 1]
+    for index in tmp_path.rglob("*.nbi"):
+        index.write_bytes(b"")
+    assert [hits(), hits()] == [0, 1]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from colgame.common.arrays import Ints
+from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.streams import stream
 from colgame.data.scale import Scale
@@ -13,6 +13,7 @@ HOLDOUTS = ("random", "time")
 TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.08
 FEWEST_RATINGS = 50
+_CUTS = (TEST_SHARE, TEST_SHARE + VALIDATION_SHARE)
 
 
 def hold_out(
@@ -23,13 +24,16 @@ def hold_out(
     shape: tuple[int, int],
     scale: Scale,
     times: Ints | None,
+    twins: Ints | None,
     seed: int,
     repeat: int,
 ) -> Trial:
     """One repeat's rows. With ``times``, each user's latest ratings are the held-out ones.
 
-    Rows whose owner is not the number of one of ``names`` take no part.
+    A row shares the fate of its twin. Rows whose owner is not the number of one of ``names``
+    take no part.
     """
+    places = _places(rows, times, twins, stream(seed, repeat, "holdout"))
     train, validation, test = [], [], []
     for party, name in enumerate(names):
         own = np.flatnonzero(owners == party).astype(np.int32)
@@ -38,18 +42,34 @@ def hold_out(
                 f"Too little data: {name} has {len(own)} ratings, and a party needs at least "
                 f"{FEWEST_RATINGS} to hold some out. Use more ratings, or a more even --split."
             )
-        rng = stream(seed, repeat, "holdout", party)
-        rng.shuffle(own)
-        if times is not None:
-            own = own[np.argsort(_age(rows.users[own], times[own], rng), kind="stable")]
-        first, second = (round(len(own) * s) for s in (TEST_SHARE, TEST_SHARE + VALIDATION_SHARE))
+        if places is None:
+            stream(seed, repeat, "holdout", party).shuffle(own)
+            first, second = (round(len(own) * share) for share in _CUTS)
+        else:
+            own = own[np.argsort(places[own])]
+            first, second = np.searchsorted(places[own], _CUTS).tolist()
         test.append(rows.take(np.sort(own[:first])))
+        if not 0 < first < second or np.ptp(test[-1].values) == 0:
+            raise ColgameError(
+                f"Too little data: the held-out ratings of {name} are too few or all alike, so "
+                "there is no error to lower. Use more ratings, or more varied ones."
+            )
         validation.append(rows.take(np.sort(own[first:second])))
         train.append(own[second:])
     rng = stream(seed, repeat, "order")
     order = _user_by_user(rows.users, np.concatenate(train), shape[0], rng)
     training = Training(rows.take(order), owners[order], len(names), *shape, scale, seed, repeat)
     return Trial(training, tuple(validation), tuple(test))
+
+
+def _places(
+    rows: Rows, times: Ints | None, twins: Ints | None, rng: np.random.Generator
+) -> Floats | None:
+    """Where a plain shuffle will not do: for each row a number in [0, 1], low for held out."""
+    if times is None and twins is None:
+        return None
+    places = rng.random(len(rows)) if times is None else _age(rows.users, times, rng)
+    return places if twins is None else places[twins]
 
 
 def _age(users: Ints, times: Ints, rng: np.random.Generator) -> NDArray[np.float64]:

@@ -12,24 +12,28 @@ from colgame.common.errors import ColgameError
 SAMPLES = 3
 
 
-def match_ids(
-    names: Sequence[str], columns: Sequence[tuple[Ints, pl.Series]], noun: str
-) -> tuple[NDArray[np.int32], int, list[str]]:
-    """All parties' rows in one numbering, the number of distinct IDs, and notes on the overlap.
+# For each party, its rows' numbers and the IDs that they point into.
+Columns = Sequence[tuple[Ints, pl.Series]]
 
-    Each column is a party's row numbers with the IDs that they point into.
-    """
+
+def common_numbering(columns: Columns) -> tuple[NDArray[np.int32], int]:
+    """One numbering in which equal IDs have equal numbers, and how many numbers it has."""
     everything = pl.concat([ids for _, ids in columns]).unique().sort()
     numbers = np.concatenate(
         [everything.search_sorted(ids).to_numpy().astype(np.int32)[rows] for rows, ids in columns]
     )
+    return numbers, len(everything)
+
+
+def overlaps(names: Sequence[str], columns: Columns, noun: str) -> list[str]:
+    """How many of its IDs each party shares, as notes. Sharing none is an error."""
     used = [ids.gather(np.flatnonzero(np.bincount(rows))) for rows, ids in columns]
     notes = []
     for party, own in enumerate(used):
         others = [ids for other, ids in enumerate(used) if other != party]
         partner = names[1 - party] if len(names) == 2 else "the other parties"
         notes.append(_overlap(names[party], own, partner, pl.concat(others).unique().sort(), noun))
-    return numbers, len(everything), notes
+    return notes
 
 
 def keep_apart(columns: Sequence[Ints]) -> tuple[NDArray[np.int32], int]:

@@ -13,13 +13,18 @@ from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.options import Numbers, number_list
 from colgame.common.streams import stream
 from colgame.data.holdout import HOLDOUTS, hold_out
-from colgame.data.matching import keep_apart, match_ids
+from colgame.data.matching import common_numbering, keep_apart, overlaps
 from colgame.data.ratings import Ratings
 from colgame.data.scale import Scale, scale_of
 from colgame.data.trial import Rows, Trial
+from colgame.data.twins import find_twins
 
 SIDES = ("users", "items")
 MOST_PARTIES = 64
+SAME_LATEST = (
+    "Warning: with --holdout time all repeats, the fresh ones too, test on the same latest "
+    "ratings. The intervals leave out the luck of which ratings those are."
+)
 
 
 class Scenario(Protocol):
@@ -49,7 +54,8 @@ class Parties:
     """All parties' ratings in one numbering.
 
     Real parties have fixed ``owners``. Simulated ones have ``shares`` of the users or items,
-    which are dealt anew in each repeat. ``times`` is set only for a holdout by time.
+    which are dealt anew in each repeat. ``times`` is set only for a holdout by time, and
+    ``twins`` only where parties hold some of the same ratings.
     """
 
     names: tuple[str, ...]
@@ -60,6 +66,7 @@ class Parties:
     owners: NDArray[np.uint8] | None = None
     shares: tuple[float, ...] = ()
     times: Ints | None = None
+    twins: Ints | None = None
     notes: tuple[str, ...] = ()
 
     @property
@@ -68,7 +75,8 @@ class Parties:
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(repr((self.shape, self.scale, self.by, self.shares)).encode())
-        for column in (self.rows.users, self.rows.items, self.rows.values, self.owners, self.times):
+        rows = self.rows
+        for column in (rows.users, rows.items, rows.values, self.owners, self.times, self.twins):
             digest.update(b"-" if column is None else np.ascontiguousarray(column).data)
         return digest.hexdigest()
 
@@ -80,6 +88,7 @@ class Parties:
             shape=self.shape,
             scale=self.scale,
             times=self.times,
+            twins=self.twins,
             seed=seed,
             repeat=repeat,
         )
@@ -108,6 +117,8 @@ def form_parties(
     if holdout not in HOLDOUTS:
         raise unknown_choice("--holdout", holdout, HOLDOUTS)
     notes = tuple(f"{one.name}: {note}" for one in data for note in one.notes)
+    if holdout == "time":
+        notes += (SAME_LATEST,)
     scale = _common_scale(data)
     if len(data) == 1 and data[0].parties is None:
         return _simulated(data[0], split, by, scale, _times(data, holdout), notes)
@@ -155,8 +166,15 @@ def _real(
     users = [(one.users, one.user_ids) for one in data]
     items = [(one.items, one.item_ids) for one in data]
     own, common = (users, items) if by == "users" else (items, users)
-    shared, shared_count, overlap = match_ids(names, common, "item" if by == "users" else "user")
-    sides = [keep_apart([numbers for numbers, _ in own]), (shared, shared_count)]
+    overlap = overlaps(names, common, "item" if by == "users" else "user")
+    twins = find_twins(data)
+    if twins is not None:
+        overlap.append(
+            f"Warning: {np.sum(twins != np.arange(len(twins))):,} ratings stand at more than one "
+            "party, with the same user, item and value. Each is held out at all of them or at "
+            "none, but its user still counts as a separate person at each."
+        )
+    sides = [keep_apart([numbers for numbers, _ in own]), common_numbering(common)]
     (user_codes, user_count), (item_codes, item_count) = sides if by == "users" else sides[::-1]
     return Parties(
         names=names,
@@ -166,6 +184,7 @@ def _real(
         by=by,
         owners=np.repeat(np.arange(len(data), dtype=np.uint8), [len(one) for one in data]),
         times=times,
+        twins=twins,
         notes=(*overlap, *notes, *_unequal_scales(names, data, scale)),
     )
 
@@ -190,7 +209,7 @@ def _common_scale(data: Sequence[Ratings]) -> Scale:
                 "colgame needs rating values, not a log of plays or clicks."
             )
     low, high = min(one.scale[0] for one in data), max(one.scale[1] for one in data)
-    return scale_of(np.concatenate([np.unique(one.values) for one in data]), low, high)
+    return scale_of(np.concatenate([one.values for one in data]), low, high)
 
 
 def _unequal_scales(names: tuple[str, ...], data: Sequence[Ratings], scale: Scale) -> list[str]:
@@ -198,7 +217,7 @@ def _unequal_scales(names: tuple[str, ...], data: Sequence[Ratings], scale: Scal
         f"Warning: {name} rates from {one.scale[0]:g} to {one.scale[1]:g}, but all parties are "
         f"read on one scale, {scale.low:g} to {scale.high:g}. If the scales differ, convert one."
         for name, one in zip(names, data, strict=True)
-        if one.scale[1] - one.scale[0] < 0.7 * scale.width
+        if one.scale[1] - one.scale[0] < 0.85 * scale.width
     ]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 
 MOST_STEPS = 21
+STRAY_SHARE = 0.005
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,14 @@ class Scale:
 
 
 def scale_of(values: Floats, low: float, high: float) -> Scale:
-    """The coarsest even grid from ``low`` to ``high`` that holds all ``values``."""
-    positions = (np.unique(values).astype(float) - low) / (high - low)
-    for steps in range(max(2, len(positions)), MOST_STEPS + 1):
+    """The coarsest even grid from ``low`` to ``high`` that holds nearly all ``values``.
+
+    A few stray values must not decide how many choices randomized response has.
+    """
+    distinct, counts = np.unique(values, return_counts=True)
+    positions = (distinct.astype(float) - low) / (high - low)
+    for steps in range(2, MOST_STEPS + 1):
         places = positions * (steps - 1)
-        if np.allclose(places, np.round(places), rtol=0, atol=1e-3):
+        if counts[np.abs(places - np.round(places)) > 1e-3].sum() <= STRAY_SHARE * len(values):
             return Scale(low, high, steps)
     return Scale(low, high)

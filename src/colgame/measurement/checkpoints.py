@@ -9,10 +9,9 @@ import hashlib
 import json
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from colgame.common import progress
 from colgame.common.cache_folder import cache_folder
@@ -21,7 +20,7 @@ from colgame.common.files import write_atomically
 from colgame.common.version import VERSION
 
 FORMAT = 1
-_MEASURING_CODE = ("common", "data", "privacy", "recsys", "measurement")
+_MEASURING_CODE = ("common", "curves", "data", "privacy", "recsys", "measurement")
 
 
 @cache
@@ -31,7 +30,8 @@ def code_version() -> str:
     for folder in _MEASURING_CODE:
         for path in sorted((package / folder).rglob("*.py")):
             digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    return f"colgame {VERSION} ({digest.hexdigest()[:12]}) with NumPy {np.__version__}"
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "scipy"))
+    return f"colgame {VERSION} ({digest.hexdigest()[:12]}) with {libraries}"
 
 
 class Checkpoints:

@@ -4,11 +4,14 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.data.ratings import Ratings
 from colgame.data.read_ratings import read_ratings
 from colgame.measurement.laboratory import read_run
 
+_NO_RATINGS = "No ratings were given. Name one file to split, or one for each party."
 RUN_OPTIONS = frozenset(read_run.__kwdefaults__ or ())
 
 
@@ -25,17 +28,21 @@ def sort_options(options: Mapping[str, Any], *groups: Collection[str]) -> list[d
 def listed(sources: Sequence[Any]) -> tuple[Any, ...]:
     """The sources, whether they came one by one or as a single list of files or frames."""
     if len(sources) == 1 and isinstance(sources[0], list | tuple):
-        whole = [isinstance(one, str | os.PathLike | Ratings) or _is_2d(one) for one in sources[0]]
-        if all(whole):
+        if not sources[0]:
+            raise ColgameError(_NO_RATINGS)
+        if all(map(_is_data_set, sources[0])):
             return tuple(sources[0])
     return tuple(sources)
 
 
 def read_all(sources: Sequence[Any], reading: Mapping[str, Any]) -> list[Ratings]:
     if not sources:
-        raise ColgameError("No ratings were given. Name one file to split, or one for each party.")
+        raise ColgameError(_NO_RATINGS)
     return [read_ratings(source, **reading) for source in sources]
 
 
-def _is_2d(source: Any) -> bool:
-    return len(getattr(source, "shape", ())) == 2
+def _is_data_set(source: Any) -> bool:
+    """As opposed to one column, or one row, of a data set."""
+    if isinstance(source, tuple):
+        return all(hasattr(column, "shape") and np.ndim(column) == 1 for column in source)
+    return isinstance(source, str | os.PathLike | Ratings) or len(getattr(source, "shape", ())) == 2

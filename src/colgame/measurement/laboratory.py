@@ -123,6 +123,7 @@ class Laboratory:
             "learner": learner.identity() or {"name": learner.name},
             "sizes": dict(zip(("ratings", "users", "items"), self.scenario.size, strict=True)),
             "scale": [scale.low, scale.high],
+            "scale_steps": scale.steps,
             "data_hash": self._fingerprint,
         }
 

@@ -90,7 +90,9 @@ class CellTask:
 
 def cell_key(repeat: int, mechanism: Mechanism | None, cell: Cell, score: Score) -> str:
     levels = [level if level is None else float(level) for level in cell]
-    return f"{score.__name__} {repeat} {mechanism.name if mechanism else ''} {levels}"
+    # The user's own mechanism may bear the name of a built-in one.
+    name = "" if mechanism is None else mechanism.name + " (own)" * (not mechanism.checkpointed)
+    return f"{score.__name__} {repeat} {name} {levels}"
 
 
 def rmse(model: Model, trial: Trial, party: int) -> list[float]:

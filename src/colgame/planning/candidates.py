@@ -6,13 +6,15 @@ from dataclasses import replace
 from colgame.common import progress
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.options import Numbers
-from colgame.curves.guarantee import UNITS, covers, level_of
+from colgame.curves.guarantee import UNITS, covers, epsilon_of, level_of
 from colgame.measurement.designs import PROTOCOLS, Design, design_of
 from colgame.measurement.mechanisms import MECHANISMS, as_grid, asked_levels, choose_mechanism
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
 from colgame.recsys.learner import Learner
 
 _FEWEST_PLAYABLE = 3
+_LEAST_ADDED_EPSILON = 0.05
+_LOOSEST_EPSILON = 10.0
 
 
 def choose_mechanisms(mechanism: object, protect: str | None) -> tuple[list[Mechanism], str]:
@@ -29,7 +31,10 @@ def choose_mechanisms(mechanism: object, protect: str | None) -> tuple[list[Mech
         ]
     else:
         wanted = _several(mechanism)
-    chosen = list({one.name: one for one in map(choose_mechanism, wanted)}.values())
+    chosen = list(dict.fromkeys(map(choose_mechanism, wanted)))
+    names = [one.name for one in chosen]
+    if len(set(names)) < len(names):
+        raise ColgameError(f"mechanism: some of {names} share a name. Give each its own `name`.")
     if protect is None:
         return chosen, "value" if any(covers(one.unit, "value") for one in chosen) else "none"
     if not any(covers(one.unit, protect) for one in chosen):
@@ -60,7 +65,23 @@ def choose_designs(
             if has_epsilon and asked is None and max_epsilon is not None:
                 design = _reaching(design, max_epsilon)
             designs.append(design)
+    if max_epsilon is not None and not any(
+        one.mechanism.unit != "none" and epsilon_of(one.levels[-1]) <= max_epsilon
+        for one in designs
+    ):
+        raise ColgameError(
+            f"--max-epsilon {max_epsilon:g}: no level that would be measured guarantees that. "
+            "Use a mechanism with a guarantee, and leave out --levels and --epsilons or add one "
+            "within the limit."
+        )
     return designs
+
+
+def implied_limit(protect: str | None, asked: tuple[float, ...] | None) -> float | None:
+    """The limit on epsilon that ``--protect`` brings, since level 0 would protect nothing."""
+    if protect in (None, "none"):
+        return None
+    return epsilon_of(asked[1]) if asked and len(asked) > 1 else _LOOSEST_EPSILON
 
 
 def suiting(
@@ -85,7 +106,8 @@ def _reaching(design: Design, limit: float) -> Design:
     """The default levels, with the limit itself and enough stricter ones to have a game."""
     levels = as_grid([*design.levels, level_of(limit)])
     if sum(level >= level_of(limit) for level in levels) < _FEWEST_PLAYABLE:
-        levels = as_grid([*levels, level_of(limit / 2), level_of(limit / 4)])
+        stricter = [level_of(one) for one in (limit / 2, limit / 4) if one >= _LEAST_ADDED_EPSILON]
+        levels = as_grid([*levels, *stricter])
     return replace(design, levels=levels)
 
 

@@ -18,7 +18,7 @@ from colgame.measurement.designs import Design, measure_designs
 from colgame.measurement.inputs import RUN_OPTIONS, read_all, sort_options
 from colgame.measurement.laboratory import Laboratory, Run, read_run
 from colgame.measurement.measure import only_own
-from colgame.measurement.mechanisms import as_grid
+from colgame.measurement.mechanisms import as_grid, asked_levels
 from colgame.measurement.self_division.estimate import estimate_curves, stand_in
 from colgame.measurement.self_division.partner import (
     PARTNER_OPTIONS,
@@ -27,7 +27,7 @@ from colgame.measurement.self_division.partner import (
     read_partners,
 )
 from colgame.planning import statements
-from colgame.planning.candidates import choose_designs, choose_mechanisms, suiting
+from colgame.planning.candidates import choose_designs, choose_mechanisms, implied_limit, suiting
 from colgame.planning.confirmation import confirm, fresh_repeats, with_gains_from
 from colgame.planning.ranking import best_arrangement
 from colgame.planning.result import Arrangement, Confirmation, Plan, central, middle_size
@@ -78,7 +78,12 @@ def make_plan(sources: Sequence[Any], options: dict[str, Any]) -> Plan:
     reading, running, unseen, game, design, parties = sort_options(
         options, READER_OPTIONS, RUN_OPTIONS, PARTNER_OPTIONS, _GAME, _DESIGN, _PARTIES
     )
+    asked = asked_levels(design.get("levels"), design.get("epsilons"))
+    implied = None if "max_epsilon" in game else implied_limit(design.get("protect"), asked)
+    if implied is not None:
+        game["max_epsilon"] = implied
     terms = read_terms(**{name: value for name, value in game.items() if name in _TERMS})
+    game |= {name: getattr(terms, name) for name in game.keys() & _TERMS}  # as parsed
     run, partners = read_run(**running), read_partners(**unseen)
     mechanisms, protect = choose_mechanisms(design.get("mechanism"), design.get("protect"))
     designs = choose_designs(
@@ -112,7 +117,7 @@ def make_plan(sources: Sequence[Any], options: dict[str, Any]) -> Plan:
             sizes=[partner.size for partner in partners],
             size=headline[0].partner_size,
         ),
-        assumptions=statements.assumptions([one.curves for one in headline], job.holdout),
+        assumptions=statements.assumptions([one.curves for one in headline], job.holdout, implied),
         command=statements.command_line(sources, options),
     )
 

@@ -3,17 +3,21 @@
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
+
+import numpy as np
 
 from colgame.common.display import Result
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.result import Curves
+from colgame.game.payoffs import game_of
 from colgame.game.solution import Solution
 
 FORMAT = 1
 _FUNCTIONS = ("benefit", "privacy_loss", "error")  # the options that no file can hold
 
+Standing = Literal["holds", "unclear", "fails"]
 Pair = tuple[Estimate, Estimate]
 
 
@@ -105,8 +109,25 @@ class Plan(Result):
             return self.arrangements[self.recommended]
         return max(
             (self.arrangements[position] for position in central(self.arrangements)),
-            key=lambda one: (one.eligible, one.curves.gains.min(axis=0).max()),
+            key=lambda one: (one.eligible, _best_common_gain(one)),
         )
+
+    @property
+    def standing(self) -> Standing | None:
+        """Whether both still gain enough: on the fresh means, and at their intervals' ends."""
+        confirmation, solution = self.confirmation, self.featured.solution
+        if confirmation is None or solution.recommended is None:
+            return None
+        game, cell = game_of(solution.curves, solution.terms), solution.recommended.cell
+
+        def pays(gains: list[float]) -> bool:
+            fresh = game.with_gains(np.broadcast_to(np.reshape(gains, (2, 1, 1)), game.gains.shape))
+            return all(gains[n] >= 0 and fresh.utilities[n][cell] >= 0 for n in (0, 1))
+
+        if not pays([gain.mean for gain in confirmation.gains]):
+            return "fails"
+        lows = [gain.low for gain in confirmation.gains]
+        return "holds" if np.isfinite(lows).all() and pays(lows) else "unclear"
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -117,6 +138,7 @@ class Plan(Result):
                 {**_summary(one), "solution": one.solution.to_dict()} for one in self.arrangements
             ],
             "confirmation": plain(self.confirmation),
+            "standing": self.standing,
             "protect": self.protect,
             "game_options": {
                 name: plain(value)
@@ -139,6 +161,11 @@ class Plan(Result):
             }
             for position, one in enumerate(self.arrangements)
         ]
+
+
+def _best_common_gain(arrangement: Arrangement) -> float:
+    playable = np.outer(*arrangement.solution.playable)
+    return float(arrangement.curves.gains.min(axis=0).max(where=playable, initial=-np.inf))
 
 
 def _summary(arrangement: Arrangement) -> dict[str, Any]:

@@ -45,20 +45,29 @@ def preface(
     return " ".join(sentences)
 
 
-def assumptions(curves: Sequence[Curves], holdout: str) -> tuple[str, ...]:
+def assumptions(
+    curves: Sequence[Curves], holdout: str, implied_limit: float | None
+) -> tuple[str, ...]:
     provenance = curves[0].provenance
     sizes, (low, high), learner = provenance["sizes"], provenance["scale"], provenance["learner"]
     details = "".join(
         f", {learner[size]} {size}" for size in ("factors", "epochs") if size in learner
     )
+    steps = provenance["scale_steps"]
     tested = "each user's latest" if holdout == "time" else "a random"
+    limit = []
+    if implied_limit is not None:
+        limit.append(
+            f"--protect asks for a guarantee, so --max-epsilon {implied_limit:g} was taken."
+        )
     notes = dict.fromkeys(note for one in curves for note in one.provenance["notes"])
     return (
         f"{sizes['ratings']:,} ratings by {sizes['users']:,} users of {sizes['items']:,} items, "
-        f"on a scale of {low:g} to {high:g}.",
+        f"on a scale of {low:g} to {high:g}{f' with {steps} values' if steps else ', continuous'}.",
         f"Error is RMSE on {tested} {TEST_SHARE:.0%} of the ratings; another "
         f"{VALIDATION_SHARE:.0%} are kept for tuning. Learner: {learner['name']}{details}. "
         f"Repeats: {curves[0].repeats}, seed {provenance['seed']}.",
+        *limit,
         *notes,
     )
 

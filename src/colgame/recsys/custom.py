@@ -1,5 +1,6 @@
 """Learners that train one model at a time: the user's own, and any list of them to tune over."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
@@ -58,7 +59,8 @@ class OneAtATime:
     def train(self, versions: Versions, fits: Sequence[Fit]) -> Iterator[Model]:
         for fit in fits:
             rng = versions.training.stream("start")
-            yield self.candidates[fit.settings].fit(training_data(versions, fit), rng)
+            # A copy, since ``fit`` may keep its model in ``self`` and return that.
+            yield copy.copy(self.candidates[fit.settings]).fit(training_data(versions, fit), rng)
 
 
 def training_data(versions: Versions, fit: Fit) -> TrainingData:

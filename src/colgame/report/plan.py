@@ -51,11 +51,11 @@ def headline(plan: Plan) -> str:
         protected = arrangements.PROTECTED.get(plan.protect, plan.protect)
         return f"Train alone: none of the measured arrangements protects {protected}."
     sentence = confirmation.confirmation_sentence(plan)
-    doubt = "" if confirmation.standing(plan) == "holds" else sentence
+    doubt = "" if plan.standing == "holds" else sentence
     eligible = [one.solution for one in arrangements.rivals(plan) if one.eligible]
-    return verdict.joined(
-        verdict.headline(plan.featured.solution, eligible), doubt, arrangements.pessimism(plan)
-    )
+    warning = "Do not sign on this evidence." if plan.standing == "fails" else ""
+    advice = verdict.headline(plan.featured.solution, eligible)
+    return verdict.joined(warning, advice, doubt, arrangements.pessimism(plan))
 
 
 def explanation(plan: Plan) -> str:
@@ -65,6 +65,6 @@ def explanation(plan: Plan) -> str:
     payment_helps = plan.recommended is None and solution.side_payment is not None
     return verdict.joined(
         verdict.explanation(solution),
-        confirmation.confirmation_sentence(plan) if confirmation.standing(plan) == "holds" else "",
+        confirmation.confirmation_sentence(plan) if plan.standing == "holds" else "",
         *(terms.side_payment(solution) if payment_helps else []),
     )

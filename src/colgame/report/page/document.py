@@ -12,7 +12,7 @@ from colgame.report.page.sections import sections
 from colgame.report.page.what_if import what_if
 from colgame.report.plan import explanation, headline
 from colgame.report.plots.kinds import KINDS
-from colgame.report.words import confirmation, notes, verdict
+from colgame.report.words import notes, verdict
 from colgame.report.words.names import party_names
 
 
@@ -54,13 +54,13 @@ def page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
 def _doubt(plan: Plan) -> str:
     """What must stand beside the advice, however little else is read."""
     stability = plan.featured.solution.stability
-    if confirmation.standing(plan) == "fails":
+    if plan.standing == "fails":
         return "does not hold on fresh repeats"
     if stability is None:
         return "measured only once"
     if stability.within_noise:
         return "the need for a contract is unsure" if stability.together_is_sure else "within noise"
-    return "not confirmed" if confirmation.standing(plan) == "unclear" else ""
+    return "not confirmed" if plan.standing == "unclear" else ""
 
 
 def _tiles(solution: Solution) -> list[Tile]:
