@@ -5,6 +5,10 @@ from colgame.measurement.self_division.partner import Partner, spelled_out
 
 POSTER_BEST = 100_000
 FEWEST_EVALUATED, EVALUATED_RATIO = 20_000, 4
+_ITEM_MEANS = (
+    "Its mean rating for each of the 100 most rated items that you share. One minus their "
+    "correlation with yours is about --taste-shift, or less where the means are noisy."
+)
 _METHODS = {
     "corrected": "The partner is unseen. Gains are estimated from two halves of your {by} and "
     "corrected for size with a learning curve. Intervals include the estimator's own error.",
@@ -39,8 +43,7 @@ def questions(own: Parties) -> list[str]:
         f"What share of your ratings concern {common} that it has too "
         f"(--{common[:-1]}-overlap). A private set intersection can count this.",
         f"What share of the smaller party's {apart} you have in common (--{apart[:-1]}-overlap).",
-        f"Its mean rating for each of the 100 most rated {common} that you share. One minus their "
-        "correlation with yours is about --taste-shift, or less where the means are noisy.",
+        *([_ITEM_MEANS] if own.by == "users" else []),  # a user's mean would be personal data
         f"Its rating scale and overall mean. Yours are {own.scale.low:g} to {own.scale.high:g} "
         f"and {own.rows.values.mean(dtype=float):.2f}; the estimate assumes the same.",
     ]
@@ -63,7 +66,8 @@ def _diagnostic(own: Parties) -> str:
     value = density_times_ratings(own)
     return (
         f"Density x ratings is {value:,.0f}, {'below' if value < POSTER_BEST else 'above'} the "
-        f"{POSTER_BEST:,} at which Pejó, Tang and Biczók found plain self-division most accurate."
+        f"{POSTER_BEST:,} at which Pejó, Tang and Biczók found plain self-division most accurate. "
+        "Our own evaluation does not confirm that rule."
     )
 
 

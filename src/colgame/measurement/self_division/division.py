@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from colgame.common.arrays import Ints
 from colgame.data.holdout import FEWEST_RATINGS
@@ -151,7 +152,7 @@ def _numbers(rows: Rows, side: int) -> Ints:
     return (rows.users, rows.items)[side]
 
 
-def _renumbered(rows: Rows, side: int, numbers: Ints) -> Rows:
+def _renumbered(rows: Rows, side: int, numbers: NDArray[np.int32]) -> Rows:
     if side == 0:
         return replace(rows, users=numbers[rows.users])
     return replace(rows, items=numbers[rows.items])

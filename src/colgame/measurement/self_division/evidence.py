@@ -44,7 +44,7 @@ class Evidence:
 def gather_evidence(
     own: Parties, designs: Sequence[Design], shifts: Collection[float], run: Run, repeats: range
 ) -> Evidence:
-    losses = {0.0: np.zeros(len(repeats))}
+    losses: dict[float, Floats] = {0.0: np.zeros(len(repeats))}
     with _halves(own, 0.0, run) as laboratory:
         halves = measure_designs(laboratory, designs, repeats)
         for shift in sorted(set(shifts) - {0.0}):
