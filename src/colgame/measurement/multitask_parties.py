@@ -10,7 +10,7 @@ from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.options import whole_number
 from colgame.common.streams import stream
-from colgame.data.features import RARE, Features, encode_features
+from colgame.data.features import RARE, Features, encode_features, encoding_notes
 from colgame.data.read_table import read_table
 from colgame.data.table import Table
 from colgame.data.target import Names, Target, input_columns, name_list, read_target
@@ -92,6 +92,7 @@ def read_parties(
             "choose one with --positive."
         )
     columns = input_columns(data, [label, party_column], ignore)
+    notes += encoding_notes(data, encode_features(data, columns, np.arange(len(data))))
     return Parties(data, columns, target, rows, train_rows, (*data.notes, *notes))
 
 
