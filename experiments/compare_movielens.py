@@ -51,7 +51,7 @@ def summary(result, seconds):
     lines = [
         f"Recommended: {result.recommended}. In the lead: {', '.join(result.ties) or 'none'}.",
         f"Local network against mf-alone: {percent_interval(result.local_gap)}.",
-        f"The whole run took {seconds:.0f} CPU seconds.",
+        f"The whole run, of {result.standings.repeats} repeats, took {seconds:.0f} CPU seconds.",
     ]
     if result.horizontal_gain:
         gain = percent_interval(result.horizontal_gain)
@@ -65,7 +65,7 @@ def main(names):
         if name == "random":
             result = colgame.compare(data_file(RATING_SETS["ML-100K"]), jobs=1, cache=False)
         else:
-            result = colgame.compare(*by_genre(), overlap=0.6, jobs=1, cache=False)
+            result = colgame.compare(*by_genre(), overlap=0.6, repeats=3, jobs=1, cache=False)
         seconds = time.process_time() - started
         publish("compare.md", name, f"{table(result)}\n\n{summary(result, seconds)}")
         if name == "random":

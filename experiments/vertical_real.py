@@ -15,7 +15,7 @@ CASES = {
     "adult": ("adult/adult.data", {"label": "c15"}),
     "credit": (
         "credit-default/credit.csv.gz",
-        {"label": CREDIT_LABEL, "partner_label": CREDIT_LABEL},  # as FedMix assumes
+        {"label": CREDIT_LABEL, "partner_label": CREDIT_LABEL, "repeats": 3},
     ),
     "frappe": ("frappe/frappe.test.libfm.gz", {}),
     "few-labels": ("adult/adult.data", {"label": "c15", "labelled": 0.05}),
@@ -53,8 +53,9 @@ def main(names):
         result = colgame.vertical(data_file(file), privacy=False, **options)
         standings = result.standings
         summary = (
-            f"{result.users:,} users, {result.aligned_users:,} aligned. Best on validation rows: "
-            f"{standings.best}. Verdict: {standings.verdict}."
+            f"{result.users:,} users, {result.aligned_users:,} aligned, "
+            f"{standings.repeats} repeats. "
+            f"Best on validation rows: {standings.best}. Verdict: {standings.verdict}."
         )
         publish("vertical.md", name, f"{summary}\n\n{table(standings)}")
 

@@ -7,7 +7,7 @@ import colgame
 from colgame.report.numbers import percent_interval
 from experiments.shared import data_file, markdown_table, publish
 
-METHODS = ("splitnn", "zero-fill", "jpl", "refer", "fedmix")
+METHODS = ("splitnn", "zero-fill", "refer", "fedmix")
 POINTS = ((0.1, 0.0), (0.5, 0.0), (0.9, 0.0), (0.5, 0.6), (0.5, 0.95))
 
 

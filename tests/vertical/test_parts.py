@@ -1,6 +1,7 @@
 """The split, the loop and the loss terms, against direct calculation."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,11 +13,12 @@ from colgame.federated.vertical import jpl
 from colgame.federated.vertical.completion import fit_generator
 from colgame.federated.vertical.fedmix import Mixer, labelled_unaligned
 from colgame.federated.vertical.loop import Setting, train
+from colgame.federated.vertical.model import with_second_chance
 from colgame.federated.vertical.networks import WIDTH
 from colgame.federated.vertical.parties import Inputs
 from colgame.federated.vertical.refer import attend
 from colgame.federated.vertical.retrieval import neighbour_records
-from colgame.federated.vertical.splitnn import SplitNetwork
+from colgame.federated.vertical.splitnn import SplitNetwork, zero_fill_at
 from colgame.measurement.vertical.runs import prepare
 from tests.vertical.planted import neighbourhoods, telling_partner
 
@@ -140,3 +142,10 @@ def test_the_generator_learns_what_the_partner_would_say():
     own, partner = cause * torch.randn(WIDTH), cause * torch.randn(WIDTH)
     generated = fit_generator(own, partner)(torch.cat([own, torch.randn(1000, 8)], 1))
     assert (generated - partner).square().mean() < 0.2 * partner.square().mean()
+
+
+@pytest.mark.slow
+def test_a_network_that_an_inherited_setting_kills_gets_a_second_chance(bench):
+    fatal = Setting(rate=0.05, penalty=1e6)
+    assert zero_fill_at(bench, fatal).error > 0.68
+    assert with_second_chance(bench, partial(zero_fill_at, bench), fatal).error < 0.66

@@ -9,7 +9,8 @@ from torch import nn
 
 from colgame.federated.vertical.bench import Bench
 from colgame.federated.vertical.local import LocalNetwork, local
-from colgame.federated.vertical.model import Fit, Predictor, best_of, fitted
+from colgame.federated.vertical.loop import Setting
+from colgame.federated.vertical.model import Fit, Predictor, best_variant, fitted
 from colgame.federated.vertical.mpd import pair_detector, pretrained_splitnn
 from colgame.federated.vertical.splitnn import splitnn
 
@@ -27,16 +28,16 @@ def mpd_fpd(bench: Bench) -> Fit[LocalNetwork]:
 
 
 def _distilled(bench: Bench, teacher: Predictor, bottom: nn.Module | None) -> Fit[LocalNetwork]:
-    active, setting = bench.active, bench.once(local).setting
+    active = bench.active
     taught = active.aligned(active.train)
     soft, hard = teacher(taught).sigmoid(), active.labels[taught]
     hard = hard.where(~hard.isnan(), soft)
 
-    def fit(label_weight: float) -> Fit[LocalNetwork]:
+    def fit(setting: Setting, label_weight: float) -> Fit[LocalNetwork]:
         student = LocalNetwork(bench)
         if bottom is not None:
             student.bottom.load_state_dict(bottom.state_dict())
         student.targets = active.labels.index_put((taught,), soft.lerp(hard, label_weight))
         return fitted(student, active.train[~student.targets[active.train].isnan()], setting)
 
-    return best_of(bench, fit, LABEL_WEIGHTS)
+    return best_variant(bench, fit, LABEL_WEIGHTS, bench.once(local).setting)

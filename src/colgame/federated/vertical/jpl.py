@@ -21,8 +21,8 @@ from torch.nn.functional import normalize
 
 from colgame.federated.vertical.bench import Bench
 from colgame.federated.vertical.local import LocalNetwork, local
-from colgame.federated.vertical.loop import draw, evaluate
-from colgame.federated.vertical.model import Fit, best_of, fitted
+from colgame.federated.vertical.loop import Setting, draw, evaluate
+from colgame.federated.vertical.model import Fit, best_variant, fitted
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, DenseTop, perceptron
 from colgame.federated.vertical.splitnn import SplitNetwork, splitnn
 
@@ -135,16 +135,15 @@ def rank_loss(follower: Tensor, leader: Tensor, labels: Tensor) -> Tensor:
 
 
 def jpl(bench: Bench) -> Fit[Student]:
-    active, setting = bench.active, bench.once(local).setting
-    teacher = bench.once(splitnn).model
+    active, teacher = bench.active, bench.once(splitnn).model
     taught = active.aligned(active.labelled)
     sent = torch.zeros(len(active.labels), WIDTH)
     sent[taught] = evaluate(teacher.partner_embedding, taught)
-    return best_of(
-        bench,
-        lambda weights: fitted(Student(bench, teacher, sent, weights), active.labelled, setting),
-        WEIGHTS,
-    )
+
+    def fit(setting: Setting, weights: Weights) -> Fit[Student]:
+        return fitted(Student(bench, teacher, sent, weights), active.labelled, setting)
+
+    return best_variant(bench, fit, WEIGHTS, bench.once(local).setting)
 
 
 def _order(first: Tensor, second: Tensor) -> Tensor:

@@ -1,7 +1,8 @@
 """What every method trains, and how it is tuned: on validation rows only."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Generic, TypeVar
 
 from torch import Tensor, nn
@@ -15,6 +16,7 @@ Trained = TypeVar("Trained", bound="Model")
 Predictor = Callable[[Tensor], Tensor]  # from A's rows to logits
 
 _MAX_STEPS = 4
+_LEARNED = 0.99  # of the error of the best constant
 _WORTH_A_STEP = 1e-3  # the relative fall in validation error that earns a further try
 
 
@@ -70,6 +72,18 @@ def best_of(
     return min((bench.seeded(fit, option) for option in options), key=lambda one: one.error)
 
 
+def best_variant(
+    bench: Bench,
+    fit: Callable[[Setting, Option], Fit[Trained]],
+    options: Sequence[Option],
+    inherited: Setting,
+) -> Fit[Trained]:
+    """Search one knob of a method's own, at a setting that was tuned for another network."""
+    return with_second_chance(
+        bench, lambda setting: best_of(bench, partial(fit, setting), options), inherited
+    )
+
+
 def climb(
     bench: Bench,
     fit: Callable[[Setting], Fit[Trained]],
@@ -95,4 +109,24 @@ def climb(
 def with_tuned_penalty(
     bench: Bench, fit: Callable[[Setting], Fit[Trained]], start: Setting
 ) -> Fit[Trained]:
-    return climb(bench, fit, bench.seeded(fit, start), "penalty", bench.architecture.penalty_step)
+    def search(origin: Setting) -> Fit[Trained]:
+        first = bench.seeded(fit, origin)
+        return climb(bench, fit, first, "penalty", bench.architecture.penalty_step)
+
+    return with_second_chance(bench, search, start)
+
+
+def with_second_chance(
+    bench: Bench, fit: Callable[[Setting], Fit[Trained]], inherited: Setting
+) -> Fit[Trained]:
+    """Fit at an inherited setting, and again at the default one if that learns nothing.
+
+    The high rate or penalty that was best for one network can leave another with only dead units.
+    """
+    first, default = fit(inherited), bench.architecture.start
+    model = first.model
+    labels = model.active.labels[model.validation]
+    constant = model.error_of(labels.mean().logit(1e-6).expand(len(labels)))
+    if first.error < _LEARNED * constant or inherited == default:
+        return first
+    return min(first, bench.seeded(fit, default), key=lambda one: one.error)

@@ -17,7 +17,8 @@ import torch
 from torch import Tensor, nn
 
 from colgame.federated.vertical.bench import Bench
-from colgame.federated.vertical.model import Fit, fitted
+from colgame.federated.vertical.loop import Setting
+from colgame.federated.vertical.model import Fit, fitted, with_second_chance
 from colgame.federated.vertical.networks import WIDTH
 from colgame.federated.vertical.parties import Inputs
 from colgame.federated.vertical.retrieval import neighbour_records
@@ -62,8 +63,12 @@ def refer(bench: Bench) -> Fit[RetrievalNetwork]:
     active = bench.active
     own_records = neighbour_records(active, active.train)
     partner_records = active.links[neighbour_records(active, active.aligned(active.train))]
-    network = RetrievalNetwork(bench, own_records, partner_records)
-    return fitted(network, active.labelled, bench.once(zero_fill).setting)
+
+    def fit(setting: Setting) -> Fit[RetrievalNetwork]:
+        network = RetrievalNetwork(bench, own_records, partner_records)
+        return fitted(network, active.labelled, setting)
+
+    return with_second_chance(bench, fit, bench.once(zero_fill).setting)
 
 
 def _each_once(encode: Callable[[Tensor], Tensor], records: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from colgame.federated.vertical.bench import Bench
 from colgame.federated.vertical.local import local
 from colgame.federated.vertical.loop import Setting
-from colgame.federated.vertical.model import Fit, Model, best_of, fitted, with_tuned_penalty
+from colgame.federated.vertical.model import Fit, Model, best_variant, fitted, with_tuned_penalty
 from colgame.federated.vertical.networks import WIDTH
 
 _FINE_TUNING_RATES = (1.0, 0.1)  # relative to SplitNN's
@@ -71,12 +71,12 @@ def zero_fill_at(bench: Bench, setting: Setting) -> Fit[SplitNetwork]:
 
 def fine_tuned(bench: Bench, bottom: nn.Module, partner_bottom: nn.Module) -> Fit[SplitNetwork]:
     """SplitNN with a new top, on copies of pre-trained bottoms."""
-    rows, setting = bench.active.aligned(bench.active.labelled), bench.once(splitnn).setting
+    rows = bench.active.aligned(bench.active.labelled)
 
-    def fit(share: float) -> Fit[SplitNetwork]:
+    def fit(setting: Setting, share: float) -> Fit[SplitNetwork]:
         network = SplitNetwork(bench)
         network.bottom.load_state_dict(bottom.state_dict())
         network.partner_bottom.load_state_dict(partner_bottom.state_dict())
         return fitted(network, rows, replace(setting, rate=share * setting.rate))
 
-    return best_of(bench, fit, _FINE_TUNING_RATES)
+    return best_variant(bench, fit, _FINE_TUNING_RATES, bench.once(splitnn).setting)
