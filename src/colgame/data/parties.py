@@ -172,7 +172,7 @@ def _real(
         overlap.append(
             f"Warning: {np.sum(twins != np.arange(len(twins))):,} ratings stand at more than one "
             "party, with the same user, item and value. Each is held out at all of them or at "
-            "none, but its user still counts as a separate person at each."
+            f"none. The parties' {by} still count as separate ones."
         )
     sides = [keep_apart([numbers for numbers, _ in own]), common_numbering(common)]
     (user_codes, user_count), (item_codes, item_count) = sides if by == "users" else sides[::-1]

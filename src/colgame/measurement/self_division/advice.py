@@ -78,9 +78,11 @@ def _warnings(own: Parties, partner: Partner) -> list[str]:
             f"Warning: --partner-size {partner.size:g} is outside the sizes at which the estimate "
             f"was checked, {1 / EVALUATED_RATIO:g} to {EVALUATED_RATIO:g}. It is a rough guide."
         )
-    if len(own.rows) < FEWEST_EVALUATED / 4:
+    if len(own.rows) < 0.9 * FEWEST_EVALUATED:
         warnings.append(
             f"Warning: {len(own.rows):,} ratings are few to estimate from. The estimate was "
             f"checked on about {FEWEST_EVALUATED:,} and more."
         )
+    if own.by != "users":
+        warnings.append(f"Warning: the estimate was never checked with --by {own.by}.")
     return warnings

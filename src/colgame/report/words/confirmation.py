@@ -10,13 +10,15 @@ _SENTENCES: dict[Standing, str] = {
     "unclear": "It is not confirmed: on {}, whether it pays is within noise.",
     "fails": "This does not hold on {}, where a party is better off alone.",
 }
+_STABLE = "The estimate is stable on {} of your own data."
 
 
 def confirmation_sentence(plan: Plan) -> str:
     result = plan.standing
-    return (
-        _SENTENCES[result].format(_fresh(plan.confirmation)) if plan.confirmation and result else ""
-    )
+    if plan.confirmation is None or result is None:
+        return ""
+    is_estimate = result == "holds" and plan.featured.partner_size is not None
+    return (_STABLE if is_estimate else _SENTENCES[result]).format(_fresh(plan.confirmation))
 
 
 def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
@@ -28,7 +30,12 @@ def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
     if plan.recommended is None or outcome is None:
         return []
     curves = plan.featured.curves
-    rows = [["As measured", *map(percent_interval, outcome.gains)]]
+    rows = [
+        [
+            "As estimated" if plan.featured.partner_size else "As measured",
+            *map(percent_interval, outcome.gains),
+        ]
+    ]
     if confirmation:
         fresh = f"On {_fresh(confirmation)}"
         rows.append([fresh, *map(percent_interval, confirmation.gains)])
