@@ -196,7 +196,7 @@ def _by_party_column(data: Ratings) -> list[Ratings]:
             f"column with 2 to {MOST_PARTIES} values."
         )
     return [
-        replace(data.subset(data.parties == number), name=name)
+        replace(data.subset(np.asarray(data.parties) == number), name=name)
         for number, name in enumerate(data.party_ids)
     ]
 

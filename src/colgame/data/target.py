@@ -35,7 +35,8 @@ def read_target(table: Table, label: str, positive: str | float | None) -> Targe
     if classes is None:
         if positive is None:
             return Target(values, None)
-        distinct, values = np.unique(values, return_inverse=True)
+        distinct, positions = np.unique(values, return_inverse=True)
+        values = positions.astype(float)
         classes = tuple(f"{number:.15g}" for number in distinct)
     place = f"{table.name}, column {label!r}"
     if len(classes) < 2:

@@ -35,24 +35,7 @@ def solve(
     error: ErrorFunction | None = None,
     seed: int = 0,
 ) -> Solution:
-    """Find the deals, the contract and the Price of Privacy, and how sure they are.
-
-    Weights, costs and functions take one value for both parties, or a pair.
-
-    Args:
-        privacy_weight: What sharing unprotected data costs; 0.1 by default.
-        accuracy_weight: What a gain of 1 (that is, 100%) is worth; 100 by default.
-        fixed_cost: The cost of taking part.
-        rivalry: What a gain of 1 for the partner costs.
-        max_epsilon: Allow only levels that guarantee this epsilon or less.
-        mixed: List mixed deals even if there is a pure one.
-        smooth: Also solve the continuous game, on a surface fitted to the curves.
-        benefit: A function of the gain, in place of max(0, gain).
-        privacy_loss: A function of the party's level, in place of 1 - level.
-        error: A function of both levels that returns both errors together. The continuous game
-            is then solved on it instead of a fitted surface.
-        seed: Of the resampling.
-    """
+    """``colgame.solve`` for curves in memory; the options are documented there."""
     terms = read_terms(
         privacy_weight=privacy_weight,
         accuracy_weight=accuracy_weight,

@@ -54,4 +54,4 @@ def _discounted(users: Ints, scores: Floats, worth: Floats) -> Floats:
     discounts = np.where(ranks < RANKED, 1 / np.log2(ranks + 2), 0)
     ties = np.cumsum(np.append(False, (users[1:] != users[:-1]) | (scores[1:] != scores[:-1])))
     shared = (np.bincount(ties, discounts) / np.bincount(ties))[ties]
-    return np.bincount(users, worth[order] * shared)
+    return np.bincount(users, worth[order] * shared).astype(float)

@@ -29,8 +29,8 @@ def models(workshop: Workshop, mechanism: Mechanism | None, cells: Sequence[Cell
     if isinstance(mechanism, TrainingMechanism):
         private = [cell for cell in cells if is_protected(cell)]
         plain = [cell for cell in cells if not is_protected(cell)]
-        trained = [*mechanism.models(workshop, private), *models(workshop, None, plain)]
-        by_cell = dict(zip([*private, *plain], trained, strict=True))
+        in_order = [*mechanism.models(workshop, private), *models(workshop, None, plain)]
+        by_cell = dict(zip([*private, *plain], in_order, strict=True))
         return [by_cell[cell] for cell in cells]
     assert mechanism is None or isinstance(mechanism, ValueMechanism)
     versions, columns = _release(workshop.training, mechanism, cells)

@@ -66,7 +66,7 @@ def _stream(versions: Versions, fits: Sequence[Fit]) -> kernel.Stream:
     columns = np.array([[use.version for use in fit.uses] for fit in fits]).T
     if columns.max() >= len(fits):
         table, columns = _only_used_versions(versions, columns)
-    active = weights.any(axis=1)
+    active = weights.max(axis=1) > 0
     if not active.all():
         used = np.flatnonzero(active[owners])
         users, items, owners = users[used], items[used], owners[used]

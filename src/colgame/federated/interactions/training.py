@@ -3,7 +3,7 @@
 import math
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -149,7 +149,7 @@ def _adam(network: Network, decay: float) -> torch.optim.Adam:
     tables = [module.table for module in network.modules() if isinstance(module, Lookup)]
     others = [part for part in network.parameters() if all(part is not table for table in tables)]
     linear_only = not (network.design.deep or network.design.machine or network.design.crosses)
-    groups = [{"params": tables, "weight_decay": decay}, {"params": others}]
+    groups: list[dict[str, Any]] = [{"params": tables, "weight_decay": decay}, {"params": others}]
     return torch.optim.Adam(groups, lr=0.04 if linear_only else 0.01, fused=True)
 
 

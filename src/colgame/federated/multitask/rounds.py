@@ -54,11 +54,11 @@ def run_rounds(
     changes = 0
     for effort in efforts:
         for task in np.flatnonzero(effort):
-            _extrapolate(rows, state, task, momentum)
+            _extrapolate(rows, state, int(task), momentum)
         models = coupling @ state.totals  # what the server sends: no node sees another's progress
         for task in np.flatnonzero(effort):
             changes += _visit(
-                rows, state, task, models[task], damping[task], effort[task], generator
+                rows, state, int(task), models[task], damping[task], effort[task], generator
             )
     return changes
 

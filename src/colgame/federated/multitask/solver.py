@@ -60,8 +60,8 @@ class Solver:
         self.problem, self.schedule, self._generator = problem, schedule, generator
         rows, width = problem.inputs.shape
         self.duals, self.totals = np.zeros(rows), np.zeros((problem.tasks, width))
-        self.relationship = np.eye(problem.tasks) / problem.tasks
-        self.scores = np.zeros(rows)
+        self.relationship: Floats = np.eye(problem.tasks) / problem.tasks
+        self.scores: Floats = np.zeros(rows)
         self.penalty, self.gap, self.rounds, self.traffic = 0.0, 1.0, 0, 0
         self._exposed = np.zeros(rows, dtype=bool)
 
