@@ -17,11 +17,7 @@ if TYPE_CHECKING:
 
 _FAIR_GAP = 0.003
 _HORIZONTAL_COLOUR = "#CC79A7"
-_WITHOUT_EPSILON = {
-    "pooled": "none: ratings",
-    "federated": "none: embeddings",
-    "ceiling": "none: factors",
-}
+_HANDED_OVER = {"pooled": "ratings", "federated": "embeddings", "ceiling": "factors"}
 
 
 def describe(result: Comparison) -> list[Block]:
@@ -30,24 +26,23 @@ def describe(result: Comparison) -> list[Block]:
     rows = [
         [
             entry.name + marks.get(entry.name, ""),
-            _guarantee(result, entry),
-            f"{entry.scores['all'].error.mean:.4f}",
+            _guarantee(result, entry)[0],
             shared.gain_cell(standings, entry),
             *shared.cost_cells(entry),
         ]
         for entry in standings.entries
     ]
-    header = ["Method", "Guarantee", "RMSE", "Gain", "Time", "Sent", "Online"]
+    header = ["Method", "Guarantee", "Gain", "Time", "Sent", "Online"]
     legend = (
         "mf is matrix factorization. * leads on validation rows; = ties with it. Guarantee is the "
-        "partner's; where there is none, it names what the partner hands over."
+        "partner's, which hands over ratings for mf and embeddings for the networks."
     )
     return [
         Lead(_headline(result)),
         *notes.warnings([*_unfairness(result), *result.notes]),
         Grid(header, rows, text_columns=2),
-        *([shared.group_grid(standings)] if shared.has_both_groups(standings) else []),
         *_horizontal(result),
+        shared.group_grid(standings),
         *notes.bullets("Checks that the fight is fair", _checks(result)),
         *notes.assumptions(
             [legend, shared.reading_help(standings), _levels(result), *result.notes]
@@ -68,16 +63,18 @@ def _headline(result: Comparison) -> str:
     )
     if rivals := [other for other in result.ties if other != name]:
         text += f" It ties with {', '.join(rivals)}, and none of them asks less of the partner."
-    return f"{text} The partner shares {result.guarantees[name].shares}."
+    promise = result.guarantees[name]
+    return f"{text} The partner shares {promise.shares}. Not protected: {promise.leaks}."
 
 
-def _guarantee(result: Comparison, entry: Entry) -> str:
+def _guarantee(result: Comparison, entry: Entry) -> tuple[str, str]:
+    """The guarantee, and the words that follow it where there is room."""
     guarantee = result.guarantees.get(entry.name)
     if guarantee is None:
-        return "-"
+        return "-", ""
     if math.isinf(guarantee.epsilon):
-        return _WITHOUT_EPSILON[entry.role]
-    return f"epsilon {guarantee.epsilon:.3g} a {guarantee.unit}"
+        return "none", f": {_HANDED_OVER[entry.role]}"
+    return f"epsilon {guarantee.epsilon:.3g}", f" a {guarantee.unit}"
 
 
 def _horizontal(result: Comparison) -> list[Block]:
@@ -133,12 +130,12 @@ def figure(result: Comparison) -> "Figure":
     standings = result.standings
     entries = standings.entries
     rows = [(e.name, e.scores["all"].gain, shared.ROLE_COLOURS[e.role]) for e in entries]
-    labels = [_guarantee(result, entry) for entry in entries]
+    labels = ["".join(_guarantee(result, entry)) for entry in entries]
     if result.horizontal_gain is not None:
         rows.append(
             ("horizontal partner\n(different scenario)", result.horizontal_gain, _HORIZONTAL_COLOUR)
         )
-        labels.append(_WITHOUT_EPSILON["pooled"])
+        labels.append("none: ratings")
     picture, (gains, times, traffic) = new_figure(3, size=(3.9, 1.5 + 0.3 * len(rows)))
     gains.get_gridspec().set_width_ratios([2.4, 1, 1])  # type: ignore[union-attr]
     shared.draw_gains(gains, rows)
