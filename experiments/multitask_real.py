@@ -34,7 +34,7 @@ def summary(result: Multitask, title: str, seconds: float) -> str:
         [
             method.name,
             f"{method.error.mean:.4f}",
-            percent_interval(method.gain, 1) if method.gain.mean else "",
+            percent_interval(method.gain, 1) if method.sharing != "alone" else "",
             number_interval(method.excess, 4) if method.excess.mean else "best",
             number_interval(method.auc),
             f"{method.mistakes.mean:.2%}",
@@ -42,8 +42,12 @@ def summary(result: Multitask, title: str, seconds: float) -> str:
         for method in result.methods
     ]
     gap = max(method.gap for method in result.methods)
+    votes = "; ".join(f"{name}: {count}" for name, count in result.together.votes.items())
     return (
         f"{markdown_table(header, rows)}\n\n"
+        f"Gains are over each party's chosen model alone, which scores "
+        f"{result.alone.error.mean:.4f}. The chosen collaboration ({votes}) scores "
+        f"{result.together.error.mean:.4f}, a gain of {percent_interval(result.gain, 1)}.\n"
         f"{seconds:.0f} s on one core; the largest final duality gap is {gap:.1%}."
     )
 

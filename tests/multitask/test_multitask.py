@@ -30,7 +30,7 @@ def test_kapuccino_wins_on_curved_related_tasks_and_finds_the_two_camps():
     assert methods["Pooled, kernel"].gain.high < 0
     signs = (-1.0) ** np.arange(6)
     assert (np.sign(result.resemblance) == np.outer(signs, signs)).all()
-    assert str(result).startswith("Kapuccino is best")
+    assert str(result).startswith("Collaborating (Kapuccino) gains")
     assert result.to_frame().height == 6 * len(METHODS)
 
 
@@ -50,7 +50,8 @@ def test_numbers_are_predicted_in_their_own_units():
 @pytest.mark.slow
 def test_labels_that_are_noise_are_not_called_a_gain():
     table = planted_table(parties=3, rows=50).with_columns(pl.col("label").shuffle(seed=0))
-    assert "within noise of working alone" in str(colgame.multitask(table, party_column="party"))
+    text = str(colgame.multitask(table, party_column="party"))
+    assert "within noise of working alone" in " ".join(text.split())
 
 
 def test_five_repeats_test_each_row_once_and_never_train_on_it(table):
@@ -116,7 +117,7 @@ def test_awkward_tables_run_and_say_what_was_done(cli, tmp_path):
         constant=1.5,
     ).write_csv(path)
     text = cli.text("multitask", path, "--party-column", "party", "--repeats", 1, "--exact")
-    assert "Parties left out for having fewer than 10 rows: 1." in text
+    assert "Parties left out for having fewer than 10 rows: '3'." in text
     assert "Rows left out for having no party: 1." in text
     assert "One repeat cannot tell" in text
     assert "nan" not in text

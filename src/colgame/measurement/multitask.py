@@ -1,6 +1,5 @@
 """Whether parties whose data differ do better alone, pooled, or with related models."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,36 +9,22 @@ from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, check_output
 from colgame.common.intervals import Estimate, mean_interval, ratio_interval
 from colgame.common.options import Numbers, whole_number
-from colgame.common.progress import stage
 from colgame.data.target import Names
 from colgame.federated.multitask.solver import Schedule
 from colgame.measurement.multitask_curves import LEVELS, checked_levels, measure_curves
-from colgame.measurement.multitask_methods import (
-    LANDMARKS,
-    METHODS,
-    Method,
-    fit_group,
-    party_scores,
+from colgame.measurement.multitask_methods import LANDMARKS
+from colgame.measurement.multitask_parties import read_parties, split_party
+from colgame.measurement.multitask_result import Choice, MethodErrors, Multitask, capped_gain
+from colgame.measurement.multitask_runs import (
+    Chosen,
+    Runs,
+    choose_alone,
+    choose_together,
+    run_methods,
 )
-from colgame.measurement.multitask_parties import Parties, form_group, read_parties, split_party
-from colgame.measurement.multitask_result import MethodErrors, Multitask
-from colgame.measurement.multitask_tuning import Tuned
 from colgame.measurement.scores import bounded_interval
 
 _MOST_EXACT_ROWS = 3000
-
-
-@dataclass(frozen=True, eq=False)
-class _Runs:
-    """One method's fits, and its ``party_scores`` stacked by repeat."""
-
-    method: Method
-    fits: list[Tuned]
-    scores: Floats
-
-    @property
-    def errors(self) -> Floats:
-        return self.scores[:, :, 0]
 
 
 def multitask(
@@ -62,7 +47,8 @@ def multitask(
     """Measure each party's error alone, pooled, with MOCHA and with Kapuccino.
 
     Each repeat tests on a different fifth of every party's rows, and cross-validates every
-    method's settings on the rest.
+    method's settings on the rest. Cross-validation also chooses each party's model alone, which
+    gains are relative to, and the way to collaborate.
 
     Args:
         table: A CSV file, or a pandas or polars frame, with all parties' rows.
@@ -100,13 +86,15 @@ def multitask(
             f"--exact: {sum(sizes):,} training rows are more than the {_MOST_EXACT_ROWS:,} it can "
             "take. Leave it out, or use --parties or --train-rows."
         )
-    runs = _run_methods(data, repeats, seed, rank)
+    runs = run_methods(data, repeats, seed, rank)
     curves = None
     if grid is not None:
         curves = measure_curves(data, grid, repeats=repeats, seed=seed, landmarks=rank)
         if out is not None:
             curves.save(out)
-    methods = tuple(_summary(run, _best(runs, "alone"), _best(runs)) for run in runs)
+    alone, together = choose_alone(runs), choose_together(runs)
+    lowest = min((run.errors for run in runs), key=np.mean)
+    methods = tuple(_summary(run, alone.errors, lowest) for run in runs)
     return Multitask(
         table=data.table.name,
         label=label,
@@ -117,36 +105,25 @@ def multitask(
         repeats=repeats,
         seed=seed,
         methods=methods,
-        resemblance=_resemblance(_best(runs, "multitask").fits),
+        alone=_choice(alone),
+        together=_choice(together),
+        gain=_gain(together.errors.mean(axis=1), alone.errors.mean(axis=1)),
+        party_gains=tuple(map(_gain, together.errors.T, alone.errors.T)),
+        resemblance=_resemblance(runs),
         curves=curves,
         notes=(*data.notes, *_gap_notes(methods)),
     )
 
 
-def _run_methods(parties: Parties, repeats: int, seed: int, landmarks: int | None) -> list[_Runs]:
-    names = parties.names
-    fits: dict[Method, list[Tuned]] = {method: [] for method in METHODS}
-    scores: dict[Method, list[Floats]] = {method: [] for method in METHODS}
-    with stage(f"Tuning {len(METHODS)} methods {repeats} times", repeats * len(METHODS)) as advance:
-        for repeat in range(repeats):
-            apart = [form_group(parties, [name], [0], repeat, seed) for name in names]
-            together = [form_group(parties, names, [0] * len(names), repeat, seed)]
-            for method in METHODS:
-                for group in apart if method.sharing == "alone" else together:
-                    fit = fit_group(group, method, landmarks)
-                    fits[method].append(fit)
-                    scores[method].append(party_scores(group, fit.predictions))
-                advance(1)
-    shape = repeats, len(names), -1
-    return [_Runs(one, fits[one], np.concatenate(scores[one]).reshape(shape)) for one in METHODS]
+def _choice(chosen: Chosen) -> Choice:
+    return Choice(
+        votes=chosen.votes,
+        error=bounded_interval(chosen.errors.mean(axis=1)),
+        party_errors=tuple(map(bounded_interval, chosen.errors.T)),
+    )
 
 
-def _best(runs: list[_Runs], sharing: str | None = None) -> _Runs:
-    among = (run for run in runs if sharing in (None, run.method.sharing))
-    return min(among, key=lambda run: run.errors.mean())
-
-
-def _summary(run: _Runs, alone: _Runs, best: _Runs) -> MethodErrors:
+def _summary(run: Runs, alone: Floats, lowest: Floats) -> MethodErrors:
     errors, fits = run.errors.mean(axis=1), run.fits
     _, aucs, mistakes = np.ma.masked_invalid(run.scores).mean(axis=1).filled(np.nan).T
     sharpnesses = [fit.sharpness for fit in fits if fit.sharpness]
@@ -155,12 +132,13 @@ def _summary(run: _Runs, alone: _Runs, best: _Runs) -> MethodErrors:
         name=run.method.name,
         sharing=run.method.sharing,
         error=bounded_interval(errors),
-        gain=_gain(errors, alone.errors.mean(axis=1)),
-        excess=mean_interval(errors - best.errors.mean(axis=1)),
+        validation_error=float(run.validation.mean()),
+        gain=_gain(errors, alone.mean(axis=1)),
+        excess=mean_interval(errors - lowest.mean(axis=1)),
         auc=bounded_interval(aucs, highest=1),
         mistakes=bounded_interval(mistakes, highest=1),
         party_errors=tuple(map(bounded_interval, run.errors.T)),
-        party_gains=tuple(map(_gain, run.errors.T, alone.errors.T)),
+        party_gains=tuple(map(_gain, run.errors.T, alone.T)),
         cost=_middle([fit.cost for fit in fits]),
         sharpness=_middle(sharpnesses) if sharpnesses else None,
         gap=max(fit.gap for fit in fits),
@@ -170,14 +148,16 @@ def _summary(run: _Runs, alone: _Runs, best: _Runs) -> MethodErrors:
 
 def _gain(errors: Floats, alone: Floats) -> Estimate:
     """A ratio of means, since one repeat's error alone can be next to nothing."""
-    return ratio_interval(alone - errors, alone)
+    return capped_gain(ratio_interval(alone - errors, alone))
 
 
 def _middle(settings: list[float]) -> float:
     return sorted(settings)[len(settings) // 2]
 
 
-def _resemblance(fits: list[Tuned]) -> Floats:
+def _resemblance(runs: list[Runs]) -> Floats:
+    related = (run for run in runs if run.method.sharing == "multitask")
+    fits = min(related, key=lambda run: run.validation.mean()).fits
     relationship = np.mean([fit.relationship for fit in fits], axis=0)
     scales = np.sqrt(np.diag(relationship))
     return relationship / np.outer(scales, scales)

@@ -60,6 +60,13 @@ def party_scores(group: Group, predictions: Floats) -> Floats:
     return np.array([scores(group.test.labels[rows], predictions[rows]) for rows in owned])
 
 
+def validation_errors(group: Group, fit: Tuned) -> Floats:
+    """Each party's Brier score or RMSE out of fold, so that pooled fits compare with the rest."""
+    owners = group.train.owners
+    squares = np.bincount(owners, fit.validation_squares) / np.bincount(owners)
+    return squares if group.classes else np.sqrt(squares)
+
+
 def coalition_errors(
     parties: Parties,
     members: Sequence[str],

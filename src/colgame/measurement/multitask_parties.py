@@ -19,6 +19,7 @@ TEST_FOLDS = 5
 FEWEST_ROWS = 10
 FEWEST_TRAINING_ROWS = 3
 _MOST_PARTIES = 500
+_MOST_NAMED = 10
 _MOST_VALUES = 100  # of one category, since each becomes a dense column
 
 
@@ -172,6 +173,8 @@ def _rows_by_party(
             f"{place}: 2 to {_MOST_PARTIES} parties of at least {FEWEST_ROWS} rows are needed, "
             f"found {len(kept):,}. Check --party-column and --parties."
         )
-    if not chosen and (small := len(rows) - len(kept)):
-        notes.append(f"Parties left out for having fewer than {FEWEST_ROWS} rows: {small:,}.")
+    if not chosen and (small := [name for name in rows if name not in kept]):
+        more = f" and {len(small) - _MOST_NAMED:,} more" if len(small) > _MOST_NAMED else ""
+        named = ", ".join(map(repr, small[:_MOST_NAMED]))
+        notes.append(f"Parties left out for having fewer than {FEWEST_ROWS} rows: {named}{more}.")
     return kept, notes

@@ -1,6 +1,7 @@
 """What ``multitask`` found."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from colgame.common.arrays import Floats
@@ -12,12 +13,13 @@ from colgame.curves.result import Curves
 
 @dataclass(frozen=True)
 class MethodErrors:
-    """One method on the test rows. A gain is 1 - mean error / the better method alone's.
+    """One method on the test rows. A gain is 1 - mean error / that of ``Multitask.alone``.
 
     Attributes:
         sharing: "alone", "pooled" or "multitask".
         error, auc, mistakes: Means over the parties. The last two are NaN for numbers.
-        excess: The error minus the best method's, paired by repeat.
+        validation_error: The mean error out of fold, on training rows.
+        excess: The error minus that of the method where it is lowest, paired by repeat.
         cost, sharpness: The medians of the cross-validated settings.
         gap: The largest relative duality gap of a final fit.
         traffic: The bytes sent in a repeat, tuning included; None unless multi-task.
@@ -26,6 +28,7 @@ class MethodErrors:
     name: str
     sharing: str
     error: Estimate
+    validation_error: float
     gain: Estimate
     excess: Estimate
     auc: Estimate
@@ -38,14 +41,30 @@ class MethodErrors:
     traffic: float | None
 
 
+@dataclass(frozen=True)
+class Choice:
+    """Test errors with whichever method cross-validation chose in each repeat.
+
+    Attributes:
+        votes: How often each method was chosen, the most frequent first.
+    """
+
+    votes: dict[str, int]
+    error: Estimate
+    party_errors: tuple[Estimate, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Multitask(Result):
     """Each party's error alone, pooled and with multi-task learning.
 
     Attributes:
         metric: "brier" for classes, "rmse" for numbers.
+        alone: Linear or kernel, as each party chose for itself.
+        together: Pooled or multi-task, as chosen for all parties.
+        gain, party_gains: From ``alone`` to ``together``.
         resemblance: Correlations between the parties' models, from the learned relationship of
-            the better multi-task method, indexed [party, party].
+            the multi-task method with the lower validation error, indexed [party, party].
         curves: Errors under suppression, where they were asked for.
     """
 
@@ -60,6 +79,10 @@ class Multitask(Result):
     repeats: int
     seed: int
     methods: tuple[MethodErrors, ...] = field(repr=False)
+    alone: Choice = field(repr=False)
+    together: Choice = field(repr=False)
+    gain: Estimate
+    party_gains: tuple[Estimate, ...] = field(repr=False)
     resemblance: Floats = field(repr=False)
     curves: Curves | None = field(repr=False)
     notes: tuple[str, ...]
@@ -80,7 +103,12 @@ class Multitask(Result):
         ]
 
 
-def best_of(result: Multitask, *sharings: str) -> MethodErrors:
-    """The method with the lowest mean error among those that share in these ways."""
-    among = (method for method in result.methods if method.sharing in sharings)
-    return min(among, key=lambda method: method.error.mean)
+def best_of(result: Multitask, sharing: str) -> MethodErrors:
+    """The method with the lowest validation error among those that share in this way."""
+    among = (method for method in result.methods if method.sharing == sharing)
+    return min(among, key=lambda method: method.validation_error)
+
+
+def capped_gain(gain: Estimate) -> Estimate:
+    """No error is below zero, so a bounded interval for a gain ends at 100% at most."""
+    return replace(gain, high=1.0) if 1 < gain.high < math.inf else gain

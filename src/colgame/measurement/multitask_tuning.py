@@ -29,9 +29,10 @@ _FINAL_ROUNDS = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """A point of the search, with its cross-validated mean squared error."""
+    """A point of the search, with its cross-validated mean squared error, and each row's."""
 
     error: float
+    squares: Floats
     basis: Basis
     cost: float
     slope: float
@@ -42,12 +43,14 @@ class Tuned:
     """A method's predictions for a group's test rows: probabilities, or numbers.
 
     Attributes:
+        validation_squares: Each training row's squared error, out of fold.
         cost: The SVM's C: the penalty is 1 / (C * training rows).
         traffic: All bytes sent, cross-validation included.
     """
 
     predictions: Floats
     validation_error: float
+    validation_squares: Floats
     cost: float
     sharpness: float | None
     relationship: Floats
@@ -72,6 +75,7 @@ def tune(group: Group, bases: Iterable[Basis], schedule: Schedule) -> Tuned:
     return Tuned(
         predictions=_predictions(group, scores, group.test.owners, best.slope),
         validation_error=best.error,
+        validation_squares=best.squares,
         cost=best.cost,
         sharpness=best.basis.sharpness,
         relationship=solver.relationship,
@@ -91,7 +95,7 @@ def _cross_validate(group: Group, basis: Basis, schedule: Schedule) -> tuple[Set
     folds = np.empty(len(train.labels), dtype=int)
     folds[np.lexsort((train.labels, train.owners))] = np.arange(len(folds)) % FOLDS
     solvers = [_solver(group, basis, folds != fold, schedule) for fold in range(FOLDS)]
-    best, misses = Setting(math.inf, basis, COSTS[0], 1.0), 0
+    best, misses = Setting(math.inf, np.empty(0), basis, COSTS[0], 1.0), 0
     for cost in COSTS:
         for solver in solvers:
             _solve_at(solver, cost)
@@ -100,7 +104,7 @@ def _cross_validate(group: Group, basis: Basis, schedule: Schedule) -> tuple[Set
         squares = np.square(_predictions(group, scores, train.owners, slope) - train.labels)
         error = float(np.average(squares, weights=_equal_shares(train.owners)))
         if error < best.error:
-            best, misses = Setting(error, basis, cost, slope), 0
+            best, misses = Setting(error, squares, basis, cost, slope), 0
         elif cost >= 1 and (misses := misses + 1) == _PATIENCE:  # below 1 it can be flat
             break
     return best, sum(solver.traffic for solver in solvers)

@@ -7,7 +7,13 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.intervals import Estimate
-from colgame.measurement.multitask_result import MethodErrors, Multitask, best_of
+from colgame.measurement.multitask_result import (
+    Choice,
+    MethodErrors,
+    Multitask,
+    best_of,
+    capped_gain,
+)
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.numbers import byte_size, number_interval, percent, percent_interval
 
@@ -20,64 +26,86 @@ _METRICS = {"brier": "Brier score", "rmse": "RMSE"}
 def describe(result: Multitask) -> list[Block]:
     blocks: list[Block] = [Lead(_headline(result)), _method_grid(result), _party_grid(result)]
     if result.curves:
-        gains = (percent_interval(result.curves.gain(party, 0, 0), 1) for party in (0, 1))
+        gains = (capped_gain(result.curves.gain(party, 0, 0)) for party in (0, 1))
         blocks.append(
             Paragraph(
-                f"In the curves the two parties gain {' and '.join(gains)} with nothing "
-                "suppressed. `colgame solve` reads the file that --out writes."
+                "In the curves, which use MOCHA or Kapuccino and average each repeat's gain, the "
+                f"two parties gain {' and '.join(percent_interval(gain, 1) for gain in gains)} "
+                "with nothing suppressed. `colgame solve` reads the file that --out writes."
             )
         )
     return [*blocks, Bullets("Notes", [*_method_notes(result), *result.notes])]
 
 
 def _headline(result: Multitask) -> str:
-    best, metric = best_of(result, "pooled", "multitask"), _METRICS[result.metric]
-    gain = percent_interval(best.gain, 1)
+    gain, metric = percent_interval(result.gain, 1), _METRICS[result.metric]
+    subject = f"Collaborating ({_votes(result.together)})"
     if result.repeats == 1:
         return (
-            f"The best way to collaborate ({best.name}) gains {gain} in {metric} over working "
-            "alone. One repeat cannot tell that from noise."
+            f"{subject} gains {gain} in {metric} over working alone. One repeat cannot tell that "
+            "from noise."
         )
-    if not best.gain.low > 0:
-        verdict = "worse than" if best.gain.high < 0 else "within noise of"
-        return f"The best way to collaborate ({best.name}) is {verdict} working alone: {gain}."
-    helped = sum(one.low > 0 for one in best.party_gains)
-    hurt = sum(one.high < 0 for one in best.party_gains)
-    text = (
-        f"{best.name} is best, with a gain of {gain} in {metric} over working alone. Beyond "
-        f"noise it helps {helped} of {len(result.parties)} parties and hurts {hurt}."
+    if result.gain.low > 0:
+        text = f"{subject} gains {gain} in {metric} over working alone."
+    else:
+        verdict = "worse than" if result.gain.high < 0 else "within noise of"
+        text = f"{subject} is {verdict} working alone: {gain}."
+    helped = sum(one.low > 0 for one in result.party_gains)
+    hurt = sum(one.high < 0 for one in result.party_gains)
+    return (
+        f"{text} Beyond noise it helps {helped} of {len(result.parties)} parties and hurts {hurt}."
     )
-    close = [one.name for one in result.methods if one is not best and one.excess.within_noise]
-    return f"{text} Within noise of it: {'; '.join(close)}." if close else text
+
+
+def _votes(choice: Choice) -> str:
+    if len(choice.votes) == 1:
+        return next(iter(choice.votes))
+    repeats = sum(choice.votes.values())
+    (name, count), *others = choice.votes.items()
+    rest = (f"{other} in {times}" for other, times in others)
+    return "; ".join([f"{name} in {count} of {repeats} repeats", *rest])
 
 
 def _digits(result: Multitask) -> int:
     """Enough decimals for three significant digits of the error alone."""
-    error = best_of(result, "alone").error.mean
+    error = result.alone.error.mean
     return int(np.clip(2 - math.floor(math.log10(error or 1)), 0, 8))
 
 
 def _method_grid(result: Multitask) -> Grid:
-    alone, classes = best_of(result, "alone"), result.positive is not None
+    classes, digits = result.positive is not None, _digits(result)
 
     def row(method: MethodErrors) -> list[str]:
-        gain = "" if method is alone else percent_interval(method.gain, 1)
-        cells = [method.name, number_interval(method.error, _digits(result)), gain]
+        gain = "" if method.sharing == "alone" else percent_interval(method.gain, 1)
+        cells = [method.name, number_interval(method.error, digits), gain]
         area = number_interval(Estimate(method.auc.mean))
         return [*cells, area, f"{method.mistakes.mean:.1%}"] if classes else cells
 
+    def chosen(name: str, choice: Choice, gain: str) -> list[str]:
+        return [name, number_interval(choice.error, digits), gain, *["", ""] * classes]
+
     header = ["Mean over parties", _METRICS[result.metric], "Gain", *["AUC", "Wrong"] * classes]
-    return Grid(header, [row(method) for method in result.methods])
+    rows = [
+        chosen("Alone, chosen", result.alone, ""),
+        chosen("Together, chosen", result.together, percent_interval(result.gain, 1)),
+    ]
+    return Grid(header, [*rows, *map(row, result.methods)])
 
 
-def _columns(result: Multitask) -> list[MethodErrors]:
-    related = (method for method in result.methods if method.sharing == "multitask")
-    return [best_of(result, "alone"), best_of(result, "pooled"), *related]
+def _related(result: Multitask) -> list[MethodErrors]:
+    return [method for method in result.methods if method.sharing == "multitask"]
+
+
+def _columns(result: Multitask) -> dict[str, tuple[Estimate, ...]]:
+    """Each party's errors under the methods that are shown party by party."""
+    shown = best_of(result, "pooled"), *_related(result)
+    return {"Alone, chosen": result.alone.party_errors} | {
+        method.name: method.party_errors for method in shown
+    }
 
 
 def _party_grid(result: Multitask) -> Grid:
-    methods, digits = _columns(result), _digits(result)
-    best = best_of(result, "pooled", "multitask")
+    columns, digits = _columns(result), _digits(result)
 
     def cell(error: Estimate) -> str:
         reach = f" ±{error.high - error.mean:.{digits}f}" if result.repeats > 1 else ""
@@ -87,23 +115,31 @@ def _party_grid(result: Multitask) -> Grid:
         return percent(gain.mean, 1) + ("*" if gain.low > 0 or gain.high < 0 else " ")
 
     rows = [
-        [name, *(cell(one.party_errors[party]) for one in methods), marked(best.party_gains[party])]
-        for party, name in enumerate(result.parties)
+        [name, *map(cell, errors), marked(gain)]
+        for name, gain, *errors in zip(
+            result.parties, result.party_gains, *columns.values(), strict=True
+        )
     ]
-    title = f"{_METRICS[result.metric]} by party, and the gain with {best.name} (* beyond noise)"
-    return Grid(["Party", *(method.name for method in methods), "Gain"], rows, title)
+    title = (
+        f"{_METRICS[result.metric]} by party, and the chosen collaboration's gain (* beyond noise)"
+    )
+    return Grid(["Party", *columns, "Gain"], rows, title)
 
 
 def _method_notes(result: Multitask) -> list[str]:
     target = result.label if result.positive is None else f"{result.label} = {result.positive}"
     fewest, most = min(result.training_rows), max(result.training_rows)
     rows = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
-    notes = [f"Predicting {target} from {rows} training rows a party."]
+    notes = [
+        f"Predicting {target} from {rows} training rows a party.",
+        "In each repeat cross-validation chose each party's own model alone, linear or kernel, "
+        "and one way for all to collaborate. Gains are over those models alone.",
+    ]
     if result.positive is not None:
         notes.append("The Brier score is the mean squared error of the predicted probability.")
     if result.repeats > 1:
         notes.append(f"Brackets and ± are 95% intervals over {result.repeats} repeats.")
-    for method in _columns(result)[2:]:
+    for method in _related(result):
         kernel = f" and kernel sharpness {method.sharpness:g}" if method.sharpness else ""
         notes.append(
             f"{method.name}: cross-validation typically chose cost {method.cost:g}{kernel}; "
@@ -121,9 +157,9 @@ def figure(result: Multitask) -> "Figure":
     names, places = [result.parties[party] for party in order], np.arange(len(order))
     side = min(max(4.4, 0.13 * len(names) + 1.6), 16)
     picture, (left, right) = new_figure(2, size=(side + 0.6, side))
-    for slot, method in enumerate(_columns(result)):
-        errors = [method.party_errors[party].mean for party in order]
-        left.plot(errors, places, MARKERS[slot], markersize=5, alpha=0.85, label=method.name)
+    for slot, (label, errors) in enumerate(_columns(result).items()):
+        means = [errors[party].mean for party in order]
+        left.plot(means, places, MARKERS[slot], markersize=5, alpha=0.85, label=label)
     name_cells(left, names, columns=False)
     left.set(xlabel=f"{_METRICS[result.metric]} (lower is better)", title="Error by party")
     left.set_ylim(len(names) - 0.5, -0.5)
