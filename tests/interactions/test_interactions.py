@@ -3,12 +3,19 @@ from importlib.util import find_spec
 import numpy as np
 import polars as pl
 import pytest
-from scipy.special import expit
+from scipy.special import entr, expit
 
 import colgame
 from colgame.common.streams import stream
+from colgame.data.read_table import read_table
 from colgame.measurement.interactions import split_rows
-from colgame.measurement.interactions_result import ABLATIONS, RIVALS
+from colgame.measurement.interactions_result import (
+    ABLATIONS,
+    ALONE,
+    BASE_RATE,
+    LINEAR_ALONE,
+    RIVALS,
+)
 from colgame.report.interactions import figure
 from experiments.interactions_planted import PLANTED, planted_table
 
@@ -51,10 +58,49 @@ def test_a_gain_that_needs_both_parties_is_put_down_to_cross_party_pairs():
     assert result.partnership.cross_party_share.mean == pytest.approx(1, abs=0.15)
     assert result.partnership.unmemorised_share.mean == pytest.approx(1, abs=0.15)
     assert (result.pairs[0].columns, result.pairs[0].cross_party) == (("mine", "theirs"), True)
-    assert "it beats LR" in str(result)
+    assert "it beats LR" in " ".join(str(result).split())
+    assert str(result).startswith("With the partner's columns, OptInter reaches")
+    assert "Every model has your columns and the partner's" in str(result)
     assert "Cross-party pairs give" in " ".join(str(result).split())
     assert result.to_frame()["model"].to_list() == ["OptInter", "LR"]
     assert figure(result).axes[1].get_yticklabels()[2].get_text() == "theirs (partner)"
+
+
+@needs_torch
+@pytest.mark.slow
+def test_the_simple_models_alone_see_nothing_of_the_partner():
+    from colgame.measurement.interactions_repeat import Repeat, score_model
+
+    frame = partnership_table(200)
+    labels = (frame["theirs"] == 0).to_numpy().astype(float)
+    rows = split_rows(labels, 0, 1, seed=0)
+    repeat = Repeat(read_table(frame), labels, ("mine", "theirs"), ("theirs",), *rows, 0, 0)
+    assert score_model(repeat, "LR", 1.0).auc == 1
+    assert score_model(repeat, LINEAR_ALONE, 1.0).auc < 0.75
+    entropy = entr([labels.mean(), 1 - labels.mean()]).sum()
+    assert score_model(repeat, BASE_RATE, None).log_loss == pytest.approx(entropy, abs=0.02)
+
+
+@needs_torch
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("alone", "linear", "flagged"),
+    [(0.8, 0.75, BASE_RATE), (0.6, 0.5, LINEAR_ALONE), (0.5, 0.6, None)],
+)
+def test_the_warning_names_the_best_simple_model(table, monkeypatch, alone, linear, flagged):
+    from colgame.measurement.interactions_repeat import Score
+
+    losses = {ALONE: alone, LINEAR_ALONE: linear, BASE_RATE: 0.7}
+    monkeypatch.setattr(
+        "colgame.measurement.interactions_repeat.score_model",
+        lambda _, name, penalty: Score(0.5, losses.get(name, 0.4), 1, 0.0),
+    )
+    result = colgame.interactions(table, partner_columns="theirs", models=(), repeats=1)
+    simpler = result.partnership.simpler_alone
+    assert (simpler and simpler.name) == flagged
+    assert ("flatter" in str(result)) == bool(flagged)
+    if flagged:
+        assert simpler.gain.mean == pytest.approx(1 - 0.4 / losses[flagged])
 
 
 @needs_torch

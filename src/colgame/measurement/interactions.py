@@ -23,6 +23,7 @@ from colgame.measurement.interactions_result import (
     ModelScores,
     PairChoice,
     Partnership,
+    SimplerAlone,
 )
 from colgame.measurement.scores import bounded_interval
 
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 
 _TEST_SHARE = 0.25
 _VALIDATION_SHARE = 0.15
+_SIMPLE_MODELS = (names.BASE_RATE, names.LINEAR_ALONE)
+_PARTNER_MODELS = (names.ALONE, names.ADDITIVE, names.UNMEMORISED, *_SIMPLE_MODELS)
 
 _Choices = dict[tuple[str, str], list[tuple[Method, float]]]
 
@@ -71,7 +74,7 @@ def interactions(
     positive_class = _checked_class(data, label, target, repeats)
     columns = input_columns(data, [label], ignore)
     partner = _partner_columns(data, columns, partner_columns)
-    run = (*shown, *((names.ALONE, names.ADDITIVE, names.UNMEMORISED) if partner else ()))
+    run = (*shown, *(_PARTNER_MODELS if partner else ()))
 
     from colgame.measurement.interactions_repeat import Repeat, score_model  # imports torch
 
@@ -205,7 +208,18 @@ def _partnership(columns: tuple[str, ...], scores: dict[str, list["Score"]]) -> 
         gain_unmemorised=mean_interval(unmemorised),
         cross_party_share=ratio_interval(full - additive, full),
         unmemorised_share=ratio_interval(unmemorised, full),
+        simpler_alone=_simpler_alone(scores),
     )
+
+
+def _simpler_alone(scores: dict[str, list["Score"]]) -> SimplerAlone | None:
+    """Judged on test rows, which can only understate what the partner brings."""
+    losses = {name: _values(own, "log_loss") for name, own in scores.items()}
+    best = min((*_SIMPLE_MODELS, names.ALONE), key=lambda name: losses[name].mean())
+    if best == names.ALONE:
+        return None
+    gain = mean_interval(1 - losses[names.OPTINTER] / losses[best])
+    return SimplerAlone(best, bounded_interval(losses[best]), gain)
 
 
 def _notes(repeat: "Repeat") -> list[str]:

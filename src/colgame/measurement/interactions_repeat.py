@@ -16,6 +16,8 @@ from colgame.federated.interactions.training import Task, fit, prepare, tune
 from colgame.measurement import interactions_result as names
 from colgame.measurement.scores import auc, log_loss
 
+_ALONE_MODELS = {names.ALONE: names.OPTINTER, names.LINEAR_ALONE: "LR"}
+
 
 @dataclass(frozen=True)
 class Score:
@@ -60,15 +62,19 @@ class Repeat:
 
 def score_model(repeat: Repeat, name: str, penalty: float | None) -> Score:
     """Train the model ``name``, tuning its penalty on validation rows where that is None."""
-    if name == names.ALONE:
+    if name in _ALONE_MODELS:
         own = tuple(column for column in repeat.columns if column not in repeat.partner_columns)
-        return score_model(replace(repeat, columns=own), names.OPTINTER, penalty)
+        return score_model(replace(repeat, columns=own), _ALONE_MODELS[name], penalty)
+    labels = repeat.labels[repeat.test]
+    if name == names.BASE_RATE:
+        rate = np.full(len(labels), repeat.labels[repeat.train].mean())
+        return Score(auc(labels, rate), log_loss(labels, rate), parameters=1, penalty=0.0)
     if name == names.NO_RETRAINING:
         model = repeat.found.fit
     else:
         design = _design(repeat, name)
         model = tune(repeat.task, design) if penalty is None else fit(repeat.task, design, penalty)
-    labels, predicted = repeat.labels[repeat.test], model(repeat.features.take(repeat.test))
+    predicted = model(repeat.features.take(repeat.test))
     size = count_parameters(model.network)
     return Score(auc(labels, predicted), log_loss(labels, predicted), size, model.penalty)
 

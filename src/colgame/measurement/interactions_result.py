@@ -13,6 +13,7 @@ WIDENED = {f"{name}, equal size": name for name in ("FM", "FNN", "IPNN", "DeepFM
 BILEVEL, NO_RETRAINING = "Bi-level search", "No retraining"
 ABLATIONS = (BILEVEL, NO_RETRAINING, *WIDENED)
 ALONE, ADDITIVE, UNMEMORISED = "alone", "additive", "unmemorised"
+LINEAR_ALONE, BASE_RATE = "LR alone", "the base rate"
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,19 @@ class PairChoice:
 
 
 @dataclass(frozen=True)
+class SimplerAlone:
+    """A simple model without the partner's columns that is no worse than OptInter without them.
+
+    Attributes:
+        gain: That of OptInter with all columns over this model.
+    """
+
+    name: str
+    log_loss: Estimate
+    gain: Estimate
+
+
+@dataclass(frozen=True)
 class Partnership:
     """What the partner's columns add. A gain is (alone - together) / alone in log loss.
 
@@ -59,6 +73,7 @@ class Partnership:
         gain_unmemorised: With cross-party pairs factorised or ignored, never memorised.
         cross_party_share: 1 - gain_additive / gain.
         unmemorised_share: gain_unmemorised / gain.
+        simpler_alone: The better of LR and the base rate, unless OptInter alone beats both.
     """
 
     columns: tuple[str, ...]
@@ -69,6 +84,7 @@ class Partnership:
     gain_unmemorised: Estimate
     cross_party_share: Estimate
     unmemorised_share: Estimate
+    simpler_alone: SimplerAlone | None
 
 
 @dataclass(frozen=True, eq=False)

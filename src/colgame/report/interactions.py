@@ -7,7 +7,7 @@ import numpy as np
 
 from colgame.common.intervals import Estimate
 from colgame.measurement.interactions_result import Interactions, ModelScores, Partnership
-from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
+from colgame.report.blocks import Block, Bullets, Caution, Grid, Lead, Paragraph
 from colgame.report.numbers import number_interval, percent_interval
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ def describe(result: Interactions) -> list[Block]:
 
 def _headline(result: Interactions) -> str:
     own, *rivals = result.models
-    text = f"OptInter reaches AUC {own.auc.mean:.3f} and log loss {own.log_loss.mean:.3f}."
+    subject = "With the partner's columns, OptInter" if result.partnership else "OptInter"
+    text = f"{subject} reaches AUC {own.auc.mean:.3f} and log loss {own.log_loss.mean:.3f}."
     if result.repeats == 1:
         return f"{text} One repeat cannot tell a difference from noise."
     groups = {
@@ -57,7 +58,8 @@ def _model_grid(result: Interactions) -> Grid:
         ]
 
     header = ["Model", "AUC", "Log loss", "Minus OptInter's", "Parameters"]
-    return Grid(header, [row(model) for model in result.models])
+    title = "Every model has your columns and the partner's" if result.partnership else ""
+    return Grid(header, [row(model) for model in result.models], title)
 
 
 def _size(count: Estimate) -> str:
@@ -101,8 +103,8 @@ def _partnership_blocks(partnership: Partnership) -> list[Block]:
     }
     rows = [[name, percent_interval(gain, 1)] for name, gain in gains.items()]
     text = (
-        f"Without the partner's columns AUC is {partnership.alone_auc.mean:.3f} and log loss "
-        f"{partnership.alone_log_loss.mean:.3f}. "
+        f"Without the partner's columns OptInter has AUC {partnership.alone_auc.mean:.3f} and "
+        f"log loss {partnership.alone_log_loss.mean:.3f}. "
     )
     if partnership.gain.within_noise:
         text += "What they add is within noise, so it cannot be divided up."
@@ -113,7 +115,20 @@ def _partnership_blocks(partnership: Partnership) -> list[Block]:
             f"Cross-party pairs give {_share(partnership.cross_party_share)} of the gain, and "
             f"{_share(partnership.unmemorised_share)} is left if they may not be memorised."
         )
-    return [Paragraph(text), Grid(["With the partner's columns", "Gain in log loss"], rows)]
+    grid = Grid(["With the partner's columns", "Gain in log loss"], rows)
+    return [Paragraph(text), grid, *_baseline_cautions(partnership)]
+
+
+def _baseline_cautions(partnership: Partnership) -> list[Block]:
+    if (simpler := partnership.simpler_alone) is None:
+        return []
+    return [
+        Caution(
+            f"These gains may flatter the partner: OptInter alone is no better than "
+            f"{simpler.name}, whose log loss is {simpler.log_loss.mean:.3f}. Against that, the "
+            f"gain with everything is {percent_interval(simpler.gain, 1)}."
+        )
+    ]
 
 
 def _share(share: Estimate) -> str:
