@@ -9,9 +9,9 @@ import polars as pl
 from colgame.common.streams import stream
 from colgame.federated.multitask.problem import Problem
 from colgame.federated.multitask.solver import Schedule, Solver
-from colgame.measurement.multitask import multitask
-from colgame.measurement.multitask_bases import exact_bases, linear_bases, nystrom_bases
-from colgame.measurement.multitask_parties import form_group, read_parties
+from colgame.measurement.multitask.bases import exact_bases, linear_bases, nystrom_bases
+from colgame.measurement.multitask.measure import multitask
+from colgame.measurement.multitask.parties import form_group, read_parties
 from colgame.report.numbers import byte_size, number_interval
 from experiments.shared import markdown_table, publish
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from colgame.federated.multitask.solver import Schedule
-from colgame.measurement.multitask import multitask
-from colgame.measurement.multitask_bases import linear_bases, nystrom_bases
-from colgame.measurement.multitask_methods import LANDMARKS, party_scores
-from colgame.measurement.multitask_parties import form_group, read_parties
-from colgame.measurement.multitask_result import Multitask
-from colgame.measurement.multitask_tuning import tune
+from colgame.measurement.multitask.bases import linear_bases, nystrom_bases
+from colgame.measurement.multitask.measure import multitask
+from colgame.measurement.multitask.methods import LANDMARKS, party_scores
+from colgame.measurement.multitask.parties import form_group, read_parties
+from colgame.measurement.multitask.result import Multitask
+from colgame.measurement.multitask.tuning import tune
 from colgame.report.canvas import save_figure
 from colgame.report.multitask import figure
 from colgame.report.numbers import number_interval, percent_interval

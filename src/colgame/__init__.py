@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from colgame.data.read_ratings import read_ratings
     from colgame.game.nash import nash
     from colgame.game.solution import Solution
-    from colgame.measurement.interactions import interactions
+    from colgame.measurement.interactions.measure import interactions
     from colgame.measurement.measure import measure
-    from colgame.measurement.multitask import multitask
+    from colgame.measurement.multitask.measure import multitask
     from colgame.planning.coalitions import coalitions
     from colgame.planning.compare import compare
     from colgame.planning.result import Plan
@@ -35,10 +35,10 @@ _HOMES = {
     "coalitions": "planning.coalitions",
     "compare": "planning.compare",
     "inspect": "data.inspection",
-    "interactions": "measurement.interactions",
+    "interactions": "measurement.interactions.measure",
     "load_curves": "curves.file",
     "measure": "measurement.measure",
-    "multitask": "measurement.multitask",
+    "multitask": "measurement.multitask.measure",
     "nash": "game.nash",
     "plan": "api",
     "plot": "report.plot",

@@ -8,8 +8,8 @@ from scipy.special import entr, expit
 import colgame
 from colgame.common.streams import stream
 from colgame.data.read_table import read_table
-from colgame.measurement.interactions import split_rows
-from colgame.measurement.interactions_result import (
+from colgame.measurement.interactions.measure import split_rows
+from colgame.measurement.interactions.result import (
     ABLATIONS,
     ALONE,
     BASE_RATE,
@@ -69,7 +69,7 @@ def test_a_gain_that_needs_both_parties_is_put_down_to_cross_party_pairs():
 @needs_torch
 @pytest.mark.slow
 def test_the_simple_models_alone_see_nothing_of_the_partner():
-    from colgame.measurement.interactions_repeat import Repeat, score_model
+    from colgame.measurement.interactions.repeat import Repeat, score_model
 
     frame = partnership_table(200)
     labels = (frame["theirs"] == 0).to_numpy().astype(float)
@@ -88,11 +88,11 @@ def test_the_simple_models_alone_see_nothing_of_the_partner():
     [(0.8, 0.75, BASE_RATE), (0.6, 0.5, LINEAR_ALONE), (0.5, 0.6, None)],
 )
 def test_the_warning_names_the_best_simple_model(table, monkeypatch, alone, linear, flagged):
-    from colgame.measurement.interactions_repeat import Score
+    from colgame.measurement.interactions.repeat import Score
 
     losses = {ALONE: alone, LINEAR_ALONE: linear, BASE_RATE: 0.7}
     monkeypatch.setattr(
-        "colgame.measurement.interactions_repeat.score_model",
+        "colgame.measurement.interactions.repeat.score_model",
         lambda _, name, penalty: Score(0.5, losses.get(name, 0.4), 1, 0.0),
     )
     result = colgame.interactions(table, partner_columns="theirs", models=(), repeats=1)

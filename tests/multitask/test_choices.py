@@ -5,10 +5,10 @@ import pytest
 import colgame
 from colgame.common.intervals import ratio_interval
 from colgame.common.streams import stream
-from colgame.measurement.multitask import _gain
-from colgame.measurement.multitask_methods import METHODS, fit_group, validation_errors
-from colgame.measurement.multitask_parties import form_group, read_parties
-from colgame.measurement.multitask_runs import Runs, choose_alone, choose_together
+from colgame.measurement.multitask.measure import _gain
+from colgame.measurement.multitask.methods import METHODS, fit_group, validation_errors
+from colgame.measurement.multitask.parties import form_group, read_parties
+from colgame.measurement.multitask.runs import Runs, choose_alone, choose_together
 from experiments.multitask_planted import planted_table
 
 

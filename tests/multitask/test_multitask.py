@@ -4,8 +4,8 @@ import pytest
 
 import colgame
 from colgame.common.streams import stream
-from colgame.measurement.multitask_methods import METHODS, coalition_errors, fit_group
-from colgame.measurement.multitask_parties import form_group, read_parties, split_party
+from colgame.measurement.multitask.methods import METHODS, coalition_errors, fit_group
+from colgame.measurement.multitask.parties import form_group, read_parties, split_party
 from experiments.multitask_planted import planted_table
 
 

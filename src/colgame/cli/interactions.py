@@ -34,7 +34,7 @@ def command(table: str, plot: str | None, as_json: bool, **options: Any) -> None
     whether to memorise, factorise or ignore it, and is compared with the usual click-through
     models. Needs the 'neural' extra.
     """
-    from colgame.measurement.interactions import interactions
+    from colgame.measurement.interactions.measure import interactions
 
     check_picture(plot, table)
     with progress_on_stderr():

@@ -31,7 +31,7 @@ def command(table: str, plot: str | None, as_json: bool, **options: Any) -> None
     with one pooled model, and with a model of its own that learns from similar parties: linear
     (MOCHA) or with a kernel (Kapuccino). The label may be classes or numbers.
     """
-    from colgame.measurement.multitask import multitask
+    from colgame.measurement.multitask.measure import multitask
 
     check_picture(plot, table, options["out"])
     with progress_on_stderr():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from colgame.common.intervals import Estimate
-from colgame.measurement.interactions_result import Interactions, ModelScores, Partnership
+from colgame.measurement.interactions.result import Interactions, ModelScores, Partnership
 from colgame.report.blocks import Block, Bullets, Caution, Grid, Lead, Paragraph
 from colgame.report.numbers import number_interval, percent_interval
 

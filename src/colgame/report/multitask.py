@@ -7,7 +7,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.intervals import Estimate
-from colgame.measurement.multitask_result import (
+from colgame.measurement.multitask.result import (
     Choice,
     MethodErrors,
     Multitask,

@@ -17,8 +17,8 @@ from colgame.measurement.designs import Design, design_of
 from colgame.measurement.inputs import RUN_OPTIONS, listed, read_all, sort_options
 from colgame.measurement.laboratory import read_run
 from colgame.measurement.mechanisms import as_grid, asked_levels, choose_mechanism
-from colgame.measurement.multitask_methods import LANDMARKS
-from colgame.measurement.multitask_parties import read_parties
+from colgame.measurement.multitask.methods import LANDMARKS
+from colgame.measurement.multitask.parties import read_parties
 
 _PARTY_OPTIONS = frozenset(form_parties.__kwdefaults__ or ())
 _TABLE_OPTIONS = frozenset({"party_column", "landmarks", *(read_parties.__kwdefaults__ or ())})

@@ -12,9 +12,9 @@ from colgame.common.streams import stream
 from colgame.common.version import VERSION
 from colgame.curves.coalitions import LEAVE, CoalitionErrors, check_size, needed_profiles
 from colgame.measurement.coalitions.cost import announce_models, announce_time
-from colgame.measurement.multitask_curves import alone_notes, check_alone, guarantee_of
-from colgame.measurement.multitask_methods import coalition_errors
-from colgame.measurement.multitask_parties import Parties
+from colgame.measurement.multitask.curves import alone_notes, check_alone, guarantee_of
+from colgame.measurement.multitask.methods import coalition_errors
+from colgame.measurement.multitask.parties import Parties
 
 # Whether each uses the kernel; with None, cross-validation decides for each coalition.
 TABLE_LEARNERS = {"mocha": False, "kapuccino": True, "multitask": None}

@@ -7,15 +7,15 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.progress import stage
-from colgame.measurement.multitask_methods import (
+from colgame.measurement.multitask.methods import (
     METHODS,
     Method,
     fit_group,
     party_scores,
     validation_errors,
 )
-from colgame.measurement.multitask_parties import Parties, form_group
-from colgame.measurement.multitask_tuning import Tuned
+from colgame.measurement.multitask.parties import Parties, form_group
+from colgame.measurement.multitask.tuning import Tuned
 
 
 @dataclass(frozen=True, eq=False)

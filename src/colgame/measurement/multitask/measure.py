@@ -11,11 +11,11 @@ from colgame.common.intervals import Estimate, mean_interval, ratio_interval
 from colgame.common.options import Numbers, whole_number
 from colgame.data.target import Names
 from colgame.federated.multitask.solver import Schedule
-from colgame.measurement.multitask_curves import LEVELS, checked_levels, measure_curves
-from colgame.measurement.multitask_methods import LANDMARKS
-from colgame.measurement.multitask_parties import read_parties, split_party
-from colgame.measurement.multitask_result import Choice, MethodErrors, Multitask, capped_gain
-from colgame.measurement.multitask_runs import (
+from colgame.measurement.multitask.curves import LEVELS, checked_levels, measure_curves
+from colgame.measurement.multitask.methods import LANDMARKS
+from colgame.measurement.multitask.parties import read_parties, split_party
+from colgame.measurement.multitask.result import Choice, MethodErrors, Multitask, capped_gain
+from colgame.measurement.multitask.runs import (
     Chosen,
     Runs,
     choose_alone,

@@ -12,8 +12,8 @@ from colgame.common.progress import stage
 from colgame.common.version import VERSION
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
-from colgame.measurement.multitask_methods import coalition_errors
-from colgame.measurement.multitask_parties import Parties
+from colgame.measurement.multitask.methods import coalition_errors
+from colgame.measurement.multitask.parties import Parties
 
 LEVELS = (0.0, 0.2, 0.4, 0.6)
 

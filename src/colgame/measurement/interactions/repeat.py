@@ -13,7 +13,7 @@ from colgame.federated.interactions.design import BASELINES, Design, Method
 from colgame.federated.interactions.network import Network, count_parameters
 from colgame.federated.interactions.optinter import Search, search
 from colgame.federated.interactions.training import Task, fit, prepare, tune
-from colgame.measurement import interactions_result as names
+from colgame.measurement.interactions import result as names
 from colgame.measurement.scores import auc, log_loss
 
 _ALONE_MODELS = {names.ALONE: names.OPTINTER, names.LINEAR_ALONE: "LR"}

@@ -7,9 +7,9 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.federated.multitask.solver import Schedule
-from colgame.measurement.multitask_bases import exact_bases, linear_bases, nystrom_bases
-from colgame.measurement.multitask_parties import Group, Parties, form_group
-from colgame.measurement.multitask_tuning import Tuned, as_one_party, tune
+from colgame.measurement.multitask.bases import exact_bases, linear_bases, nystrom_bases
+from colgame.measurement.multitask.parties import Group, Parties, form_group
+from colgame.measurement.multitask.tuning import Tuned, as_one_party, tune
 from colgame.measurement.scores import auc, rmse
 
 LANDMARKS = 200

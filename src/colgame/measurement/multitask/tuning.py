@@ -17,8 +17,8 @@ from colgame.common.streams import stream
 from colgame.federated.multitask.problem import Problem
 from colgame.federated.multitask.rounds import own_scores
 from colgame.federated.multitask.solver import Schedule, Solver
-from colgame.measurement.multitask_bases import Basis
-from colgame.measurement.multitask_parties import Group
+from colgame.measurement.multitask.bases import Basis
+from colgame.measurement.multitask.parties import Group
 
 FOLDS = 3
 COSTS = tuple(4.0**power for power in range(-3, 6))

@@ -135,12 +135,12 @@ def form_group(
     inputs -= inputs[:count].mean(axis=0)
     inputs /= np.sqrt(np.square(inputs[:count]).sum() / count) or 1.0
     labels = parties.target.values[rows]
-    samples = (
+    training, testing = (
         Sample(inputs[part], labels[part], np.repeat(range(len(held)), list(map(len, held))))
         for part, held in ((slice(count), trains), (slice(count, None), tests))
     )
     group_seed = int(stream(seed, "multitask group", repeat).integers(2**62))
-    return Group(*samples, len(members), parties.target.positive is not None, group_seed)
+    return Group(training, testing, len(members), parties.target.positive is not None, group_seed)
 
 
 def _dense(features: Features) -> Floats:

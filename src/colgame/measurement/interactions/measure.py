@@ -17,8 +17,8 @@ from colgame.data.read_table import read_table
 from colgame.data.table import Table
 from colgame.data.target import Names, Target, input_columns, name_list, read_target
 from colgame.federated.interactions.design import Method
-from colgame.measurement import interactions_result as names
-from colgame.measurement.interactions_result import (
+from colgame.measurement.interactions import result as names
+from colgame.measurement.interactions.result import (
     Interactions,
     ModelScores,
     PairChoice,
@@ -28,7 +28,7 @@ from colgame.measurement.interactions_result import (
 from colgame.measurement.scores import bounded_interval
 
 if TYPE_CHECKING:
-    from colgame.measurement.interactions_repeat import Repeat, Score
+    from colgame.measurement.interactions.repeat import Repeat, Score
 
 _TEST_SHARE = 0.25
 _VALIDATION_SHARE = 0.15
@@ -76,7 +76,7 @@ def interactions(
     partner = _partner_columns(data, columns, partner_columns)
     run = (*shown, *(_PARTNER_MODELS if partner else ()))
 
-    from colgame.measurement.interactions_repeat import Repeat, score_model  # imports torch
+    from colgame.measurement.interactions.repeat import Repeat, score_model  # imports torch
 
     scores: dict[str, list[Score]] = {name: [] for name in run}
     choices: _Choices = defaultdict(list)

@@ -14,7 +14,7 @@ from colgame.federated.multitask.landmarks import (
     typical_distance,
 )
 from colgame.federated.multitask.solver import NUMBER_BYTES
-from colgame.measurement.multitask_parties import Group
+from colgame.measurement.multitask.parties import Group
 
 SHARPNESSES = (0.25, 1.0, 4.0)
 

@@ -1,0 +1,1 @@
+"""Measuring parties whose data differ: alone, pooled, and with related models."""
