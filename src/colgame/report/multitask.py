@@ -72,17 +72,22 @@ def _digits(result: Multitask) -> int:
     return int(np.clip(2 - math.floor(math.log10(error or 1)), 0, 8))
 
 
+def _error_cell(error: Estimate, digits: int) -> str:
+    reach = "" if math.isnan(error.high) else f" ±{error.high - error.mean:.{digits}f}"
+    return f"{error.mean:.{digits}f}{reach}"
+
+
 def _method_grid(result: Multitask) -> Grid:
     classes, digits = result.positive is not None, _digits(result)
 
     def row(method: MethodErrors) -> list[str]:
         gain = "" if method.sharing == "alone" else percent_interval(method.gain, 1)
-        cells = [method.name, number_interval(method.error, digits), gain]
+        cells = [method.name, _error_cell(method.error, digits), gain]
         area = number_interval(Estimate(method.auc.mean))
         return [*cells, area, f"{method.mistakes.mean:.1%}"] if classes else cells
 
     def chosen(name: str, choice: Choice, gain: str) -> list[str]:
-        return [name, number_interval(choice.error, digits), gain, *["", ""] * classes]
+        return [name, _error_cell(choice.error, digits), gain, *["", ""] * classes]
 
     header = ["Mean over parties", _METRICS[result.metric], "Gain", *["AUC", "Wrong"] * classes]
     rows = [
@@ -107,15 +112,11 @@ def _columns(result: Multitask) -> dict[str, tuple[Estimate, ...]]:
 def _party_grid(result: Multitask) -> Grid:
     columns, digits = _columns(result), _digits(result)
 
-    def cell(error: Estimate) -> str:
-        reach = f" ±{error.high - error.mean:.{digits}f}" if result.repeats > 1 else ""
-        return f"{error.mean:.{digits}f}{reach}"
-
     def marked(gain: Estimate) -> str:
         return percent(gain.mean, 1) + ("*" if gain.low > 0 or gain.high < 0 else " ")
 
     rows = [
-        [name, *map(cell, errors), marked(gain)]
+        [name, *(_error_cell(error, digits) for error in errors), marked(gain)]
         for name, gain, *errors in zip(
             result.parties, result.party_gains, *columns.values(), strict=True
         )
