@@ -146,22 +146,22 @@ def compare(pool, factors, cells):
 
 
 @compiled
-def multiply_over_and_over(matrix, count, size):
-    sums, factor = load(matrix, 0, size), load(matrix, 1, size)
+def multiply_over_and_over(matrix, count, size, lanes):
+    sums, factor = load(matrix, 0, size), load(matrix, 0, lanes)
     for _ in range(count):
         sums = multiply_add(sums, factor, factor)
     store(matrix, 0, sums)
 
 
 def seconds_a_multiplication():
-    """For one vector of lanes, with twelve under way at once."""
-    size, count = Size(12 * native_lanes()), 20_000_000
-    matrix, timings = aligned_zeros(2, size.count), []
+    """For one vector of lanes, with sixteen under way at once."""
+    size, count = Size(16 * native_lanes()), 20_000_000
+    matrix, timings = aligned_zeros(1, size.count), []
     for _ in range(4):
         start = time.perf_counter()
-        multiply_over_and_over(matrix, count, size)
+        multiply_over_and_over(matrix, count, size, Size(native_lanes()))
         timings.append(time.perf_counter() - start)
-    return min(timings) / count / 12
+    return min(timings) / count / 16
 
 
 def prepare_worker():

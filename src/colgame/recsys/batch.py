@@ -55,7 +55,8 @@ def train_batch(
     for lane in range(len(fits)):
         mean, spread = moments[lane].tolist()
         biases = (side.biases[:, lane].copy() for side in (users, items))
-        factors = (s.factors[:, lane::lanes] * (s.rarity[:, [lane]] > 0) for s in (users, items))
+        own = slice(lane, start[0].shape[1] * lanes, lanes)
+        factors = (s.factors[:, own] * (s.rarity[:, [lane]] > 0) for s in (users, items))
         yield Factorization(mean, spread, *biases, *factors)
 
 
@@ -87,8 +88,9 @@ def _only_used_versions(versions: Versions, columns: Floats) -> tuple[Floats, Fl
 
 def _side(start: Floats, lanes: int) -> kernel.Side:
     count, factors = start.shape
-    repeated = aligned_zeros(count, factors, lanes)
-    repeated[:] = start[:, :, None]
+    # Padded to a power of two. Factors that start at zero on both sides stay there.
+    repeated = aligned_zeros(count, 1 << (factors - 1).bit_length(), lanes)
+    repeated[:, :factors] = start[:, :, None]
     return kernel.Side(
         repeated.reshape(count, -1), aligned_zeros(count, lanes), aligned_zeros(count, lanes)
     )

@@ -5,7 +5,8 @@ arithmetic the shorter operand is repeated, so ``error * factors`` scales each m
 by that model's error. Sums run in an order that does not depend on the number of lanes: a
 model comes out the same, bit for bit, whichever others it is trained beside.
 
-A plain loop over lanes would be simpler, but LLVM does not vectorise it.
+A plain loop over lanes would be simpler, but LLVM does not vectorise it. Lengths must be powers
+of two: LLVM breaks other vectors into single numbers.
 
 Numba's disk cache does not notice edits here: touch ``kernel.py`` after making one.
 """
@@ -178,15 +179,9 @@ def sum_factors(_: Any, vector: Any, lanes: Any) -> Any:
     """Each lane's sum over the factors, added pairwise."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rest, width, leftovers = arguments[0], lanes.count, []
-        while (count := rest.type.count) > width:
-            half = count // width // 2 * width
-            if 2 * half < count:
-                leftovers.append(_select(builder, rest, range(2 * half, count)))
-            halves = (_select(builder, rest, range(at, at + half)) for at in (0, half))
-            rest = builder.fadd(*halves)
-        for leftover in leftovers:
-            rest = builder.fadd(rest, leftover)
+        rest = arguments[0]
+        while (half := rest.type.count // 2) >= lanes.count:
+            rest = builder.fadd(*(_select(builder, rest, range(at, at + half)) for at in (0, half)))
         return rest
 
     return _Vector(lanes.count)(vector, lanes), generate

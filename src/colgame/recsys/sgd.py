@@ -51,8 +51,8 @@ class Sgd:
         return most_lanes(self.factors)
 
     def working_bytes(self, ratings: int, users: int, items: int) -> float:
-        # The lanes, and about as much again for the models taken out of them.
-        return 2 * 4 * (users + items) * (self.factors + 2) * self.fits_at_once
+        # The lanes, their padding, and the models taken out of them.
+        return 3 * 4 * (users + items) * (self.factors + 2) * self.fits_at_once
 
     def identity(self) -> dict[str, Any]:
         return {"name": self.name, **asdict(self)}
