@@ -62,7 +62,7 @@ def _headline(result: Comparison) -> str:
         f"over {standings.baseline}, the best model alone."
     )
     if rivals := [other for other in result.ties if other != name]:
-        text += f" It ties with {', '.join(rivals)}, and none of them asks less of the partner."
+        text += f" It ties with {', '.join(rivals)}, and comes first by guarantee, then cost."
     promise = result.guarantees[name]
     return f"{text} The partner shares {promise.shares}. Not protected: {promise.leaks}."
 
