@@ -15,7 +15,7 @@ for control, value in zip(sliders.kwargs_widgets, (5, 4.5, 2, "randomized-respon
 def executed(name, folder, *more_cells):
     notebook = nbformat.read(FOLDER / name, as_version=4)
     notebook.cells += map(nbformat.v4.new_code_cell, more_cells)
-    return nbclient.execute(notebook, cwd=folder, timeout=600)
+    return nbclient.execute(notebook, cwd=folder, timeout=240)
 
 
 def html(outputs):

@@ -29,7 +29,7 @@ class Spread:
 
 
 # Fitted by ``experiments.self_division``.
-SPREADS = {"corrected": Spread(0.24, 0.24, 0.10), "plain": Spread(0.07, 0.22, 0.10)}
+SPREADS = {"corrected": Spread(0.23, 0.23, 0.10), "plain": Spread(0.00, 0.21, 0.09)}
 
 
 def estimator_error(
