@@ -58,6 +58,8 @@ def test_two_files_and_networks_that_start_behind(frame):
     text = " ".join(str(result).split())
     assert result.horizontal_gain is None
     assert "the networks start more than 0.3% behind" in text
+    assert "mf-together is not recommended" in text
+    assert "mf-together" not in result.ties
     assert "There is no mf-protected" in text
 
 

@@ -69,8 +69,9 @@ def test_a_telling_partner_is_worth_paying(cli, files, tmp_path):
 @pytest.mark.slow
 def test_a_useless_partner_is_called_that(cli, files):
     paths = files(partner=people().select("id", "noise"))
-    text = cli.text("vertical", *paths, *SMALL, "--no-privacy")
+    text = cli.text("vertical", *paths, *SMALL, "--levels", 0, "--partner-levels", 0)
     assert text.startswith("Nothing clearly beats training alone")
+    assert "do not pay on the strength of these curves" in text
 
 
 @pytest.mark.slow
@@ -93,6 +94,7 @@ def test_both_gain_where_both_have_labels(files):
     assert curves.alone[:, 1].mean() == pytest.approx(10, rel=0.2)
     assert (curves.gains[:, 0, 0] > 0.4).all()
     assert (curves.gains[:, 0, 1] < 0.2).all()
+    assert all("embeddings of its features" in own[0].shares for own in curves.guarantees)
     assert result.solution.recommendation != "alone"
     assert result.to_frame().height == 3 * 3
 

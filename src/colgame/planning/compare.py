@@ -26,7 +26,7 @@ from colgame.measurement.vertical import pooling
 from colgame.measurement.vertical.choice import read_methods, read_repeats, read_share
 from colgame.measurement.vertical.ratings import PartlyShared
 from colgame.measurement.vertical.standings import Runs, Standings, gain_over, standings
-from colgame.planning.compare_ranking import exposure, leading
+from colgame.planning.compare_ranking import exposure, leading, refused_by_the_game
 from colgame.planning.compare_result import Comparison
 from colgame.planning.vertical_terms import GAME_OPTIONS, checked_game_options
 from colgame.privacy.mechanism import UNPROTECTED
@@ -77,7 +77,9 @@ def compare(
     runs = _runs(parties, run, design, solution, names)
     ranked = standings(runs, "rmse")
     guarantees = _guarantees(ranked, solution)
-    ties = leading(runs, ranked, guarantees, solution.terms.max_epsilon)
+    ties = leading(
+        runs, ranked, guarantees, solution.terms.max_epsilon, refused_by_the_game(solution)
+    )
     return Comparison(
         standings=ranked,
         guarantees=guarantees,

@@ -103,7 +103,7 @@ def vertical(
         tasks = [prepared]
         for view in partnership.views[1:]:
             tasks.append([runs.prepare(table_trial(view, labelled, seed, n)) for n in range(count)])
-        notes += tuple(grid.grid_notes(ladders))
+        notes += tuple(grid.grid_notes(ladders, ranked.verdict))
         provenance = {"version": VERSION, "seed": seed, "labelled": labelled, "notes": notes}
         curves = grid.measure_curves(partnership, tasks, ladders, names, provenance)
         if out is not None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from colgame.measurement.vertical.pooling import ALONE, PROTECTED
 from colgame.measurement.vertical.standings import Entry, control_name
+from colgame.planning.compare_ranking import refused_by_the_game
 from colgame.planning.compare_result import Comparison
 from colgame.report import standings as shared
 from colgame.report.blocks import Block, Grid, Lead, Paragraph
@@ -39,7 +40,7 @@ def describe(result: Comparison) -> list[Block]:
     )
     return [
         Lead(_headline(result)),
-        *notes.warnings([*_unfairness(result), *result.notes]),
+        *notes.warnings([*_cautions(result), *result.notes]),
         Grid(header, rows, text_columns=2),
         *_horizontal(result),
         shared.group_grid(standings),
@@ -55,7 +56,7 @@ def _headline(result: Comparison) -> str:
     if result.leader is None:
         limit = result.solution.terms.max_epsilon
         allowed = f" within epsilon {limit:g}" if limit else ""
-        return f"Train alone, with {name}: no way of collaborating{allowed} clearly beats it."
+        return f"Train alone, with {name}: no acceptable collaboration{allowed} clearly beats it."
     party = party_names(result.solution.curves)[0]
     text = (
         f"Use {name}: {party} gains {percent_interval(standings[name].scores['all'].gain)} in RMSE "
@@ -63,6 +64,8 @@ def _headline(result: Comparison) -> str:
     )
     if rivals := [other for other in result.ties if other != name]:
         text += f" It ties with {', '.join(rivals)}, and comes first by guarantee, then cost."
+    if standings[name].role == "federated":
+        text += " The partner gains nothing by it, so expect to pay."
     promise = result.guarantees[name]
     return f"{text} The partner shares {promise.shares}. Not protected: {promise.leaks}."
 
@@ -95,7 +98,7 @@ def _checks(result: Comparison) -> list[str]:
     return [start, shared.control_sentence(result.standings)]
 
 
-def _unfairness(result: Comparison) -> list[str]:
+def _cautions(result: Comparison) -> list[str]:
     standings, warnings = result.standings, []
     if result.local_gap.mean < -_FAIR_GAP:
         warnings.append(
@@ -107,6 +110,10 @@ def _unfairness(result: Comparison) -> list[str]:
             f"Warning: {standings.best} gains even from a shuffled partner, so part of its gain "
             "is not due to the partner's data."
         )
+    warnings += [
+        f"Warning: {name} is not recommended, since at these privacy weights a party refuses it."
+        for name in refused_by_the_game(result.solution)
+    ]
     return warnings
 
 

@@ -62,8 +62,8 @@ def group_grid(standings: Standings) -> Grid:
 def control_sentence(standings: Standings) -> str:
     control = standings[control_name(standings.best)].scores["all"].gain
     return (
-        f"With the partner's rows shuffled, {standings.best} gains {percent_interval(control)}, so "
-        f"the partner's data accounts for {percent_interval(standings.over_control)}."
+        f"With the partner's rows shuffled, {standings.best} gains {percent_interval(control)}, "
+        f"and the real rows put it {percent_interval(standings.over_control)} ahead of that."
     )
 
 

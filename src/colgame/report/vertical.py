@@ -26,9 +26,10 @@ def describe(result: Vertical) -> list[Block]:
         f"Predicting {result.label} for {result.users:,} users, of whom {result.aligned_users:,} "
         "are aligned: known to the partner too."
     )
+    detail = verdict.joined(shared.control_sentence(standings), _served_alone(standings))
     return [
         Lead(_headline(standings)),
-        Paragraph(verdict.joined(shared.control_sentence(standings), _served_alone(standings))),
+        *([Paragraph(detail)] if standings.verdict != "no gain" else []),
         *notes.warnings(result.notes),
         Grid(["Method", "Gain", "Time", "Sent", "Online"], rows),
         shared.group_grid(standings),

@@ -18,10 +18,21 @@ from colgame.measurement.designs import SIMULATED_NOISE
 from colgame.measurement.vertical.levels import Ladder
 from colgame.measurement.vertical.partnership import Partnership
 from colgame.measurement.vertical.runs import Repeat, predictions, run_method
-from colgame.measurement.vertical.standings import best_on_validation, overall_errors
+from colgame.measurement.vertical.standings import Verdict, best_alone, overall_errors
 from colgame.measurement.vertical.trial import error_on
 
-_METHOD = "The privacy levels are measured on SplitNN with zero fill."
+_METHOD = (
+    "The privacy levels and the terms are for zero-fill. Levels with an epsilon train it in two "
+    "stages, which can beat level 0 by itself. The terms rest on the best of several noisy cells, "
+    "and are not confirmed on fresh repeats."
+)
+_UNSUPPORTED: dict[Verdict, str] = {
+    "no gain": "Warning: no gain was shown clearly, so do not pay on the strength of these curves.",
+    "not from the partner": (
+        "Warning: shuffling the partner's rows keeps the gain, so any price from these curves is "
+        "not a price for its data."
+    ),
+}
 _LABELS_SENT = (
     "For private-encoder, the label holder sends the labels of the shared training users: flipped "
     "under randomized-response above level 0, and otherwise as they are."
@@ -57,9 +68,10 @@ def measure_curves(
     )
 
 
-def grid_notes(ladders: tuple[Ladder, Ladder]) -> list[str]:
+def grid_notes(ladders: tuple[Ladder, Ladder], verdict: Verdict) -> list[str]:
     protections = [ladder.protection for ladder in ladders]
     return [
+        *([_UNSUPPORTED[verdict]] if verdict in _UNSUPPORTED else []),
         _METHOD,
         *([_LABELS_SENT] if PRIVATE_ENCODER in protections else []),
         *([SIMULATED_NOISE] if any(one.guards for one in protections) else []),
@@ -69,7 +81,7 @@ def grid_notes(ladders: tuple[Ladder, Ladder]) -> list[str]:
 def _errors_alone(repeats: Sequence[Repeat], names: Sequence[str]) -> Floats:
     models = [name for name in names if METHODS[name].role == "alone"]
     runs = {name: [run_method(repeat, name) for repeat in repeats] for name in models}
-    return overall_errors(runs[best_on_validation(runs, "alone")])
+    return overall_errors(runs[best_alone(runs)])
 
 
 def _errors_together(

@@ -5,6 +5,7 @@ import polars as pl
 
 from colgame.common.arrays import Ints
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.data.matching import overlaps
 from colgame.data.table import Table
 from colgame.data.target import input_columns
 from colgame.federated.vertical.problem import UNALIGNED
@@ -40,10 +41,14 @@ def join_tables(own: Table, partner: Table, columns: Columns) -> Partnership:
         return Side(name, table, inputs, task, np.ones(len(table), dtype=bool))
 
     names = (own.name, partner.name) if own.name != partner.name else ("first", "second")
+    matches = _matches(own, own_id, partner, partner_id)
+    ids = own.frame[own_id].drop_nulls(), partner.frame[partner_id].drop_nulls()
+    overlap = overlaps(names, [(np.arange(len(column)), column) for column in ids], "user")
+    notes += [note for note in overlap if note.startswith("Warning")][:1]
     return Partnership(
         side(names[0], own, own_id, task),
         side(names[1], partner, partner_id, partner_task),
-        _matches(own, own_id, partner, partner_id),
+        matches,
         tuple(notes),
     )
 

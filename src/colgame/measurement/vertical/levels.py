@@ -1,12 +1,13 @@
 """Which privacy mechanism each party uses, and at which levels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.options import Numbers
 from colgame.curves.guarantee import Guarantee
 from colgame.federated.vertical.protection import (
     LABEL_RESPONSE,
+    PRIVATE_ENCODER,
     PROTECTIONS,
     WITHHOLDING,
     Asset,
@@ -16,19 +17,30 @@ from colgame.measurement.mechanisms import asked_levels
 from colgame.measurement.vertical.partnership import Partnership, Side
 
 _HIGHEST_NOISE_LEVEL = 0.9  # beyond it, a quarter of epsilon is too little for the accountant
+_LABELS_TOO = "; where the partner protects, those labels themselves in place of gradients"
+_EMBEDDINGS_TOO = (
+    "; and embeddings of its features for the other's task, for which any withheld users are "
+    "drawn anew"
+)
 
 
 @dataclass(frozen=True)
 class Ladder:
-    """One party's mechanism with its levels, and what the party has to lose."""
+    """One party's mechanism with its levels, and what the party has to lose.
+
+    Attributes:
+        besides: What else it sends, because of its partner's mechanism or task.
+    """
 
     protection: Protection
     levels: tuple[float, ...]
     asset: Asset
+    besides: str = ""
 
     @property
     def guarantees(self) -> tuple[Guarantee, ...]:
-        return tuple(self.protection.guarantee_at(level, self.asset) for level in self.levels)
+        own = (self.protection.guarantee_at(level, self.asset) for level in self.levels)
+        return tuple(replace(one, shares=one.shares + self.besides) for one in own)
 
 
 def read_ladders(
@@ -40,12 +52,17 @@ def read_ladders(
     partner_levels: Numbers | None,
 ) -> tuple[Ladder, Ladder]:
     default = LABEL_RESPONSE if partnership.task.binary else WITHHOLDING
-    return (
+    own, partner = (
         _ladder(partnership.own, "--", mechanism or default.name, levels),
         _ladder(
             partnership.partner, "--partner-", partner_mechanism or "withholding", partner_levels
         ),
     )
+    if partner.protection is PRIVATE_ENCODER:
+        return replace(own, besides=_LABELS_TOO), partner
+    if partnership.partner.task:
+        return replace(own, besides=_EMBEDDINGS_TOO), replace(partner, besides=_EMBEDDINGS_TOO)
+    return own, partner
 
 
 def _ladder(side: Side, prefix: str, name: str, levels: Numbers | None) -> Ladder:

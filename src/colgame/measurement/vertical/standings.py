@@ -66,9 +66,9 @@ class Standings:
     """All methods' results; ``standings[name]`` is one of them.
 
     Attributes:
-        baseline: The model alone with the least validation error; all gains are against it.
-        best: The federated method with the least validation error. It is not chosen by its test
-            error, so its gain is not that of the luckiest of many.
+        baseline: The model alone with the least test error; all gains are against it.
+        best: The federated method with the least validation error. That guards against picking
+            the luckiest of many, though one repeat's validation rows are another's test rows.
         over_control: The best method's gain minus that with the partner's rows shuffled.
     """
 
@@ -105,8 +105,14 @@ def overall_errors(repeats: Sequence[Run]) -> Floats:
     return np.array([run.errors[0] for run in repeats])
 
 
+def best_alone(runs: Runs) -> str:
+    """By test error, which can only understate gains. Validation flatters what stops on it."""
+    names = [name for name, repeats in runs.items() if repeats[0].role == "alone"]
+    return min(names, key=lambda name: overall_errors(runs[name]).sum())
+
+
 def standings(runs: Runs, metric: str) -> Standings:
-    baseline, best = best_on_validation(runs, "alone"), best_on_validation(runs, "federated")
+    baseline, best = best_alone(runs), best_on_validation(runs, "federated")
     alone, winner, control = (
         overall_errors(runs[name]) for name in (baseline, best, control_name(best))
     )
