@@ -8,8 +8,7 @@ and given the data before the clock does.
 import multiprocessing
 import time
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import product
+from functools import cache, partial
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from colgame import read_ratings
 from colgame.common.compiled import compiled
 from colgame.common.surprise_import import import_surprise
 from colgame.data.parties import form_parties
+from colgame.measurement.designs import Design
 from colgame.measurement.executors import core_count
 from colgame.measurement.laboratory import Laboratory, Request, read_run
 from colgame.measurement.mechanisms import MECHANISMS
@@ -28,7 +28,7 @@ from experiments.timing import hardware
 
 PASSES, RATE, PENALTY = 20, 0.015, 0.04
 MECHANISM = MECHANISMS["bounded-dp"]
-GRID = list(product(np.linspace(0, 0.1, 11).tolist(), repeat=2))
+GRID = Design(MECHANISM, "joint", tuple(np.linspace(0, 0.1, 11).tolist())).request.cells
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def rows_by_party():
     return [np.flatnonzero(trial().training.owners == party) for party in (0, 1)]
 
 
-def peer_error(fit, factors, cell):
+def noisy_values(cell):
     training = trial().training
     values = training.rows.values.copy()
     for party, (level, rows) in enumerate(zip(cell, rows_by_party(), strict=True)):
@@ -74,7 +74,12 @@ def peer_error(fit, factors, cell):
             rng = training.stream("noise", party)
             values[rows] = MECHANISM.protect(values[rows], level, training.scale, rng)
     mean, spread = values.mean(), values.std()
-    b_u, b_i, p, q = fit(training, (values - mean) / spread, factors)
+    return (values - mean) / spread, mean, spread
+
+
+def peer_error(fit, factors, cell):
+    values, mean, spread = noisy_values(cell)
+    b_u, b_i, p, q = fit(trial().training, values, factors)
     errors = []
     for rows in trial().test:
         products = np.einsum("ij,ij->i", p[rows.users], q[rows.items])
@@ -119,9 +124,35 @@ def fit_surprise(training, values, factors):
     return b_u, b_i, p, q
 
 
-def peer_seconds(pool, fit, factors, cells):
+def surprise_as_documented(factors, cell):
+    """Its own loading and scoring, which ``fit_surprise`` and ``peer_error`` go around."""
+    import pandas as pd
+
+    surprise, rows = import_surprise(), trial().training.rows
+    values, mean, spread = noisy_values(cell)
+    frame = pd.DataFrame({"user": rows.users, "item": rows.items, "rating": values})
+    reader = surprise.Reader(rating_scale=((1 - mean) / spread, (5 - mean) / spread))
+    model = surprise.SVD(factors, PASSES, lr_all=RATE, reg_all=PENALTY, random_state=0)
+    model.fit(surprise.Dataset.load_from_df(frame, reader).build_full_trainset())
+    errors = []
+    for test in trial().test:
+        columns = test.users.tolist(), test.items.tolist(), ((test.values - mean) / spread).tolist()
+        predictions = model.test(zip(*columns, strict=True))
+        errors.append(spread * surprise.accuracy.rmse(predictions, verbose=False))
+    return np.mean(errors)
+
+
+# Each with the cells to time for every core, and how many tries to take the best of.
+PEERS = {
+    "Cornac MF": (partial(peer_error, fit_cornac), 4, 3),
+    "Surprise SVD, as documented": (surprise_as_documented, 1, 2),
+    "Surprise SVD, its fit only": (partial(peer_error, fit_surprise), 1, 2),
+}
+
+
+def peer_seconds(pool, error, factors, cells):
     start = time.perf_counter()
-    errors = pool.starmap(peer_error, [(fit, factors, cell) for cell in cells], chunksize=1)
+    errors = pool.starmap(error, [(factors, cell) for cell in cells], chunksize=1)
     return (time.perf_counter() - start) / len(cells), np.array(errors)
 
 
@@ -134,15 +165,15 @@ def compare(pool, factors, cells):
     cores = core_count()
     ours, errors = best_of(3, colgame_seconds, factors, cells, cores)
     row, gaps = [f"{ours:.4f}"], []
-    for fit, each, tries in ((fit_cornac, 4, 3), (fit_surprise, 1, 1)):
+    for error, each, tries in PEERS.values():
         sample = np.linspace(0, len(cells) - 1, min(len(cells), each * cores)).astype(int)
         seconds, theirs = best_of(
-            tries, peer_seconds, pool, fit, factors, [cells[n] for n in sample]
+            tries, peer_seconds, pool, error, factors, [cells[n] for n in sample]
         )
         row.append(f"{seconds:.3f} ({seconds / ours:.{0 if seconds > 20 * ours else 1}f}x)")
         gaps.append(np.abs(theirs - errors[sample]).max())
     print(factors, len(cells), row, gaps, flush=True)
-    return [len(cells), factors, *row, f"{gaps[0]:.4f}, {gaps[1]:.4f}"], ours
+    return [len(cells), factors, *row, f"{max(gaps):.4f}"], ours
 
 
 @compiled
@@ -172,10 +203,9 @@ def prepare_worker():
 
 def main():
     with multiprocessing.get_context("spawn").Pool(core_count(), prepare_worker) as pool:
-        peer_seconds(pool, fit_cornac, 4, GRID[: 2 * core_count()])
         results = [compare(pool, factors, GRID) for factors in (8, 4, 16, 64)]
         results += [compare(pool, factors, GRID[60:61]) for factors in (8, 64)]
-    header = ["Models", "Factors", "colgame", "Cornac MF", "Surprise SVD", "Largest RMSE gaps"]
+    header = ["Models", "Factors", "colgame", *PEERS, "Largest RMSE gap"]
     one_core, _ = best_of(3, colgame_seconds, 8, GRID, 1)
     all_cores, _ = best_of(3, colgame_seconds, 8, GRID, core_count())
     # A step multiplies 5 times for each factor, and 13 times for biases, penalties and scaling.

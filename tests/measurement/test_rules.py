@@ -83,8 +83,9 @@ def test_curves_depend_on_neither_workers_nor_other_cells(small_ratings, mechani
 
 
 @pytest.mark.slow
-def test_more_levels_than_lanes_change_nothing(small_ratings):
-    options = {"protocol": "exchange", "repeats": 1, "cache": False}
+@pytest.mark.parametrize("factors", [8, 50])
+def test_more_levels_than_lanes_change_nothing(small_ratings, factors):
+    options = {"factors": factors, "protocol": "exchange", "repeats": 1, "cache": False}
     many = measure(small_ratings, levels=np.arange(20) / 40, **options)
     few = measure(small_ratings, levels=[15 / 40], **options)
     np.testing.assert_array_equal(few.together, many.together[:, :, ::15, ::15])

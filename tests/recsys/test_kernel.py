@@ -49,7 +49,12 @@ def assert_same(first, second):
 
 @pytest.mark.parametrize(
     ("lanes", "factors"),
-    [(16, 8), (1, 8), pytest.param(8, 5, marks=pytest.mark.slow)],
+    [
+        (16, 8),
+        (1, 8),
+        pytest.param(8, 5, marks=pytest.mark.slow),
+        pytest.param(2, 50, marks=pytest.mark.slow),
+    ],
 )
 def test_every_lane_matches_surprise(versions, lanes, factors):
     fits = []

@@ -20,6 +20,7 @@ from colgame.privacy.mechanism import UNPROTECTED, Mechanism
 from colgame.recsys.learner import Learner
 
 PROTOCOLS = ("joint", "exchange")
+_STRIP = 4
 ALONE = Request(None, (alone_cell(0, 2), alone_cell(1, 2)))
 SIMULATED_NOISE = (
     "Seeded noise simulates what differential privacy costs in accuracy. It is not a way to "
@@ -42,7 +43,13 @@ class Design:
     @property
     def request(self) -> Request:
         """Under exchange that is one cell for each party and level, not one for each pair."""
-        pairs = [self.cells_at(*levels) for levels in product(self.levels, repeat=2)]
+        # In strips, so that the cells of one task need few versions of either party's ratings.
+        strips = (self.levels[at : at + _STRIP] for at in range(0, len(self.levels), _STRIP))
+        pairs = [
+            self.cells_at(first, second)
+            for strip in strips
+            for second, first in product(self.levels, strip)
+        ]
         cells = dict.fromkeys(pair[party] for party in (0, 1) for pair in pairs)
         return Request(self.mechanism, tuple(cells))
 

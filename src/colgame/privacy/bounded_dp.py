@@ -39,7 +39,9 @@ class BoundedDp(ValueMechanism):
     ) -> Floats:
         noise = rng.standard_exponential(len(values), np.float32)
         noise -= rng.standard_exponential(len(values), np.float32)  # the difference is Laplace
-        return np.clip(values + _reach(level, scale) * noise, scale.low, scale.high)
+        noise *= _reach(level, scale)
+        noise += values
+        return noise.clip(scale.low, scale.high, out=noise)
 
     def correct(self, released: Floats, level: float, scale: Scale) -> Floats:
         """Laplace tails have no memory: a clipped value overshot by b on average."""

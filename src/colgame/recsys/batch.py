@@ -13,9 +13,14 @@ from colgame.recsys.model import Factorization
 START_DEVIATION = 0.1
 
 
+def padded(factors: int) -> int:
+    """The next power of two. Factors that start at zero on both sides stay there."""
+    return 1 << (factors - 1).bit_length()
+
+
 def most_lanes(factors: int) -> int:
-    """Wider rows spill out of the registers and the cache, so more factors get fewer lanes."""
-    return native_lanes() if factors <= 8 else 8
+    """A user's factors should fill eight registers; wider rows spill, and run at half speed."""
+    return max(1, native_lanes() * 8 // max(8, padded(factors)))
 
 
 def train_all(
@@ -30,7 +35,7 @@ def train_all(
     most = most_lanes(factors)
     for first in range(0, len(fits), most):
         batch = fits[first : first + most]
-        lanes = 1 if len(batch) == 1 else 8 if len(batch) <= 8 else most
+        lanes = 1 if len(batch) == 1 else most // 2 if len(batch) <= most // 2 else most
         yield from train_batch(versions, batch, start, epochs=epochs, lanes=lanes)
 
 
@@ -88,8 +93,7 @@ def _only_used_versions(versions: Versions, columns: Floats) -> tuple[Floats, Fl
 
 def _side(start: Floats, lanes: int) -> kernel.Side:
     count, factors = start.shape
-    # Padded to a power of two. Factors that start at zero on both sides stay there.
-    repeated = aligned_zeros(count, 1 << (factors - 1).bit_length(), lanes)
+    repeated = aligned_zeros(count, padded(factors), lanes)
     repeated[:, :factors] = start[:, :, None]
     return kernel.Side(
         repeated.reshape(count, -1), aligned_zeros(count, lanes), aligned_zeros(count, lanes)

@@ -24,6 +24,7 @@ from colgame.recsys.lanes import (
     load,
     multiply_add,
     pick,
+    prefetch,
     store,
     sum_factors,
     zero_where_nan,
@@ -31,6 +32,7 @@ from colgame.recsys.lanes import (
 
 # Rows of the matrix of settings, which has one column for each lane.
 MEAN, INVERSE_SPREAD, RATE, PENALTY, PRIOR, BIAS_PENALTY, BIAS_PRIOR = range(7)
+_AHEAD = np.uint64(4)  # rows; about as long as a fetch from the last cache takes
 
 
 class Stream(NamedTuple):
@@ -92,6 +94,11 @@ def train_one_pass(
         k_u, l_u = _penalties(settings, load(user_rarity, user, lanes), lanes)
         while row < end and users[row] == user:
             item, owner = items[row], owners[row]
+            coming = items[min(row + _AHEAD, end - np.uint64(1))]
+            prefetch(item_factors, coming, factors)
+            prefetch(item_biases, coming, lanes)
+            prefetch(item_rarity, coming, lanes)
+
             q, b_i = load(item_factors, item, factors), load(item_biases, item, lanes)
             k_i, l_i = _penalties(settings, load(item_rarity, item, lanes), lanes)
             rating = pick(versions, row, load(columns, owner, lanes))

@@ -199,6 +199,22 @@ def load(_: Any, matrix: Any, row: Any, size: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, size: Any) -> Any:
+    """Start to bring a row into the cache, for a later ``load``."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = _row(context, builder, signature, arguments, ir.VectorType(_FLOAT, size.count))
+        start = builder.bitcast(start, cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [start.type, _INT, _INT, _INT])
+        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        for_writing, keep, as_data = _INT(1), _INT(3), _INT(1)
+        for offset in range(0, 4 * size.count, CACHE_LINE):
+            builder.call(hint, [builder.gep(start, [_INT(offset)]), for_writing, keep, as_data])
+
+    return types.void(matrix, row, size), generate
+
+
+@intrinsic
 def store(_: Any, matrix: Any, row: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         place = _row(context, builder, signature, arguments, arguments[2].type)
