@@ -206,8 +206,9 @@ def main():
         results = [compare(pool, factors, GRID) for factors in (8, 4, 16, 64)]
         results += [compare(pool, factors, GRID[60:61]) for factors in (8, 64)]
     header = ["Models", "Factors", "colgame", *PEERS, "Largest RMSE gap"]
-    one_core, _ = best_of(3, colgame_seconds, 8, GRID, 1)
-    all_cores, _ = best_of(3, colgame_seconds, 8, GRID, core_count())
+    # In turns, so that a slow spell of a shared machine hits both alike.
+    turns = [[colgame_seconds(8, GRID, jobs)[0] for jobs in (1, core_count())] for _ in range(7)]
+    one_core, all_cores = np.median(turns, axis=0)
     # A step multiplies 5 times for each factor, and 13 times for biases, penalties and scaling.
     steps = len(trial().training.rows) * PASSES
     limit = steps * (5 * 8 + 13) * seconds_a_multiplication() / native_lanes()
@@ -215,9 +216,10 @@ def main():
         "performance.md",
         "peers",
         f"{markdown_table(header, [row for row, _ in results])}\n\n"
-        f"At 8 factors, {core_count()} cores give {one_core / all_cores:.2f}x one. One core takes "
-        f"{one_core * 1e3:.1f} ms a model, where its multiplications alone, at the processor's "
-        f"measured peak, take {limit * 1e3:.1f} ms: {limit / one_core:.0%} of the limit.\n\n"
+        f"At 8 factors, {core_count()} cores give {one_core / all_cores:.2f}x one (medians of 7). "
+        f"One core takes {one_core * 1e3:.1f} ms a model, where its multiplications alone, at the "
+        f"processor's measured peak, take {limit * 1e3:.1f} ms: {limit / one_core:.0%} of the "
+        "limit.\n\n"
         f"Hardware: {hardware()}.",
     )
 
