@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from colgame.common.errors import ColgameError
+from colgame.common.printable import printable
 from colgame.common.version import VERSION
 
 # Each is a module here with a ``command``; the summaries spare ``--help`` from importing them.
@@ -41,8 +42,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except ColgameError as error:
-            shown = (c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in str(error))
-            click.echo(f"Error: {''.join(shown)}", err=True)
+            click.echo(f"Error: {printable(str(error))}", err=True)
             sys.exit(2)
         except MemoryError:
             click.echo("Error: out of memory. Use less data, or fewer --jobs.", err=True)

@@ -28,7 +28,7 @@ from colgame.measurement.vertical.ratings import PartlyShared
 from colgame.measurement.vertical.standings import Runs, Standings, gain_over, standings
 from colgame.planning.compare_ranking import exposure, leading, refused_by_the_game
 from colgame.planning.compare_result import Comparison
-from colgame.planning.vertical_terms import GAME_OPTIONS, checked_game_options
+from colgame.planning.game_options import GAME_OPTIONS, checked_game_options
 from colgame.privacy.mechanism import UNPROTECTED
 
 _EMBEDDINGS = Guarantee(shares="embeddings of its user factors", leaks="each shared user's taste")

@@ -29,11 +29,10 @@ from colgame.measurement.self_division.partner import (
 from colgame.planning import statements
 from colgame.planning.candidates import choose_designs, choose_mechanisms, implied_limit, suiting
 from colgame.planning.confirmation import confirm, fresh_repeats, with_gains_from
+from colgame.planning.game_options import GAME_OPTIONS, TERMS
 from colgame.planning.ranking import best_arrangement
 from colgame.planning.result import Arrangement, Confirmation, Plan, central, middle_size
 
-_TERMS = frozenset(read_terms.__kwdefaults__ or ())
-_GAME = _TERMS | {"mixed", "smooth"}
 _DESIGN = ("protect", "mechanism", "protocol", "levels", "epsilons")
 _PARTIES = ("split", "by", "holdout")
 
@@ -76,14 +75,14 @@ class _Job:
 def make_plan(sources: Sequence[Any], options: dict[str, Any]) -> Plan:
     """``options`` are those of ``colgame.plan``. All are checked before the data is read."""
     reading, running, unseen, game, design, parties = sort_options(
-        options, READER_OPTIONS, RUN_OPTIONS, PARTNER_OPTIONS, _GAME, _DESIGN, _PARTIES
+        options, READER_OPTIONS, RUN_OPTIONS, PARTNER_OPTIONS, GAME_OPTIONS, _DESIGN, _PARTIES
     )
     asked = asked_levels(design.get("levels"), design.get("epsilons"))
     implied = None if "max_epsilon" in game else implied_limit(design.get("protect"), asked)
     if implied is not None:
         game["max_epsilon"] = implied
-    terms = read_terms(**{name: value for name, value in game.items() if name in _TERMS})
-    game |= {name: getattr(terms, name) for name in game.keys() & _TERMS}  # as parsed
+    terms = read_terms(**{name: value for name, value in game.items() if name in TERMS})
+    game |= {name: getattr(terms, name) for name in game.keys() & TERMS}  # as parsed
     run, partners = read_run(**running), read_partners(**unseen)
     mechanisms, protect = choose_mechanisms(design.get("mechanism"), design.get("protect"))
     designs = choose_designs(

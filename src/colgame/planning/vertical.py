@@ -17,8 +17,8 @@ from colgame.measurement.vertical.levels import read_ladders
 from colgame.measurement.vertical.partnership import Columns, Partnership
 from colgame.measurement.vertical.standings import standings
 from colgame.measurement.vertical.trial import check_size, column_notes, table_trial
+from colgame.planning.game_options import checked_game_options
 from colgame.planning.vertical_result import Vertical
-from colgame.planning.vertical_terms import checked_game_options
 
 
 def vertical(

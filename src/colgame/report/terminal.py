@@ -8,6 +8,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from colgame.common.printable import printable
 from colgame.report.blocks import Block, Bullets, Caution, Grid, Lead
 
 _PIPED_WIDTH = 120
@@ -16,8 +17,7 @@ _STYLES: dict[type, str] = {Lead: "bold", Caution: "bold yellow"}
 
 def as_text(content: str, style: str = "") -> Text:
     """Text that is neither markup nor a control sequence, wherever it came from."""
-    shown = (char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in content)
-    return Text("".join(shown), style=style)
+    return Text(printable(content), style=style)
 
 
 def show(blocks: Iterable[Block], console: Console | None = None) -> None:

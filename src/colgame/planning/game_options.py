@@ -1,4 +1,4 @@
-"""The options of the game that ``vertical`` and ``compare`` pass on to ``solve``."""
+"""The options of the game that ``plan``, ``vertical`` and ``compare`` pass on to ``solve``."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,12 +6,12 @@ from typing import Any
 from colgame.game.terms import read_terms
 from colgame.measurement.inputs import sort_options
 
-_TERMS = frozenset(read_terms.__kwdefaults__ or ())
-GAME_OPTIONS = _TERMS | {"mixed", "smooth"}
+TERMS = frozenset(read_terms.__kwdefaults__ or ())
+GAME_OPTIONS = TERMS | {"mixed", "smooth"}
 
 
 def checked_game_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Those that are set, once they are known to be good: nobody should wait for that news."""
-    terms, others = sort_options(options, _TERMS, GAME_OPTIONS - _TERMS)
+    terms, others = sort_options(options, TERMS, GAME_OPTIONS - TERMS)
     read_terms(**terms)
     return {**terms, **others}
