@@ -25,6 +25,7 @@ from colgame.recsys.lanes import (
     multiply_add,
     pick,
     prefetch,
+    read_ahead,
     store,
     sum_factors,
     zero_where_nan,
@@ -32,7 +33,8 @@ from colgame.recsys.lanes import (
 
 # Rows of the matrix of settings, which has one column for each lane.
 MEAN, INVERSE_SPREAD, RATE, PENALTY, PRIOR, BIAS_PENALTY, BIAS_PRIOR = range(7)
-_AHEAD = np.uint64(4)  # rows; about as long as a fetch from the last cache takes
+# In rows: about as long as a fetch takes from the last cache, and from memory.
+_SOON, _LATER = np.uint64(8), np.uint64(96)
 
 
 class Stream(NamedTuple):
@@ -94,10 +96,12 @@ def train_one_pass(
         k_u, l_u = _penalties(settings, load(user_rarity, user, lanes), lanes)
         while row < end and users[row] == user:
             item, owner = items[row], owners[row]
-            coming = items[min(row + _AHEAD, end - np.uint64(1))]
-            prefetch(item_factors, coming, factors)
-            prefetch(item_biases, coming, lanes)
-            prefetch(item_rarity, coming, lanes)
+            # Among so many scattered reads, the processor does not foresee even the stream.
+            read_ahead((users, items, owners, versions), row + _LATER)
+            soon = min(row + _SOON, end - np.uint64(1))
+            prefetch(item_side, items[soon], (factors, lanes, lanes))
+            if users[soon] != user:
+                prefetch(user_side, users[soon], (factors, lanes, lanes))
 
             q, b_i = load(item_factors, item, factors), load(item_biases, item, lanes)
             k_i, l_i = _penalties(settings, load(item_rarity, item, lanes), lanes)

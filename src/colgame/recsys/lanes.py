@@ -198,20 +198,44 @@ def load(_: Any, matrix: Any, row: Any, size: Any) -> Any:
     return _Vector(size.count)(matrix, row, size), generate
 
 
+def _hint(builder: Any, start: Any, size: int, *, reused: bool) -> None:
+    """Ask for ``size`` bytes. What is ``reused`` will be written to, and should stay cached."""
+    start = builder.bitcast(start, cgutils.voidptr_t)
+    shape = ir.FunctionType(ir.VoidType(), [start.type, _INT, _INT, _INT])
+    hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+    for_writing, locality, as_data = _INT(int(reused)), _INT(3 if reused else 0), _INT(1)
+    for offset in range(0, size, CACHE_LINE):
+        builder.call(hint, [builder.gep(start, [_INT(offset)]), for_writing, locality, as_data])
+
+
+def _unpacked(context: Any, builder: Any, kinds: Any, arrays: Any) -> list[Any]:
+    pairs = zip(kinds, cgutils.unpack_tuple(builder, arrays), strict=True)
+    return [context.make_array(kind)(context, builder, array) for kind, array in pairs]
+
+
 @intrinsic
-def prefetch(_: Any, matrix: Any, row: Any, size: Any) -> Any:
-    """Start to bring a row into the cache, for a later ``load``."""
+def prefetch(_: Any, matrices: Any, row: Any, sizes: Any) -> Any:
+    """Start to bring one row of each matrix into the cache, for a later ``load``."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = _row(context, builder, signature, arguments, ir.VectorType(_FLOAT, size.count))
-        start = builder.bitcast(start, cgutils.voidptr_t)
-        shape = ir.FunctionType(ir.VoidType(), [start.type, _INT, _INT, _INT])
-        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        for_writing, keep, as_data = _INT(1), _INT(3), _INT(1)
-        for offset in range(0, 4 * size.count, CACHE_LINE):
-            builder.call(hint, [builder.gep(start, [_INT(offset)]), for_writing, keep, as_data])
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        unpacked = _unpacked(context, builder, matrices, arguments[0])
+        for matrix, size in zip(unpacked, sizes, strict=True):
+            offset = builder.mul(arguments[1], arguments[1].type(size.count))
+            _hint(builder, builder.gep(matrix.data, [offset]), 4 * size.count, reused=True)
 
-    return types.void(matrix, row, size), generate
+    return types.void(matrices, types.intp, sizes), generate
+
+
+@intrinsic
+def read_ahead(_: Any, arrays: Any, row: Any) -> Any:
+    """Start to fetch one row of arrays that are read once, in order. It may lie past their end."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        for array in _unpacked(context, builder, arrays, arguments[0]):
+            offset = builder.mul(arguments[1], builder.extract_value(array.strides, 0))
+            _hint(builder, cgutils.pointer_add(builder, array.data, offset), 1, reused=False)
+
+    return types.void(arrays, types.uintp), generate
 
 
 @intrinsic
