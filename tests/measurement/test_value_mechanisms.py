@@ -32,6 +32,13 @@ def test_contract(name, level):
     assert guarantee.leaks
 
 
+@pytest.mark.parametrize("name", ALL)
+def test_a_level_is_released_alike_whichever_others_are_asked_for(name):
+    values, levels = np.resize(np.arange(1, 6, dtype=np.float32), COUNT), [0.4, 0.1, 0.7]
+    together = list(MECHANISMS[name].releases(values, levels, STARS, np.random.default_rng(0)))
+    np.testing.assert_array_equal(together, [release(name, values, level) for level in levels])
+
+
 def test_suppression_drops_its_share_and_levels_nest():
     light, heavy = (np.isnan(release("suppression", 3, level)) for level in (0.2, 0.6))
     assert (light.mean(), heavy.mean()) == pytest.approx((0.2, 0.6), abs=0.005)

@@ -67,10 +67,9 @@ def _release(
         if mechanism is None or not own:
             continue
         rows = np.flatnonzero(training.owners == party)
-        values = training.rows.values[rows]
-        for (level, corrected), column in own.items():
-            rng = training.stream("noise", party)
-            released = mechanism.protect(values, level, training.scale, rng)
+        levels, rng = [level for level, _ in own], training.stream("noise", party)
+        releases = mechanism.releases(training.rows.values[rows], levels, training.scale, rng)
+        for ((level, corrected), column), released in zip(own.items(), releases, strict=True):
             if corrected:
                 released = mechanism.correct(released, level, training.scale)
             versions.table[rows, column] = released

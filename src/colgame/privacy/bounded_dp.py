@@ -5,6 +5,7 @@ b = width / epsilon is epsilon-DP for that value. Clipping is post-processing an
 """
 
 import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -37,11 +38,17 @@ class BoundedDp(ValueMechanism):
     def protect(
         self, values: Floats, level: float, scale: Scale, rng: np.random.Generator
     ) -> Floats:
+        return next(self.releases(values, [level], scale, rng))
+
+    def releases(
+        self, values: Floats, levels: Sequence[float], scale: Scale, rng: np.random.Generator
+    ) -> Iterator[Floats]:
         noise = rng.standard_exponential(len(values), np.float32)
         noise -= rng.standard_exponential(len(values), np.float32)  # the difference is Laplace
-        noise *= _reach(level, scale)
-        noise += values
-        return noise.clip(scale.low, scale.high, out=noise)
+        for level in levels:
+            released = noise * np.float32(_reach(level, scale))
+            released += values
+            yield released.clip(scale.low, scale.high, out=released)
 
     def correct(self, released: Floats, level: float, scale: Scale) -> Floats:
         """Laplace tails have no memory: a clipped value overshot by b on average."""

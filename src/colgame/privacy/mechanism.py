@@ -1,6 +1,8 @@
 """What a privacy mechanism is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,6 +74,12 @@ class ValueMechanism(Mechanism):
 
         ``rng`` starts alike at every level, so drawing the same numbers from it pairs the cells.
         """
+
+    def releases(
+        self, values: Floats, levels: Sequence[float], scale: Scale, rng: np.random.Generator
+    ) -> Iterator[Floats]:
+        """What ``protect`` gives at each level. Override it to draw the numbers only once."""
+        return (self.protect(values, level, scale, deepcopy(rng)) for level in levels)
 
     def correct(self, released: Floats, level: float, scale: Scale) -> Floats:
         """The released values as a receiver that knows the mechanism should read them."""

@@ -6,6 +6,7 @@ value. A continuous scale is first cut into equal bins, each released as its cen
 """
 
 import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -40,13 +41,19 @@ class RandomizedResponse(ValueMechanism):
     def protect(
         self, values: Floats, level: float, scale: Scale, rng: np.random.Generator
     ) -> Floats:
-        noise = self.noise(level, scale)
+        return next(self.releases(values, [level], scale, rng))
+
+    def releases(
+        self, values: Floats, levels: Sequence[float], scale: Scale, rng: np.random.Generator
+    ) -> Iterator[Floats]:
+        choices = scale.steps or BINS
         step = scale.width / (scale.steps - 1 if scale.steps else BINS)
         first = scale.low if scale.steps else scale.low + step / 2
-        true = np.clip(np.rint((values - first) / step), 0, noise.choices - 1)
-        replaced = rng.random(len(values), np.float32) < noise.replaced
-        drawn = rng.integers(noise.choices, size=len(values), dtype=np.uint8)
-        return first + step * np.where(replaced, drawn, true)
+        true = np.clip(np.rint((values - first) / step), 0, choices - 1)
+        chances = rng.random(len(values), np.float32)
+        drawn = rng.integers(choices, size=len(values), dtype=np.uint8)
+        for level in levels:
+            yield first + step * np.where(chances < self.noise(level, scale).replaced, drawn, true)
 
     def noise(self, level: float, scale: Scale) -> Noise:
         choices = scale.steps or BINS
