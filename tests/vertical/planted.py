@@ -113,14 +113,59 @@ def two_views():
     return trial_of(*sides, labels.astype(float), labelled=80, aligned=1500)
 
 
-def redundant_columns():
-    """Each side has 400 faint readings of one cause, and 2,000 rows to itself; 40 have a label."""
-    random, count = np.random.default_rng(0), HELD_OUT + 4040
-    causes = random.normal(size=(2, count, 1))
-    readings = 0.2 * causes * random.choice([-1, 1], 400) + random.normal(size=(2, count, 400))
-    sides = (features(numbers=side) for side in readings)
-    labels = coin(random, 3 * causes.sum(axis=0)[:, 0])
-    return trial_of(*sides, labels, labelled=40, aligned=40, partner_only=2000)
+def two_kinds_of_shop():
+    """300 shops, seen under three times each, are good or bad. The partner knows which."""
+    random, count = np.random.default_rng(0), HELD_OUT + 800
+    shop = random.integers(300, size=count)
+    good = 2.0 * (shop % 2) - 1
+    sides = features(codes=shop), features(numbers=np.c_[2 * good, -2 * good])
+    return trial_of(*sides, coin(random, 1.2 * good), labelled=800, aligned=800)
+
+
+def predictable_partner():
+    """The partner's fact follows from a user's group, of 16. Only 12 rows have a label.
+
+    The other 2,000 shared rows show which group has which fact, to a model that looks at pairs.
+    """
+    random, count = np.random.default_rng(0), HELD_OUT + 2012
+    group = random.integers(16, size=count)
+    fact = 2.0 * (group % 2) - 1
+    sides = features(numbers=random.normal(size=(16, 6))[group]), features(numbers=fact)
+    return trial_of(*sides, coin(random, 5 * fact), labelled=12, aligned=2012, held_out_aligned=0.5)
+
+
+def words_of_a_class():
+    """A row is four of its class's 100 words a side, and the 40 labelled rows miss most words.
+
+    A known word gives away the class of a row without a label, and so that of its other words.
+    """
+    random, count = np.random.default_rng(0), HELD_OUT + 3040
+    labels = random.integers(2, size=count)
+    return _with_private_rows(
+        2 * random.integers(100, size=(2, count, 4)) + labels[:, None], labels, 40
+    )
+
+
+def faint_habits():
+    """Users are of four types. Each of a side's 30 columns shows the type's habit 30% of the time.
+
+    The 20 labelled rows cannot tell habits from chance. The others show which values go together.
+    """
+    random, count = np.random.default_rng(0), HELD_OUT + 3020
+    kind = random.integers(4, size=count)
+    habits = random.integers(16, size=(2, 4, 30))[:, kind]
+    chance = random.integers(16, size=habits.shape)
+    codes = np.where(random.random(habits.shape) < 0.3, habits, chance)
+    return _with_private_rows(codes, kind % 2, 20)
+
+
+def _with_private_rows(codes, labels, shared):
+    """Only the ``shared`` training rows have labels, and each side has 1,500 more to itself."""
+    sides = (features(codes=side) for side in codes)
+    trial = trial_of(
+        *sides, labels.astype(float), labelled=shared, aligned=shared, partner_only=1500
+    )
+    return changed(trial, partner_labels=np.full(len(labels), np.nan))
 
 
 def neighbourhoods(*, known_to):
@@ -148,6 +193,18 @@ def neighbourhoods(*, known_to):
 
 def changed(trial, **fields):
     return replace(trial, problem=replace(trial.problem, **fields))
+
+
+def with_unrelated_columns(trial):
+    """Each column is shuffled by itself over the unaligned rows, which then show no pattern."""
+    problem, random = trial.problem, np.random.default_rng(0)
+
+    def scrambled(side):
+        codes = side.codes.copy()
+        codes[~problem.aligned] = random.permuted(codes[~problem.aligned], axis=0)
+        return replace(side, codes=codes)
+
+    return changed(trial, features=scrambled(problem.features), partner=scrambled(problem.partner))
 
 
 def without_labels(trial, rows):

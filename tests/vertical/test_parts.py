@@ -12,15 +12,16 @@ from colgame import ColgameError
 from colgame.federated.vertical import jpl
 from colgame.federated.vertical.completion import fit_generator
 from colgame.federated.vertical.fedmix import Mixer, labelled_unaligned
+from colgame.federated.vertical.local import LocalNetwork
 from colgame.federated.vertical.loop import Setting, train
-from colgame.federated.vertical.model import with_second_chance
+from colgame.federated.vertical.model import fitted, with_second_chance
 from colgame.federated.vertical.networks import WIDTH
 from colgame.federated.vertical.parties import Inputs
 from colgame.federated.vertical.refer import attend
 from colgame.federated.vertical.retrieval import neighbour_records
 from colgame.federated.vertical.splitnn import SplitNetwork, zero_fill_at
 from colgame.measurement.vertical.runs import prepare
-from tests.vertical.planted import neighbourhoods, telling_partner
+from tests.vertical.planted import neighbourhoods, telling_partner, two_kinds_of_shop
 
 
 @pytest.fixture(autouse=True)
@@ -137,11 +138,24 @@ def test_the_mixer_picks_rows_by_its_strategy(bench, one_party):
 
 
 @pytest.mark.slow
-def test_the_generator_learns_what_the_partner_would_say():
+@pytest.mark.parametrize("scale", [1.0, 0.01])
+def test_the_generator_learns_what_the_partner_would_say(scale):
     cause = torch.randn(1000, 1)
-    own, partner = cause * torch.randn(WIDTH), cause * torch.randn(WIDTH)
-    generated = fit_generator(own, partner)(torch.cat([own, torch.randn(1000, 8)], 1))
+    own, partner = 1 + scale * cause * torch.randn(WIDTH), cause * torch.randn(WIDTH)
+    generated = fit_generator(own, partner)(own, torch.randn(1000, 8))
     assert (generated - partner).square().mean() < 0.2 * partner.square().mean()
+
+
+@pytest.mark.slow
+def test_a_network_that_the_default_setting_kills_is_fitted_at_a_gentler_one():
+    bench = prepare(two_kinds_of_shop()).bench
+
+    def fit(setting):
+        return fitted(LocalNetwork(bench), bench.active.labelled, setting)
+
+    default = bench.architecture.start
+    assert fit(default).error > 0.685
+    assert with_second_chance(bench, fit, default).error < 0.675
 
 
 @pytest.mark.slow

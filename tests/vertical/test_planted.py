@@ -9,6 +9,7 @@ import torch
 
 from colgame.federated.vertical import (
     autoencoder,
+    completion,
     distillation,
     fedmix,
     jpl,
@@ -26,14 +27,22 @@ from tests.vertical import planted
 
 pytestmark = pytest.mark.slow
 
+ALL, UNALIGNED = 0, 2
+IMITATIONS = ("Student.logit_imitation", "aligned_feature_loss")
+NO_ROWS = Pool(torch.zeros(0, dtype=torch.int64), torch.zeros(0))
+
 
 @cache
 def repeat_of(build, **options):
     return prepare(build(**options))
 
 
-def gain(repeat, name, baseline):
-    return 1 - run_method(repeat, name).errors[0] / run_method(repeat, baseline).errors[0]
+def error(repeat, name, users=ALL):
+    return run_method(repeat, name).errors[users]
+
+
+def gain(repeat, name, baseline, users=ALL):
+    return 1 - error(repeat, name, users) / error(repeat, baseline, users)
 
 
 def again(repeat, *, keeping, problem=None):
@@ -46,6 +55,11 @@ def again(repeat, *, keeping, problem=None):
 def shuffled(repeat):
     problem = with_shuffled_partner(repeat.trial.problem, np.random.default_rng(0))
     return again(repeat, keeping=local, problem=problem)
+
+
+def patternless(repeat):
+    problem = planted.with_unrelated_columns(repeat.trial).problem
+    return again(repeat, keeping=splitnn.splitnn, problem=problem)
 
 
 @pytest.mark.parametrize("name", ["splitnn", "zero-fill", "centralised"])
@@ -63,22 +77,40 @@ def test_filling_gains_from_unaligned_rows(name):
     assert gain(again(repeat, keeping=splitnn.splitnn, problem=problem), name, "splitnn") < 0.08
 
 
+def test_completion_gains_from_its_trained_generator(monkeypatch):
+    repeat = repeat_of(planted.predictable_partner)
+    assert gain(repeat, "completion", "zero-fill", UNALIGNED) > 0.5
+    monkeypatch.setattr(completion, "_GENERATOR_STEPS", 0)
+    untrained = error(again(repeat, keeping=splitnn.splitnn), "completion", UNALIGNED)
+    assert untrained > 0.75 * error(repeat, "zero-fill", UNALIGNED)
+
+
 @pytest.mark.parametrize("name", ["fedmix", "fedmix-oa"])
 def test_fedmix_gains_from_unaligned_rows_and_not_from_mixup_alone(name, monkeypatch):
     repeat = repeat_of(planted.scarce_overlap)
     full = gain(repeat, name, "splitnn")
-    nothing = Pool(torch.zeros(0, dtype=torch.int64), torch.zeros(0))
-    monkeypatch.setattr(fedmix, "labelled_unaligned", lambda _: (nothing, nothing))
-    monkeypatch.setattr(fedmix, "seasoned", lambda *_: (nothing, nothing))
+    monkeypatch.setattr(fedmix, "labelled_unaligned", lambda _: (NO_ROWS, NO_ROWS))
+    monkeypatch.setattr(fedmix, "seasoned", lambda *_: (NO_ROWS, NO_ROWS))
     assert full > 0.15
     assert gain(again(repeat, keeping=splitnn.splitnn), name, "splitnn") < full - 0.08
+
+
+def test_fedmix_gains_from_seasoning(monkeypatch):
+    repeat = repeat_of(planted.words_of_a_class)
+    # Mixing can help by itself, so the baseline may mix too.
+    with monkeypatch.context() as patch:
+        patch.setattr(fedmix, "seasoned", lambda *_: (NO_ROWS, NO_ROWS))
+        unseasoned = error(again(repeat, keeping=splitnn.splitnn), "fedmix")
+    baseline = min(unseasoned, error(repeat, "splitnn"))
+    assert error(repeat, "fedmix") < 0.5 * baseline
+    assert error(patternless(repeat), "fedmix") > 0.8 * baseline
 
 
 def test_seasoning_labels_rows_rightly_where_the_printed_rule_would_not():
     repeat = repeat_of(planted.common_cause)
     active, truth = repeat.bench.active, torch.as_tensor(repeat.trial.truth)
     network, rows = repeat.bench.once(mpd.pretrained_splitnn).model, active.unlabelled
-    for pool in repeat.bench.seeded(seasoned, network, rows, active.links[rows]):
+    for pool in repeat.bench.seeded(seasoned, network, rows, active.links[rows], 1.0):
         assert len(pool.rows) == len(rows) // 2
         assert (pool.labels.round() == truth[pool.rows]).float().mean() > 0.9
 
@@ -131,6 +163,24 @@ def test_jpl_gains_from_imitating_the_partner(monkeypatch):
     assert gain(again(repeat, keeping=splitnn.splitnn), "jpl", "local") < 0.02
 
 
+@cache
+def jpl_auc(*imitations):
+    """With only these ways to learn of the partner. Log loss would also reward mere caution."""
+    repeat = repeat_of(planted.two_kinds_of_shop)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(jpl, "WEIGHTS", (jpl.Weights(logit=1, feature=10, rank=0),))
+        for term in set(IMITATIONS) - set(imitations):
+            patch.setattr(f"{jpl.__name__}.{term}", lambda *_: 0)
+        return run_method(again(repeat, keeping=splitnn.splitnn), "jpl").aucs[ALL]
+
+
+@pytest.mark.parametrize("term", IMITATIONS)
+def test_jpl_gains_from_either_imitation_by_itself(term):
+    alone = run_method(repeat_of(planted.two_kinds_of_shop), "local").aucs[ALL]
+    assert jpl_auc(term) > alone + 0.02
+    assert jpl_auc(term) > jpl_auc() + 0.02
+
+
 @pytest.mark.parametrize(("known_to", "least"), [("partner", 0.4), ("label holder", 0.08)])
 def test_refer_gains_from_cross_party_and_from_local_retrieval(known_to, least, monkeypatch):
     repeat = repeat_of(planted.neighbourhoods, known_to=known_to)
@@ -144,9 +194,10 @@ def test_refer_gains_from_cross_party_and_from_local_retrieval(known_to, least, 
 
 
 def test_the_autoencoder_gains_from_pre_training(monkeypatch):
-    repeat = repeat_of(planted.redundant_columns)
-    full = gain(repeat, "autoencoder", "splitnn")
-    assert full > 0.1
-    # The slower of the two fine-tuning rates helps by itself, so some of the gain stays.
-    monkeypatch.setattr(autoencoder, "train", lambda *_, **__: None)
-    assert gain(again(repeat, keeping=splitnn.splitnn), "autoencoder", "splitnn") < full - 0.06
+    repeat = repeat_of(planted.faint_habits)
+    # The slower fine-tuning rate can help by itself, so the baseline gets to try it too.
+    with monkeypatch.context() as patch:
+        patch.setattr(autoencoder, "train", lambda *_, **__: None)
+        untrained = error(again(repeat, keeping=splitnn.splitnn), "autoencoder")
+    misled = error(patternless(repeat), "autoencoder")
+    assert error(repeat, "autoencoder") < 0.75 * min(error(repeat, "splitnn"), untrained, misled)

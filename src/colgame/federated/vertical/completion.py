@@ -5,6 +5,8 @@ embeddings of a trained SplitNN. It then trains on all its labelled rows, with t
 there is one and a generated one elsewhere. B's bottom stays frozen, so that both mean the same.
 """
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -20,6 +22,8 @@ _GENERATOR_STEPS = 150
 _CRITIC_STEPS = 5
 _GRADIENT_PENALTY = 10.0
 _BATCH = 128
+_RIDGE = 0.01  # of the mean variance: fainter directions of hA are not blown up to full size
+_TINY = 1e-12
 
 
 class _Completed(LocalNetwork):
@@ -42,7 +46,7 @@ def completion(bench: Bench) -> Fit[_Completed]:
     noise = torch.randn(len(active.labels), _NOISE)
 
     def complete(asked: Tensor) -> Tensor:
-        generated = generator(torch.cat([teacher.own_embedding(asked), noise[asked]], 1))
+        generated = generator(teacher.own_embedding(asked), noise[asked])
         return teacher.partner_embedding(asked).where(active.is_aligned(asked)[:, None], generated)
 
     sent = torch.zeros(len(active.labels), WIDTH)
@@ -54,8 +58,26 @@ def completion(bench: Bench) -> Fit[_Completed]:
     )
 
 
-def fit_generator(own: Tensor, partner: Tensor) -> nn.Module:
-    """A network from [hA; noise] to hB, fitted to these pairs."""
+def fit_generator(own: Tensor, partner: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
+    """A function from hA and noise to hB, fitted to these pairs.
+
+    The critic's slope is bounded, so it overlooks whatever varies little, as hA does where the
+    partner tells most. The GAN therefore sees hA whitened, and hB with a total variance of 1.
+    """
+    own_mean, partner_mean = own.mean(0), partner.mean(0)
+    variances, directions = torch.linalg.eigh(own.T.cov(correction=0))
+    whitening = directions / (variances.abs() + _RIDGE * variances.mean() + _TINY).sqrt()
+    spread = (partner.var(0, correction=0).sum() + _TINY).sqrt()
+    network = _fit_gan((own - own_mean) @ whitening, (partner - partner_mean) / spread)
+
+    def generate(given: Tensor, noise: Tensor) -> Tensor:
+        inputs = torch.cat([(given - own_mean) @ whitening, noise], 1)
+        return partner_mean + spread * network(inputs)
+
+    return generate
+
+
+def _fit_gan(own: Tensor, partner: Tensor) -> nn.Module:
     generator, critic = perceptron(WIDTH + _NOISE, HIDDEN, WIDTH), perceptron(2 * WIDTH, HIDDEN, 1)
     generator_steps, critic_steps = (
         torch.optim.Adam(network.parameters(), 0.003, betas=(0.5, 0.9), fused=True)

@@ -118,7 +118,8 @@ def _fedmix(bench: Bench, *, one_party: bool) -> Predictor:
     own_rest = active.unaligned(active.unlabelled)
     partner_rest = bench.passive.own_rows[~torch.isin(bench.passive.own_rows, partner.rows)]
     if len(own_rest) or len(partner_rest):
-        own_extra, partner_extra = seasoned(mixer, own_rest, partner_rest)
+        slope, _ = mixer.calibration(evaluate(mixer, mixer.validation))
+        own_extra, partner_extra = seasoned(mixer, own_rest, partner_rest, float(slope))
         mixer.unaligned = own.joined(own_extra), partner.joined(partner_extra)
         fitted(mixer, rows, mixed.setting)
     slope, intercept = mixer.calibration(evaluate(mixer, mixer.validation))

@@ -79,7 +79,7 @@ class Student(LocalNetwork):
 
         logit = cross_entropy(batch.federated, labels)
         logit = logit + cross_entropy(self.auxiliary(batch.imitated), labels)
-        logit = logit + self._logit_imitation(aligned, real, self.targets[taught])
+        logit = logit + self.logit_imitation(aligned, real, self.targets[taught])
         feature = aligned_feature_loss(aligned.imitated, real)
         rank = rank_loss(aligned.local, aligned.federated, self.targets[taught])
         if len(places):
@@ -89,7 +89,7 @@ class Student(LocalNetwork):
         extra = weights.logit * logit + weights.feature * feature + weights.rank * rank
         return cross_entropy(batch.local, labels) + extra
 
-    def _logit_imitation(self, heads: Heads, real: Tensor, labels: Tensor) -> Tensor:
+    def logit_imitation(self, heads: Heads, real: Tensor, labels: Tensor) -> Tensor:
         """Both heads should say of u what they say of the real hB, which also teaches gB."""
         teacher, auxiliary = self.teacher_top(heads.anchor, real), self.auxiliary(real)
         return (

@@ -17,6 +17,7 @@ Predictor = Callable[[Tensor], Tensor]  # from A's rows to logits
 
 _MAX_STEPS = 4
 _LEARNED = 0.99  # of the error of the best constant
+_GENTLER_RATE = 0.4  # of the default one
 _WORTH_A_STEP = 1e-3  # the relative fall in validation error that earns a further try
 
 
@@ -119,14 +120,18 @@ def with_tuned_penalty(
 def with_second_chance(
     bench: Bench, fit: Callable[[Setting], Fit[Trained]], inherited: Setting
 ) -> Fit[Trained]:
-    """Fit at an inherited setting, and again at the default one if that learns nothing.
+    """Fit at an inherited setting; while that learns nothing, at the default and at a gentler one.
 
     The high rate or penalty that was best for one network can leave another with only dead units.
+    So can the default where each category has few rows, and then a search sees no slope.
     """
-    first, default = fit(inherited), bench.architecture.start
-    model = first.model
+    best, default = fit(inherited), bench.architecture.start
+    penalty = default.penalty / bench.architecture.penalty_step**2
+    gentler = replace(default, rate=_GENTLER_RATE * default.rate, penalty=penalty)
+    model = best.model
     labels = model.active.labels[model.validation]
     constant = model.error_of(labels.mean().logit(1e-6).expand(len(labels)))
-    if first.error < _LEARNED * constant or inherited == default:
-        return first
-    return min(first, bench.seeded(fit, default), key=lambda one: one.error)
+    for setting in (default, gentler):
+        if best.error >= _LEARNED * constant and setting != inherited:
+            best = min(best, bench.seeded(fit, setting), key=lambda one: one.error)
+    return best

@@ -5,9 +5,14 @@ is that sample's class, takes the runner-up class as its label. With two classes
 always the opposite one, so the rule labels most rows wrongly. This is a deliberate deviation:
 
     margin(row) = mean logit of the row beside class-balanced aligned halves
-                  - the same for typical rows of its party
+                  - the same for its party's aligned validation rows
 
-The half of the rows with the largest margins get the soft label sigmoid(logit(base rate) + margin).
+The half of the rows with the largest margins get the soft label
+
+    sigmoid(logit(base rate) + slope * margin)
+
+The slope is the network's calibration. A mixer's own logits are timid, and labels made from them
+would teach it to be more timid still.
 """
 
 from collections.abc import Callable
@@ -34,7 +39,9 @@ class Pool(NamedTuple):
 
 
 @torch.no_grad()
-def seasoned(network: SplitNetwork, own_rows: Tensor, partner_rows: Tensor) -> tuple[Pool, Pool]:
+def seasoned(
+    network: SplitNetwork, own_rows: Tensor, partner_rows: Tensor, slope: float
+) -> tuple[Pool, Pool]:
     """The accepted ones among A's and among B's rows without a label."""
     active = network.active
     known = active.aligned(active.labelled)
@@ -54,16 +61,14 @@ def seasoned(network: SplitNetwork, own_rows: Tensor, partner_rows: Tensor) -> t
         sent = network.passive.embed(network.partner_bottom, rows)
         return torch.stack([network.top(half.expand_as(sent), sent) for half in own_halves]).mean(0)
 
-    typical = draw(known, _TYPICAL_ROWS)
+    def accepted(logit: Callable[[Tensor], Tensor], rows: Tensor, typical: Tensor) -> Pool:
+        margins = slope * (evaluate(logit, rows) - logit(typical).mean())
+        surest = margins.abs().topk(len(rows) // 2).indices
+        return Pool(rows[surest], (base.logit(1e-3) + margins[surest]).sigmoid())
+
+    # Not training rows: the network knows them by heart, and scores other rows differently.
+    typical = draw(network.validation, _TYPICAL_ROWS)
     return (
-        _accepted(own_logit, own_rows, typical, base),
-        _accepted(partner_logit, partner_rows, active.links[typical], base),
+        accepted(own_logit, own_rows, typical),
+        accepted(partner_logit, partner_rows, active.links[typical]),
     )
-
-
-def _accepted(
-    logit: Callable[[Tensor], Tensor], rows: Tensor, typical: Tensor, base: Tensor
-) -> Pool:
-    margins = evaluate(logit, rows) - logit(typical).mean()
-    surest = margins.abs().topk(len(rows) // 2).indices
-    return Pool(rows[surest], (base.logit(1e-3) + margins[surest]).sigmoid())
