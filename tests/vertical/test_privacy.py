@@ -29,7 +29,8 @@ UNPROTECTED = Choice(WITHHOLDING, 0.0)
 
 
 def served(trial, own, partner):
-    predict = protected(prepare(trial).bench, own, partner, trial.problem.partner.codes)
+    draws = np.random.default_rng(0).random((2, len(trial.truth)))
+    predict = protected(prepare(trial).bench, own, partner, trial.problem.partner.codes, draws)
     return predict(torch.as_tensor(trial.test))
 
 

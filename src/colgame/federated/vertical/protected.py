@@ -40,11 +40,18 @@ class Choice:
     level: float
 
 
-def protected(bench: Bench, own: Choice, partner: Choice, partner_codes: Ints) -> Predictor:
-    """``partner_codes`` holds ``blind_codes`` of B's table, for its private encoders."""
+def protected(
+    bench: Bench, own: Choice, partner: Choice, partner_codes: Ints, draws: Floats
+) -> Predictor:
+    """A's model at these choices.
+
+    Args:
+        partner_codes: ``blind_codes`` of B's table, for its private encoders.
+        draws: Indexed [A or B, A's row]. A party withholds the users below its level.
+    """
     if not own.level and not partner.level:
         return bench.once(zero_fill)
-    problem = replace(bench.problem, links=_remaining_links(bench, own, partner))
+    problem = replace(bench.problem, links=_remaining_links(bench, (own, partner), draws))
     if not problem.aligned[bench.active.labelled.numpy()].any():
         return bench.once(local)
     flips = own.level if own.protection is LABEL_RESPONSE else 0.0
@@ -62,13 +69,12 @@ def protected(bench: Bench, own: Choice, partner: Choice, partner_codes: Ints) -
     return local_from(second, bench.once(local).setting)
 
 
-def _remaining_links(bench: Bench, *choices: Choice) -> Ints:
+def _remaining_links(bench: Bench, choices: tuple[Choice, Choice], draws: Floats) -> Ints:
     """A withheld user is unaligned, in training and serving, at this level and all above it."""
     links = bench.problem.links
-    for party, choice in enumerate(choices):
+    for choice, drawn in zip(choices, draws, strict=True):
         if choice.protection is WITHHOLDING:
-            draws = stream(bench.seed, "withholding", party).random(len(links))
-            links = np.where(draws < choice.level, UNALIGNED, links)
+            links = np.where(drawn < choice.level, UNALIGNED, links)
     return links
 
 

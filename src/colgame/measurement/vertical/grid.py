@@ -9,6 +9,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.progress import stage
+from colgame.common.streams import stream
 from colgame.curves.result import Curves
 from colgame.federated.one_thread import one_thread
 from colgame.federated.vertical.methods import METHODS
@@ -51,9 +52,9 @@ def measure_curves(
     alone = np.full((len(tasks[0]), 2), math.nan)
     together = np.full((*alone.shape, len(first.levels), len(second.levels)), math.nan)
     with one_thread():
-        for party, (view, repeats) in enumerate(zip(partnership.views, tasks, strict=True)):
+        for party, repeats in enumerate(tasks):
             alone[:, party] = _errors_alone(repeats, names)
-            errors = _errors_together(view, repeats, ladders[party], ladders[1 - party])
+            errors = _errors_together(partnership, party, repeats, ladders)
             together[:, party] = errors.swapaxes(1, 2) if party else errors
     return Curves(
         parties=(partnership.own.name, partnership.partner.name),
@@ -85,15 +86,27 @@ def _errors_alone(repeats: Sequence[Repeat], names: Sequence[str]) -> Floats:
 
 
 def _errors_together(
-    view: Partnership, repeats: Sequence[Repeat], own: Ladder, partner: Ladder
+    partnership: Partnership, party: int, repeats: Sequence[Repeat], ladders: tuple[Ladder, Ladder]
 ) -> Floats:
-    """Indexed [repeat, level of the task's owner, level of its partner]."""
+    """For the task of ``party``; indexed [repeat, its level, its partner's level]."""
+    view, own, partner = partnership.views[party], ladders[party], ladders[1 - party]
     codes = blind_codes(view.partner.table, view.partner.columns)
     cells, errors = list(product(repeats, own.levels, partner.levels)), []
     with stage(f"Measuring privacy levels for {view.own.name}", len(cells)) as advance:
         for repeat, first, second in cells:
             choices = Choice(own.protection, first), Choice(partner.protection, second)
-            trial, predict = repeat.trial, protected(repeat.bench, *choices, codes)
+            draws = _withholding_draws(partnership, party, repeat.trial.seed)
+            trial, predict = repeat.trial, protected(repeat.bench, *choices, codes, draws)
             errors.append(error_on(trial, trial.test, predictions(trial, predict, trial.test)))
             advance(1)
     return np.reshape(errors, (len(repeats), len(own.levels), len(partner.levels)))
+
+
+def _withholding_draws(partnership: Partnership, party: int, seed: int) -> Floats:
+    """Indexed [``party`` or its partner, row of ``party``].
+
+    A party draws once for each user, whichever task asks, so it withholds the same ones in both.
+    """
+    users = len(partnership.own.table)
+    draws = np.array([stream(seed, "withholding", drawer).random(users) for drawer in (0, 1)])
+    return draws[::-1, partnership.views[1].matches] if party else draws

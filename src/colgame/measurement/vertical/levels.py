@@ -18,10 +18,7 @@ from colgame.measurement.vertical.partnership import Partnership, Side
 
 _HIGHEST_NOISE_LEVEL = 0.9  # beyond it, a quarter of epsilon is too little for the accountant
 _LABELS_TOO = "; where the partner protects, those labels themselves in place of gradients"
-_EMBEDDINGS_TOO = (
-    "; and embeddings of its features for the other's task, for which any withheld users are "
-    "drawn anew"
-)
+_EMBEDDINGS_TOO = "; and embeddings of its features about the same users, for the other's task"
 
 
 @dataclass(frozen=True)
