@@ -113,6 +113,7 @@ def test_the_command_runs_every_model_and_ablation(cli, table, tmp_path):
     assert sizes["FM, equal size"] == pytest.approx(sizes["OptInter"], rel=0.01)
     assert sizes["LR"] < sizes["Poly2"] < sizes["FNN"] < sizes["OptInter-M"]
     assert printed["positive"] == "yes"
+    assert any("'yes', not 'no'. Change that with --positive" in note for note in printed["notes"])
     assert b"<svg" in picture.read_bytes()
 
 

@@ -68,6 +68,13 @@ def test_no_gain_reaches_above_everything():
     assert (gain.mean, gain.low, gain.high) == (uncut.mean, uncut.low, 1)
 
 
+@pytest.mark.parametrize(("values", "said"), [(2, "is taken to be '1'"), (3, "scored by RMSE")])
+def test_the_notes_say_how_the_label_was_read(values, said):
+    table = planted_table(parties=2, rows=16).with_columns(label=pl.int_range(pl.len()) % values)
+    assert said in " ".join(read_parties(table, party_column="party").notes)
+    assert "--positive" not in " ".join(read_parties(table, party_column="party", positive=1).notes)
+
+
 def test_small_parties_are_named_up_to_ten():
     owners = pl.Series(["a", "b"] * 10 + [f"tiny{number}" for number in range(12)])
     table = planted_table(parties=2, rows=16).with_columns(party=owners)

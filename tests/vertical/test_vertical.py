@@ -3,10 +3,12 @@
 import numpy as np
 import polars as pl
 import pytest
+import torch
 
 import colgame
 from colgame.data.read_table import read_table
 from colgame.federated.vertical.methods import METHODS
+from colgame.federated.vertical.protected import protected
 from colgame.measurement.vertical.dealing import deal_table
 from colgame.measurement.vertical.joining import join_tables
 from colgame.measurement.vertical.partnership import Columns
@@ -81,6 +83,7 @@ def test_one_table_needs_no_flags(cli, files, tmp_path):
     assert all(name in text for name in METHODS if name != "optinter")
     assert "self-training was left out" in text
     assert "The partner is simulated" in text
+    assert "Predicting label = yes" in text
     assert (tmp_path / "gains.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -97,6 +100,31 @@ def test_both_gain_where_both_have_labels(files):
     assert all("embeddings of its features" in own[0].shares for own in curves.guarantees)
     assert result.solution.recommendation != "alone"
     assert result.to_frame().height == 3 * 3
+
+
+@pytest.mark.usefixtures("brief")
+@pytest.mark.parametrize("withholder", ["levels", "partner_levels"])
+def test_a_party_withholds_the_same_users_in_both_tasks(files, withholder, messages, monkeypatch):
+    own = people()[:500].select("id", "age", "label")
+    partner = people()[100:].select("id", "income", "spend")
+    asked = []
+
+    def recording(*arguments):
+        messages.clear()
+        predict = protected(*arguments)
+        predict(torch.arange(500))
+        asked.append(torch.cat([sent for kind, sent in messages if kind == "request"]).numpy())
+        return predict
+
+    monkeypatch.setattr("colgame.measurement.vertical.grid.protected", recording)
+    options = {"methods": "zero-fill", "repeats": 2, "levels": 0, "partner_levels": 0}
+    options |= {"mechanism": "withholding", withholder: 0.6}
+    colgame.vertical(*files(own, partner), partner_label="spend", **options)
+    # Requests name rows of the other table. Two tasks, two repeats and two levels make eight cells.
+    for first, second in zip(asked[1:4:2], asked[5::2], strict=True):
+        users = set(partner["id"].sort()[first])
+        assert users == set(own["id"].sort()[second])
+        assert len(users) / 400 == pytest.approx(0.4, abs=0.08)
 
 
 @pytest.mark.slow
@@ -118,6 +146,28 @@ def test_the_seed_decides_the_result_and_the_order_of_rows_does_not():
         return result.to_frame()["error"].to_list()
 
     assert errors(people(), 1) == errors(people().reverse(), 1) != errors(people(), 2)
+
+
+@pytest.mark.usefixtures("brief")
+@pytest.mark.parametrize(
+    ("options", "positive", "said"),
+    [
+        ("", "yes", ["'label' is taken to be 'yes', not 'no'. Change that with --positive."]),
+        ("--partner-label label", "yes", ["Change that with --positive."]),
+        ("--positive no", "no", []),
+        ("--label tier", None, ["by RMSE. If they name classes, choose one with --positive."]),
+        ("--label tier --positive 2", "2", []),
+        ("--label spend", None, []),
+        ("--partner-label tier", "yes", ["with --positive.", "one with --partner-positive."]),
+        ("--partner-label tier --partner-positive 0", "yes", ["with --positive."]),
+    ],
+)
+def test_the_notes_say_what_was_assumed_about_the_labels(cli, files, options, positive, said):
+    table = files(people().with_columns(tier=pl.int_range(pl.len()) % 3))[0]
+    found = cli.json("vertical", table, *SMALL, "--no-privacy", *options.split())
+    assert (found["positive"], found["metric"]) == (positive, "log loss" if positive else "rmse")
+    notes = [note for note in found["notes"] if "positive" in note]
+    assert all(note.endswith(end) for note, end in zip(notes, said, strict=True))
 
 
 def test_test_rows_are_kept_from_the_methods_and_used_once(files):
@@ -174,6 +224,8 @@ def test_bad_tables_get_one_clear_error(cli, files, own, partner, message):
         ("--methods local", "no federated method"),
         ("--methods self-training", "needs shared users without a label"),
         ("--alone jpl", "--alone: 'jpl' is not known"),
+        ("--partner-positive yes", "--partner-positive needs --partner-label"),
+        ("--partner-label id", "as in --partner-positive 'u100'"),
         ("--overlap 0.3", "--overlap deals out a single table"),
         ("--labelled 0", "--labelled: 0.0 is out of range"),
         ("--repeats 1", "--repeats: 1 is out of range"),

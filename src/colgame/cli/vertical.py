@@ -17,6 +17,7 @@ from colgame.cli.vertical_options import method_options
 @click.option("--id", metavar="COLUMN", help="The column to join on.  [default: id]")
 @click.option("--partner-id", metavar="COLUMN", help="Its name in the partner's table, if another.")
 @click.option("--partner-label", metavar="COLUMN", help="The partner's own label, if it has one.")
+@click.option("--partner-positive", metavar="CLASS", help="Its class to tell from all the others.")
 @click.option(
     "--partner-columns", metavar="A,B", help="One table: the partner's.  [default: a random half]"
 )

@@ -12,14 +12,20 @@ from colgame.data.table import Table
 Names = str | Iterable[str]
 
 _NAMES_SHOWN = 12
+_FEW_VALUES = 10  # so few numbers may well be the codes of classes
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """1 for the class ``positive`` and 0 for the others; or numbers, where that is None."""
+    """1 for the class ``positive`` and 0 for the others; or numbers, where that is None.
+
+    Attributes:
+        notes: What was assumed about the column, as sentences for the user.
+    """
 
     values: Floats
     positive: str | None
+    notes: tuple[str, ...] = ()
 
 
 def name_list(names: Names) -> tuple[str, ...]:
@@ -28,31 +34,45 @@ def name_list(names: Names) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for part in parts if (name := str(part).strip())))
 
 
-def read_target(table: Table, label: str, positive: str | float | None) -> Target:
-    """The column ``label``. Of two classes the one that sorts last is positive by default."""
-    labels = table.labels(label, "--label")
+def read_target(
+    table: Table, label: str, positive: str | float | None, prefix: str = "--"
+) -> Target:
+    """The column ``label``. Of two classes the one that sorts last is positive by default.
+
+    Messages name the flags with ``prefix`` before "label" and "positive".
+    """
+    labels, flag = table.labels(label, f"{prefix}label"), f"{prefix}positive"
     classes, values = labels.classes, labels.values
     if classes is None:
-        if positive is None:
-            return Target(values, None)
         distinct, positions = np.unique(values, return_inverse=True)
+        if positive is None:
+            note = (
+                f"The {len(distinct)} values of {label!r} are treated as numbers and scored by "
+                f"RMSE. If they name classes, choose one with {flag}."
+            )
+            return Target(values, None, (note,) if len(distinct) <= _FEW_VALUES else ())
         values = positions.astype(float)
         classes = tuple(f"{number:.15g}" for number in distinct)
     place = f"{table.name}, column {label!r}"
     if len(classes) < 2:
-        raise ColgameError(f"{place}: every label is {classes[0]!r}. Name another --label.")
+        raise ColgameError(f"{place}: every label is {classes[0]!r}. Name another {prefix}label.")
     shown = ", ".join(classes[:_NAMES_SHOWN]) + (", ..." if len(classes) > _NAMES_SHOWN else "")
     if positive is None and len(classes) > 2:
         raise ColgameError(
             f"{place}: {len(classes):,} classes ({shown}). Name the one to tell from the rest, "
-            f"as in --positive {classes[0]!r}."
+            f"as in {flag} {classes[0]!r}."
         )
     name = classes[-1] if positive is None else str(positive)
     if name not in classes:
         if len(classes) <= _NAMES_SHOWN:
-            raise unknown_choice(f"{place}, --positive", name, classes)
-        raise ColgameError(f"{place}, --positive: no label is {name!r}. Choose from {shown}")
-    return Target((values == classes.index(name)).astype(float), name)
+            raise unknown_choice(f"{place}, {flag}", name, classes)
+        raise ColgameError(f"{place}, {flag}: no label is {name!r}. Choose from {shown}")
+    note = (
+        f"The positive class of {label!r} is taken to be {name!r}, not {classes[0]!r}. "
+        f"Change that with {flag}."
+    )
+    notes = (note,) if positive is None else ()
+    return Target((values == classes.index(name)).astype(float), name, notes)
 
 
 def input_columns(table: Table, taken: Iterable[str], ignore: Names) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from colgame.measurement.vertical.choice import applicable, read_methods, read_r
 from colgame.measurement.vertical.dealing import deal_table
 from colgame.measurement.vertical.joining import join_tables
 from colgame.measurement.vertical.levels import read_ladders
-from colgame.measurement.vertical.partnership import Columns, Partnership
+from colgame.measurement.vertical.partnership import Columns, Partnership, label_notes
 from colgame.measurement.vertical.standings import standings
 from colgame.measurement.vertical.trial import check_size, column_notes, table_trial
 from colgame.planning.game_options import checked_game_options
@@ -32,6 +32,7 @@ def vertical(
     header: bool | None = None,
     partner_id: str | None = None,
     partner_label: str | None = None,
+    partner_positive: str | float | None = None,
     partner_columns: Names | None = None,
     overlap: float | None = None,
     skew: float | None = None,
@@ -58,6 +59,7 @@ def vertical(
         positive: The class to tell from the rest; needed where there are more than two.
         id: The column to join on, by default one called "id"; ``partner_id`` if its name differs.
         partner_label: The partner's own label. It then gains too, and the game has two sides.
+        partner_positive: Its positive class; by default ``positive``, where the label is the same.
         partner_columns: In a simulation, the partner's columns; by default a random half.
         overlap: In a simulation, the share of users whom the partner knows; 0.5 by default.
         skew: In a simulation, how strongly those lean to high values of the first column, 0 to 1.
@@ -84,7 +86,11 @@ def vertical(
         _refuse({**protection, **game_options, "out": out}, "needs what --no-privacy leaves out")
     if out is not None:
         check_output(out, inputs=(table, partner_table))
-    columns = Columns(label, positive, id, partner_label, partner_id, name_list(ignore))
+    if partner_label is None:
+        _refuse({"partner_positive": partner_positive}, "needs --partner-label")
+    columns = Columns(
+        label, positive, id, partner_label, partner_id, name_list(ignore), partner_positive
+    )
     simulation = {"partner_columns": partner_columns, "overlap": overlap, "skew": skew}
     partnership = _read_partnership(table, partner_table, header, columns, simulation, seed)
     ladders = read_ladders(partnership, **protection)
@@ -92,7 +98,8 @@ def vertical(
         check_size(view, labelled)
     trials = [table_trial(partnership, labelled, seed, repeat) for repeat in range(count)]
     names, left_out = applicable(names, trials[0].problem)
-    notes = (*partnership.notes, *column_notes(partnership, trials[0].problem))
+    notes = (*partnership.notes, *label_notes(partnership))
+    notes += tuple(column_notes(partnership, trials[0].problem))
 
     from colgame.measurement.vertical import grid, runs  # these load torch
 
@@ -110,7 +117,8 @@ def vertical(
             curves.save(out)
         solution = solve(curves, seed=seed, **game_options)
     users, aligned = int(partnership.own.held.sum()), int(trials[0].problem.aligned.sum())
-    return Vertical(ranked, label, users, aligned, solution, (*notes, *left_out))
+    notes += tuple(left_out)
+    return Vertical(ranked, label, partnership.task.positive, users, aligned, solution, notes)
 
 
 def _read_partnership(

@@ -17,6 +17,7 @@ class Vertical(Result):
     """How each method does against training alone, and the game played on the privacy levels.
 
     Attributes:
+        positive: The class that is told from the rest; None for a numeric label.
         users: How many the label holder has; ``aligned_users`` of them are the partner's too.
         solution: None where the privacy levels were not measured.
     """
@@ -25,6 +26,7 @@ class Vertical(Result):
 
     standings: Standings = field(repr=False)
     label: str
+    positive: str | None
     users: int
     aligned_users: int
     solution: Solution | None = field(repr=False)
@@ -39,6 +41,7 @@ class Vertical(Result):
             "format": FORMAT,
             "kind": self.kind,
             "label": self.label,
+            "positive": self.positive,
             "users": self.users,
             "aligned_users": self.aligned_users,
             **as_dict(self.standings),

@@ -22,8 +22,9 @@ def describe(result: Vertical) -> list[Block]:
         [entry.name, shared.gain_cell(standings, entry), *shared.cost_cells(entry)]
         for entry in standings.entries
     ]
+    target = result.label if result.positive is None else f"{result.label} = {result.positive}"
     sizes = (
-        f"Predicting {result.label} for {result.users:,} users, of whom {result.aligned_users:,} "
+        f"Predicting {target} for {result.users:,} users, of whom {result.aligned_users:,} "
         "are aligned: known to the partner too."
     )
     detail = verdict.joined(shared.control_sentence(standings), _served_alone(standings))

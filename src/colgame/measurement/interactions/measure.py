@@ -100,7 +100,7 @@ def interactions(
         models=tuple(_summary(name, scores) for name in shown),
         pairs=_pairs(choices, partner, repeats),
         partnership=_partnership(partner, scores) if partner else None,
-        notes=(*data.notes, *_notes(repeat)),
+        notes=(*data.notes, *target.notes, *_notes(repeat)),
     )
 
 

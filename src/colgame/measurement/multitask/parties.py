@@ -87,11 +87,7 @@ def read_parties(
         raise ColgameError(f"--party-column: {label!r} is also the label. Name another column.")
     rows, notes = _rows_by_party(data, party_column, name_list(parties))
     target = read_target(data, label, positive)
-    if target.positive is None and (count := len(np.unique(target.values))) <= FEWEST_ROWS:
-        notes.append(
-            f"The {count} values of {label!r} are treated as numbers. If they name classes, "
-            "choose one with --positive."
-        )
+    notes += target.notes
     columns = input_columns(data, [label, party_column], ignore)
     notes += encoding_notes(data, encode_features(data, columns, np.arange(len(data))))
     return Parties(data, columns, target, rows, train_rows, (*data.notes, *notes))

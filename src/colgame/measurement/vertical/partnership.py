@@ -22,15 +22,21 @@ class Columns:
     partner_label: str | None = None
     partner_id: str | None = None
     ignore: tuple[str, ...] = ()
+    partner_positive: str | float | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """A label column: 0 or 1 if ``binary``, else the numbers; NaN for a row with no label."""
+    """A label column, read as a ``Target`` is, with NaN for a row that has no label."""
 
     column: str
     values: Floats
-    binary: bool
+    positive: str | None
+    notes: tuple[str, ...]
+
+    @property
+    def binary(self) -> bool:
+        return self.positive is not None
 
     @property
     def metric(self) -> str:
@@ -80,11 +86,21 @@ class Partnership:
 
 
 def read_tasks(own: Table, partner: Table, columns: Columns) -> tuple[Task, Task | None]:
-    task = _task(own, columns.label, "--label", columns.positive)
+    task = _task(own, columns.label, "--", columns.positive)
     if columns.partner_label is None:
         return task, None
-    positive = columns.positive if columns.partner_label == columns.label else None
-    return task, _task(partner, columns.partner_label, "--partner-label", positive)
+    positive = columns.partner_positive
+    if positive is None and columns.partner_label == columns.label:
+        positive = columns.positive
+    return task, _task(partner, columns.partner_label, "--partner-", positive)
+
+
+def label_notes(partnership: Partnership) -> tuple[str, ...]:
+    """What was assumed about the labels. One that both hold, and read alike, is told of once."""
+    own, partner = partnership.task, partnership.partner.task
+    if partner is None or (partner.column, partner.positive) == (own.column, own.positive):
+        return own.notes
+    return own.notes + partner.notes
 
 
 def id_column(table: Table, name: str | None, option: str) -> str | None:
@@ -110,11 +126,12 @@ def sorted_by_id(table: Table, column: str) -> Table:
     return replace(table, frame=table.frame.sort(column, maintain_order=True), notes=notes)
 
 
-def _task(table: Table, column: str, option: str, positive: str | float | None) -> Task:
+def _task(table: Table, column: str, prefix: str, positive: str | float | None) -> Task:
+    option = f"{prefix}label"
     known = table.column(column, option).is_not_null()
     if not known.any():
         raise ColgameError(f"{table.name}, column {column!r}: it is empty. Name another {option}.")
-    target = read_target(replace(table, frame=table.frame.filter(known)), column, positive)
+    target = read_target(replace(table, frame=table.frame.filter(known)), column, positive, prefix)
     values = np.full(len(table), math.nan)
     values[known.to_numpy()] = target.values
-    return Task(column, values, binary=target.positive is not None)
+    return Task(column, values, target.positive, target.notes)
