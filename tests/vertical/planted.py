@@ -141,31 +141,26 @@ def words_of_a_class():
     """
     random, count = np.random.default_rng(0), HELD_OUT + 3040
     labels = random.integers(2, size=count)
-    return _with_private_rows(
-        2 * random.integers(100, size=(2, count, 4)) + labels[:, None], labels, 40
-    )
+    words = 2 * random.integers(100, size=(2, count, 4)) + labels[:, None]
+    sides = (features(codes=side) for side in words)
+    trial = trial_of(*sides, labels.astype(float), labelled=40, aligned=40, partner_only=1500)
+    return changed(trial, partner_labels=np.full(count, np.nan))
 
 
-def faint_habits():
-    """Users are of four types. Each of a side's 30 columns shows the type's habit 30% of the time.
+def redundant_sensors(seed):
+    """Each side has four sensors, whose 60 readings all follow the class, up or down.
 
-    The 20 labelled rows cannot tell habits from chance. The others show which values go together.
+    The 20 labelled rows have only the first sensor, and a held-out row only one of the others.
+    Each side's 1,000 rows of its own have all four, and so show how the readings go together.
     """
-    random, count = np.random.default_rng(0), HELD_OUT + 3020
-    kind = random.integers(4, size=count)
-    habits = random.integers(16, size=(2, 4, 30))[:, kind]
-    chance = random.integers(16, size=habits.shape)
-    codes = np.where(random.random(habits.shape) < 0.3, habits, chance)
-    return _with_private_rows(codes, kind % 2, 20)
-
-
-def _with_private_rows(codes, labels, shared):
-    """Only the ``shared`` training rows have labels, and each side has 1,500 more to itself."""
-    sides = (features(codes=side) for side in codes)
-    trial = trial_of(
-        *sides, labels.astype(float), labelled=shared, aligned=shared, partner_only=1500
-    )
-    return changed(trial, partner_labels=np.full(len(labels), np.nan))
+    random, shared = np.random.default_rng(seed), HELD_OUT + 20
+    labels = random.integers(2, size=shared + 2000)
+    readings = (2.0 * labels[:, None] - 1) * random.choice([-1, 1], (2, 1, 4 * 60))
+    readings += 0.1 * random.normal(size=readings.shape)
+    working = np.r_[random.integers(1, 4, size=HELD_OUT), np.zeros(20, dtype=int)]
+    readings[:, :shared] *= np.eye(4)[working].repeat(60, axis=1)
+    sides = (features(numbers=side) for side in readings)
+    return trial_of(*sides, labels.astype(float), labelled=20, aligned=20, partner_only=1000)
 
 
 def neighbourhoods(*, known_to):
