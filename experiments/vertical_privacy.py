@@ -20,9 +20,7 @@ def main():
     rows = []
     for options in RUNS:
         table = data_file("adult/adult.data")
-        curves = colgame.vertical(
-            table, label="c15", methods="zero-fill", repeats=3, **options
-        ).curves
+        curves = colgame.vertical(table, label="c15", methods="zero-fill", **options).curves
         party = int("levels" in options)
         if not rows:
             rows.append(["neither", "", "", percent_interval(curves.gain(0, 0, 0), 1)])

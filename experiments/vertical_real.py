@@ -11,13 +11,16 @@ from colgame.report.numbers import byte_size, number_interval, percent_interval
 from experiments.shared import data_file, markdown_table, publish
 
 CREDIT_LABEL = "default-payment-next-month"
+FRAPPE = "frappe/frappe.test.libfm.gz"
+FRAPPE_PERSON = ("f1", "f9", "f10")  # user, country and city
 CASES = {
     "adult": ("adult/adult.data", {"label": "c15"}),
     "credit": (
         "credit-default/credit.csv.gz",
-        {"label": CREDIT_LABEL, "partner_label": CREDIT_LABEL, "repeats": 3},
+        {"label": CREDIT_LABEL, "partner_label": CREDIT_LABEL},
     ),
-    "frappe": ("frappe/frappe.test.libfm.gz", {}),
+    "frappe-person": (FRAPPE, {"partner_columns": FRAPPE_PERSON}),
+    "frappe": (FRAPPE, {}),
     "few-labels": ("adult/adult.data", {"label": "c15", "labelled": 0.05}),
 }
 
