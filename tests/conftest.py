@@ -21,6 +21,13 @@ def _private_folders(tmp_path_factory):
         yield
 
 
+@pytest.fixture
+def no_checkpoints(monkeypatch):
+    """For tests that patch a method, or run it twice to compare: each run must really train."""
+    monkeypatch.setattr("colgame.measurement.checkpoints.read_checkpoint", lambda _: {})
+    monkeypatch.setattr("colgame.measurement.checkpoints.write_atomically", lambda *_: None)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The path of a file under COLGAME_DATA; the test is skipped where there is none."""

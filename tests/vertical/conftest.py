@@ -7,7 +7,7 @@ if not find_spec("torch"):
 
 
 @pytest.fixture(autouse=True)
-def _one_thread():
+def _one_thread_and_no_reuse(no_checkpoints):
     from colgame.federated.one_thread import one_thread
 
     with one_thread():

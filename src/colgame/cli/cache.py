@@ -14,7 +14,7 @@ from colgame.common.cache_folder import cache_folder, checkpoint_sizes, clear_ch
 def command(clear: bool, as_json: bool) -> None:
     """Show or clear the checkpoints of finished work.
 
-    They hold errors and settings, never ratings. COLGAME_CACHE sets their folder, and --no-cache
+    They hold errors and settings, never your data. COLGAME_CACHE sets their folder, and --no-cache
     makes a run neither read nor write them.
     """
     from colgame.report.numbers import byte_size

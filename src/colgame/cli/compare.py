@@ -5,7 +5,14 @@ from typing import Any
 import click
 
 from colgame.cli.game_options import game_options
-from colgame.cli.output import given, json_option, print_result, progress_on_stderr, seed_option
+from colgame.cli.output import (
+    cache_option,
+    given,
+    json_option,
+    print_result,
+    progress_on_stderr,
+    seed_option,
+)
 from colgame.cli.reader_options import reader_options
 from colgame.cli.table_options import check_picture, save_picture
 from colgame.cli.vertical_options import method_options
@@ -25,7 +32,7 @@ from colgame.cli.vertical_options import method_options
 @game_options
 @reader_options
 @click.option("--jobs", type=int, help="Threads for the privacy levels.  [default: one a core]")
-@click.option("--cache/--no-cache", default=None, help="Reuse finished levels.  [default: cache]")
+@cache_option
 @seed_option
 @json_option
 def command(ratings: tuple[str, ...], plot: str | None, as_json: bool, **options: Any) -> None:

@@ -4,7 +4,14 @@ from typing import Any
 
 import click
 
-from colgame.cli.output import given, json_option, print_result, progress_on_stderr, seed_option
+from colgame.cli.output import (
+    cache_option,
+    given,
+    json_option,
+    print_result,
+    progress_on_stderr,
+    seed_option,
+)
 from colgame.cli.table_options import check_picture, label_options, save_picture
 
 
@@ -25,6 +32,7 @@ from colgame.cli.table_options import check_picture, label_options, save_picture
 )
 @click.option("--repeats", type=int, help="Repeats behind each interval.  [default: 5]")
 @click.option("--plot", metavar="FILE", help="Draw each pair's method: .png, .svg or .pdf.")
+@cache_option
 @seed_option
 @json_option
 def command(table: str, plot: str | None, as_json: bool, **options: Any) -> None:

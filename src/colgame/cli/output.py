@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+cache_option = click.option(
+    "--cache/--no-cache", default=None, help="Keep and reuse finished work.  [default: cache]"
+)
 seed_option = click.option("--seed", type=int, help="Seed of all random draws.  [default: 0]")
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from colgame.cli.output import bundle, seed_option
+from colgame.cli.output import bundle, cache_option, seed_option
 
 party_options = bundle(
     click.option("--split", metavar="A:B", help="Sizes, where one file is split.  [default: 1:1]"),
@@ -36,7 +36,5 @@ run_options = bundle(
     seed_option,
     click.option("--jobs", type=int, help="Threads.  [default: one for each core]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
-    click.option(
-        "--cache/--no-cache", default=None, help="Keep and reuse finished work.  [default: cache]"
-    ),
+    cache_option,
 )

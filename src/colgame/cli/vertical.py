@@ -5,7 +5,14 @@ from typing import Any
 import click
 
 from colgame.cli.game_options import game_options
-from colgame.cli.output import given, json_option, print_result, progress_on_stderr, seed_option
+from colgame.cli.output import (
+    cache_option,
+    given,
+    json_option,
+    print_result,
+    progress_on_stderr,
+    seed_option,
+)
 from colgame.cli.table_options import check_picture, label_options, save_picture
 from colgame.cli.vertical_options import method_options
 
@@ -51,6 +58,7 @@ from colgame.cli.vertical_options import method_options
 @click.option("--partner-levels", metavar="P,P,...", help="Its levels.  [default: suited to it]")
 @click.option("--out", metavar="FILE", help="Write the curves here, for `solve` and `plot`.")
 @game_options
+@cache_option
 @seed_option
 @json_option
 def command(

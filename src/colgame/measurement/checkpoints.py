@@ -2,11 +2,12 @@
 
 A run's folder is named by a hash of its data, settings and code. Each task adds one JSON file,
 written atomically and named by a hash of its content. So damage shows, and two runs at once can
-only write the same bytes to the same name. The files hold errors and settings, never ratings.
+only write the same bytes to the same name. The files hold errors and settings, never the data.
 """
 
 import hashlib
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -17,10 +18,12 @@ from colgame.common import progress
 from colgame.common.cache_folder import cache_folder
 from colgame.common.errors import ColgameError
 from colgame.common.files import write_atomically
+from colgame.common.stored import plain
 from colgame.common.version import VERSION
+from colgame.measurement.fingerprint import fingerprint
 
 FORMAT = 1
-_MEASURING_CODE = ("common", "curves", "data", "privacy", "recsys", "measurement")
+_MEASURING_CODE = ("common", "curves", "data", "privacy", "recsys", "federated", "measurement")
 
 
 @cache
@@ -57,6 +60,20 @@ class Checkpoints:
         except ColgameError as error:
             progress.note(f"Going on without checkpoints. {error} COLGAME_CACHE sets the folder.")
             self._folder = None
+
+    def once(self, key: str, compute: Callable[..., Any], *arguments: Any) -> Any:
+        """What ``compute`` gives, as JSON's own types, from an earlier run where there was one."""
+        if key not in self.values:
+            self.add({key: plain(compute(*arguments))})
+        return self.values[key]
+
+
+def checkpoints_for(*inputs: Any, cache: bool, neural: bool = False) -> Checkpoints:
+    """For work on tables. ``inputs`` are all that decides it, other than what its keys name."""
+    if not cache:
+        return Checkpoints(None)
+    libraries = ("polars", "scikit-learn", *(("torch", "opacus") if neural else ()))
+    return Checkpoints({"inputs": fingerprint(*inputs), "with": list(map(version, libraries))})
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:

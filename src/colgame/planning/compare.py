@@ -127,7 +127,7 @@ def _runs(
             source = parties.trial(run.seed, repeat)
             factorized.append(pooling.factorize(source, run.learner, design.mechanism, cell))
             advance(1)
-    networks = run_methods([prepare(one.trial) for one in factorized], names)
+    networks = run_methods([prepare(one.trial, cache=run.cache) for one in factorized], names)
     for repeat, one in enumerate(factorized):
         for name, result in one.runs.items():
             runs[name].append(result)

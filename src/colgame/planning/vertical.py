@@ -48,6 +48,7 @@ def vertical(
     partner_levels: Numbers | None = None,
     out: PathLike | None = None,
     seed: int = 0,
+    cache: bool = True,
     **game_options: Any,
 ) -> Vertical:
     """Measure what vertical federated learning gains, and on what terms. Needs ``neural``.
@@ -70,6 +71,7 @@ def vertical(
         privacy: Whether to measure the privacy levels and solve the game.
         mechanism: The label holder's, with its ``levels``; likewise ``partner_mechanism``.
         out: A file to save the curves in.
+        cache: Keep finished work on disk, and reuse it.
         game_options: The weights and other options of ``solve``.
     """
     require_extra("neural", "colgame vertical")
@@ -103,13 +105,14 @@ def vertical(
 
     from colgame.measurement.vertical import grid, runs  # these load torch
 
-    prepared = [runs.prepare(trial) for trial in trials]
+    prepared = [runs.prepare(trial, cache=cache) for trial in trials]
     ranked = standings(runs.run_methods(prepared, names), partnership.task.metric)
     solution = None
     if privacy:
         tasks = [prepared]
         for view in partnership.views[1:]:
-            tasks.append([runs.prepare(table_trial(view, labelled, seed, n)) for n in range(count)])
+            others = (table_trial(view, labelled, seed, repeat) for repeat in range(count))
+            tasks.append([runs.prepare(trial, cache=cache) for trial in others])
         notes += tuple(grid.grid_notes(ladders, ranked.verdict))
         provenance = {"version": VERSION, "seed": seed, "labelled": labelled, "notes": notes}
         curves = grid.measure_curves(partnership, tasks, ladders, names, provenance)

@@ -92,6 +92,7 @@ def _table_job(
     landmarks: int = LANDMARKS,
     repeats: int = 5,
     seed: int = 0,
+    cache: bool = True,
     **reading: Any,
 ) -> Job:
     for name in sorted(reading.keys() - _TABLE_OPTIONS):
@@ -114,7 +115,13 @@ def _table_job(
     }
     parties = read_parties(sources[0], **reading)
     measure = partial(
-        measure_table_coalitions, parties, sharing.level, sharing.levels, learner=learner, **run
+        measure_table_coalitions,
+        parties,
+        sharing.level,
+        sharing.levels,
+        learner=learner,
+        cache=cache,
+        **run,
     )
     return Job(parties.names, Guarantee(), measure)
 

@@ -11,6 +11,7 @@ from colgame.common.arrays import Floats
 from colgame.common.streams import stream
 from colgame.common.version import VERSION
 from colgame.curves.coalitions import LEAVE, CoalitionErrors, check_size, needed_profiles
+from colgame.measurement.checkpoints import Checkpoints, checkpoints_for
 from colgame.measurement.coalitions.cost import announce_models, announce_time
 from colgame.measurement.multitask.curves import alone_notes, check_alone, guarantee_of
 from colgame.measurement.multitask.methods import coalition_errors
@@ -30,6 +31,7 @@ def measure_table_coalitions(
     landmarks: int,
     repeats: int,
     seed: int,
+    cache: bool,
 ) -> CoalitionErrors:
     names = np.array(parties.names)
     check_size(len(names), len(levels), repeats)
@@ -44,11 +46,14 @@ def measure_table_coalitions(
         found[stays] = errors(names[stays].tolist(), levels=profile[stays].tolist(), repeat=repeat)
         return found
 
+    done = checkpoints_for(parties, learner, seed, landmarks, cache=cache)
     singles = np.where(np.eye(len(names)), 0.0, LEAVE)
     with progress.stage("Training alone", repeats) as advance:
         alone = np.empty((repeats, len(names)))
         for repeat in range(repeats):
-            alone[repeat] = np.diag([fit(repeat, single) for single in singles])
+            alone[repeat] = np.diag(
+                [done.once(_key(repeat, one), fit, repeat, one) for one in singles]
+            )
             advance(1)
     check_alone(parties, alone)
     return CoalitionErrors(
@@ -61,7 +66,7 @@ def measure_table_coalitions(
         guarantees=(guarantee_of(landmarks),) * (1 + len(levels)),
         profiles=profiles,
         alone=alone,
-        together=_together(fit, profiles, repeats),
+        together=_together(fit, profiles, repeats, done),
         provenance={
             "version": VERSION,
             "seed": seed,
@@ -72,15 +77,21 @@ def measure_table_coalitions(
     )
 
 
-def _together(fit: Callable[[int, Floats], Floats], profiles: Floats, repeats: int) -> Floats:
+def _key(repeat: int, profile: Floats) -> str:
+    return f"{repeat} {profile.tolist()}"
+
+
+def _together(
+    fit: Callable[[int, Floats], Floats], profiles: Floats, repeats: int, done: Checkpoints
+) -> Floats:
     """In random order, so that the first few fits say how long the rest will take."""
-    together = np.empty((repeats, *profiles.shape))
-    work = stream(0, "order").permutation(list(np.ndindex(together.shape[:2]))).tolist()
+    work = {_key(repeat, one): (repeat, one) for repeat in range(repeats) for one in profiles}
+    missing = [key for key in stream(0, "order").permutation(list(work)) if key not in done.values]
     start = time.perf_counter()
-    with progress.stage("Training", len(work)) as advance:
-        for done, (repeat, row) in enumerate(work, 1):
-            together[repeat, row] = fit(repeat, profiles[row])
+    with progress.stage("Training", len(missing)) as advance:
+        for count, key in enumerate(missing, 1):
+            done.once(key, fit, *work[key])
             advance(1)
-            if done == _TIMED_FITS:
-                announce_time((time.perf_counter() - start) * (len(work) / done - 1))
-    return together
+            if count == _TIMED_FITS:
+                announce_time((time.perf_counter() - start) * (len(missing) / count - 1))
+    return np.array([done.values[key] for key in work], float).reshape(repeats, *profiles.shape)

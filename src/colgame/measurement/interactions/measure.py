@@ -17,6 +17,7 @@ from colgame.data.read_table import read_table
 from colgame.data.table import Table
 from colgame.data.target import Names, Target, input_columns, name_list, read_target
 from colgame.federated.interactions.design import Method
+from colgame.measurement.checkpoints import checkpoints_for
 from colgame.measurement.interactions import result as names
 from colgame.measurement.interactions.result import (
     Interactions,
@@ -50,6 +51,7 @@ def interactions(
     repeats: int = 5,
     seed: int = 0,
     header: bool | None = None,
+    cache: bool = True,
 ) -> Interactions:
     """Run OptInter and its rivals on a table, and say how each pair of columns is best modelled.
 
@@ -65,6 +67,7 @@ def interactions(
         models: The rivals to run beside OptInter.
         ablations: Also run a bi-level search, no retraining, and baselines of OptInter's size.
         header: Whether the first line names the columns; guessed by default.
+        cache: Keep finished work on disk, and reuse it.
     """
     require_extra("neural", "colgame interactions")
     repeats, seed = whole_number("--repeats", repeats), whole_number("--seed", seed, least=0)
@@ -76,8 +79,9 @@ def interactions(
     partner = _partner_columns(data, columns, partner_columns)
     run = (*shown, *(_PARTNER_MODELS if partner else ()))
 
-    from colgame.measurement.interactions.repeat import Repeat, score_model  # imports torch
+    from colgame.measurement.interactions.repeat import Repeat, Score, score_model  # loads torch
 
+    done = checkpoints_for(data, target, columns, partner, repeats, seed, cache=cache, neural=True)
     scores: dict[str, list[Score]] = {name: [] for name in run}
     choices: _Choices = defaultdict(list)
     # The first repeat also tunes, which takes about three fits for one.
@@ -86,9 +90,12 @@ def interactions(
             rows = split_rows(target.values, number, repeats, seed)
             repeat = Repeat(data, target.values, columns, partner, *rows, seed, number)
             for name, earlier in scores.items():
-                earlier.append(score_model(repeat, name, earlier[0].penalty if earlier else None))
+                penalty = earlier[0].penalty if earlier else None
+                found = done.once(f"{name} {number}", score_model, repeat, name, penalty)
+                earlier.append(Score(**found))
                 advance(1 if number else 3)
-            _record_choices(repeat, choices)
+            for first, second, method, nats in done.once(f"pairs {number}", _found_pairs, repeat):
+                choices[columns[first], columns[second]].append((Method(method), nats))
     return Interactions(
         table=data.name,
         label=label,
@@ -155,12 +162,14 @@ def _partner_columns(table: Table, columns: tuple[str, ...], given: Names) -> tu
     return partner
 
 
-def _record_choices(repeat: "Repeat", choices: _Choices) -> None:
+def _found_pairs(repeat: "Repeat") -> list[tuple[int, int, int, float]]:
+    """The positions of each searched pair's columns, its method, and its mutual information."""
     fields = repeat.task.fields
-    found = zip(fields.pairs, repeat.found.methods, fields.information, strict=True)
-    for pair, method, information in found:
-        first, second = sorted((fields.names[field] for field in pair), key=repeat.columns.index)
-        choices[first, second].append((Method(method), information))
+    places = np.array([repeat.columns.index(name) for name in fields.names], dtype=int)
+    found = zip(
+        np.sort(places[fields.pairs]), repeat.found.methods, fields.information, strict=True
+    )
+    return [(first, second, method, nats) for (first, second), method, nats in found]
 
 
 def _pairs(choices: _Choices, partner: tuple[str, ...], repeats: int) -> tuple[PairChoice, ...]:

@@ -12,6 +12,7 @@ from colgame.common.progress import stage
 from colgame.common.version import VERSION
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
+from colgame.measurement.checkpoints import Checkpoints
 from colgame.measurement.multitask.methods import coalition_errors
 from colgame.measurement.multitask.parties import Parties
 
@@ -35,7 +36,13 @@ def checked_levels(parties: Parties, levels: Numbers) -> Floats:
 
 
 def measure_curves(
-    parties: Parties, levels: Floats, *, repeats: int, seed: int, landmarks: int | None
+    parties: Parties,
+    levels: Floats,
+    done: Checkpoints,
+    *,
+    repeats: int,
+    seed: int,
+    landmarks: int | None,
 ) -> Curves:
     first, second = parties.names
     alone = np.empty((repeats, 2))
@@ -45,10 +52,13 @@ def measure_curves(
             errors = partial(
                 coalition_errors, parties, repeat=repeat, seed=seed, landmarks=landmarks
             )
-            alone[repeat] = [errors([name])[0] for name in parties.names]
+            for party, name in enumerate(parties.names):
+                [alone[repeat, party]] = done.once(f"alone {repeat} {party}", errors, [name])
             for row, column in product(range(len(levels)), repeat=2):
-                cell = [levels[row], levels[column]]
-                together[repeat, :, row, column] = errors(parties.names, levels=cell)
+                cell = levels[[row, column]].tolist()
+                together[repeat, :, row, column] = done.once(
+                    f"together {repeat} {cell}", partial(errors, levels=cell), parties.names
+                )
                 advance(1)
     check_alone(parties, alone)
     settings = {"learner": "multitask", "landmarks": landmarks, "train_rows": parties.train_rows}

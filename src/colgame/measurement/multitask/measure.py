@@ -11,6 +11,7 @@ from colgame.common.intervals import Estimate, mean_interval, ratio_interval
 from colgame.common.options import Numbers, whole_number
 from colgame.data.target import Names
 from colgame.federated.multitask.solver import Schedule
+from colgame.measurement.checkpoints import checkpoints_for
 from colgame.measurement.multitask.curves import LEVELS, checked_levels, measure_curves
 from colgame.measurement.multitask.methods import LANDMARKS
 from colgame.measurement.multitask.parties import read_parties, split_party
@@ -43,6 +44,7 @@ def multitask(
     repeats: int = 5,
     seed: int = 0,
     header: bool | None = None,
+    cache: bool = True,
 ) -> Multitask:
     """Measure each party's error alone, pooled, with MOCHA and with Kapuccino.
 
@@ -63,6 +65,7 @@ def multitask(
         levels: Also measure two parties' curves at these levels of suppression.
         out: Write those curves here, for ``solve``; ``levels`` is then 0, 0.2, 0.4, 0.6 by default.
         header: Whether the first line names the columns; guessed by default.
+        cache: Keep finished work on disk, and reuse it.
     """
     repeats, seed = whole_number("--repeats", repeats), whole_number("--seed", seed, least=0)
     rank = None if exact else whole_number("--landmarks", landmarks, least=2, most=2000)
@@ -86,10 +89,11 @@ def multitask(
             f"--exact: {sum(sizes):,} training rows are more than the {_MOST_EXACT_ROWS:,} it can "
             "take. Leave it out, or use --parties or --train-rows."
         )
-    runs = run_methods(data, repeats, seed, rank)
+    done = checkpoints_for(data, seed, rank, cache=cache)
+    runs = run_methods(data, repeats, seed, rank, done)
     curves = None
     if grid is not None:
-        curves = measure_curves(data, grid, repeats=repeats, seed=seed, landmarks=rank)
+        curves = measure_curves(data, grid, done, repeats=repeats, seed=seed, landmarks=rank)
         if out is not None:
             curves.save(out)
     alone, together = choose_alone(runs), choose_together(runs)

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.progress import stage
+from colgame.measurement.checkpoints import Checkpoints
 from colgame.measurement.multitask.methods import (
     METHODS,
     Method,
@@ -14,8 +16,18 @@ from colgame.measurement.multitask.methods import (
     party_scores,
     validation_errors,
 )
-from colgame.measurement.multitask.parties import Parties, form_group
-from colgame.measurement.multitask.tuning import Tuned
+from colgame.measurement.multitask.parties import Group, Parties, form_group
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """What is reported of a ``Tuned``, which leaves out all that is about single rows."""
+
+    cost: float
+    sharpness: float | None
+    relationship: list[list[float]]
+    gap: float
+    traffic: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +40,7 @@ class Runs:
     """
 
     method: Method
-    fits: list[Tuned]
+    fits: list[Fit]
     scores: Floats
     validation: Floats
 
@@ -45,30 +57,44 @@ class Chosen:
     errors: Floats
 
 
-def run_methods(parties: Parties, repeats: int, seed: int, landmarks: int | None) -> list[Runs]:
+def run_methods(
+    parties: Parties, repeats: int, seed: int, landmarks: int | None, done: Checkpoints
+) -> list[Runs]:
     names = parties.names
-    fits: dict[Method, list[Tuned]] = {method: [] for method in METHODS}
-    scores: dict[Method, list[Floats]] = {method: [] for method in METHODS}
-    validation: dict[Method, list[Floats]] = {method: [] for method in METHODS}
+    records: dict[Method, list[dict[str, Any]]] = {method: [] for method in METHODS}
     with stage(f"Tuning {len(METHODS)} methods {repeats} times", repeats * len(METHODS)) as advance:
         for repeat in range(repeats):
             apart = [form_group(parties, [name], [0], repeat, seed) for name in names]
             together = [form_group(parties, names, [0] * len(names), repeat, seed)]
             for method in METHODS:
-                for group in apart if method.sharing == "alone" else together:
-                    fit = fit_group(group, method, landmarks)
-                    fits[method].append(fit)
-                    scores[method].append(party_scores(group, fit.predictions))
-                    validation[method].append(validation_errors(group, fit))
+                groups = apart if method.sharing == "alone" else together
+                key = f"{method.name} {repeat}"
+                records[method] += done.once(key, _records, groups, method, landmarks)
                 advance(1)
+
+    def stacked(method: Method, field: str) -> Floats:
+        return np.concatenate([np.array(record[field], float) for record in records[method]])
+
     return [
         Runs(
             method,
-            fits[method],
-            np.concatenate(scores[method]).reshape(repeats, len(names), -1),
-            np.concatenate(validation[method]).reshape(repeats, len(names)),
+            [Fit(**record["fit"]) for record in records[method]],
+            stacked(method, "scores").reshape(repeats, len(names), -1),
+            stacked(method, "validation").reshape(repeats, len(names)),
         )
         for method in METHODS
+    ]
+
+
+def _records(groups: list[Group], method: Method, landmarks: int | None) -> list[dict[str, Any]]:
+    fits = (fit_group(group, method, landmarks) for group in groups)
+    return [
+        {
+            "fit": Fit(fit.cost, fit.sharpness, fit.relationship.tolist(), fit.gap, fit.traffic),
+            "scores": party_scores(group, fit.predictions),
+            "validation": validation_errors(group, fit),
+        }
+        for group, fit in zip(groups, fits, strict=True)
     ]
 
 

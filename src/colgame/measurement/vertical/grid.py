@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from colgame.common.arrays import Floats
+from colgame.common.arrays import Floats, Ints
 from colgame.common.progress import stage
 from colgame.common.streams import stream
 from colgame.curves.result import Curves
@@ -16,6 +16,7 @@ from colgame.federated.vertical.methods import METHODS
 from colgame.federated.vertical.protected import Choice, protected
 from colgame.federated.vertical.protection import PRIVATE_ENCODER, blind_codes
 from colgame.measurement.designs import SIMULATED_NOISE
+from colgame.measurement.fingerprint import fingerprint
 from colgame.measurement.vertical.levels import Ladder
 from colgame.measurement.vertical.partnership import Partnership
 from colgame.measurement.vertical.runs import Repeat, predictions, run_method
@@ -96,10 +97,15 @@ def _errors_together(
         for repeat, first, second in cells:
             choices = Choice(own.protection, first), Choice(partner.protection, second)
             draws = _withholding_draws(partnership, party, repeat.trial.seed)
-            trial, predict = repeat.trial, protected(repeat.bench, *choices, codes, draws)
-            errors.append(error_on(trial, trial.test, predictions(trial, predict, trial.test)))
+            key = fingerprint([(one.protection.name, one.level) for one in choices], codes, draws)
+            errors.append(repeat.done.once(key, _error, repeat, *choices, codes, draws))
             advance(1)
-    return np.reshape(errors, (len(repeats), len(own.levels), len(partner.levels)))
+    return np.array(errors, float).reshape(len(repeats), len(own.levels), len(partner.levels))
+
+
+def _error(repeat: Repeat, own: Choice, partner: Choice, codes: Ints, draws: Floats) -> float:
+    trial, predict = repeat.trial, protected(repeat.bench, own, partner, codes, draws)
+    return error_on(trial, trial.test, predictions(trial, predict, trial.test))
 
 
 def _withholding_draws(partnership: Partnership, party: int, seed: int) -> Floats:

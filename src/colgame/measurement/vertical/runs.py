@@ -1,8 +1,10 @@
 """Training the methods on trials, and scoring them. Importing this loads torch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+import numpy as np
 import torch
 
 from colgame.common.arrays import Floats, Ints
@@ -15,20 +17,23 @@ from colgame.federated.vertical.loop import warm_up
 from colgame.federated.vertical.methods import METHODS
 from colgame.federated.vertical.model import Predictor
 from colgame.federated.vertical.problem import with_shuffled_partner
+from colgame.measurement.checkpoints import Checkpoints, checkpoints_for
 from colgame.measurement.vertical.standings import Run, best_on_validation, control_name
 from colgame.measurement.vertical.trial import Trial, error_on, group_scores
 
 
 @dataclass(frozen=True)
 class Repeat:
-    """A trial, and the bench that keeps what has been trained on it."""
+    """A trial, the bench that keeps what has been trained on it, and the scores found so far."""
 
     trial: Trial
     bench: Bench
+    done: Checkpoints = field(default_factory=lambda: Checkpoints(None))
 
 
-def prepare(trial: Trial) -> Repeat:
-    return Repeat(trial, Bench(trial.problem, trial.seed))
+def prepare(trial: Trial, *, cache: bool = False) -> Repeat:
+    done = checkpoints_for(trial, cache=cache, neural=True)
+    return Repeat(trial, Bench(trial.problem, trial.seed), done)
 
 
 def run_methods(repeats: Sequence[Repeat], names: Sequence[str]) -> dict[str, list[Run]]:
@@ -44,16 +49,31 @@ def run_methods(repeats: Sequence[Repeat], names: Sequence[str]) -> dict[str, li
         best = best_on_validation(runs, "federated")
         control = runs[control_name(best)] = []
         for repeat in repeats:
-            trial = repeat.trial
-            shuffled = with_shuffled_partner(trial.problem, stream(trial.seed, "shuffle"))
-            run = run_method(Repeat(trial, repeat.bench.varied(shuffled, keeping=local)), best)
-            control.append(replace(run, role="control"))
+            control.append(_restored(repeat.done.once(control_name(best), _control, repeat, best)))
             advance(1)
     return runs
 
 
 def run_method(repeat: Repeat, name: str) -> Run:
-    trial, bench, method = repeat.trial, repeat.bench, METHODS[name]
+    return _restored(repeat.done.once(name, _train_and_score, repeat.trial, repeat.bench, name))
+
+
+def _control(repeat: Repeat, name: str) -> Run:
+    trial = repeat.trial
+    shuffled = with_shuffled_partner(trial.problem, stream(trial.seed, "shuffle"))
+    bench = repeat.bench.varied(shuffled, keeping=local)
+    return replace(_train_and_score(trial, bench, name), role="control")
+
+
+def _restored(stored: dict[str, Any]) -> Run:
+    """JSON has null where a score was NaN."""
+    scores: dict[str, Any] = {name: np.array(stored[name], float) for name in ("errors", "aucs")}
+    scores["validation_error"] = float(np.array(stored["validation_error"], float))
+    return Run(**stored | scores)
+
+
+def _train_and_score(trial: Trial, bench: Bench, name: str) -> Run:
+    method = METHODS[name]
     predict = bench.once(method.load())
     validation = trial.problem.validation
     validation_error = error_on(trial, validation, predictions(trial, predict, validation))
