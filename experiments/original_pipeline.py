@@ -42,7 +42,7 @@ class OriginalLearner:
     """No biases. The parties take turns at one full-batch step on the shared item factors."""
 
     name = "original-learner"
-    factors, passes, rate, penalty, limit = 4, 20, 0.0075, 0.01, 0.5
+    factors, passes, rate, penalty, limit, longest_item_step = 4, 20, 0.0075, 0.01, 0.5, 0.1
 
     def fit(self, data, rng):
         shape = data.user_count, data.item_count
@@ -59,13 +59,14 @@ class OriginalLearner:
                 errors.data = matrix.data - model.predict(users, items)
                 model = Factors(
                     self.step(model.users, errors @ model.items, users),
-                    self.step(model.items, errors.T @ model.users, items),
+                    self.step(model.items, errors.T @ model.users, items, self.longest_item_step),
                 )
         return model
 
-    def step(self, factors, pull, rows):
+    def step(self, factors, pull, rows, longest=np.inf):
         penalty = self.penalty * np.bincount(rows, minlength=len(factors))[:, None]
-        return np.clip(factors + self.rate * (pull - penalty * factors), -self.limit, self.limit)
+        move = np.clip(self.rate * (pull - penalty * factors), -longest, longest)
+        return np.clip(factors + move, -self.limit, self.limit)
 
 
 def centred(ratings):
