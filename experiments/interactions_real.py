@@ -37,7 +37,7 @@ def measure(name: str) -> Interactions:
     files, columns, partner = DATA[name]
     frame = pl.concat(read_table(data_file(file), header=False).frame for file in files)
     frame.columns = columns.split()
-    return interactions(frame, partner_columns=partner, ablations=True)
+    return interactions(frame, partner_columns=partner, ablations=True, cache=False)
 
 
 def summary(result: Interactions, seconds: float) -> str:

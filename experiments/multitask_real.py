@@ -74,7 +74,7 @@ def main() -> None:
         file, options = DATA[name]
         for train_rows in (FEW_ROWS, None):
             start = time.process_time()
-            result = multitask(data_file(file), train_rows=train_rows, **options)
+            result = multitask(data_file(file), train_rows=train_rows, cache=False, **options)
             title = f"{train_rows} rows a party" if train_rows else "all rows"
             text = summary(result, title, time.process_time() - start)
             if train_rows:

@@ -1,6 +1,7 @@
 """Errors alone, pooled and with related models, and who resembles whom."""
 
 import math
+from dataclasses import astuple
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -159,10 +160,13 @@ def figure(result: Multitask) -> "Figure":
     side = min(max(4.4, 0.13 * len(names) + 1.6), 16)
     picture, (left, right) = new_figure(2, size=(side + 0.6, side))
     for slot, (label, errors) in enumerate(_columns(result).items()):
-        means = [errors[party].mean for party in order]
-        left.plot(means, places, MARKERS[slot], markersize=5, alpha=0.85, label=label)
+        means, lows, highs = np.transpose([astuple(errors[party]) for party in order])
+        heights = places + (slot - 1.5) / 5
+        [marks] = left.plot(means, heights, MARKERS[slot], markersize=4, label=label)
+        left.hlines(heights, lows, highs, color=marks.get_color(), linewidth=0.7, alpha=0.6)
     name_cells(left, names, columns=False)
-    left.set(xlabel=f"{_METRICS[result.metric]} (lower is better)", title="Error by party")
+    axis = f"{_METRICS[result.metric]} (lower is better), with its 95% interval"
+    left.set(xlabel=axis, title="Error by party")
     left.set_ylim(len(names) - 0.5, -0.5)
     left.grid(color="#EEEEEE")
     picture.legend(loc="outside lower left", ncols=4, frameon=False)
