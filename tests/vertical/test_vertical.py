@@ -11,7 +11,7 @@ from colgame.federated.vertical.methods import METHODS
 from colgame.federated.vertical.protected import protected
 from colgame.measurement.vertical.dealing import deal_table
 from colgame.measurement.vertical.joining import join_tables
-from colgame.measurement.vertical.partnership import Columns
+from colgame.measurement.vertical.partnership import Columns, label_notes
 from colgame.measurement.vertical.trial import table_trial
 
 SMALL = ("--methods", "zero-fill", "--repeats", 2)
@@ -168,6 +168,16 @@ def test_the_notes_say_what_was_assumed_about_the_labels(cli, files, options, po
     assert (found["positive"], found["metric"]) == (positive, "log loss" if positive else "rmse")
     notes = [note for note in found["notes"] if "positive" in note]
     assert all(note.endswith(end) for note, end in zip(notes, said, strict=True))
+
+
+@pytest.mark.parametrize(("positive", "shared"), [(None, True), ("yes", True), ("no", False)])
+def test_the_partners_labels_serve_only_the_same_class(files, positive, shared):
+    tables = [read_table(path) for path in files(people()[:400], partner=people())]
+    columns = Columns("label", partner_label="label", partner_positive=positive)
+    partnership = join_tables(*tables, columns)
+    labels = table_trial(partnership, 1.0, 0, 0).problem.partner_labels
+    assert np.isfinite(labels).any() == shared
+    assert any("two tasks" in note for note in label_notes(partnership)) != shared
 
 
 def test_test_rows_are_kept_from_the_methods_and_used_once(files):

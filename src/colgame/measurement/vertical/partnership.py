@@ -38,6 +38,9 @@ class Task:
     def binary(self) -> bool:
         return self.positive is not None
 
+    def is_same_as(self, other: "Task") -> bool:
+        return (self.column, self.positive) == (other.column, other.positive)
+
     @property
     def metric(self) -> str:
         return "log loss" if self.binary else "rmse"
@@ -98,9 +101,13 @@ def read_tasks(own: Table, partner: Table, columns: Columns) -> tuple[Task, Task
 def label_notes(partnership: Partnership) -> tuple[str, ...]:
     """What was assumed about the labels. One that both hold, and read alike, is told of once."""
     own, partner = partnership.task, partnership.partner.task
-    if partner is None or (partner.column, partner.positive) == (own.column, own.positive):
+    if partner is None or own.is_same_as(partner):
         return own.notes
-    return own.notes + partner.notes
+    apart = (
+        f"The parties' columns {own.column!r} have different positive classes, so they count as "
+        "two tasks, and FedMix uses neither's labels for the other."
+    )
+    return own.notes + partner.notes + ((apart,) if partner.column == own.column else ())
 
 
 def id_column(table: Table, name: str | None, option: str) -> str | None:

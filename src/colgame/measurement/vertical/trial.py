@@ -94,7 +94,7 @@ def table_trial(partnership: Partnership, labelled: float, seed: int, repeat: in
     known = np.concatenate([fitted, validation])
     seen = task.values[known]
     scale = (0.0, 1.0) if task.binary else (float(seen.min()), float(seen.max()))
-    same_task = partner.task if partner.task and partner.task.column == task.column else None
+    same_task = partner.task if partner.task and partner.task.is_same_as(task) else None
     partner_truth = same_task.values if same_task else np.full(len(partner.table), math.nan)
     problem = Problem(
         features=_encoded(own, train),
