@@ -27,6 +27,15 @@ COMMANDS = {
     ),
     "compare": (NETWORKS, ["vertical.runs._train_and_score"]),
 }
+TABLE_CHANGES = [{"positive": 0}, {"ignore": "column_2"}]
+PARTY_CHANGES = [*TABLE_CHANGES, {"landmarks": 5}, {"train_rows": 13}]
+CHANGES = {
+    "multitask": [*PARTY_CHANGES, {"exact": True}],
+    "coalitions": [*PARTY_CHANGES, {"learner": "kapuccino"}],
+    "interactions": [*TABLE_CHANGES, {"repeats": 2}, {"partner_columns": "column_1"}],
+    "vertical": [*TABLE_CHANGES, {"overlap": 0.7}, {"labelled": 0.9}],
+    "compare": [{"overlap": 0.7}],
+}
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +58,7 @@ class Training:
     """Counts the calls of some functions, and interrupts the one numbered ``stop_at``."""
 
     def __init__(self, monkeypatch, targets):
-        self.calls, self.stop_at = 0, None
+        self.calls, self.stop_at, self.first = 0, None, None
         for target in targets:
             module, name = f"colgame.measurement.{target}".rsplit(".", 1)
             module = import_module(module)
@@ -57,9 +66,12 @@ class Training:
 
     def _counted(self, function):
         def counted(*arguments, **options):
+            # A method's name, and a penalty from an earlier repeat, tell the steps apart.
+            step = function.__name__, [one for one in arguments if isinstance(one, str | float)]
+            self.first = self.first or step
             if self.calls == self.stop_at:
                 self.stop_at = None
-                raise KeyboardInterrupt
+                raise KeyboardInterrupt(step)
             self.calls += 1
             return function(*arguments, **options)
 
@@ -87,7 +99,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(command, small_ratings, m
     training = Training(monkeypatch, targets)
 
     def run(source=data, **changes):
-        return without_times(getattr(colgame, command)(source, **options, **changes).to_dict())
+        return without_times(getattr(colgame, command)(source, **options | changes).to_dict())
 
     expected, whole = run(cache=False), training.calls
     training.stop_at = whole + whole // 2
@@ -98,10 +110,23 @@ def test_an_interrupted_run_resumes_to_the_same_result(command, small_ratings, m
     assert training.calls == 2 * whole
 
     fewer = data.subset(np.arange(len(data)) > 0) if command == "compare" else data[1:]
-    for change in ({"cache": False}, {"seed": 1}, {"source": fewer}):
+    # Under a key that missed the change, the first thing trained would be a later one, or none.
+    first = training.first
+    for change in ({"cache": False}, {"seed": 1}, {"source": fewer}, *CHANGES[command]):
         training.stop_at = training.calls
-        with pytest.raises(KeyboardInterrupt):
+        with pytest.raises(KeyboardInterrupt) as stopped:
             run(**change)
+        assert stopped.value.args == (first,), change
+
+
+@needs_torch
+@pytest.mark.slow
+def test_an_unwritable_cache_is_mentioned_once(cli, tmp_path, monkeypatch):
+    table().write_csv(path := tmp_path / "table.csv")
+    monkeypatch.setenv("COLGAME_CACHE", str(path / "cache"))
+    result = cli.run("vertical", path, "--methods", "splitnn", "--repeats", 2, "--no-privacy")
+    assert result.exit_code == 0
+    assert result.stderr.count("without checkpoints") == 1
 
 
 def test_fingerprints_tell_close_things_apart():

@@ -58,11 +58,14 @@ class _Stderr:
 
         self._console = Console(stderr=True)
         self._in_stage = False
+        self._noted: set[str] = set()
 
     def note(self, text: str) -> None:
         from colgame.report.terminal import as_text
 
-        self._console.print(as_text(text, "dim"), soft_wrap=True)
+        if text not in self._noted:
+            self._noted.add(text)
+            self._console.print(as_text(text, "dim"), soft_wrap=True)
 
     @contextmanager
     def stage(self, title: str, steps: int) -> Iterator[Advance]:

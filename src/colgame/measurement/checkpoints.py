@@ -55,10 +55,12 @@ class Checkpoints:
         if self._folder is None or not lasting:
             return
         content = json.dumps({"format": FORMAT, "kind": "checkpoint", "values": values}).encode()
+        path = self._folder / f"{_digest(content)}.json"
         try:
-            write_atomically(self._folder / f"{_digest(content)}.json", content)
+            write_atomically(path, content)
         except ColgameError as error:
-            progress.note(f"Going on without checkpoints. {error} COLGAME_CACHE sets the folder.")
+            reason = str(error).replace(str(path), str(cache_folder()))  # alike for all of a run
+            progress.note(f"Going on without checkpoints. {reason} COLGAME_CACHE sets the folder.")
             self._folder = None
 
     def once(self, key: str, compute: Callable[..., Any], *arguments: Any) -> Any:
