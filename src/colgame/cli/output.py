@@ -61,11 +61,14 @@ class _Stderr:
         self._noted: set[str] = set()
 
     def note(self, text: str) -> None:
-        from colgame.report.terminal import as_text
-
         if text not in self._noted:
             self._noted.add(text)
-            self._console.print(as_text(text, "dim"), soft_wrap=True)
+            self._print(text)
+
+    def _print(self, text: str) -> None:
+        from colgame.report.terminal import as_text
+
+        self._console.print(as_text(text, "dim"), soft_wrap=True)
 
     @contextmanager
     def stage(self, title: str, steps: int) -> Iterator[Advance]:
@@ -81,7 +84,7 @@ class _Stderr:
             yield lambda _: None
             return
         if not self._console.is_terminal:
-            self.note(f"{title}...")
+            self._print(f"{title}...")
         columns = TextColumn("{task.description}", markup=False), BarColumn()
         self._in_stage = True
         try:
