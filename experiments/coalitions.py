@@ -63,7 +63,7 @@ def main() -> None:
     game, game_cost = run("1:2:4:8", levels="0,0.2,0.4,0.6")
     ten, ten_cost = run([1] * 10)
     eight = [1, 1, 2, 2, 4, 4, 8, 8]
-    with patch("colgame.measurement.coalitions.ratings.in_batches", shuffled):
+    with patch("colgame.simulation.coalitions.ratings.in_batches", shuffled):
         unordered = run(eight, repeats=2)[1]
     rows = [
         ("4 parties", four_cost),

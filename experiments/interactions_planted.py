@@ -7,7 +7,7 @@ import polars as pl
 from scipy.special import expit
 
 from colgame.common.streams import stream
-from colgame.measurement.interactions.measure import interactions
+from colgame.federated.interactions.measure import interactions
 from experiments.shared import markdown_table, publish
 
 PLANTED = {("a", "b"): "memorise", ("c", "d"): "factorise"}

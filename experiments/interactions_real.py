@@ -10,8 +10,8 @@ from collections import Counter
 import polars as pl
 
 from colgame.data.read_table import read_table
-from colgame.measurement.interactions.measure import interactions
-from colgame.measurement.interactions.result import Interactions
+from colgame.federated.interactions.measure import interactions
+from colgame.federated.interactions.result import Interactions
 from colgame.report.canvas import save_figure
 from colgame.report.interactions import figure
 from colgame.report.numbers import number_interval, percent_interval

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from colgame.common.streams import stream
+from colgame.federated.multitask.bases import exact_bases, linear_bases, nystrom_bases
+from colgame.federated.multitask.measure import multitask
+from colgame.federated.multitask.parties import form_group, read_parties
 from colgame.federated.multitask.problem import Problem
 from colgame.federated.multitask.solver import Schedule, Solver
-from colgame.measurement.multitask.bases import exact_bases, linear_bases, nystrom_bases
-from colgame.measurement.multitask.measure import multitask
-from colgame.measurement.multitask.parties import form_group, read_parties
 from colgame.report.numbers import byte_size, number_interval
 from experiments.shared import markdown_table, publish
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from colgame.federated.multitask.bases import linear_bases, nystrom_bases
+from colgame.federated.multitask.measure import multitask
+from colgame.federated.multitask.methods import LANDMARKS, party_scores
+from colgame.federated.multitask.parties import form_group, read_parties
+from colgame.federated.multitask.result import Multitask
 from colgame.federated.multitask.solver import Schedule
-from colgame.measurement.multitask.bases import linear_bases, nystrom_bases
-from colgame.measurement.multitask.measure import multitask
-from colgame.measurement.multitask.methods import LANDMARKS, party_scores
-from colgame.measurement.multitask.parties import form_group, read_parties
-from colgame.measurement.multitask.result import Multitask
-from colgame.measurement.multitask.tuning import tune
+from colgame.federated.multitask.tuning import tune
 from colgame.report.canvas import save_figure
 from colgame.report.multitask import figure
 from colgame.report.numbers import number_interval, percent_interval

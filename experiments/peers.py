@@ -16,13 +16,13 @@ from colgame import read_ratings
 from colgame.common.compiled import compiled
 from colgame.common.surprise_import import import_surprise
 from colgame.data.parties import form_parties
-from colgame.measurement.designs import Design
-from colgame.measurement.executors import core_count
-from colgame.measurement.laboratory import Laboratory, Request, read_run
-from colgame.measurement.mechanisms import MECHANISMS
+from colgame.evaluation.executors import core_count
 from colgame.recsys.lanes import Size, aligned_zeros, load, multiply_add, native_lanes, store
 from colgame.recsys.sgd import Sgd, SgdSettings
 from colgame.recsys.surprise_learner import trainset
+from colgame.simulation.designs import Design
+from colgame.simulation.mechanisms import MECHANISMS
+from colgame.simulation.simulator import Laboratory, Request, read_run
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 from experiments.timing import hardware
 

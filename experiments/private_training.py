@@ -15,14 +15,14 @@ from colgame.curves.guarantee import level_of
 from colgame.data.parties import form_parties
 from colgame.data.read_ratings import read_ratings
 from colgame.data.scale import Scale
-from colgame.measurement.cells import ABSENT, OWN, Cell
-from colgame.measurement.designs import ALONE
-from colgame.measurement.laboratory import Laboratory, Request, read_run
-from colgame.measurement.mechanisms import MECHANISMS
-from colgame.measurement.private_training import PrivateTraining
 from colgame.privacy.accounting import best_guess
 from colgame.privacy.accounting_sampled import best_sampled_guess
-from colgame.recsys.dp_sgd import SAMPLING
+from colgame.recsys.private.dp_sgd import SAMPLING
+from colgame.simulation.cells import ABSENT, OWN, Cell
+from colgame.simulation.designs import ALONE
+from colgame.simulation.mechanisms import MECHANISMS
+from colgame.simulation.private_training import PrivateTraining
+from colgame.simulation.simulator import Laboratory, Request, read_run
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 
 PAGE = "privacy.md"

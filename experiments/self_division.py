@@ -14,9 +14,9 @@ from colgame.data.synthetic import synthetic_ratings
 from colgame.game.payoffs import game_of
 from colgame.game.rules import NO_CELL, decide
 from colgame.game.terms import read_terms
-from colgame.measurement.laboratory import Run, read_run
-from colgame.measurement.self_division.correction import FITTED
-from colgame.measurement.self_division.uncertainty import SPREADS
+from colgame.simulation.simulator import Run, read_run
+from colgame.simulation.unseen.correction import FITTED
+from colgame.simulation.unseen.uncertainty import SPREADS
 from experiments.self_division_cases import Case, cases_of
 from experiments.self_division_fitting import Calibration, calibrate
 from experiments.shared import (

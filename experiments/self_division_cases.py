@@ -11,15 +11,15 @@ from colgame.curves.result import Curves
 from colgame.data.parties import form_parties
 from colgame.data.ratings import Ratings
 from colgame.data.read_ratings import read_ratings
-from colgame.measurement.designs import Design, design_of, measure_designs
-from colgame.measurement.laboratory import Laboratory, Run
-from colgame.measurement.mechanisms import choose_mechanism
-from colgame.measurement.self_division.advice import density_times_ratings
-from colgame.measurement.self_division.division import Division
-from colgame.measurement.self_division.estimate import estimate_curves, own_parties
-from colgame.measurement.self_division.evidence import Evidence, gather_evidence
-from colgame.measurement.self_division.partner import Partner, Resemblance, resemblance
 from colgame.privacy.mechanism import levels_at
+from colgame.simulation.designs import Design, design_of, measure_designs
+from colgame.simulation.mechanisms import choose_mechanism
+from colgame.simulation.simulator import Laboratory, Run
+from colgame.simulation.unseen.advice import density_times_ratings
+from colgame.simulation.unseen.division import Division
+from colgame.simulation.unseen.estimate import estimate_curves, own_parties
+from colgame.simulation.unseen.evidence import Evidence, gather_evidence
+from colgame.simulation.unseen.partner import Partner, Resemblance, resemblance
 
 DESIGNS = [
     design_of(choose_mechanism("suppression"), "joint", (0.0, 0.2, 0.4, 0.6)),

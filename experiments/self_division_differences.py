@@ -3,9 +3,9 @@
 import numpy as np
 
 from colgame.data.read_ratings import read_ratings
-from colgame.measurement.laboratory import Run, read_run
-from colgame.measurement.self_division.estimate import estimate_curves
-from colgame.measurement.self_division.partner import Partner, pessimistic_case
+from colgame.simulation.simulator import Run, read_run
+from colgame.simulation.unseen.estimate import estimate_curves
+from colgame.simulation.unseen.partner import Partner, pessimistic_case
 from experiments.self_division_cases import DESIGNS, hidden_part, own_part, true_curves
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 

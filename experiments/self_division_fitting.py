@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import least_squares, minimize
 
 from colgame.curves.result import Curves
-from colgame.measurement.self_division.correction import Constants, corrected, estimated_gains
-from colgame.measurement.self_division.partner import ESTIMATORS, Resemblance
-from colgame.measurement.self_division.uncertainty import Spread, estimator_error
+from colgame.simulation.unseen.correction import Constants, corrected, estimated_gains
+from colgame.simulation.unseen.partner import ESTIMATORS, Resemblance
+from colgame.simulation.unseen.uncertainty import Spread, estimator_error
 from experiments.self_division_cases import Case
 
 

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from colgame.measurement.executors import core_count
+from colgame.evaluation.executors import core_count
 from colgame.recsys.lanes import native_lanes
 
 

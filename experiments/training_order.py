@@ -5,10 +5,10 @@ from dataclasses import replace
 import colgame
 from colgame.common.intervals import mean_interval
 from colgame.data.parties import Parties, form_parties
-from colgame.measurement.designs import design_of, measure_designs
-from colgame.measurement.laboratory import Laboratory, read_run
-from colgame.measurement.mechanisms import MECHANISMS
 from colgame.report.numbers import percent_margin
+from colgame.simulation.designs import design_of, measure_designs
+from colgame.simulation.mechanisms import MECHANISMS
+from colgame.simulation.simulator import Laboratory, read_run
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 
 

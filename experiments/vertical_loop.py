@@ -9,12 +9,12 @@ import time
 
 from colgame.data.read_table import read_table
 from colgame.federated.one_thread import one_thread
+from colgame.federated.vertical.dealing import deal_table
 from colgame.federated.vertical.loop import warm_up
+from colgame.federated.vertical.partnership import Columns
+from colgame.federated.vertical.runs import prepare
 from colgame.federated.vertical.splitnn import zero_fill_at
-from colgame.measurement.vertical.dealing import deal_table
-from colgame.measurement.vertical.partnership import Columns
-from colgame.measurement.vertical.runs import prepare
-from colgame.measurement.vertical.trial import table_trial
+from colgame.federated.vertical.trial import table_trial
 from experiments.shared import data_file, markdown_table, publish
 
 PARTS = {

@@ -24,8 +24,8 @@ def _private_folders(tmp_path_factory):
 @pytest.fixture
 def no_checkpoints(monkeypatch):
     """For tests that patch a method, or run it twice to compare: each run must really train."""
-    monkeypatch.setattr("colgame.measurement.checkpoints.read_checkpoint", lambda _: {})
-    monkeypatch.setattr("colgame.measurement.checkpoints.write_atomically", lambda *_: None)
+    monkeypatch.setattr("colgame.evaluation.checkpoints.read_checkpoint", lambda _: {})
+    monkeypatch.setattr("colgame.evaluation.checkpoints.write_atomically", lambda *_: None)
 
 
 @pytest.fixture(scope="session")

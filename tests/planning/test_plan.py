@@ -8,8 +8,8 @@ import pytest
 
 import colgame
 from colgame.common.intervals import Estimate
-from colgame.measurement.laboratory import Laboratory
 from colgame.planning.folder import load_plan
+from colgame.simulation.simulator import Laboratory
 
 SAMPLE = Path(__file__).parent.parent / "samples" / "plan-1"
 NARROW = {"mechanism": "randomized-response", "protocol": "exchange", "repeats": 3}

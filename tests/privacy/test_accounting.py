@@ -13,7 +13,7 @@ from colgame.privacy.accounting_sampled import (
     best_sampled_guess,
     sampled_noise,
 )
-from colgame.recsys.dp_sgd import SAMPLING
+from colgame.recsys.private.dp_sgd import SAMPLING
 
 
 @pytest.mark.parametrize(("epsilon", "noise"), [(0.05, 20), (1, 1), (1, 4), (8, 0.5)])

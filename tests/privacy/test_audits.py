@@ -13,11 +13,11 @@ from scipy.optimize import brentq
 from scipy.stats import beta, norm
 
 from colgame.curves.guarantee import level_of
-from colgame.measurement.mechanisms import MECHANISMS
 from colgame.privacy.accounting import DELTA, gaussian_delta
-from colgame.recsys import dp_als_sender, dp_sgd
-from colgame.recsys.dp_sgd_kernel import BIAS_FEATURE
-from colgame.recsys.release import Contribution
+from colgame.recsys.private import dp_als_sender, dp_sgd
+from colgame.recsys.private.dp_sgd_kernel import BIAS_FEATURE
+from colgame.recsys.private.item_table import Contribution
+from colgame.simulation.mechanisms import MECHANISMS
 from tests.privacy.tools import STARS, Scaled, overhear, public, rows_of
 
 RISK = 0.001

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from colgame.api.measure import measure
 from colgame.common.errors import ColgameError
 from colgame.curves.guarantee import level_of
 from colgame.data.synthetic import synthetic_ratings
-from colgame.measurement.measure import measure
-from colgame.measurement.mechanisms import MECHANISMS
 from colgame.recsys.custom import OneAtATime
+from colgame.simulation.mechanisms import MECHANISMS
 from tests.privacy.tools import STARS
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]

@@ -9,13 +9,13 @@ import pytest
 from colgame.curves.guarantee import level_of
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_ratings
-from colgame.measurement.cells import ABSENT, OWN, alone_cell
-from colgame.measurement.mechanisms import MECHANISMS
-from colgame.measurement.serving import models
-from colgame.measurement.workshop import Workshop, predict, tune
-from colgame.recsys.als_prior import informed_models
-from colgame.recsys.release import Contribution
+from colgame.recsys.private.item_table import Contribution
+from colgame.recsys.private.prior import informed_models
 from colgame.recsys.sgd import Sgd
+from colgame.simulation.cells import ABSENT, OWN, alone_cell
+from colgame.simulation.mechanisms import MECHANISMS
+from colgame.simulation.serving import models
+from colgame.simulation.workshop import Workshop, predict, tune
 from experiments.private_training import scrambled
 
 pytestmark = pytest.mark.slow

@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from colgame.api.measure import measure
 from colgame.common.stored import plain
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_ratings
-from colgame.measurement.measure import measure
-from colgame.measurement.receiver import informed_use
 from colgame.privacy.randomized_response import RandomizedResponse
 from colgame.recsys.als import ITEMS, USERS, Als, AlsSettings, Problem
 from colgame.recsys.learner import UNUSED, Fit, Outliers, Use, Versions
+from colgame.recsys.receiver import informed_use
 from tests.privacy.tools import random_rows
 
 pytestmark = pytest.mark.slow

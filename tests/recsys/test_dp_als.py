@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from colgame.recsys.dp_als import train_dp_als
-from colgame.recsys.dp_als_sender import MESSAGES, SWEEPS, Sender
-from colgame.recsys.release import Contribution
+from colgame.recsys.private.dp_als import train_dp_als
+from colgame.recsys.private.dp_als_sender import MESSAGES, SWEEPS, Sender
+from colgame.recsys.private.item_table import Contribution
 from tests.privacy.tools import Scaled, overhear, public, random_rows, rows_of
 
 pytestmark = pytest.mark.slow

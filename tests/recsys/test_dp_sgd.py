@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from colgame.recsys.dp_sgd import COUNT_PART, COUNTING_STEPS, SAMPLING, Sender, train_dp_sgd
-from colgame.recsys.dp_sgd_kernel import BIAS_FEATURE
-from colgame.recsys.release import Contribution
+from colgame.recsys.private.dp_sgd import COUNT_PART, COUNTING_STEPS, SAMPLING, Sender, train_dp_sgd
+from colgame.recsys.private.dp_sgd_kernel import BIAS_FEATURE
+from colgame.recsys.private.item_table import Contribution
 from tests.privacy.tools import Scaled, overhear, public, random_rows, rows_of
 
 USERS, ITEMS = 12, 9

@@ -1,0 +1,79 @@
+"""Should two organisations train a model together, at which privacy levels, and on what terms?
+
+Only the names in ``__all__`` are public. They load on first use, so importing is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from colgame.common.errors import ColgameError
+from colgame.common.version import VERSION
+
+if TYPE_CHECKING:
+    from colgame.api.measure import measure
+    from colgame.api.plan import plan, solve
+    from colgame.curves.file import load_curves
+    from colgame.curves.result import Curves
+    from colgame.data.inspection import inspect
+    from colgame.data.read_ratings import read_ratings
+    from colgame.federated.interactions.measure import interactions
+    from colgame.federated.multitask.measure import multitask
+    from colgame.game.nash import nash
+    from colgame.game.solution import Solution
+    from colgame.planning.coalitions import coalitions
+    from colgame.planning.compare.compare import compare
+    from colgame.planning.result import Plan
+    from colgame.planning.vertical import vertical
+    from colgame.report.plot import plot
+
+__version__ = VERSION
+
+_HOMES = {
+    "Curves": "curves.result",
+    "Plan": "planning.result",
+    "Solution": "game.solution",
+    "coalitions": "planning.coalitions",
+    "compare": "planning.compare.compare",
+    "inspect": "data.inspection",
+    "interactions": "federated.interactions.measure",
+    "load_curves": "curves.file",
+    "measure": "api.measure",
+    "multitask": "federated.multitask.measure",
+    "nash": "game.nash",
+    "plan": "api.plan",
+    "plot": "report.plot",
+    "read_ratings": "data.read_ratings",
+    "solve": "api.plan",
+    "vertical": "planning.vertical",
+}
+
+__all__ = [
+    "ColgameError",
+    "Curves",
+    "Plan",
+    "Solution",
+    "__version__",
+    "coalitions",
+    "compare",
+    "inspect",
+    "interactions",
+    "load_curves",
+    "measure",
+    "multitask",
+    "nash",
+    "plan",
+    "plot",
+    "read_ratings",
+    "solve",
+    "vertical",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'colgame' has no attribute {name!r}")
+    return getattr(import_module(f"colgame.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,59 @@
+"""The options that several public functions take. A description ends with the default."""
+
+from typing import Annotated, TypedDict
+
+from colgame.common.options import Numbers
+
+Column = str | int | None
+
+
+class ReaderOptions(TypedDict, total=False):
+    scale: Annotated[Numbers | None, 'The lowest and highest rating, as "1:5"; as in the data.']
+    user_column: Annotated[Column, "A column's name, or its number counted from 1; detected."]
+    item_column: Annotated[Column, "Likewise."]
+    rating_column: Annotated[Column, "Likewise."]
+    time_column: Annotated[Column, "Likewise."]
+    party_column: Annotated[Column, "The column that says which party holds a row; none."]
+    header: Annotated[bool | None, "Whether the first row holds column names; detected."]
+    layout: Annotated[
+        str | None, '"long" has a row for each rating, "wide" a column for each item; detected.'
+    ]
+    zeros: Annotated[
+        str | None,
+        'Whether a 0 is a "rating" or means "unrated"; a rating, except in a wide sheet with no '
+        "empty cell and no negative one.",
+    ]
+
+
+class PartyOptions(TypedDict, total=False):
+    split: Annotated[Numbers | None, 'The sizes, as "1:4" or (1, 4), where one data set is split.']
+    by: Annotated[str, 'What each party has to itself, "users" or "items"; "users".']
+    holdout: Annotated[str, '"random", or "time" to test on each user\'s latest rows; "random".']
+
+
+class PartnerOptions(TypedDict, total=False):
+    partner_size: Annotated[
+        Numbers | None, "Estimate for an unseen partner with this many times your users."
+    ]
+    item_overlap: Annotated[float | None, "The share of your items that it has too; 1."]
+    user_overlap: Annotated[float | None, "The share of users that you have in common; 0."]
+    taste_shift: Annotated[float | None, "The share of items on which opinions are unrelated; 0."]
+    estimator: Annotated[str | None, '"corrected" for size, or "plain"; "corrected".']
+
+
+class LearnerOptions(TypedDict, total=False):
+    learner: Annotated[object, 'A name, your own object, or a list of them to tune over; "sgd".']
+    factors: Annotated[int | None, "Latent factors; the learner's."]
+    epochs: Annotated[int | None, "Passes over the data; the learner's."]
+    tune: Annotated[bool, "Whether to tune on validation rows; True."]
+
+
+class RepeatOptions(TypedDict, total=False):
+    repeats: Annotated[int, "How many splits of the data to average; 5."]
+    seed: Annotated[int, "Of all random draws; 0."]
+
+
+class WorkerOptions(TypedDict, total=False):
+    jobs: Annotated[int | None, "How many cores to use, which changes no result; all."]
+    scheduler: Annotated[str | None, "The address of a Dask scheduler to run on instead."]
+    cache: Annotated[bool, "Whether to keep and reuse finished work; True."]

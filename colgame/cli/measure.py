@@ -1,0 +1,40 @@
+"""``colgame measure``."""
+
+from typing import Any
+
+import click
+
+from colgame.cli.output import given, json_option, print_result, progress_on_stderr
+from colgame.cli.partner_options import partner_options
+from colgame.cli.reader_options import reader_options
+from colgame.cli.run_options import level_options, party_options, run_options
+
+
+@click.command("measure")
+@click.argument("ratings", nargs=-1, required=True)
+@click.option("--out", metavar="FILE", help="Write the curves here, for `solve` and `plot`.")
+@click.option(
+    "--mechanism",
+    metavar="NAME",
+    help="suppression, bounded-dp, randomized-response, dp-sgd or dp-als.  [default: "
+    "suppression; with --epsilons, bounded-dp]",
+)
+@click.option("--protocol", metavar="joint|exchange", help="[default: joint]")
+@level_options
+@party_options
+@partner_options
+@run_options
+@reader_options
+@json_option
+def command(ratings: tuple[str, ...], out: str | None, as_json: bool, **options: Any) -> None:
+    """Measure error alone and together over a grid of privacy levels.
+
+    RATINGS is one file, which is split into two parties, or one file for each party.
+    """
+    from colgame.api.measure import measure
+
+    with progress_on_stderr():
+        curves = measure(*ratings, out=out, **given(options))
+    print_result(curves, as_json=as_json)
+    if out is not None:
+        click.echo(f"\nWrote {out}. Next: colgame solve {out}", err=True)

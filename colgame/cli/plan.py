@@ -1,0 +1,52 @@
+"""``colgame plan``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from colgame.cli.game_options import game_options
+from colgame.cli.output import given, json_option, print_result, progress_on_stderr
+from colgame.cli.partner_options import partner_options
+from colgame.cli.reader_options import reader_options
+from colgame.cli.run_options import level_options, party_options, run_options
+
+
+@click.command("plan")
+@click.argument("ratings", nargs=-1)
+@click.option("--out", metavar="DIR", help="Write the report, plan.json, curves and plots here.")
+@click.option(
+    "--protect",
+    metavar="value|rating|user|none",
+    help="What the recommended mechanism must be able to protect.  [default: value]",
+)
+@game_options
+@party_options
+@partner_options
+@click.option(
+    "--mechanism",
+    metavar="NAME,...",
+    help="From suppression, bounded-dp, randomized-response, dp-sgd and dp-als.  [default: the "
+    "first three, and what --protect needs]",
+)
+@click.option("--protocol", metavar="joint|exchange", help="[default: both]")
+@level_options
+@run_options
+@reader_options
+@json_option
+def command(ratings: tuple[str, ...], out: str | None, as_json: bool, **options: Any) -> None:
+    """Measure, solve and report: should two parties collaborate?
+
+    RATINGS is one file, which is split into two parties, or one file for each party. With
+    --partner-size it is your own file, and the partner is estimated from it. With no file, a
+    synthetic example runs. The names ml-100k and ml-1m download those MovieLens sets.
+    """
+    from colgame.api.plan import plan
+
+    with progress_on_stderr():
+        result = plan(*ratings, out=out, **given(options))
+    print_result(result, as_json=as_json)
+    if out is None:
+        click.echo("\nAdd --out DIR for the full report; finished work is reused.", err=True)
+    else:
+        click.echo(f"\nThe full report is in {Path(out) / 'report.html'}", err=True)

@@ -1,0 +1,1 @@
+"""Metrics, choosing on validation rows, and the runner with its checkpoints."""

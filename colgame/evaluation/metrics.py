@@ -1,0 +1,137 @@
+"""How good a model is: a score for each held-out row or user, and a direction."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.intervals import Estimate, mean_interval
+from colgame.curves.gain import Better
+from colgame.data.trial import HeldOut
+
+_SMALLEST_PROBABILITY = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One score for each row or user, and the user whom it belongs to."""
+
+    values: Floats
+    users: Ints
+
+
+@dataclass(frozen=True)
+class Metric(ABC):
+    """``name`` is what flags and files call it, and ``label`` what people read."""
+
+    better: ClassVar[Better]
+
+    name: str
+    label: str
+
+    @abstractmethod
+    def scores(self, model: Any, held_out: HeldOut) -> Scores | None:
+        """None for a model that has diverged."""
+
+    def summary(self, scores: Floats) -> float:
+        """The figure that is reported for these scores."""
+        return float(np.mean(scores))
+
+
+@dataclass(frozen=True)
+class RowMetric(Metric):
+    """``finish`` of the mean of a ``loss`` on each row. Call it on labels and predictions.
+
+    >>> RMSE(np.array([1.0, 5.0]), np.array([2.0, 4.0]))
+    1.0
+    """
+
+    better: ClassVar[Better] = "lower"
+
+    loss: Callable[[Floats, Floats], Floats]
+    finish: Callable[[float], float] = float
+
+    def __call__(self, labels: Floats, predictions: Floats) -> float:
+        return self.summary(self.loss(labels, predictions))
+
+    def scores(self, model: Any, held_out: HeldOut) -> Scores | None:
+        rows, predictions = held_out.rows, predicted(model, held_out)
+        if predictions is None:
+            return None
+        return Scores(self.loss(rows.values, predictions), rows.users)
+
+    def summary(self, scores: Floats) -> float:
+        return self.finish(float(np.mean(scores)))
+
+
+def predicted(model: Any, held_out: HeldOut) -> Floats | None:
+    """The model's predictions, clipped to the scale; None if it has diverged."""
+    rows, scale = held_out.rows, held_out.catalogue.scale
+    predictions = np.asarray(model.predict(rows.users, rows.items))
+    if predictions.shape != rows.values.shape:
+        raise ColgameError(
+            f"learner: predict returned shape {predictions.shape} for {len(rows):,} pairs. "
+            "Return one number for each."
+        )
+    return predictions.clip(scale.low, scale.high) if np.isfinite(predictions).all() else None
+
+
+def _squared(labels: Floats, predictions: Floats) -> Floats:
+    return np.square(labels - predictions, dtype=float)
+
+
+def _absolute(labels: Floats, predictions: Floats) -> Floats:
+    return np.abs(labels - predictions, dtype=float)
+
+
+def _surprisal(labels: Floats, probabilities: Floats) -> Floats:
+    """-y ln p - (1 - y) ln(1 - p), with p kept 1e-7 away from 0 and 1."""
+    kept = np.clip(probabilities.astype(float), _SMALLEST_PROBABILITY, 1 - _SMALLEST_PROBABILITY)
+    return -(labels * np.log(kept) + (1 - labels) * np.log1p(-kept))
+
+
+RMSE = RowMetric("rmse", "RMSE", _squared, math.sqrt)
+MAE = RowMetric("mae", "MAE", _absolute)
+LOG_LOSS = RowMetric("log loss", "log loss", _surprisal)
+BRIER = RowMetric("brier", "Brier score", _squared)
+
+# What ``--metric`` offers, and what only tables with two classes are scored by.
+METRICS: dict[str, Metric] = {one.name: one for one in (RMSE, MAE)}
+_CLASS_METRICS = {one.name: one for one in (LOG_LOSS, BRIER)}
+
+
+def choose_metric(name: str) -> Metric:
+    if not isinstance(name, str) or name.lower() not in METRICS:
+        raise unknown_choice("--metric", name, METRICS)
+    return METRICS[name.lower()]
+
+
+def metric_label(name: str) -> str:
+    """What people read for the metric that a result names, which may come from elsewhere."""
+    known = METRICS.get(name) or _CLASS_METRICS.get(name)
+    return known.label if known else name
+
+
+def auc(labels: Floats, scores: Floats) -> float:
+    """The chance that a row labelled 1 outscores one labelled 0, a tie counting half.
+
+    NaN where either class is absent.
+    """
+    positive, negative = scores[labels == 1], np.sort(scores[labels == 0])
+    if not len(positive) or not len(negative):
+        return math.nan
+    below = np.searchsorted(negative, positive, "left")
+    not_above = np.searchsorted(negative, positive, "right")
+    return float((below + not_above).mean() / (2 * len(negative)))
+
+
+def bounded_interval(scores: Floats, *, highest: float = math.inf) -> Estimate:
+    """Student's interval, cut to the range from 0 to ``highest`` that the score can take."""
+    estimate = mean_interval(scores)
+    low, high = np.clip([estimate.low, estimate.high], 0, highest)
+    return Estimate(estimate.mean, float(low), float(high))

@@ -1,0 +1,94 @@
+"""The six methods that ``multitask`` compares, and scoring each party under one of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.evaluation.metrics import RMSE, auc
+from colgame.federated.multitask.bases import exact_bases, linear_bases, nystrom_bases
+from colgame.federated.multitask.parties import Group, Parties, form_group
+from colgame.federated.multitask.solver import Schedule
+from colgame.federated.multitask.tuning import Tuned, as_one_party, tune
+
+LANDMARKS = 200
+_LANDMARKS_ALONE = 400  # up to this many rows, a party alone has the exact kernel
+
+
+@dataclass(frozen=True)
+class Method:
+    """``sharing`` is "alone", "pooled" or "multitask"."""
+
+    name: str
+    sharing: str
+    kernel: bool
+
+
+METHODS = (
+    Method("Alone, linear", "alone", kernel=False),
+    Method("Alone, kernel", "alone", kernel=True),
+    Method("Pooled, linear", "pooled", kernel=False),
+    Method("Pooled, kernel", "pooled", kernel=True),
+    Method("MOCHA", "multitask", kernel=False),
+    Method("Kapuccino", "multitask", kernel=True),
+)
+
+
+def fit_group(group: Group, method: Method, landmarks: int | None) -> Tuned:
+    """Tune and fit; with no ``landmarks`` a kernel takes its exact form."""
+    if not method.kernel:
+        bases = linear_bases(group)
+    elif landmarks is None:
+        bases = exact_bases(group)
+    else:
+        count = max(landmarks, _LANDMARKS_ALONE) if group.size == 1 else landmarks
+        bases = nystrom_bases(group, count)
+    return tune(as_one_party(group) if method.sharing == "pooled" else group, bases, Schedule())
+
+
+def party_scores(group: Group, predictions: Floats) -> Floats:
+    """Indexed [party, score]: the Brier score or RMSE, then AUC and the share of mistakes."""
+
+    def scores(labels: Floats, predicted: Floats) -> tuple[float, float, float]:
+        error = RMSE(labels, predicted)
+        if not group.classes:
+            return error, np.nan, np.nan
+        return error**2, auc(labels, predicted), float(np.mean((predicted > 0.5) != labels))
+
+    owned = (group.test.owners == owner for owner in range(group.size))
+    return np.array([scores(group.test.labels[rows], predictions[rows]) for rows in owned])
+
+
+def validation_errors(group: Group, fit: Tuned) -> Floats:
+    """Each party's Brier score or RMSE out of fold, so that pooled fits compare with the rest."""
+    owners = group.train.owners
+    squares = np.bincount(owners, fit.validation_squares) / np.bincount(owners)
+    return squares if group.classes else np.sqrt(squares)
+
+
+def coalition_errors(
+    parties: Parties,
+    members: Sequence[str],
+    *,
+    levels: float | Sequence[float] = 0.0,
+    repeat: int,
+    seed: int,
+    landmarks: int | None = LANDMARKS,
+    kernel: bool | None = None,
+) -> Floats:
+    """Each member's held-out error, in ``parties.metric``, when these parties train together.
+
+    A party's test rows depend only on the repeat and the seed. A coalition of one is the party
+    alone, and suppresses nothing.
+
+    Args:
+        levels: The share of its training rows that each member withholds; one value serves all.
+        kernel: True for Kapuccino, False for MOCHA; by default cross-validation chooses.
+    """
+    shares = np.broadcast_to(levels if len(members) > 1 else 0.0, len(members)).tolist()
+    group = form_group(parties, members, shares, repeat, seed)
+    related = (method for method in METHODS if method.sharing == "multitask")
+    fits = (fit_group(group, one, landmarks) for one in related if kernel in (None, one.kernel))
+    best = min(fits, key=lambda fit: fit.validation_error)
+    return party_scores(group, best.predictions)[:, 0]

@@ -1,0 +1,156 @@
+"""Cross-validating and fitting one method for one group. Every method is tuned by this code.
+
+For classes, the hinge loss weighs both classes of a task equally, since with a rare class it
+would otherwise learn a constant. A score f then becomes the probability
+sigmoid(slope * f + the task's log odds), with the slope fitted to out-of-fold scores.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, logit
+
+from colgame.common.arrays import Floats, Ints, Mask
+from colgame.common.streams import stream
+from colgame.federated.multitask.bases import Basis
+from colgame.federated.multitask.parties import Group
+from colgame.federated.multitask.problem import Problem
+from colgame.federated.multitask.rounds import own_scores
+from colgame.federated.multitask.solver import Schedule, Solver
+
+FOLDS = 3
+COSTS = tuple(4.0**power for power in range(-3, 6))
+_SLOPES = np.geomspace(0.125, 8, 13)
+_PATIENCE = 2
+_FINAL_ROUNDS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """A point of the search, with its cross-validated mean squared error, and each row's."""
+
+    error: float
+    squares: Floats
+    basis: Basis
+    cost: float
+    slope: float
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    """A method's predictions for a group's test rows: probabilities, or numbers.
+
+    Attributes:
+        validation_squares: Each training row's squared error, out of fold.
+        cost: The SVM's C: the penalty is 1 / (C * training rows).
+        traffic: All bytes sent, cross-validation included.
+    """
+
+    predictions: Floats
+    validation_error: float
+    validation_squares: Floats
+    cost: float
+    sharpness: float | None
+    relationship: Floats
+    gap: float
+    traffic: int
+
+
+def tune(group: Group, bases: Iterable[Basis], schedule: Schedule) -> Tuned:
+    """Choose the basis and cost by cross-validation, then fit all training rows with them."""
+    best, traffic = None, 0
+    for basis in bases:
+        setting, spent = _cross_validate(group, basis, schedule)
+        traffic += basis.traffic + spent
+        if best is None or setting.error < best.error:
+            best = setting
+    assert best is not None
+    solver = _solver(group, best.basis, np.ones(len(group.train.labels), dtype=bool), schedule)
+    for cost in COSTS[: COSTS.index(best.cost) + 1]:  # the path that the folds took
+        _solve_at(solver, cost)
+    solver.solve_models(_FINAL_ROUNDS)
+    scores = own_scores(best.basis.test, group.test.owners, solver.models)
+    return Tuned(
+        predictions=_predictions(group, scores, group.test.owners, best.slope),
+        validation_error=best.error,
+        validation_squares=best.squares,
+        cost=best.cost,
+        sharpness=best.basis.sharpness,
+        relationship=solver.relationship,
+        gap=solver.gap,
+        traffic=traffic + solver.traffic,
+    )
+
+
+def as_one_party(group: Group) -> Group:
+    train, test = (replace(part, owners=0 * part.owners) for part in (group.train, group.test))
+    return replace(group, train=train, test=test, size=1)
+
+
+def _cross_validate(group: Group, basis: Basis, schedule: Schedule) -> tuple[Setting, int]:
+    """Raise the cost until the error stops falling. Returns the best point and the bytes sent."""
+    train = group.train
+    folds = np.empty(len(train.labels), dtype=int)
+    folds[np.lexsort((train.labels, train.owners))] = np.arange(len(folds)) % FOLDS
+    solvers = [_solver(group, basis, folds != fold, schedule) for fold in range(FOLDS)]
+    best, misses = Setting(math.inf, np.empty(0), basis, COSTS[0], 1.0), 0
+    for cost in COSTS:
+        for solver in solvers:
+            _solve_at(solver, cost)
+        scores = np.choose(folds, [solver.scores for solver in solvers])
+        slope = _best_slope(group, scores) if group.classes else 1.0
+        squares = np.square(_predictions(group, scores, train.owners, slope) - train.labels)
+        error = float(np.average(squares, weights=_equal_shares(train.owners)))
+        if error < best.error:
+            best, misses = Setting(error, squares, basis, cost, slope), 0
+        elif cost >= 1 and (misses := misses + 1) == _PATIENCE:  # below 1 it can be flat
+            break
+    return best, sum(solver.traffic for solver in solvers)
+
+
+def _solver(group: Group, basis: Basis, used: Mask, schedule: Schedule) -> Solver:
+    labels, owners = group.train.labels, group.train.owners
+    weights = np.zeros(len(labels))
+    if group.classes:
+        targets = 2 * labels - 1
+        weights[used] = _equal_shares((2 * owners + labels.astype(int))[used]) / 2
+    else:
+        targets = (labels - labels.mean()) / (labels.std() or 1.0)
+        weights[used] = _equal_shares(owners[used])
+    problem = Problem(
+        basis.train, targets, owners, weights, group.size, group.classes, basis.raw_width
+    )
+    return Solver(problem, schedule, stream(group.seed, "visits"))
+
+
+def _solve_at(solver: Solver, cost: float) -> None:
+    solver.solve(1 / (cost * np.count_nonzero(solver.problem.weights)))
+
+
+def _equal_shares(kinds: Ints) -> Floats:
+    """Weights that add up to 1 within each kind."""
+    return 1 / np.bincount(kinds)[kinds]
+
+
+def _predictions(group: Group, scores: Floats, owners: Ints, slope: float) -> Floats:
+    train = group.train
+    if not group.classes:
+        return train.labels.mean() + train.labels.std() * scores
+    return expit(slope * scores + _log_odds(group)[owners])
+
+
+def _log_odds(group: Group) -> Floats:
+    owners = group.train.owners
+    return logit((np.bincount(owners, group.train.labels) + 0.5) / (np.bincount(owners) + 1))
+
+
+def _best_slope(group: Group, scores: Floats) -> float:
+    """Platt's scaling, whose softened labels keep a lucky separation from giving certainty."""
+    labels, owners = group.train.labels, group.train.owners
+    positives, negatives = labels.sum(), len(labels) - labels.sum()
+    softened = np.where(labels, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    logits = _SLOPES[:, None] * scores + _log_odds(group)[owners]
+    losses = (np.logaddexp(0, logits) - softened * logits) @ _equal_shares(owners)
+    return float(_SLOPES[losses.argmin()])

@@ -1,0 +1,76 @@
+"""Two real tables, joined on their IDs."""
+
+import numpy as np
+import polars as pl
+
+from colgame.common.arrays import Ints
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.data.matching import overlaps
+from colgame.data.table import Table
+from colgame.data.target import input_columns
+from colgame.federated.vertical.partnership import (
+    Columns,
+    Partnership,
+    Side,
+    Task,
+    id_column,
+    read_tasks,
+    sorted_by_id,
+)
+from colgame.federated.vertical.problem import UNALIGNED
+
+
+def join_tables(own: Table, partner: Table, columns: Columns) -> Partnership:
+    """A label column is never a feature, in either table: it would give the answer away."""
+    own_id = _required_id(own, columns.id, "--id")
+    partner_option = "--partner-id" if columns.partner_id else "--id"
+    partner_id = _required_id(partner, columns.partner_id or columns.id, partner_option)
+    own, partner = sorted_by_id(own, own_id), sorted_by_id(partner, partner_id)
+    task, partner_task = read_tasks(own, partner, columns)
+    everything = [*own.frame.columns, *partner.frame.columns]
+    for name in columns.ignore:
+        if name not in everything:
+            raise unknown_choice("--ignore", name, everything)
+    labels = {columns.label, columns.partner_label or columns.label}
+    notes = [*own.notes, *partner.notes]
+    if len(labels) == 1 and not partner_task and columns.label in partner.frame.columns:
+        notes.append(f"{partner.name} has {columns.label!r} too, which is not used as a feature.")
+
+    def side(name: str, table: Table, key: str, task: Task | None) -> Side:
+        inputs = input_columns(table, {key, *labels, *columns.ignore}, ())
+        return Side(name, table, inputs, task, np.ones(len(table), dtype=bool))
+
+    names = (own.name, partner.name) if own.name != partner.name else ("first", "second")
+    matches = _matches(own, own_id, partner, partner_id)
+    ids = own.frame[own_id].drop_nulls(), partner.frame[partner_id].drop_nulls()
+    overlap = overlaps(names, [(np.arange(len(column)), column) for column in ids], "user")
+    notes += [note for note in overlap if note.startswith("Warning")][:1]
+    return Partnership(
+        side(names[0], own, own_id, task),
+        side(names[1], partner, partner_id, partner_task),
+        matches,
+        tuple(notes),
+    )
+
+
+def _required_id(table: Table, name: str | None, option: str) -> str:
+    column = id_column(table, name, option)
+    if column is None:
+        raise ColgameError(
+            f"{table.name}: no column is called 'id'. Name the one to join on with {option}."
+        )
+    return column
+
+
+def _matches(own: Table, own_id: str, partner: Table, partner_id: str) -> Ints:
+    mine, theirs = own.frame[own_id], partner.frame[partner_id]
+    rows = pl.DataFrame({"id": theirs}).with_row_index("row")
+    found = pl.DataFrame({"id": mine}).join(rows, on="id", how="left", maintain_order="left")["row"]
+    if found.null_count() == len(found):
+        first, second = (ids.drop_nulls().head(3).to_list() for ids in (mine, theirs))
+        raise ColgameError(
+            f"{own.name} and {partner.name} have no ID in common: theirs begin {first} and "
+            f"{second}. IDs are compared as text, so check the columns (--id, --partner-id), "
+            "letter case and leading zeros."
+        )
+    return found.cast(pl.Int64).fill_null(UNALIGNED).to_numpy()

@@ -1,0 +1,111 @@
+"""Ratings as a vertical problem: the parties have their own items, and users in common."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints, Mask
+from colgame.common.errors import ColgameError
+from colgame.common.streams import stream
+from colgame.data.features import Features
+from colgame.data.parties import Parties
+from colgame.data.trial import Rows, Training
+from colgame.data.trial import Trial as RatingsTrial
+from colgame.federated.vertical.problem import UNALIGNED, Problem, Tastes, numeric_features
+from colgame.federated.vertical.trial import Trial, network_seed, scaled_labels
+from colgame.recsys.model import Factorization
+
+_UNRATED_SHARE = 0.5  # pairs without a rating, as a share of the training ratings
+
+
+@dataclass(frozen=True, eq=False)
+class PartlyShared(Parties):
+    """Only ``overlap`` of the users can be matched. To the partner, the others are new people."""
+
+    overlap: float = 1.0
+
+    def fingerprint(self) -> str:
+        return f"{super().fingerprint()} {self.overlap}"
+
+    def trial(self, seed: int, repeat: int) -> RatingsTrial:
+        whole, count = super().trial(seed, repeat), self.shape[0]
+        unmatched = stream(seed, repeat, "overlap").permutation(count) >= self.overlap * count
+
+        def renamed(rows: Rows, of_partner: Mask | bool = True) -> Rows:
+            moved = unmatched[rows.users] & of_partner
+            return replace(rows, users=np.where(moved, rows.users + count, rows.users))
+
+        rows = renamed(whole.training.rows, whole.training.owners == 1)
+        return RatingsTrial(
+            replace(whole.training, rows=rows, user_count=2 * count),
+            (whole.validation[0], renamed(whole.validation[1])),
+            (whole.test[0], renamed(whole.test[1])),
+        )
+
+
+def ratings_trial(source: RatingsTrial, own: Factorization, partner: Factorization) -> Trial:
+    """The first party's task. ``own`` and ``partner`` are each fitted alone, on training ratings.
+
+    A's rows are (user, item) pairs: its training ratings, then pairs drawn by frequency that serve
+    as rows without a label, then validation and test. B has one row for each user.
+    """
+    training = source.training
+    rated, random = training.rows_of(0), training.stream("unrated")
+    drawn = random.integers(len(rated), size=(2, round(_UNRATED_SHARE * len(rated))))
+    blank = np.full(drawn.shape[1], math.nan, np.float32)
+    unrated = Rows(rated.users[drawn[0]], rated.items[drawn[1]], blank)
+    parts = rated, unrated, source.validation[0], source.test[0]
+    users, items, truth = (
+        np.concatenate([getattr(part, column) for part in parts])
+        for column in ("users", "items", "values")
+    )
+    ends = np.cumsum([len(part) for part in parts])
+    train, validation, test = np.split(np.arange(len(truth)), ends[1:3])
+    partner_users, partner_features = _partner_rows(training, partner)
+    row_of_user = np.full(training.user_count, UNALIGNED)
+    row_of_user[partner_users] = np.arange(len(partner_users))
+    scale = training.scale.low, training.scale.high
+    problem = Problem(
+        features=_pairs(users, items),
+        labels=scaled_labels(truth, np.concatenate([train, validation]), scale),
+        binary=False,
+        train=train,
+        validation=validation,
+        partner=partner_features,
+        links=row_of_user[users],
+        ceiling_links=row_of_user[users],
+        partner_train=np.arange(len(partner_users)),
+        partner_labels=np.full(len(partner_users), math.nan),
+        tastes=Tastes(users, own.user_factors),
+    )
+    _check_aligned(problem)
+    return Trial(problem, test, truth, scale, network_seed(training.seed, training.repeat))
+
+
+def _check_aligned(problem: Problem) -> None:
+    """Refuse a repeat in which the federated methods would have nothing to learn or stop on."""
+    known = problem.aligned & ~np.isnan(problem.labels)
+    if known[problem.train].sum() < 2 or not known[problem.validation].any():
+        raise ColgameError(
+            "Too few ratings are by users whom both parties know. Use more data, or raise "
+            "--overlap if you set it."
+        )
+
+
+def _pairs(users: Ints, items: Ints) -> Features:
+    codes = np.column_stack([np.unique(ids, return_inverse=True)[1] for ids in (users, items)])
+    sizes = tuple(int(size) for size in codes.max(axis=0) + 1)
+    return Features(("user", "item"), sizes, codes, (), np.zeros((len(codes), 0), np.float32))
+
+
+def _partner_rows(training: Training, model: Factorization) -> tuple[Ints, Features]:
+    """B's users, each with its factors, its bias and the logarithm of its number of ratings."""
+    users, counts = np.unique(training.rows_of(1).users, return_counts=True)
+    groups = model.user_factors[users], model.user_biases[users, None], np.log(counts)[:, None]
+    return users, numeric_features(np.hstack([_standardised(group) for group in groups]))
+
+
+def _standardised(columns: Floats) -> Floats:
+    """One scale for all the columns, so that a factor that hardly varies stays small."""
+    return (columns - columns.mean(axis=0)) / (columns.std(axis=0).max() or 1.0)

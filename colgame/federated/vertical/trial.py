@@ -1,0 +1,164 @@
+"""One repeat: a problem for the methods, and the test labels that are kept from them."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints
+from colgame.common.errors import ColgameError
+from colgame.common.streams import stream
+from colgame.data.features import Features, encode_features, encoding_notes
+from colgame.evaluation.metrics import LOG_LOSS, RMSE, auc
+from colgame.federated.vertical.partnership import Partnership, Side
+from colgame.federated.vertical.problem import UNALIGNED, Problem
+
+_FOLDS = 5
+_VALIDATION_EVERY = 8  # of the rows outside the test fold: 70/10/20 in all
+_SPIKE_ROWS = 10
+_LEAST_ALIGNED = 40
+_LEAST_OF_A_CLASS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """What is needed to train and to score.
+
+    Attributes:
+        truth: The labels of A's rows, test rows included, on their own ``scale``.
+        scale: The labels that the problem's 0 and 1 stand for.
+    """
+
+    problem: Problem
+    test: Ints
+    truth: Floats
+    scale: tuple[float, float]
+    seed: int
+
+
+def scaled_labels(truth: Floats, known: Ints, scale: tuple[float, float]) -> Floats:
+    """The rows ``known`` scaled into [0, 1], and NaN for all others."""
+    labels = np.full(len(truth), math.nan)
+    labels[known] = (truth[known] - scale[0]) / (scale[1] - scale[0] or 1.0)
+    return labels
+
+
+def network_seed(seed: int, repeat: int) -> int:
+    return int(stream(seed, "vertical networks", repeat).integers(2**62))
+
+
+def error_on(trial: Trial, rows: Ints, predicted: Floats) -> float:
+    measure = LOG_LOSS if trial.problem.binary else RMSE
+    return measure(trial.truth[rows], predicted) if len(rows) else math.nan
+
+
+def group_scores(trial: Trial, predicted: Floats) -> tuple[Floats, Floats]:
+    """The error and the AUC of test predictions, for all, aligned and unaligned users."""
+    aligned, truth = trial.problem.aligned[trial.test], trial.truth[trial.test]
+    groups = np.ones_like(aligned), aligned, ~aligned
+    errors = [error_on(trial, trial.test[group], predicted[group]) for group in groups]
+    aucs = [
+        auc(truth[group], predicted[group]) if trial.problem.binary else math.nan
+        for group in groups
+    ]
+    return np.array(errors), np.array(aucs)
+
+
+def check_size(partnership: Partnership, labelled: float) -> None:
+    """Refuse a task that has too few rows for a split into training, validation and test."""
+    own, task = partnership.own, partnership.task
+    known = own.held & ~np.isnan(task.values)
+    aligned = int(labelled * (known & (partnership.links != UNALIGNED)).sum())
+    if aligned < _LEAST_ALIGNED:
+        raise ColgameError(
+            f"{own.table.name}: only {aligned} users have a label in {task.column!r} and are known "
+            f"to both parties, and at least {_LEAST_ALIGNED} are needed. Use more rows, or raise "
+            "--overlap or --labelled if you set them."
+        )
+    rarer = int(min(task.values[known].sum(), (1 - task.values[known]).sum()))
+    if task.binary and rarer < _LEAST_OF_A_CLASS:
+        raise ColgameError(
+            f"{own.table.name}, column {task.column!r}: the rarer class has {rarer} rows, and at "
+            f"least {_LEAST_OF_A_CLASS} are needed. Use more rows."
+        )
+
+
+def table_trial(partnership: Partnership, labelled: float, seed: int, repeat: int) -> Trial:
+    """Split A's rows, and encode both tables from their training rows."""
+    own, partner, links = partnership.own, partnership.partner, partnership.links
+    task = partnership.task
+    fitted, validation, test = _split(partnership, labelled, seed, repeat)
+    held_out = np.concatenate([validation, test])
+    train = np.setdiff1d(np.flatnonzero(own.held), held_out)
+    partner_train = np.setdiff1d(np.flatnonzero(partner.held), links[held_out])
+    known = np.concatenate([fitted, validation])
+    seen = task.values[known]
+    scale = (0.0, 1.0) if task.binary else (float(seen.min()), float(seen.max()))
+    same_task = partner.task if partner.task and partner.task.is_same_as(task) else None
+    partner_truth = same_task.values if same_task else np.full(len(partner.table), math.nan)
+    problem = Problem(
+        features=_encoded(own, train),
+        labels=scaled_labels(task.values, known, scale),
+        binary=task.binary,
+        train=train,
+        validation=validation,
+        partner=_encoded(partner, partner_train),
+        links=links,
+        ceiling_links=np.where(own.held, partnership.matches, UNALIGNED),
+        partner_train=partner_train,
+        partner_labels=scaled_labels(partner_truth, np.setdiff1d(partner_train, links), scale).clip(
+            0, 1
+        ),
+    )
+    return Trial(problem, test, task.values, scale, network_seed(seed, repeat))
+
+
+def column_notes(partnership: Partnership, problem: Problem) -> list[str]:
+    """How each party's columns were read, where that was a guess."""
+    notes = []
+    for side, features in (
+        (partnership.own, problem.features),
+        (partnership.partner, problem.partner),
+    ):
+        real = sum(name in side.columns for name in features.categories)
+        as_read = replace(
+            features, categories=features.categories[:real], sizes=features.sizes[:real]
+        )
+        notes += encoding_notes(side.table, as_read)
+    return notes
+
+
+def _encoded(side: Side, train: Ints) -> Features:
+    """Numbers that often recur, such as round amounts, are categories as well.
+
+    A small network cannot carve such spikes out of one scaled input. Without them Local falls well
+    short of boosted trees, and a partner would be credited with the difference.
+    """
+    features = encode_features(side.table, side.columns, train)
+    numeric = [name for name in side.columns if name not in features.categories]
+    exact = encode_features(side.table, numeric, train, min_count=_SPIKE_ROWS, categorical=numeric)
+    spiky = [place for place, size in enumerate(exact.sizes) if size > 2]
+    return replace(
+        features,
+        categories=(*features.categories, *(f"{numeric[place]} exactly" for place in spiky)),
+        sizes=(*features.sizes, *(exact.sizes[place] for place in spiky)),
+        codes=np.hstack([features.codes, exact.codes[:, spiky]]),
+    )
+
+
+def _split(partnership: Partnership, labelled: float, seed: int, repeat: int) -> list[Ints]:
+    """Labelled training, validation and test rows. Five repeats in a row test each row once.
+
+    Aligned and unaligned rows are split apart, so that each set has its share of both. The classes
+    are not: the partner sees which rows train, and must not learn labels from that.
+    """
+    known = partnership.own.held & ~np.isnan(partnership.task.values)
+    order = stream(seed, "vertical folds", repeat // _FOLDS).permutation(np.flatnonzero(known))
+    aligned = partnership.links[order] != UNALIGNED
+    random, parts = stream(seed, "vertical validation", repeat), []
+    for group in (order[aligned], order[~aligned]):
+        tested = np.arange(len(group)) % _FOLDS == repeat % _FOLDS
+        rest = random.permutation(group[~tested])[: round(labelled * (~tested).sum())]
+        validating = np.arange(len(rest)) % _VALIDATION_EVERY == 0
+        parts.append((rest[~validating], rest[validating], group[tested]))
+    return [np.concatenate(groups) for groups in zip(*parts, strict=True)]

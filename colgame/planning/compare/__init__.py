@@ -1,0 +1,1 @@
+"""Pooling ratings against the vertical methods, on the same rows."""

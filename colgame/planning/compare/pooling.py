@@ -1,0 +1,86 @@
+"""Matrix factorization on the very rows that the vertical methods get."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.data.trial import Training
+from colgame.data.trial import Trial as RatingsTrial
+from colgame.federated.vertical.methods import Role
+from colgame.federated.vertical.ratings import ratings_trial
+from colgame.federated.vertical.standings import Run
+from colgame.federated.vertical.trial import Trial, error_on, group_scores
+from colgame.privacy.mechanism import Mechanism, ValueMechanism
+from colgame.recsys.learner import Learner, Model
+from colgame.recsys.model import Factorization
+from colgame.simulation.cells import Cell, alone_cell, is_protected, receiver_of
+from colgame.simulation.serving import models
+from colgame.simulation.workshop import TrainingMechanism, Workshop, tune
+
+ALONE, TOGETHER, PROTECTED = "mf-alone", "mf-together", "mf-protected"
+_BYTES_A_RATING = 12  # user, item and value
+
+
+@dataclass(frozen=True)
+class Factorized:
+    """One repeat's runs by name, and the vertical trial that is built on them.
+
+    Attributes:
+        partner_seconds: What the partner's user factors cost, which every network needs.
+    """
+
+    runs: dict[str, Run]
+    trial: Trial
+    partner_seconds: float
+
+
+def factorize(
+    source: RatingsTrial, learner: Learner, mechanism: Mechanism, protected: Cell | None
+) -> Factorized:
+    """Alone, pooled, and in the cell ``protected`` where the parties agree on one."""
+    partner, partner_seconds = _fitted(source, learner, None, alone_cell(1, 2))
+    alone, alone_seconds = _fitted(source, learner, None, alone_cell(0, 2))
+    assert isinstance(alone, Factorization)
+    assert isinstance(partner, Factorization)
+    trial = ratings_trial(source, alone, partner)
+
+    def run(role: Role, model: Model, seconds: float, sent: float) -> Run:
+        validation, test = (
+            np.clip(model.predict(rows.users, rows.items), *trial.scale)
+            for rows in (source.validation[0], source.test[0])
+        )
+        error = error_on(trial, trial.problem.validation, validation)
+        return Run(role, error, *group_scores(trial, test), seconds, sent, partner_online=False)
+
+    runs = {ALONE: run("alone", alone, alone_seconds, 0)}
+    for name, cell in {TOGETHER: (0.0, 0.0), PROTECTED: protected}.items():
+        if cell is not None:
+            sent = _bytes_from_partner(source.training, mechanism, cell[1])
+            runs[name] = run("pooled", *_fitted(source, learner, mechanism, cell), sent)
+    return Factorized(runs, trial, partner_seconds)
+
+
+def _fitted(
+    source: RatingsTrial, learner: Learner, mechanism: Mechanism | None, cell: Cell
+) -> tuple[Model, float]:
+    """The model that is served in ``cell``, and its CPU seconds with tuning."""
+    started, tuners = time.thread_time(), {receiver_of(cell)}
+    if isinstance(mechanism, TrainingMechanism) and is_protected(cell):
+        tuners |= {0, 1}  # each party first trains by itself
+    workshop = Workshop(source.training, source.validation, learner, {})
+    workshop = replace(workshop, tuned={party: tune(workshop, party) for party in tuners})
+    (model,) = models(workshop, mechanism, [cell])
+    return model, time.thread_time() - started
+
+
+def _bytes_from_partner(training: Training, mechanism: Mechanism, level: float | None) -> float:
+    """NaN where it sends something other than ratings, which is not counted."""
+    values: Floats = training.rows_of(1).values
+    if level:
+        if not isinstance(mechanism, ValueMechanism):
+            return math.nan
+        values = mechanism.protect(values, level, training.scale, training.stream("noise", 1))
+    return float(_BYTES_A_RATING * np.isfinite(values).sum())

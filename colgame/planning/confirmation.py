@@ -1,0 +1,46 @@
+"""Measuring the recommended levels again, since the best of many noisy cells looks too good."""
+
+from dataclasses import replace
+
+from colgame.common.arrays import Floats
+from colgame.common.intervals import mean_interval
+from colgame.curves.result import Curves
+from colgame.planning.result import Confirmation, Pair
+from colgame.simulation.breakdown import SEGMENTS, breakdown
+from colgame.simulation.designs import ALONE, Design
+from colgame.simulation.simulator import Laboratory, Request, Run
+
+
+def fresh_repeats(run: Run) -> range:
+    return range(run.repeats, 2 * run.repeats)
+
+
+def confirm(
+    laboratory: Laboratory, design: Design, levels: tuple[float, float], curves_file: str
+) -> Confirmation:
+    repeats = fresh_repeats(laboratory.run)
+    requests = [ALONE, Request(design.mechanism, design.cells_at(*levels))]
+    # Request n holds party n's cell at position n; what is left is [repeat, party, score].
+    alone, together = (
+        scores[:, [0, 1], [0, 1]] for scores in laboratory.scores(requests, repeats, breakdown)
+    )
+    gains = 1 - together[..., :-1] / alone[..., :-1]
+    return Confirmation(
+        curves_file=curves_file,
+        levels=levels,
+        repeats=len(repeats),
+        gains=_both(gains[..., 0]),
+        segments={name: _both(gains[..., 1 + n]) for n, name in enumerate(SEGMENTS)},
+        ndcg_alone=_both(alone[..., -1]),
+        ndcg_change=_both(together[..., -1] - alone[..., -1]),
+    )
+
+
+def with_gains_from(confirmation: Confirmation, curves: Curves) -> Confirmation:
+    """For an unseen partner: the gains come from the estimator, not from the stand-in."""
+    cell = [curves.levels[n].tolist().index(confirmation.levels[n]) for n in (0, 1)]
+    return replace(confirmation, gains=(curves.gain(0, *cell), curves.gain(1, *cell)))
+
+
+def _both(samples: Floats) -> Pair:
+    return mean_interval(samples[:, 0]), mean_interval(samples[:, 1])

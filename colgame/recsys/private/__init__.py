@@ -1,0 +1,1 @@
+"""Training an item table under differential privacy, and using one as a prior."""

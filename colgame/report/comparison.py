@@ -1,0 +1,164 @@
+"""Pooling ratings against vertical federated learning: gain, cost and guarantee."""
+
+import math
+from typing import TYPE_CHECKING
+
+from colgame.federated.vertical.standings import Entry, control_name
+from colgame.planning.compare.pooling import ALONE, PROTECTED
+from colgame.planning.compare.ranking import refused_by_the_game
+from colgame.planning.compare.result import Comparison
+from colgame.report import standings as shared
+from colgame.report.blocks import Block, Grid, Lead, Paragraph
+from colgame.report.numbers import percent_interval
+from colgame.report.words import notes
+from colgame.report.words.names import arrangement_name, levels_phrase, party_names
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FAIR_GAP = 0.003
+_HORIZONTAL_COLOUR = "#CC79A7"
+_HANDED_OVER = {"pooled": "ratings", "federated": "embeddings", "ceiling": "factors"}
+
+
+def describe(result: Comparison) -> list[Block]:
+    standings = result.standings
+    marks = {name: " *" if name == result.leader else " =" for name in result.ties}
+    rows = [
+        [
+            entry.name + marks.get(entry.name, ""),
+            _guarantee(result, entry)[0],
+            shared.gain_cell(standings, entry),
+            *shared.cost_cells(entry),
+        ]
+        for entry in standings.entries
+    ]
+    header = ["Method", "Guarantee", "Gain", "Time", "Sent", "Online"]
+    legend = (
+        "mf is matrix factorization. * leads on validation rows; = ties with it. Guarantee is the "
+        "partner's, which hands over ratings for mf and embeddings for the networks."
+    )
+    return [
+        Lead(_headline(result)),
+        *notes.warnings([*_cautions(result), *result.notes]),
+        Grid(header, rows, text_columns=2),
+        *_horizontal(result),
+        shared.group_grid(standings),
+        *notes.bullets("Checks that the fight is fair", _checks(result)),
+        *notes.assumptions(
+            [legend, shared.reading_help(standings), _levels(result), *result.notes]
+        ),
+    ]
+
+
+def _headline(result: Comparison) -> str:
+    standings, name = result.standings, result.recommended
+    if result.leader is None:
+        limit = result.solution.terms.max_epsilon
+        allowed = f" within epsilon {limit:g}" if limit else ""
+        return f"Train alone, with {name}: no acceptable collaboration{allowed} clearly beats it."
+    party = party_names(result.solution.curves)[0]
+    text = (
+        f"Use {name}: {party} gains {percent_interval(standings[name].scores['all'].gain)} in RMSE "
+        f"over {standings.baseline}, the best model alone."
+    )
+    if rivals := [other for other in result.ties if other != name]:
+        text += f" It ties with {', '.join(rivals)}, and comes first by guarantee, then cost."
+    if standings[name].role == "federated":
+        text += " The partner gains nothing by it, so expect to pay."
+    promise = result.guarantees[name]
+    return f"{text} The partner shares {promise.shares}. Not protected: {promise.leaks}."
+
+
+def _guarantee(result: Comparison, entry: Entry) -> tuple[str, str]:
+    """The guarantee, and the words that follow it where there is room."""
+    guarantee = result.guarantees.get(entry.name)
+    if guarantee is None:
+        return "-", ""
+    if math.isinf(guarantee.epsilon):
+        return "none", f": {_HANDED_OVER[entry.role]}"
+    return f"epsilon {guarantee.epsilon:.3g}", f" a {guarantee.unit}"
+
+
+def _horizontal(result: Comparison) -> list[Block]:
+    if result.horizontal_gain is None:
+        return []
+    gain = percent_interval(result.horizontal_gain)
+    return [
+        Paragraph(
+            "A different scenario, with other test ratings: a horizontal partner, who has other "
+            f"users for the same items, gives {gain} by pooling."
+        )
+    ]
+
+
+def _checks(result: Comparison) -> list[str]:
+    gap = percent_interval(result.local_gap)
+    start = f"The local network gains {gap} over {ALONE}, and should lose no more than 0.3%."
+    return [start, shared.control_sentence(result.standings)]
+
+
+def _cautions(result: Comparison) -> list[str]:
+    standings, warnings = result.standings, []
+    if result.local_gap.mean < -_FAIR_GAP:
+        warnings.append(
+            "Warning: the networks start more than 0.3% behind matrix factorization on this "
+            "data, so their gains understate what vertical learning can do."
+        )
+    if standings[control_name(standings.best)].scores["all"].gain.low > 0:
+        warnings.append(
+            f"Warning: {standings.best} gains even from a shuffled partner, so part of its gain "
+            "is not due to the partner's data."
+        )
+    warnings += [
+        f"Warning: {name} is not recommended, since at these privacy weights a party refuses it."
+        for name in refused_by_the_game(result.solution)
+    ]
+    return warnings
+
+
+def _levels(result: Comparison) -> str:
+    solution = result.solution
+    game = f"the game on {arrangement_name(solution.curves)}"
+    if solution.recommended is None:
+        return f"There is no {PROTECTED}: at these weights {game} ends with each party alone."
+    kind = "contract" if solution.recommendation == "contract" else "equilibrium"
+    levels = levels_phrase(solution.curves, solution.recommended.cell)
+    return (
+        f"{PROTECTED} is at the {kind} of {game}: {levels}. --privacy-weight and --max-epsilon "
+        "move it."
+    )
+
+
+def figure(result: Comparison) -> "Figure":
+    """Gain, time and traffic side by side, with each method's guarantee at the right."""
+    from colgame.report.canvas import new_figure
+
+    standings = result.standings
+    entries = standings.entries
+    rows = [(e.name, e.scores["all"].gain, shared.ROLE_COLOURS[e.role]) for e in entries]
+    labels = ["".join(_guarantee(result, entry)) for entry in entries]
+    if result.horizontal_gain is not None:
+        rows.append(
+            ("horizontal partner\n(different scenario)", result.horizontal_gain, _HORIZONTAL_COLOUR)
+        )
+        labels.append("none: ratings")
+    picture, (gains, times, traffic) = new_figure(3, size=(3.9, 1.5 + 0.3 * len(rows)))
+    gains.get_gridspec().set_width_ratios([2.4, 1, 1])  # type: ignore[union-attr]
+    shared.draw_gains(gains, rows)
+    gains.set_xlabel(f"Gain in RMSE over {standings.baseline}, %")
+    gains.set_title(f"Recommended: {result.recommended}")
+    colours = [colour for _, _, colour in rows[: len(entries)]]
+    times.barh(range(len(entries)), [entry.seconds for entry in entries], 0.6, color=colours)
+    megabytes = [entry.bytes_sent / 1e6 for entry in entries]
+    traffic.barh(range(len(entries)), megabytes, 0.6, color=colours, log=True)
+    for panel, names, title in (
+        (times, [""] * len(rows), "CPU seconds"),
+        (traffic, labels, "MB sent"),
+    ):
+        shared.label_rows(panel, names)
+        panel.set_xlabel(title)
+        panel.tick_params(axis="y", length=0)
+    traffic.tick_params(labelleft=False, labelright=True)
+    traffic.set_title("Guarantee", x=1.02, ha="left", fontsize="medium")
+    return picture

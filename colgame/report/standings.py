@@ -1,0 +1,91 @@
+"""What the reports of ``vertical`` and ``compare`` share: the methods' scores, and their plot."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from colgame.common.intervals import Estimate
+from colgame.federated.vertical.standings import GROUPS, Entry, Standings, control_name
+from colgame.report.blocks import Grid
+from colgame.report.numbers import byte_size, percent_interval
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_METRICS = {"rmse": "RMSE", "log loss": "log loss"}
+ROLE_COLOURS = {
+    "alone": "#000000",
+    "pooled": "#E69F00",
+    "federated": "#0072B2",
+    "ceiling": "#009E73",
+    "control": "#999999",
+}
+
+
+def metric_name(standings: Standings) -> str:
+    return _METRICS[standings.metric]
+
+
+def gain_cell(standings: Standings, entry: Entry) -> str:
+    is_baseline = entry.name == standings.baseline
+    return "baseline" if is_baseline else percent_interval(entry.scores["all"].gain)
+
+
+def cost_cells(entry: Entry) -> list[str]:
+    sent = byte_size(entry.bytes_sent) if entry.bytes_sent else "-"
+    sent = "n/a" if math.isnan(entry.bytes_sent) else sent
+    return [f"{entry.seconds:.1f} s", sent, "yes" if entry.partner_online else "no"]
+
+
+def has_both_groups(standings: Standings) -> bool:
+    scores = standings[standings.baseline].scores
+    return not any(math.isnan(scores[group].error.mean) for group in GROUPS)
+
+
+def group_grid(standings: Standings) -> Grid:
+    """Each group's error and, for two classes, its AUC."""
+    binary = standings.metric == "log loss"
+    groups = GROUPS if has_both_groups(standings) else GROUPS[:1]
+
+    def cell(entry: Entry, group: str) -> str:
+        scores = entry.scores[group]
+        numbers = (scores.auc.mean, scores.error.mean) if binary else (scores.error.mean,)
+        return " / ".join("n/a" if math.isnan(number) else f"{number:.4f}" for number in numbers)
+
+    return Grid(
+        ["Method", *(f"{group.capitalize()} users" for group in groups)],
+        [[entry.name, *(cell(entry, group) for group in groups)] for entry in standings.entries],
+        title="AUC / log loss" if binary else "RMSE",
+    )
+
+
+def control_sentence(standings: Standings) -> str:
+    control = standings[control_name(standings.best)].scores["all"].gain
+    return (
+        f"With the partner's rows shuffled, {standings.best} gains {percent_interval(control)}, "
+        f"and the real rows put it {percent_interval(standings.over_control)} ahead of that."
+    )
+
+
+def reading_help(standings: Standings) -> str:
+    return (
+        f"A gain is the share of {standings.baseline}'s {metric_name(standings)} that is shed, "
+        f"with a paired 95% interval over {standings.repeats} repeats. Time (CPU) and bytes are "
+        "for one repeat, tuning included. Online: serving needs the partner."
+    )
+
+
+def draw_gains(panel: "Axes", rows: Sequence[tuple[str, Estimate, str]]) -> None:
+    """Each (name, gain, colour) as a dot with its interval, from the top down."""
+    for place, (_, gain, colour) in enumerate(rows):
+        panel.plot([100 * gain.low, 100 * gain.high], [place, place], color=colour, linewidth=2)
+        panel.plot(100 * gain.mean, place, "o", color=colour)
+    panel.axvline(0, color="black", linewidth=0.8)
+    label_rows(panel, [name for name, _, _ in rows])
+
+
+def label_rows(panel: "Axes", names: Sequence[str]) -> None:
+    panel.set_yticks(range(len(names)), names)
+    panel.set_ylim(len(names) - 0.5, -0.5)
+    panel.grid(axis="y", color="#EEEEEE")
+    panel.set_axisbelow(True)

@@ -1,0 +1,1 @@
+"""Alone against together on ratings: protocols, the unseen partner, the gains of coalitions."""

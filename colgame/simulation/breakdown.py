@@ -1,0 +1,57 @@
+"""What a gain means: for which items and users it holds, and whether rankings improve."""
+
+import math
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints, Mask
+from colgame.data.trial import Rows, Trial
+from colgame.recsys.learner import Model
+from colgame.simulation.workshop import predict
+
+SEGMENTS = ("rare items", "popular items", "light users", "heavy users")
+RANKED = 10
+
+
+def breakdown(model: Model, trial: Trial, party: int) -> list[float]:
+    """Test RMSE overall and in each of ``SEGMENTS``, then NDCG. Empty for a diverged model."""
+    training, test = trial.training, trial.test[party]
+    predictions = predict(model, test, training.scale)
+    if predictions is None:
+        return []
+    own = training.rows_of(party)
+    rare = _scarcer_half(own.items, test.items, training.item_count)
+    light = _scarcer_half(own.users, test.users, training.user_count)
+    errors = [
+        test.take(part).rmse(predictions[part]) if part.any() else math.nan
+        for part in (rare, ~rare, light, ~light)
+    ]
+    return [test.rmse(predictions), *errors, ndcg(test, predictions, training.scale.low)]
+
+
+def _scarcer_half(trained: Ints, tested: Ints, count: int) -> Mask:
+    """The half of the test rows whose user or item has fewer of the party's training rows."""
+    counts = np.bincount(trained, minlength=count)[tested]
+    return counts <= np.median(counts)
+
+
+def ndcg(test: Rows, predictions: Floats, lowest: float) -> float:
+    """Mean NDCG@10 when each user's held-out items are ranked by prediction.
+
+    An item is worth its rating above the ``lowest`` possible one. Tied items share their ranks.
+    Users with a single held-out rating, or with nothing of worth, have no ranking to judge.
+    """
+    worth = test.values.astype(float) - lowest
+    best, reached = (_discounted(test.users, by, worth) for by in (worth, predictions))
+    judged = (np.bincount(test.users) > 1) & (best > 0)
+    return float(np.mean(reached[judged] / best[judged])) if judged.any() else math.nan
+
+
+def _discounted(users: Ints, scores: Floats, worth: Floats) -> Floats:
+    order = np.lexsort((-scores, users))
+    users, scores = users[order], scores[order]
+    ranks = np.arange(len(users)) - np.searchsorted(users, users)
+    discounts = np.where(ranks < RANKED, 1 / np.log2(ranks + 2), 0)
+    ties = np.cumsum(np.append(False, (users[1:] != users[:-1]) | (scores[1:] != scores[:-1])))
+    shared = (np.bincount(ties, discounts) / np.bincount(ties))[ties]
+    return np.bincount(users, worth[order] * shared).astype(float)

@@ -1,0 +1,90 @@
+"""What the corrected estimator measures on the own ratings. No partner's size enters here."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.curves.result import Curves
+from colgame.data.parties import Parties
+from colgame.simulation.cells import ABSENT
+from colgame.simulation.designs import Design, measure_designs
+from colgame.simulation.simulator import Laboratory, Request, Run
+from colgame.simulation.unseen.division import divide, smallest_share
+from colgame.simulation.unseen.learning_curve import shapes_of
+from colgame.simulation.unseen.partner import Resemblance
+
+MOST_HALVINGS = 3
+# Small data sets are noisy and cheap, so each repeat averages several learning curves on them.
+MOST_FOLDS, RATINGS_FOR_ONE_FOLD = 4, 500_000
+# A smaller shift would drown in noise, so its loss is scaled down from this one's.
+LEAST_SIMULATED_SHIFT = 0.2
+_POOLED = Request(None, ((0.0, 0.0),))
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Errors are logarithms of RMSE, so that their differences are close to gains.
+
+    Attributes:
+        halves: For each design, the curves of two halves of the own ratings.
+        ladder: The error as [repeat, rung], where the data doubles with each rung up to all of it.
+        shapes: The forms that the learning curve may take on this data.
+        shift_losses: By taste shift, how far it raises the error of the pooled halves, [repeat].
+    """
+
+    halves: list[Curves]
+    ladder: Floats
+    shapes: Floats
+    shift_losses: dict[float, Floats]
+
+
+def gather_evidence(
+    own: Parties, designs: Sequence[Design], shifts: Collection[float], run: Run, repeats: range
+) -> Evidence:
+    losses: dict[float, Floats] = {0.0: np.zeros(len(repeats))}
+    with _halves(own, 0.0, run) as laboratory:
+        halves = measure_designs(laboratory, designs, repeats)
+        for shift in sorted(set(shifts) - {0.0}):
+            simulated = max(shift, LEAST_SIMULATED_SHIFT)
+            with _halves(own, simulated, run) as shifted:
+                loss = _pooled(shifted, repeats) - _pooled(laboratory, repeats)
+            losses[shift] = loss * shift / simulated
+    common = own.rows.items if own.by == "users" else own.rows.users
+    return Evidence(halves, _ladder(own, run, repeats), shapes_of(np.bincount(common)), losses)
+
+
+def _halves(own: Parties, shift: float, run: Run) -> Laboratory:
+    return Laboratory(divide(own, 1.0, Resemblance(shifted=shift)), run)
+
+
+def _pooled(laboratory: Laboratory, repeats: range) -> Floats:
+    return np.log(laboratory.errors([_POOLED], repeats)[0]).mean(axis=(1, 2))
+
+
+def _ladder(own: Parties, run: Run, repeats: range) -> Floats:
+    """Users are dealt into 8 groups, which train singly, in pairs, in fours and all together.
+
+    Every rung is thus scored on the same rows, all of the test rows, which keeps the noise low.
+    """
+    halvings = next((n for n in range(MOST_HALVINGS, 1, -1) if 0.5**n >= smallest_share(own)), 1)
+    groups = range(2**halvings)
+    rungs = [
+        tuple(
+            tuple(0.0 if group >> rung == team else ABSENT for group in groups)
+            for team in range(len(groups) >> rung)
+        )
+        for rung in range(halvings + 1)
+    ]
+    scenario = replace(
+        own, names=tuple(f"group {n + 1}" for n in groups), shares=(1.0,) * len(groups)
+    )
+    folds = min(MOST_FOLDS, math.ceil(RATINGS_FOR_ONE_FOLD / len(own.rows)))
+    with Laboratory(scenario, run) as laboratory:
+        request = Request(None, sum(rungs, ()))
+        (errors,) = laboratory.errors([request], range(repeats.start * folds, repeats.stop * folds))
+    by_rung = np.split(errors**2, np.cumsum([len(cells) for cells in rungs[:-1]]), axis=1)
+    ladder = np.log([np.nanmean(squares, axis=(1, 2)) for squares in by_rung]).T / 2
+    return ladder.reshape(len(repeats), folds, -1).mean(axis=1)

@@ -1,1 +1,0 @@
-"""Alone-versus-together runs: protocols, tuning, self-division, executors, checkpoints."""

@@ -1,1 +1,0 @@
-"""Measuring parties whose data differ: alone, pooled, and with related models."""

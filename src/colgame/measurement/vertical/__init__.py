@@ -1,1 +1,0 @@
-"""Measuring vertical federated learning: from tables or ratings to standings and curves."""

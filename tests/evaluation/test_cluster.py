@@ -1,0 +1,58 @@
+import os
+import signal
+import socket
+
+import pytest
+
+from colgame import ColgameError, measure
+from colgame.evaluation import cluster as cluster_module
+from colgame.evaluation.checkpoints import Checkpoints
+
+pytestmark = pytest.mark.slow
+OPTIONS = {"epsilons": [10, 5, 3], "repeats": 4, "cache": False}
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as running:
+        yield running
+
+
+def test_a_cluster_gives_the_local_curves(small_ratings, scheduler):
+    remote = measure(small_ratings, scheduler=scheduler.scheduler_address, **OPTIONS)
+    assert remote.to_dict() == measure(small_ratings, **OPTIONS).to_dict()
+    assert not [name for name in scheduler.scheduler.worker_plugins if "colgame" in name]
+
+
+def test_a_killed_worker_changes_nothing(small_ratings, scheduler, monkeypatch):
+    expected = measure(small_ratings, **OPTIONS).to_dict()
+    victims, add = [scheduler.workers[0].pid], Checkpoints.add
+
+    def kill_after_the_first_task(self, values, **options):
+        if victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+        add(self, values, **options)
+
+    monkeypatch.setattr(Checkpoints, "add", kill_after_the_first_task)
+    remote = measure(small_ratings, scheduler=scheduler.scheduler_address, **OPTIONS)
+    assert not victims
+    assert remote.to_dict() == expected
+
+
+def test_workers_of_another_version_are_refused(small_ratings, scheduler, monkeypatch):
+    monkeypatch.setattr(cluster_module, "code_version", lambda: "colgame 0.0.1")
+    with pytest.raises(ColgameError, match="same versions"):
+        measure(small_ratings, scheduler=scheduler.scheduler_address, **OPTIONS)
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(ratings_file, cli, monkeypatch):
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{not_listening.getsockname()[1]}"
+        message = cli.error("measure", ratings_file, "--scheduler", address, "--no-cache")
+    assert f"no Dask scheduler answers at {address}" in message

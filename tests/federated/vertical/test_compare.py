@@ -1,0 +1,136 @@
+"""``colgame compare``."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import colgame
+from colgame.curves.guarantee import Guarantee
+from colgame.data.parties import form_parties
+from colgame.data.synthetic import synthetic_ratings
+from colgame.federated.vertical.ratings import PartlyShared
+from colgame.federated.vertical.standings import Run, standings
+from colgame.planning.compare.pooling import factorize
+from colgame.planning.compare.ranking import exposure, leading
+from colgame.simulation.mechanisms import choose_mechanism
+from colgame.simulation.simulator import read_run
+
+
+@pytest.fixture(scope="module")
+def ratings():
+    return synthetic_ratings(users=200, items=120, ratings=8000, seed=0)
+
+
+@pytest.fixture
+def frame(ratings):
+    return pl.DataFrame({"user": ratings.users, "item": ratings.items, "rating": ratings.values})
+
+
+@pytest.mark.slow
+def test_the_fight_is_fair_on_movielens(real_data):
+    result = colgame.compare(real_data("ml-100k/u.data"), methods="zero-fill", repeats=2, jobs=1)
+    gains = {entry.name: entry.scores["all"].gain.mean for entry in result.standings.entries}
+    assert result.local_gap.mean > -0.003
+    assert gains["zero-fill, shuffled"] < 0.002
+    assert min(gains["zero-fill"], gains["mf-together"]) > 0.004
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("brief")
+def test_every_method_runs_on_ratings(cli, frame, tmp_path):
+    path, picture = tmp_path / "ratings.csv", tmp_path / "gains.svg"
+    frame.write_csv(path)
+    options = "--repeats", 2, "--overlap", 0.7, "--privacy-weight", 0, "--plot", picture
+    found = cli.json("compare", path, *options)
+    errors = {method["name"]: method["scores"] for method in found["methods"]}
+    assert {"mf-alone", "mf-together", "mf-protected", "self-training", "refer"} < set(errors)
+    assert all(0 < group["error"]["mean"] < 2 for one in errors.values() for group in one.values())
+    assert found["baseline"] == "mf-alone"
+    assert found["horizontal_gain"]["mean"] > 0
+    assert "<svg" in picture.read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("brief")
+def test_two_files_and_networks_that_start_behind(frame):
+    halves = frame.filter(pl.col("item") < 60), frame.filter(pl.col("item") >= 60)
+    result = colgame.compare(*halves, methods="splitnn", repeats=2, privacy_weight=1000)
+    text = " ".join(str(result).split())
+    assert result.horizontal_gain is None
+    assert "the networks start more than 0.3% behind" in text
+    assert "mf-together is not recommended" in text
+    assert "mf-together" not in result.ties
+    assert "There is no mf-protected" in text
+
+
+@pytest.mark.slow
+def test_all_methods_get_the_same_rows_and_no_held_out_rating(ratings):
+    parties = PartlyShared(**vars(form_parties([ratings], by="items")), overlap=0.5)
+    source = parties.trial(0, 0)
+    trial = factorize(source, read_run().learner, choose_mechanism("suppression"), None).trial
+    problem = trial.problem
+    assert np.array_equal(trial.truth[trial.test], source.test[0].values)
+    assert np.isnan(problem.labels[trial.test]).all()
+    assert np.isfinite(problem.labels[problem.train]).sum() == len(source.training.rows_of(0))
+    pooled = np.isin(source.test[0].users, source.training.rows_of(1).users)
+    assert np.array_equal(problem.aligned[trial.test], pooled)
+    assert len(np.unique(problem.links[problem.aligned])) == pytest.approx(100, abs=3)
+
+
+def made_up(*, control=0.0):
+    """The leader is "pooled", "noisy" is within noise of it, and "network" is clearly behind."""
+
+    def runs(role, gains):
+        errors = 1 - np.array(gains)
+        return [
+            Run(role, errors.mean(), np.full(3, e), np.full(3, np.nan), 1, 1, False) for e in errors
+        ]
+
+    return {
+        "alone": runs("alone", [0, 0, 0]),
+        "pooled": runs("pooled", [0.020, 0.021, 0.022]),
+        "noisy": runs("pooled", [0.021, 0.018, 0.021]),
+        "network": runs("federated", [0.010, 0.011, 0.013]),
+        "network, shuffled": runs("control", np.array([0.010, 0.012, 0.012]) * control),
+    }
+
+
+GUARANTEES = {"pooled": Guarantee(), "noisy": Guarantee(epsilon=3), "network": Guarantee()}
+
+
+@pytest.mark.parametrize(("limit", "ties"), [(None, ("pooled", "noisy")), (3, ("noisy",)), (1, ())])
+def test_differences_within_the_interval_are_ties(limit, ties):
+    runs = made_up()
+    assert leading(runs, standings(runs, "rmse"), GUARANTEES, limit) == ties
+
+
+def test_a_guarantee_and_then_keeping_ones_ratings_break_a_tie():
+    ranked = standings(made_up(), "rmse")
+    order = sorted(GUARANTEES, key=lambda name: exposure(ranked[name], GUARANTEES[name]))
+    assert order == ["noisy", "network", "pooled"]
+
+
+@pytest.mark.parametrize(
+    ("control", "verdict", "ties"),
+    [(0, "partner helps", ("network",)), (1, "not from the partner", ())],
+)
+def test_a_gain_that_survives_shuffling_is_not_the_partners(control, verdict, ties):
+    runs = made_up(control=control)
+    del runs["pooled"], runs["noisy"]
+    ranked = standings(runs, "rmse")
+    assert ranked.verdict == verdict
+    assert leading(runs, ranked, GUARANTEES, None) == ties
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--split 1:1:1", "compare takes two parties"),
+        ("--overlap 1.5", "--overlap: 1.5 is out of range"),
+        ("--protocol swap", "'swap' is not known"),
+        ("--methods mf", "'mf' is not known"),
+    ],
+)
+def test_bad_options_get_one_clear_error(cli, frame, tmp_path, options, message):
+    frame.write_csv(tmp_path / "ratings.csv")
+    assert message in cli.error("compare", tmp_path / "ratings.csv", *options.split())

@@ -1,0 +1,207 @@
+"""Each method beats its baseline where its idea applies, and not once its key part is off."""
+
+import math
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+
+from colgame.federated.vertical import (
+    autoencoder,
+    completion,
+    distillation,
+    fedmix,
+    jpl,
+    mpd,
+    refer,
+    self_training,
+    splitnn,
+)
+from colgame.federated.vertical.local import local
+from colgame.federated.vertical.loop import draw
+from colgame.federated.vertical.problem import with_shuffled_partner
+from colgame.federated.vertical.runs import Repeat, prepare, run_method
+from colgame.federated.vertical.seasoning import Pool, seasoned
+from tests.federated.vertical import planted
+
+pytestmark = pytest.mark.slow
+
+ALL, UNALIGNED = 0, 2
+IMITATIONS = ("Student.logit_imitation", "aligned_feature_loss")
+NO_ROWS = Pool(torch.zeros(0, dtype=torch.int64), torch.zeros(0))
+
+
+@cache
+def repeat_of(build, **options):
+    return prepare(build(**options))
+
+
+def error(repeat, name, users=ALL):
+    return run_method(repeat, name).errors[users]
+
+
+def mean_error(repeats, name, users=ALL):
+    return np.mean([error(repeat, name, users) for repeat in repeats])
+
+
+def gain(repeat, name, baseline):
+    return 1 - error(repeat, name) / error(repeat, baseline)
+
+
+def again(repeat, *, keeping, problem=None):
+    """A bench that has forgotten all but the baseline."""
+    return Repeat(
+        repeat.trial, repeat.bench.varied(problem or repeat.trial.problem, keeping=keeping)
+    )
+
+
+def shuffled(repeat):
+    problem = with_shuffled_partner(repeat.trial.problem, np.random.default_rng(0))
+    return again(repeat, keeping=local, problem=problem)
+
+
+@pytest.mark.parametrize("name", ["splitnn", "zero-fill", "centralised"])
+def test_baselines_gain_from_the_partners_features(name):
+    repeat = repeat_of(planted.revealing_partner)
+    assert gain(repeat, name, "local") > 0.1
+    assert gain(shuffled(repeat), name, "local") < 0.02
+
+
+@pytest.mark.parametrize("name", ["zero-fill", "completion"])
+def test_filling_gains_from_unaligned_rows(name):
+    repeat = repeat_of(planted.scarce_overlap)
+    assert gain(repeat, name, "splitnn") > 0.15
+    problem = planted.without_labels(repeat.trial, repeat.trial.problem.train[60:]).problem
+    assert gain(again(repeat, keeping=splitnn.splitnn, problem=problem), name, "splitnn") < 0.08
+
+
+def test_completion_gains_from_its_trained_generator(monkeypatch):
+    """Now and then the teacher's hA keeps too little of xA, so this is the mean of three."""
+    repeats = [prepare(planted.predictable_partner(seed)) for seed in range(3)]
+    filled, trained = (mean_error(repeats, name, UNALIGNED) for name in ("zero-fill", "completion"))
+    monkeypatch.setattr(completion, "_GENERATOR_STEPS", 0)
+    fresh = [again(repeat, keeping=splitnn.splitnn) for repeat in repeats]
+    assert trained < 0.65 * filled
+    assert mean_error(fresh, "completion", UNALIGNED) > 0.8 * filled
+
+
+@pytest.mark.parametrize("name", ["fedmix", "fedmix-oa"])
+def test_fedmix_gains_from_unaligned_rows_and_not_from_mixup_alone(name, monkeypatch):
+    repeat = repeat_of(planted.scarce_overlap)
+    full = gain(repeat, name, "splitnn")
+    monkeypatch.setattr(fedmix, "labelled_unaligned", lambda _: (NO_ROWS, NO_ROWS))
+    monkeypatch.setattr(fedmix, "seasoned", lambda *_: (NO_ROWS, NO_ROWS))
+    assert full > 0.15
+    assert gain(again(repeat, keeping=splitnn.splitnn), name, "splitnn") < full - 0.08
+
+
+def test_fedmix_gains_from_seasoning(monkeypatch):
+    repeat = repeat_of(planted.words_of_a_class)
+    # Mixing can help by itself, so the baseline may mix too.
+    with monkeypatch.context() as patch:
+        patch.setattr(fedmix, "seasoned", lambda *_: (NO_ROWS, NO_ROWS))
+        unseasoned = error(again(repeat, keeping=splitnn.splitnn), "fedmix")
+    baseline = min(unseasoned, error(repeat, "splitnn"))
+    assert error(repeat, "fedmix") < 0.5 * baseline
+    problem = planted.with_unrelated_columns(repeat.trial).problem
+    assert error(again(repeat, keeping=splitnn.splitnn, problem=problem), "fedmix") > 0.8 * baseline
+
+
+def test_seasoning_labels_rows_rightly_where_the_printed_rule_would_not():
+    repeat = repeat_of(planted.common_cause)
+    active, truth = repeat.bench.active, torch.as_tensor(repeat.trial.truth)
+    network, rows = repeat.bench.once(mpd.pretrained_splitnn).model, active.unlabelled
+    for pool in repeat.bench.seeded(seasoned, network, rows, active.links[rows], 1.0):
+        assert len(pool.rows) == len(rows) // 2
+        assert (pool.labels.round() == truth[pool.rows]).float().mean() > 0.9
+
+    samples = repeat.bench.seeded(draw, active.labelled, len(rows))
+    with torch.no_grad():
+        logits = network.top(network.own_embedding(rows), network.partner_embedding(samples))
+    accepted = (logits > 0) == truth[samples]
+    runner_up = 1 - truth[samples]
+    assert (runner_up == truth[rows])[accepted].float().mean() < 0.45
+
+
+@pytest.mark.parametrize(("name", "baseline"), [("mpd", "splitnn"), ("mpd-fpd", "local")])
+def test_mpd_gains_from_matching_pairs(name, baseline):
+    repeat = repeat_of(planted.common_cause)
+    assert gain(repeat, name, baseline) > 0.25
+    problem = repeat.trial.problem
+    unlabelled, links = problem.train[60:], problem.links.copy()
+    links[unlabelled] = np.roll(links[unlabelled], 1)
+    mismatched = planted.changed(repeat.trial, links=links).problem
+    assert gain(again(repeat, keeping=splitnn.splitnn, problem=mismatched), name, baseline) < 0.12
+
+
+def test_mpd_finds_nothing_where_the_sides_are_independent():
+    _, related = repeat_of(planted.common_cause).bench.once(mpd.pair_detector)
+    repeat = repeat_of(planted.common_cause, independent=True)
+    assert related < 0.5
+    assert repeat.bench.once(mpd.pair_detector)[1] == pytest.approx(math.log(2), abs=0.01)
+    assert gain(repeat, "mpd", "local") < 0.03
+
+
+def test_self_training_gains_from_rows_without_a_label(monkeypatch):
+    repeat = repeat_of(planted.two_views)
+    assert gain(repeat, "self-training", "splitnn") > 0.4
+    monkeypatch.setattr(self_training, "SHARES", (0.0,))
+    assert gain(again(repeat, keeping=splitnn.splitnn), "self-training", "splitnn") < 0.1
+
+
+def test_distillation_gains_from_its_teacher(monkeypatch):
+    repeat = repeat_of(planted.revealing_partner)
+    assert gain(repeat, "fpd", "local") > 0.08
+    monkeypatch.setattr(distillation, "LABEL_WEIGHTS", (1.0,))
+    assert gain(again(repeat, keeping=splitnn.splitnn), "fpd", "local") < 0.01
+
+
+def test_jpl_gains_from_imitating_the_partner(monkeypatch):
+    repeat = repeat_of(planted.revealing_partner)
+    assert gain(repeat, "jpl", "local") > 0.05
+    assert gain(shuffled(repeat), "jpl", "local") < 0.02
+    monkeypatch.setattr(jpl, "WEIGHTS", (jpl.Weights(0, 0, 0),))
+    assert gain(again(repeat, keeping=splitnn.splitnn), "jpl", "local") < 0.02
+
+
+@cache
+def jpl_auc(*imitations):
+    """With only these ways to learn of the partner. Log loss would also reward mere caution."""
+    repeat = repeat_of(planted.two_kinds_of_shop)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(jpl, "WEIGHTS", (jpl.Weights(logit=1, feature=10, rank=0),))
+        for term in set(IMITATIONS) - set(imitations):
+            patch.setattr(f"{jpl.__name__}.{term}", lambda *_: 0)
+        return run_method(again(repeat, keeping=splitnn.splitnn), "jpl").aucs[ALL]
+
+
+@pytest.mark.parametrize("term", IMITATIONS)
+def test_jpl_gains_from_either_imitation_by_itself(term):
+    alone = run_method(repeat_of(planted.two_kinds_of_shop), "local").aucs[ALL]
+    assert jpl_auc(term) > alone + 0.015
+    assert jpl_auc(term) > jpl_auc() + 0.015
+
+
+@pytest.mark.parametrize(("known_to", "least"), [("partner", 0.4), ("label holder", 0.08)])
+def test_refer_gains_from_cross_party_and_from_local_retrieval(known_to, least, monkeypatch):
+    repeat = repeat_of(planted.neighbourhoods, known_to=known_to)
+    assert gain(repeat, "refer", "zero-fill") > least
+
+    def strangers(active, pool):
+        return draw(pool, 5 * len(active.labels)).view(-1, 5)
+
+    monkeypatch.setattr(refer, "neighbour_records", strangers)
+    assert gain(again(repeat, keeping=splitnn.zero_fill), "refer", "zero-fill") < 0.03
+
+
+def test_the_autoencoder_gains_from_pre_training(monkeypatch):
+    """The gain varies widely between data sets, so it is the mean of three."""
+    repeats = [prepare(planted.redundant_sensors(seed)) for seed in range(3)]
+    plain, trained = mean_error(repeats, "splitnn"), mean_error(repeats, "autoencoder")
+    # Without pre-training it is SplitNN with the same choice of fine-tuning rates.
+    monkeypatch.setattr(autoencoder, "train", lambda *_, **__: None)
+    fresh = [again(repeat, keeping=splitnn.splitnn) for repeat in repeats]
+    untrained = mean_error(fresh, "autoencoder")
+    assert trained < 0.9 * min(plain, untrained)
+    assert untrained > 0.95 * plain

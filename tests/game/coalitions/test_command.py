@@ -1,0 +1,177 @@
+"""``colgame coalitions`` and its Python call, on real training."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import colgame
+from colgame.curves.coalitions import LEAVE, needed_profiles
+from colgame.report.canvas import picture_bytes
+from colgame.report.coalitions import figure
+from colgame.simulation.coalitions import ratings as measuring
+from colgame.simulation.simulator import Laboratory
+from tests.game.coalitions.tables import means, measured_with, same_deals, shown, solved
+
+SAMPLE = Path(__file__).parents[2] / "samples" / "coalitions-1.json"
+QUICK = {"repeats": 2, "tune": False, "jobs": 1}
+FLAGS = ("--repeats", 2, "--no-tune", "--jobs", 1)
+
+
+@pytest.fixture
+def _no_training(monkeypatch):
+    monkeypatch.setattr(Laboratory, "scores", lambda *_: pytest.fail("trained"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "design",
+    [
+        {"levels": "0,0.2,0.5"},
+        {"epsilons": "20,5", "protocol": "exchange", "mechanism": "randomized-response"},
+    ],
+)
+def test_two_parties_equal_measure_and_solve(small_ratings, design):
+    options = {"split": "1:2", "repeats": 2, "jobs": 1, "cache": False, **design}
+    curves = colgame.measure(small_ratings, **options)
+    result = colgame.coalitions(small_ratings, **options)
+    assert means(result.coalitions[-1].gains) == pytest.approx(curves.gains[:, 0, 0], abs=1e-12)
+    for weights in (0, 0.1, (0, 2), (3, 0.5), 50):
+        game = colgame.coalitions(result, privacy_weight=weights).privacy_game
+        same_deals(game, colgame.solve(curves, privacy_weight=weights))
+
+
+@pytest.mark.slow
+def test_a_party_with_opposite_taste_is_left_out(cli, ratings_file, tmp_path):
+    frame = pl.read_csv(ratings_file)
+    frame = frame.with_columns(firm=pl.format("f{}", pl.col("user").rank("dense") % 3))
+    contrary = pl.when(pl.col("firm") == "f2").then(6 - pl.col("rating")).otherwise("rating")
+    frame = frame.with_columns(rating=contrary)
+    frame.write_csv(tmp_path / "all.csv")
+    for name in ("f0", "f1", "f2"):
+        frame.filter(firm=name).drop("firm").write_csv(tmp_path / name)
+    by_column = cli.json("coalitions", tmp_path / "all.csv", "--party-column", "firm", *FLAGS)
+    by_file = cli.json("coalitions", *(tmp_path / f"f{n}" for n in range(3)), *FLAGS)
+    assert by_column["recommended"]["groups"] == [["f0", "f1"], ["f2"]]
+    assert by_column["help"][0][1] > 0 > by_column["help"][0][2]
+    assert by_file["coalitions"] == by_column["coalitions"]
+    assert [one["gains"] for one in by_file["coalitions"][:3]] == [[0], [0], [0]]
+
+
+@pytest.mark.slow
+def test_outsiders_do_not_reach_a_coalition(small_ratings):
+    first, second, third = (small_ratings.subset(small_ratings.users % 3 == n) for n in range(3))
+    results = [
+        colgame.coalitions(first, second, other, **QUICK)
+        for other in (third, replace(third, values=6 - third.values))
+    ]
+    assert results[0].coalitions[3] == results[1].coalitions[3]
+    assert results[0].coalitions[4] != results[1].coalitions[4]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("out", "picture"), [("r.json", "r.png"), ("dir", "dir/coalitions.png")])
+def test_a_saved_result_is_solved_again(cli, ratings_file, tmp_path, request, out, picture):
+    arguments = "--split", "1:2:4", "--epsilons", 10, "--out", tmp_path / out
+    first = cli.json("coalitions", ratings_file, *arguments, *FLAGS)
+    assert (tmp_path / picture).read_bytes().startswith(b"\x89PNG")
+    request.getfixturevalue("_no_training")
+    assert cli.json("coalitions", tmp_path / out) == first
+    assert first["verdict"] == "all"
+    assert cli.json("coalitions", tmp_path / out, "--privacy-weight", 50)["verdict"] == "alone"
+    noisy = cli.json("coalitions", tmp_path / out, "--epsilon", 10, "--max-epsilon", 10)
+    assert noisy["guarantee"]["epsilon"] == pytest.approx(10)
+    assert noisy["coalitions"][-1]["value"] < first["coalitions"][-1]["value"]
+    assert all(min(deal["levels"]) > 0 for deal in noisy["privacy_game"]["deals"])
+
+
+@pytest.mark.slow
+def test_the_cost_is_shown_before_the_training(cli, ratings_file, monkeypatch):
+    monkeypatch.setattr(measuring, "_BRIEF_WORK", 0)
+    monkeypatch.setattr("colgame.simulation.coalitions.cost._LONG_SECONDS", 0)
+    told = cli.run("coalitions", ratings_file, "--split", "1:1:1", *FLAGS, "--no-cache").stderr
+    assert told.startswith("3 parties: 7 models a repeat, 14 in all.")
+    assert told.index("Expect about") < told.rindex("Training")
+
+
+def test_batches_leave_out_the_large_parties_where_they_can():
+    cells = measuring.in_batches(needed_profiles(4, 0.0, ()), np.array([1, 8, 2, 4]))
+    assert [cell[1] == LEAVE for cell in cells] == [True] * 4 + [False] * 7
+
+
+def test_the_sample_opens(cli):
+    result = colgame.coalitions(SAMPLE)
+    assert result.parties == ("party 1", "party 2", "party 3")
+    assert result.to_frame().shape == (12, 7)
+    text = cli.text("coalitions", SAMPLE)
+    assert text.startswith("All 3 parties should train together")
+    assert "The Price of Privacy is" in text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("count", "repeats"), [(2, 1), (9, 2)])
+def test_any_size_is_shown_and_drawn(count, repeats):
+    random = np.random.default_rng(0)
+    gain = lambda _: random.normal(0.01, 0.01, (repeats, count))  # noqa: E731
+    result = solved(measured_with(gain, count, levels=(0.0,), repeats=repeats))
+    assert "nan" not in shown(result)
+    assert picture_bytes(figure(result), "svg").count(b"Who helps whom") == 1
+
+
+@pytest.mark.usefixtures("_no_training")
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "who are the parties?"),
+        (("--split", ":".join("1" * 13)), "keep at most 12"),
+        (("--split", ":".join("1" * 7), "--levels", "0.1,0.2,0.3"), "Use at most 3 for 7 parties"),
+        (("--split", ":".join("1" * 12), "--repeats", 200), "too many to store"),
+        (("--split", "1:1:1", "--privacy-weight", "1,2"), "one for each of the 3"),
+        (("--split", "1:1:1", "--fixed-cost", "1,2,-3"), "-3 is negative"),
+        (("--split", "1:1:1", "--max-epsilon", 3), "Give --epsilon 3"),
+        (("--split", "1:1:1", "--level", "0,0.2"), "give --levels"),
+        (("--split", "1:1:1", "--level", 1), "out of range"),
+        (("--split", "1:1:1", "--epsilon", -1), "out of range"),
+        (("--split", "1:1:1", "--epsilon", 3, "--mechanism", "suppression"), "has no epsilon"),
+        (("--split", "1:1:1", "--epsilon", 3, "--mechanism", "dp-als", "--by", "items"), "--by"),
+        (("--split", "1:1:1", "--protocol", "swap"), "not known"),
+    ],
+)
+def test_bad_input_is_refused_before_the_work(cli, ratings_file, arguments, message):
+    assert message in cli.error("coalitions", ratings_file, *arguments)
+
+
+def test_what_a_saved_result_cannot_answer_is_refused(cli, tmp_path):
+    (tmp_path / "printed.json").write_text(cli.text("coalitions", SAMPLE, "--json"))
+    assert "that --out writes" in cli.error("coalitions", tmp_path / "printed.json")
+    assert "not trained again" in cli.error("coalitions", SAMPLE, "--repeats", 9)
+    assert "Choose from 0, 0.5" in cli.error("coalitions", SAMPLE, "--level", 0.3)
+    assert "also an input" in cli.error("coalitions", SAMPLE, "--out", SAMPLE)
+    assert "Pass a coalitions file" in cli.error("coalitions", SAMPLE.with_name("curves-1.json"))
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "message"),
+    [
+        (("format",), 2, "Upgrade"),
+        (("parties", 1), "party 1", "different names"),
+        (("level",), 1, "within [0, 1)"),
+        (("levels",), [0.1, 0.5], "levels from 0"),
+        (("levels",), None, '"levels"'),
+        (("guarantees",), [], '"guarantees"'),
+        (("profiles", 0, 0), 0.3, "[0.0, 0.0, 0.0] too"),
+        (("alone", 0, 2), 0, '"alone"[0][2]'),
+        (("together", 1, 0, 0), None, '"together"[1][0][0]'),
+        (("together", 1), [], '"together"[1]'),
+    ],
+)
+def test_a_damaged_file_is_refused(cli, tmp_path, place, value, message):
+    part = content = json.loads(SAMPLE.read_text())
+    for key in place[:-1]:
+        part = part[key]
+    part[place[-1]] = value
+    (tmp_path / "r.json").write_text(json.dumps(content))
+    assert message in cli.error("coalitions", tmp_path / "r.json")
