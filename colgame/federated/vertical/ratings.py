@@ -10,10 +10,9 @@ from colgame.common.errors import ColgameError
 from colgame.common.streams import stream
 from colgame.data.features import Features
 from colgame.data.parties import Parties
-from colgame.data.trial import Rows, Training
-from colgame.data.trial import Trial as RatingsTrial
+from colgame.data.trial import Rows, Training, Trial
 from colgame.federated.vertical.problem import UNALIGNED, Problem, Tastes, numeric_features
-from colgame.federated.vertical.trial import Trial, network_seed, scaled_labels
+from colgame.federated.vertical.trial import VerticalTrial, network_seed, scaled_labels
 from colgame.recsys.model import Factorization
 
 _UNRATED_SHARE = 0.5  # pairs without a rating, as a share of the training ratings
@@ -28,7 +27,7 @@ class PartlyShared(Parties):
     def fingerprint(self) -> str:
         return f"{super().fingerprint()} {self.overlap}"
 
-    def trial(self, seed: int, repeat: int) -> RatingsTrial:
+    def trial(self, seed: int, repeat: int) -> Trial:
         whole, count = super().trial(seed, repeat), self.shape[0]
         unmatched = stream(seed, repeat, "overlap").permutation(count) >= self.overlap * count
 
@@ -37,14 +36,14 @@ class PartlyShared(Parties):
             return replace(rows, users=np.where(moved, rows.users + count, rows.users))
 
         rows = renamed(whole.training.rows, whole.training.owners == 1)
-        return RatingsTrial(
+        return Trial(
             replace(whole.training, rows=rows, user_count=2 * count),
             (whole.validation[0], renamed(whole.validation[1])),
             (whole.test[0], renamed(whole.test[1])),
         )
 
 
-def ratings_trial(source: RatingsTrial, own: Factorization, partner: Factorization) -> Trial:
+def ratings_trial(source: Trial, own: Factorization, partner: Factorization) -> VerticalTrial:
     """The first party's task. ``own`` and ``partner`` are each fitted alone, on training ratings.
 
     A's rows are (user, item) pairs: its training ratings, then pairs drawn by frequency that serve
@@ -80,7 +79,7 @@ def ratings_trial(source: RatingsTrial, own: Factorization, partner: Factorizati
         tastes=Tastes(users, own.user_factors),
     )
     _check_aligned(problem)
-    return Trial(problem, test, truth, scale, network_seed(training.seed, training.repeat))
+    return VerticalTrial(problem, test, truth, scale, network_seed(training.seed, training.repeat))
 
 
 def _check_aligned(problem: Problem) -> None:

@@ -11,22 +11,10 @@ from colgame.common.arrays import Floats
 from colgame.common.intervals import Estimate, mean_interval
 from colgame.common.stored import plain
 from colgame.federated.vertical.methods import Role
+from colgame.federated.vertical.trial import MethodRun
 
 GROUPS = ("all", "aligned", "unaligned")
 Verdict = Literal["partner helps", "not from the partner", "no gain"]
-
-
-@dataclass(frozen=True, eq=False)
-class Run:
-    """One model in one repeat. ``errors`` and ``aucs`` are on test rows, one for each of GROUPS."""
-
-    role: Role
-    validation_error: float
-    errors: Floats
-    aucs: Floats
-    seconds: float
-    bytes_sent: float
-    partner_online: bool
 
 
 @dataclass(frozen=True)
@@ -89,7 +77,7 @@ class Standings:
         return "partner helps" if self.over_control.low > 0 else "not from the partner"
 
 
-Runs = Mapping[str, Sequence[Run]]
+Runs = Mapping[str, Sequence[MethodRun]]
 
 
 def control_name(method: str) -> str:
@@ -101,7 +89,7 @@ def best_on_validation(runs: Runs, role: Role) -> str:
     return min(names, key=lambda name: sum(run.validation_error for run in runs[name]))
 
 
-def overall_errors(repeats: Sequence[Run]) -> Floats:
+def overall_errors(repeats: Sequence[MethodRun]) -> Floats:
     return np.array([run.errors[0] for run in repeats])
 
 
@@ -151,7 +139,7 @@ def as_records(standings: Standings) -> list[dict[str, Any]]:
     ]
 
 
-def _entry(name: str, runs: Sequence[Run], alone: Sequence[Run]) -> Entry:
+def _entry(name: str, runs: Sequence[MethodRun], alone: Sequence[MethodRun]) -> Entry:
     errors, errors_alone = (np.array([run.errors for run in some]).T for some in (runs, alone))
     aucs, aucs_alone = (np.array([run.aucs for run in some]).T for some in (runs, alone))
     measures = errors, 1 - errors / errors_alone, aucs, aucs - aucs_alone

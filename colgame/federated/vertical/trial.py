@@ -10,6 +10,7 @@ from colgame.common.errors import ColgameError
 from colgame.common.streams import stream
 from colgame.data.features import Features, encode_features, encoding_notes
 from colgame.evaluation.metrics import LOG_LOSS, RMSE, auc
+from colgame.federated.vertical.methods import Role
 from colgame.federated.vertical.partnership import Partnership, Side
 from colgame.federated.vertical.problem import UNALIGNED, Problem
 
@@ -21,7 +22,7 @@ _LEAST_OF_A_CLASS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class VerticalTrial:
     """What is needed to train and to score.
 
     Attributes:
@@ -36,6 +37,19 @@ class Trial:
     seed: int
 
 
+@dataclass(frozen=True, eq=False)
+class MethodRun:
+    """One model in one repeat. ``errors`` and ``aucs`` are on test rows, as ``group_scores``."""
+
+    role: Role
+    validation_error: float
+    errors: Floats
+    aucs: Floats
+    seconds: float
+    bytes_sent: float
+    partner_online: bool
+
+
 def scaled_labels(truth: Floats, known: Ints, scale: tuple[float, float]) -> Floats:
     """The rows ``known`` scaled into [0, 1], and NaN for all others."""
     labels = np.full(len(truth), math.nan)
@@ -47,12 +61,12 @@ def network_seed(seed: int, repeat: int) -> int:
     return int(stream(seed, "vertical networks", repeat).integers(2**62))
 
 
-def error_on(trial: Trial, rows: Ints, predicted: Floats) -> float:
+def error_on(trial: VerticalTrial, rows: Ints, predicted: Floats) -> float:
     measure = LOG_LOSS if trial.problem.binary else RMSE
     return measure(trial.truth[rows], predicted) if len(rows) else math.nan
 
 
-def group_scores(trial: Trial, predicted: Floats) -> tuple[Floats, Floats]:
+def group_scores(trial: VerticalTrial, predicted: Floats) -> tuple[Floats, Floats]:
     """The error and the AUC of test predictions, for all, aligned and unaligned users."""
     aligned, truth = trial.problem.aligned[trial.test], trial.truth[trial.test]
     groups = np.ones_like(aligned), aligned, ~aligned
@@ -83,7 +97,7 @@ def check_size(partnership: Partnership, labelled: float) -> None:
         )
 
 
-def table_trial(partnership: Partnership, labelled: float, seed: int, repeat: int) -> Trial:
+def table_trial(partnership: Partnership, labelled: float, seed: int, repeat: int) -> VerticalTrial:
     """Split A's rows, and encode both tables from their training rows."""
     own, partner, links = partnership.own, partnership.partner, partnership.links
     task = partnership.task
@@ -110,7 +124,7 @@ def table_trial(partnership: Partnership, labelled: float, seed: int, repeat: in
             0, 1
         ),
     )
-    return Trial(problem, test, task.values, scale, network_seed(seed, repeat))
+    return VerticalTrial(problem, test, task.values, scale, network_seed(seed, repeat))
 
 
 def column_notes(partnership: Partnership, problem: Problem) -> list[str]:

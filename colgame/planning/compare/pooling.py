@@ -7,12 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from colgame.common.arrays import Floats
-from colgame.data.trial import Training
-from colgame.data.trial import Trial as RatingsTrial
+from colgame.data.trial import Training, Trial
 from colgame.federated.vertical.methods import Role
 from colgame.federated.vertical.ratings import ratings_trial
-from colgame.federated.vertical.standings import Run
-from colgame.federated.vertical.trial import Trial, error_on, group_scores
+from colgame.federated.vertical.trial import MethodRun, VerticalTrial, error_on, group_scores
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
 from colgame.recsys.learner import Learner, Model
 from colgame.recsys.model import Factorization
@@ -32,13 +30,13 @@ class Factorized:
         partner_seconds: What the partner's user factors cost, which every network needs.
     """
 
-    runs: dict[str, Run]
-    trial: Trial
+    runs: dict[str, MethodRun]
+    trial: VerticalTrial
     partner_seconds: float
 
 
 def factorize(
-    source: RatingsTrial, learner: Learner, mechanism: Mechanism, protected: Cell | None
+    source: Trial, learner: Learner, mechanism: Mechanism, protected: Cell | None
 ) -> Factorized:
     """Alone, pooled, and in the cell ``protected`` where the parties agree on one."""
     partner, partner_seconds = _fitted(source, learner, None, alone_cell(1, 2))
@@ -47,13 +45,15 @@ def factorize(
     assert isinstance(partner, Factorization)
     trial = ratings_trial(source, alone, partner)
 
-    def run(role: Role, model: Model, seconds: float, sent: float) -> Run:
+    def run(role: Role, model: Model, seconds: float, sent: float) -> MethodRun:
         validation, test = (
             np.clip(model.predict(rows.users, rows.items), *trial.scale)
             for rows in (source.validation[0], source.test[0])
         )
         error = error_on(trial, trial.problem.validation, validation)
-        return Run(role, error, *group_scores(trial, test), seconds, sent, partner_online=False)
+        return MethodRun(
+            role, error, *group_scores(trial, test), seconds, sent, partner_online=False
+        )
 
     runs = {ALONE: run("alone", alone, alone_seconds, 0)}
     for name, cell in {TOGETHER: (0.0, 0.0), PROTECTED: protected}.items():
@@ -64,7 +64,7 @@ def factorize(
 
 
 def _fitted(
-    source: RatingsTrial, learner: Learner, mechanism: Mechanism | None, cell: Cell
+    source: Trial, learner: Learner, mechanism: Mechanism | None, cell: Cell
 ) -> tuple[Model, float]:
     """The model that is served in ``cell``, and its CPU seconds with tuning."""
     started, tuners = time.thread_time(), {receiver_of(cell)}

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from colgame.data.features import Features
 from colgame.federated.vertical.problem import UNALIGNED, Problem, numeric_features
-from colgame.federated.vertical.trial import Trial, scaled_labels
+from colgame.federated.vertical.trial import VerticalTrial, scaled_labels
 
 VALIDATION, TEST = 300, 1500
 HELD_OUT = VALIDATION + TEST
@@ -50,7 +50,7 @@ def trial_of(own, partner, labels, *, labelled, aligned, partner_only=0, held_ou
         partner_train=np.r_[train[:aligned], theirs],
         partner_labels=scaled_labels(labels, theirs, unit),
     )
-    return Trial(problem, test, labels, unit, seed=0)
+    return VerticalTrial(problem, test, labels, unit, seed=0)
 
 
 def coin(random, logits):

@@ -9,7 +9,8 @@ from colgame.curves.guarantee import Guarantee
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_ratings
 from colgame.federated.vertical.ratings import PartlyShared
-from colgame.federated.vertical.standings import Run, standings
+from colgame.federated.vertical.standings import standings
+from colgame.federated.vertical.trial import MethodRun
 from colgame.planning.compare.pooling import factorize
 from colgame.planning.compare.ranking import exposure, leading
 from colgame.simulation.mechanisms import choose_mechanism
@@ -83,7 +84,8 @@ def made_up(*, control=0.0):
     def runs(role, gains):
         errors = 1 - np.array(gains)
         return [
-            Run(role, errors.mean(), np.full(3, e), np.full(3, np.nan), 1, 1, False) for e in errors
+            MethodRun(role, errors.mean(), np.full(3, e), np.full(3, np.nan), 1, 1, False)
+            for e in errors
         ]
 
     return {
