@@ -10,9 +10,10 @@ from colgame.common.errors import ColgameError
 from colgame.common.version import VERSION
 
 if TYPE_CHECKING:
+    from colgame.api.load_curves import load_curves
     from colgame.api.measure import measure
-    from colgame.api.plan import plan, solve
-    from colgame.curves.file import load_curves
+    from colgame.api.plan import plan
+    from colgame.api.solve import solve
     from colgame.curves.result import Curves
     from colgame.data.inspection import inspect
     from colgame.data.read_ratings import read_ratings
@@ -36,14 +37,14 @@ _HOMES = {
     "compare": "planning.compare.compare",
     "inspect": "data.inspection",
     "interactions": "federated.interactions.measure",
-    "load_curves": "curves.file",
+    "load_curves": "api.load_curves",
     "measure": "api.measure",
     "multitask": "federated.multitask.measure",
     "nash": "game.nash",
     "plan": "api.plan",
     "plot": "report.plot",
     "read_ratings": "data.read_ratings",
-    "solve": "api.plan",
+    "solve": "api.solve",
     "vertical": "planning.vertical",
 }
 

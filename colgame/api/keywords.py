@@ -19,6 +19,17 @@ def typed_options(function: Callable[Arguments, Returned]) -> Callable[Arguments
 
     Every field of the group is ``Annotated`` with its description.
     """
+    return _typed(function, keep_none=False)
+
+
+def typed_overrides(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """``typed_options`` for options that replace stored ones: None gets through, to undo one."""
+    return _typed(function, keep_none=True)
+
+
+def _typed(
+    function: Callable[Arguments, Returned], *, keep_none: bool
+) -> Callable[Arguments, Returned]:
     signature = inspect.signature(function)
     *named, rest = signature.parameters.values()
     [group] = get_args(rest.annotation)
@@ -34,7 +45,7 @@ def typed_options(function: Callable[Arguments, Returned]) -> Callable[Arguments
         for name in options:
             if name not in known:
                 raise unknown_choice("Option", name, known)
-        unset = {name for name in fields if options.get(name) is None}
+        unset = {name for name in fields if options.get(name) is None and not keep_none}
         return function(*arguments, **{k: v for k, v in options.items() if k not in unset})
 
     described = (

@@ -1,10 +1,13 @@
 """The options of the game. They are typed here since a plan stores them, to be solved again."""
 
+from collections.abc import Callable, Sequence
 from typing import Annotated, TypedDict
 
 from colgame.common.options import Numbers
-from colgame.game.surface import ErrorFunction
-from colgame.game.terms import Functions
+
+Function = Callable[[float], float]
+Functions = Function | Sequence[Function]
+ErrorFunction = Callable[[float, float], tuple[float, float]]
 
 
 class WeightOptions(TypedDict, total=False):

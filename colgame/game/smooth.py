@@ -14,9 +14,10 @@ from colgame.common.arrays import Floats
 from colgame.curves.guarantee import level_of
 from colgame.curves.result import Curves
 from colgame.game.existence import existence_condition
+from colgame.game.options import ErrorFunction
 from colgame.game.payoffs import ROUNDING, Game, benefit_of, loss_of, worth
 from colgame.game.solution import Smooth, SmoothDeal
-from colgame.game.surface import ErrorFunction, Surface, fit_error, fitted_surface, own_surface
+from colgame.game.surface import Surface, fit_error, fitted_surface, own_surface
 from colgame.game.terms import Pair, Terms
 
 _POINTS = 65

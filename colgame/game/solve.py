@@ -2,55 +2,35 @@
 
 import math
 from functools import cache, partial
+from typing import Unpack, cast
 
 from colgame.common.errors import ColgameError
 from colgame.common.intervals import Estimate
-from colgame.common.options import Numbers, whole_number
+from colgame.common.options import whole_number
 from colgame.curves.result import Curves
 from colgame.game import bargaining
 from colgame.game.break_even import break_even, shared_break_even
 from colgame.game.mixed import mixed_deals
+from colgame.game.options import SolveOptions, TermsOptions
 from colgame.game.outcomes import outcome_at, verified
 from colgame.game.payoffs import Game, game_of
 from colgame.game.resampling import Resampled, resample, widened_price
 from colgame.game.rules import RECOMMENDATIONS, cell_of, decide, ranked_deals
 from colgame.game.smooth import smooth_game
 from colgame.game.solution import Outcome, Smooth, Solution
-from colgame.game.surface import ErrorFunction
-from colgame.game.terms import Functions, read_terms
+from colgame.game.terms import read_terms
 
 
-def solve(
-    curves: Curves,
-    *,
-    privacy_weight: Numbers | None = None,
-    accuracy_weight: Numbers | None = None,
-    fixed_cost: Numbers | None = None,
-    rivalry: Numbers | None = None,
-    max_epsilon: float | None = None,
-    mixed: bool = False,
-    smooth: bool = False,
-    benefit: Functions | None = None,
-    privacy_loss: Functions | None = None,
-    error: ErrorFunction | None = None,
-    seed: int = 0,
-) -> Solution:
-    """``colgame.solve`` for curves in memory; the options are documented there."""
-    terms = read_terms(
-        privacy_weight=privacy_weight,
-        accuracy_weight=accuracy_weight,
-        fixed_cost=fixed_cost,
-        rivalry=rivalry,
-        max_epsilon=max_epsilon,
-        benefit=benefit,
-        privacy_loss=privacy_loss,
-    )
-    seed = whole_number("--seed", seed, least=0)
+def solve(curves: Curves, **options: Unpack[SolveOptions]) -> Solution:
+    """``colgame.solve`` for curves in memory."""
+    terms, error = read_terms(**cast(TermsOptions, options)), options.get("error")
+    given_seed = options.get("seed")
+    seed = whole_number("--seed", 0 if given_seed is None else given_seed, least=0)
     if error is not None and not callable(error):
         raise ColgameError(f"error: {error!r} cannot be called. Give a function of two levels.")
     game = game_of(curves, terms)
-    continuous = smooth_game(curves, game, error) if smooth or error else None
-    return _solution(curves, game, continuous, mixed=mixed, seed=seed)
+    continuous = smooth_game(curves, game, error) if options.get("smooth") or error else None
+    return _solution(curves, game, continuous, mixed=bool(options.get("mixed")), seed=seed)
 
 
 def _solution(

@@ -10,13 +10,13 @@ from numpy.polynomial import legendre
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.curves.result import Curves
+from colgame.game.options import ErrorFunction
 from colgame.game.payoffs import ROUNDING
 from colgame.game.terms import Pair
 
 HIGHEST_DEGREE = 4
 _ALMOST_WALKING_AWAY = 1 - 1e-6
 
-ErrorFunction = Callable[[float, float], Pair]
 Gains = Callable[[Floats, Floats], Floats]
 
 

@@ -1,19 +1,19 @@
 """What each party values, and how well it must be protected."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Unpack
 
 from colgame.common.errors import ColgameError
 from colgame.common.options import Numbers, number_list
+from colgame.game.options import Function, Functions, TermsOptions
 
 ACCURACY_WEIGHT = 100.0
 PRIVACY_WEIGHT = 0.1
 _LARGEST = 1e30  # keeps products of utilities finite
 
 Pair = tuple[float, float]
-Function = Callable[[float], float]
-Functions = Function | Sequence[Function]
 
 
 @dataclass(frozen=True)
@@ -45,27 +45,23 @@ class Terms:
     defaulted: tuple[str, ...]
 
 
-def read_terms(
-    *,
-    privacy_weight: Numbers | None = None,
-    accuracy_weight: Numbers | None = None,
-    fixed_cost: Numbers | None = None,
-    rivalry: Numbers | None = None,
-    max_epsilon: float | None = None,
-    benefit: Functions | None = None,
-    privacy_loss: Functions | None = None,
-) -> Terms:
-    """Check the options of ``solve`` that state the terms. One value serves both parties."""
-    weights = {"accuracy_weight": accuracy_weight, "privacy_weight": privacy_weight}
+def read_terms(**options: Unpack[TermsOptions]) -> Terms:
+    """Check the options that state the terms, and pass over the others of ``solve``.
+
+    >>> terms = read_terms(privacy_weight="1,2", fixed_cost=3)
+    >>> terms.privacy_weight, terms.fixed_cost, terms.defaulted
+    ((1.0, 2.0), (3.0, 3.0), ('accuracy_weight',))
+    """
+    weights = ("accuracy_weight", "privacy_weight")
     return Terms(
-        accuracy_weight=_pair("--accuracy-weight", accuracy_weight, ACCURACY_WEIGHT),
-        privacy_weight=_pair("--privacy-weight", privacy_weight, PRIVACY_WEIGHT),
-        fixed_cost=_pair("--fixed-cost", fixed_cost, 0.0),
-        rivalry=_pair("--rivalry", rivalry, 0.0),
-        max_epsilon=_epsilon_limit(max_epsilon),
-        benefit=_functions("benefit", benefit),
-        privacy_loss=_functions("privacy_loss", privacy_loss),
-        defaulted=tuple(name for name, value in weights.items() if value is None),
+        accuracy_weight=_pair("--accuracy-weight", options.get("accuracy_weight"), ACCURACY_WEIGHT),
+        privacy_weight=_pair("--privacy-weight", options.get("privacy_weight"), PRIVACY_WEIGHT),
+        fixed_cost=_pair("--fixed-cost", options.get("fixed_cost"), 0.0),
+        rivalry=_pair("--rivalry", options.get("rivalry"), 0.0),
+        max_epsilon=_epsilon_limit(options.get("max_epsilon")),
+        benefit=_functions("benefit", options.get("benefit")),
+        privacy_loss=_functions("privacy_loss", options.get("privacy_loss")),
+        defaulted=tuple(name for name in weights if options.get(name) is None),
     )
 
 

@@ -3,13 +3,14 @@
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, write_atomically
 from colgame.common.intervals import Estimate
 from colgame.common.stored import read_stored, to_json
 from colgame.curves.file import load_curves
+from colgame.game.options import SolveOptions
 from colgame.game.solve import solve
 from colgame.planning.ranking import best_arrangement
 from colgame.planning.result import FORMAT, Arrangement, Confirmation, Pair, Plan
@@ -27,7 +28,7 @@ def save_plan(plan: Plan, folder: PathLike) -> None:
     write_atomically(Path(folder) / PLAN_FILE, to_json(plan.to_dict()))
 
 
-def load_plan(folder: PathLike, **options: Any) -> Plan:
+def load_plan(folder: PathLike, **options: Unpack[SolveOptions]) -> Plan:
     """The saved plan, solved again. ``options`` of ``solve`` replace those it was made with."""
     path = Path(folder) / PLAN_FILE
     if not path.exists():
@@ -48,13 +49,11 @@ def load_plan(folder: PathLike, **options: Any) -> Plan:
     return _recommending(plan)
 
 
-def solved_again(plan: Plan, **options: Any) -> Plan:
+def solved_again(plan: Plan, **options: Unpack[SolveOptions]) -> Plan:
     """The same measurements under other weights."""
-    options = {**plan.game_options, **options}
-    arrangements = (
-        replace(one, solution=solve(one.curves, **options)) for one in plan.arrangements
-    )
-    return _recommending(replace(plan, arrangements=tuple(arrangements), game_options=options))
+    merged: Any = {**plan.game_options, **options}
+    arrangements = (replace(one, solution=solve(one.curves, **merged)) for one in plan.arrangements)
+    return _recommending(replace(plan, arrangements=tuple(arrangements), game_options=merged))
 
 
 def _recommending(plan: Plan) -> Plan:

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from colgame.game.options import TermsOptions
 from colgame.game.terms import read_terms
 from colgame.simulation.inputs import sort_options
 
-TERMS = frozenset(read_terms.__kwdefaults__ or ())
+TERMS = frozenset(TermsOptions.__annotations__)
 GAME_OPTIONS = TERMS | {"mixed", "smooth"}
 
 
