@@ -25,6 +25,6 @@ def command(clear: bool, as_json: bool) -> None:
     folder, count, size = str(cache_folder()), len(sizes), sum(sizes)
     if as_json:
         facts = {"folder": folder, "checkpoints": count, "bytes": size, "cleared": clear}
-        click.echo(json.dumps(facts))
+        click.echo(json.dumps({**facts, "warnings": []}))
     else:
         click.echo(f"{'Deleted ' * clear}{count:,} checkpoints ({byte_size(size)}) in {folder}")

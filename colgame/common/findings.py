@@ -1,8 +1,8 @@
 """What a result tells its reader beside the numbers."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, get_args
 
 # A note is an assumption. A warning stands above the verdict. A serious one undermines it.
 Severity = Literal["note", "warning", "serious"]
@@ -22,8 +22,22 @@ class Finding:
     def is_warning(self) -> bool:
         return self.severity != "note"
 
+    def about(self, subject: str) -> "Finding":
+        """The same finding, saying which file or party it concerns."""
+        return replace(self, message=f"{subject}: {self.message}")
+
     def __str__(self) -> str:
         return _WARNING * self.is_warning + self.message
+
+
+class Noted:
+    """Base of a class with ``findings``, which it offers as sentences too."""
+
+    findings: tuple[Finding, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return sentences(self.findings)
 
 
 def sentences(findings: Iterable[Finding]) -> tuple[str, ...]:
@@ -43,11 +57,24 @@ def stored_findings(findings: Iterable[Finding], *, prose: str = "notes") -> dic
 
 def restored_findings(stored: Mapping[str, Any], *, prose: str = "notes") -> tuple[Finding, ...]:
     """The reverse of ``stored_findings``. A file may hold sentences alone, without codes."""
-    coded = [Finding(**one) for one in stored.get("findings") or ()]
-    known = set(sentences(coded))
-    return (*coded, *(_uncoded(line) for line in stored.get(prose) or () if line not in known))
+    coded = {str(one): one for entry in _listed(stored, "findings") if (one := _coded(entry))}
+    lines = dict.fromkeys([*map(str, _listed(stored, prose)), *coded])
+    return tuple(coded.get(line) or _uncoded(line) for line in lines)
+
+
+def _listed(stored: Mapping[str, Any], key: str) -> Iterable[object]:
+    entries = stored.get(key)
+    return entries if isinstance(entries, list | tuple) else ()
+
+
+def _coded(entry: Any) -> Finding | None:
+    """None for anything else: a file from elsewhere may use the key in its own way."""
+    match entry:
+        case {"code": str(code), "message": str(message), "severity": severity}:
+            return Finding(code, message, severity) if severity in get_args(Severity) else None
+    return None
 
 
 def _uncoded(sentence: str) -> Finding:
-    message = sentence.removeprefix(_WARNING)
-    return Finding("stored", message, "note" if message == sentence else "warning")
+    message = sentence.removeprefix(_WARNING.strip())
+    return Finding("stored", message.lstrip(), "note" if message == sentence else "warning")

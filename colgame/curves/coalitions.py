@@ -14,6 +14,7 @@ import numpy as np
 from colgame.common.arrays import Floats, Mask
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, write_atomically
+from colgame.common.findings import Finding, restored_findings
 from colgame.common.stored import plain, to_json
 from colgame.curves.guarantee import Guarantee
 
@@ -52,6 +53,10 @@ class CoalitionErrors:
     alone: Floats = field(repr=False)
     together: Floats = field(repr=False)
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return restored_findings(self.provenance)
 
     @property
     def repeats(self) -> int:

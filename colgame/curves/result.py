@@ -10,6 +10,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.display import Result
 from colgame.common.files import PathLike, write_atomically
+from colgame.common.findings import Finding, restored_findings, warnings_in
 from colgame.common.intervals import Estimate, t_quantile
 from colgame.common.stored import plain, to_json
 from colgame.curves.guarantee import Guarantee
@@ -28,8 +29,8 @@ class Curves(Result):
         guarantees: What each level promises, indexed [party][level], where known.
         estimator_error: For estimated curves, the standard deviation of the estimator's own
             error in each mean gain, indexed [party, level of party 1, level of party 2].
-        provenance: Version, seed, settings, sizes, a hash of the data, and ``notes``:
-            sentences that whoever reads the result should see.
+        provenance: Version, seed, settings, sizes, a hash of the data, and what ``findings`` gives:
+            all that whoever reads the result should be told.
     """
 
     kind: ClassVar[str] = "curves"
@@ -44,6 +45,10 @@ class Curves(Result):
     guarantees: tuple[tuple[Guarantee, ...], ...] | None = field(default=None, repr=False)
     estimator_error: Floats | None = field(default=None, repr=False)
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return restored_findings(self.provenance)
 
     @property
     def repeats(self) -> int:
@@ -78,7 +83,8 @@ class Curves(Result):
         return Estimate(mean, mean - margin, mean + margin)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format": FORMAT, "kind": self.kind, **plain(self)}
+        warnings = warnings_in(self.findings)
+        return {"format": FORMAT, "kind": self.kind, **plain(self), "warnings": warnings}
 
     def save(self, path: PathLike) -> Path:
         return write_atomically(path, to_json(self.to_dict()))

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints, Mask
+from colgame.common.findings import Finding, sentences
 from colgame.data.table import Table
 
 RARE = 0  # the code shared by values that training saw too seldom, or never
@@ -85,13 +86,20 @@ def encode_features(
     )
 
 
-def encoding_notes(table: Table, features: Features) -> list[str]:
+def encoding_findings(table: Table, features: Features) -> list[Finding]:
     """The guesses that a user should be able to check."""
     sizes = dict(zip(features.categories, features.sizes, strict=True))
     unique = [name for name, size in sizes.items() if size == 1]
     coded = [name for name, size in sizes.items() if size > 3 and table.numbers(name) is not None]
-    findings = {"Numbers read as categories": coded, "Of no use, as no value recurs": unique}
-    return [f"{finding}: {', '.join(names)}." for finding, names in findings.items() if names]
+    guesses = (
+        ("numbers-as-categories", "Numbers read as categories", coded),
+        ("columns-unique", "Of no use, as no value recurs", unique),
+    )
+    return [Finding(code, f"{say}: {', '.join(names)}.") for code, say, names in guesses if names]
+
+
+def encoding_notes(table: Table, features: Features) -> list[str]:
+    return list(sentences(encoding_findings(table, features)))
 
 
 def _frequent_codes(keys: Ints, train: Ints | Mask, min_count: int) -> Ints:

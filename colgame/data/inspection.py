@@ -9,6 +9,7 @@ import polars as pl
 from colgame.common.arrays import Ints
 from colgame.common.display import Result
 from colgame.common.errors import ColgameError
+from colgame.common.findings import Finding, Noted, stored_findings, warnings_in
 from colgame.common.stored import plain
 from colgame.data.ratings import Ratings
 from colgame.data.read_ratings import read_ratings
@@ -50,7 +51,7 @@ class RatingSummary:
 
 
 @dataclass(frozen=True)
-class Inspection(Result):
+class Inspection(Result, Noted):
     """The format, columns and notes of a source; for ratings, their ``summary`` too."""
 
     kind: ClassVar[str] = "inspection"
@@ -59,11 +60,12 @@ class Inspection(Result):
     read_as: str
     rows: int
     columns: tuple[ColumnSummary, ...]
-    notes: tuple[str, ...]
+    findings: tuple[Finding, ...]
     summary: RatingSummary | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        content = plain(self)
+        content = plain(self) | stored_findings(self.findings)
+        content["warnings"] = warnings_in(self.findings)
         summary = content.pop("summary")
         return {"ratings": content.pop("rows"), **summary, **content} if summary else content
 
@@ -85,7 +87,7 @@ def _inspect_table(table: Table) -> Inspection:
         _column(cells.name, "text" if table.numbers(cells.name) is None else "number", cells)
         for cells in table.frame
     )
-    return Inspection(table.name, table.form, len(table), columns, table.notes)
+    return Inspection(table.name, table.form, len(table), columns, table.findings)
 
 
 def _inspect_ratings(ratings: Ratings) -> Inspection:
@@ -111,7 +113,7 @@ def _inspect_ratings(ratings: Ratings) -> Inspection:
         histogram=_histogram(ratings),
     )
     return Inspection(
-        ratings.name, ratings.origin.form, len(ratings), columns, ratings.notes, summary
+        ratings.name, ratings.origin.form, len(ratings), columns, ratings.findings, summary
     )
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from colgame.common.arrays import Ints
 from colgame.common.errors import ColgameError
+from colgame.common.findings import Finding
 
 SAMPLES = 3
 
@@ -25,8 +26,8 @@ def common_numbering(columns: Columns) -> tuple[NDArray[np.int32], int]:
     return numbers, len(everything)
 
 
-def overlaps(names: Sequence[str], columns: Columns, noun: str) -> list[str]:
-    """How many of its IDs each party shares, as notes. Sharing none is an error."""
+def overlaps(names: Sequence[str], columns: Columns, noun: str) -> list[Finding]:
+    """How many of its IDs each party shares. Sharing none is an error."""
     used = [ids.gather(np.flatnonzero(np.bincount(rows))) for rows, ids in columns]
     notes = []
     for party, own in enumerate(used):
@@ -46,7 +47,7 @@ def keep_apart(columns: Sequence[Ints]) -> tuple[NDArray[np.int32], int]:
     return np.concatenate(renumbered), count
 
 
-def _overlap(name: str, own: pl.Series, partner: str, theirs: pl.Series, noun: str) -> str:
+def _overlap(name: str, own: pl.Series, partner: str, theirs: pl.Series, noun: str) -> Finding:
     shared = int(own.is_in(theirs.implode()).sum())
     loosely = int(_loose(own).is_in(_loose(theirs).implode()).sum())
     spelling = ""
@@ -61,10 +62,13 @@ def _overlap(name: str, own: pl.Series, partner: str, theirs: pl.Series, noun: s
             f"No {noun} ID is common to {name} ({_samples(own)}) and {partner} "
             f"({_samples(theirs)}).{spelling or remedy}"
         )
-    return (
-        f"{'Warning: ' if spelling else ''}{name} shares {shared:,} of its {len(own):,} {noun}s "
-        f"({shared / len(own):.0%}) with {partner}.{spelling}"
+    overlap = (
+        f"{name} shares {shared:,} of its {len(own):,} {noun}s ({shared / len(own):.0%}) with "
+        f"{partner}."
     )
+    if spelling:
+        return Finding(f"{noun}-mismatch", overlap + spelling, "warning")
+    return Finding(f"{noun}-overlap", overlap)
 
 
 def _loose(ids: pl.Series) -> pl.Series:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from colgame.common.arrays import Ints
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.findings import Finding, Noted
 from colgame.common.options import Numbers, number_list
 from colgame.common.streams import stream
 from colgame.data.holdout import HOLDOUTS, hold_out
@@ -21,9 +22,11 @@ from colgame.data.twins import find_twins
 
 SIDES = ("users", "items")
 MOST_PARTIES = 64
-SAME_LATEST = (
-    "Warning: with --holdout time all repeats, the fresh ones too, test on the same latest "
-    "ratings. The intervals leave out the luck of which ratings those are."
+SAME_LATEST = Finding(
+    "same-test-rows",
+    "with --holdout time all repeats, the fresh ones too, test on the same latest "
+    "ratings. The intervals leave out the luck of which ratings those are.",
+    "warning",
 )
 
 
@@ -41,6 +44,9 @@ class Scenario(Protocol):
         """The numbers of ratings, users and items."""
 
     @property
+    def findings(self) -> tuple[Finding, ...]: ...
+
+    @property
     def notes(self) -> tuple[str, ...]: ...
 
     def fingerprint(self) -> str:
@@ -50,7 +56,7 @@ class Scenario(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Parties:
+class Parties(Noted):
     """All parties' ratings in one numbering.
 
     Real parties have fixed ``owners``. Simulated ones have ``shares`` of the users or items,
@@ -67,7 +73,7 @@ class Parties:
     shares: tuple[float, ...] = ()
     times: Ints | None = None
     twins: Ints | None = None
-    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
     @property
     def size(self) -> tuple[int, int, int]:
@@ -116,19 +122,19 @@ def form_parties(
         raise unknown_choice("--by", by, SIDES)
     if holdout not in HOLDOUTS:
         raise unknown_choice("--holdout", holdout, HOLDOUTS)
-    notes = tuple(f"{one.name}: {note}" for one in data for note in one.notes)
+    findings = tuple(found.about(one.name) for one in data for found in one.findings)
     if holdout == "time":
-        notes += (SAME_LATEST,)
+        findings += (SAME_LATEST,)
     scale = _common_scale(data)
     if len(data) == 1 and data[0].parties is None:
-        return _simulated(data[0], split, by, scale, _times(data, holdout), notes)
+        return _simulated(data[0], split, by, scale, _times(data, holdout), findings)
     if split is not None:
         raise ColgameError(
             f"--split {split} deals out one data set, but the parties are given. Leave it out."
         )
     if len(data) == 1:
         data = _by_party_column(data[0])
-    return _real(data, by, scale, _times(data, holdout), notes)
+    return _real(data, by, scale, _times(data, holdout), findings)
 
 
 def _simulated(
@@ -137,12 +143,13 @@ def _simulated(
     by: str,
     scale: Scale,
     times: Ints | None,
-    notes: tuple[str, ...],
+    findings: tuple[Finding, ...],
 ) -> Parties:
     shares = number_list("--split", "1:1" if split is None else split, separator=":")
     if not 2 <= len(shares) <= MOST_PARTIES or not all(0 < share < np.inf for share in shares):
         raise ColgameError(f"--split: {split!r} is not a ratio of positive sizes. Try 1:1 or 1:4.")
     ratio = ":".join(f"{share:g}" for share in shares)
+    dealt = f"The {by} of {data.name} are dealt {ratio} at random in each repeat."
     return Parties(
         names=tuple(f"party {number + 1}" for number in range(len(shares))),
         rows=Rows(data.users, data.items, data.values),
@@ -151,12 +158,16 @@ def _simulated(
         by=by,
         shares=shares,
         times=times,
-        notes=(f"The {by} of {data.name} are dealt {ratio} at random in each repeat.", *notes),
+        findings=(Finding("dealt-parties", dealt), *findings),
     )
 
 
 def _real(
-    data: Sequence[Ratings], by: str, scale: Scale, times: Ints | None, notes: tuple[str, ...]
+    data: Sequence[Ratings],
+    by: str,
+    scale: Scale,
+    times: Ints | None,
+    findings: tuple[Finding, ...],
 ) -> Parties:
     if len(data) > MOST_PARTIES:
         raise ColgameError(f"{len(data):,} parties are too many. Keep at most {MOST_PARTIES}.")
@@ -169,11 +180,12 @@ def _real(
     overlap = overlaps(names, common, "item" if by == "users" else "user")
     twins = find_twins(data)
     if twins is not None:
-        overlap.append(
-            f"Warning: {np.sum(twins != np.arange(len(twins))):,} ratings stand at more than one "
+        repeated = (
+            f"{np.sum(twins != np.arange(len(twins))):,} ratings stand at more than one "
             "party, with the same user, item and value. Each is held out at all of them or at "
             f"none. The parties' {by} still count as separate ones."
         )
+        overlap.append(Finding("duplicate-users", repeated, "warning"))
     sides = [keep_apart([numbers for numbers, _ in own]), common_numbering(common)]
     (user_codes, user_count), (item_codes, item_count) = sides if by == "users" else sides[::-1]
     return Parties(
@@ -185,7 +197,7 @@ def _real(
         owners=np.repeat(np.arange(len(data), dtype=np.uint8), [len(one) for one in data]),
         times=times,
         twins=twins,
-        notes=(*overlap, *notes, *_unequal_scales(names, data, scale)),
+        findings=(*overlap, *findings, *_unequal_scales(names, data, scale)),
     )
 
 
@@ -212,10 +224,15 @@ def _common_scale(data: Sequence[Ratings]) -> Scale:
     return scale_of(np.concatenate([one.values for one in data]), low, high)
 
 
-def _unequal_scales(names: tuple[str, ...], data: Sequence[Ratings], scale: Scale) -> list[str]:
+def _unequal_scales(names: tuple[str, ...], data: Sequence[Ratings], scale: Scale) -> list[Finding]:
     return [
-        f"Warning: {name} rates from {one.scale[0]:g} to {one.scale[1]:g}, but all parties are "
-        f"read on one scale, {scale.low:g} to {scale.high:g}. If the scales differ, convert one."
+        Finding(
+            "scale-mismatch",
+            f"{name} rates from {one.scale[0]:g} to {one.scale[1]:g}, but all parties are "
+            f"read on one scale, {scale.low:g} to {scale.high:g}. If the scales differ, convert "
+            "one.",
+            "warning",
+        )
         for name, one in zip(names, data, strict=True)
         if one.scale[1] - one.scale[0] < 0.85 * scale.width
     ]

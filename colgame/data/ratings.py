@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from colgame.common.arrays import Ints, Mask
+from colgame.common.findings import Finding, Noted
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False)
-class Ratings:
+class Ratings(Noted):
     """One data set, with one rating for each (user, item) pair and party.
 
     IDs are text and sorted, and rows are sorted by user and then item, so that neither the
@@ -30,7 +31,7 @@ class Ratings:
         scale: The lowest and the highest possible rating.
         times: For each rating, a number that grows with time, where the file has one.
         parties: For each rating, a position in ``party_ids``, where a column names the party.
-        notes: What the reader assumed, dropped or merged, as sentences for the user.
+        findings: What the reader assumed, dropped or merged; ``notes`` has them as sentences.
     """
 
     name: str
@@ -43,7 +44,7 @@ class Ratings:
     times: Ints | None = field(default=None, repr=False)
     parties: Ints | None = field(default=None, repr=False)
     party_ids: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     origin: Origin = field(default_factory=Origin, repr=False)
 
     def __len__(self) -> int:

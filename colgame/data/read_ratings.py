@@ -82,12 +82,14 @@ def read_ratings(
         _note_zeros(ratings, sheet.notes)
     for role, ids in (("user", ratings.user_ids), ("item", ratings.item_ids)):
         if len(ids) == len(ratings) > _FEW_RATINGS:
-            sheet.notes.add(f"No {role} has two ratings. Is --{role}-column another column?")
+            sheet.notes.add(
+                "ids-unique", f"No {role} has two ratings. Is --{role}-column another column?"
+            )
     return replace(
         ratings,
         name=source if is_download else name_of(source, sheet),
         scale=bounds or infer_scale(ratings.values, sheet.place, sheet.notes),
-        notes=sheet.notes.sentences(),
+        findings=sheet.notes.findings(),
     )
 
 
@@ -122,6 +124,7 @@ def _read_wide(sheet: Sheet, choices: Choices, scale: Bounds | None, zeros: str 
     is_full = not sheet.notes.has(EMPTY_RATINGS)
     if zeros is None and scale is None and is_full and values.min() == 0 < values.max():
         sheet.notes.count(
+            "zeros-unrated",
             "Zeros skipped as unrated, since no cell is empty: {}. If they are ratings, pass "
             "--zeros rating.",
             int(np.sum(values == 0)),
@@ -135,6 +138,7 @@ def _note_zeros(ratings: Ratings, notes: Notes) -> None:
     if ratings.values.min() == 0:
         count = int(np.sum(ratings.values == 0))
         notes.count(
+            "zeros-kept",
             f"Zeros kept as ratings: {{}} ({100 * count / len(ratings):.2g}% of all). If 0 means "
             "unrated, pass --zeros unrated.",
             count,

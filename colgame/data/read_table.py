@@ -20,5 +20,8 @@ def read_table(source: Any, *, header: bool | None = None) -> Table:
     with open_sheet(source, header) as sheet:
         frame = plain_columns(sheet)
     if not sheet.named:
-        sheet.notes.add(f"There is no header, so the columns are named c1 to c{frame.width}.")
-    return Table(name_of(source, sheet), frame, sheet.notes.sentences(), sheet.form)
+        sheet.notes.add(
+            "columns-numbered",
+            f"There is no header, so the columns are named c1 to c{frame.width}.",
+        )
+    return Table(name_of(source, sheet), frame, sheet.notes.findings(), sheet.form)

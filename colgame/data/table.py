@@ -7,6 +7,7 @@ import polars as pl
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.findings import Finding, Noted
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,17 +24,17 @@ class Labels:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(Noted):
     """Rows of text, with null for a missing cell.
 
     Attributes:
-        notes: What the reader assumed or skipped, as sentences for the user.
+        findings: What the reader assumed or skipped; ``notes`` has them as sentences.
         form: The format that it was read from.
     """
 
     name: str
     frame: pl.DataFrame = field(repr=False)
-    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     form: str = ""
 
     def __len__(self) -> int:

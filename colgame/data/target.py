@@ -7,6 +7,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.findings import Finding, Noted
 from colgame.data.table import Table
 
 Names = str | Iterable[str]
@@ -16,16 +17,16 @@ _FEW_VALUES = 10  # so few numbers may well be the codes of classes
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class Target(Noted):
     """1 for the class ``positive`` and 0 for the others; or numbers, where that is None.
 
     Attributes:
-        notes: What was assumed about the column, as sentences for the user.
+        findings: What was assumed about the column.
     """
 
     values: Floats
     positive: str | None
-    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
 
 def name_list(names: Names) -> tuple[str, ...]:
@@ -46,9 +47,10 @@ def read_target(
     if classes is None:
         distinct, positions = np.unique(values, return_inverse=True)
         if positive is None:
-            note = (
+            note = Finding(
+                "label-as-numbers",
                 f"The {len(distinct)} values of {label!r} are treated as numbers and scored by "
-                f"RMSE. If they name classes, choose one with {flag}."
+                f"RMSE. If they name classes, choose one with {flag}.",
             )
             return Target(values, None, (note,) if len(distinct) <= _FEW_VALUES else ())
         values = positions.astype(float)
@@ -67,9 +69,10 @@ def read_target(
         if len(classes) <= _NAMES_SHOWN:
             raise unknown_choice(f"{place}, {flag}", name, classes)
         raise ColgameError(f"{place}, {flag}: no label is {name!r}. Choose from {shown}")
-    note = (
+    note = Finding(
+        "positive-class",
         f"The positive class of {label!r} is taken to be {name!r}, not {classes[0]!r}. "
-        f"Change that with {flag}."
+        f"Change that with {flag}.",
     )
     notes = (note,) if positive is None else ()
     return Target((values == classes.index(name)).astype(float), name, notes)

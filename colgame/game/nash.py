@@ -40,6 +40,7 @@ class Equilibria(Result):
             ],
             "complete": self.complete,
             "pure_only": not self.complete,
+            "warnings": [],
         }
 
     def _records(self) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from colgame.common.findings import warnings_in
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.game.solution import Outcome, Solution
@@ -37,6 +38,7 @@ def solution_json(solution: Solution) -> dict[str, Any]:
             "benefit": "custom" if terms.benefit else "default",
             "privacy_loss": "custom" if terms.privacy_loss else "default",
         },
+        "warnings": warnings_in(solution.curves.findings),
     }
 
 

@@ -22,14 +22,13 @@ if TYPE_CHECKING:
 
 
 def describe(result: Curves) -> list[Block]:
-    recorded = notes.recorded(result, "notes")
     return [
         Lead(_headline(result)),
-        *notes.warnings(recorded),
+        *notes.warnings(result.findings),
         _gain_grid(result),
         Paragraph(_reading_help(result)),
         *notes.questions_for_partner(result),
-        *notes.assumptions(recorded),
+        *notes.assumptions(result.findings),
     ]
 
 

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from colgame.common.display import Result
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.files import PathLike, check_output, write_atomically
+from colgame.common.findings import warnings_in
 from colgame.common.stored import plain
 from colgame.curves.file import load_curves
 from colgame.curves.result import Curves
@@ -56,7 +57,9 @@ class Plot(Result):
 
     def to_dict(self) -> dict[str, Any]:
         about = {"plot": self.name, "file": self.file and str(self.file)}
-        return {"format": FORMAT, "kind": self.kind, **about, "rows": plain(self._records())}
+        findings = (found for one in self._subjects for found in one.curves.findings)
+        content = {"rows": plain(self._records()), "warnings": warnings_in(findings)}
+        return {"format": FORMAT, "kind": self.kind, **about, **content}
 
     def _records(self) -> list[Row]:
         return KINDS[self.name].rows(self._subjects)

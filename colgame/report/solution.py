@@ -13,11 +13,10 @@ if TYPE_CHECKING:
 
 def describe(result: Solution) -> list[Block]:
     curves, advised = result.curves, verdict.advised_outcome(result)
-    recorded = notes.recorded(curves, "notes")
     seen = exposure(curves, advised.cell) if advised else []
     return [
         Lead(verdict.headline(result)),
-        *notes.warnings(recorded),
+        *notes.warnings(curves.findings),
         Paragraph(verdict.explanation(result)),
         *notes.bullets("What your partner would see", seen),
         *outcomes.outcome_grid(result),
@@ -27,7 +26,7 @@ def describe(result: Solution) -> list[Block]:
         terms.break_even_grid(result),
         *notes.bullets("Terms", _terms(result)),
         *notes.questions_for_partner(curves),
-        *notes.assumptions([*terms.weights(result), *recorded]),
+        *notes.assumptions([*terms.weights(result), *curves.findings]),
     ]
 
 

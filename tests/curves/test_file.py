@@ -40,7 +40,8 @@ def test_sample_survives_saving(tmp_path):
     curves = load_curves(SAMPLE)
     assert curves.gains[:, 0, 0] == pytest.approx([0.025, 0.025])
     assert [promise.epsilon for promise in curves.guarantees[0]] == [math.inf, 4]
-    assert json.loads(curves.save(tmp_path / "again").read_text()) == json.loads(SAMPLE.read_text())
+    saved = json.loads(curves.save(tmp_path / "again").read_text())
+    assert saved == {**json.loads(SAMPLE.read_text()), "warnings": []}
     assert load_curves(tmp_path / "again").guarantees == curves.guarantees
 
 

@@ -78,7 +78,10 @@ def _largest_worksheet(data: bytes, place: str, notes: Notes) -> pl.DataFrame:
         largest = max(filled, key=lambda sheet: sheet.height * sheet.width)
         if len(filled) > 1:
             others = listed([sheet.name for sheet in filled if sheet is not largest])
-            notes.add(f"The largest worksheet, {largest.name!r}, was read, and not {others}.")
+            notes.add(
+                "worksheet-chosen",
+                f"The largest worksheet, {largest.name!r}, was read, and not {others}.",
+            )
         return largest.to_polars()
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         raise _damaged(place, "workbook", error) from None

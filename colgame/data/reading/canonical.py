@@ -26,6 +26,7 @@ def canonical(ratings: Ratings, notes: Notes) -> Ratings:
         order = order[is_last]
         rule = "last in the data" if ratings.times is None else "latest"
         notes.count(
+            "rows-dropped",
             f"Repeated ratings of an item by the same user dropped: {{}}. The {rule} was kept.",
             len(keys) - len(order),
         )

@@ -25,9 +25,8 @@ def plain_columns(sheet: Sheet) -> pl.DataFrame:
         for column, mark in zip(columns, marks, strict=True)
     ]
     gaps = [column.name for column in columns if column.has_nulls()]
-    sheet.notes.count(
-        f"Missing cells: {{}}, in {listed(gaps)}.", sum(column.null_count() for column in columns)
-    )
+    if missing := sum(column.null_count() for column in columns):
+        sheet.notes.add("missing-cells", f"Missing cells: {missing:,}, in {listed(gaps)}.")
     return pl.DataFrame(columns)
 
 
@@ -45,7 +44,9 @@ def _assumed_mark(columns: list[pl.Series], sheet: Sheet) -> str:
             if "," in text:
                 return "." if sheet.form.startswith("comma") else ","
             if sheet.form.startswith("semicolon"):
-                sheet.notes.add("The point in numbers like 1.234 was read as a decimal point.")
+                sheet.notes.add(
+                    "decimal-mark", "The point in numbers like 1.234 was read as a decimal point."
+                )
     return "."
 
 
@@ -69,14 +70,16 @@ def _plain(texts: pl.Series, mark: str, lines: pl.Series, sheet: Sheet) -> pl.Se
         if mixes_marks or odd.is_in(words).sum() < (1 - _MOST) * filled.count():
             line = lines.filter(texts == words[0])[0]
             sheet.notes.add(
+                "numbers-as-text",
                 f"Column {quoted(texts.name)} is mostly numbers but was read as text, since "
-                f"{sheet.unit} {line} holds no such number. If that is a slip, mend it."
+                f"{sheet.unit} {line} holds no such number. If that is a slip, mend it.",
             )
         return texts
     if not numbers:
         return filled
     spelled = {text: repr(number).removesuffix(".0") for text, number in numbers.items()}
     sheet.notes.add(
-        f"Column {quoted(texts.name)} was read as numbers, with {mark!r} as the decimal mark."
+        "decimal-mark",
+        f"Column {quoted(texts.name)} was read as numbers, with {mark!r} as the decimal mark.",
     )
     return filled.replace(spelled)

@@ -44,7 +44,7 @@ def delimited_sheet(
     if comments and header is None and not start.named:
         start = _header_in_comment(comments[-1], separator, start)
         comments = comments[: -1 if start.named else None]
-    notes.count(_COMMENTS, len(comments))
+    notes.count("rows-skipped", _COMMENTS, len(comments))
     blocks = chain([first.from_line(start.line)], rest)
     batches = data_rows(parse_blocks(blocks, separator, start.columns, place, notes), start, notes)
     form = f"{SEPARATORS[separator]}-separated text"
@@ -110,17 +110,17 @@ def _parse_by_line(
     while position < len(lines):
         line, number, taken = lines[position], block.first_line + position, 1
         if is_comment(line, separator, width):
-            notes.count(_COMMENTS)
+            notes.count("rows-skipped", _COMMENTS)
         else:
             cells, taken = split_row(line, _lines_after(position, lines, later), separator)
             if not any(cells):
-                notes.count(EMPTY_ROWS)
+                notes.count("rows-skipped", EMPTY_ROWS)
             elif _fits(cells, columns):
                 rows.append(cells if len(cells) == width else [*cells, ""][:width])
                 numbers.append(number)
             else:
                 raise _wrong_width(f"{place}, line {number}", line, len(cells), width, separator)
-            notes.count("Rows with a line break inside quotes: {}.", taken > 1)
+            notes.count("line-breaks", "Rows with a line break inside quotes: {}.", taken > 1)
         position += taken
     frame = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
     return frame.with_columns(pl.Series(LINE, numbers, pl.Int64))

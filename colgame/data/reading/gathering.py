@@ -14,7 +14,7 @@ from colgame.data.reading.scale import Bounds, outside_scale
 from colgame.data.reading.sheet import LINE, Sheet, as_text, quoted
 from colgame.data.reading.values import as_numbers, as_times, time_formats
 
-EMPTY_RATINGS = "Empty ratings skipped: {}."
+EMPTY_RATINGS = "empty-ratings"
 
 _LARGEST_RATING = 1e15  # its square still fits in single precision
 
@@ -57,10 +57,12 @@ def _rated_rows(sheet: Sheet, batch: pl.DataFrame, column: str, drop_zeros: bool
             f"{sheet.at(bad[LINE][0])}: the rating {quoted(bad[column][0])} is not a finite "
             "number. Mend or empty that cell, or name another column with --rating-column."
         )
-    sheet.notes.count(EMPTY_RATINGS, numbers.null_count())
+    sheet.notes.count(EMPTY_RATINGS, "Empty ratings skipped: {}.", numbers.null_count())
     keep = numbers.is_not_null()
     if drop_zeros:
-        sheet.notes.count("Zeros skipped as unrated: {}.", int((numbers == 0).sum()))
+        sheet.notes.count(
+            "zeros-unrated", "Zeros skipped as unrated: {}.", int((numbers == 0).sum())
+        )
         keep &= numbers != 0
     return batch.with_columns(numbers.alias(column)).filter(keep)
 
@@ -124,4 +126,6 @@ class _Clock:
         remedy = "Write times as numbers, or all like 2024-01-31."
         if self._required:
             raise ColgameError(f"{self._sheet.place}, {problem}. {remedy}")
-        self._sheet.notes.add(f"Column {quoted(self._column)} was not used: {problem}. {remedy}")
+        self._sheet.notes.add(
+            "times-unused", f"Column {quoted(self._column)} was not used: {problem}. {remedy}"
+        )

@@ -53,7 +53,9 @@ def find_start(
     titles = _count_titles([cells for _, cells in filled])
     if titles:
         notes.count(
-            f"Rows skipped above the table, which starts at line {filled[titles][0]}: {{}}.", titles
+            "rows-skipped",
+            f"Rows skipped above the table, which starts at line {filled[titles][0]}: {{}}.",
+            titles,
         )
     lines, (top, *body) = zip(*filled[titles:], strict=True)
     if header is None:
@@ -61,7 +63,9 @@ def find_start(
     if not header:
         return Start([""] * _usual_width([top, *body]), lines[0])
     if len(body) > 1 and _is_units(body[0], body[1:]):
-        notes.add(f"Line {lines[1]} holds units or a rule, not data, and was skipped.")
+        notes.add(
+            "rows-skipped", f"Line {lines[1]} holds units or a rule, not data, and was skipped."
+        )
         return Start(top, lines[2])
     if not body:
         raise no_rows(place)
@@ -118,7 +122,10 @@ def _is_header(top: Cells, body: list[Cells], place: str, notes: Notes) -> bool:
         )
     if numbers or recurs or any(map(_is_number, top)):
         return False
-    notes.add("The first row was taken for column names. If it is data, pass --no-header.")
+    notes.add(
+        "header-assumed",
+        "The first row was taken for column names. If it is data, pass --no-header.",
+    )
     return True
 
 
@@ -196,7 +203,9 @@ def data_rows(
     if last is not None:
         labels = last.to_series(0)
         if _TOTAL.fullmatch(labels[-1] or "") and (labels == labels[-1]).sum() == 1:
-            notes.add(f"Line {last[LINE][-1]} holds totals, not data, and was skipped.")
+            notes.add(
+                "rows-skipped", f"Line {last[LINE][-1]} holds totals, not data, and was skipped."
+            )
             last = last.head(-1)
         yield last
 
@@ -207,5 +216,5 @@ def _without(batch: pl.DataFrame, cells: Cells, sentence: str, notes: Notes) -> 
         matches = matches.filter(as_text(matches[name]).fill_null("") == cell)
         if not matches.height:
             return batch
-    notes.count(sentence, matches.height)
+    notes.count("rows-skipped", sentence, matches.height)
     return batch.join(matches.select(LINE), on=LINE, how="anti", maintain_order="left")

@@ -32,15 +32,17 @@ class Identifiers:
     def _tidied(self, texts: pl.Series, notes: Notes) -> pl.Series:
         texts = same_spelling(texts)
         if texts.str.contains(r"^\d+\.0$").all():
-            notes.add(f"Every {self._role} ID ended in '.0', which was removed.")
+            notes.add("ids-tidied", f"Every {self._role} ID ended in '.0', which was removed.")
             texts = texts.str.strip_suffix(".0")
         notes.count(
+            "ids-rounded",
             f"Some {self._role} IDs are in scientific notation: {{}}. A spreadsheet has probably "
             "rounded them, which merges different ones; export that column as text.",
             int(texts.str.contains(r"^\d([.,]\d+)?[Ee]\+\d+$").sum()),
         )
         bare = texts.filter(texts.str.contains(r"^0\d+$")).str.replace(r"^0+(\d)", "$1")
         notes.count(
+            "ids-alike",
             f"IDs are text, so 007 is not 7; {self._role} IDs that differ from another only in "
             "leading zeros: {}.",
             int(bare.is_in(texts.implode()).sum()),

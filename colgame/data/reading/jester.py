@@ -23,7 +23,9 @@ def is_jester(sheet: Sheet) -> bool:
 def bare_matrix(sheet: Sheet) -> Sheet:
     """The sheet without its counts, and with empty cells for 99."""
     counts, *jokes = sheet.columns
-    sheet.notes.add("Jester's layout: the first column counts ratings, and 99 means unrated.")
+    sheet.notes.add(
+        "layout", "Jester's layout: the first column counts ratings, and 99 means unrated."
+    )
 
     def tidied(batch: pl.DataFrame) -> pl.DataFrame:
         return batch.drop(counts).with_columns(_ratings(batch, jokes))

@@ -44,7 +44,7 @@ def _columns_of(source: Any, notes: Notes) -> tuple[str, Sequence[str], Sequence
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         return "data frame", *_pandas_columns(source)
     if hasattr(source, "tocoo"):
-        notes.add("The matrix's rows were taken as users, and its columns as items.")
+        notes.add("orientation", "The matrix's rows were taken as users, and its columns as items.")
         entries = source.tocoo()
         return "sparse matrix", _ROLES[:3], (entries.row, entries.col, entries.data)
     if hasattr(source, "raw_ratings") or hasattr(source, "all_ratings"):

@@ -66,7 +66,7 @@ def _by_name(sheet: Sheet, chosen: Roles) -> Roles:
             raise _absent(sheet, role, [name for name in free if name not in roles.values()])
     unused = [name for name in sheet.columns if name not in roles.values()]
     if unused:
-        sheet.notes.add(f"Columns that were not used: {listed(unused)}.")
+        sheet.notes.add("columns-unused", f"Columns that were not used: {listed(unused)}.")
     return roles
 
 
@@ -118,8 +118,9 @@ def _by_order(sheet: Sheet, chosen: Roles, has_scale: bool) -> Roles:
         role_at = {name: role for role, name in (chosen | assumed).items()}
         order = ", ".join(role_at.get(name, "ignored") for name in sheet.columns[:12])
         sheet.notes.add(
+            "columns-assumed",
             f"There is no header, so the columns were assumed to be: {order}. If not, give their "
-            "numbers with --user-column, --item-column and --rating-column."
+            "numbers with --user-column, --item-column and --rating-column.",
         )
     return chosen | assumed
 

@@ -45,8 +45,9 @@ def infer_scale(values: Floats, place: str, notes: Notes) -> Bounds:
         )
     if max(-low, high) > WIDEST_RATING:
         notes.add(
+            "unusual-scale",
             f"The ratings run from {low:g} to {high:g}, which is unusual. Check that they are "
-            "not counts, prices or IDs."
+            "not counts, prices or IDs.",
         )
     else:
         for end in (low, high):
@@ -61,6 +62,7 @@ def _note_outlier(values: Floats, end: float, notes: Notes) -> None:
     high = float(np.max(values, where=others, initial=-np.inf))
     if max(low - end, end - high) > high - low > 1 or (end == -1 and low >= 1 and high > low):
         notes.count(
+            "outlier-values",
             f"Ratings of {end:g}, apart from all others ({low:g} to {high:g}): {{}}. If that is a "
             "slip or means unrated, empty those cells; --scale finds their lines.",
             len(values) - int(others.sum()),

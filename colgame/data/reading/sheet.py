@@ -9,6 +9,7 @@ import polars as pl
 
 from colgame.common.delimiters import BLANKS
 from colgame.common.errors import ColgameError
+from colgame.common.findings import Finding
 
 LINE = "\0line"  # the extra column of each batch; no name from a file can collide with it
 BATCH_ROWS = 2**18
@@ -17,29 +18,30 @@ _SAMPLE_ROWS = 1000
 
 
 class Notes:
-    """Sentences for the user, each said once, and counts that grow while batches are read.
+    """Findings for the user, each said once, and counts that grow while batches are read.
 
     Notes travel into results that are handed on, so they give lines and never quote a cell.
     """
 
     def __init__(self) -> None:
-        self._counts: dict[str, int | None] = {}
+        self._counts: dict[Finding, int | None] = {}
 
-    def add(self, sentence: str) -> None:
-        self._counts[sentence] = None
+    def add(self, code: str, sentence: str) -> None:
+        self._counts[Finding(code, sentence)] = None
 
-    def count(self, sentence: str, number: int = 1) -> None:
-        """Add to the count that takes the place of the first ``{}`` in ``sentence``."""
+    def count(self, code: str, sentence: str, number: int = 1) -> None:
+        """Add to the count that takes the place of ``{}`` in ``sentence``."""
         if number:
-            self._counts[sentence] = (self._counts.get(sentence) or 0) + number
+            key = Finding(code, sentence)
+            self._counts[key] = (self._counts.get(key) or 0) + number
 
-    def has(self, sentence: str) -> bool:
-        return sentence in self._counts
+    def has(self, code: str) -> bool:
+        return any(one.code == code for one in self._counts)
 
-    def sentences(self) -> tuple[str, ...]:
+    def findings(self) -> tuple[Finding, ...]:
         return tuple(
-            sentence if number is None else sentence.replace("{}", f"{number:,}", 1)
-            for sentence, number in self._counts.items()
+            one if number is None else Finding(one.code, one.message.format(f"{number:,}"))
+            for one, number in self._counts.items()
         )
 
 

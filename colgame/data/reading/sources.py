@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,7 @@ def _file_sheet(chunks: Iterator[bytes], header: bool | None, place: str, notes:
         return binary.workbook_sheet(b"".join(chunks), header, place, notes)
     if start[257:263] in (b"ustar\0", b"ustar "):
         raise ColgameError(f"{place}: a tar archive. Unpack it and name one file.")
-    blocks = blocks_of(decode(chunks, place, notes.add), place)
+    blocks = blocks_of(decode(chunks, place, partial(notes.add, "encoding")), place)
     first = next(blocks, None)
     if first is None:
         raise no_rows(place)

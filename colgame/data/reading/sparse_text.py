@@ -35,7 +35,7 @@ def matrix_market_sheet(first: Block, rest: Iterator[Block], place: str, notes: 
             f"{place}, line {line}: {quoted(sizes)} should give the numbers of rows, columns and "
             "entries. Write the matrix again."
         )
-    notes.add("The matrix's rows were taken as users, and its columns as items.")
+    notes.add("orientation", "The matrix's rows were taken as users, and its columns as items.")
     blocks = chain([first.from_line(filled[1][0])], rest)
     batches = parse_blocks(blocks, " ", ["user", "item", "rating"], place, notes)
     checked = _as_declared(batches, int(declared[1]), f"{place}, line {line}")
@@ -89,7 +89,7 @@ def libfm_sheet(first: Block, rest: Iterator[Block], place: str, notes: Notes) -
         )
     pairs = lines["text"].str.extract_all(r"\d+:\S+")
     if pairs.list.len().n_unique() == 1 and pairs.explode().str.ends_with(":1").all():
-        notes.add("Each position in a line was read as one categorical field.")
+        notes.add("layout", "Each position in a line was read as one categorical field.")
         fields = ("#" + pairs.list.get(n).str.strip_suffix(":1") for n in range(len(pairs[0])))
         columns = [field.alias(f"f{number}") for number, field in enumerate(fields, 1)]
     else:

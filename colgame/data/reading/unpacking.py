@@ -109,7 +109,7 @@ def _member(archive: zipfile.ZipFile, place: str, notes: Notes) -> str:
         raise ColgameError(
             f"{place}: an archive of {len(names)} files ({listed(names)}). Unpack it and name one."
         )
-    notes.add(f"Of the {len(names)} files in the archive, {likely[0]} was read.")
+    notes.add("file-chosen", f"Of the {len(names)} files in the archive, {likely[0]} was read.")
     return likely[0]
 
 

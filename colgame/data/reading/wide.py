@@ -44,7 +44,9 @@ def without_margins(sheet: Sheet) -> Sheet:
     if not sheet.named:
         return sheet
     if margins := _margins(sheet):
-        sheet.notes.add(f"Columns of row numbers or summaries skipped: {listed(margins)}.")
+        sheet.notes.add(
+            "columns-unused", f"Columns of row numbers or summaries skipped: {listed(margins)}."
+        )
 
     def is_summary(batch: pl.DataFrame) -> pl.Series:
         side = batch.drop(margins).to_series(0)
@@ -54,7 +56,9 @@ def without_margins(sheet: Sheet) -> Sheet:
         return batch.filter(~is_summary(batch)).drop(margins)
 
     def counted(batch: pl.DataFrame) -> pl.DataFrame:
-        sheet.notes.count("Rows of totals or averages skipped: {}.", int(is_summary(batch).sum()))
+        sheet.notes.count(
+            "rows-skipped", "Rows of totals or averages skipped: {}.", int(is_summary(batch).sum())
+        )
         return inner(batch)
 
     return replace(sheet, sample=inner(sheet.sample), batches=map(counted, sheet.batches))
@@ -105,7 +109,7 @@ def melted(sheet: Sheet) -> Sheet:
     else:
         side, others, ids = LINE, sheet.columns, pl.int_range(len(sheet.columns), eager=True)
         labels = f"named by its {sheet.unit}, and a column for each item, numbered from 0"
-    sheet.notes.add(f"Read as a wide sheet: a row for each {down}, {labels}.")
+    sheet.notes.add("orientation", f"Read as a wide sheet: a row for each {down}, {labels}.")
 
     def melt(batch: pl.DataFrame) -> pl.DataFrame:
         cells = [batch[name] for name in others]

@@ -44,7 +44,7 @@ def join_tables(own: Table, partner: Table, columns: Columns) -> Partnership:
     matches = _matches(own, own_id, partner, partner_id)
     ids = own.frame[own_id].drop_nulls(), partner.frame[partner_id].drop_nulls()
     overlap = overlaps(names, [(np.arange(len(column)), column) for column in ids], "user")
-    notes += [note for note in overlap if note.startswith("Warning")][:1]
+    notes += [str(one) for one in overlap if one.is_warning][:1]
     return Partnership(
         side(names[0], own, own_id, task),
         side(names[1], partner, partner_id, partner_task),

@@ -7,6 +7,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.errors import ColgameError
+from colgame.common.findings import Finding
 from colgame.data.table import Table
 from colgame.data.target import read_target
 from colgame.federated.vertical.problem import UNALIGNED
@@ -127,10 +128,11 @@ def sorted_by_id(table: Table, column: str) -> Table:
             f"as {repeated[0]!r}. Keep one row for each user, or name another column with --id. "
             "For many ratings a user, see `colgame compare`."
         )
-    notes = table.notes
+    findings = table.findings
     if missing := len(table) - len(ids):
-        notes += (f"{table.name}: {missing:,} rows have no ID, so they match nobody.",)
-    return replace(table, frame=table.frame.sort(column, maintain_order=True), notes=notes)
+        unmatched = f"{table.name}: {missing:,} rows have no ID, so they match nobody."
+        findings += (Finding("missing-ids", unmatched),)
+    return replace(table, frame=table.frame.sort(column, maintain_order=True), findings=findings)
 
 
 def _task(table: Table, column: str, prefix: str, positive: str | float | None) -> Task:

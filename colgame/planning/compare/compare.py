@@ -7,6 +7,7 @@ from typing import Any
 
 from colgame.common.errors import ColgameError
 from colgame.common.extras import require_extra
+from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate
 from colgame.common.options import Numbers
 from colgame.common.progress import stage
@@ -104,8 +105,8 @@ def _vertical_parties(data: Sequence[Ratings], split: Numbers | None, overlap: f
         )
     if overlap == 1:
         return parties
-    note = f"Only {overlap:.0%} of the users can be matched."
-    return PartlyShared(**{**vars(parties), "notes": (*parties.notes, note)}, overlap=overlap)
+    note = Finding("user-overlap", f"Only {overlap:.0%} of the users can be matched.")
+    return PartlyShared(**{**vars(parties), "findings": (*parties.findings, note)}, overlap=overlap)
 
 
 def _curves(parties: Parties, run: Run, design: Design) -> Curves:

@@ -139,9 +139,7 @@ def _confidence(plan: Plan) -> list[Block]:
 def _partner(plan: Plan) -> list[Block]:
     if not (cases := arrangements.partners(plan)):
         return []
-    gloomy = [
-        note for one in cases if one.pessimistic for note in notes.recorded(one.curves, "notes")
-    ]
+    gloomy = [str(found) for one in cases if one.pessimistic for found in one.curves.findings]
     return [
         Paragraph("The partner's data was not seen, so all gains are estimated from yours."),
         *arrangements.partner_grid(plan),

@@ -2,28 +2,31 @@
 
 from collections.abc import Iterable
 
+from colgame.common.findings import Finding, restored_findings
 from colgame.curves.result import Curves
 from colgame.report.blocks import Block, Bullets, Caution
 
-_WARNING = "Warning:"
+
+def warnings(findings: Iterable[Finding | str]) -> list[Block]:
+    return [Caution(str(one)) for one in _as_findings(findings) if one.is_warning]
 
 
-def recorded(curves: Curves, key: str) -> list[str]:
-    """Sentences in the provenance, which a file from elsewhere may fill with anything."""
-    sentences = curves.provenance.get(key)
-    return [str(sentence) for sentence in sentences] if isinstance(sentences, list | tuple) else []
+def assumptions(findings: Iterable[Finding | str], title: str = "Assumptions") -> list[Block]:
+    """The findings that are no warnings, among sentences of the report's own."""
+    return bullets(title, (str(one) for one in _as_findings(findings) if not one.is_warning))
 
 
-def warnings(notes: Iterable[str]) -> list[Block]:
-    return [Caution(note) for note in notes if note.startswith(_WARNING)]
-
-
-def assumptions(notes: Iterable[str], title: str = "Assumptions") -> list[Block]:
-    return bullets(title, (note for note in notes if not note.startswith(_WARNING)))
+def _as_findings(remarks: Iterable[Finding | str]) -> list[Finding]:
+    return [
+        one if isinstance(one, Finding) else restored_findings({"notes": [one]})[0]
+        for one in remarks
+    ]
 
 
 def questions_for_partner(curves: Curves) -> list[Block]:
-    return bullets("Worth asking the partner", recorded(curves, "ask_partner"))
+    asked = curves.provenance.get("ask_partner")  # a file from elsewhere may hold anything here
+    questions = map(str, asked) if isinstance(asked, list | tuple) else ()
+    return bullets("Worth asking the partner", questions)
 
 
 def bullets(title: str, lines: Iterable[str]) -> list[Block]:

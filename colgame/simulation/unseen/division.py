@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from colgame.common.arrays import Ints
+from colgame.common.findings import Finding
 from colgame.data.holdout import FEWEST_RATINGS
 from colgame.data.parties import SIDES, Parties
 from colgame.data.scale import Scale
@@ -36,6 +37,10 @@ class Division:
     @property
     def scale(self) -> Scale:
         return self.parties.scale
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.parties.findings
 
     @property
     def notes(self) -> tuple[str, ...]:

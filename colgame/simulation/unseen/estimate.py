@@ -84,7 +84,7 @@ def own_parties(own: Ratings, by: str, holdout: str) -> Parties:
             f"by {len(own.user_ids):,} users of {len(own.item_ids):,} items. Use more data, "
             f"above all more {by}."
         )
-    return replace(parties, notes=tuple(f"{own.name}: {note}" for note in own.notes))
+    return replace(parties, findings=tuple(one.about(own.name) for one in own.findings))
 
 
 def _check_divisible(own: Ratings, parties: Parties, size: float) -> None:
