@@ -1,11 +1,13 @@
 """Running tasks on this machine's cores, in threads or in processes."""
 
 import os
+import pickle
+import signal
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, as_completed, wait
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
@@ -30,11 +32,13 @@ class Task:
         keys: A name for each value that ``work`` returns.
         work: A function of what the run's tasks share. It must pickle.
         lasting: Whether the keys say all about the values, so that they may be kept on disk.
+        affinity: Alike for tasks that are cheaper in one process, which keeps their common part.
     """
 
     keys: tuple[str, ...]
     work: Callable[[Any], Sequence[Any]]
     lasting: bool = True
+    affinity: Hashable = None
 
 
 # Runs the tasks, and yields each with its values as it finishes.
@@ -73,38 +77,37 @@ def run_alone(task: Task, shared: Any) -> Sequence[Any]:
 
 @contextmanager
 def processes(shared: Any, jobs: int) -> Iterator[Executor]:
-    """For work that holds the GIL: this process starts at once, and others join if it lasts.
+    """For work that holds the GIL: this process starts at once, and others join if it lasts."""
+    from loky import wrap_non_picklable_objects as wrapped
 
-    They take tasks from the far end, so that neighbouring tasks tend to run in one process.
-    """
-    from loky import ProcessPoolExecutor
-
-    pools = [ProcessPoolExecutor(1, initializer=_keep, initargs=(shared,)) for _ in range(jobs - 1)]
+    # Now, since the tasks that run here may leave their own work on it.
+    packed = pickle.dumps(wrapped(shared, keep_wrapper=False)) if jobs > 1 else b""
+    pools: list[Any] = []
+    seen: defaultdict[int, set[Hashable]] = defaultdict(set)
     start = time.monotonic()
 
     def execute(tasks: Sequence[Task]) -> Iterator[tuple[Task, Sequence[Any]]]:
-        waiting, over = deque(tasks), threading.Event()
+        backlog, over = _Backlog(tasks, seen), threading.Event()
         finished: SimpleQueue[tuple[Task, Future[Sequence[Any]]]] = SimpleQueue()
 
-        def feed(pool: Any) -> None:
-            if over.wait(start + PATIENCE_SECONDS - time.monotonic()) or not waiting:
+        def feed(process: int, pool: Any) -> None:
+            if over.wait(start + PATIENCE_SECONDS - time.monotonic()) or not backlog.waiting:
                 return
-            # A process that cannot start takes no task, and leaves the work to this one.
-            with suppress(IndexError, RuntimeError, OSError):
-                pool.submit(int).result()
-                while True:
-                    task = waiting.pop()
-                    wait([future := _submitted(pool, task)])
-                    finished.put((task, future))
+            # A process that cannot start takes no task, and leaves the work to the others.
+            failure = _submitted(pool, int).exception()
+            while failure is None and not over.is_set() and (task := backlog.take(process)):
+                future = _submitted(pool, _run_here, task)
+                failure = future.exception()
+                finished.put((task, future))
 
-        for pool in pools[: len(tasks) - 1]:
-            threading.Thread(target=feed, args=(pool,), daemon=True).start()
+        pools.extend(_pool(packed) for _ in range(min(jobs, len(tasks)) - 1 - len(pools)))
+        for process, pool in enumerate(pools, 1):
+            threading.Thread(target=feed, args=(process, pool), daemon=True).start()
         try:
             for _ in tasks:
-                task = _first(waiting) if finished.empty() else None
+                task = backlog.take(0) if finished.empty() else None
                 yield (task, run_alone(task, shared)) if task else _result(*finished.get())
         finally:
-            waiting.clear()
             over.set()
 
     try:
@@ -114,31 +117,73 @@ def processes(shared: Any, jobs: int) -> Iterator[Executor]:
             pool.shutdown(kill_workers=True)
 
 
-def _keep(shared: Any) -> None:
+class _Backlog:
+    """The tasks that nobody has begun. ``seen`` has the affinities that each process has met."""
+
+    def __init__(self, tasks: Sequence[Task], seen: defaultdict[int, set[Hashable]]) -> None:
+        self.waiting: defaultdict[Hashable, deque[Task]] = defaultdict(deque)
+        self._seen, self._lock = seen, threading.Lock()
+        for task in tasks:
+            self.waiting[task.affinity].append(task)
+
+    def take(self, process: int) -> Task | None:
+        """Of an affinity that the process has met, or else of one that the fewest others have.
+
+        Process 0 takes from the front and the others from the back, so neighbours stay together.
+        """
+        with self._lock:
+            if not self.waiting:
+                return None
+            own, everyones = self._seen[process], self._seen.values()
+            affinity = min(
+                self.waiting, key=lambda one: (one not in own, sum(one in met for met in everyones))
+            )
+            own.add(affinity)
+            tasks = self.waiting[affinity]
+            if len(tasks) == 1:
+                del self.waiting[affinity]
+            return tasks.pop() if process else tasks.popleft()
+
+
+def _pool(packed: bytes) -> Any:
+    """Of one process, which loky starts on first use and without importing ``__main__``."""
+    from loky import ProcessPoolExecutor
+
+    unlimited = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # or the models that it keeps pass for a leak
+    return ProcessPoolExecutor(
+        1, initializer=_settle, initargs=(packed, os.getpid()), env=unlimited
+    )
+
+
+def _settle(packed: bytes, parent: int) -> None:
+    """Ctrl-C is left to the parent, which ends its workers; if it is killed, they follow."""
+    import psutil
+
+    def follow() -> None:
+        with suppress(psutil.Error):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
     global _shared_here
-    _shared_here = shared
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow, daemon=True).start()
+    _shared_here = pickle.loads(packed)
 
 
 def _run_here(task: Task) -> Sequence[Any]:
     return run_alone(task, _shared_here)
 
 
-def _submitted(pool: Any, task: Task) -> "Future[Sequence[Any]]":
+def _submitted(pool: Any, *call: Any) -> Future[Any]:
     try:
-        return pool.submit(_run_here, task)
-    except RuntimeError as error:
-        failed: Future[Sequence[Any]] = Future()
+        return pool.submit(*call)
+    except Exception as error:
+        failed: Future[Any] = Future()
         failed.set_exception(error)
         return failed
 
 
-def _first(waiting: deque[Task]) -> Task | None:
-    with suppress(IndexError):
-        return waiting.popleft()
-    return None
-
-
-def _result(task: Task, future: "Future[Sequence[Any]]") -> tuple[Task, Sequence[Any]]:
+def _result(task: Task, future: Future[Sequence[Any]]) -> tuple[Task, Sequence[Any]]:
     try:
         return task, future.result()
     except BrokenExecutor:
