@@ -1,0 +1,151 @@
+"""Programs written against a release keep working, and the files that it stored still open.
+
+``samples/release-1.json`` was recorded from release ab0e0ad and is never regenerated. It pins
+names, and the deals in stored files. It pins no number that is measured afresh.
+"""
+
+import inspect
+import json
+import shlex
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import colgame
+from colgame.cli.main import main
+from colgame.data.synthetic import synthetic_ratings
+
+SAMPLES = Path(__file__).parent.parent / "samples"
+RELEASE = json.loads((SAMPLES / "release-1.json").read_text())
+PENNIES = 'NFG 1 R "Pennies" { "A" "B" } { 2 2 } 1 -1 -1 1 -1 1 1 -1'
+LOTTERY = "level_1,level_2,gain_1,gain_2\n0,0,2%,1%\n0,0.5,1%,2%\n0.5,0,1%,2%\n0.5,0.5,2%,1%"
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory, write_ratings):
+    folder = tmp_path_factory.mktemp("promises")
+    write_inputs(folder, write_ratings)
+    return folder
+
+
+def write_inputs(folder, write_ratings):
+    shutil.copytree(SAMPLES, folder, dirs_exist_ok=True)
+    write_ratings(synthetic_ratings(users=120, items=60, ratings=2_000), folder / "ratings.csv")
+    (folder / "pennies.nfg").write_text(PENNIES)
+    (folder / "lottery.csv").write_text(LOTTERY)
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=(3, 240))
+    columns = {
+        "site": rng.choice(["north", "south"], 240),
+        **{f"x{n + 1}": column for n, column in enumerate(numbers)},
+        "label": (numbers.sum(axis=0) + rng.normal(size=240) > 0).astype(int),
+    }
+    pl.DataFrame(columns).write_csv(folder / "table.csv")
+
+
+def reached(root, path, step):
+    """All that lies at a dotted path, looking into every entry of a list and past no null."""
+    found = [root]
+    for name in filter(None, path.split(".")):
+        found = [part for one in found for part in _entries(step(one, name))]
+    return found
+
+
+def _entries(value):
+    if isinstance(value, list | tuple):
+        return [part for one in value for part in _entries(one)]
+    return [] if value is None else [value]
+
+
+def missing(root, names_by_path, step, has):
+    return sorted(
+        {
+            f"{path}.{name}"
+            for path, names in names_by_path.items()
+            for holder in reached(root, path, step)
+            for name in names.split("|")
+            if not has(holder, name)
+        }
+    )
+
+
+def missing_keys(printed, keys):
+    return missing(printed, keys, dict.get, dict.__contains__)
+
+
+def missing_attributes(result, attributes):
+    return missing(result, attributes, lambda one, name: getattr(one, name, None), hasattr)
+
+
+def test_a_lost_name_is_noticed_at_any_depth():
+    printed = {"deals": [{"levels": 1}, {"gains": 2}], "contract": None}
+    keys = {"": "deals|verdict", "deals": "levels", "contract": "levels"}
+    assert missing_keys(printed, keys) == [".verdict", "deals.levels"]
+    assert missing_attributes(1j, {"real": "hex|size"}) == ["real.size"]
+
+
+def test_public_names():
+    assert set(RELEASE["names"]) <= set(colgame.__all__)
+    assert issubclass(colgame.ColgameError, ValueError)
+
+
+@pytest.mark.parametrize("command", RELEASE["flags"])
+def test_flags(command):
+    """A flag that ends in "=" takes a value."""
+    offered = {
+        flag + "=" * (not option.is_flag)
+        for option in main.get_command(None, command).params
+        if option.param_type_name == "option"
+        for flag in (*option.opts, *option.secondary_opts)
+    }
+    assert not set(RELEASE["flags"][command].split()) - offered
+
+
+@pytest.mark.parametrize("function", RELEASE["keywords"])
+def test_keywords(function):
+    """Those before "*" may also be given by position, in that order."""
+    positional, keywords = (part.split() for part in RELEASE["keywords"][function].split("*"))
+    parameters = inspect.signature(getattr(colgame, function)).parameters
+    by_position = [name for name, one in parameters.items() if one.kind is not one.KEYWORD_ONLY]
+    assert by_position[: len(positional)] == positional
+    if all(one.kind is not one.VAR_KEYWORD for one in parameters.values()):
+        assert not set(keywords) - set(parameters)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", RELEASE["results"], ids=lambda case: case["command"])
+def test_json_keys_and_attributes(case, cli, inputs):
+    if case["command"].startswith(("vertical", "compare", "interactions")):
+        pytest.importorskip("torch")
+    with chdir(inputs):
+        assert not missing_keys(cli.json(*shlex.split(case["command"])), case["keys"])
+        if "call" in case:  # the same work, which the checkpoints already hold
+            result = eval(case["call"], {"colgame": colgame})
+            assert not missing_attributes(result, case["attributes"])
+
+
+def same(found, recorded):
+    if isinstance(recorded, dict):
+        return isinstance(found, dict) and all(same(found[key], recorded[key]) for key in recorded)
+    if isinstance(recorded, list):
+        return len(found or ()) == len(recorded) and all(map(same, found or (), recorded))
+    return found == (pytest.approx(recorded, rel=1e-9) if type(recorded) is float else recorded)
+
+
+@pytest.mark.parametrize("command", RELEASE["deals"])
+def test_stored_files_solve_to_the_same_deals(command, cli):
+    with chdir(SAMPLES):
+        assert same(cli.json(*shlex.split(command)), RELEASE["deals"][command])
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted({*SAMPLES.rglob("curves-*.json"), SAMPLES / "vertical-1.json"}),
+    ids=lambda path: path.name,
+)
+def test_stored_curves_open_whole(path):
+    assert same(colgame.load_curves(path).to_dict(), json.loads(path.read_text()))
