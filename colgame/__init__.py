@@ -10,18 +10,18 @@ from colgame.common.errors import ColgameError
 from colgame.common.version import VERSION
 
 if TYPE_CHECKING:
+    from colgame.api.coalitions import coalitions
+    from colgame.api.interactions import interactions
     from colgame.api.load_curves import load_curves
     from colgame.api.measure import measure
+    from colgame.api.multitask import multitask
     from colgame.api.plan import plan
     from colgame.api.solve import solve
     from colgame.curves.result import Curves
     from colgame.data.inspection import inspect
     from colgame.data.read_ratings import read_ratings
-    from colgame.federated.interactions.measure import interactions
-    from colgame.federated.multitask.measure import multitask
     from colgame.game.nash import nash
     from colgame.game.solution import Solution
-    from colgame.planning.coalitions import coalitions
     from colgame.planning.compare.compare import compare
     from colgame.planning.result import Plan
     from colgame.planning.vertical import vertical
@@ -33,13 +33,13 @@ _HOMES = {
     "Curves": "curves.result",
     "Plan": "planning.result",
     "Solution": "game.solution",
-    "coalitions": "planning.coalitions",
+    "coalitions": "api.coalitions",
     "compare": "planning.compare.compare",
     "inspect": "data.inspection",
-    "interactions": "federated.interactions.measure",
+    "interactions": "api.interactions",
     "load_curves": "api.load_curves",
     "measure": "api.measure",
-    "multitask": "federated.multitask.measure",
+    "multitask": "api.multitask",
     "nash": "game.nash",
     "plan": "api.plan",
     "plot": "report.plot",

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from colgame.api.interactions import interactions
 from colgame.common.streams import stream
-from colgame.federated.interactions.measure import interactions
 from experiments.shared import markdown_table, publish
 
 PLANTED = {("a", "b"): "memorise", ("c", "d"): "factorise"}

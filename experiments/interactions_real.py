@@ -9,8 +9,8 @@ from collections import Counter
 
 import polars as pl
 
+from colgame.api.interactions import interactions
 from colgame.data.read_table import read_table
-from colgame.federated.interactions.measure import interactions
 from colgame.federated.interactions.result import Interactions
 from colgame.report.canvas import save_figure
 from colgame.report.interactions import figure
@@ -37,7 +37,7 @@ def measure(name: str) -> Interactions:
     files, columns, partner = DATA[name]
     frame = pl.concat(read_table(data_file(file), header=False).frame for file in files)
     frame.columns = columns.split()
-    return interactions(frame, partner_columns=partner, ablations=True, cache=False)
+    return interactions(frame, partner_columns=partner, ablations=True, jobs=1, cache=False)
 
 
 def summary(result: Interactions, seconds: float) -> str:

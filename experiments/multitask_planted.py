@@ -6,11 +6,11 @@ Run: python -m experiments.multitask_planted
 import numpy as np
 import polars as pl
 
+from colgame.api.multitask import multitask
 from colgame.common.streams import stream
 from colgame.federated.multitask.bases import exact_bases, linear_bases, nystrom_bases
-from colgame.federated.multitask.measure import multitask
 from colgame.federated.multitask.parties import form_group, read_parties
-from colgame.federated.multitask.problem import Problem
+from colgame.federated.multitask.problem import DualProblem
 from colgame.federated.multitask.solver import Schedule, Solver
 from colgame.report.numbers import byte_size, number_interval
 from experiments.shared import markdown_table, publish
@@ -38,7 +38,7 @@ def planted_solver(form: str, schedule: Schedule, parties: int, rows: int, rank:
     bases = linear_bases(group), exact_bases(group), nystrom_bases(group, rank)
     basis = list(bases[FORMS.index(form)])[-1]
     targets, weights = 2 * group.train.labels - 1, np.full(parties * rows, 1 / rows)
-    problem = Problem(
+    problem = DualProblem(
         basis.train, targets, group.train.owners, weights, parties, True, basis.raw_width
     )
     return Solver(problem, schedule, stream(0, "visits"))

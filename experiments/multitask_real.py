@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from colgame.api.multitask import multitask
 from colgame.federated.multitask.bases import linear_bases, nystrom_bases
-from colgame.federated.multitask.measure import multitask
 from colgame.federated.multitask.methods import LANDMARKS, party_scores
 from colgame.federated.multitask.parties import form_group, read_parties
 from colgame.federated.multitask.result import Multitask
@@ -74,7 +74,9 @@ def main() -> None:
         file, options = DATA[name]
         for train_rows in (FEW_ROWS, None):
             start = time.process_time()
-            result = multitask(data_file(file), train_rows=train_rows, cache=False, **options)
+            result = multitask(
+                data_file(file), train_rows=train_rows, jobs=1, cache=False, **options
+            )
             title = f"{train_rows} rows a party" if train_rows else "all rows"
             text = summary(result, title, time.process_time() - start)
             if train_rows:

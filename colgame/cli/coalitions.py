@@ -87,8 +87,8 @@ def command(
     With --learner mocha, kapuccino or multitask (whichever of the two validates better), the
     file is a table of features with a --party-column, as in `colgame multitask`.
     """
+    from colgame.api.coalitions import coalitions
     from colgame.curves.coalitions_file import file_in
-    from colgame.planning.coalitions import coalitions
 
     check_picture(plot, *sources)
     with progress_on_stderr():

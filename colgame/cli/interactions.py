@@ -4,14 +4,8 @@ from typing import Any
 
 import click
 
-from colgame.cli.output import (
-    cache_option,
-    given,
-    json_option,
-    print_result,
-    progress_on_stderr,
-    seed_option,
-)
+from colgame.cli.output import given, json_option, print_result, progress_on_stderr, seed_option
+from colgame.cli.run_options import worker_options
 from colgame.cli.table_options import check_picture, label_options, save_picture
 
 
@@ -32,8 +26,8 @@ from colgame.cli.table_options import check_picture, label_options, save_picture
 )
 @click.option("--repeats", type=int, help="Repeats behind each interval.  [default: 5]")
 @click.option("--plot", metavar="FILE", help="Draw each pair's method: .png, .svg or .pdf.")
-@cache_option
 @seed_option
+@worker_options
 @json_option
 def command(table: str, plot: str | None, as_json: bool, **options: Any) -> None:
     """Find the best model alone, and the feature pairs that matter.
@@ -42,7 +36,7 @@ def command(table: str, plot: str | None, as_json: bool, **options: Any) -> None
     whether to memorise, factorise or ignore it, and is compared with the usual click-through
     models. Needs the 'neural' extra.
     """
-    from colgame.federated.interactions.measure import interactions
+    from colgame.api.interactions import interactions
 
     check_picture(plot, table)
     with progress_on_stderr():

@@ -4,14 +4,8 @@ from typing import Any
 
 import click
 
-from colgame.cli.output import (
-    cache_option,
-    given,
-    json_option,
-    print_result,
-    progress_on_stderr,
-    seed_option,
-)
+from colgame.cli.output import given, json_option, print_result, progress_on_stderr, seed_option
+from colgame.cli.run_options import worker_options
 from colgame.cli.table_options import check_picture, label_options, save_picture
 
 
@@ -29,8 +23,8 @@ from colgame.cli.table_options import check_picture, label_options, save_picture
 )
 @click.option("--repeats", type=int, help="Repeats behind each interval.  [default: 5]")
 @click.option("--plot", metavar="FILE", help="Draw who resembles whom: .png, .svg or .pdf.")
-@cache_option
 @seed_option
+@worker_options
 @json_option
 def command(table: str, plot: str | None, as_json: bool, **options: Any) -> None:
     """Measure multi-task learning for parties whose data differ.
@@ -39,7 +33,7 @@ def command(table: str, plot: str | None, as_json: bool, **options: Any) -> None
     with one pooled model, and with a model of its own that learns from similar parties: linear
     (MOCHA) or with a kernel (Kapuccino). The label may be classes or numbers.
     """
-    from colgame.federated.multitask.measure import multitask
+    from colgame.api.multitask import multitask
 
     check_picture(plot, table, options["out"])
     with progress_on_stderr():

@@ -25,6 +25,12 @@ level_options = bundle(
     click.option("--epsilons", metavar="E,E,...", help="The levels as epsilons, such as inf,5,3."),
 )
 
+worker_options = bundle(
+    click.option("--jobs", type=int, help="Cores to use.  [default: all]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
+    cache_option,
+)
+
 run_options = bundle(
     click.option("--repeats", type=int, help="Independent splits to average.  [default: 5]"),
     click.option("--learner", metavar="sgd|als|surprise:NAME", help="[default: sgd]"),
@@ -34,7 +40,5 @@ run_options = bundle(
         "--tune/--no-tune", default=None, help="Tune on validation rows.  [default: tune]"
     ),
     seed_option,
-    click.option("--jobs", type=int, help="Threads.  [default: one for each core]"),
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
-    cache_option,
+    worker_options,
 )

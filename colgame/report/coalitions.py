@@ -1,12 +1,13 @@
 """The verdict, each party's gain, the payments and the privacy game."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate
 from colgame.curves.coalitions import LEAVE
+from colgame.evaluation.metrics import metric_label
 from colgame.game.coalitions.result import Coalitions, Deal, PrivacyGame, StableGroupings
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.coalitions_words import groups_text, level_text, verdict
@@ -22,20 +23,19 @@ from colgame.report.words.notes import assumptions, warnings
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_METRICS = {"rmse": "RMSE", "brier": "Brier score"}
 _SHOWN = 3
 _FEW_PARTIES = 4
-_ROUTINE = re.compile(r"(?!Warning).* shares [\d,]+ of its .*")
+_OVERLAPS = ("item-overlap", "user-overlap")
 
 
 def describe(result: Coalitions) -> list[Block]:
-    notes = _notes(result)
-    blocks = [Lead(verdict(result)), *warnings(notes), _gain_grid(result), _stability(result)]
+    blocks = [Lead(verdict(result)), *warnings(result.findings)]
+    blocks += [_gain_grid(result), _stability(result)]
     if result.most_valuable.value.mean > 0:
         blocks += [Paragraph(_sharing(result)), _payment_grid(result)]
     if result.privacy_game:
         blocks += _privacy_blocks(result, result.privacy_game)
-    return [*blocks, *assumptions(notes)]
+    return [*blocks, *assumptions(_notes(result))]
 
 
 def figure(result: Coalitions) -> "Figure":
@@ -158,9 +158,9 @@ def _deal_grid(result: Coalitions, deal: Deal) -> Grid:
     return Grid(["Party", "Level", "Gain", "Utility"], rows)
 
 
-def _notes(result: Coalitions) -> list[str]:
+def _notes(result: Coalitions) -> list[Finding | str]:
     measured = result._measured
-    metric = _METRICS.get(measured.metric, measured.metric)
+    metric = metric_label(measured.metric)
     design = f"Protocol {measured.protocol}; a gain is the fall in {metric}."
     if measured.repeats > 1:
         design += f" Brackets are 95% intervals over {measured.repeats} repeats."
@@ -168,12 +168,10 @@ def _notes(result: Coalitions) -> list[str]:
         design += " With --levels, each party picks its own level too."
     promise = measured.guarantee(result.level)
     shared = [f"Members share {promise.shares}. Not protected: {promise.leaks}."]
-    stored = measured.provenance.get("notes", [])
-    if len(result.parties) > _FEW_PARTIES and any(map(_ROUTINE.fullmatch, stored)):
-        stored = [note for note in stored if not _ROUTINE.fullmatch(note)]
+    stored: list[Finding | str] = [*result.findings]
+    if len(result.parties) > _FEW_PARTIES and any(one.code in _OVERLAPS for one in result.findings):
+        stored = [one for one in result.findings if one.code not in _OVERLAPS]
         stored.append("--json says how far the parties' catalogues overlap.")
-    if measured.repeats == 1:
-        stored = ["Warning: one repeat cannot tell any of this from noise.", *stored]
     return [design, _weights(result), *shared * bool(result.level and promise.shares), *stored]
 
 

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from colgame.common.intervals import Estimate
-from colgame.federated.interactions.result import Interactions, ModelScores, Partnership
-from colgame.report.blocks import Block, Bullets, Caution, Grid, Lead, Paragraph
+from colgame.evaluation.metrics import LOG_LOSS
+from colgame.federated.interactions.result import Interactions, ModelScores, PartnerGains
+from colgame.report.blocks import Block, Caution, Grid, Lead, Paragraph
 from colgame.report.numbers import number_interval, percent_interval
+from colgame.report.words.notes import assumptions, warnings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,7 +20,7 @@ _METHOD_COLOURS = {"ignore": "#DDDDDD", "factorise": "#E69F00", "memorise": "#00
 
 
 def describe(result: Interactions) -> list[Block]:
-    blocks: list[Block] = [Lead(_headline(result)), _model_grid(result)]
+    blocks: list[Block] = [Lead(_headline(result)), *warnings(result.findings), _model_grid(result)]
     if result.pairs:
         blocks += _pair_blocks(result)
     if result.partnership:
@@ -28,7 +30,7 @@ def describe(result: Interactions) -> list[Block]:
         design += (
             f"Brackets are 95% intervals over {result.repeats} repeats with separate test rows."
         )
-    return [*blocks, Bullets("Notes", [design.strip(), *result.notes])]
+    return [*blocks, *assumptions([design.strip(), *result.findings], "Notes")]
 
 
 def _headline(result: Interactions) -> str:
@@ -57,7 +59,7 @@ def _model_grid(result: Interactions) -> Grid:
             _size(model.parameters),
         ]
 
-    header = ["Model", "AUC", "Log loss", "Minus OptInter's", "Parameters"]
+    header = ["Model", "AUC", LOG_LOSS.label.capitalize(), "Minus OptInter's", "Parameters"]
     title = "Every model has your columns and the partner's" if result.partnership else ""
     return Grid(header, [row(model) for model in result.models], title)
 
@@ -95,7 +97,7 @@ def _pair_blocks(result: Interactions) -> list[Block]:
     return [Paragraph(title), Grid(header, rows, text_columns=2)]
 
 
-def _partnership_blocks(partnership: Partnership) -> list[Block]:
+def _partnership_blocks(partnership: PartnerGains) -> list[Block]:
     gains = {
         "No interaction across the parties": partnership.gain_additive,
         "Cross-party pairs not memorised": partnership.gain_unmemorised,
@@ -115,20 +117,15 @@ def _partnership_blocks(partnership: Partnership) -> list[Block]:
             f"Cross-party pairs give {_share(partnership.cross_party_share)} of the gain, and "
             f"{_share(partnership.unmemorised_share)} is left if they may not be memorised."
         )
-    grid = Grid(["With the partner's columns", "Gain in log loss"], rows)
+    grid = Grid(["With the partner's columns", f"Gain in {LOG_LOSS.label}"], rows)
     return [Paragraph(text), grid, *_baseline_cautions(partnership)]
 
 
-def _baseline_cautions(partnership: Partnership) -> list[Block]:
+def _baseline_cautions(partnership: PartnerGains) -> list[Block]:
     if (simpler := partnership.simpler_alone) is None:
         return []
-    return [
-        Caution(
-            f"These gains may flatter the partner: OptInter alone is no better than "
-            f"{simpler.name}, whose log loss is {simpler.log_loss.mean:.3f}. Against that, the "
-            f"gain with everything is {percent_interval(simpler.gain, 1)}."
-        )
-    ]
+    against = f"Against that, the gain with everything is {percent_interval(simpler.gain, 1)}."
+    return [Caution(f"{simpler.warning.message} {against}")]
 
 
 def _share(share: Estimate) -> str:

@@ -8,24 +8,25 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.intervals import Estimate
+from colgame.evaluation.metrics import metric_label
 from colgame.federated.multitask.result import (
-    Choice,
+    ChosenErrors,
     MethodErrors,
     Multitask,
     best_of,
     capped_gain,
 )
-from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
+from colgame.report.blocks import Block, Grid, Lead, Paragraph
 from colgame.report.numbers import byte_size, number_interval, percent, percent_interval
+from colgame.report.words.notes import assumptions, warnings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_METRICS = {"brier": "Brier score", "rmse": "RMSE"}
-
 
 def describe(result: Multitask) -> list[Block]:
-    blocks: list[Block] = [Lead(_headline(result)), _method_grid(result), _party_grid(result)]
+    blocks: list[Block] = [Lead(_headline(result)), *warnings(result.findings)]
+    blocks += [_method_grid(result), _party_grid(result)]
     if result.curves:
         gains = (capped_gain(result.curves.gain(party, 0, 0)) for party in (0, 1))
         blocks.append(
@@ -35,11 +36,11 @@ def describe(result: Multitask) -> list[Block]:
                 "with nothing suppressed. `colgame solve` reads the file that --out writes."
             )
         )
-    return [*blocks, Bullets("Notes", [*_method_notes(result), *result.notes])]
+    return [*blocks, *assumptions([*_method_notes(result), *result.findings], "Notes")]
 
 
 def _headline(result: Multitask) -> str:
-    gain, metric = percent_interval(result.gain, 1), _METRICS[result.metric]
+    gain, metric = percent_interval(result.gain, 1), metric_label(result.metric)
     subject = f"Collaborating ({_votes(result.together)})"
     if result.repeats == 1:
         return (
@@ -58,7 +59,7 @@ def _headline(result: Multitask) -> str:
     )
 
 
-def _votes(choice: Choice) -> str:
+def _votes(choice: ChosenErrors) -> str:
     if len(choice.votes) == 1:
         return next(iter(choice.votes))
     repeats = sum(choice.votes.values())
@@ -87,10 +88,10 @@ def _method_grid(result: Multitask) -> Grid:
         area = number_interval(Estimate(method.auc.mean))
         return [*cells, area, f"{method.mistakes.mean:.1%}"] if classes else cells
 
-    def chosen(name: str, choice: Choice, gain: str) -> list[str]:
+    def chosen(name: str, choice: ChosenErrors, gain: str) -> list[str]:
         return [name, _error_cell(choice.error, digits), gain, *["", ""] * classes]
 
-    header = ["Mean over parties", _METRICS[result.metric], "Gain", *["AUC", "Wrong"] * classes]
+    header = ["Mean over parties", metric_label(result.metric), "Gain", *["AUC", "Wrong"] * classes]
     rows = [
         chosen("Alone, chosen", result.alone, ""),
         chosen("Together, chosen", result.together, percent_interval(result.gain, 1)),
@@ -122,9 +123,8 @@ def _party_grid(result: Multitask) -> Grid:
             result.parties, result.party_gains, *columns.values(), strict=True
         )
     ]
-    title = (
-        f"{_METRICS[result.metric]} by party, and the chosen collaboration's gain (* beyond noise)"
-    )
+    metric = metric_label(result.metric)
+    title = f"{metric} by party, and the chosen collaboration's gain (* beyond noise)"
     return Grid(["Party", *columns, "Gain"], rows, title)
 
 
@@ -165,7 +165,7 @@ def figure(result: Multitask) -> "Figure":
         [marks] = left.plot(means, heights, MARKERS[slot], markersize=4, label=label)
         left.hlines(heights, lows, highs, color=marks.get_color(), linewidth=0.7, alpha=0.6)
     name_cells(left, names, columns=False)
-    axis = f"{_METRICS[result.metric]} (lower is better), with its 95% interval"
+    axis = f"{metric_label(result.metric)} (lower is better), with its 95% interval"
     left.set(xlabel=axis, title="Error by party")
     left.set_ylim(len(names) - 0.5, -0.5)
     left.grid(color="#EEEEEE")

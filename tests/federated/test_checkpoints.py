@@ -16,11 +16,8 @@ NETWORKS = {"methods": "splitnn", "repeats": 2}
 # Each with its options, and the functions that do its training.
 COMMANDS = {
     "multitask": (PARTIES, ["multitask.runs._records", "multitask.curves.coalition_errors"]),
-    "coalitions": (PARTIES | {"learner": "mocha"}, ["coalitions.tables.coalition_errors"]),
-    "interactions": (
-        {"models": "lr", "repeats": 1},
-        ["interactions.repeat.score_model", "interactions.measure._found_pairs"],
-    ),
+    "coalitions": (PARTIES | {"learner": "mocha"}, ["multitask.curves.coalition_errors"]),
+    "interactions": ({"models": "lr", "repeats": 1}, ["interactions.measure.score_model"]),
     "vertical": (
         NETWORKS | {"levels": 0, "partner_levels": 0.5},
         ["vertical.runs._train_and_score", "vertical.grid._error"],
@@ -41,6 +38,7 @@ CHANGES = {
 @pytest.fixture(autouse=True)
 def _own_cache_and_brief_networks(tmp_path, monkeypatch):
     monkeypatch.setenv("COLGAME_CACHE", str(tmp_path))
+    monkeypatch.setattr("colgame.evaluation.runner.core_count", lambda: 1)  # patches stay here
     if find_spec("torch"):
         monkeypatch.setattr("colgame.federated.vertical.loop.MAX_EPOCHS", 1)
         monkeypatch.setattr("colgame.federated.vertical.loop._LEAST_STEPS", 1)

@@ -21,7 +21,7 @@ _MIN_PAIR_COUNT = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class FieldCodes:
     """Rows as the networks read them. Rows run along the last axis, which is faster on a CPU.
 
     Attributes:
@@ -80,7 +80,7 @@ def fit_fields(train: Features, labels: Floats, generator: np.random.Generator) 
     return Fields((*train.categories, *edges), sizes, edges, pairs[kept], cross_keys, joint[kept])
 
 
-def inputs_of(fields: Fields, features: Features) -> Inputs:
+def inputs_of(fields: Fields, features: Features) -> FieldCodes:
     codes = _codes(features, fields.edges)
     crosses = np.empty((len(fields.pairs), len(features)), dtype=np.int32)
     for cross, pair, known in zip(crosses, fields.pairs, fields.cross_keys, strict=True):
@@ -89,7 +89,7 @@ def inputs_of(fields: Fields, features: Features) -> Inputs:
         cross[:] = np.where(np.append(known, -1)[position] == keys, position + 1, RARE)
     numeric = [features.numeric.index(name) for name in fields.edges]
     numbers = np.ascontiguousarray(features.numbers[:, numeric].T, dtype=np.float32)
-    return Inputs(codes + offsets(fields.sizes)[:, None], crosses, numbers)
+    return FieldCodes(codes + offsets(fields.sizes)[:, None], crosses, numbers)
 
 
 def offsets(sizes: Ints) -> Ints:

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor, nn
 
 from colgame.common.arrays import Ints, Mask
-from colgame.federated.interactions.design import Design, Method
+from colgame.federated.interactions.architecture import Architecture, PairMethod
 from colgame.federated.interactions.fields import Fields, offsets
 
 PAIR_WIDTH = 8
@@ -26,7 +26,7 @@ _PRODUCT_SCALE = 16.0
 
 
 class Batch(NamedTuple):
-    """``Inputs`` as tensors."""
+    """``FieldCodes`` as tensors."""
 
     values: Tensor
     crosses: Tensor
@@ -95,7 +95,7 @@ class Mixture(nn.Module):
 
     def __init__(self, fields: Fields, allowed: Mask) -> None:
         super().__init__()
-        self.chosen = np.flatnonzero(allowed[Method.FACTORISE :].any(axis=0))
+        self.chosen = np.flatnonzero(allowed[PairMethod.FACTORISE :].any(axis=0))
         self.factorised = Factorised(fields, self.chosen)
         self.memorised = Memorised(fields, self.chosen)
         self.barred = torch.tensor(np.where(allowed[:, self.chosen], 0, -np.inf)).float()
@@ -132,43 +132,47 @@ class Perceptron(nn.Module):
 
 
 class Network(nn.Module):
-    """The logit of each row, from the parts that ``design`` switches on."""
+    """The logit of each row, from the parts that ``architecture`` switches on."""
 
-    def __init__(self, fields: Fields, design: Design) -> None:
+    def __init__(self, fields: Fields, architecture: Architecture) -> None:
         super().__init__()
-        self.design, self.pairs = design, torch.tensor(fields.pairs)
+        self.architecture, self.pairs = architecture, torch.tensor(fields.pairs)
         self.bias = nn.Parameter(torch.zeros(1))
-        if design.linear:
+        if architecture.linear:
             self.weights = FieldVectors(fields, 1, spread=0.0)
-        if design.crosses:
+        if architecture.crosses:
             self.crosses = Memorised(fields, np.arange(len(fields.pairs)), width=1)
-        if design.machine or design.deep:
-            self.embeddings = FieldVectors(fields, design.width, spread=0.01)
-        parts = list(_pair_parts(fields, design))
+        if architecture.machine or architecture.deep:
+            self.embeddings = FieldVectors(fields, architecture.width, spread=0.01)
+        parts = list(_pair_parts(fields, architecture))
         self.pair_parts = nn.ModuleList(part for part, _ in parts)
-        if design.deep:
-            owners = _input_owners(fields, design, [chosen for _, chosen in parts])
-            sides = np.zeros(len(owners), bool) if design.sides is None else design.sides[owners]
+        if architecture.deep:
+            owners = _input_owners(fields, architecture, [chosen for _, chosen in parts])
+            sides = (
+                np.zeros(len(owners), bool)
+                if architecture.sides is None
+                else architecture.sides[owners]
+            )
             self.reads = [torch.tensor(np.flatnonzero(sides == side)) for side in np.unique(sides)]
             self.towers = nn.ModuleList(Perceptron(len(read)) for read in self.reads)
 
     def forward(self, batch: Batch) -> Tensor:
-        design = self.design
+        architecture = self.architecture
         logit = self.bias.expand(batch.values.shape[1])
-        if design.linear:
+        if architecture.linear:
             logit = logit + self.weights(batch).sum((0, 1))
-        if design.crosses:
+        if architecture.crosses:
             logit = logit + self.crosses(batch).sum((0, 1))
-        if not (design.machine or design.deep):
+        if not (architecture.machine or architecture.deep):
             return logit
         embedded = self.embeddings(batch)
-        if design.machine:
+        if architecture.machine:
             logit = logit + (embedded.sum(1).square().sum(0) - embedded.square().sum((0, 1))) / 2
-        return logit + self._deep(batch, embedded) if design.deep else logit
+        return logit + self._deep(batch, embedded) if architecture.deep else logit
 
     def _deep(self, batch: Batch, embedded: Tensor) -> Tensor:
         parts = [embedded.flatten(0, 1), *(part(batch).flatten(0, 1) for part in self.pair_parts)]
-        if self.design.products:
+        if self.architecture.products:
             parts.append(_products(embedded, self.pairs).sum(0))
         inputs = torch.cat(parts)
         if len(self.towers) == 1:
@@ -185,20 +189,23 @@ def _products(vectors: Tensor, pairs: Tensor) -> Tensor:
     return vectors.index_select(1, pairs[:, 0]) * vectors.index_select(1, pairs[:, 1])
 
 
-def _pair_parts(fields: Fields, design: Design) -> Iterator[tuple[nn.Module, Ints]]:
+def _pair_parts(fields: Fields, architecture: Architecture) -> Iterator[tuple[nn.Module, Ints]]:
     """The modules that make pair vectors, each with the pairs it covers."""
-    if design.allowed is not None:
-        mixture = Mixture(fields, design.allowed)
+    if architecture.allowed is not None:
+        mixture = Mixture(fields, architecture.allowed)
         yield mixture, mixture.chosen
-    elif design.methods is not None:
-        for method, module in ((Method.FACTORISE, Factorised), (Method.MEMORISE, Memorised)):
-            if len(chosen := np.flatnonzero(design.methods == method)):
+    elif architecture.methods is not None:
+        for method, module in (
+            (PairMethod.FACTORISE, Factorised),
+            (PairMethod.MEMORISE, Memorised),
+        ):
+            if len(chosen := np.flatnonzero(architecture.methods == method)):
                 yield module(fields, chosen), chosen
 
 
-def _input_owners(fields: Fields, design: Design, covered: list[Ints]) -> Ints:
+def _input_owners(fields: Fields, architecture: Architecture, covered: list[Ints]) -> Ints:
     """For each input of the perceptron, in order, a field that it comes from."""
     everyone, firsts = np.arange(len(fields.names)), fields.pairs[:, 0]
-    owners = [np.tile(everyone, design.width)]
+    owners = [np.tile(everyone, architecture.width)]
     owners += [np.tile(firsts[chosen], PAIR_WIDTH) for chosen in covered]
-    return np.concatenate([*owners, firsts] if design.products else owners)
+    return np.concatenate([*owners, firsts] if architecture.products else owners)

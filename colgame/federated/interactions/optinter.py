@@ -18,9 +18,9 @@ import torch
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.streams import stream
 from colgame.data.features import Features
-from colgame.federated.interactions.design import Design, Method
+from colgame.federated.interactions.architecture import Architecture, PairMethod
 from colgame.federated.interactions.network import Mixture, Network
-from colgame.federated.interactions.training import Fit, Task, fit, prepare, tune
+from colgame.federated.interactions.training import TrainedNetwork, TrainingData, fit, prepare, tune
 
 _EVIDENCE = 16.0
 _SEARCH_PENALTY = 20.0
@@ -30,10 +30,10 @@ _LOWEST_TEMPERATURE = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """Each pair's ``Method``, and the network that found them, with all candidates still in it."""
+    """Each pair's ``PairMethod``, and the network that found them, with all its candidates."""
 
     methods: Ints
-    fit: Fit
+    fit: TrainedNetwork
 
 
 def fit_optinter(
@@ -46,34 +46,38 @@ def fit_optinter(
     key: tuple[int | str, ...] = (),
 ) -> Callable[[Features], Floats]:
     """Search, retrain and tune; the result gives probabilities. Labels may be soft."""
-    task = prepare(train, labels, validation, validation_labels, stream(seed, "optinter", *key))
-    return tune(task, Design(deep=True, methods=search(task).methods))
+    data = prepare(train, labels, validation, validation_labels, stream(seed, "optinter", *key))
+    return tune(data, Architecture(deep=True, methods=search(data).methods))
 
 
 def search(
-    task: Task, *, allowed: Mask | None = None, sides: Mask | None = None, bilevel: bool = False
+    data: TrainingData,
+    *,
+    allowed: Mask | None = None,
+    sides: Mask | None = None,
+    bilevel: bool = False,
 ) -> Search:
     """Learn the weights and each pair's logits together, and keep each pair's likeliest method.
 
     Args:
         allowed: The candidates, indexed [method, pair]; all of them by default.
-        sides: As in ``Design``.
+        sides: As in ``Architecture``.
         bilevel: Learn the logits from validation batches rather than the weights' own batch.
     """
-    pairs = len(task.fields.pairs)
+    pairs = len(data.fields.pairs)
     if allowed is None:
-        allowed = np.ones((len(Method), pairs), dtype=bool)
-    design = Design(deep=True, allowed=allowed, sides=sides)
-    found = fit(task, design, _SEARCH_PENALTY, _Steering(task, bilevel))
+        allowed = np.ones((len(PairMethod), pairs), dtype=bool)
+    architecture = Architecture(deep=True, allowed=allowed, sides=sides)
+    found = fit(data, architecture, _SEARCH_PENALTY, _Steering(data, bilevel))
     mixture = _mixture(found.network)
-    methods = np.full(pairs, Method.IGNORE)
+    methods = np.full(pairs, PairMethod.IGNORE)
     methods[mixture.chosen] = mixture.chances().argmax(dim=0).numpy()
     return Search(methods, found)
 
 
 @dataclass(frozen=True)
 class _Steering:
-    task: Task
+    data: TrainingData
     bilevel: bool
 
     def start_epoch(self, network: Network, epoch: int) -> None:
@@ -82,9 +86,9 @@ class _Steering:
         mixture.memorised.lookup.table.data.zero_()
 
     def after_backward(self, network: Network, batch_size: int) -> None:
-        mixture, validation = _mixture(network), self.task.validation
+        mixture, validation = _mixture(network), self.data.validation
         _, factorise, memorise = mixture.chances().sum(dim=1)
-        cost = (factorise + 2 * memorise) * _EVIDENCE / len(self.task.train)
+        cost = (factorise + 2 * memorise) * _EVIDENCE / len(self.data.train)
         if self.bilevel:
             mixture.alpha.grad = None
             cost = cost + validation.loss(network, torch.randint(len(validation), (batch_size,)))

@@ -11,16 +11,16 @@ from colgame.data.features import Features, encode_features
 from colgame.data.table import Table
 from colgame.evaluation.metrics import LOG_LOSS, auc
 from colgame.federated.interactions import result as names
-from colgame.federated.interactions.design import BASELINES, Design, Method
+from colgame.federated.interactions.architecture import BASELINES, Architecture, PairMethod
 from colgame.federated.interactions.network import Network, count_parameters
 from colgame.federated.interactions.optinter import Search, search
-from colgame.federated.interactions.training import Task, fit, prepare, tune
+from colgame.federated.interactions.training import TrainingData, fit, prepare, tune
 
 _ALONE_MODELS = {names.ALONE: names.OPTINTER, names.LINEAR_ALONE: "LR"}
 
 
 @dataclass(frozen=True)
-class Score:
+class HeldOutScore:
     auc: float
     log_loss: float
     parameters: int
@@ -28,7 +28,7 @@ class Score:
 
 
 @dataclass(frozen=True, eq=False)
-class Repeat:
+class TableSplit:
     """One split of a table, with what its models share worked out once."""
 
     table: Table
@@ -46,7 +46,7 @@ class Repeat:
         return encode_features(self.table, self.columns, self.train)
 
     @cached_property
-    def task(self) -> Task:
+    def data(self) -> TrainingData:
         return prepare(
             self.features.take(self.train),
             self.labels[self.train],
@@ -57,52 +57,56 @@ class Repeat:
 
     @cached_property
     def found(self) -> Search:
-        return search(self.task)
+        return search(self.data)
 
 
-def score_model(repeat: Repeat, name: str, penalty: float | None) -> Score:
+def score_model(split: TableSplit, name: str, penalty: float | None) -> HeldOutScore:
     """Train the model ``name``, tuning its penalty on validation rows where that is None."""
     if name in _ALONE_MODELS:
-        own = tuple(column for column in repeat.columns if column not in repeat.partner_columns)
-        return score_model(replace(repeat, columns=own), _ALONE_MODELS[name], penalty)
-    labels = repeat.labels[repeat.test]
+        own = tuple(column for column in split.columns if column not in split.partner_columns)
+        return score_model(replace(split, columns=own), _ALONE_MODELS[name], penalty)
+    labels = split.labels[split.test]
     if name == names.BASE_RATE:
-        rate = np.full(len(labels), repeat.labels[repeat.train].mean())
-        return Score(auc(labels, rate), LOG_LOSS(labels, rate), parameters=1, penalty=0.0)
+        rate = np.full(len(labels), split.labels[split.train].mean())
+        return HeldOutScore(auc(labels, rate), LOG_LOSS(labels, rate), parameters=1, penalty=0.0)
     if name == names.NO_RETRAINING:
-        model = repeat.found.fit
+        model = split.found.fit
     else:
-        design = _design(repeat, name)
-        model = tune(repeat.task, design) if penalty is None else fit(repeat.task, design, penalty)
-    predicted = model(repeat.features.take(repeat.test))
+        architecture = _architecture(split, name)
+        model = (
+            tune(split.data, architecture)
+            if penalty is None
+            else fit(split.data, architecture, penalty)
+        )
+    predicted = model(split.features.take(split.test))
     size = count_parameters(model.network)
-    return Score(auc(labels, predicted), LOG_LOSS(labels, predicted), size, model.penalty)
+    return HeldOutScore(auc(labels, predicted), LOG_LOSS(labels, predicted), size, model.penalty)
 
 
-def _design(repeat: Repeat, name: str) -> Design:
+def _architecture(split: TableSplit, name: str) -> Architecture:
     if name in BASELINES:
         return BASELINES[name]
     if name in names.WIDENED:
-        return _widened(repeat, BASELINES[names.WIDENED[name]])
+        return _widened(split, BASELINES[names.WIDENED[name]])
     if name in (names.ADDITIVE, names.UNMEMORISED):
-        return _restricted(repeat, additive=name == names.ADDITIVE)
-    pairs = len(repeat.task.fields.pairs)
+        return _restricted(split, additive=name == names.ADDITIVE)
+    pairs = len(split.data.fields.pairs)
     methods = {
-        names.OPTINTER: lambda: repeat.found.methods,
-        names.BILEVEL: lambda: search(repeat.task, bilevel=True).methods,
-        "OptInter-M": lambda: np.full(pairs, Method.MEMORISE),
-        "OptInter-F": lambda: np.full(pairs, Method.FACTORISE),
-        "Random": lambda: stream(repeat.seed, name, repeat.number).choice(len(Method), pairs),
+        names.OPTINTER: lambda: split.found.methods,
+        names.BILEVEL: lambda: search(split.data, bilevel=True).methods,
+        "OptInter-M": lambda: np.full(pairs, PairMethod.MEMORISE),
+        "OptInter-F": lambda: np.full(pairs, PairMethod.FACTORISE),
+        "Random": lambda: stream(split.seed, name, split.number).choice(len(PairMethod), pairs),
     }
-    return Design(deep=True, methods=methods[name]())
+    return Architecture(deep=True, methods=methods[name]())
 
 
-def _widened(repeat: Repeat, baseline: Design) -> Design:
+def _widened(split: TableSplit, baseline: Architecture) -> Architecture:
     """The baseline with embeddings of the length that matches OptInter's parameter count."""
     target, one, two = (
-        count_parameters(Network(repeat.task.fields, design))
-        for design in (
-            _design(repeat, names.OPTINTER),
+        count_parameters(Network(split.data.fields, architecture))
+        for architecture in (
+            _architecture(split, names.OPTINTER),
             replace(baseline, width=1),
             replace(baseline, width=2),
         )
@@ -110,13 +114,13 @@ def _widened(repeat: Repeat, baseline: Design) -> Design:
     return replace(baseline, width=max(1, 1 + round((target - one) / (two - one))))
 
 
-def _restricted(repeat: Repeat, *, additive: bool) -> Design:
+def _restricted(split: TableSplit, *, additive: bool) -> Architecture:
     """A search with cross-party pairs never memorised, or with the parties kept wholly apart."""
-    fields = repeat.task.fields
-    partner: Mask = np.isin(fields.names, repeat.partner_columns)
+    fields = split.data.fields
+    partner: Mask = np.isin(fields.names, split.partner_columns)
     crossing = partner[fields.pairs[:, 0]] != partner[fields.pairs[:, 1]]
-    allowed = np.ones((len(Method), len(crossing)), dtype=bool)
-    allowed[Method.FACTORISE if additive else Method.MEMORISE :, crossing] = False
+    allowed = np.ones((len(PairMethod), len(crossing)), dtype=bool)
+    allowed[PairMethod.FACTORISE if additive else PairMethod.MEMORISE :, crossing] = False
     sides = partner if additive else None
-    methods = search(repeat.task, allowed=allowed, sides=sides).methods
-    return Design(deep=True, methods=methods, sides=sides)
+    methods = search(split.data, allowed=allowed, sides=sides).methods
+    return Architecture(deep=True, methods=methods, sides=sides)

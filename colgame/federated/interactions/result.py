@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from colgame.common.display import Result
+from colgame.common.findings import Finding, Noted, warnings_in
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 
@@ -63,9 +64,17 @@ class SimplerAlone:
     log_loss: Estimate
     gain: Estimate
 
+    @property
+    def warning(self) -> Finding:
+        message = (
+            f"These gains may flatter the partner: OptInter alone is no better than {self.name}, "
+            f"whose log loss is {self.log_loss.mean:.3f}."
+        )
+        return Finding("weak-baseline", message, "warning")
+
 
 @dataclass(frozen=True)
-class Partnership:
+class PartnerGains:
     """What the partner's columns add. A gain is (alone - together) / alone in log loss.
 
     Attributes:
@@ -88,7 +97,7 @@ class Partnership:
 
 
 @dataclass(frozen=True, eq=False)
-class Interactions(Result):
+class Interactions(Result, Noted):
     """The models' scores, OptInter's first, and the pairs from most to least informative."""
 
     kind: ClassVar[str] = "interactions"
@@ -102,11 +111,14 @@ class Interactions(Result):
     seed: int
     models: tuple[ModelScores, ...]
     pairs: tuple[PairChoice, ...]
-    partnership: Partnership | None
-    notes: tuple[str, ...]
+    partnership: PartnerGains | None
+    findings: tuple[Finding, ...]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format": 1, "kind": self.kind, **plain(self)}
+        simpler = self.partnership.simpler_alone if self.partnership else None
+        warnings = warnings_in([*self.findings, *([simpler.warning] if simpler else [])])
+        told = {"notes": list(self.notes), "warnings": warnings}
+        return {"format": 1, "kind": self.kind, **plain(self), **told}
 
     def _records(self) -> list[dict[str, Any]]:
         return [

@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.data.features import Features
-from colgame.federated.interactions.design import Design
+from colgame.federated.interactions.architecture import Architecture
 from colgame.federated.interactions.fields import Fields, fit_fields, inputs_of
 from colgame.federated.interactions.network import Batch, Lookup, Network
 from colgame.federated.one_thread import one_thread
@@ -26,7 +26,7 @@ _MOST_PENALTIES = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class LabelledBatch:
     batch: Batch
     labels: Tensor
 
@@ -38,17 +38,17 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
-    """Rows to learn from and rows to stop on. All models of a task share its ``seed``."""
+class TrainingData:
+    """Rows to learn from and rows to stop on. All models trained on them share its ``seed``."""
 
     fields: Fields
-    train: Rows
-    validation: Rows
+    train: LabelledBatch
+    validation: LabelledBatch
     seed: int
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class TrainedNetwork:
     network: Network
     fields: Fields
     penalty: float
@@ -74,22 +74,22 @@ def prepare(
     validation: Features,
     validation_labels: Floats,
     generator: np.random.Generator,
-) -> Task:
+) -> TrainingData:
     fields = fit_fields(train, labels, generator)
     train_rows, validation_rows = (
-        Rows(_batch(fields, features), torch.tensor(targets, dtype=torch.float32))
+        LabelledBatch(_batch(fields, features), torch.tensor(targets, dtype=torch.float32))
         for features, targets in ((train, labels), (validation, validation_labels))
     )
-    return Task(fields, train_rows, validation_rows, int(generator.integers(2**62)))
+    return TrainingData(fields, train_rows, validation_rows, int(generator.integers(2**62)))
 
 
-def tune(task: Task, design: Design) -> Fit:
+def tune(data: TrainingData, architecture: Architecture) -> TrainedNetwork:
     """The best fit on a ladder of penalties, climbed or descended while validation improves."""
-    best = fit(task, design, 64.0 if design.deep else 1.0)
+    best = fit(data, architecture, 64.0 if architecture.deep else 1.0)
     for step in (_PENALTY_STEP, 1 / _PENALTY_STEP):
         start = best
         for _ in range(_MOST_PENALTIES - 2):
-            candidate = fit(task, design, best.penalty * step)
+            candidate = fit(data, architecture, best.penalty * step)
             if candidate.validation_loss >= best.validation_loss:
                 break
             best = candidate
@@ -98,24 +98,26 @@ def tune(task: Task, design: Design) -> Fit:
     return best
 
 
-def fit(task: Task, design: Design, penalty: float, steering: Steering | None = None) -> Fit:
+def fit(
+    data: TrainingData, architecture: Architecture, penalty: float, steering: Steering | None = None
+) -> TrainedNetwork:
     """Minimise the summed log loss + (penalty / 2) |embedding tables|^2 with Adam.
 
     When an epoch does not improve the validation loss, training returns to the best weights at a
     quarter of the rate; the second time, it stops there.
     """
     with one_thread(), torch.random.fork_rng(devices=[]):
-        torch.manual_seed(task.seed)
-        network = Network(task.fields, design)
-        network.bias.data.fill_(task.train.labels.mean().logit(1e-6))
-        optimiser = _adam(network, penalty / len(task.train))
-        batches = math.ceil(len(task.train) / np.clip(len(task.train) // 64, 32, 1024))
+        torch.manual_seed(data.seed)
+        network = Network(data.fields, architecture)
+        network.bias.data.fill_(data.train.labels.mean().logit(1e-6))
+        optimiser = _adam(network, penalty / len(data.train))
+        batches = math.ceil(len(data.train) / np.clip(len(data.train) // 64, 32, 1024))
         best_loss, best_weights, slowed = math.inf, {}, False
         for epoch in range(_MOST_EPOCHS):
             if steering:
                 steering.start_epoch(network, epoch)
-            _run_epoch(network, optimiser, task.train, batches, steering)
-            loss = _validation_loss(network, task.validation)
+            _run_epoch(network, optimiser, data.train, batches, steering)
+            loss = _validation_loss(network, data.validation)
             if loss < best_loss - 1e-4:
                 best_loss, best_weights = loss, deepcopy(network.state_dict())
             elif slowed:
@@ -126,13 +128,13 @@ def fit(task: Task, design: Design, penalty: float, steering: Steering | None = 
                 for group in optimiser.param_groups:
                     group["lr"] /= 4
         network.load_state_dict(best_weights)
-    return Fit(network, task.fields, penalty, best_loss)
+    return TrainedNetwork(network, data.fields, penalty, best_loss)
 
 
 def _run_epoch(
     network: Network,
     optimiser: torch.optim.Optimizer,
-    train: Rows,
+    train: LabelledBatch,
     batches: int,
     steering: Steering | None,
 ) -> None:
@@ -148,12 +150,14 @@ def _run_epoch(
 def _adam(network: Network, decay: float) -> torch.optim.Adam:
     tables = [module.table for module in network.modules() if isinstance(module, Lookup)]
     others = [part for part in network.parameters() if all(part is not table for table in tables)]
-    linear_only = not (network.design.deep or network.design.machine or network.design.crosses)
+    linear_only = not (
+        network.architecture.deep or network.architecture.machine or network.architecture.crosses
+    )
     groups: list[dict[str, Any]] = [{"params": tables, "weight_decay": decay}, {"params": others}]
     return torch.optim.Adam(groups, lr=0.04 if linear_only else 0.01, fused=True)
 
 
-def _validation_loss(network: Network, validation: Rows) -> float:
+def _validation_loss(network: Network, validation: LabelledBatch) -> float:
     logits = _logits(network, validation.batch)
     loss = float(binary_cross_entropy_with_logits(logits, validation.labels))
     if not math.isfinite(loss):

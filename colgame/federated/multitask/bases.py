@@ -13,7 +13,7 @@ from colgame.federated.multitask.landmarks import (
     squared_distances,
     typical_distance,
 )
-from colgame.federated.multitask.parties import Group
+from colgame.federated.multitask.parties import PartyGroup
 from colgame.federated.multitask.solver import NUMBER_BYTES
 
 SHARPNESSES = (0.25, 1.0, 4.0)
@@ -26,7 +26,7 @@ class Basis:
     Attributes:
         sharpness: The kernel is exp(-sharpness |x - x'|^2 / typical squared distance).
         traffic: The bytes spent on agreeing on this space.
-        raw_width: As in ``Problem``.
+        raw_width: As in ``DualProblem``.
     """
 
     train: Floats
@@ -36,11 +36,11 @@ class Basis:
     raw_width: int | None = None
 
 
-def linear_bases(group: Group) -> Iterator[Basis]:
+def linear_bases(group: PartyGroup) -> Iterator[Basis]:
     yield Basis(_with_constant(group.train.inputs), _with_constant(group.test.inputs))
 
 
-def nystrom_bases(group: Group, count: int) -> Iterator[Basis]:
+def nystrom_bases(group: PartyGroup, count: int) -> Iterator[Basis]:
     """Features from ``count`` landmarks. A party alone has no rows to hide, and may use them."""
     train = group.train
     if group.size == 1 and len(train.inputs) <= count:
@@ -56,12 +56,14 @@ def nystrom_bases(group: Group, count: int) -> Iterator[Basis]:
         traffic = 0
 
 
-def exact_bases(group: Group) -> Iterator[Basis]:
+def exact_bases(group: PartyGroup) -> Iterator[Basis]:
     for sharpness, _, train, test in _kernels(group, group.train.inputs):
         yield Basis(train + 1, test + 1, sharpness, raw_width=group.train.inputs.shape[1])
 
 
-def _kernels(group: Group, landmarks: Floats) -> Iterator[tuple[float, Floats, Floats, Floats]]:
+def _kernels(
+    group: PartyGroup, landmarks: Floats
+) -> Iterator[tuple[float, Floats, Floats, Floats]]:
     """Each sharpness, with the kernel from the landmarks to them, the training and test rows."""
     rows = landmarks, group.train.inputs, group.test.inputs
     distances = [squared_distances(part, landmarks) for part in rows]

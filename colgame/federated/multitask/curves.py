@@ -1,25 +1,30 @@
-"""Curves for two parties that train multi-task models while suppressing rows."""
+"""Errors of parties that train multi-task models while suppressing rows, and two parties' curves.
 
+A *profile* gives each party's level, with ``LEAVE`` for one that takes no part.
+"""
+
+from collections.abc import Callable
 from functools import partial
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
+from colgame.common.findings import Finding, stored_findings
 from colgame.common.options import Numbers, number_list
-from colgame.common.progress import stage
 from colgame.common.version import VERSION
+from colgame.curves.coalitions import LEAVE
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
-from colgame.evaluation.checkpoints import Checkpoints
-from colgame.federated.multitask.methods import coalition_errors
-from colgame.federated.multitask.parties import Parties
+from colgame.evaluation.runner import Runner
+from colgame.federated.multitask.methods import MultitaskStudy, coalition_errors
+from colgame.federated.multitask.parties import TableParties
 
 LEVELS = (0.0, 0.2, 0.4, 0.6)
 
 
-def checked_levels(parties: Parties, levels: Numbers) -> Floats:
+def checked_levels(parties: TableParties, levels: Numbers) -> Floats:
     """The grid of suppression levels, ascending from 0."""
     if len(parties.names) != 2:
         raise ColgameError(
@@ -35,48 +40,68 @@ def checked_levels(parties: Parties, levels: Numbers) -> Floats:
     return np.unique([0.0, *shares])
 
 
-def measure_curves(
-    parties: Parties,
-    levels: Floats,
-    done: Checkpoints,
-    *,
-    repeats: int,
-    seed: int,
-    landmarks: int | None,
-) -> Curves:
+def profile_works(
+    repeats: int, profiles: Floats, kernel: bool | None
+) -> dict[str, Callable[[MultitaskStudy], Floats]]:
+    """For a runner: each party's error under each profile, repeat after repeat."""
+    return {
+        f"kernel {kernel} {repeat} {profile.tolist()}": partial(_errors, profile, repeat, kernel)
+        for repeat in range(repeats)
+        for profile in profiles
+    }
+
+
+def _errors(profile: Floats, repeat: int, kernel: bool | None, study: MultitaskStudy) -> Floats:
+    stays, errors = profile != LEAVE, np.full(len(profile), np.nan)
+    errors[stays] = coalition_errors(
+        study.parties,
+        list(compress(study.parties.names, stays)),
+        levels=profile[stays].tolist(),
+        repeat=repeat,
+        seed=study.seed,
+        landmarks=study.landmarks,
+        kernel=kernel,
+    )
+    return errors
+
+
+def errors_alone(study: MultitaskStudy, runner: Runner, kernel: bool | None) -> Floats:
+    """Indexed [repeat, party]. An error that no gain can be relative to is refused."""
+    parties = study.parties
+    singles = np.where(np.eye(len(parties.names)), 0.0, LEAVE)
+    found = runner.each("Training alone", profile_works(study.repeats, singles, kernel))
+    alone = np.array([*found.values()], float).reshape(-1, *singles.shape).diagonal(0, 1, 2).copy()
+    if not (alone > 0).all():
+        raise ColgameError(
+            f"{parties.table.name}: party {parties.names[alone.min(axis=0).argmin()]!r} makes no "
+            "error alone, so it has no gain to measure. Choose other --parties."
+        )
+    return alone
+
+
+def measure_curves(study: MultitaskStudy, runner: Runner, levels: Floats) -> Curves:
+    parties, landmarks = study.parties, study.landmarks
     first, second = parties.names
-    alone = np.empty((repeats, 2))
-    together = np.empty((repeats, 2, len(levels), len(levels)))
-    with stage("Measuring under suppression", repeats * len(levels) ** 2) as advance:
-        for repeat in range(repeats):
-            errors = partial(
-                coalition_errors, parties, repeat=repeat, seed=seed, landmarks=landmarks
-            )
-            for party, name in enumerate(parties.names):
-                [alone[repeat, party]] = done.once(f"alone {repeat} {party}", errors, [name])
-            for row, column in product(range(len(levels)), repeat=2):
-                cell = levels[[row, column]].tolist()
-                together[repeat, :, row, column] = done.once(
-                    f"together {repeat} {cell}", partial(errors, levels=cell), parties.names
-                )
-                advance(1)
-    check_alone(parties, alone)
+    alone = errors_alone(study, runner, None)
+    works = profile_works(study.repeats, np.array([*product(levels, repeat=2)]), None)
+    found = np.array([*runner.each("Measuring under suppression", works).values()], float)
+    together = np.moveaxis(found.reshape(-1, len(levels), len(levels), 2), 3, 1).copy()
     settings = {"learner": "multitask", "landmarks": landmarks, "train_rows": parties.train_rows}
     return Curves(
         parties=(first, second),
         mechanisms=("suppression", "suppression"),
         protocol="joint",
-        metric=parties.metric,
+        metric=parties.metric.name,
         levels=(levels, levels),
         alone=alone,
         together=together,
         guarantees=((guarantee_of(landmarks),) * len(levels),) * 2,
         provenance={
             "version": VERSION,
-            "seed": seed,
+            "seed": study.seed,
             "settings": settings,
             "sizes": [len(rows) for rows in parties.rows.values()],
-            "notes": alone_notes(alone),
+            **stored_findings(alone_findings(alone)),
         },
     )
 
@@ -86,19 +111,11 @@ def guarantee_of(landmarks: int | None) -> Guarantee:
     return Guarantee(shares=shares, leaks="the rows that are not suppressed")
 
 
-def check_alone(parties: Parties, alone: Floats) -> None:
-    """Refuse errors, indexed [repeat, party], that a gain cannot be relative to."""
-    if not (alone > 0).all():
-        raise ColgameError(
-            f"{parties.table.name}: party {parties.names[alone.min(axis=0).argmin()]!r} makes no "
-            "error alone, so it has no gain to measure. Choose other --parties."
-        )
-
-
-def alone_notes(alone: Floats) -> list[str]:
+def alone_findings(alone: Floats) -> list[Finding]:
     if (alone.max(axis=0) <= 5 * alone.min(axis=0)).all():
         return []
-    return [
+    message = (
         "A party's error alone varies more than fivefold between repeats. Gains are relative to "
         "it, so the repeats where it is nearly zero pull their mean down."
-    ]
+    )
+    return [Finding("unsteady-alone", message)]

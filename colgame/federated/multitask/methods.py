@@ -6,18 +6,36 @@ from dataclasses import dataclass
 import numpy as np
 
 from colgame.common.arrays import Floats
-from colgame.evaluation.metrics import RMSE, auc
+from colgame.evaluation.checkpoints import identity_of
+from colgame.evaluation.metrics import auc
+from colgame.evaluation.runner import Runner, Workers
 from colgame.federated.multitask.bases import exact_bases, linear_bases, nystrom_bases
-from colgame.federated.multitask.parties import Group, Parties, form_group
+from colgame.federated.multitask.parties import PartyGroup, TableParties, form_group
 from colgame.federated.multitask.solver import Schedule
-from colgame.federated.multitask.tuning import Tuned, as_one_party, tune
+from colgame.federated.multitask.tuning import TunedFit, as_one_party, tune
 
 LANDMARKS = 200
 _LANDMARKS_ALONE = 400  # up to this many rows, a party alone has the exact kernel
 
 
+@dataclass(frozen=True, eq=False)
+class MultitaskStudy:
+    """What is trained on, and how. With no ``landmarks`` a kernel takes its exact form."""
+
+    parties: TableParties
+    landmarks: int | None
+    repeats: int
+    seed: int
+    workers: Workers
+
+    def runner(self) -> Runner:
+        """Most of a fit is Python between the compiled rounds, so threads would not help."""
+        identity = identity_of(self.parties, self.landmarks, self.seed)
+        return Runner(self, self.workers, identity=identity, exclusive=True)
+
+
 @dataclass(frozen=True)
-class Method:
+class SharingMethod:
     """``sharing`` is "alone", "pooled" or "multitask"."""
 
     name: str
@@ -26,16 +44,16 @@ class Method:
 
 
 METHODS = (
-    Method("Alone, linear", "alone", kernel=False),
-    Method("Alone, kernel", "alone", kernel=True),
-    Method("Pooled, linear", "pooled", kernel=False),
-    Method("Pooled, kernel", "pooled", kernel=True),
-    Method("MOCHA", "multitask", kernel=False),
-    Method("Kapuccino", "multitask", kernel=True),
+    SharingMethod("Alone, linear", "alone", kernel=False),
+    SharingMethod("Alone, kernel", "alone", kernel=True),
+    SharingMethod("Pooled, linear", "pooled", kernel=False),
+    SharingMethod("Pooled, kernel", "pooled", kernel=True),
+    SharingMethod("MOCHA", "multitask", kernel=False),
+    SharingMethod("Kapuccino", "multitask", kernel=True),
 )
 
 
-def fit_group(group: Group, method: Method, landmarks: int | None) -> Tuned:
+def fit_group(group: PartyGroup, method: SharingMethod, landmarks: int | None) -> TunedFit:
     """Tune and fit; with no ``landmarks`` a kernel takes its exact form."""
     if not method.kernel:
         bases = linear_bases(group)
@@ -47,28 +65,27 @@ def fit_group(group: Group, method: Method, landmarks: int | None) -> Tuned:
     return tune(as_one_party(group) if method.sharing == "pooled" else group, bases, Schedule())
 
 
-def party_scores(group: Group, predictions: Floats) -> Floats:
-    """Indexed [party, score]: the Brier score or RMSE, then AUC and the share of mistakes."""
+def party_scores(group: PartyGroup, predictions: Floats) -> Floats:
+    """Indexed [party, score]: the error, then AUC and the share of mistakes."""
 
     def scores(labels: Floats, predicted: Floats) -> tuple[float, float, float]:
-        error = RMSE(labels, predicted)
+        error = group.metric(labels, predicted)
         if not group.classes:
             return error, np.nan, np.nan
-        return error**2, auc(labels, predicted), float(np.mean((predicted > 0.5) != labels))
+        return error, auc(labels, predicted), float(np.mean((predicted > 0.5) != labels))
 
     owned = (group.test.owners == owner for owner in range(group.size))
     return np.array([scores(group.test.labels[rows], predictions[rows]) for rows in owned])
 
 
-def validation_errors(group: Group, fit: Tuned) -> Floats:
-    """Each party's Brier score or RMSE out of fold, so that pooled fits compare with the rest."""
-    owners = group.train.owners
-    squares = np.bincount(owners, fit.validation_squares) / np.bincount(owners)
-    return squares if group.classes else np.sqrt(squares)
+def validation_errors(group: PartyGroup, fit: TunedFit) -> Floats:
+    """Each party's error out of fold, so that pooled fits compare with the rest."""
+    owned = (group.train.owners == owner for owner in range(group.size))
+    return np.array([group.metric.summary(fit.validation_squares[rows]) for rows in owned])
 
 
 def coalition_errors(
-    parties: Parties,
+    parties: TableParties,
     members: Sequence[str],
     *,
     levels: float | Sequence[float] = 0.0,

@@ -8,12 +8,14 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.findings import Finding
 from colgame.common.options import whole_number
 from colgame.common.streams import stream
-from colgame.data.features import RARE, Features, encode_features, encoding_notes
+from colgame.data.features import RARE, Features, encode_features, encoding_findings
 from colgame.data.read_table import read_table
 from colgame.data.table import Table
 from colgame.data.target import Names, Target, input_columns, name_list, read_target
+from colgame.evaluation.metrics import BRIER, RMSE, RowMetric
 
 TEST_FOLDS = 5
 FEWEST_ROWS = 10
@@ -24,7 +26,7 @@ _MOST_VALUES = 100  # of one category, since each becomes a dense column
 
 
 @dataclass(frozen=True, eq=False)
-class Parties:
+class TableParties:
     """Who holds which rows.
 
     Attributes:
@@ -34,22 +36,23 @@ class Parties:
 
     table: Table
     columns: tuple[str, ...]
+    label: str
     target: Target
     rows: dict[str, Ints]
     train_rows: int | None
-    notes: tuple[str, ...]
+    findings: tuple[Finding, ...]
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(self.rows)
 
     @property
-    def metric(self) -> str:
-        return "rmse" if self.target.positive is None else "brier"
+    def metric(self) -> RowMetric:
+        return RMSE if self.target.positive is None else BRIER
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class OwnedRows:
     """Rows of a group, with each row's owner as a position in the group."""
 
     inputs: Floats
@@ -58,13 +61,14 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class PartyGroup:
     """What some parties have in one repeat. Inputs have a mean squared length of 1."""
 
-    train: Sample
-    test: Sample
+    train: OwnedRows
+    test: OwnedRows
     size: int
     classes: bool
+    metric: RowMetric
     seed: int
 
 
@@ -78,22 +82,22 @@ def read_parties(
     parties: Names = (),
     train_rows: int | None = None,
     header: bool | None = None,
-) -> Parties:
+) -> TableParties:
     """Read and check a table; the options are those of ``multitask``."""
     if train_rows is not None:
         train_rows = whole_number("--train-rows", train_rows, least=FEWEST_TRAINING_ROWS)
     data = read_table(table, header=header)
     if party_column == label:
         raise ColgameError(f"--party-column: {label!r} is also the label. Name another column.")
-    rows, notes = _rows_by_party(data, party_column, name_list(parties))
+    rows, findings = _rows_by_party(data, party_column, name_list(parties))
     target = read_target(data, label, positive)
-    notes += target.notes
+    findings += target.findings
     columns = input_columns(data, [label, party_column], ignore)
-    notes += encoding_notes(data, encode_features(data, columns, np.arange(len(data))))
-    return Parties(data, columns, target, rows, train_rows, (*data.notes, *notes))
+    findings += encoding_findings(data, encode_features(data, columns, np.arange(len(data))))
+    return TableParties(data, columns, label, target, rows, train_rows, (*data.findings, *findings))
 
 
-def split_party(parties: Parties, name: str, repeat: int, seed: int) -> tuple[Ints, Ints]:
+def split_party(parties: TableParties, name: str, repeat: int, seed: int) -> tuple[Ints, Ints]:
     """Training and test rows. Each five repeats test every row once, classes in proportion.
 
     Any first part of the training rows keeps those proportions too.
@@ -113,8 +117,8 @@ def split_party(parties: Parties, name: str, repeat: int, seed: int) -> tuple[In
 
 
 def form_group(
-    parties: Parties, members: Sequence[str], levels: Sequence[float], repeat: int, seed: int
-) -> Group:
+    parties: TableParties, members: Sequence[str], levels: Sequence[float], repeat: int, seed: int
+) -> PartyGroup:
     """The members' rows, each having suppressed its level's share of its training rows.
 
     Encoding learns from the training rows that remain, and from no other party's.
@@ -132,11 +136,12 @@ def form_group(
     inputs /= np.sqrt(np.square(inputs[:count]).sum() / count) or 1.0
     labels = parties.target.values[rows]
     training, testing = (
-        Sample(inputs[part], labels[part], np.repeat(range(len(held)), list(map(len, held))))
+        OwnedRows(inputs[part], labels[part], np.repeat(range(len(held)), list(map(len, held))))
         for part, held in ((slice(count), trains), (slice(count, None), tests))
     )
     group_seed = int(stream(seed, "multitask group", repeat).integers(2**62))
-    return Group(training, testing, len(members), parties.target.positive is not None, group_seed)
+    classes = parties.target.positive is not None
+    return PartyGroup(training, testing, len(members), classes, parties.metric, group_seed)
 
 
 def _dense(features: Features) -> Floats:
@@ -149,12 +154,13 @@ def _dense(features: Features) -> Floats:
 
 def _rows_by_party(
     table: Table, column: str, chosen: tuple[str, ...]
-) -> tuple[dict[str, Ints], list[str]]:
+) -> tuple[dict[str, Ints], list[Finding]]:
     cells, place = table.column(column, "--party-column"), f"{table.name}, column {column!r}"
     held = cells.rename("party").to_frame().with_row_index("row").drop_nulls()
     grouped = held.group_by("party", maintain_order=True).agg("row")
     rows = {name: np.array(own) for name, own in grouped.iter_rows()}
-    notes = [f"Rows left out for having no party: {cells.null_count():,}."] * cells.has_nulls()
+    dropped = Finding("rows-dropped", f"Rows left out for having no party: {cells.null_count():,}.")
+    findings = [dropped] * cells.has_nulls()
     for name in chosen:
         if name not in rows:
             raise unknown_choice(f"{place}, --parties", name, list(rows)[:_MOST_PARTIES])
@@ -172,5 +178,6 @@ def _rows_by_party(
     if not chosen and (small := [name for name in rows if name not in kept]):
         more = f" and {len(small) - _MOST_NAMED:,} more" if len(small) > _MOST_NAMED else ""
         named = ", ".join(map(repr, small[:_MOST_NAMED]))
-        notes.append(f"Parties left out for having fewer than {FEWEST_ROWS} rows: {named}{more}.")
-    return kept, notes
+        message = f"Parties left out for having fewer than {FEWEST_ROWS} rows: {named}{more}."
+        findings.append(Finding("parties-dropped", message))
+    return kept, findings

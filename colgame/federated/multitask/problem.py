@@ -20,7 +20,7 @@ from colgame.common.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class DualProblem:
     """The rows of all tasks.
 
     Attributes:
@@ -45,7 +45,7 @@ class Problem:
         return self.raw_width is not None
 
 
-def objectives(problem: Problem, duals: Floats, scores: Floats) -> tuple[float, float]:
+def objectives(problem: DualProblem, duals: Floats, scores: Floats) -> tuple[float, float]:
     """P and D. The minimum of P for this Sigma lies between them."""
     targets, weights = problem.targets, problem.weights
     conjugate = duals @ targets
@@ -59,7 +59,7 @@ def objectives(problem: Problem, duals: Floats, scores: Floats) -> tuple[float, 
     return float(loss + regulariser), float(conjugate - regulariser)
 
 
-def unsettled_rows(problem: Problem, duals: Floats, scores: Floats) -> Ints:
+def unsettled_rows(problem: DualProblem, duals: Floats, scores: Floats) -> Ints:
     """The rows worth visiting: all but those whose dual rests on a bound, clear of the margin."""
     unsettled = problem.weights > 0
     if problem.hinge:

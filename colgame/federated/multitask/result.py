@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from colgame.common.arrays import Floats
 from colgame.common.display import Result
+from colgame.common.findings import Finding, Noted, warnings_in
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.result import Curves
@@ -42,7 +43,7 @@ class MethodErrors:
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenErrors:
     """Test errors with whichever method cross-validation chose in each repeat.
 
     Attributes:
@@ -55,7 +56,7 @@ class Choice:
 
 
 @dataclass(frozen=True, eq=False)
-class Multitask(Result):
+class Multitask(Result, Noted):
     """Each party's error alone, pooled and with multi-task learning.
 
     Attributes:
@@ -79,17 +80,18 @@ class Multitask(Result):
     repeats: int
     seed: int
     methods: tuple[MethodErrors, ...] = field(repr=False)
-    alone: Choice = field(repr=False)
-    together: Choice = field(repr=False)
+    alone: ChosenErrors = field(repr=False)
+    together: ChosenErrors = field(repr=False)
     gain: Estimate
     party_gains: tuple[Estimate, ...] = field(repr=False)
     resemblance: Floats = field(repr=False)
     curves: Curves | None = field(repr=False)
-    notes: tuple[str, ...]
+    findings: tuple[Finding, ...]
 
     def to_dict(self) -> dict[str, Any]:
         curves = self.curves.to_dict() if self.curves else None
-        return {"format": 1, "kind": self.kind, **plain(self), "curves": curves}
+        told = {"notes": list(self.notes), "warnings": warnings_in(self.findings)}
+        return {"format": 1, "kind": self.kind, **plain(self), "curves": curves, **told}
 
     def _records(self) -> list[dict[str, Any]]:
         return [

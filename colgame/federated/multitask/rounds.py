@@ -13,8 +13,8 @@ from colgame.common.arrays import Floats, Ints
 from colgame.common.compiled import compiled
 
 
-class Rows(NamedTuple):
-    """A ``Problem`` with its squared norms, and the rows to visit grouped by task."""
+class VisitedRows(NamedTuple):
+    """A ``DualProblem`` with its squared norms, and the rows to visit grouped by task."""
 
     inputs: Floats
     targets: Floats
@@ -26,7 +26,7 @@ class Rows(NamedTuple):
     starts: Ints
 
 
-class State(NamedTuple):
+class DualState(NamedTuple):
     """What the rounds update in place. ``previous`` holds the duals of the round before."""
 
     duals: Floats
@@ -36,8 +36,8 @@ class State(NamedTuple):
 
 @compiled
 def run_rounds(
-    rows: Rows,
-    state: State,
+    rows: VisitedRows,
+    state: DualState,
     coupling: Floats,
     damping: Floats,
     momentum: float,
@@ -64,7 +64,7 @@ def run_rounds(
 
 
 @compiled
-def _extrapolate(rows: Rows, state: State, task: int, momentum: float) -> None:
+def _extrapolate(rows: VisitedRows, state: DualState, task: int, momentum: float) -> None:
     duals, previous, total = state.duals, state.previous, state.totals[task]
     for row in rows.order[rows.starts[task] : rows.starts[task + 1]]:
         ahead = duals[row] + momentum * (duals[row] - previous[row])
@@ -78,8 +78,8 @@ def _extrapolate(rows: Rows, state: State, task: int, momentum: float) -> None:
 
 @compiled
 def _visit(
-    rows: Rows,
-    state: State,
+    rows: VisitedRows,
+    state: DualState,
     task: int,
     model: Floats,
     damping: float,

@@ -2,26 +2,27 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints
-from colgame.common.progress import stage
-from colgame.evaluation.checkpoints import Checkpoints
+from colgame.evaluation.runner import Runner
 from colgame.federated.multitask.methods import (
     METHODS,
-    Method,
+    MultitaskStudy,
+    SharingMethod,
     fit_group,
     party_scores,
     validation_errors,
 )
-from colgame.federated.multitask.parties import Group, Parties, form_group
+from colgame.federated.multitask.parties import PartyGroup, form_group
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    """What is reported of a ``Tuned``, which leaves out all that is about single rows."""
+class FitSummary:
+    """What is reported of a ``TunedFit``, which leaves out all that is about single rows."""
 
     cost: float
     sharpness: float | None
@@ -31,7 +32,7 @@ class Fit:
 
 
 @dataclass(frozen=True, eq=False)
-class Runs:
+class MethodRuns:
     """One method's fits.
 
     Attributes:
@@ -39,8 +40,8 @@ class Runs:
         validation: Its errors out of fold, indexed [repeat, party].
     """
 
-    method: Method
-    fits: list[Fit]
+    method: SharingMethod
+    fits: list[FitSummary]
     scores: Floats
     validation: Floats
 
@@ -50,35 +51,34 @@ class Runs:
 
 
 @dataclass(frozen=True, eq=False)
-class Chosen:
+class MethodPicks:
     """How often each method was chosen, and the test errors so got, indexed [repeat, party]."""
 
     votes: dict[str, int]
     errors: Floats
 
 
-def run_methods(
-    parties: Parties, repeats: int, seed: int, landmarks: int | None, done: Checkpoints
-) -> list[Runs]:
-    names = parties.names
-    records: dict[Method, list[dict[str, Any]]] = {method: [] for method in METHODS}
-    with stage(f"Tuning {len(METHODS)} methods {repeats} times", repeats * len(METHODS)) as advance:
-        for repeat in range(repeats):
-            apart = [form_group(parties, [name], [0], repeat, seed) for name in names]
-            together = [form_group(parties, names, [0] * len(names), repeat, seed)]
-            for method in METHODS:
-                groups = apart if method.sharing == "alone" else together
-                key = f"{method.name} {repeat}"
-                records[method] += done.once(key, _records, groups, method, landmarks)
-                advance(1)
+def run_methods(study: MultitaskStudy, runner: Runner) -> list[MethodRuns]:
+    repeats, names = study.repeats, study.parties.names
+    works = {
+        f"{method.name} {repeat}": partial(_records, method, repeat)
+        for repeat in range(repeats)
+        for method in METHODS
+    }
+    found = runner.each(f"Tuning {len(METHODS)} methods {repeats} times", works)
+    _groups.cache_clear()
+    records = {
+        method: [record for n in range(repeats) for record in found[f"{method.name} {n}"]]
+        for method in METHODS
+    }
 
-    def stacked(method: Method, field: str) -> Floats:
+    def stacked(method: SharingMethod, field: str) -> Floats:
         return np.concatenate([np.array(record[field], float) for record in records[method]])
 
     return [
-        Runs(
+        MethodRuns(
             method,
-            [Fit(**record["fit"]) for record in records[method]],
+            [FitSummary(**record["fit"]) for record in records[method]],
             stacked(method, "scores").reshape(repeats, len(names), -1),
             stacked(method, "validation").reshape(repeats, len(names)),
         )
@@ -86,11 +86,22 @@ def run_methods(
     ]
 
 
-def _records(groups: list[Group], method: Method, landmarks: int | None) -> list[dict[str, Any]]:
-    fits = (fit_group(group, method, landmarks) for group in groups)
+@lru_cache(maxsize=1)
+def _groups(study: MultitaskStudy, repeat: int, *, apart: bool) -> list[PartyGroup]:
+    """Kept, since a worker's next task mostly needs the same."""
+    parties = study.parties
+    coalitions = [(name,) for name in parties.names] if apart else [parties.names]
+    return [form_group(parties, one, [0] * len(one), repeat, study.seed) for one in coalitions]
+
+
+def _records(method: SharingMethod, repeat: int, study: MultitaskStudy) -> list[dict[str, Any]]:
+    groups = _groups(study, repeat, apart=method.sharing == "alone")
+    fits = (fit_group(group, method, study.landmarks) for group in groups)
     return [
         {
-            "fit": Fit(fit.cost, fit.sharpness, fit.relationship.tolist(), fit.gap, fit.traffic),
+            "fit": FitSummary(
+                fit.cost, fit.sharpness, fit.relationship.tolist(), fit.gap, fit.traffic
+            ),
             "scores": party_scores(group, fit.predictions),
             "validation": validation_errors(group, fit),
         }
@@ -98,13 +109,13 @@ def _records(groups: list[Group], method: Method, landmarks: int | None) -> list
     ]
 
 
-def choose_alone(runs: list[Runs]) -> Chosen:
+def choose_alone(runs: list[MethodRuns]) -> MethodPicks:
     """Each party's own pick in each repeat: the model alone with the lower validation error."""
     among = [run for run in runs if run.method.sharing == "alone"]
     return _chosen(among, np.argmin([run.validation for run in among], axis=0))
 
 
-def choose_together(runs: list[Runs]) -> Chosen:
+def choose_together(runs: list[MethodRuns]) -> MethodPicks:
     """One collaboration for all parties in each repeat, by their mean validation error.
 
     Each repeat chooses for itself, since its test rows are the other repeats' validation rows.
@@ -114,6 +125,6 @@ def choose_together(runs: list[Runs]) -> Chosen:
     return _chosen(among, np.argmin(means, axis=0))
 
 
-def _chosen(runs: list[Runs], picks: Ints) -> Chosen:
+def _chosen(runs: list[MethodRuns], picks: Ints) -> MethodPicks:
     votes = Counter(runs[pick].method.name for pick in picks.flat)
-    return Chosen(dict(votes.most_common()), np.choose(picks, [run.errors for run in runs]))
+    return MethodPicks(dict(votes.most_common()), np.choose(picks, [run.errors for run in runs]))

@@ -16,8 +16,8 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
-from colgame.federated.multitask.problem import Problem, objectives, unsettled_rows
-from colgame.federated.multitask.rounds import Rows, State, own_scores, run_rounds
+from colgame.federated.multitask.problem import DualProblem, objectives, unsettled_rows
+from colgame.federated.multitask.rounds import DualState, VisitedRows, own_scores, run_rounds
 
 NUMBER_BYTES = 8
 _ROUNDS_A_CHECK = 10
@@ -56,7 +56,7 @@ class Solver:
         traffic: The bytes sent so far, in both directions.
     """
 
-    def __init__(self, problem: Problem, schedule: Schedule, generator: np.random.Generator):
+    def __init__(self, problem: DualProblem, schedule: Schedule, generator: np.random.Generator):
         self.problem, self.schedule, self._generator = problem, schedule, generator
         rows, width = problem.inputs.shape
         self.duals, self.totals = np.zeros(rows), np.zeros((problem.tasks, width))
@@ -88,7 +88,7 @@ class Solver:
     def solve_models(self, most_rounds: int) -> None:
         """Communicate, with Sigma as it is, until the gap is closed or the rounds are spent."""
         last = self.rounds + most_rounds
-        state = State(self.duals, self.duals.copy(), self.totals)
+        state = DualState(self.duals, self.duals.copy(), self.totals)
         dual, streak = self._check(), 0
         while self.gap > self.schedule.gap and self.rounds < last:
             self._communicate(state, momentum=min(streak / (streak + 3), _MOST_MOMENTUM))
@@ -110,7 +110,7 @@ class Solver:
             raise ColgameError("The multi-task solver diverged. Check for extreme values.")
         return dual
 
-    def _communicate(self, state: State, momentum: float) -> None:
+    def _communicate(self, state: DualState, momentum: float) -> None:
         problem, schedule, generator = self.problem, self.schedule, self._generator
         shape = _ROUNDS_A_CHECK, problem.tasks
         efforts = generator.uniform(schedule.slowest, 1, shape)
@@ -122,7 +122,7 @@ class Solver:
         own = np.diag(coupling)
         rho = np.max(np.abs(coupling).sum(axis=1) / own)
         data = problem.inputs, problem.targets, problem.weights, problem.hinge, problem.exact
-        rows = Rows(*data, self._norms, order, starts)
+        rows = VisitedRows(*data, self._norms, order, starts)
         changes = run_rounds(rows, state, coupling, rho * own, momentum, efforts, generator)
         self.rounds += _ROUNDS_A_CHECK
         self.traffic += NUMBER_BYTES * self._numbers_sent(int(np.count_nonzero(efforts)), changes)

@@ -15,8 +15,8 @@ from scipy.special import expit, logit
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.streams import stream
 from colgame.federated.multitask.bases import Basis
-from colgame.federated.multitask.parties import Group
-from colgame.federated.multitask.problem import Problem
+from colgame.federated.multitask.parties import PartyGroup
+from colgame.federated.multitask.problem import DualProblem
 from colgame.federated.multitask.rounds import own_scores
 from colgame.federated.multitask.solver import Schedule, Solver
 
@@ -28,7 +28,7 @@ _FINAL_ROUNDS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class SearchPoint:
     """A point of the search, with its cross-validated mean squared error, and each row's."""
 
     error: float
@@ -39,7 +39,7 @@ class Setting:
 
 
 @dataclass(frozen=True, eq=False)
-class Tuned:
+class TunedFit:
     """A method's predictions for a group's test rows: probabilities, or numbers.
 
     Attributes:
@@ -58,7 +58,7 @@ class Tuned:
     traffic: int
 
 
-def tune(group: Group, bases: Iterable[Basis], schedule: Schedule) -> Tuned:
+def tune(group: PartyGroup, bases: Iterable[Basis], schedule: Schedule) -> TunedFit:
     """Choose the basis and cost by cross-validation, then fit all training rows with them."""
     best, traffic = None, 0
     for basis in bases:
@@ -72,7 +72,7 @@ def tune(group: Group, bases: Iterable[Basis], schedule: Schedule) -> Tuned:
         _solve_at(solver, cost)
     solver.solve_models(_FINAL_ROUNDS)
     scores = own_scores(best.basis.test, group.test.owners, solver.models)
-    return Tuned(
+    return TunedFit(
         predictions=_predictions(group, scores, group.test.owners, best.slope),
         validation_error=best.error,
         validation_squares=best.squares,
@@ -84,33 +84,33 @@ def tune(group: Group, bases: Iterable[Basis], schedule: Schedule) -> Tuned:
     )
 
 
-def as_one_party(group: Group) -> Group:
+def as_one_party(group: PartyGroup) -> PartyGroup:
     train, test = (replace(part, owners=0 * part.owners) for part in (group.train, group.test))
     return replace(group, train=train, test=test, size=1)
 
 
-def _cross_validate(group: Group, basis: Basis, schedule: Schedule) -> tuple[Setting, int]:
+def _cross_validate(group: PartyGroup, basis: Basis, schedule: Schedule) -> tuple[SearchPoint, int]:
     """Raise the cost until the error stops falling. Returns the best point and the bytes sent."""
     train = group.train
     folds = np.empty(len(train.labels), dtype=int)
     folds[np.lexsort((train.labels, train.owners))] = np.arange(len(folds)) % FOLDS
     solvers = [_solver(group, basis, folds != fold, schedule) for fold in range(FOLDS)]
-    best, misses = Setting(math.inf, np.empty(0), basis, COSTS[0], 1.0), 0
+    best, misses = SearchPoint(math.inf, np.empty(0), basis, COSTS[0], 1.0), 0
     for cost in COSTS:
         for solver in solvers:
             _solve_at(solver, cost)
         scores = np.choose(folds, [solver.scores for solver in solvers])
         slope = _best_slope(group, scores) if group.classes else 1.0
-        squares = np.square(_predictions(group, scores, train.owners, slope) - train.labels)
+        squares = group.metric.loss(train.labels, _predictions(group, scores, train.owners, slope))
         error = float(np.average(squares, weights=_equal_shares(train.owners)))
         if error < best.error:
-            best, misses = Setting(error, squares, basis, cost, slope), 0
+            best, misses = SearchPoint(error, squares, basis, cost, slope), 0
         elif cost >= 1 and (misses := misses + 1) == _PATIENCE:  # below 1 it can be flat
             break
     return best, sum(solver.traffic for solver in solvers)
 
 
-def _solver(group: Group, basis: Basis, used: Mask, schedule: Schedule) -> Solver:
+def _solver(group: PartyGroup, basis: Basis, used: Mask, schedule: Schedule) -> Solver:
     labels, owners = group.train.labels, group.train.owners
     weights = np.zeros(len(labels))
     if group.classes:
@@ -119,7 +119,7 @@ def _solver(group: Group, basis: Basis, used: Mask, schedule: Schedule) -> Solve
     else:
         targets = (labels - labels.mean()) / (labels.std() or 1.0)
         weights[used] = _equal_shares(owners[used])
-    problem = Problem(
+    problem = DualProblem(
         basis.train, targets, owners, weights, group.size, group.classes, basis.raw_width
     )
     return Solver(problem, schedule, stream(group.seed, "visits"))
@@ -134,19 +134,19 @@ def _equal_shares(kinds: Ints) -> Floats:
     return 1 / np.bincount(kinds)[kinds]
 
 
-def _predictions(group: Group, scores: Floats, owners: Ints, slope: float) -> Floats:
+def _predictions(group: PartyGroup, scores: Floats, owners: Ints, slope: float) -> Floats:
     train = group.train
     if not group.classes:
         return train.labels.mean() + train.labels.std() * scores
     return expit(slope * scores + _log_odds(group)[owners])
 
 
-def _log_odds(group: Group) -> Floats:
+def _log_odds(group: PartyGroup) -> Floats:
     owners = group.train.owners
     return logit((np.bincount(owners, group.train.labels) + 0.5) / (np.bincount(owners) + 1))
 
 
-def _best_slope(group: Group, scores: Floats) -> float:
+def _best_slope(group: PartyGroup, scores: Floats) -> float:
     """Platt's scaling, whose softened labels keep a lucky separation from giving certainty."""
     labels, owners = group.train.labels, group.train.owners
     positives, negatives = labels.sum(), len(labels) - labels.sum()

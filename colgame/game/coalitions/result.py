@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 
 from colgame.common.display import Result
 from colgame.common.files import PathLike
+from colgame.common.findings import Finding, warnings_in
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.coalitions import CoalitionErrors
@@ -14,6 +15,7 @@ from colgame.curves.coalitions import CoalitionErrors
 Names = tuple[str, ...]
 Verdict = Literal["all", "groups", "alone", "unstable"]
 
+_ONE_REPEAT = Finding("one-repeat", "one repeat cannot tell any of this from noise.", "warning")
 _INTERVAL_KEYS = {
     "gains": "gain_intervals",
     "utilities": "utility_intervals",
@@ -171,6 +173,10 @@ class Coalitions(Result):
     privacy_game: PrivacyGame | None = field(repr=False)
     _measured: CoalitionErrors = field(repr=False)
 
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return (_ONE_REPEAT,) * (self._measured.repeats == 1) + self._measured.findings
+
     def save(self, path: PathLike) -> Path:
         """Write the measurement, which ``coalitions(path)`` solves for any weights."""
         return self._measured.save(path)
@@ -185,6 +191,7 @@ class Coalitions(Result):
             "metric": measured.metric,
             "repeats": measured.repeats,
             "notes": measured.provenance.get("notes", []),
+            "warnings": warnings_in(self.findings),
         }
 
     def _records(self) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from sklearn import metrics
 
 from colgame import ColgameError
 from colgame.common.streams import stream
-from colgame.data.features import RARE, encode_features, encoding_notes
+from colgame.data.features import RARE, encode_features, encoding_findings
 from colgame.data.read_table import read_table
 from colgame.data.target import read_target
 from colgame.evaluation.metrics import LOG_LOSS, RMSE, auc
@@ -48,7 +48,7 @@ def test_whole_numbers_that_name_things_are_categories():
     table = read_table(pl.DataFrame({**columns, "member": rows % 400, "row": rows}))
     features = encode_features(table, table.frame.columns, rows)
     assert features.numeric == ("age",)
-    assert encoding_notes(table, features) == [
+    assert list(map(str, encoding_findings(table, features))) == [
         "Numbers read as categories: shop_id, floor, member.",
         "Of no use, as no value recurs: row.",
     ]

@@ -8,7 +8,6 @@ from scipy.special import entr, expit
 import colgame
 from colgame.common.streams import stream
 from colgame.data.read_table import read_table
-from colgame.federated.interactions.measure import split_rows
 from colgame.federated.interactions.result import (
     ABLATIONS,
     ALONE,
@@ -16,6 +15,7 @@ from colgame.federated.interactions.result import (
     LINEAR_ALONE,
     RIVALS,
 )
+from colgame.federated.interactions.study import split_rows
 from colgame.report.interactions import figure
 from experiments.interactions_planted import PLANTED, planted_table
 
@@ -69,12 +69,12 @@ def test_a_gain_that_needs_both_parties_is_put_down_to_cross_party_pairs():
 @needs_torch
 @pytest.mark.slow
 def test_the_simple_models_alone_see_nothing_of_the_partner():
-    from colgame.federated.interactions.repeat import Repeat, score_model
+    from colgame.federated.interactions.repeat import TableSplit, score_model
 
     frame = partnership_table(200)
     labels = (frame["theirs"] == 0).to_numpy().astype(float)
     rows = split_rows(labels, 0, 1, seed=0)
-    repeat = Repeat(read_table(frame), labels, ("mine", "theirs"), ("theirs",), *rows, 0, 0)
+    repeat = TableSplit(read_table(frame), labels, ("mine", "theirs"), ("theirs",), *rows, 0, 0)
     assert score_model(repeat, "LR", 1.0).auc == 1
     assert score_model(repeat, LINEAR_ALONE, 1.0).auc < 0.75
     entropy = entr([labels.mean(), 1 - labels.mean()]).sum()
@@ -88,17 +88,19 @@ def test_the_simple_models_alone_see_nothing_of_the_partner():
     [(0.8, 0.75, BASE_RATE), (0.6, 0.5, LINEAR_ALONE), (0.5, 0.6, None)],
 )
 def test_the_warning_names_the_best_simple_model(table, monkeypatch, alone, linear, flagged):
-    from colgame.federated.interactions.repeat import Score
+    from colgame.federated.interactions.repeat import HeldOutScore
 
     losses = {ALONE: alone, LINEAR_ALONE: linear, BASE_RATE: 0.7}
     monkeypatch.setattr(
-        "colgame.federated.interactions.repeat.score_model",
-        lambda _, name, penalty: Score(0.5, losses.get(name, 0.4), 1, 0.0),
+        "colgame.federated.interactions.measure.score_model",
+        lambda _, name, penalty: HeldOutScore(0.5, losses.get(name, 0.4), 1, 0.0),
     )
-    result = colgame.interactions(table, partner_columns="theirs", models=(), repeats=1)
+    result = colgame.interactions(table, partner_columns="theirs", models=(), repeats=1, jobs=1)
     simpler = result.partnership.simpler_alone
     assert (simpler and simpler.name) == flagged
     assert ("flatter" in str(result)) == bool(flagged)
+    codes = [one["code"] for one in result.to_dict()["warnings"]]
+    assert codes == ["weak-baseline"] * bool(flagged)
     if flagged:
         assert simpler.gain.mean == pytest.approx(1 - 0.4 / losses[flagged])
 

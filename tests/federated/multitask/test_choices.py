@@ -8,14 +8,14 @@ from colgame.common.streams import stream
 from colgame.federated.multitask.measure import _gain
 from colgame.federated.multitask.methods import METHODS, fit_group, validation_errors
 from colgame.federated.multitask.parties import form_group, read_parties
-from colgame.federated.multitask.runs import Runs, choose_alone, choose_together
+from colgame.federated.multitask.runs import MethodRuns, choose_alone, choose_together
 from experiments.multitask_planted import planted_table
 
 
 def runs_with(validation):
     """Two repeats of two parties, where a method's test error is its position."""
     return [
-        Runs(method, [], np.full((2, 2, 3), float(position)), errors)
+        MethodRuns(method, [], np.full((2, 2, 3), float(position)), errors)
         for position, (method, errors) in enumerate(zip(METHODS, validation, strict=True))
     ]
 
@@ -68,16 +68,16 @@ def test_no_gain_reaches_above_everything():
     assert (gain.mean, gain.low, gain.high) == (uncut.mean, uncut.low, 1)
 
 
-@pytest.mark.parametrize(("values", "said"), [(2, "is taken to be '1'"), (3, "scored by RMSE")])
-def test_the_notes_say_how_the_label_was_read(values, said):
+@pytest.mark.parametrize(("values", "code"), [(2, "positive-class"), (3, "label-as-numbers")])
+def test_the_findings_say_how_the_label_was_read(values, code):
     table = planted_table(parties=2, rows=16).with_columns(label=pl.int_range(pl.len()) % values)
-    assert said in " ".join(read_parties(table, party_column="party").notes)
-    assert "--positive" not in " ".join(read_parties(table, party_column="party", positive=1).notes)
+    assert [one.code for one in read_parties(table, party_column="party").findings] == [code]
+    assert not read_parties(table, party_column="party", positive=1).findings
 
 
 def test_small_parties_are_named_up_to_ten():
     owners = pl.Series(["a", "b"] * 10 + [f"tiny{number}" for number in range(12)])
     table = planted_table(parties=2, rows=16).with_columns(party=owners)
-    notes = " ".join(read_parties(table, party_column="party").notes)
+    notes = " ".join(map(str, read_parties(table, party_column="party").findings))
     assert "rows: 'tiny0', 'tiny1'," in notes
     assert "'tiny9' and 2 more." in notes

@@ -9,7 +9,7 @@ from sklearn.svm import LinearSVC
 
 from colgame.common.streams import stream
 from colgame.federated.multitask.landmarks import federated_centroids, nystrom_map
-from colgame.federated.multitask.problem import Problem, objectives
+from colgame.federated.multitask.problem import DualProblem, objectives
 from colgame.federated.multitask.solver import Schedule, Solver
 from experiments.multitask_planted import FORMS, costs
 
@@ -25,7 +25,7 @@ def linear_problem(hinge, tasks=4, rows=30):
     inputs = generator.normal(size=(len(owners), 5))
     signal = inputs @ [1, -1, 0.5, 0, 0] * (-1) ** owners + 0.5 * generator.normal(size=len(owners))
     targets = np.sign(signal) if hinge else signal
-    return Problem(inputs, targets, owners, np.full(len(owners), 1 / rows), tasks, hinge)
+    return DualProblem(inputs, targets, owners, np.full(len(owners), 1 / rows), tasks, hinge)
 
 
 def solved(problem, schedule=TIGHT):

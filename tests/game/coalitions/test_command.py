@@ -1,6 +1,8 @@
 """``colgame coalitions`` and its Python call, on real training."""
 
 import json
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import polars as pl
 import pytest
 
 import colgame
+from colgame.common.findings import Finding, stored_findings
 from colgame.curves.coalitions import LEAVE, needed_profiles
 from colgame.report.canvas import picture_bytes
 from colgame.report.coalitions import figure
@@ -100,6 +103,23 @@ def test_the_cost_is_shown_before_the_training(cli, ratings_file, monkeypatch):
 def test_batches_leave_out_the_large_parties_where_they_can():
     cells = measuring.in_batches(needed_profiles(4, 0.0, ()), np.array([1, 8, 2, 4]))
     assert [cell[1] == LEAVE for cell in cells] == [True] * 4 + [False] * 7
+
+
+def test_findings_are_shown_and_listed_by_their_codes():
+    findings = [Finding("item-overlap", "Much is shared."), Finding("odd", "look.", "warning")]
+    measured = measured_with(lambda _: np.full((1, 5), 0.01), 5, repeats=1)
+    result = solved(replace(measured, provenance=stored_findings(findings)))
+    assert [one["code"] for one in result.to_dict()["warnings"]] == ["one-repeat", "odd"]
+    assert result.to_dict()["notes"] == ["Much is shared.", "Warning: look."]
+    assert "Warning: look." in shown(result)
+    assert "Much is shared." not in shown(result)
+    assert "--json says how far" in shown(result)
+
+
+@pytest.mark.slow
+def test_a_saved_result_loads_no_compiler():
+    code = "import sys, colgame; str(colgame.coalitions(sys.argv[1])); exit('numba' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code, SAMPLE], check=True)
 
 
 def test_the_sample_opens(cli):

@@ -6,7 +6,7 @@ from enum import IntEnum
 from colgame.common.arrays import Ints, Mask
 
 
-class Method(IntEnum):
+class PairMethod(IntEnum):
     """How a pair of fields enters the network, cheapest first."""
 
     IGNORE = 0
@@ -15,7 +15,7 @@ class Method(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class Architecture:
     """The logit is the sum of the parts that are switched on.
 
     Attributes:
@@ -24,7 +24,7 @@ class Design:
         machine: The factorisation machine's sum of inner products of embeddings.
         deep: A perceptron on the embeddings and the pair vectors.
         products: That perceptron also reads each pair's inner product.
-        methods: The ``Method`` that makes each pair's vector.
+        methods: The ``PairMethod`` that makes each pair's vector.
         allowed: In a search, in place of ``methods``: the candidates, indexed [method, pair].
         sides: Marks one party's fields. Each party then has its own perceptron, and the two
             meet only in the sum, so no field of one can interact with a field of the other.
@@ -43,10 +43,10 @@ class Design:
 
 
 BASELINES = {
-    "LR": Design(linear=True),
-    "Poly2": Design(linear=True, crosses=True),
-    "FM": Design(linear=True, machine=True),
-    "FNN": Design(deep=True),
-    "IPNN": Design(deep=True, products=True),
-    "DeepFM": Design(linear=True, machine=True, deep=True),
+    "LR": Architecture(linear=True),
+    "Poly2": Architecture(linear=True, crosses=True),
+    "FM": Architecture(linear=True, machine=True),
+    "FNN": Architecture(deep=True),
+    "IPNN": Architecture(deep=True, products=True),
+    "DeepFM": Architecture(linear=True, machine=True, deep=True),
 }

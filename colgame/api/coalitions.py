@@ -2,74 +2,107 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, TypedDict, Unpack
 
+from colgame.api.keywords import typed_options
+from colgame.api.options import (
+    LearnerOptions,
+    PartyOptions,
+    ReaderOptions,
+    RepeatOptions,
+    WorkerOptions,
+)
+from colgame.api.tables import FederationOptions, TargetOptions
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, check_output
-from colgame.common.options import Numbers, number_list
+from colgame.common.options import Numbers, number_list, pick
 from colgame.curves.coalitions import CoalitionErrors
 from colgame.curves.coalitions_file import file_in, is_stored, load_coalition_errors
 from colgame.curves.guarantee import Guarantee, level_of
 from colgame.game.coalitions.analysis import analyse
 from colgame.game.coalitions.result import Coalitions
 from colgame.game.coalitions.stakes import allows, read_stakes
+from colgame.game.options import WeightOptions
 from colgame.game.terms import Terms
 
 
+class SharingOptions(TypedDict, total=False):
+    mechanism: Annotated[
+        object, 'As in ``measure``; "suppression", or "bounded-dp" for an epsilon.'
+    ]
+    protocol: Annotated[str, '"joint" or "exchange"; "joint".']
+    levels: Annotated[Numbers | None, "Add the privacy game, in which each picks one of these."]
+    epsilons: Annotated[Numbers | None, "Those levels as epsilons."]
+
+
+class CoalitionOptions(
+    WeightOptions,
+    SharingOptions,
+    PartyOptions,
+    LearnerOptions,
+    RepeatOptions,
+    WorkerOptions,
+    ReaderOptions,
+    TargetOptions,
+    FederationOptions,
+    total=False,
+):
+    pass
+
+
+@typed_options
 def coalitions(
     *sources: Any,
     out: PathLike | None = None,
     level: float | None = None,
     epsilon: float | None = None,
-    privacy_weight: Numbers | None = None,
-    accuracy_weight: Numbers | None = None,
-    fixed_cost: Numbers | None = None,
-    rivalry: Numbers | None = None,
-    max_epsilon: float | None = None,
-    **options: Any,
+    **options: Unpack[CoalitionOptions],
 ) -> Coalitions:
     """Measure every coalition, and find the stable groups, fair shares and payments.
 
-    Weights and costs are those of ``solve``, with one value for all parties or one for each.
+    Weights and costs take one value for all parties, or one for each. With ``learner`` "mocha",
+    "kapuccino" or "multitask", the source is one table of features, as in ``multitask``.
 
     Args:
         sources: One data set for each party, or one with ``split`` or ``party_column``: whatever
             ``read_ratings`` takes. Or an earlier result or its file, which is not trained again.
         out: A .json file or a folder to save the measurement in.
-        level: The privacy level at which all members share, 0 by default; or give ``epsilon``.
-        options: What to measure, as in ``measure``: ``mechanism``, ``protocol``, ``split``,
-            ``by``, ``holdout``, and the options of the learner, the run and ``read_ratings``.
-            ``levels`` or ``epsilons`` add the privacy game, in which each party picks its own.
-            With ``learner`` "mocha", "kapuccino" or "multitask", the source is one table, and
-            ``party_column``, ``label``, ``positive``, ``ignore``, ``parties``, ``train_rows`` and
-            ``landmarks`` are those of ``multitask``.
+        level: The privacy level at which all members share, 0 by default.
+        epsilon: That level as an epsilon.
+
+    >>> import numpy as np
+    >>> x = np.random.default_rng(0).normal(size=(2, 60))
+    >>> table = {"site": ["a", "b", "c"] * 20, "x": x[0], "label": x.sum(axis=0)}
+    >>> result = coalitions(table, learner="mocha", party_column="site", repeats=2, cache=False)
+    >>> result.parties, len(result.coalitions)
+    (('a', 'b', 'c'), 7)
+    >>> coalitions(result, privacy_weight=100).verdict  # no new training
+    'alone'
     """
-    terms: dict[str, Any] = {
-        "privacy_weight": privacy_weight,
-        "accuracy_weight": accuracy_weight,
-        "fixed_cost": fixed_cost,
-        "rivalry": rivalry,
-        "max_epsilon": max_epsilon,
-    }
-    asked = _asked_level(level, epsilon)
+    asked, weights = _asked_level(level, epsilon), pick(options, WeightOptions)
     paths = tuple(one for one in sources if isinstance(one, str | os.PathLike))
     if out is not None:
         check_output(file_in(out), inputs=(*paths, *map(file_in, paths)))
 
     def checked(parties: Sequence[str], guarantee: Guarantee) -> tuple[Terms, ...]:
-        stakes = read_stakes(parties, **terms)
+        stakes = read_stakes(parties, **weights)
         if not allows(stakes, guarantee):
             raise _too_weak(guarantee, stakes[0].max_epsilon)
         return stakes
 
-    measured = _earlier(sources, options)
+    measured = _earlier(sources)
     if measured is None:
-        from colgame.simulation.coalitions.inputs import prepare  # loads the kernel
+        from colgame.api.coalition_jobs import prepare  # loads Numba
 
-        job = prepare(sources, asked or 0.0, has_epsilon=epsilon is not None, **options)
+        job = prepare(sources, asked or 0.0, options, has_epsilon=epsilon is not None)
         checked(job.parties, job.guarantee)
         measured = job.measure()
+    elif flag := first_flag(options, other_than=[WeightOptions]):
+        raise ColgameError(
+            f"{flag} does not apply to a saved result, which is not trained again. Leave it out, "
+            "or give the data instead."
+        )
     elif epsilon is not None and asked and measured.mechanism == "suppression":
         raise ColgameError(
             "--epsilon: the result is for suppression, which has none. Give --level."
@@ -79,6 +112,12 @@ def coalitions(
     if out is not None:
         measured.save(file_in(out))
     return analyse(measured, stakes, chosen)
+
+
+def first_flag(given: Iterable[str], *, other_than: Iterable[type]) -> str | None:
+    """The flag of the first option that is in none of these groups."""
+    names = sorted(set(given).difference(*(group.__annotations__ for group in other_than)))
+    return f"--{names[0].replace('_', '-')}" if names else None
 
 
 def _asked_level(level: float | None, epsilon: float | None) -> float | None:
@@ -99,21 +138,14 @@ def _asked_level(level: float | None, epsilon: float | None) -> float | None:
     raise ColgameError(f"{option}: {number:g} is out of range. Give a number {allowed}.")
 
 
-def _earlier(sources: Sequence[Any], options: Mapping[str, Any]) -> CoalitionErrors | None:
+def _earlier(sources: Sequence[Any]) -> CoalitionErrors | None:
     """The measurement that ``sources`` is, if it is one."""
     source = sources[0] if len(sources) == 1 else None
     if isinstance(source, Coalitions):
-        measured = source._measured
-    elif isinstance(source, str | os.PathLike) and is_stored(source):
-        measured = load_coalition_errors(source)
-    else:
-        return None
-    for name in (name for name, value in options.items() if value is not None):
-        raise ColgameError(
-            f"--{name.replace('_', '-')} does not apply to a saved result, which is not trained "
-            "again. Leave it out, or give the data instead."
-        )
-    return measured
+        return source._measured
+    if isinstance(source, str | os.PathLike) and is_stored(source):
+        return load_coalition_errors(source)
+    return None
 
 
 def _measured_level(measured: CoalitionErrors, asked: float | None) -> float:

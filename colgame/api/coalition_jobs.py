@@ -1,0 +1,110 @@
+"""From the options of ``coalitions`` to work that is checked and ready to start."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from colgame.api.coalitions import CoalitionOptions, SharingOptions, first_flag
+from colgame.api.options import (
+    LearnerOptions,
+    PartyOptions,
+    ReaderOptions,
+    RepeatOptions,
+    WorkerOptions,
+)
+from colgame.api.tables import MultitaskOptions, multitask_study
+from colgame.common.errors import ColgameError
+from colgame.common.options import pick
+from colgame.curves.coalitions import CoalitionErrors
+from colgame.curves.guarantee import Guarantee
+from colgame.data.parties import form_parties
+from colgame.game.options import WeightOptions
+from colgame.privacy.levels import as_grid, asked_levels
+from colgame.simulation.coalitions.ratings import Sharing, measure_coalitions
+from colgame.simulation.coalitions.tables import TABLE_LEARNERS, measure_table_coalitions
+from colgame.simulation.designs import Design, design_of
+from colgame.simulation.inputs import listed, read_all
+from colgame.simulation.mechanisms import choose_mechanism
+from colgame.simulation.simulator import read_run
+
+_FOR_ANY_DATA = (WeightOptions, SharingOptions, RepeatOptions, WorkerOptions)
+
+
+@dataclass(frozen=True)
+class CoalitionJob:
+    """``guarantee`` is that of the level at which coalitions are compared."""
+
+    parties: tuple[str, ...]
+    guarantee: Guarantee
+    measure: Callable[[], CoalitionErrors]
+
+
+def prepare(
+    sources: Sequence[Any], level: float, options: CoalitionOptions, *, has_epsilon: bool
+) -> CoalitionJob:
+    has_epsilon |= "epsilons" in options
+    mechanism = options.get("mechanism", "bounded-dp" if has_epsilon else "suppression")
+    if mechanism == "suppression" and has_epsilon:
+        raise ColgameError(
+            "Suppression has no epsilon. Give --level or --levels, the share withheld."
+        )
+    design = design_of(choose_mechanism(mechanism), options.get("protocol", "joint"), (level,))
+    levels = asked_levels(options.get("levels"), options.get("epsilons")) or ()
+    sharing = Sharing(design.mechanism, design.protocol, level, levels)
+    learner = options.get("learner")
+    if isinstance(learner, str) and learner in TABLE_LEARNERS:
+        return _table_job(listed(sources), sharing, learner, options)
+    return _ratings_job(listed(sources), sharing, options)
+
+
+def _ratings_job(
+    sources: Sequence[Any], sharing: Sharing, options: CoalitionOptions
+) -> CoalitionJob:
+    groups = *_FOR_ANY_DATA, PartyOptions, LearnerOptions, ReaderOptions
+    if flag := first_flag(options, other_than=groups):
+        raise ColgameError(
+            f"{flag} is for a table of features, not for ratings. Leave it out, or give "
+            f"--learner {'|'.join(TABLE_LEARNERS)}."
+        )
+    if len(sources) > 1 and "party_column" in options:
+        raise ColgameError("--party-column is for one file that holds all parties. Leave it out.")
+    run = read_run(
+        **pick(options, LearnerOptions),
+        **pick(options, RepeatOptions),
+        **pick(options, WorkerOptions),
+    )
+    design = Design(sharing.mechanism, sharing.protocol, as_grid((sharing.level, *sharing.levels)))
+    design.check(by=options.get("by", "users"), learner=run.learner)
+    data = read_all(sources, pick(options, ReaderOptions))
+    if len(data) == 1 and data[0].parties is None and "split" not in options:
+        raise ColgameError(
+            f"{data[0].name}: who are the parties? Give a file for each, name their column with "
+            "--party-column, or deal the file out with a --split such as 1:2:4:8."
+        )
+    parties = form_parties(data, **pick(options, PartyOptions))
+    measure = partial(measure_coalitions, parties, sharing, run)
+    return CoalitionJob(parties.names, sharing.guarantee(sharing.level, parties.scale), measure)
+
+
+def _table_job(
+    sources: Sequence[Any], sharing: Sharing, learner: str, options: CoalitionOptions
+) -> CoalitionJob:
+    others = options.keys() - {"learner", "party_column"}
+    if flag := first_flag(others, other_than=(*_FOR_ANY_DATA, MultitaskOptions)):
+        raise ColgameError(f"{flag} does not apply to --learner {learner}. Leave it out.")
+    if (sharing.mechanism.name, sharing.protocol) != ("suppression", "joint"):
+        raise ColgameError(
+            f"--learner {learner} trains jointly under suppression, not by {sharing.protocol} "
+            f"under {sharing.mechanism.name}. Give --level or --levels, and no mechanism, "
+            "protocol or epsilon."
+        )
+    if len(sources) != 1 or "party_column" not in options:
+        raise ColgameError(
+            f"--learner {learner} takes one table with all parties' rows. Give that, and name "
+            "the column that says whose row it is with --party-column."
+        )
+    column = str(options["party_column"])
+    study = multitask_study(sources[0], column, pick(options, MultitaskOptions))
+    measure = partial(measure_table_coalitions, study, learner, sharing.level, sharing.levels)
+    return CoalitionJob(study.parties.names, Guarantee(), measure)
