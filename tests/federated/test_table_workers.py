@@ -33,13 +33,18 @@ def expected():
 
 @pytest.mark.parametrize("command", sorted(COMMANDS.keys() - {"coalitions"}))
 def test_a_second_process_gives_the_same_result(command, expected, monkeypatch):
-    # This process takes only what nobody else would: a stage's last task, or its only one.
-    first, submitted, sent = executors._first, executors._submitted, []
+    take, takers = executors._Backlog.take, set()
+
+    def leave_all_but_the_last_to_others(backlog, process):
+        if not process and sum(map(len, list(backlog.waiting.values()))) > 1:
+            return None
+        takers.add(process)
+        return take(backlog, process)
+
     monkeypatch.setattr(executors, "PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(executors, "_first", lambda left: first(left) if len(left) < 2 else None)
-    monkeypatch.setattr(executors, "_submitted", lambda *job: sent.append(job) or submitted(*job))
+    monkeypatch.setattr(executors._Backlog, "take", leave_all_but_the_last_to_others)
     assert run(command, jobs=2) == expected[command]
-    assert sent
+    assert 1 in takers
 
 
 def test_a_cluster_gives_the_same_results(expected):
