@@ -11,15 +11,15 @@ from colgame.common.version import VERSION
 
 if TYPE_CHECKING:
     from colgame.api.coalitions import coalitions
+    from colgame.api.inspect import inspect
     from colgame.api.interactions import interactions
     from colgame.api.load_curves import load_curves
     from colgame.api.measure import measure
     from colgame.api.multitask import multitask
     from colgame.api.plan import plan
+    from colgame.api.read_ratings import read_ratings
     from colgame.api.solve import solve
     from colgame.curves.result import Curves
-    from colgame.data.inspection import inspect
-    from colgame.data.read_ratings import read_ratings
     from colgame.game.nash import nash
     from colgame.game.solution import Solution
     from colgame.planning.compare.compare import compare
@@ -35,7 +35,7 @@ _HOMES = {
     "Solution": "game.solution",
     "coalitions": "api.coalitions",
     "compare": "planning.compare.compare",
-    "inspect": "data.inspection",
+    "inspect": "api.inspect",
     "interactions": "api.interactions",
     "load_curves": "api.load_curves",
     "measure": "api.measure",
@@ -43,7 +43,7 @@ _HOMES = {
     "nash": "game.nash",
     "plan": "api.plan",
     "plot": "report.plot",
-    "read_ratings": "data.read_ratings",
+    "read_ratings": "api.read_ratings",
     "solve": "api.solve",
     "vertical": "planning.vertical",
 }

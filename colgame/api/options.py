@@ -3,26 +3,7 @@
 from typing import Annotated, TypedDict
 
 from colgame.common.options import Numbers
-
-Column = str | int | None
-
-
-class ReaderOptions(TypedDict, total=False):
-    scale: Annotated[Numbers | None, 'The lowest and highest rating, as "1:5"; as in the data.']
-    user_column: Annotated[Column, "A column's name, or its number counted from 1; detected."]
-    item_column: Annotated[Column, "Likewise."]
-    rating_column: Annotated[Column, "Likewise."]
-    time_column: Annotated[Column, "Likewise."]
-    party_column: Annotated[Column, "The column that says which party holds a row; none."]
-    header: Annotated[bool | None, "Whether the first row holds column names; detected."]
-    layout: Annotated[
-        str | None, '"long" has a row for each rating, "wide" a column for each item; detected.'
-    ]
-    zeros: Annotated[
-        str | None,
-        'Whether a 0 is a "rating" or means "unrated"; a rating, except in a wide sheet with no '
-        "empty cell and no negative one.",
-    ]
+from colgame.data.options import ReaderOptions as ReaderOptions
 
 
 class PartyOptions(TypedDict, total=False):

@@ -16,7 +16,7 @@ from colgame.cli.reader_options import reader_options
 @json_option
 def command(file: str, as_json: bool, **options: Any) -> None:
     """Show what the reader understood of FILE: its format, columns, counts and assumptions."""
-    from colgame.data.inspection import inspect
+    from colgame.api.inspect import inspect
 
     with progress_on_stderr():
         result = inspect(file, **given(options))

@@ -9,6 +9,9 @@ header_option = click.option(
     default=None,
     help="Whether the first row holds column names.  [default: detected]",
 )
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="That of a text file, such as cp1250.  [default: detected]"
+)
 
 reader_options = bundle(
     click.option("--scale", metavar="LOW:HIGH", help="Rating scale.  [default: as in the data]"),
@@ -17,6 +20,7 @@ reader_options = bundle(
     click.option("--rating-column", metavar="NAME", help="Column of ratings."),
     click.option("--time-column", metavar="NAME", help="Column of times."),
     header_option,
+    encoding_option,
     click.option(
         "--layout",
         metavar="long|wide",

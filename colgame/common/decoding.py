@@ -2,78 +2,95 @@
 
 import codecs
 import io
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
+from colgame.common import progress
 from colgame.common.errors import ColgameError
+from colgame.common.files import PathLike, read_small_file
 
-_HEAD = 2**16
-_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _OTHER_SCRIPTS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5"]
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_HEAD = 2**16
+_FIRST_CELLS = 512  # bytes, among which UTF-16 has a zero in some separator or line end
+_WHOLE_CHARACTERS = re.compile(rb"(?s)(?:....)*...[\0-/]")  # a cut that is clean in all of them
+_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
+_LATIN = {0xDC00 + n: bytes([n]).decode("cp1252", "ignore") or chr(n) for n in range(128, 256)}
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 
 
-def decode(chunks: Iterable[bytes], place: str, note: Callable[[str], None]) -> Iterator[str]:
-    """The text of each chunk. A byte that is not UTF-8 is read as Latin-1, wherever it stands."""
+def read_text(path: PathLike, *, limit: int, encoding: str | None = None) -> str:
+    """The text of a file that is read whole."""
+    return "".join(decode([read_small_file(path, limit=limit)], str(path), progress.note, encoding))
+
+
+def decode(
+    chunks: Iterable[bytes], place: str, note: Callable[[str], None], encoding: str | None = None
+) -> Iterator[str]:
+    """The text of each chunk. Unless ``encoding`` is given, a stray byte in UTF-8 is Latin-1."""
     rest = iter(chunks)
     first = next(rest, b"")
-    encoding = _encoding_of(first[:_HEAD])
-    if not encoding.startswith("utf"):
-        note(f"The text is not UTF-8, and was read as {encoding}. If names look wrong, use UTF-8.")
-    errors = "surrogateescape" if encoding == "utf-8" else "strict"
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), True)
+    name = _guess(first) if encoding is None else _known(encoding)
+    if encoding is None and name in _OTHER_SCRIPTS:
+        note(f"The text is not UTF-8, and was read as {name}. If names look wrong, use UTF-8.")
+    errors = "surrogateescape" if encoding is None and name == "utf_8" else "strict"
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(name)(errors), True)
     for chunk in chain([first], rest, [b""]):
         try:
             text = decoder.decode(chunk, final=not chunk)
-        except UnicodeError:
+        except UnicodeError as error:
             raise ColgameError(
-                f"{place}: starts as {encoding} text but is damaged. Save it again as UTF-8."
+                f"{place}: cannot be read as {name} text ({getattr(error, 'reason', error)}). "
+                "Name its encoding with --encoding, or save it again as UTF-8."
             ) from None
-        if chunk is first:
-            _refuse_binary(text[:_HEAD], place)
+        if chunk is first and len(_CONTROL.findall(head := text[:_HEAD])) > 0.05 * len(head):
+            raise ColgameError(
+                f"{place}: binary data of an unknown kind. Export it as CSV or, if it is text, "
+                "name its encoding with --encoding."
+            )
         if not text.isascii():
-            text, strays = _STRAY_BYTE.subn(_as_latin, text.replace("\ufeff", ""))
+            text = text.replace("\ufeff", "")
+            text, strays = _STRAY_BYTES.subn(lambda run: run[0].translate(_LATIN), text)
             if strays:
                 note("Bytes that are not UTF-8 were read as Latin-1 (Windows-1252).")
         yield text
 
 
-def _encoding_of(head: bytes) -> str:
-    for marks, encoding in _MARKS:
-        if head.startswith(marks):
-            return encoding
-    for high_bytes, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
-        if len(head) / 4 < high_bytes.count(0) > 0.9 * head.count(0):
-            return encoding
-    return _other_script(head) or "utf-8"
-
-
-def _other_script(head: bytes) -> str | None:
-    """Western accents stand alone among ASCII letters; other scripts fill whole words."""
-    if not _STRAY_BYTE.search(codecs.utf_8_decode(head, "surrogateescape", False)[0]):
-        return None
-    words = re.findall(rb"[\x80-\xff]{2,}", head)
-    if 2 * sum(map(len, words)) <= len(re.findall(rb"[\x80-\xff]", head)):
-        return None
-    if not any(_STRAY_BYTE.search(word.decode("utf-8", "surrogateescape")) for word in words):
-        return None
+def _guess(start: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    lines = b"\n".join(line for line in head.splitlines()[:-1] if not line.isascii())
-    guess = from_bytes(lines, cp_isolation=_OTHER_SCRIPTS).best()
-    return guess.encoding if guess else None
+    cut = len(start) > _HEAD and _WHOLE_CHARACTERS.match(start, 0, _HEAD)
+    head = cut[0] if cut else start[:_HEAD]
+    is_wide = b"\0" in head[:_FIRST_CELLS]
+    guess = from_bytes(
+        head if is_wide else _foreign(head),
+        cp_isolation=_UNICODE if is_wide else _OTHER_SCRIPTS,
+        threshold=math.inf if is_wide else 0.2,  # by the default, a table can be too unlike prose
+    ).best()
+    return guess.encoding if guess else "utf_8"
 
 
-def _as_latin(stray: re.Match[str]) -> str:
-    byte = ord(stray[0]) - 0xDC00
-    return bytes([byte]).decode("cp1252", "ignore") or chr(byte)
+def _foreign(head: bytes) -> bytes:
+    """The whole lines that are not ASCII; none unless bytes that are not UTF-8 fill words.
+
+    Western accents stand alone, and the detector takes a few of them for Cyrillic or Chinese.
+    """
+    runs = re.findall(rb"[\x80-\xff]+", head)
+    words = [run for run in runs if len(run) > 1]
+    text = b" ".join(words).decode("utf-8", "surrogateescape")
+    if sum(map(len, words)) <= len(runs) - len(words) or not _STRAY_BYTES.search(text):
+        return b""
+    return b"\n".join(line for line in head.splitlines()[:-1] if not line.isascii())
 
 
-def _refuse_binary(head: str, place: str) -> None:
-    if len(_CONTROL.findall(head)) > 0.05 * len(head):
-        raise ColgameError(f"{place}: binary data of an unknown kind. Export it as CSV.")
+def _known(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except (LookupError, TypeError, ValueError):
+        raise ColgameError(
+            f"--encoding: {encoding!r} is not known. Try utf-8, utf-16, cp1252, cp1250 or "
+            "shift_jis."
+        ) from None
+    return encoding

@@ -8,12 +8,9 @@ import polars as pl
 
 from colgame.common.arrays import Ints
 from colgame.common.display import Result
-from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding, Noted, stored_findings, warnings_in
 from colgame.common.stored import plain
 from colgame.data.ratings import Ratings
-from colgame.data.read_ratings import read_ratings
-from colgame.data.read_table import read_table
 from colgame.data.table import Table
 
 _EXAMPLES = 3
@@ -73,16 +70,7 @@ class Inspection(Result, Noted):
         return plain(self.columns)
 
 
-def inspect(source: Any, *, table: bool = False, **reading: Any) -> Inspection:
-    """Read ``source`` as ``read_ratings`` does with the same options, or else as a ``table``."""
-    if not table:
-        return _inspect_ratings(read_ratings(source, **reading))
-    for name in sorted(reading.keys() - {"header"}):
-        raise ColgameError(f"--{name.replace('_', '-')} is for ratings. Leave it or --table out.")
-    return _inspect_table(read_table(source, **reading))
-
-
-def _inspect_table(table: Table) -> Inspection:
+def inspect_table(table: Table) -> Inspection:
     columns = tuple(
         _column(cells.name, "text" if table.numbers(cells.name) is None else "number", cells)
         for cells in table.frame
@@ -90,7 +78,7 @@ def _inspect_table(table: Table) -> Inspection:
     return Inspection(table.name, table.form, len(table), columns, table.findings)
 
 
-def _inspect_ratings(ratings: Ratings) -> Inspection:
+def inspect_ratings(ratings: Ratings) -> Inspection:
     cells = {
         "user": ratings.user_ids,
         "item": ratings.item_ids,

@@ -1,4 +1,4 @@
-"""One numbering for several parties' IDs: matched on one side, kept apart on the other."""
+"""What parties have in common: IDs, numbered alike or kept apart, and whole ratings."""
 
 from collections.abc import Sequence
 
@@ -6,18 +6,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from colgame.common.arrays import Ints
+from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.data.ratings import Ratings
 
-SAMPLES = 3
-
+_SAMPLES = 3
+_FEWEST_TWINS = 20
 
 # For each party, its rows' numbers and the IDs that they point into.
-Columns = Sequence[tuple[Ints, pl.Series]]
+IdColumns = Sequence[tuple[Ints, pl.Series]]
 
 
-def common_numbering(columns: Columns) -> tuple[NDArray[np.int32], int]:
+def common_numbering(columns: IdColumns) -> tuple[NDArray[np.int32], int]:
     """One numbering in which equal IDs have equal numbers, and how many numbers it has."""
     everything = pl.concat([ids for _, ids in columns]).unique().sort()
     numbers = np.concatenate(
@@ -26,7 +27,7 @@ def common_numbering(columns: Columns) -> tuple[NDArray[np.int32], int]:
     return numbers, len(everything)
 
 
-def overlaps(names: Sequence[str], columns: Columns, noun: str) -> list[Finding]:
+def overlaps(names: Sequence[str], columns: IdColumns, noun: str) -> list[Finding]:
     """How many of its IDs each party shares. Sharing none is an error."""
     used = [ids.gather(np.flatnonzero(np.bincount(rows))) for rows, ids in columns]
     notes = []
@@ -45,6 +46,35 @@ def keep_apart(columns: Sequence[Ints]) -> tuple[NDArray[np.int32], int]:
         renumbered.append(ranks[rows] + (count - 1))
         count += int(ranks[-1])
     return np.concatenate(renumbered), count
+
+
+def find_twins(data: Sequence[Ratings]) -> Ints | None:
+    """For each row of all parties, the first row with the same user ID, item ID and value.
+
+    Held out at one party and trained on at another, such a rating would give the answer away.
+    None where they are no more than chance: files that both count their users from 1 have many
+    pairs in common, but agree on their values only by luck.
+    """
+    users, user_count = common_numbering([(one.users, one.user_ids) for one in data])
+    items, item_count = common_numbering([(one.items, one.item_ids) for one in data])
+    if user_count == sum(len(one.user_ids) for one in data):
+        return None
+    pairs = users.astype(np.int64) * item_count + items
+    values = np.concatenate([one.values for one in data])
+    order = np.lexsort((values, pairs))
+    same_pair = np.diff(pairs[order]) == 0
+    same_rating = same_pair & (np.diff(values[order]) == 0)
+    if same_rating.sum() < max(_FEWEST_TWINS, same_pair.sum() * (1 + _luck(values)) / 2):
+        return None
+    starts = np.append(True, ~same_rating)
+    twins = np.empty(len(order), np.int32)
+    twins[order] = order[starts][np.cumsum(starts) - 1]
+    return twins
+
+
+def _luck(values: Floats) -> float:
+    """How often two ratings drawn at random are equal."""
+    return float(np.sum((np.unique_counts(values).counts / len(values)) ** 2))
 
 
 def _overlap(name: str, own: pl.Series, partner: str, theirs: pl.Series, noun: str) -> Finding:
@@ -76,4 +106,4 @@ def _loose(ids: pl.Series) -> pl.Series:
 
 
 def _samples(ids: pl.Series) -> str:
-    return ", ".join(repr(one) for one in ids.head(SAMPLES)) + ", ..."
+    return ", ".join(repr(one) for one in ids.head(_SAMPLES)) + ", ..."

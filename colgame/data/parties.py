@@ -14,11 +14,10 @@ from colgame.common.findings import Finding, Noted
 from colgame.common.options import Numbers, number_list
 from colgame.common.streams import stream
 from colgame.data.holdout import HOLDOUTS, hold_out
-from colgame.data.matching import common_numbering, keep_apart, overlaps
+from colgame.data.matching import common_numbering, find_twins, keep_apart, overlaps
 from colgame.data.ratings import Ratings
 from colgame.data.scale import Scale, scale_of
 from colgame.data.trial import Rows, Trial
-from colgame.data.twins import find_twins
 
 SIDES = ("users", "items")
 MOST_PARTIES = 64

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from colgame.common.errors import ColgameError, unknown_choice
-from colgame.common.options import Numbers
+from colgame.data.options import ReaderOptions
 from colgame.data.ratings import Origin, Ratings
 from colgame.data.reading import downloads
 from colgame.data.reading.canonical import canonical, without_zeros
@@ -15,7 +15,7 @@ from colgame.data.reading.gathering import EMPTY_RATINGS, gather
 from colgame.data.reading.jester import bare_matrix, is_jester
 from colgame.data.reading.objects import declared_scale
 from colgame.data.reading.roles import REQUIRED, Choices, find_roles
-from colgame.data.reading.scale import Bounds, infer_scale, outside_scale, parse_scale
+from colgame.data.reading.scale import ScaleEnds, infer_scale, outside_scale, parse_scale
 from colgame.data.reading.sheet import Notes, Sheet
 from colgame.data.reading.sources import name_of, open_sheet
 from colgame.data.reading.wide import check_items, looks_wide, melted, without_margins
@@ -25,44 +25,23 @@ _ZEROS = ("rating", "unrated")
 _FEW_RATINGS = 100
 
 
-def read_ratings(
-    source: Any,
-    *,
-    scale: Numbers | None = None,
-    user_column: str | int | None = None,
-    item_column: str | int | None = None,
-    rating_column: str | int | None = None,
-    time_column: str | int | None = None,
-    party_column: str | int | None = None,
-    header: bool | None = None,
-    layout: str | None = None,
-    zeros: str | None = None,
-) -> Ratings:
-    """Read ratings. Whatever was assumed, merged or dropped is counted in the result's ``notes``.
-
-    Args:
-        source: A path, "ml-100k" or "ml-1m", a pandas or polars frame, a tuple of arrays (users,
-            items, ratings), an array with those columns, a SciPy sparse matrix of users by items,
-            or a Surprise data set or trainset.
-        scale: The lowest and highest possible rating, as "1:5" or (1, 5). By default, the lowest
-            and highest in the data.
-        user_column: A column's name, or its number counted from 1; the other columns likewise.
-            By default they are found by their usual names or, with no header, by their order.
-        header: Whether the first row holds column names; detected by default.
-        layout: "long" has a row for each rating, "wide" a column for each item; detected by
-            default.
-        zeros: Whether a 0 is a "rating" or means "unrated". By default it is a rating, except
-            in a wide sheet with no empty cell and no negative one.
-    """
+def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
+    scale, layout, zeros = options.get("scale"), options.get("layout"), options.get("zeros")
     bounds = None if scale is None else parse_scale(scale)
     for option, value, known in (("--layout", layout, _LAYOUTS), ("--zeros", zeros, _ZEROS)):
         if value is not None and value not in known:
             raise unknown_choice(option, value, known)
     if isinstance(source, Ratings):
         return source if bounds is None else _on_scale(source, bounds)
-    columns = (user_column, item_column, rating_column, time_column, party_column)
-    given = zip((*REQUIRED, "time", "party"), columns, strict=True)
-    choices = {role: column for role, column in given if column is not None}
+    given = {
+        "user": options.get("user_column"),
+        "item": options.get("item_column"),
+        "rating": options.get("rating_column"),
+        "time": options.get("time_column"),
+        "party": options.get("party_column"),
+    }
+    choices = {role: column for role, column in given.items() if column is not None}
+    header = options.get("header")
     if layout == "wide" and header is None:
         header = True
     if bounds is None and (declared := declared_scale(source)):
@@ -70,7 +49,8 @@ def read_ratings(
     is_download = (
         isinstance(source, str) and source in downloads.NAMES and not Path(source).is_file()
     )
-    with open_sheet(downloads.fetch(source) if is_download else source, header) as sheet:
+    content = downloads.fetch(source) if is_download else source
+    with open_sheet(content, header, options.get("encoding")) as sheet:
         if layout != "long" and not choices and is_jester(sheet):
             ratings = _read_wide(bare_matrix(sheet), choices, bounds, zeros)
         elif layout == "wide" or (layout is None and not choices and looks_wide(sheet)):
@@ -94,10 +74,12 @@ def read_ratings(
 
 
 # For callers that take the reader's options among their own.
-READER_OPTIONS = frozenset(read_ratings.__kwdefaults__ or ())
+READER_OPTIONS = frozenset(ReaderOptions.__annotations__)
 
 
-def _read_long(sheet: Sheet, choices: Choices, scale: Bounds | None, zeros: str | None) -> Ratings:
+def _read_long(
+    sheet: Sheet, choices: Choices, scale: ScaleEnds | None, zeros: str | None
+) -> Ratings:
     roles = find_roles(sheet, choices, has_scale=scale is not None)
     ratings = gather(
         sheet, roles, scale, drop_zeros=zeros == "unrated", needs_times="time" in choices
@@ -107,7 +89,9 @@ def _read_long(sheet: Sheet, choices: Choices, scale: Bounds | None, zeros: str 
     return replace(ratings, origin=Origin(sheet.form, roles))
 
 
-def _read_wide(sheet: Sheet, choices: Choices, scale: Bounds | None, zeros: str | None) -> Ratings:
+def _read_wide(
+    sheet: Sheet, choices: Choices, scale: ScaleEnds | None, zeros: str | None
+) -> Ratings:
     for role in choices:
         raise ColgameError(
             f"--{role}-column does not go with --layout wide, where the first column holds the "
@@ -145,7 +129,7 @@ def _note_zeros(ratings: Ratings, notes: Notes) -> None:
         )
 
 
-def _on_scale(ratings: Ratings, scale: Bounds) -> Ratings:
+def _on_scale(ratings: Ratings, scale: ScaleEnds) -> Ratings:
     for value in (ratings.values.min(), ratings.values.max()):
         if not scale[0] <= value <= scale[1]:
             raise outside_scale(ratings.name, float(value), scale)

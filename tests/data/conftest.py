@@ -1,7 +1,6 @@
 import pytest
 
-from colgame import ColgameError
-from colgame.data.read_ratings import read_ratings
+from colgame import ColgameError, read_ratings
 from colgame.data.reading import blocks, unpacking
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from colgame.data.inspection import inspect
+from colgame import inspect
 
 RATINGS = "1\t[red]x\t1\n1\ty\t2\n2\ty\t4.5\n"
 
@@ -16,6 +16,10 @@ def test_ratings(cli, write):
         2.5,
     ]
     assert found["histogram"] == [[1, 1, 1], [2, 2, 1], [4.5, 4.5, 1]]
+    assert ([one["code"] for one in found["findings"]], found["warnings"]) == (
+        ["columns-assumed"],
+        [],
+    )
     shown = cli.text("inspect", path)
     assert shown.startswith("data.csv: 3 ratings by 2 users of 2 items, on a scale from 1 to 4.5.")
     for part in ("tab-separated", "[red]x", "assumed to be: user, item, rating"):

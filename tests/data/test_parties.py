@@ -57,14 +57,18 @@ def test_no_overlap_shows_ids_from_both_sides():
 
 def test_leading_zeros_are_named_as_the_cause():
     padded = catalogue(["007", "008", "009", "100"])
-    assert "'007' is not '7'" in form_parties([padded, catalogue(["7", "8", "100"])]).notes[0]
+    found = form_parties([padded, catalogue(["7", "8", "100"])]).findings[0]
+    assert (found.code, found.severity) == ("item-mismatch", "warning")
+    assert "'007' is not '7'" in found.message
     with pytest.raises(ColgameError, match="leading zeros"):
         form_parties([padded, catalogue(["7", "8", "9"])])
 
 
 def test_unequal_scales_are_warned_of(small_ratings):
     doubled = replace(small_ratings, name="b", values=2 * small_ratings.values, scale=(2, 10))
-    assert "rates from 1 to 5" in form_parties([small_ratings, doubled]).notes[-1]
+    parties = form_parties([small_ratings, doubled])
+    assert parties.findings[-1].code == "scale-mismatch"
+    assert parties.notes[-1].startswith(f"Warning: {parties.names[0]} rates from 1 to 5")
 
 
 def test_holdout_by_time_tests_on_each_users_latest(small_ratings):
@@ -105,7 +109,7 @@ def test_a_rating_at_both_parties_is_never_tested_and_trained_on(small_ratings, 
     timed = replace(small_ratings, times=small_ratings.items.astype(np.int64))
     data = [timed.subset(timed.users < 200), timed.subset(timed.users >= 100)]
     parties = form_parties(data, holdout=holdout)
-    assert any("stand at more than one party" in note for note in parties.notes)
+    assert "duplicate-users" in [found.code for found in parties.findings if found.is_warning]
     trial = parties.trial(0, 0)
     # The second party's users are numbered from 200, and its first is user 100.
     trained = {(u - 100 * (u >= 200), i) for u, i in pairs(trial.training.rows)}

@@ -8,11 +8,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from colgame import ColgameError
-from colgame.data.read_ratings import read_ratings
+from colgame import ColgameError, read_ratings
 from colgame.data.read_table import read_table
 from colgame.data.reading import delimited
-from colgame.data.reading.blocks import Block, blocks_of
+from colgame.data.reading.blocks import TextBlock, blocks_of
 from colgame.data.reading.sheet import Notes, as_text
 
 pytestmark = pytest.mark.slow
@@ -95,7 +94,7 @@ def test_any_file_is_read_or_refused(write, start, rest):
     separator=st.sampled_from([",", "\t", " ", "::"]),
 )
 def test_fast_parser_agrees_with_the_careful_one(cells, separator):
-    block, columns = Block("\n".join(map(separator.join, cells)), 1), ["a", "b"]
+    block, columns = TextBlock("\n".join(map(separator.join, cells)), 1), ["a", "b"]
     fast = delimited._parse_regular(block, separator, columns)
     if fast is not None:
         careful = delimited._parse_by_line(block, iter(()), separator, columns, "file", Notes())

@@ -9,8 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from colgame import ColgameError
-from colgame.data.read_ratings import read_ratings
+from colgame import ColgameError, read_ratings
 
 HEADER = "user,item,rating\n"
 GOOD = "".join(f"{user},{user % 7},{user % 5 + 1}\n" for user in range(10, 30))
@@ -67,7 +66,7 @@ CASES = {
     "cut zip": (zipped("a.csv", GOOD)[:-30], "damaged"),
     "cut Parquet": (b"PAR1\x15\x04" + bytes(40), "Parquet"),
     "broken workbook": (zipped("xl/workbook.xml", "<"), "workbook"),
-    "cut UTF-16": (GOOD.encode("utf-16")[:-1], "utf-16"),
+    "cut UTF-16": (GOOD.encode("utf-16")[:-1], "--encoding"),
     "binary": (bytes(range(256)) * 4, "binary"),
     "web page": ("<!DOCTYPE html>\n<p>Sign in, please</p>", "web page"),
     "JSON": ('{"user": 1, "item": 2, "rating": 3}\n\n{"user": 2,\n', "line 3"),

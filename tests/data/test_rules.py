@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from colgame import ColgameError
-from colgame.data.read_ratings import read_ratings
+from colgame import ColgameError, read_ratings
 from colgame.data.reading import canonical
 
 HEADER = "user,item,rating\n"

@@ -17,7 +17,7 @@ import scipy.io
 import scipy.sparse
 import xlsxwriter
 
-from colgame.data.read_ratings import read_ratings
+from colgame import read_ratings
 
 ROWS = [
     (u, i, 1 + (u * i + u) % 9 / 2) for i in (30, 7, 12, 5) for u in (9, 10, 2, 31) if u != i - 3

@@ -9,7 +9,7 @@ LONGEST_LINE = 4 * 2**20
 
 
 @dataclass(frozen=True)
-class Block:
+class TextBlock:
     """Lines joined by LF, with none after the last, and the number of the first."""
 
     text: str
@@ -18,11 +18,11 @@ class Block:
     def head(self, count: int) -> list[str]:
         return self.text.split("\n", count)[:count]
 
-    def from_line(self, line: int) -> "Block":
-        return Block(self.text.split("\n", line - self.first_line)[-1], line)
+    def from_line(self, line: int) -> "TextBlock":
+        return TextBlock(self.text.split("\n", line - self.first_line)[-1], line)
 
 
-def blocks_of(texts: Iterable[str], place: str) -> Iterator[Block]:
+def blocks_of(texts: Iterable[str], place: str) -> Iterator[TextBlock]:
     """Cut a stream of text at line ends. Blank lines at its very end are left out."""
     pending, line = "", 1
     for text in texts:
@@ -39,7 +39,7 @@ def blocks_of(texts: Iterable[str], place: str) -> Iterator[Block]:
         cut = whole.rstrip("\n").rfind("\n")
         pending = whole[cut + 1 :]
         if cut >= 0:
-            yield Block(whole[:cut], line)
+            yield TextBlock(whole[:cut], line)
             line += whole.count("\n", 0, cut + 1)
     if pending.strip():
-        yield Block(pending.rstrip("\n"), line)
+        yield TextBlock(pending.rstrip("\n"), line)

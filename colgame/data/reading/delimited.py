@@ -18,7 +18,7 @@ from colgame.common.delimiters import (
     split_rows,
 )
 from colgame.common.errors import ColgameError
-from colgame.data.reading.blocks import Block
+from colgame.data.reading.blocks import TextBlock
 from colgame.data.reading.header import EMPTY_ROWS, HEAD_ROWS, Start, data_rows, find_start
 from colgame.data.reading.names import role_of
 from colgame.data.reading.sheet import LINE, Notes, Sheet, new_sheet, numbered, quoted
@@ -29,7 +29,7 @@ _MOST_COLUMNS = 100_000
 
 
 def delimited_sheet(
-    first: Block, rest: Iterator[Block], header: bool | None, place: str, notes: Notes
+    first: TextBlock, rest: Iterator[TextBlock], header: bool | None, place: str, notes: Notes
 ) -> Sheet:
     lines = first.head(_HEAD_LINES)
     separator = find_separator(lines)
@@ -59,7 +59,7 @@ def _header_in_comment(comment: str, separator: str, start: Start) -> Start:
 
 
 def parse_blocks(
-    blocks: Iterator[Block], separator: str, columns: list[str], place: str, notes: Notes
+    blocks: Iterator[TextBlock], separator: str, columns: list[str], place: str, notes: Notes
 ) -> Iterator[pl.DataFrame]:
     """A batch of text cells for each block."""
     for block in blocks:
@@ -69,7 +69,7 @@ def parse_blocks(
         yield batch
 
 
-def _parse_regular(block: Block, separator: str, columns: list[str]) -> pl.DataFrame | None:
+def _parse_regular(block: TextBlock, separator: str, columns: list[str]) -> pl.DataFrame | None:
     """The block as one row on each line, or None where ``_parse_by_line`` might disagree."""
     text, has_quotes = f"\n{block.text}\n", '"' in block.text
     if any(mark[0] in text and f"\n{mark}" in text for mark in COMMENT_MARKS):
@@ -98,8 +98,8 @@ def _parse_regular(block: Block, separator: str, columns: list[str]) -> pl.DataF
 
 
 def _parse_by_line(
-    block: Block,
-    later: Iterator[Block],
+    block: TextBlock,
+    later: Iterator[TextBlock],
     separator: str,
     columns: list[str],
     place: str,
@@ -126,7 +126,7 @@ def _parse_by_line(
     return frame.with_columns(pl.Series(LINE, numbers, pl.Int64))
 
 
-def _lines_after(position: int, lines: list[str], later: Iterator[Block]) -> Iterator[str]:
+def _lines_after(position: int, lines: list[str], later: Iterator[TextBlock]) -> Iterator[str]:
     """A quoted cell may run past the end of its block, so ``lines`` grows on demand."""
     while True:
         position += 1

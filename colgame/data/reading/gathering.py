@@ -10,7 +10,7 @@ from colgame.common.errors import ColgameError
 from colgame.data.ratings import Ratings
 from colgame.data.reading.identifiers import Identifiers
 from colgame.data.reading.roles import Roles
-from colgame.data.reading.scale import Bounds, outside_scale
+from colgame.data.reading.scale import ScaleEnds, outside_scale
 from colgame.data.reading.sheet import LINE, Sheet, as_text, quoted
 from colgame.data.reading.values import as_numbers, as_times, time_formats
 
@@ -20,7 +20,7 @@ _LARGEST_RATING = 1e15  # its square still fits in single precision
 
 
 def gather(
-    sheet: Sheet, roles: Roles, scale: Bounds | None, *, drop_zeros: bool, needs_times: bool
+    sheet: Sheet, roles: Roles, scale: ScaleEnds | None, *, drop_zeros: bool, needs_times: bool
 ) -> Ratings:
     """The rows in the source's order, repeats included; the scale is left for the caller."""
     ids = {role: Identifiers(role) for role in ("user", "item", "party") if role in roles}
@@ -67,7 +67,7 @@ def _rated_rows(sheet: Sheet, batch: pl.DataFrame, column: str, drop_zeros: bool
     return batch.with_columns(numbers.alias(column)).filter(keep)
 
 
-def _check_range(sheet: Sheet, batch: pl.DataFrame, column: str, scale: Bounds | None) -> None:
+def _check_range(sheet: Sheet, batch: pl.DataFrame, column: str, scale: ScaleEnds | None) -> None:
     low, high = np.array(scale or (-_LARGEST_RATING, _LARGEST_RATING), np.float32)
     outside = batch.filter(~batch[column].cast(pl.Float32).is_between(low, high))
     for line, value in outside.select(LINE, column).sort(LINE).head(1).rows():

@@ -10,7 +10,7 @@ import polars as pl
 
 from colgame.common.delimiters import COMMENT_MARKS
 from colgame.common.errors import ColgameError
-from colgame.data.reading.blocks import Block
+from colgame.data.reading.blocks import TextBlock
 from colgame.data.reading.sheet import LINE, Notes, Sheet, column_names, new_sheet, numbered, quoted
 
 JSON_LINES = re.compile(r"""((#|//|```).*\n)*\s*\{\s*["']""")
@@ -19,7 +19,9 @@ JSON_LIST = re.compile(r'\s*\[\s*\{\s*"')
 Records = list[tuple[int, dict[str, Any]]]
 
 
-def json_lines_sheet(first: Block, rest: Iterator[Block], place: str, notes: Notes) -> Sheet:
+def json_lines_sheet(
+    first: TextBlock, rest: Iterator[TextBlock], place: str, notes: Notes
+) -> Sheet:
     """The columns are the keys that occur in the first block."""
     records = _records(first, place)
     keys = _keys(records)
@@ -27,14 +29,14 @@ def json_lines_sheet(first: Block, rest: Iterator[Block], place: str, notes: Not
     return new_sheet(batches, place=place, form="JSON lines", notes=notes)
 
 
-def json_list_sheet(first: Block, rest: Iterator[Block], place: str, notes: Notes) -> Sheet:
+def json_list_sheet(first: TextBlock, rest: Iterator[TextBlock], place: str, notes: Notes) -> Sheet:
     content = _load("\n".join(block.text for block in chain([first], rest)), 1, place)
     records = [(n, _record(item, f"{place}, object {n}")) for n, item in enumerate(content, 1)]
     batch = _batch(records, _keys(records))
     return new_sheet([batch], place=place, form="JSON", notes=notes, unit="object")
 
 
-def _parse(block: Block, keys: list[str], place: str) -> pl.DataFrame:
+def _parse(block: TextBlock, keys: list[str], place: str) -> pl.DataFrame:
     try:
         frame = pl.read_ndjson(block.text.encode(), schema=dict.fromkeys(keys, pl.String))
     except pl.exceptions.PolarsError:
@@ -45,7 +47,7 @@ def _parse(block: Block, keys: list[str], place: str) -> pl.DataFrame:
     return numbered(frame, block.first_line)
 
 
-def _records(block: Block, place: str) -> Records:
+def _records(block: TextBlock, place: str) -> Records:
     return [
         (line, _record(_load(text, line, place), f"{place}, line {line}"))
         for line, text in enumerate(block.text.split("\n"), block.first_line)

@@ -10,10 +10,10 @@ from colgame.common.options import Numbers, number_list
 from colgame.data.reading.roles import WIDEST_RATING
 from colgame.data.reading.sheet import Notes
 
-Bounds = tuple[float, float]
+ScaleEnds = tuple[float, float]
 
 
-def parse_scale(scale: Numbers) -> Bounds:
+def parse_scale(scale: Numbers) -> ScaleEnds:
     try:
         low, high = number_list("--scale", scale, separator=":")
     except ValueError:
@@ -26,7 +26,7 @@ def parse_scale(scale: Numbers) -> Bounds:
     return low, high
 
 
-def outside_scale(found: str, value: float, scale: Bounds) -> ColgameError:
+def outside_scale(found: str, value: float, scale: ScaleEnds) -> ColgameError:
     remedy = "pass --zeros unrated if 0 means that" if value == 0 else "mend the value"
     return ColgameError(
         f"{found}: the rating {value:.7g} is outside --scale {scale[0]:g}:{scale[1]:g}. Widen the "
@@ -34,7 +34,7 @@ def outside_scale(found: str, value: float, scale: Bounds) -> ColgameError:
     )
 
 
-def infer_scale(values: Floats, place: str, notes: Notes) -> Bounds:
+def infer_scale(values: Floats, place: str, notes: Notes) -> ScaleEnds:
     """From the lowest to the highest value, with a note where those look wrong."""
     # By way of text, a single-precision 9.95 stays 9.95.
     low, high = float(str(values.min())), float(str(values.max()))

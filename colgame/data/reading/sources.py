@@ -28,7 +28,7 @@ _TEXT_FORMATS = (
 
 
 @contextmanager
-def open_sheet(source: Any, header: bool | None) -> Iterator[Sheet]:
+def open_sheet(source: Any, header: bool | None, encoding: str | None) -> Iterator[Sheet]:
     """The source as a sheet, whose batches can be read until the context ends."""
     notes = Notes()
     if not isinstance(source, str | os.PathLike):
@@ -36,14 +36,17 @@ def open_sheet(source: Any, header: bool | None) -> Iterator[Sheet]:
         return
     place = os.fsdecode(source)
     with ExitStack() as stack:
-        yield _file_sheet(unpacked(open_file(place, stack), place, notes), header, place, notes)
+        chunks = unpacked(open_file(place, stack), place, notes)
+        yield _file_sheet(chunks, header, encoding, place, notes)
 
 
 def name_of(source: Any, sheet: Sheet) -> str:
     return Path(sheet.place).name if isinstance(source, str | os.PathLike) else sheet.place
 
 
-def _file_sheet(chunks: Iterator[bytes], header: bool | None, place: str, notes: Notes) -> Sheet:
+def _file_sheet(
+    chunks: Iterator[bytes], header: bool | None, encoding: str | None, place: str, notes: Notes
+) -> Sheet:
     start = next(chunks, b"")
     chunks = chain([start], chunks)
     if start.startswith(binary.PARQUET):
@@ -52,7 +55,7 @@ def _file_sheet(chunks: Iterator[bytes], header: bool | None, place: str, notes:
         return binary.workbook_sheet(b"".join(chunks), header, place, notes)
     if start[257:263] in (b"ustar\0", b"ustar "):
         raise ColgameError(f"{place}: a tar archive. Unpack it and name one file.")
-    blocks = blocks_of(decode(chunks, place, partial(notes.add, "encoding")), place)
+    blocks = blocks_of(decode(chunks, place, partial(notes.add, "encoding"), encoding), place)
     first = next(blocks, None)
     if first is None:
         raise no_rows(place)

@@ -7,7 +7,7 @@ from itertools import chain
 import polars as pl
 
 from colgame.common.errors import ColgameError
-from colgame.data.reading.blocks import Block
+from colgame.data.reading.blocks import TextBlock
 from colgame.data.reading.delimited import parse_blocks
 from colgame.data.reading.sheet import LINE, Notes, Sheet, new_sheet, no_rows, numbered, quoted
 
@@ -19,7 +19,9 @@ _LIBFM_LINE = r"^[^\s:]+(\s+[0-9]{1,18}:\S+)*$"
 _MOST_LIBFM_FEATURES = 1000
 
 
-def matrix_market_sheet(first: Block, rest: Iterator[Block], place: str, notes: Notes) -> Sheet:
+def matrix_market_sheet(
+    first: TextBlock, rest: Iterator[TextBlock], place: str, notes: Notes
+) -> Sheet:
     lines = first.head(1000)
     if not re.search(r"coordinate\s+(real|integer|double)\s+general", lines[0], re.IGNORECASE):
         raise ColgameError(
@@ -54,13 +56,13 @@ def _as_declared(batches: Iterable[pl.DataFrame], count: int, place: str) -> Ite
         )
 
 
-def netflix_sheet(first: Block, rest: Iterator[Block], place: str, notes: Notes) -> Sheet:
+def netflix_sheet(first: TextBlock, rest: Iterator[TextBlock], place: str, notes: Notes) -> Sheet:
     """A line "17:" names the movie of the "user,rating,date" lines below it."""
     has_dates = next(line for line in first.head(1000) if "," in line).count(",") > 1
     columns = ["user", "rating", "date"][: 2 + has_dates]
     padding = ":" + "," * (len(columns) - 1) + "\n"
     padded = (
-        Block(f"{block.text}\n".replace(":\n", padding)[:-1], block.first_line)
+        TextBlock(f"{block.text}\n".replace(":\n", padding)[:-1], block.first_line)
         for block in chain([first], rest)
     )
     batches = parse_blocks(padded, ",", columns, place, notes)
@@ -76,7 +78,7 @@ def _with_movies(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         yield batch.filter(~names_movie)
 
 
-def libfm_sheet(first: Block, rest: Iterator[Block], place: str, notes: Notes) -> Sheet:
+def libfm_sheet(first: TextBlock, rest: Iterator[TextBlock], place: str, notes: Notes) -> Sheet:
     """Lines of "label index:value ...", as the columns label, f1, f2, ..."""
     texts = pl.Series("text", [block.text for block in chain([first], rest)])
     lines = numbered(texts.str.split("\n").explode().to_frame(), 1)

@@ -1,0 +1,64 @@
+import pytest
+
+from colgame import inspect, read_ratings
+
+ENGLISH = ["Toy Story", "Heat", "17"]
+RUSSIAN = ["Война и мир", "Преступление и наказание", "Отцы и дети"]
+POLISH = ["Łódź", "Kraków", "Gdańsk"]
+
+
+def rows(titles):
+    return "user,item,rating\n" + "".join(f"{n},{t},{n % 5 + 1}\n" for n, t in enumerate(titles))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "titles", "is_noted"),
+    [
+        ("cp1252", ["17"] * 40 + ["Größe", "Müller", "Köln"], True),
+        ("cp1252", ["São João", "Coração", "€10"], True),
+        ("cp1252", [*ENGLISH * 30, "André", "a\0b"], True),
+        ("cp1251", ENGLISH * 500 + RUSSIAN, True),
+        ("cp1253", ["Οδύσσεια", "Αλέξης Ζορμπάς", "τρίτο στεφάνι"] * 5, True),
+        ("utf-16-le", ["17", "2045"], False),
+        ("utf-16-be", [*ENGLISH, *RUSSIAN], False),
+        ("utf-16-le", ["Pää"] * 30, False),
+        ("utf-32", POLISH, False),
+        # So long that the encoding is judged by a beginning, which must end on a character.
+        ("utf-8", RUSSIAN * 900, False),
+        ("utf-16-le", ["😀😀😀😀😀", "Heat"] * 1500, False),
+        ("gb18030", ["红楼梦", "三国演义", "西游记"] * 2000, True),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_text_is_read_without_naming_its_encoding(write, encoding, titles, is_noted):
+    ratings = read_ratings(write(rows(titles).encode(encoding)))
+    assert set(ratings.item_ids) == set(titles)
+    assert ("encoding" in [found.code for found in ratings.findings]) == is_noted
+
+
+def test_a_named_encoding_overrides_the_guess(cli, write):
+    path = write(rows(POLISH).encode("cp1250"))
+    assert set(read_ratings(path).item_ids) != set(POLISH)
+    ratings = read_ratings(path, encoding="cp1250")
+    assert (set(ratings.item_ids), ratings.findings) == (set(POLISH), ())
+    assert list(inspect(path, table=True, encoding="cp1250").columns[1].examples) == POLISH
+    assert (
+        "Łódź" in cli.json("inspect", path, "--encoding", "windows-1250")["columns"][1]["examples"]
+    )
+
+
+def test_a_byte_order_mark_is_no_part_of_a_name(write):
+    path = write(rows(POLISH).encode("utf-8-sig"))
+    assert inspect(path, table=True, encoding="utf-8").columns[0].name == "user"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "said"),
+    [
+        ("utf-8", "cannot be read as utf-8"),
+        ("utf-16", "cannot be read as utf-16"),
+        *((name, "is not known") for name in ("klingon", "hex", "", 8)),
+    ],
+)
+def test_an_encoding_that_does_not_fit_is_refused(refusal, encoding, said):
+    assert said in refusal(rows(POLISH).encode("cp1250"), encoding=encoding)
