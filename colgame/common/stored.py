@@ -1,15 +1,17 @@
-"""Strict JSON, and the ``kind`` and ``format`` header that every stored result carries."""
+"""Writing strict JSON, and opening stored files, which all carry a ``kind`` and a ``format``."""
 
 import dataclasses
 import json
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, read_small_file
+from colgame.common.schema import Damage, checked
 
 
 def plain(value: Any) -> Any:
@@ -31,8 +33,35 @@ def to_json(value: Any) -> str:
     return json.dumps(plain(value), indent=1, allow_nan=False) + "\n"
 
 
-def read_stored(path: PathLike, *, kind: str, newest_format: int) -> dict[str, Any]:
-    """The content of a stored result, once its kind and format are known to be readable."""
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class StoredFile:
+    """Base of the schemas of whole files. A new kind is a subclass, and a new key is a field.
+
+    Attributes:
+        remedy: What to do about a part that breaks a rule.
+    """
+
+    kind: ClassVar[str]
+    newest_format: ClassVar[int]
+    remedy: ClassVar[str]
+
+    format: int
+
+
+Schema = TypeVar("Schema", bound=StoredFile)
+
+
+@contextmanager
+def opened(path: PathLike, schema: type[Schema]) -> Iterator[Schema]:
+    """The file's checked content. Further checks within the block may raise ``Damage`` too."""
+    content = _readable_content(path, schema.kind, schema.newest_format)
+    try:
+        yield checked(content, schema)
+    except Damage as damage:
+        raise ColgameError(f"{path}: {damage}. {schema.remedy}") from None
+
+
+def _readable_content(path: PathLike, kind: str, newest_format: int) -> dict[str, Any]:
     remedy = "Restore it, or run the command that wrote it again."
     try:
         content = json.loads(read_small_file(path))
@@ -40,7 +69,7 @@ def read_stored(path: PathLike, *, kind: str, newest_format: int) -> dict[str, A
         raise ColgameError(
             f"{path}, line {error.lineno}: not a valid {kind} file ({error.msg}). {remedy}"
         ) from None
-    except (UnicodeDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         raise ColgameError(f"{path}: not a {kind} file, which is JSON text. {remedy}") from None
     found = content.get("kind") if isinstance(content, dict) else None
     if found != kind:

@@ -15,11 +15,12 @@ from colgame.common.arrays import Floats, Mask
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, write_atomically
 from colgame.common.findings import Finding, restored_findings
-from colgame.common.stored import plain, to_json
+from colgame.common.stored import to_json
+from colgame.curves.gain import Better, gain
 from colgame.curves.guarantee import Guarantee
+from colgame.curves.schemas import file_content
 
 KIND = "coalitions"
-FORMAT = 1
 LEAVE = 1.0
 MOST_PARTIES = 12
 MOST_PROFILES = 20_000
@@ -39,7 +40,7 @@ class CoalitionErrors:
         profiles: All that ``needed_profiles`` names, indexed [profile, party].
         alone: Errors indexed [repeat, party].
         together: Errors indexed [repeat, profile, party]; NaN for a party that leaves.
-        provenance: As in ``Curves``.
+        provenance: As in ``Curves``, and so is ``better``.
     """
 
     parties: tuple[str, ...]
@@ -53,6 +54,7 @@ class CoalitionErrors:
     alone: Floats = field(repr=False)
     together: Floats = field(repr=False)
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    better: Better = "lower"
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -66,18 +68,19 @@ class CoalitionErrors:
         return self.guarantees[(self.level, *self.levels).index(level)]
 
     def gains(self, profiles: Floats) -> Floats:
-        """(alone - together) / alone as [repeat, profile, party]; 0 for a party not sharing."""
+        """The gains as [repeat, profile, party]; 0 for a party not sharing."""
         position = {tuple(known): n for n, known in enumerate(self.profiles.tolist())}
         sharing = is_sharing(profiles)
         rows = np.zeros(len(profiles), int)
         rows[sharing.any(axis=1)] = [
             position[tuple(profile)] for profile in profiles[sharing.any(axis=1)].tolist()
         ]
-        alone = self.alone[:, None]
-        return np.where(sharing, (alone - self.together[:, rows]) / alone, 0.0)
+        return np.where(
+            sharing, gain(self.alone[:, None], self.together[:, rows], self.better), 0.0
+        )
 
     def save(self, path: PathLike) -> Path:
-        return write_atomically(path, to_json({"format": FORMAT, "kind": KIND, **plain(self)}))
+        return write_atomically(path, to_json(file_content(KIND, self)))
 
 
 def is_sharing(profiles: Floats) -> Mask:

@@ -2,15 +2,18 @@
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+
+import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike
-from colgame.common.stored import read_stored
+from colgame.common.schema import Damage, Finite, Name, checked, nested
+from colgame.common.stored import opened
 from colgame.curves.coalitions import (
-    FORMAT,
     KIND,
     LEAVE,
     MOST_PARTIES,
@@ -18,14 +21,14 @@ from colgame.curves.coalitions import (
     CoalitionErrors,
     needed_profiles,
 )
-from colgame.curves.fields import (
-    Damage,
-    array_in,
+from colgame.curves.schemas import (
+    Level,
+    MeasurementFile,
+    ScoreAlone,
+    StoredGuarantee,
+    ascending,
+    better_in,
     guarantee_in,
-    levels_in,
-    list_of,
-    name_in,
-    number_in,
     provenance_in,
     require,
 )
@@ -33,6 +36,18 @@ from colgame.curves.fields import (
 _NAME_IN_FOLDER = "coalitions.json"
 _GLANCE = 4096
 _TELLING_KEYS = (("format", "parties"), ("alone",), ("verdict", "parties"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoalitionsFile(MeasurementFile):
+    kind: ClassVar[str] = KIND
+
+    parties: list[Name]
+    mechanism: Name
+    level: Level
+    levels: list[Level]
+    guarantees: Any = None
+    profiles: Any = None
 
 
 def file_in(path: PathLike) -> Path:
@@ -53,11 +68,8 @@ def load_coalition_errors(path: PathLike) -> CoalitionErrors:
             f"{path}: this is what --json printed, which holds the answer but not the "
             "measurement. Pass the file that --out writes."
         )
-    content = read_stored(file_in(path), kind=KIND, newest_format=FORMAT)
-    try:
-        return _errors(content)
-    except Damage as damage:
-        raise ColgameError(f"{file_in(path)}: {damage}. Mend the file, or measure again.") from None
+    with opened(file_in(path), CoalitionsFile) as stored:
+        return _errors(stored)
 
 
 def _opens_with(path: PathLike, *keys: str) -> bool:
@@ -70,58 +82,42 @@ def _opens_with(path: PathLike, *keys: str) -> bool:
     return False
 
 
-def _errors(content: dict[str, Any]) -> CoalitionErrors:
-    parties = _parties(content.get("parties"))
-    level, levels = number_in(content.get("level"), '"level"'), _grid(content, len(parties))
-    if not 0 <= level < 1:
-        raise Damage('"level"', content.get("level"), "a level within [0, 1)")
-    profiles = _profiles(content.get("profiles"), len(parties), level, levels)
-    repeats = {"repeat": len(list_of(content.get("alone"), '"alone"', None, "repeat"))}
-    alone = array_in(content["alone"], '"alone"', {**repeats, "party": len(parties)})
-    axes = {**repeats, "profile": len(profiles), "party": len(parties)}
-    together = array_in(content.get("together"), '"together"', axes)
-    require(alone > 0, alone, '"alone"', "a positive error")
-    require((together >= 0) | (profiles == LEAVE), together, '"together"', "an error of at least 0")
-    guarantees = list_of(content.get("guarantees"), '"guarantees"', 1 + len(levels), "level")
+def _errors(stored: CoalitionsFile) -> CoalitionErrors:
+    count = len(stored.parties)
+    if not 2 <= len(set(stored.parties)) == count <= MOST_PARTIES:
+        raise Damage('"parties"', stored.parties, f"2 to {MOST_PARTIES} different names")
+    levels = tuple(ascending(stored.levels, '"levels"').tolist())
+    if levels and (levels[0] != 0 or (len(levels) + 1) ** count > MOST_PROFILES):
+        rule = f"levels from 0 that make at most {MOST_PROFILES:,} profiles"
+        raise Damage('"levels"', stored.levels, rule)
+    profiles = _profiles(stored)
+    alone = checked(stored.alone, nested({"repeat": None, "party": count}, ScoreAlone), '"alone"')
+    axes = {"repeat": len(alone), "profile": len(profiles), "party": count}
+    scores = checked(stored.together, nested(axes, Finite | None), '"together"')
+    together = np.array(scores, dtype=float)
+    rule = "at least 0 for a party that stays"
+    require((together >= 0) | (profiles == LEAVE), together, '"together"', rule)
+    promises = nested({"level": 1 + len(levels)}, StoredGuarantee | None)
     return CoalitionErrors(
-        parties=parties,
-        mechanism=name_in(content.get("mechanism"), '"mechanism"'),
-        protocol=name_in(content.get("protocol"), '"protocol"'),
-        metric=name_in(content.get("metric"), '"metric"'),
-        level=level,
+        parties=tuple(stored.parties),
+        mechanism=stored.mechanism,
+        protocol=stored.protocol,
+        metric=stored.metric,
+        better=better_in(stored),
+        level=stored.level,
         levels=levels,
-        guarantees=tuple(
-            guarantee_in(one, f'"guarantees"[{n}]') for n, one in enumerate(guarantees)
-        ),
+        guarantees=tuple(map(guarantee_in, checked(stored.guarantees, promises, '"guarantees"'))),
         profiles=profiles,
-        alone=alone,
+        alone=np.array(alone),
         together=together,
-        provenance=provenance_in(content.get("provenance")),
+        provenance=provenance_in(stored),
     )
 
 
-def _parties(value: Any) -> tuple[str, ...]:
-    entries = list_of(value, '"parties"', None, "party")
-    names = tuple(name_in(name, f'"parties"[{n}]') for n, name in enumerate(entries))
-    if not 2 <= len(set(names)) == len(names) <= MOST_PARTIES:
-        raise Damage('"parties"', value, f"2 to {MOST_PARTIES} different names")
-    return names
-
-
-def _grid(content: dict[str, Any], party_count: int) -> tuple[float, ...]:
-    if (value := content.get("levels")) == []:
-        return ()
-    levels = levels_in(value, '"levels"')
-    if levels[0] != 0 or (len(levels) + 1) ** party_count > MOST_PROFILES:
-        raise Damage(
-            '"levels"', value, f"levels from 0 that make at most {MOST_PROFILES:,} profiles"
-        )
-    return tuple(levels.tolist())
-
-
-def _profiles(value: Any, party_count: int, level: float, levels: tuple[float, ...]) -> Floats:
-    needed = needed_profiles(party_count, level, levels)
-    profiles = array_in(value, '"profiles"', {"profile": len(needed), "party": party_count})
-    for missing in sorted(set(needed) - set(map(tuple, profiles.tolist())))[:1]:
-        raise Damage('"profiles"', value, f"complete, which takes {list(missing)} too")
-    return profiles
+def _profiles(stored: CoalitionsFile) -> Floats:
+    needed = needed_profiles(len(stored.parties), stored.level, tuple(stored.levels))
+    axes = {"profile": len(needed), "party": len(stored.parties)}
+    profiles = checked(stored.profiles, nested(axes, Finite), '"profiles"')
+    for missing in sorted(set(needed) - set(map(tuple, profiles)))[:1]:
+        raise Damage('"profiles"', stored.profiles, f"complete, which takes {list(missing)} too")
+    return np.array(profiles)

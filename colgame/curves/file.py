@@ -1,30 +1,49 @@
 """Reading a curves file, trusting none of it."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from msgspec import Meta
 
 from colgame.common.arrays import Floats
 from colgame.common.decoding import decode
-from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, read_small_file
 from colgame.common.progress import note
-from colgame.common.stored import read_stored
-from colgame.curves.fields import (
-    Damage,
-    array_in,
+from colgame.common.schema import Damage, Name, checked, nested, one_for_each
+from colgame.common.stored import opened
+from colgame.curves.gains_csv import read_gains
+from colgame.curves.guarantee import Guarantee
+from colgame.curves.result import Curves
+from colgame.curves.schemas import (
+    Level,
+    MeasurementFile,
+    ScoreAlone,
+    ScoreTogether,
+    StoredGuarantee,
+    ascending,
+    better_in,
     guarantee_in,
-    levels_in,
-    list_of,
-    name_in,
     provenance_in,
     require,
 )
-from colgame.curves.gains_csv import read_gains
-from colgame.curves.guarantee import Guarantee
-from colgame.curves.result import FORMAT, Curves
 
 _LARGEST_FILE = 64 * 2**20
+_BOTH = one_for_each("party", 2)
+_Deviation = Annotated[
+    float, Meta(ge=0, lt=1e300, description="a standard deviation of at least 0")
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurvesFile(MeasurementFile):
+    kind: ClassVar[str] = Curves.kind
+
+    parties: Annotated[list[Name], _BOTH]
+    mechanisms: Annotated[list[Name], _BOTH]
+    levels: Annotated[list[Annotated[list[Level], one_for_each("level")]], _BOTH]
+    guarantees: Annotated[list[Any], _BOTH] | None = None
+    estimator_error: Any = None
 
 
 def load_curves(path: PathLike) -> Curves:
@@ -32,70 +51,55 @@ def load_curves(path: PathLike) -> Curves:
     text = "".join(decode([read_small_file(path, limit=_LARGEST_FILE)], str(path), note))
     if not text.lstrip().startswith(("{", "[")) and not str(path).lower().endswith(".json"):
         return read_gains(text, str(path))
-    content = read_stored(path, kind="curves", newest_format=FORMAT)
-    try:
-        return _curves(content)
-    except Damage as damage:
-        raise ColgameError(f"{path}: {damage}. Mend the file, or measure again.") from None
+    with opened(path, CurvesFile) as stored:
+        return _curves(stored)
 
 
-def _curves(content: dict[str, Any]) -> Curves:
-    first, second = (
-        levels_in(levels, f'"levels"[{party}]')
-        for party, levels in enumerate(list_of(content.get("levels"), '"levels"', 2, "party"))
-    )
-    repeats = len(list_of(content.get("alone"), '"alone"', None, "repeat"))
-    grid = {"party": 2, "level of party 1": len(first), "level of party 2": len(second)}
-    alone = array_in(content["alone"], '"alone"', {"repeat": repeats, "party": 2})
-    together = array_in(content.get("together"), '"together"', {"repeat": repeats, **grid})
-    _check_errors(alone, together)
+def _curves(stored: CurvesFile) -> Curves:
+    first, second = (ascending(own, f'"levels"[{n}]') for n, own in enumerate(stored.levels))
+    grid = {"level of party 1": len(first), "level of party 2": len(second)}
+    alone, together = _scores(stored, grid)
+    deviations = nested({"party": 2, **grid}, _Deviation) | None
+    estimator_error = checked(stored.estimator_error, deviations, '"estimator_error"')
     return Curves(
-        parties=_two_names(content, "parties"),
-        mechanisms=_two_names(content, "mechanisms"),
-        protocol=name_in(content.get("protocol"), '"protocol"'),
-        metric=name_in(content.get("metric"), '"metric"'),
+        parties=(stored.parties[0], stored.parties[1]),
+        mechanisms=(stored.mechanisms[0], stored.mechanisms[1]),
+        protocol=stored.protocol,
+        metric=stored.metric,
+        better=better_in(stored),
         levels=(first, second),
         alone=alone,
         together=together,
-        guarantees=_guarantees(content.get("guarantees"), (len(first), len(second))),
-        estimator_error=_estimator_error(content.get("estimator_error"), grid),
-        provenance=provenance_in(content.get("provenance")),
+        guarantees=_guarantees(stored),
+        estimator_error=None if estimator_error is None else np.array(estimator_error),
+        provenance=provenance_in(stored),
     )
 
 
-def _two_names(content: dict[str, Any], key: str) -> tuple[str, str]:
-    first, second = list_of(content.get(key), f'"{key}"', 2, "party")
-    return name_in(first, f'"{key}"[0]'), name_in(second, f'"{key}"[1]')
+def _scores(stored: CurvesFile, grid: dict[str, int]) -> tuple[Floats, Floats]:
+    """Alone and together. A party with no task has nulls, or one null for a whole grid."""
+    pairs = nested({"repeat": None, "party": 2}, ScoreAlone | None)
+    alone = np.array(checked(stored.alone, pairs, '"alone"'), dtype=float)
+    grids = nested({"repeat": len(alone), "party": 2}, nested(grid, ScoreTogether | None) | None)
+    blank = np.full(list(grid.values()), np.nan)
+    repeats = checked(stored.together, grids, '"together"')
+    together = np.array([[own or blank for own in both] for both in repeats], dtype=float)
 
-
-def _check_errors(alone: Floats, together: Floats) -> None:
     has_task = ~np.isnan(alone).all(axis=0)
     if not has_task.any():
-        raise Damage('"alone"', alone.tolist(), "positive errors for at least one party")
-    require((alone > 0) | ~has_task, alone, '"alone"', "a positive error")
+        raise Damage('"alone"', stored.alone, "numbers for at least one party")
+    require(~np.isnan(alone) | ~has_task, alone, '"alone"', "a number, as in other repeats")
     has_task = np.reshape(has_task, (2, 1, 1))
-    # A perfect model has no error, and only the error alone is divided by.
-    require((together >= 0) | ~has_task, together, '"together"', "an error of at least 0")
+    require(~np.isnan(together) | ~has_task, together, '"together"', 'a number, as in "alone"')
     require(np.isnan(together) | has_task, together, '"together"', 'null, as in "alone"')
+    return alone, together
 
 
-def _estimator_error(value: Any, grid: dict[str, int]) -> Floats | None:
-    if value is None:
+def _guarantees(stored: CurvesFile) -> tuple[tuple[Guarantee, ...], ...] | None:
+    if stored.guarantees is None:
         return None
-    errors = array_in(value, '"estimator_error"', grid)
-    require(errors >= 0, errors, '"estimator_error"', "a standard deviation of at least 0")
-    return errors
-
-
-def _guarantees(value: Any, sizes: tuple[int, int]) -> tuple[tuple[Guarantee, ...], ...] | None:
-    if value is None:
-        return None
+    schemas = (nested({"level": len(own)}, StoredGuarantee | None) for own in stored.levels)
     return tuple(
-        tuple(
-            guarantee_in(entry, f'"guarantees"[{party}][{level}]')
-            for level, entry in enumerate(
-                list_of(own, f'"guarantees"[{party}]', sizes[party], "level")
-            )
-        )
-        for party, own in enumerate(list_of(value, '"guarantees"', 2, "party"))
+        tuple(map(guarantee_in, checked(stored.guarantees[n], schema, f'"guarantees"[{n}]')))
+        for n, schema in enumerate(schemas)
     )

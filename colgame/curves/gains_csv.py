@@ -8,6 +8,7 @@ import numpy as np
 from colgame.common.delimiters import find_separator, split_rows
 from colgame.common.errors import ColgameError
 from colgame.common.numerals import read_number
+from colgame.curves.gain import score_after
 from colgame.curves.result import Curves
 
 COLUMNS = ("level_1", "level_2", "gain_1", "gain_2")
@@ -104,5 +105,5 @@ def _on_grid(gains: dict[Cell, Cell], place: str) -> Curves:
         metric="error",
         levels=(np.array(firsts), np.array(seconds)),
         alone=np.ones((1, 2)),
-        together=1 - np.moveaxis(grid, 2, 0)[None],
+        together=score_after(np.ones(1), np.moveaxis(grid, 2, 0)[None]),
     )

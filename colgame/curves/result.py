@@ -1,4 +1,4 @@
-"""Errors alone and together, for every repeat and every pair of privacy levels."""
+"""Scores alone and together, for every repeat and every pair of privacy levels."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,10 +12,10 @@ from colgame.common.display import Result
 from colgame.common.files import PathLike, write_atomically
 from colgame.common.findings import Finding, restored_findings, warnings_in
 from colgame.common.intervals import Estimate, t_quantile
-from colgame.common.stored import plain, to_json
+from colgame.common.stored import to_json
+from colgame.curves.gain import Better, gain
 from colgame.curves.guarantee import Guarantee
-
-FORMAT = 1
+from colgame.curves.schemas import file_content
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +24,14 @@ class Curves(Result):
 
     Attributes:
         levels: One ascending array a party, within [0, 1).
-        alone: Errors indexed [repeat, party]; NaN for a party with no task of its own.
-        together: Errors indexed [repeat, party, level of party 1, level of party 2].
+        alone: Scores indexed [repeat, party]; NaN for a party with no task of its own.
+        together: Scores indexed [repeat, party, level of party 1, level of party 2].
         guarantees: What each level promises, indexed [party][level], where known.
         estimator_error: For estimated curves, the standard deviation of the estimator's own
             error in each mean gain, indexed [party, level of party 1, level of party 2].
         provenance: Version, seed, settings, sizes, a hash of the data, and what ``findings`` gives:
             all that whoever reads the result should be told.
+        better: Whether a "lower" or a "higher" score is better.
     """
 
     kind: ClassVar[str] = "curves"
@@ -45,6 +46,7 @@ class Curves(Result):
     guarantees: tuple[tuple[Guarantee, ...], ...] | None = field(default=None, repr=False)
     estimator_error: Floats | None = field(default=None, repr=False)
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    better: Better = "lower"
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -56,9 +58,9 @@ class Curves(Result):
 
     @property
     def repeat_gains(self) -> Floats:
-        """(alone - together) / alone, indexed as ``together``; 0 for a party with no task."""
+        """Each repeat's gain, indexed as ``together``; 0 for a party with no task."""
         alone = self.alone[:, :, None, None]
-        return np.where(np.isnan(alone), 0.0, (alone - self.together) / alone)
+        return np.where(np.isnan(alone), 0.0, gain(alone, self.together, self.better))
 
     @property
     def gains(self) -> Floats:
@@ -84,7 +86,7 @@ class Curves(Result):
 
     def to_dict(self) -> dict[str, Any]:
         warnings = warnings_in(self.findings)
-        return {"format": FORMAT, "kind": self.kind, **plain(self), "warnings": warnings}
+        return {**file_content(self.kind, self), "warnings": warnings}
 
     def save(self, path: PathLike) -> Path:
         return write_atomically(path, to_json(self.to_dict()))

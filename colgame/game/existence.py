@@ -8,6 +8,7 @@ level agree. Here they are compared with the roles swapped: party 1 at level p a
 import numpy as np
 
 from colgame.common.arrays import Floats
+from colgame.curves.gain import score_after
 from colgame.curves.result import Curves
 from colgame.game.solution import ExistenceCondition
 from colgame.game.surface import Surface
@@ -25,9 +26,10 @@ def existence_condition(surface: Surface, curves: Curves) -> ExistenceCondition 
         return None
     levels = np.linspace(low, high, _POINTS)
     gains = surface.gains(*np.meshgrid(levels, levels, indexing="ij"))
-    errors = alone[:, None, None] * (1 - np.array([gains[0], gains[1].T]))  # [party, own, partner]
+    own_first = np.array([gains[0], gains[1].T])  # [party, own, partner]
+    scores = score_after(alone[:, None, None], own_first, curves.better)
     slope, curvature = (
-        _mismatch(np.diff(errors, order, axis=1) * (_POINTS - 1) ** order, _FLAT * alone.max())
+        _mismatch(np.diff(scores, order, axis=1) * (_POINTS - 1) ** order, _FLAT * alone.max())
         for order in (1, 2)
     )
     return ExistenceCondition(slope, curvature, TOLERANCE, max(slope, curvature) <= TOLERANCE)

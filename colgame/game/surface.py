@@ -9,6 +9,7 @@ from numpy.polynomial import legendre
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
+from colgame.curves.gain import gain
 from colgame.curves.result import Curves
 from colgame.game.options import ErrorFunction
 from colgame.game.payoffs import ROUNDING
@@ -56,7 +57,7 @@ def fitted_surface(curves: Curves) -> Surface:
 
 
 def own_surface(curves: Curves, error: ErrorFunction) -> Surface:
-    """The gains that ``error(level_1, level_2)`` implies, against the measured errors alone."""
+    """The gains that ``error(level_1, level_2)`` implies, against the measured scores alone."""
     alone = curves.alone.mean(axis=0)
 
     def gains_at(first: float, second: float) -> list[float]:
@@ -64,7 +65,7 @@ def own_surface(curves: Curves, error: ErrorFunction) -> Surface:
             together = np.array(error(first, second), dtype=float).reshape(2)
         except (ArithmeticError, TypeError, ValueError) as failure:
             raise _unusable(first, second, str(failure)) from failure
-        pair = [0.0 if math.isnan(alone[n]) else 1 - together[n] / alone[n] for n in (0, 1)]
+        pair = np.where(np.isnan(alone), 0.0, gain(alone, together, curves.better)).tolist()
         if not all(map(math.isfinite, pair)):
             raise _unusable(first, second, f"it returned {together.tolist()}")
         return pair

@@ -1,19 +1,21 @@
 """A plan on disk: ``plan.json`` beside one curves file for each arrangement."""
 
 import math
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, write_atomically
 from colgame.common.intervals import Estimate
-from colgame.common.stored import read_stored, to_json
+from colgame.common.schema import Damage
+from colgame.common.stored import opened, to_json
 from colgame.curves.file import load_curves
 from colgame.game.options import SolveOptions
 from colgame.game.solve import solve
+from colgame.planning.plan_file import PlanFile, StoredArrangement, StoredConfirmation, StoredPair
 from colgame.planning.ranking import best_arrangement
-from colgame.planning.result import FORMAT, Arrangement, Confirmation, Pair, Plan
+from colgame.planning.result import Arrangement, Confirmation, Pair, Plan
 
 PLAN_FILE = "plan.json"
 _UNCONFIRMED = (
@@ -36,17 +38,11 @@ def load_plan(folder: PathLike, **options: Unpack[SolveOptions]) -> Plan:
             f"{folder} holds no {PLAN_FILE}. Name a folder that `colgame plan --out` wrote, or "
             "one curves file."
         )
-    stored = read_stored(path, kind=Plan.kind, newest_format=FORMAT)
-    try:
-        plan = _plan(stored, path.parent, {**stored["game_options"], **options})
-    except ColgameError:
-        raise
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise ColgameError(
-            f"{path}: damaged ({type(error).__name__}: {error}). Run the plan again, or pass one "
-            "of the curves files beside it."
-        ) from error
-    return _recommending(plan)
+    with opened(path, PlanFile) as stored:
+        for name in sorted(stored.game_options.keys() - SolveOptions.__annotations__.keys()):
+            raise Damage('a key of "game_options"', name, "an option of solve")
+    merged = cast(SolveOptions, stored.game_options) | options
+    return _recommending(_plan(stored, path.parent, merged))
 
 
 def solved_again(plan: Plan, **options: Unpack[SolveOptions]) -> Plan:
@@ -69,54 +65,39 @@ def _recommending(plan: Plan) -> Plan:
     return replace(plan, confirmation=None, assumptions=assumptions)
 
 
-def _plan(stored: dict[str, Any], folder: Path, options: dict[str, Any]) -> Plan:
-    if not stored["arrangements"]:
-        raise ValueError("no arrangements")
+def _plan(stored: PlanFile, folder: Path, options: SolveOptions) -> Plan:
     return Plan(
-        arrangements=tuple(_arrangement(one, folder, options) for one in stored["arrangements"]),
+        arrangements=tuple(_arrangement(one, folder, options) for one in stored.arrangements),
         recommended=None,
-        confirmation=stored["confirmation"] and _confirmation(stored["confirmation"]),
-        protect=str(stored["protect"]),
-        game_options=options,
-        preface=str(stored["preface"]),
-        assumptions=tuple(map(str, stored["assumptions"])),
-        command=str(stored["command"]),
+        confirmation=None if stored.confirmation is None else _confirmation(stored.confirmation),
+        protect=stored.protect,
+        game_options=dict(options),
+        preface=stored.preface,
+        assumptions=tuple(stored.assumptions),
+        command=stored.command,
     )
 
 
-def _arrangement(stored: dict[str, Any], folder: Path, options: dict[str, Any]) -> Arrangement:
-    name, size = stored["curves_file"], stored["partner_size"]
-    if Path(name).name != name:
-        raise ValueError(f"curves_file {name!r} is not a file in this folder")
-    curves = load_curves(folder / name)
-    return Arrangement(
-        curves_file=name,
-        curves=curves,
-        solution=solve(curves, **options),
-        eligible=bool(stored["eligible"]),
-        partner_size=None if size is None else float(size),
-        pessimistic=bool(stored["pessimistic"]),
-    )
+def _arrangement(stored: StoredArrangement, folder: Path, options: SolveOptions) -> Arrangement:
+    curves = load_curves(folder / stored.curves_file)
+    return Arrangement(curves=curves, solution=solve(curves, **options), **vars(stored))
 
 
-def _confirmation(stored: dict[str, Any]) -> Confirmation:
-    first, second = map(float, stored["levels"])
+def _confirmation(stored: StoredConfirmation) -> Confirmation:
     return Confirmation(
-        curves_file=stored["curves_file"],
-        levels=(first, second),
-        repeats=int(stored["repeats"]),
-        gains=_pair(stored["gains"]),
-        segments={name: _pair(gains) for name, gains in stored["segments"].items()},
-        ndcg_alone=_pair(stored["ndcg_alone"]),
-        ndcg_change=_pair(stored["ndcg_change"]),
+        curves_file=stored.curves_file,
+        levels=(stored.levels[0], stored.levels[1]),
+        repeats=stored.repeats,
+        gains=_pair(stored.gains),
+        segments={name: _pair(gains) for name, gains in stored.segments.items()},
+        ndcg_alone=_pair(stored.ndcg_alone),
+        ndcg_change=_pair(stored.ndcg_change),
     )
 
 
-def _pair(stored: list[dict[str, float | None]]) -> Pair:
+def _pair(stored: StoredPair) -> Pair:
     first, second = (
-        Estimate(
-            **{name: math.nan if value is None else float(value) for name, value in one.items()}
-        )
+        Estimate(*(math.nan if value is None else value for value in astuple(one)))
         for one in stored
     )
     return first, second

@@ -14,6 +14,7 @@ from colgame import ColgameError, load_curves
 
 SAMPLE = Path(__file__).parent.parent / "samples" / "curves-1.json"
 OPTIONAL = ("guarantees", "estimator_error", "provenance")
+FINDING = {"code": "rows-dropped", "message": "Two rows are gone.", "severity": "warning"}
 
 
 @pytest.fixture
@@ -51,6 +52,36 @@ def test_optional_parts_may_be_absent_and_unknown_ones_are_ignored(load):
     assert load({"guarantees.0.1": {"epsilon": 2, "new": 1}}).guarantees[0][1].epsilon == 2
 
 
+def test_a_finding_may_have_keys_from_a_later_version(load):
+    found = load({"provenance.findings": [{**FINDING, "rows": 2}]}).findings
+    assert [one.code for one in found] == ["stored", "rows-dropped"]
+
+
+@pytest.mark.parametrize("foreign", ["none", ["a"], [{"study": 1}], {"code": 1}])
+def test_provenance_from_elsewhere_is_kept(load, foreign):
+    assert load({"provenance.findings": foreign}).provenance["findings"] == foreign
+
+
+def test_a_name_may_come_from_a_file_name_that_is_not_unicode(load):
+    assert load({"parties.0": "caf\udce9"}).parties[0] == "caf\udce9"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_encodings(encoding, tmp_path):
+    (tmp_path / "c.json").write_text(SAMPLE.read_text(), encoding)
+    assert load_curves(tmp_path / "c.json").to_dict() == load_curves(SAMPLE).to_dict()
+
+
+def test_only_a_higher_score_needs_format_2(load, tmp_path):
+    curves = load_curves(SAMPLE.with_name("curves-2.json"))
+    assert curves.gains[:, 0, 0] == pytest.approx([0.15, 0.075])
+    saved = json.loads(curves.save(tmp_path / "again.json").read_text())
+    assert (saved["format"], saved["better"]) == (2, "higher")
+    lower = load({"format": 2, "better": "lower"}).to_dict()
+    assert lower["format"] == 1
+    assert "better" not in lower
+
+
 @pytest.mark.parametrize("blank", [None, [[None] * 3] * 2])
 def test_party_with_no_task(load, blank, tmp_path):
     curves = load(
@@ -64,33 +95,37 @@ def test_party_with_no_task(load, blank, tmp_path):
 @pytest.mark.parametrize(
     ("keys", "value", "expected"),
     [
-        ("format", 2, "format 2 is newer"),
+        ("format", 3, "format 3 is newer"),
+        ("format", 2, '"better" is absent or null, but must be "lower" or "higher"'),
+        ("better", "higher", '"format" is 1, but must be 2 where'),
         ("kind", "plan", "\"kind\" is 'plan'"),
         ("parties", ["a"], "one entry for each party, 2 in all"),
         ("mechanisms.1", 3, '"mechanisms"[1] is 3'),
         ("metric", None, '"metric" is absent'),
         ("levels.0", [], '"levels"[0] is []'),
-        ("levels.0.1", 1, '"levels"[0][1] is 1.0, but must be a level within [0, 1)'),
+        ("levels.0.1", 1, '"levels"[0][1] is 1, but must be a level within [0, 1)'),
         ("levels.1.2", 0.1, "above the level before it"),
-        ("levels.1.0", "0", "a finite number"),
+        ("levels.1.0", "0", "is '0', but must be a level"),
         ("alone", [], "each repeat"),
-        ("alone.1.0", 0, '"alone"[1][0] is 0.0, but must be a positive error'),
+        ("alone.1.0", 0, '"alone"[1][0] is 0, but must be a finite number above 0'),
         ("alone.1.0", None, '"alone"[1][0] is absent or null'),
         ("alone.0.0", True, "a finite number"),
         ("alone", [[None, None]] * 2, "at least one party"),
         ("alone", [[1, None]] * 2, 'must be null, as in "alone"'),
         ("alone", [[1, 1]], "each repeat, 1 in all"),
         ("together.1.0.1", [1, 1], '"together"[1][0][1] is [1, 1]'),
-        ("together.0.1.1.2", -1, '"together"[0][1][1][2] is -1.0'),
+        ("together.0.1.1.2", -1, '"together"[0][1][1][2] is -1, but'),
         ("together.0.0.0.0", None, '"together"[0][0][0][0] is absent or null'),
         ("together.0.0.0.0", math.inf, "a finite number"),
         ("guarantees.0", [{}], "each level, 2 in all"),
-        ("guarantees.0.1.epsilon", -1, "epsilon is -1.0"),
-        ("guarantees.0.1.delta", 2, "delta is 2.0"),
+        ("guarantees.0.1.epsilon", -1, "epsilon is -1, but"),
+        ("guarantees.0.1.delta", 2, "delta is 2, but"),
         ("guarantees.0.1.unit", 2, "unit is 2"),
         ("estimator_error.0.0.0", -1, "standard deviation"),
         ("provenance", [1], "an object"),
         ("provenance.notes", "hello", "a list of sentences"),
+        ("provenance.findings", [{"code": "x"}], ".findings[0].message is absent"),
+        ("provenance.findings", [{**FINDING, "severity": 1}], 'must be "note" or "warning" or'),
     ],
 )
 def test_damage_is_located(load, keys, value, expected):

@@ -139,9 +139,13 @@ def test_other_weights_drop_a_confirmation_that_no_longer_applies():
     ("change", "message"),
     [
         ({"format": 2}, "format 2 is newer"),
-        ({"arrangements": []}, "damaged"),
-        ({"arrangements": [{"curves_file": "../x", "partner_size": None}]}, "not a file in this"),
-        ({"confirmation": {"levels": 3}}, "damaged"),
+        ({"arrangements": []}, "one entry for each arrangement"),
+        (
+            {"arrangements": [{"curves_file": "../x", "partner_size": None}]},
+            "name of a file in this",
+        ),
+        ({"confirmation": {"levels": 3}}, '"confirmation".curves_file is absent'),
+        ({"game_options": {"colour": 1}}, "'colour', but must be an option"),
     ],
 )
 def test_a_damaged_plan_is_a_clear_error(tmp_path, cli, change, message):
