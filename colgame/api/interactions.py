@@ -10,6 +10,7 @@ from colgame.api.tables import TableOptions, read_repeats
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.extras import require_extra
 from colgame.common.options import pick
+from colgame.data.options import TextOptions
 from colgame.data.read_table import read_table
 from colgame.data.table import Table
 from colgame.data.target import Names, Target, input_columns, name_list, read_target
@@ -48,7 +49,7 @@ def interactions(
     repeats, seed = read_repeats(options)
     workers = read_workers(**pick(options, WorkerOptions))
     shown = (OPTINTER, *_rivals(models), *(ABLATIONS if ablations else ()))
-    data, label = read_table(table, header=options.get("header")), options.get("label", "label")
+    data, label = read_table(table, **pick(options, TextOptions)), options.get("label", "label")
     target = read_target(data, label, options.get("positive"))
     positive = _checked_class(data, label, target, repeats)
     columns = input_columns(data, [label], options.get("ignore", ()))

@@ -8,8 +8,10 @@ from colgame.curves import file
 from colgame.curves.result import Curves
 
 
-def load_curves(path: PathLike) -> Curves:
+def load_curves(path: PathLike, *, encoding: str | None = None) -> Curves:
     r"""The curves that ``Curves.save`` wrote, or those in a CSV of gains measured elsewhere.
+
+    The ``encoding`` of a CSV is detected unless given.
 
     >>> from pathlib import Path
     >>> _ = Path("gains.csv").write_text("level_1,level_2,gain_1,gain_2\n0,0,50%,25%")
@@ -19,4 +21,4 @@ def load_curves(path: PathLike) -> Curves:
     """
     if not isinstance(path, str | os.PathLike):
         raise ColgameError(f"load_curves: a {type(path).__name__} is not a path. Name a file.")
-    return file.load_curves(path)
+    return file.load_curves(path, encoding)

@@ -17,7 +17,12 @@ from colgame.planning.result import Plan
 
 
 @typed_overrides
-def solve(curves: Curves | Plan | PathLike, **options: Unpack[SolveOptions]) -> Solution:
+def solve(
+    curves: Curves | Plan | PathLike,
+    *,
+    encoding: str | None = None,
+    **options: Unpack[SolveOptions],
+) -> Solution:
     r"""Find the deals, the contract and the Price of Privacy, and how sure they are.
 
     Weights, costs and functions take one value for both parties, or a pair. A plan keeps the
@@ -26,6 +31,7 @@ def solve(curves: Curves | Plan | PathLike, **options: Unpack[SolveOptions]) -> 
     Args:
         curves: Curves, their file, or a CSV of gains. For a plan or its folder, the solution is
             that of the arrangement which the plan recommends under these options.
+        encoding: That of a CSV; detected.
 
     >>> _ = Path("gains.csv").write_text("level_1,level_2,gain_1,gain_2\n0,0,0.5,0.25")
     >>> deal = solve("gains.csv", privacy_weight=10).recommended
@@ -42,4 +48,4 @@ def solve(curves: Curves | Plan | PathLike, **options: Unpack[SolveOptions]) -> 
         raise ColgameError(f"solve: a {type(curves).__name__} is not curves, a plan or a path.")
     if Path(curves).is_dir():
         return load_plan(curves, **options).featured.solution
-    return solve_curves(load_curves(curves), **options)
+    return solve_curves(load_curves(curves, encoding), **options)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from colgame.api.options import RepeatOptions, WorkerOptions
 from colgame.common.options import pick, whole_number
+from colgame.data.options import TextOptions
 from colgame.data.target import Names
 from colgame.evaluation.runner import read_workers
 
@@ -19,8 +20,8 @@ class TargetOptions(TypedDict, total=False):
     ignore: Annotated[Names, "Columns to leave out; none."]
 
 
-class TableOptions(TargetOptions, RepeatOptions, WorkerOptions, total=False):
-    header: Annotated[bool | None, "Whether the first row holds column names; detected."]
+class TableOptions(TargetOptions, TextOptions, RepeatOptions, WorkerOptions, total=False):
+    pass
 
 
 class FederationOptions(TypedDict, total=False):
@@ -55,7 +56,7 @@ def multitask_study(
         party_column=party_column,
         parties=options.get("parties", ()),
         train_rows=options.get("train_rows"),
-        header=options.get("header"),
+        **pick(options, TextOptions),
         **pick(options, TargetOptions),
     )
     return MultitaskStudy(parties, landmarks, repeats, seed, workers)

@@ -7,7 +7,7 @@ import click
 
 from colgame.cli.game_options import game_options
 from colgame.cli.output import given, json_option, print_result, seed_option
-from colgame.common.errors import ColgameError
+from colgame.cli.reader_options import encoding_option
 from colgame.common.files import check_output, write_atomically
 
 if TYPE_CHECKING:
@@ -19,9 +19,12 @@ if TYPE_CHECKING:
 @click.argument("source", metavar="CURVES")
 @game_options
 @click.option("--nfg", metavar="FILE", help="Also write the game in Gambit's .nfg format.")
+@encoding_option
 @seed_option
 @json_option
-def command(source: str, nfg: str | None, as_json: bool, **options: Any) -> None:
+def command(
+    source: str, nfg: str | None, encoding: str | None, as_json: bool, **options: Any
+) -> None:
     """Find the deals, contract and Price of Privacy in measured curves.
 
     CURVES is a file that `colgame measure` wrote, a folder that `colgame plan` wrote, or a CSV
@@ -32,7 +35,7 @@ def command(source: str, nfg: str | None, as_json: bool, **options: Any) -> None
     from colgame.game.solve import solve
 
     if nfg is not None:
-        _check_export(nfg, source)
+        check_output(nfg, inputs=(source,), flag="--nfg")
     if Path(source).is_dir():
         from colgame.planning.folder import load_plan
 
@@ -40,16 +43,9 @@ def command(source: str, nfg: str | None, as_json: bool, **options: Any) -> None
         _export(plan.featured.solution, nfg)
         _print_plan(plan, as_json=as_json)
     else:
-        solution = solve(load_curves(source), **given(options))
+        solution = solve(load_curves(source, encoding), **given(options))
         _export(solution, nfg)
         print_result(solution, as_json=as_json)
-
-
-def _check_export(path: str, source: str) -> None:
-    try:
-        check_output(path, inputs=(source,))
-    except ColgameError as error:
-        raise ColgameError(str(error).replace("--out", "--nfg", 1)) from None
 
 
 def _export(solution: "Solution", path: str | None) -> None:

@@ -7,7 +7,6 @@ import click
 
 from colgame.cli.output import bundle
 from colgame.cli.reader_options import header_option
-from colgame.common.errors import ColgameError
 from colgame.common.files import check_output
 
 if TYPE_CHECKING:
@@ -28,10 +27,7 @@ def check_picture(path: str | None, *inputs: object) -> None:
     from colgame.report.canvas import picture_format
 
     picture_format(path)
-    try:
-        check_output(path, inputs=inputs)
-    except ColgameError as error:
-        raise ColgameError(str(error).replace("--out", "--plot", 1)) from None
+    check_output(path, inputs=inputs, flag="--plot")
 
 
 def save_picture(result: "Result", path: str | None) -> None:

@@ -33,26 +33,28 @@ def write_atomically(path: PathLike, content: str | bytes) -> Path:
     return target
 
 
-def check_output(path: PathLike, *, folder: bool = False, inputs: tuple[object, ...] = ()) -> Path:
+def check_output(
+    path: PathLike, *, folder: bool = False, inputs: tuple[object, ...] = (), flag: str = "--out"
+) -> Path:
     """Refuse an output path that cannot be written, or that is one of ``inputs``."""
     target = Path(path)
     if target.exists() and target.is_dir() != folder:
         found, wanted = ("file", "folder") if folder else ("folder", "file")
-        raise ColgameError(f"--out: {target} is a {found}. Name a {wanted}.")
+        raise ColgameError(f"{flag}: {target} is a {found}. Name a {wanted}.")
     for source in inputs:
         if isinstance(source, str | os.PathLike) and Path(source).resolve() == target.resolve():
-            raise ColgameError(f"--out: {target} is also an input. Choose another name.")
+            raise ColgameError(f"{flag}: {target} is also an input. Choose another name.")
     start = target.absolute() if folder else target.absolute().parent
     nearest = next(place for place in (start, *start.parents) if place.exists())
     if not nearest.is_dir():
-        raise ColgameError(f"--out: {nearest} is a file, so it cannot hold {target}. Rename one.")
+        raise ColgameError(f"{flag}: {nearest} is a file, so it cannot hold {target}. Rename one.")
     probe = nearest / f".colgame-{secrets.token_hex(6)}.tmp"
     try:
         probe.touch()
         probe.unlink()
     except OSError as error:
         raise ColgameError(
-            f"--out: cannot write in {nearest} ({error.strerror}). Choose another path."
+            f"{flag}: cannot write in {nearest} ({error.strerror}). Choose another path."
         ) from error
     return target
 

@@ -7,9 +7,8 @@ import numpy as np
 from msgspec import Meta
 
 from colgame.common.arrays import Floats
-from colgame.common.decoding import decode
-from colgame.common.files import PathLike, read_small_file
-from colgame.common.progress import note
+from colgame.common.decoding import read_text
+from colgame.common.files import PathLike
 from colgame.common.schema import Damage, Name, checked, nested, one_for_each
 from colgame.common.stored import opened
 from colgame.curves.gains_csv import read_gains
@@ -46,9 +45,9 @@ class CurvesFile(MeasurementFile):
     estimator_error: Any = None
 
 
-def load_curves(path: PathLike) -> Curves:
+def load_curves(path: PathLike, encoding: str | None = None) -> Curves:
     """The curves that ``Curves.save`` wrote, or those in a CSV of gains measured elsewhere."""
-    text = "".join(decode([read_small_file(path, limit=_LARGEST_FILE)], str(path), note))
+    text = read_text(path, limit=_LARGEST_FILE, encoding=encoding)
     if not text.lstrip().startswith(("{", "[")) and not str(path).lower().endswith(".json"):
         return read_gains(text, str(path))
     with opened(path, CurvesFile) as stored:

@@ -82,11 +82,12 @@ def read_parties(
     parties: Names = (),
     train_rows: int | None = None,
     header: bool | None = None,
+    encoding: str | None = None,
 ) -> TableParties:
     """Read and check a table; the options are those of ``multitask``."""
     if train_rows is not None:
         train_rows = whole_number("--train-rows", train_rows, least=FEWEST_TRAINING_ROWS)
-    data = read_table(table, header=header)
+    data = read_table(table, header=header, encoding=encoding)
     if party_column == label:
         raise ColgameError(f"--party-column: {label!r} is also the label. Name another column.")
     rows, findings = _rows_by_party(data, party_column, name_list(parties))

@@ -16,8 +16,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from colgame.common.decoding import read_text
 from colgame.common.errors import ColgameError
-from colgame.common.files import PathLike, read_small_file
+from colgame.common.files import PathLike
 from colgame.game.normal_form.table import NormalForm
 
 MOST_PLAYERS = 20
@@ -34,9 +35,8 @@ _NUMBER = re.compile(
 Item = TypeVar("Item")
 
 
-def read_nfg(path: PathLike) -> NormalForm:
-    text = read_small_file(path, limit=_MOST_BYTES).decode("utf-8-sig", errors="replace")
-    return parse_nfg(text, str(path))
+def read_nfg(path: PathLike, encoding: str | None = None) -> NormalForm:
+    return parse_nfg(read_text(path, limit=_MOST_BYTES, encoding=encoding), str(path))
 
 
 def parse_nfg(text: str, name: str) -> NormalForm:
