@@ -16,16 +16,16 @@ if TYPE_CHECKING:
     from colgame.api.load_curves import load_curves
     from colgame.api.measure import measure
     from colgame.api.multitask import multitask
+    from colgame.api.nash import nash
     from colgame.api.plan import plan
+    from colgame.api.plot import plot
     from colgame.api.read_ratings import read_ratings
     from colgame.api.solve import solve
     from colgame.curves.result import Curves
-    from colgame.game.nash import nash
     from colgame.game.solution import Solution
     from colgame.planning.compare.compare import compare
     from colgame.planning.result import Plan
     from colgame.planning.vertical import vertical
-    from colgame.report.plot import plot
 
 __version__ = VERSION
 
@@ -40,9 +40,9 @@ _HOMES = {
     "load_curves": "api.load_curves",
     "measure": "api.measure",
     "multitask": "api.multitask",
-    "nash": "game.nash",
+    "nash": "api.nash",
     "plan": "api.plan",
-    "plot": "report.plot",
+    "plot": "api.plot",
     "read_ratings": "api.read_ratings",
     "solve": "api.solve",
     "vertical": "planning.vertical",

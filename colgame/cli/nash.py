@@ -14,6 +14,6 @@ def command(game: str, as_json: bool) -> None:
     For two players: every extreme equilibrium, in exact fractions, degenerate games included.
     For more players, or a game too large to search: the pure equilibria.
     """
-    from colgame.game.nash import nash
+    from colgame.api.nash import nash
 
     print_result(nash(game), as_json=as_json)

@@ -35,6 +35,6 @@ def command(sources: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """
     if options["out"] is None and not as_json:
         raise ColgameError("--out is missing. Name a .png, .svg, .pdf or .csv file, or add --json.")
-    from colgame.report.plot import plot
+    from colgame.api.plot import plot
 
     print_result(plot(*sources, **given(options)), as_json=as_json)

@@ -1,12 +1,10 @@
-"""The equilibria of any game in a Gambit file."""
+"""A game's equilibria as a result."""
 
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from colgame.common.display import Result
-from colgame.common.files import PathLike
-from colgame.game.normal_form.equilibria import Equilibrium, equilibria
-from colgame.game.normal_form.nfg import read_nfg
+from colgame.game.normal_form.equilibria import Equilibrium
 
 FORMAT = 1
 
@@ -57,17 +55,6 @@ class Equilibria(Result):
             for name, probability in zip(self.strategies[n], one.strategies[n], strict=True)
             if probability
         ]
-
-
-def nash(path: PathLike) -> Equilibria:
-    """Every extreme equilibrium of the two-player game in a .nfg file, degenerate or not.
-
-    With more players, or a game too large to search, the result holds pure equilibria only and
-    its ``complete`` is false.
-    """
-    game = read_nfg(path)
-    found, complete = equilibria(game)
-    return Equilibria(game.title, game.players, game.strategies, tuple(found), complete)
 
 
 def _numbers(equilibrium: Equilibrium, form: type[float] | type[str]) -> dict[str, Any]:

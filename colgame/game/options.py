@@ -31,7 +31,7 @@ class GameOptions(TermsOptions, total=False):
 class SolveOptions(GameOptions, total=False):
     error: Annotated[
         ErrorFunction | None,
-        "A function of both levels that returns both errors together. The continuous game is then "
+        "A function of both levels that returns both scores together. The continuous game is then "
         "solved on it instead of a fitted surface.",
     ]
     seed: Annotated[int, "Of the resampling; 0."]

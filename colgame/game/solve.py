@@ -22,7 +22,19 @@ from colgame.game.terms import read_terms
 
 
 def solve(curves: Curves, **options: Unpack[SolveOptions]) -> Solution:
-    """``colgame.solve`` for curves in memory."""
+    r"""``colgame.solve`` for curves in memory.
+
+    With one level each, a party takes part up to a privacy weight of 100 times its gain. Beyond
+    that, its partner can pay it so that both are left with half of the surplus.
+
+    >>> from colgame.curves.gains_csv import read_gains
+    >>> curves = read_gains("level_1,level_2,gain_1,gain_2\n0,0,0.5,0.25", "example")
+    >>> [solve(curves, privacy_weight=weight).recommendation for weight in (24, 26)]
+    ['collaborate', 'alone']
+    >>> payment = solve(curves, privacy_weight=30).side_payment
+    >>> payment.low, payment.fair, payment.high
+    (5.0, 12.5, 20.0)
+    """
     terms, error = read_terms(**cast(TermsOptions, options)), options.get("error")
     given_seed = options.get("seed")
     seed = whole_number("--seed", 0 if given_seed is None else given_seed, least=0)

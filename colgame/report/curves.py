@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from colgame.common.intervals import mean_interval
 from colgame.curves.result import Curves
+from colgame.evaluation.metrics import metric_label
 from colgame.report.blocks import Block, Grid, Lead, Paragraph
 from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.words import notes
@@ -47,7 +48,7 @@ def _gain_grid(curves: Curves) -> Grid:
     rows = []
     if arrangement_name(curves):  # a table of gains holds no errors
         alone = (number_interval(mean_interval(curves.alone[:, party])) for party in parties)
-        rows.append([f"{curves.metric.upper()} alone", *alone])
+        rows.append([f"{metric_label(curves.metric)} alone", *alone])
     for cell in even_cells(curves):
         levels = dict.fromkeys(level_name(curves, party, cell[party]) for party in (0, 1))
         gains = (percent_interval(curves.gain(party, *cell)) for party in parties)
@@ -60,8 +61,11 @@ def _reading_help(curves: Curves) -> str:
     if curves.repeats == 1:
         intervals = "With one repeat there are no intervals."
     size = " x ".join(str(len(levels)) for levels in curves.levels)
+    meaning = "of its error that a party sheds"
+    if curves.better == "higher":
+        meaning = f"by which a party's {metric_label(curves.metric)} rises"
     return (
-        f"A gain is the share of its error that a party sheds. {intervals} `colgame plot` draws "
+        f"A gain is the share {meaning}. {intervals} `colgame plot` draws "
         f"all {size} pairs of levels, and `colgame solve` finds the deals."
     )
 

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from colgame.api.nash import nash
 from colgame.common.streams import stream
-from colgame.game.nash import nash
 from colgame.game.solve import solve
 from colgame.planning.folder import save_plan
 from colgame.planning.result import Arrangement, Plan

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from colgame.api.nash import nash
 from colgame.common.streams import stream
 from colgame.game import mixed
-from colgame.game.nash import nash
 from colgame.game.normal_form.equilibria import equilibria
 from colgame.game.normal_form.table import undominated
 from colgame.game.payoffs import game_of

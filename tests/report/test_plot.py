@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import colgame
+from colgame.api.plot import plot
 from colgame.game.solve import solve
 from colgame.planning.folder import save_plan
 from colgame.report.canvas import picture_bytes
-from colgame.report.plot import plot
 from colgame.report.plots.kinds import KINDS
 from experiments.planted import curves_of
 from experiments.published import PUBLISHED

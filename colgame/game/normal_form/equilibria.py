@@ -39,6 +39,12 @@ def equilibria(game: NormalForm, steps: float = STEPS) -> tuple[list[Equilibrium
     """The extreme equilibria, and whether that is all of them.
 
     With more than two players, or past the limits above, only pure equilibria are listed.
+    In the battle of the sexes, each side mixes so as to leave the other indifferent:
+
+    >>> payoffs = np.array([[[2, 0], [0, 1]], [[1, 0], [0, 2]]], dtype=object) * Fraction(1)
+    >>> found, complete = equilibria(NormalForm("", ("A", "B"), (("x", "y"),) * 2, payoffs))
+    >>> [[str(strategy[0]) for strategy in one.strategies] for one in found], complete
+    ([['1', '1'], ['0', '0'], ['2/3', '1/3']], True)
     """
     most = min(MOST_EQUILIBRIA, _MOST_PROBABILITIES // sum(game.payoffs.shape[1:]))
     if len(game.players) == 2:

@@ -10,8 +10,10 @@ from matplotlib.figure import Figure
 
 from colgame.common.errors import ColgameError
 from colgame.common.intervals import Estimate
+from colgame.curves.gain import Better
 from colgame.curves.guarantee import level_of
 from colgame.curves.result import Curves
+from colgame.evaluation.metrics import metric_label
 from colgame.game.solution import Cell
 from colgame.report.canvas import literal, new_figure
 from colgame.report.numbers import amount
@@ -27,18 +29,17 @@ from colgame.report.words.names import (
     parties_with_tasks,
 )
 
-_WORST_SHOWN = (
-    1.5  # times the best gain; heavy noise loses so much more that it would hide the rest
-)
+# Times the best gain: heavy noise loses so much more that it would hide the rest.
+_WORST_SHOWN = 1.5
 
 
-def error_rows(subjects: Sequence[Measured]) -> list[Row]:
+def score_rows(subjects: Sequence[Measured]) -> list[Row]:
     return [
         {
             **_place(one, cell),
             "party": one.curves.parties[party],
             "alone": float(one.curves.alone[:, party].mean()),
-            **columns_of("together", _error(one.curves, party, cell)),
+            **columns_of("together", _score(one.curves, party, cell)),
         }
         for one in subjects
         for party in parties_with_tasks(one.curves)
@@ -46,7 +47,7 @@ def error_rows(subjects: Sequence[Measured]) -> list[Row]:
     ]
 
 
-def draw_errors(subjects: Sequence[Measured]) -> Figure:
+def draw_scores(subjects: Sequence[Measured]) -> Figure:
     first = subjects[0].curves
     parties = sorted({party for one in subjects for party in parties_with_tasks(one.curves)})
     figure, panels = new_figure(len(parties), size=(style.WIDTH / len(parties), 4.2))
@@ -57,17 +58,15 @@ def draw_errors(subjects: Sequence[Measured]) -> Figure:
             if party not in parties_with_tasks(one.curves):
                 continue
             cells = even_cells(one.curves)
-            errors = [_error(one.curves, party, cell) for cell in cells]
+            scores = [_score(one.curves, party, cell) for cell in cells]
             look = {**style.line_style(position), "label": style.label_of(one.label or "together")}
-            handles.append(style.draw_series(panel, _levels(one.curves, cells), errors, **look))
+            handles.append(style.draw_series(panel, _levels(one.curves, cells), scores, **look))
             alone.append(float(one.curves.alone[:, party].mean()))
-            together += [error.mean for error in errors]
-        lines = [panel.axhline(error, color=style.INK, lw=1, label="alone") for error in set(alone)]
-        best = max(alone) - min(together)
-        if best > 0 and max(together) > max(alone) + _WORST_SHOWN * best:
-            panel.set_ylim(min(together) - 0.3 * best, max(alone) + _WORST_SHOWN * best)
-        across = "level of both parties (0 is no protection)"
-        style.caption(panel, style.party_labels(first)[party], across, _metric(first))
+            together += [score.mean for score in scores]
+        lines = [panel.axhline(score, color=style.INK, lw=1, label="alone") for score in set(alone)]
+        _leave_out_large_losses(panel, alone, together, first.better)
+        across = f"level of {_whose(subjects)} (0 is no protection)"
+        style.caption(panel, style.party_labels(first)[party], across, _metric(subjects))
         style.rule(panel)
     style.legend_below(figure, [*handles, *lines], len(parties) + 1)
     return figure
@@ -79,6 +78,7 @@ def epsilon_rows(subjects: Sequence[Measured]) -> list[Row]:
             **_place(one, cell),
             "epsilon": epsilon_at(one.curves, 0, cell[0]),
             **columns_of("mean_gain", mean_gain(one.curves, cell)),
+            "epsilon_2": epsilon_at(one.curves, 1, cell[1]),
         }
         for one in subjects
         for cell in even_cells(one.curves)
@@ -87,11 +87,11 @@ def epsilon_rows(subjects: Sequence[Measured]) -> list[Row]:
 
 def draw_epsilon(subjects: Sequence[Measured]) -> Figure:
     """Mechanisms without a guarantee have no epsilon, so they get a panel of their own."""
-    units = sorted({level_unit(one.curves, 0) for one in subjects})
+    units = sorted({_unit(one.curves) for one in subjects})
     figure, panels = new_figure(len(units), size=(style.WIDTH / len(units), 4.2))
     handles, gains = [], []
     for position, one in enumerate(subjects):
-        panel, cells = panels[units.index(level_unit(one.curves, 0))], even_cells(one.curves)
+        panel, cells = panels[units.index(_unit(one.curves))], even_cells(one.curves)
         series = [mean_gain(one.curves, cell) for cell in cells]
         look = {**style.line_style(position), "label": style.label_of(one.label)}
         handles.append(style.draw_series(panel, _levels(one.curves, cells), series, 100, **look))
@@ -101,8 +101,10 @@ def draw_epsilon(subjects: Sequence[Measured]) -> Figure:
             panel.sharey(panels[0])
         if unit == "epsilon":
             _label_epsilons(panel)
-        title = "With a guarantee" if unit == "epsilon" else "With no stated guarantee"
-        across = f"{unit}, both parties (right is more private)"
+        title = (
+            "With a guarantee" if unit == "epsilon" else "One or both without a stated guarantee"
+        )
+        across = f"{unit}, {_whose(subjects)} (right is more private)"
         style.caption(panel, title, across, "mean gain, %")
         panel.axhline(0, color=style.INK, linewidth=1)
         style.rule(panel)
@@ -173,7 +175,7 @@ def _size_groups(subjects: Sequence[Solved]) -> list[tuple[list[Solved], Cell]]:
     ]
 
 
-def _error(curves: Curves, party: int, cell: Cell) -> Estimate:
+def _score(curves: Curves, party: int, cell: Cell) -> Estimate:
     """With the interval of the paired difference from alone; the splits' own spread cancels."""
     alone, gain = float(curves.alone[:, party].mean()), curves.gain(party, *cell)
     mean, margin = float(curves.together[:, party, *cell].mean()), alone * (gain.high - gain.mean)
@@ -189,8 +191,37 @@ def _levels(curves: Curves, cells: Sequence[Cell]) -> list[float]:
     return [max(curves.levels[0][first], curves.levels[1][second]) for first, second in cells]
 
 
-def _metric(curves: Curves) -> str:
-    return literal(curves.metric.upper()) if arrangement_name(curves) else "error (alone = 1)"
+def _whose(subjects: Sequence[Measured]) -> str:
+    """Whose level ``_levels`` gives."""
+    alike = all(np.array_equal(*one.curves.levels) for one in subjects)
+    return "both parties" if alike else "the more private party"
+
+
+def _unit(curves: Curves) -> str:
+    """What both parties' levels count. An epsilon for only one is no guarantee for the pair."""
+    first, second = (level_unit(curves, party) for party in (0, 1))
+    return first if first == second else "level"
+
+
+def _metric(subjects: Sequence[Measured]) -> str:
+    labels = (
+        f"{metric_label(curves.metric)} ({curves.better} is better)"
+        if arrangement_name(curves)
+        else "error (alone = 1)"
+        for curves in (one.curves for one in subjects)
+    )
+    return literal("; ".join(dict.fromkeys(labels)))
+
+
+def _leave_out_large_losses(
+    panel: Axes, alone: list[float], together: list[float], better: Better
+) -> None:
+    sign = 1 if better == "lower" else -1  # turns scores into errors
+    baseline, errors = max(sign * score for score in alone), sign * np.array(together)
+    best = baseline - errors.min()
+    if best > 0 and errors.max() > baseline + _WORST_SHOWN * best:
+        ends = errors.min() - 0.3 * best, baseline + _WORST_SHOWN * best
+        panel.set_ylim(*sorted(sign * end for end in ends))
 
 
 def _label_epsilons(panel: Axes) -> None:

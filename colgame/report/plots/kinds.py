@@ -38,10 +38,10 @@ def _featured_then_other_partners(plan: Plan) -> list[Arrangement]:
 KINDS = {
     "alone-together": Kind(
         "Alone against together",
-        "Each party's error when both protect alike. Below the flat line, collaborating helps. "
+        "Each party's score when both protect alike, against the flat line of training alone. "
         "Bands are 95% intervals of the difference from alone; large losses leave the picture.",
-        accuracy.draw_errors,
-        accuracy.error_rows,
+        accuracy.draw_scores,
+        accuracy.score_rows,
         rivals,
     ),
     "epsilon": Kind(
@@ -54,8 +54,8 @@ KINDS = {
     ),
     "gains": Kind(
         "Each party's gain",
-        "The percent of its error that a party sheds at each pair of levels, with the reach of "
-        "its 95% interval. Blue is a gain and red a loss.",
+        "The percent by which a party's score improves at each pair of levels, with the reach "
+        "of its 95% interval. Blue is a gain and red a loss.",
         grids.draw_gains,
         grids.gain_rows,
         _featured,

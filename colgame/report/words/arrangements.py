@@ -114,7 +114,7 @@ def _gain_near(curves: Curves, epsilon: float) -> str:
         int(np.where(levels > 0, abs(levels - level_of(epsilon)), np.inf).argmin())
         for levels in curves.levels
     )
-    found = epsilon_at(curves, 0, first)
+    found = max(epsilon_at(curves, 0, first), epsilon_at(curves, 1, second))
     if math.isinf(found):
         return ""
     elsewhere = "" if math.isclose(found, epsilon) else f" (at {amount(found)})"

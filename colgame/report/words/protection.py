@@ -11,7 +11,7 @@ from colgame.planning.result import Plan
 from colgame.report.numbers import amount, share
 from colgame.report.words.arrangements import rivals
 from colgame.report.words.names import epsilon_at, level_name, party_names
-from colgame.report.words.verdict import ADVICE, advised_outcome, error_change, how, joined
+from colgame.report.words.verdict import ADVICE, advised_outcome, how, joined, score_change
 
 
 def exposure(curves: Curves, cell: Cell) -> list[str]:
@@ -44,7 +44,7 @@ def protected_alternative(plan: Plan) -> list[str]:
         return []
     bare = [n for n in (0, 1) if math.isinf(epsilon_at(curves, n, outcome.cell[n]))]
     eligible = tuple(one for one in rivals(plan) if one.eligible)
-    strongest = min(epsilon_at(one.curves, 0, -1) for one in eligible)
+    strongest = min(max(epsilon_at(one.curves, n, -1) for n in (0, 1)) for one in eligible)
     if not bare or math.isinf(strongest):
         return []
     limit = max(REFERENCE_EPSILON, strongest)
@@ -65,6 +65,6 @@ def _advice_with_limit(solution: Solution) -> str:
     kept = f", {share(1 - price.mean)} of the unprotected gain" if price else ""
     return joined(
         f"With that limit, {ADVICE[solution.recommendation].lower()}, {how(curves, outcome.cell)}.",
-        f"Error {error_change(curves, outcome.gains)}{kept}.",
+        f"{score_change(curves, outcome.gains)}{kept}.",
         *exposure(curves, outcome.cell),
     )

@@ -95,7 +95,7 @@ def weights(solution: Solution) -> list[str]:
     text = "; ".join(map(stated, ("privacy_weight", "accuracy_weight", *extras)))
     lines = [f"{text[0].upper()}{text[1:]}."]
     if solution.weights_defaulted and "accuracy_weight" in terms.defaulted:
-        lines.append("A privacy weight of 1 means that 1% less error just pays for sharing it all.")
+        lines.append("A privacy weight of 1 means that a gain of 1% just pays for sharing it all.")
     if terms.benefit or terms.privacy_loss:
         lines.append("Utilities use your own benefit or privacy-loss function.")
     if terms.max_epsilon is not None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from colgame.common.intervals import Estimate
 from colgame.curves.result import Curves
+from colgame.evaluation.metrics import metric_label
 from colgame.game.solution import Cell, Outcome, Ranges, Solution
 from colgame.report.numbers import amount, number_interval, percent, share
 from colgame.report.words import sale
@@ -83,7 +84,7 @@ def _what_it_brings(solution: Solution) -> str:
     if outcome is None:
         return ""
     curves = solution.curves
-    return f"Share {how(curves, outcome.cell)}. Error {error_change(curves, outcome.gains)}."
+    return f"Share {how(curves, outcome.cell)}. {score_change(curves, outcome.gains)}."
 
 
 def how(curves: Curves, cell: Cell) -> str:
@@ -94,16 +95,17 @@ def how(curves: Curves, cell: Cell) -> str:
     return joined(f"with {levels_phrase(curves, cell)}", name and f"({name})")
 
 
-def error_change(curves: Curves, gains: tuple[Estimate, Estimate]) -> str:
-    """As in "falls by 1.20% for a and by 0.10% for b (within noise)"."""
+def score_change(curves: Curves, gains: tuple[Estimate, Estimate]) -> str:
+    """As in "Error falls by 1.20% for a and by 0.10% for b (within noise)"."""
     names, clauses, last_verb = party_names(curves), [], ""
     for party in parties_with_tasks(curves):
         gain = gains[party]
-        verb = "falls" if gain.mean >= 0 else "rises"
+        verb = "falls" if (gain.mean >= 0) == (curves.better == "lower") else "rises"
         size = f"by {abs(gain.mean):.2%} for {names[party]}"
         clauses.append(joined("" if verb == last_verb else verb, size, noise_mark(gain)))
         last_verb = verb
-    return " and ".join(clauses)
+    subject = "Error" if curves.better == "lower" else metric_label(curves.metric)
+    return f"{subject} {' and '.join(clauses)}"
 
 
 def noise_mark(gain: Estimate) -> str:

@@ -1,0 +1,102 @@
+"""Drawing curves, or the game played on them."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from colgame.api.keywords import typed_overrides
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.files import PathLike, check_output
+from colgame.curves.file import load_curves
+from colgame.curves.result import Curves
+from colgame.game.options import SolveOptions
+from colgame.game.solution import Solution
+from colgame.game.solve import solve
+from colgame.planning.folder import load_plan, solved_again
+from colgame.planning.result import Arrangement, Plan
+from colgame.report.plot import FILE_TYPES, Plot, save_plot
+from colgame.report.plots.kinds import KINDS, Kind
+from colgame.report.plots.subjects import subjects_of
+from colgame.report.words.names import arrangement_name
+
+Source = Curves | Solution | Plan | PathLike
+
+
+@typed_overrides
+def plot(
+    *sources: Source | Iterable[Source],
+    kind: str = "gains",
+    out: PathLike | None = None,
+    **options: Unpack[SolveOptions],
+) -> Plot:
+    r"""Draw curves, or the game played on them.
+
+    Args:
+        sources: Curves, solutions, plans, or their files and folders. Several are overlaid, or
+            get a row of panels each.
+        kind: "alone-together", "epsilon", "gains", "utilities", "frontier", "price-of-privacy",
+            "map" or "partner-size".
+        out: A .png, .svg or .pdf file for the picture, or a .csv file for its numbers.
+
+    >>> _ = Path("gains.csv").write_text("level_1,level_2,gain_1,gain_2\n0,0,0.5,0.25")
+    >>> [row] = plot("gains.csv", kind="utilities", privacy_weight=10).to_dict()["rows"]
+    >>> row["utility_1"], row["utility_2"], row["deal"]
+    (40.0, 15.0, True)
+    """
+    if kind not in KINDS:
+        raise unknown_choice("--kind", kind, KINDS)
+    listed = [one for s in sources for one in (s if isinstance(s, list | tuple) else [s])]
+    if not listed:
+        raise ColgameError("plot: nothing to draw. Give curves, a plan, or their file or folder.")
+    file = None if out is None else _checked(out, listed)
+    found = [one for source in listed for one in _arrangements(source, KINDS[kind], options)]
+    result = Plot(kind, file, subjects_of(found))
+    if file:
+        save_plot(result, file)
+    return result
+
+
+def _checked(out: PathLike, sources: list[Any]) -> Path:
+    suffix = Path(out).suffix.lower().removeprefix(".")
+    if suffix not in FILE_TYPES:
+        raise unknown_choice(f"--out {out}, file type", suffix, FILE_TYPES)
+    return check_output(out, inputs=tuple(sources))
+
+
+def _arrangements(source: object, kind: Kind, options: SolveOptions) -> list[Arrangement]:
+    if isinstance(source, Plan):
+        return kind.pick(solved_again(source, **options) if options else source)
+    if isinstance(source, Curves):
+        return [_on_its_own(solve(source, **options))]
+    if isinstance(source, Solution):
+        if options:
+            raise ColgameError(
+                f"plot: a solution has its terms already, so {', '.join(options)} cannot apply. "
+                "Pass its .curves instead."
+            )
+        return [_on_its_own(source)]
+    if not isinstance(source, str | os.PathLike):
+        raise ColgameError(
+            f"plot: cannot draw a {type(source).__name__}. Give curves, a solution, a plan, or a "
+            "path."
+        )
+    if not Path(source).is_dir():
+        return [_on_its_own(solve(load_curves(source), **options), os.fspath(source))]
+    picked = kind.pick(load_plan(source, **options))
+    return [replace(one, curves_file=str(Path(source) / one.curves_file)) for one in picked]
+
+
+def _on_its_own(solution: Solution, name: str = "") -> Arrangement:
+    curves = solution.curves
+    partner = curves.provenance.get("partner")
+    size = partner.get("size") if isinstance(partner, dict) else None
+    return Arrangement(
+        curves_file=name or arrangement_name(curves) or "curves",
+        curves=curves,
+        solution=solution,
+        eligible=True,
+        partner_size=size if isinstance(size, int | float) and size > 0 else None,
+        pessimistic=isinstance(partner, dict) and bool(partner.get("pessimistic")),
+    )
