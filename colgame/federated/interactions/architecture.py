@@ -15,7 +15,7 @@ class PairMethod(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Architecture:
+class NetworkParts:
     """The logit is the sum of the parts that are switched on.
 
     Attributes:
@@ -43,10 +43,10 @@ class Architecture:
 
 
 BASELINES = {
-    "LR": Architecture(linear=True),
-    "Poly2": Architecture(linear=True, crosses=True),
-    "FM": Architecture(linear=True, machine=True),
-    "FNN": Architecture(deep=True),
-    "IPNN": Architecture(deep=True, products=True),
-    "DeepFM": Architecture(linear=True, machine=True, deep=True),
+    "LR": NetworkParts(linear=True),
+    "Poly2": NetworkParts(linear=True, crosses=True),
+    "FM": NetworkParts(linear=True, machine=True),
+    "FNN": NetworkParts(deep=True),
+    "IPNN": NetworkParts(deep=True, products=True),
+    "DeepFM": NetworkParts(linear=True, machine=True, deep=True),
 }

@@ -26,13 +26,15 @@ from colgame.federated.interactions.result import (
     PartnerGains,
     SimplerAlone,
 )
-from colgame.federated.interactions.study import InteractionStudy, split_rows
+from colgame.federated.interactions.study import InteractionStudy
 
 _SIMPLE_MODELS = (names.BASE_RATE, names.LINEAR_ALONE)
 _PARTNER_MODELS = (names.ALONE, names.ADDITIVE, names.UNMEMORISED, *_SIMPLE_MODELS)
 
 # The positions of a pair's columns, its method, and its mutual information.
 _FoundPair = tuple[int, int, int, float]
+# Kept, since a worker's next task is mostly of the same repeat.
+_split = lru_cache(maxsize=1)(TableSplit)
 
 
 def measure_interactions(
@@ -76,24 +78,16 @@ def _train(number: int, name: str, penalty: float | None, study: InteractionStud
     return [score, _found_pairs(split)] if name == names.OPTINTER else [score]
 
 
-@lru_cache(maxsize=1)
-def _split(study: InteractionStudy, number: int) -> TableSplit:
-    """Kept, since a worker's next task is mostly of the same repeat."""
-    labels, columns, seed = study.target.values, study.columns, study.seed
-    rows = split_rows(labels, number, study.repeats, seed)
-    return TableSplit(study.table, labels, columns, study.partner_columns, *rows, seed, number)
-
-
 def _found_pairs(split: TableSplit) -> list[_FoundPair]:
     fields = split.data.fields
-    places = np.array([split.columns.index(name) for name in fields.names], dtype=int)
+    places = np.array([split.study.columns.index(name) for name in fields.names], dtype=int)
     found = zip(np.sort(places[fields.pairs]), split.found.methods, fields.information, strict=True)
     return [(first, second, method, nats) for (first, second), method, nats in found]
 
 
 def _findings(split: TableSplit) -> list[Finding]:
-    findings = encoding_findings(split.table, split.features)
-    searched, count = len(split.data.fields.pairs), len(split.columns)
+    findings = encoding_findings(split.study.table, split.features)
+    searched, count = len(split.data.fields.pairs), len(split.study.columns)
     if searched < (possible := count * (count - 1) // 2):
         message = (
             f"{searched:,} of the {possible:,} pairs were searched: the rest add the least "

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor, nn
 
 from colgame.common.arrays import Ints, Mask
-from colgame.federated.interactions.architecture import Architecture, PairMethod
+from colgame.federated.interactions.architecture import NetworkParts, PairMethod
 from colgame.federated.interactions.fields import Fields, offsets
 
 PAIR_WIDTH = 8
@@ -134,7 +134,7 @@ class Perceptron(nn.Module):
 class Network(nn.Module):
     """The logit of each row, from the parts that ``architecture`` switches on."""
 
-    def __init__(self, fields: Fields, architecture: Architecture) -> None:
+    def __init__(self, fields: Fields, architecture: NetworkParts) -> None:
         super().__init__()
         self.architecture, self.pairs = architecture, torch.tensor(fields.pairs)
         self.bias = nn.Parameter(torch.zeros(1))
@@ -189,7 +189,7 @@ def _products(vectors: Tensor, pairs: Tensor) -> Tensor:
     return vectors.index_select(1, pairs[:, 0]) * vectors.index_select(1, pairs[:, 1])
 
 
-def _pair_parts(fields: Fields, architecture: Architecture) -> Iterator[tuple[nn.Module, Ints]]:
+def _pair_parts(fields: Fields, architecture: NetworkParts) -> Iterator[tuple[nn.Module, Ints]]:
     """The modules that make pair vectors, each with the pairs it covers."""
     if architecture.allowed is not None:
         mixture = Mixture(fields, architecture.allowed)
@@ -203,7 +203,7 @@ def _pair_parts(fields: Fields, architecture: Architecture) -> Iterator[tuple[nn
                 yield module(fields, chosen), chosen
 
 
-def _input_owners(fields: Fields, architecture: Architecture, covered: list[Ints]) -> Ints:
+def _input_owners(fields: Fields, architecture: NetworkParts, covered: list[Ints]) -> Ints:
     """For each input of the perceptron, in order, a field that it comes from."""
     everyone, firsts = np.arange(len(fields.names)), fields.pairs[:, 0]
     owners = [np.tile(everyone, architecture.width)]

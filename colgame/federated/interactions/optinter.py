@@ -18,9 +18,9 @@ import torch
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.streams import stream
 from colgame.data.features import Features
-from colgame.federated.interactions.architecture import Architecture, PairMethod
+from colgame.federated.interactions.architecture import NetworkParts, PairMethod
 from colgame.federated.interactions.network import Mixture, Network
-from colgame.federated.interactions.training import TrainedNetwork, TrainingData, fit, prepare, tune
+from colgame.federated.interactions.training import FittingRows, TrainedNetwork, fit, prepare, tune
 
 _EVIDENCE = 16.0
 _SEARCH_PENALTY = 20.0
@@ -47,11 +47,11 @@ def fit_optinter(
 ) -> Callable[[Features], Floats]:
     """Search, retrain and tune; the result gives probabilities. Labels may be soft."""
     data = prepare(train, labels, validation, validation_labels, stream(seed, "optinter", *key))
-    return tune(data, Architecture(deep=True, methods=search(data).methods))
+    return tune(data, NetworkParts(deep=True, methods=search(data).methods))
 
 
 def search(
-    data: TrainingData,
+    data: FittingRows,
     *,
     allowed: Mask | None = None,
     sides: Mask | None = None,
@@ -61,13 +61,13 @@ def search(
 
     Args:
         allowed: The candidates, indexed [method, pair]; all of them by default.
-        sides: As in ``Architecture``.
+        sides: As in ``NetworkParts``.
         bilevel: Learn the logits from validation batches rather than the weights' own batch.
     """
     pairs = len(data.fields.pairs)
     if allowed is None:
         allowed = np.ones((len(PairMethod), pairs), dtype=bool)
-    architecture = Architecture(deep=True, allowed=allowed, sides=sides)
+    architecture = NetworkParts(deep=True, allowed=allowed, sides=sides)
     found = fit(data, architecture, _SEARCH_PENALTY, _Steering(data, bilevel))
     mixture = _mixture(found.network)
     methods = np.full(pairs, PairMethod.IGNORE)
@@ -77,7 +77,7 @@ def search(
 
 @dataclass(frozen=True)
 class _Steering:
-    data: TrainingData
+    data: FittingRows
     bilevel: bool
 
     def start_epoch(self, network: Network, epoch: int) -> None:

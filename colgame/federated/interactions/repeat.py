@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from colgame.common.arrays import Floats, Ints, Mask
+from colgame.common.arrays import Mask
 from colgame.common.streams import stream
 from colgame.data.features import Features, encode_features
-from colgame.data.table import Table
 from colgame.evaluation.metrics import LOG_LOSS, auc
 from colgame.federated.interactions import result as names
-from colgame.federated.interactions.architecture import BASELINES, Architecture, PairMethod
+from colgame.federated.interactions.architecture import BASELINES, NetworkParts, PairMethod
 from colgame.federated.interactions.network import Network, count_parameters
 from colgame.federated.interactions.optinter import Search, search
-from colgame.federated.interactions.training import TrainingData, fit, prepare, tune
+from colgame.federated.interactions.study import InteractionStudy, split_rows
+from colgame.federated.interactions.training import FittingRows, fit, prepare, tune
 
 _ALONE_MODELS = {names.ALONE: names.OPTINTER, names.LINEAR_ALONE: "LR"}
 
@@ -27,32 +27,26 @@ class HeldOutScore:
     penalty: float
 
 
-@dataclass(frozen=True, eq=False)
 class TableSplit:
-    """One split of a table, with what its models share worked out once."""
+    """One repeat's rows, with what its models share worked out once."""
 
-    table: Table
-    labels: Floats
-    columns: tuple[str, ...]
-    partner_columns: tuple[str, ...]
-    train: Ints
-    validation: Ints
-    test: Ints
-    seed: int
-    number: int
+    def __init__(self, study: InteractionStudy, number: int) -> None:
+        self.study, self.number, self.labels = study, number, study.target.values
+        rows = split_rows(self.labels, number, study.repeats, study.seed)
+        self.train, self.validation, self.test = rows
 
     @cached_property
     def features(self) -> Features:
-        return encode_features(self.table, self.columns, self.train)
+        return encode_features(self.study.table, self.study.columns, self.train)
 
     @cached_property
-    def data(self) -> TrainingData:
+    def data(self) -> FittingRows:
         return prepare(
             self.features.take(self.train),
             self.labels[self.train],
             self.features.take(self.validation),
             self.labels[self.validation],
-            stream(self.seed, "interactions", self.number),
+            stream(self.study.seed, "interactions", self.number),
         )
 
     @cached_property
@@ -63,8 +57,10 @@ class TableSplit:
 def score_model(split: TableSplit, name: str, penalty: float | None) -> HeldOutScore:
     """Train the model ``name``, tuning its penalty on validation rows where that is None."""
     if name in _ALONE_MODELS:
-        own = tuple(column for column in split.columns if column not in split.partner_columns)
-        return score_model(replace(split, columns=own), _ALONE_MODELS[name], penalty)
+        study = split.study
+        own = tuple(column for column in study.columns if column not in study.partner_columns)
+        alone = TableSplit(replace(study, columns=own), split.number)
+        return score_model(alone, _ALONE_MODELS[name], penalty)
     labels = split.labels[split.test]
     if name == names.BASE_RATE:
         rate = np.full(len(labels), split.labels[split.train].mean())
@@ -83,25 +79,25 @@ def score_model(split: TableSplit, name: str, penalty: float | None) -> HeldOutS
     return HeldOutScore(auc(labels, predicted), LOG_LOSS(labels, predicted), size, model.penalty)
 
 
-def _architecture(split: TableSplit, name: str) -> Architecture:
+def _architecture(split: TableSplit, name: str) -> NetworkParts:
     if name in BASELINES:
         return BASELINES[name]
     if name in names.WIDENED:
         return _widened(split, BASELINES[names.WIDENED[name]])
     if name in (names.ADDITIVE, names.UNMEMORISED):
         return _restricted(split, additive=name == names.ADDITIVE)
-    pairs = len(split.data.fields.pairs)
+    pairs, seed = len(split.data.fields.pairs), split.study.seed
     methods = {
         names.OPTINTER: lambda: split.found.methods,
         names.BILEVEL: lambda: search(split.data, bilevel=True).methods,
         "OptInter-M": lambda: np.full(pairs, PairMethod.MEMORISE),
         "OptInter-F": lambda: np.full(pairs, PairMethod.FACTORISE),
-        "Random": lambda: stream(split.seed, name, split.number).choice(len(PairMethod), pairs),
+        "Random": lambda: stream(seed, name, split.number).choice(len(PairMethod), pairs),
     }
-    return Architecture(deep=True, methods=methods[name]())
+    return NetworkParts(deep=True, methods=methods[name]())
 
 
-def _widened(split: TableSplit, baseline: Architecture) -> Architecture:
+def _widened(split: TableSplit, baseline: NetworkParts) -> NetworkParts:
     """The baseline with embeddings of the length that matches OptInter's parameter count."""
     target, one, two = (
         count_parameters(Network(split.data.fields, architecture))
@@ -114,13 +110,13 @@ def _widened(split: TableSplit, baseline: Architecture) -> Architecture:
     return replace(baseline, width=max(1, 1 + round((target - one) / (two - one))))
 
 
-def _restricted(split: TableSplit, *, additive: bool) -> Architecture:
+def _restricted(split: TableSplit, *, additive: bool) -> NetworkParts:
     """A search with cross-party pairs never memorised, or with the parties kept wholly apart."""
     fields = split.data.fields
-    partner: Mask = np.isin(fields.names, split.partner_columns)
+    partner: Mask = np.isin(fields.names, split.study.partner_columns)
     crossing = partner[fields.pairs[:, 0]] != partner[fields.pairs[:, 1]]
     allowed = np.ones((len(PairMethod), len(crossing)), dtype=bool)
     allowed[PairMethod.FACTORISE if additive else PairMethod.MEMORISE :, crossing] = False
     sides = partner if additive else None
     methods = search(split.data, allowed=allowed, sides=sides).methods
-    return Architecture(deep=True, methods=methods, sides=sides)
+    return NetworkParts(deep=True, methods=methods, sides=sides)

@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.data.features import Features
-from colgame.federated.interactions.architecture import Architecture
+from colgame.federated.interactions.architecture import NetworkParts
 from colgame.federated.interactions.fields import Fields, fit_fields, inputs_of
 from colgame.federated.interactions.network import Batch, Lookup, Network
 from colgame.federated.one_thread import one_thread
@@ -38,7 +38,7 @@ class LabelledBatch:
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingData:
+class FittingRows:
     """Rows to learn from and rows to stop on. All models trained on them share its ``seed``."""
 
     fields: Fields
@@ -74,16 +74,16 @@ def prepare(
     validation: Features,
     validation_labels: Floats,
     generator: np.random.Generator,
-) -> TrainingData:
+) -> FittingRows:
     fields = fit_fields(train, labels, generator)
     train_rows, validation_rows = (
         LabelledBatch(_batch(fields, features), torch.tensor(targets, dtype=torch.float32))
         for features, targets in ((train, labels), (validation, validation_labels))
     )
-    return TrainingData(fields, train_rows, validation_rows, int(generator.integers(2**62)))
+    return FittingRows(fields, train_rows, validation_rows, int(generator.integers(2**62)))
 
 
-def tune(data: TrainingData, architecture: Architecture) -> TrainedNetwork:
+def tune(data: FittingRows, architecture: NetworkParts) -> TrainedNetwork:
     """The best fit on a ladder of penalties, climbed or descended while validation improves."""
     best = fit(data, architecture, 64.0 if architecture.deep else 1.0)
     for step in (_PENALTY_STEP, 1 / _PENALTY_STEP):
@@ -99,7 +99,7 @@ def tune(data: TrainingData, architecture: Architecture) -> TrainedNetwork:
 
 
 def fit(
-    data: TrainingData, architecture: Architecture, penalty: float, steering: Steering | None = None
+    data: FittingRows, architecture: NetworkParts, penalty: float, steering: Steering | None = None
 ) -> TrainedNetwork:
     """Minimise the summed log loss + (penalty / 2) |embedding tables|^2 with Adam.
 

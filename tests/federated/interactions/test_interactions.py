@@ -8,6 +8,7 @@ from scipy.special import entr, expit
 import colgame
 from colgame.common.streams import stream
 from colgame.data.read_table import read_table
+from colgame.data.target import Target
 from colgame.federated.interactions.result import (
     ABLATIONS,
     ALONE,
@@ -15,7 +16,7 @@ from colgame.federated.interactions.result import (
     LINEAR_ALONE,
     RIVALS,
 )
-from colgame.federated.interactions.study import split_rows
+from colgame.federated.interactions.study import InteractionStudy, split_rows
 from colgame.report.interactions import figure
 from experiments.interactions_planted import PLANTED, planted_table
 
@@ -73,8 +74,9 @@ def test_the_simple_models_alone_see_nothing_of_the_partner():
 
     frame = partnership_table(200)
     labels = (frame["theirs"] == 0).to_numpy().astype(float)
-    rows = split_rows(labels, 0, 1, seed=0)
-    repeat = TableSplit(read_table(frame), labels, ("mine", "theirs"), ("theirs",), *rows, 0, 0)
+    columns = ("mine", "theirs"), ("theirs",)
+    study = InteractionStudy(read_table(frame), "label", "1", Target(labels, "1"), *columns, 1, 0)
+    repeat = TableSplit(study, 0)
     assert score_model(repeat, "LR", 1.0).auc == 1
     assert score_model(repeat, LINEAR_ALONE, 1.0).auc < 0.75
     entropy = entr([labels.mean(), 1 - labels.mean()]).sum()

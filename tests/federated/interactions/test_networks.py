@@ -51,7 +51,7 @@ def test_lr_is_logistic_regression(rows, task):
 
 
 def test_the_machine_sums_the_inner_products_of_all_pairs(task):
-    model = network.Network(task.fields, architecture.Architecture(machine=True))
+    model = network.Network(task.fields, architecture.NetworkParts(machine=True))
     vectors = model.embeddings(task.train.batch)
     expected = sum((vectors[:, i] * vectors[:, j]).sum(0) for i, j in [(0, 1), (0, 2), (1, 2)])
     assert torch.allclose(model(task.train.batch), expected, atol=1e-7)
@@ -60,7 +60,7 @@ def test_the_machine_sums_the_inner_products_of_all_pairs(task):
 def test_parameters_are_counted_only_for_the_methods_in_use(task):
     ignored, memorised = (
         network.count_parameters(
-            network.Network(task.fields, architecture.Architecture(deep=True, methods=one))
+            network.Network(task.fields, architecture.NetworkParts(deep=True, methods=one))
         )
         for one in (np.array([0, 0, 0]), np.array([architecture.PairMethod.MEMORISE, 0, 0]))
     )
