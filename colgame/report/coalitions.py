@@ -161,7 +161,8 @@ def _deal_grid(result: Coalitions, deal: Deal) -> Grid:
 def _notes(result: Coalitions) -> list[Finding | str]:
     measured = result._measured
     metric = metric_label(measured.metric)
-    design = f"Protocol {measured.protocol}; a gain is the fall in {metric}."
+    change = "fall" if measured.better == "lower" else "rise"
+    design = f"Protocol {measured.protocol}; a gain is the {change} in {metric}."
     if measured.repeats > 1:
         design += f" Brackets are 95% intervals over {measured.repeats} repeats."
     if not result.privacy_game:
@@ -184,5 +185,5 @@ def _weights(result: Coalitions) -> str:
     ]
     text = f"Weights: {' '.join(parts)}."
     if set(result.weights["accuracy_weight"]) == {100}:
-        text += " A utility or payment of 1 is worth 1% less error."
+        text += " A utility or payment of 1 is worth a gain of 1%."
     return text
