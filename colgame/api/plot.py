@@ -29,6 +29,7 @@ def plot(
     *sources: Source | Iterable[Source],
     kind: str = "gains",
     out: PathLike | None = None,
+    encoding: str | None = None,
     **options: Unpack[SolveOptions],
 ) -> Plot:
     r"""Draw curves, or the game played on them.
@@ -39,6 +40,7 @@ def plot(
         kind: "alone-together", "epsilon", "gains", "utilities", "frontier", "price-of-privacy",
             "map" or "partner-size".
         out: A .png, .svg or .pdf file for the picture, or a .csv file for its numbers.
+        encoding: That of a CSV of gains; detected.
 
     >>> _ = Path("gains.csv").write_text("level_1,level_2,gain_1,gain_2\n0,0,0.5,0.25")
     >>> [row] = plot("gains.csv", kind="utilities", privacy_weight=10).to_dict()["rows"]
@@ -51,7 +53,9 @@ def plot(
     if not listed:
         raise ColgameError("plot: nothing to draw. Give curves, a plan, or their file or folder.")
     file = None if out is None else _checked(out, listed)
-    found = [one for source in listed for one in _arrangements(source, KINDS[kind], options)]
+    found = [
+        one for source in listed for one in _arrangements(source, KINDS[kind], encoding, options)
+    ]
     result = Plot(kind, file, subjects_of(found))
     if file:
         save_plot(result, file)
@@ -65,7 +69,9 @@ def _checked(out: PathLike, sources: list[Any]) -> Path:
     return check_output(out, inputs=tuple(sources))
 
 
-def _arrangements(source: object, kind: Kind, options: SolveOptions) -> list[Arrangement]:
+def _arrangements(
+    source: object, kind: Kind, encoding: str | None, options: SolveOptions
+) -> list[Arrangement]:
     if isinstance(source, Plan):
         return kind.pick(solved_again(source, **options) if options else source)
     if isinstance(source, Curves):
@@ -83,7 +89,7 @@ def _arrangements(source: object, kind: Kind, options: SolveOptions) -> list[Arr
             "path."
         )
     if not Path(source).is_dir():
-        return [_on_its_own(solve(load_curves(source), **options), os.fspath(source))]
+        return [_on_its_own(solve(load_curves(source, encoding), **options), os.fspath(source))]
     picked = kind.pick(load_plan(source, **options))
     return [replace(one, curves_file=str(Path(source) / one.curves_file)) for one in picked]
 

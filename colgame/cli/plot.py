@@ -6,6 +6,7 @@ import click
 
 from colgame.cli.game_options import game_options
 from colgame.cli.output import given, json_option, print_result, seed_option
+from colgame.cli.reader_options import encoding_option
 from colgame.common.errors import ColgameError
 
 
@@ -14,6 +15,7 @@ from colgame.common.errors import ColgameError
 @click.option("--kind", metavar="KIND", help="One of the kinds above.  [default: gains]")
 @click.option("--out", metavar="FILE", help="A .png, .svg or .pdf picture, or .csv numbers.")
 @game_options
+@encoding_option
 @seed_option
 @json_option
 def command(sources: tuple[str, ...], as_json: bool, **options: Any) -> None:

@@ -112,3 +112,9 @@ def test_solve_loads_nothing_heavy(tmp_path):
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "colgame.game.rules" in loaded
     assert not loaded & {"polars", "numba", "matplotlib", "scipy.stats", "scipy.optimize"}
+
+
+@pytest.mark.parametrize("command", ["solve", "plot"])
+def test_the_encoding_of_gains_can_be_given(cli, tmp_path, command):
+    (tmp_path / "g.csv").write_text("level_1,level_2,gain_1,gain_2\n0,0,0.5,0.25", "cp037")
+    assert "0.25" in cli.text(command, tmp_path / "g.csv", "--encoding", "cp037", "--json")
