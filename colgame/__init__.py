@@ -11,6 +11,7 @@ from colgame.common.version import VERSION
 
 if TYPE_CHECKING:
     from colgame.api.coalitions import coalitions
+    from colgame.api.compare import compare
     from colgame.api.inspect import inspect
     from colgame.api.interactions import interactions
     from colgame.api.load_curves import load_curves
@@ -21,11 +22,10 @@ if TYPE_CHECKING:
     from colgame.api.plot import plot
     from colgame.api.read_ratings import read_ratings
     from colgame.api.solve import solve
+    from colgame.api.vertical import vertical
     from colgame.curves.result import Curves
     from colgame.game.solution import Solution
-    from colgame.planning.compare.compare import compare
     from colgame.planning.result import Plan
-    from colgame.planning.vertical import vertical
 
 __version__ = VERSION
 
@@ -34,7 +34,7 @@ _HOMES = {
     "Plan": "planning.result",
     "Solution": "game.solution",
     "coalitions": "api.coalitions",
-    "compare": "planning.compare.compare",
+    "compare": "api.compare",
     "inspect": "api.inspect",
     "interactions": "api.interactions",
     "load_curves": "api.load_curves",
@@ -45,7 +45,7 @@ _HOMES = {
     "plot": "api.plot",
     "read_ratings": "api.read_ratings",
     "solve": "api.solve",
-    "vertical": "planning.vertical",
+    "vertical": "api.vertical",
 }
 
 __all__ = [

@@ -29,14 +29,14 @@ PARTS = {
 def main():
     table = read_table(data_file("adult/adult.data"))
     parties = deal_table(table, Columns("c15"), partner_columns=None, overlap=0.5, skew=0, seed=0)
-    bench = prepare(table_trial(parties, 1.0, 0, 0)).bench
-    fit = zero_fill_at, bench, bench.architecture.start
+    federation = prepare(table_trial(parties, 1.0, 0, 0)).federation
+    fit = zero_fill_at, federation, federation.architecture.start
     warm_up()
     with one_thread():
         started = time.process_time()
-        bench.seeded(*fit)
+        federation.seeded(*fit)
         seconds, profile = time.process_time() - started, cProfile.Profile(time.process_time)
-        profile.runcall(bench.seeded, *fit)
+        profile.runcall(federation.seeded, *fit)
     stats = pstats.Stats(profile)
 
     def calls_and_time(file, function):
@@ -47,7 +47,7 @@ def main():
     shares = {part: calls_and_time(*place)[1] / stats.total_tt for part, place in PARTS.items()}
     shares["Batching, averaging and the rest"] = 1 - sum(shares.values())
     rows = [[part, f"{share:.0%}"] for part, share in shares.items()]
-    epochs, count = calls_and_time(*PARTS["Validation"])[0] - 1, len(bench.active.labelled)
+    epochs, count = calls_and_time(*PARTS["Validation"])[0] - 1, len(federation.active.labelled)
     speed = (
         f"One fit on {count:,} rows takes {epochs} epochs and {seconds:.2f} CPU seconds: "
         f"{epochs * count / seconds / 1000:,.0f} thousand rows a second on one core."

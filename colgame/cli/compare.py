@@ -6,7 +6,6 @@ import click
 
 from colgame.cli.game_options import game_options
 from colgame.cli.output import (
-    cache_option,
     given,
     json_option,
     print_result,
@@ -14,6 +13,7 @@ from colgame.cli.output import (
     seed_option,
 )
 from colgame.cli.reader_options import reader_options
+from colgame.cli.run_options import worker_options
 from colgame.cli.table_options import check_picture, save_picture
 from colgame.cli.vertical_options import method_options
 
@@ -31,8 +31,7 @@ from colgame.cli.vertical_options import method_options
 @click.option("--protocol", metavar="joint|exchange", help="[default: exchange]")
 @game_options
 @reader_options
-@click.option("--jobs", type=int, help="Threads for the privacy levels.  [default: one a core]")
-@cache_option
+@worker_options
 @seed_option
 @json_option
 def command(ratings: tuple[str, ...], plot: str | None, as_json: bool, **options: Any) -> None:
@@ -41,7 +40,7 @@ def command(ratings: tuple[str, ...], plot: str | None, as_json: bool, **options
     RATINGS is one file, whose items are dealt to two parties, or one file for each party. All
     methods are scored on the first party's held-out ratings. Needs the 'neural' extra.
     """
-    from colgame.planning.compare.compare import compare
+    from colgame.api.compare import compare
 
     check_picture(plot, *ratings)
     with progress_on_stderr():

@@ -6,13 +6,14 @@ import click
 
 from colgame.cli.game_options import game_options
 from colgame.cli.output import (
-    cache_option,
     given,
     json_option,
     print_result,
     progress_on_stderr,
     seed_option,
 )
+from colgame.cli.reader_options import encoding_option
+from colgame.cli.run_options import worker_options
 from colgame.cli.table_options import check_picture, label_options, save_picture
 from colgame.cli.vertical_options import method_options
 
@@ -21,6 +22,7 @@ from colgame.cli.vertical_options import method_options
 @click.argument("table")
 @click.argument("partner_table", required=False)
 @label_options
+@encoding_option
 @click.option("--id", metavar="COLUMN", help="The column to join on.  [default: id]")
 @click.option("--partner-id", metavar="COLUMN", help="Its name in the partner's table, if another.")
 @click.option("--partner-label", metavar="COLUMN", help="The partner's own label, if it has one.")
@@ -58,7 +60,7 @@ from colgame.cli.vertical_options import method_options
 @click.option("--partner-levels", metavar="P,P,...", help="Its levels.  [default: suited to it]")
 @click.option("--out", metavar="FILE", help="Write the curves here, for `solve` and `plot`.")
 @game_options
-@cache_option
+@worker_options
 @seed_option
 @json_option
 def command(
@@ -69,7 +71,7 @@ def command(
     TABLE holds the label, and PARTNER_TABLE other facts about some of the same users. Given one
     table, its columns and rows are dealt out to simulate a partner. Needs the 'neural' extra.
     """
-    from colgame.planning.vertical import vertical
+    from colgame.api.vertical import vertical
 
     check_picture(plot, table, partner_table, options["out"])
     with progress_on_stderr():

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints, Mask
-from colgame.common.findings import Finding, sentences
+from colgame.common.findings import Finding
 from colgame.data.table import Table
 
 RARE = 0  # the code shared by values that training saw too seldom, or never
@@ -96,10 +96,6 @@ def encoding_findings(table: Table, features: Features) -> list[Finding]:
         ("columns-unique", "Of no use, as no value recurs", unique),
     )
     return [Finding(code, f"{say}: {', '.join(names)}.") for code, say, names in guesses if names]
-
-
-def encoding_notes(table: Table, features: Features) -> list[str]:
-    return list(sentences(encoding_findings(table, features)))
 
 
 def _frequent_codes(keys: Ints, train: Ints | Mask, min_count: int) -> Ints:

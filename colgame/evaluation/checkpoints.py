@@ -7,7 +7,6 @@ only write the same bytes to the same name. The files hold errors and settings, 
 
 import hashlib
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -18,7 +17,6 @@ from colgame.common import progress
 from colgame.common.cache_folder import cache_folder
 from colgame.common.errors import ColgameError
 from colgame.common.files import write_atomically
-from colgame.common.stored import plain
 from colgame.common.version import VERSION
 from colgame.evaluation.fingerprint import fingerprint
 
@@ -60,17 +58,6 @@ class Checkpoints:
             reason = str(error).replace(str(path), str(cache_folder()))  # alike for all of a run
             progress.note(f"Going on without checkpoints. {reason} COLGAME_CACHE sets the folder.")
             self._folder = None
-
-    def once(self, key: str, compute: Callable[..., Any], *arguments: Any) -> Any:
-        """What ``compute`` gives, as JSON's own types, from an earlier run where there was one."""
-        if key not in self.values:
-            self.add({key: plain(compute(*arguments))})
-        return self.values[key]
-
-
-def checkpoints_for(*inputs: Any, cache: bool, neural: bool = False) -> Checkpoints:
-    """For work on tables. ``inputs`` are all that decides it, other than what its keys name."""
-    return Checkpoints(identity_of(*inputs, neural=neural) if cache else None)
 
 
 def identity_of(*inputs: Any, neural: bool = False) -> dict[str, Any]:

@@ -3,11 +3,11 @@
 import math
 from typing import TYPE_CHECKING
 
-from colgame.federated.vertical.standings import Entry, control_name
+from colgame.federated.vertical.results import MethodSummary
 from colgame.planning.compare.pooling import ALONE, PROTECTED
-from colgame.planning.compare.ranking import refused_by_the_game
+from colgame.planning.compare.ranking import FAIR_GAP
 from colgame.planning.compare.result import Comparison
-from colgame.report import standings as shared
+from colgame.report import methods as shared
 from colgame.report.blocks import Block, Grid, Lead, Paragraph
 from colgame.report.numbers import percent_interval
 from colgame.report.words import notes
@@ -16,7 +16,6 @@ from colgame.report.words.names import arrangement_name, levels_phrase, party_na
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FAIR_GAP = 0.003
 _HORIZONTAL_COLOUR = "#CC79A7"
 _HANDED_OVER = {"pooled": "ratings", "federated": "embeddings", "ceiling": "factors"}
 
@@ -40,13 +39,13 @@ def describe(result: Comparison) -> list[Block]:
     )
     return [
         Lead(_headline(result)),
-        *notes.warnings([*_cautions(result), *result.notes]),
+        *notes.warnings([*result.cautions, *result.findings]),
         Grid(header, rows, text_columns=2),
         *_horizontal(result),
         shared.group_grid(standings),
         *notes.bullets("Checks that the fight is fair", _checks(result)),
         *notes.assumptions(
-            [legend, shared.reading_help(standings), _levels(result), *result.notes]
+            [legend, shared.reading_help(standings), _levels(result), *result.findings]
         ),
     ]
 
@@ -58,8 +57,9 @@ def _headline(result: Comparison) -> str:
         allowed = f" within epsilon {limit:g}" if limit else ""
         return f"Train alone, with {name}: no acceptable collaboration{allowed} clearly beats it."
     party = party_names(result.solution.curves)[0]
+    gain = percent_interval(standings[name].scores["all"].gain)
     text = (
-        f"Use {name}: {party} gains {percent_interval(standings[name].scores['all'].gain)} in RMSE "
+        f"Use {name}: {party} gains {gain} in {shared.metric_name(standings)} "
         f"over {standings.baseline}, the best model alone."
     )
     if rivals := [other for other in result.ties if other != name]:
@@ -70,7 +70,7 @@ def _headline(result: Comparison) -> str:
     return f"{text} The partner shares {promise.shares}. Not protected: {promise.leaks}."
 
 
-def _guarantee(result: Comparison, entry: Entry) -> tuple[str, str]:
+def _guarantee(result: Comparison, entry: MethodSummary) -> tuple[str, str]:
     """The guarantee, and the words that follow it where there is room."""
     guarantee = result.guarantees.get(entry.name)
     if guarantee is None:
@@ -94,27 +94,9 @@ def _horizontal(result: Comparison) -> list[Block]:
 
 def _checks(result: Comparison) -> list[str]:
     gap = percent_interval(result.local_gap)
-    start = f"The local network gains {gap} over {ALONE}, and should lose no more than 0.3%."
+    start = f"The local network gains {gap} over {ALONE}, and should lose no more than "
+    start += f"{FAIR_GAP:.1%}."
     return [start, shared.control_sentence(result.standings)]
-
-
-def _cautions(result: Comparison) -> list[str]:
-    standings, warnings = result.standings, []
-    if result.local_gap.mean < -_FAIR_GAP:
-        warnings.append(
-            "Warning: the networks start more than 0.3% behind matrix factorization on this "
-            "data, so their gains understate what vertical learning can do."
-        )
-    if standings[control_name(standings.best)].scores["all"].gain.low > 0:
-        warnings.append(
-            f"Warning: {standings.best} gains even from a shuffled partner, so part of its gain "
-            "is not due to the partner's data."
-        )
-    warnings += [
-        f"Warning: {name} is not recommended, since at these privacy weights a party refuses it."
-        for name in refused_by_the_game(result.solution)
-    ]
-    return warnings
 
 
 def _levels(result: Comparison) -> str:
@@ -146,7 +128,7 @@ def figure(result: Comparison) -> "Figure":
     picture, (gains, times, traffic) = new_figure(3, size=(3.9, 1.5 + 0.3 * len(rows)))
     gains.get_gridspec().set_width_ratios([2.4, 1, 1])  # type: ignore[union-attr]
     shared.draw_gains(gains, rows)
-    gains.set_xlabel(f"Gain in RMSE over {standings.baseline}, %")
+    gains.set_xlabel(f"Gain in {shared.metric_name(standings)} over {standings.baseline}, %")
     gains.set_title(f"Recommended: {result.recommended}")
     colours = [colour for _, _, colour in rows[: len(entries)]]
     times.barh(range(len(entries)), [entry.seconds for entry in entries], 0.6, color=colours)

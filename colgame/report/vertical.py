@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from colgame.federated.vertical.standings import GROUPS, Standings
+from colgame.federated.vertical.results import GROUPS, MethodResults
 from colgame.game.solution import Solution
-from colgame.planning.vertical_result import Vertical
-from colgame.report import standings as shared
+from colgame.planning.vertical import Vertical
+from colgame.report import methods as shared
 from colgame.report.blocks import Block, Grid, Lead, Paragraph
 from colgame.report.numbers import percent_interval
 from colgame.report.words import notes, verdict
@@ -31,15 +31,15 @@ def describe(result: Vertical) -> list[Block]:
     return [
         Lead(_headline(standings)),
         *([Paragraph(detail)] if standings.verdict != "no gain" else []),
-        *notes.warnings(result.notes),
+        *notes.warnings(result.findings),
         Grid(["Method", "Gain", "Time", "Sent", "Online"], rows),
         shared.group_grid(standings),
         *(_game(result.solution) if result.solution else []),
-        *notes.assumptions([sizes, shared.reading_help(standings), *result.notes]),
+        *notes.assumptions([sizes, shared.reading_help(standings), *result.findings]),
     ]
 
 
-def _headline(standings: Standings) -> str:
+def _headline(standings: MethodResults) -> str:
     best, alone = standings.best, standings.baseline
     gain = percent_interval(standings[best].scores["all"].gain)
     outcome = f"{best}, the best method on validation rows, gains {gain}"
@@ -51,7 +51,7 @@ def _headline(standings: Standings) -> str:
     return f"The gain cannot be put down to the partner's data, although {outcome} over {alone}."
 
 
-def _served_alone(standings: Standings) -> str:
+def _served_alone(standings: MethodResults) -> str:
     """For whoever cannot depend on the partner once the model is in use."""
     offline = [e for e in standings.entries if e.role == "federated" and not e.partner_online]
     if not offline or not standings[standings.best].partner_online:

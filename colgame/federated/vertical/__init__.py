@@ -4,5 +4,5 @@ The active party A holds the labels and features xA; the passive party B, "the p
 A user whom both know is aligned. Each party's bottom network turns its features into an embedding,
 hA or hB, and A's top network turns those into a logit.
 
-``problem``, ``methods`` and ``protection`` load no torch; the other modules do.
+What reads, splits and summarises loads no torch; ``federation`` and all that rests on it do.
 """

@@ -8,29 +8,31 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.federation import Federation
+from colgame.federated.vertical.fitting import Predictor
 from colgame.federated.vertical.local import or_local
-from colgame.federated.vertical.loop import Setting, train
-from colgame.federated.vertical.model import Predictor
+from colgame.federated.vertical.loop import AdamSetting, train
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, Architecture, perceptron
-from colgame.federated.vertical.parties import Inputs
+from colgame.federated.vertical.parties import FeatureTensors
 from colgame.federated.vertical.splitnn import fine_tuned
 
-_SETTING = Setting(rate=0.01, penalty=1.0)
+_SETTING = AdamSetting(rate=0.01, penalty=1.0)
 _BUCKETS = 16  # a category is reconstructed modulo this: a softmax over every ID is too slow
 _MOST_ROWS = 16_384
 _HELD_OUT = 10  # one row in so many decides when to stop
 
 
-def autoencoder(bench: Bench) -> Predictor:
-    own = bench.seeded(fit_encoder, bench.architecture, bench.active.inputs[bench.active.train])
-    partner = bench.passive.prepare(
-        lambda inputs: bench.seeded(fit_encoder, bench.architecture, inputs)
+def autoencoder(federation: Federation) -> Predictor:
+    own = federation.seeded(
+        fit_encoder, federation.architecture, federation.active.inputs[federation.active.train]
     )
-    return or_local(bench, fine_tuned(bench, own, partner))
+    partner = federation.passive.prepare(
+        lambda inputs: federation.seeded(fit_encoder, federation.architecture, inputs)
+    )
+    return or_local(federation, fine_tuned(federation, own, partner))
 
 
-def fit_encoder(architecture: Architecture, inputs: Inputs) -> nn.Module:
+def fit_encoder(architecture: Architecture, inputs: FeatureTensors) -> nn.Module:
     """Squared error on the numbers plus cross-entropy on the categories, averaged over fields."""
     schema = inputs.schema
     encoder = architecture.bottom(schema)

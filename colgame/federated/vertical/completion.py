@@ -10,10 +10,10 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.federation import Federation
+from colgame.federated.vertical.fitting import FittedNetwork, Predictor, fitted, with_tuned_penalty
 from colgame.federated.vertical.local import LocalNetwork, local
 from colgame.federated.vertical.loop import draw, evaluate
-from colgame.federated.vertical.model import Fit, Predictor, fitted, with_tuned_penalty
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, perceptron
 from colgame.federated.vertical.splitnn import splitnn
 
@@ -27,9 +27,9 @@ _TINY = 1e-12
 
 
 class _Completed(LocalNetwork):
-    def __init__(self, bench: Bench, complete: Predictor, sent: Tensor) -> None:
-        super().__init__(bench)
-        self.top = bench.architecture.top(1)
+    def __init__(self, federation: Federation, complete: Predictor, sent: Tensor) -> None:
+        super().__init__(federation)
+        self.top = federation.architecture.top(1)
         self.complete, self.sent = complete, sent
 
     def forward(self, rows: Tensor) -> Tensor:
@@ -37,8 +37,8 @@ class _Completed(LocalNetwork):
         return self.top(self.bottom(self.active.inputs[rows]), partner)
 
 
-def completion(bench: Bench) -> Fit[_Completed]:
-    active, teacher = bench.active, bench.once(splitnn).model
+def completion(federation: Federation) -> FittedNetwork[_Completed]:
+    active, teacher = federation.active, federation.once(splitnn).model
     rows = active.aligned(active.train)
     generator = fit_generator(
         evaluate(teacher.own_embedding, rows), evaluate(teacher.partner_embedding, rows)
@@ -52,9 +52,9 @@ def completion(bench: Bench) -> Fit[_Completed]:
     sent = torch.zeros(len(active.labels), WIDTH)
     sent[active.labelled] = evaluate(complete, active.labelled)
     return with_tuned_penalty(
-        bench,
-        lambda setting: fitted(_Completed(bench, complete, sent), active.labelled, setting),
-        bench.once(local).setting,
+        federation,
+        lambda setting: fitted(_Completed(federation, complete, sent), active.labelled, setting),
+        federation.once(local).setting,
     )
 
 

@@ -8,13 +8,14 @@ import polars as pl
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
+from colgame.common.findings import Finding
 from colgame.common.streams import stream
 from colgame.data.table import Table
 from colgame.data.target import input_columns
 from colgame.federated.vertical.partnership import (
     Columns,
-    Partnership,
-    Side,
+    TableHolder,
+    VerticalPartnership,
     id_column,
     read_tasks,
     sorted_by_id,
@@ -31,7 +32,7 @@ def deal_table(
     overlap: float,
     skew: float,
     seed: int,
-) -> Partnership:
+) -> VerticalPartnership:
     """The first party holds the same rows at every overlap and skew, so Local stays put.
 
     Its users with the highest score are shared. ``skew`` is that score's correlation with the
@@ -57,11 +58,11 @@ def deal_table(
         f"The partner is simulated: it holds {', '.join(theirs)} for {overlap:.0%} of the "
         f"users{leaning}. Change that with --partner-columns, --overlap and --skew."
     )
-    return Partnership(
-        Side("label holder", table, mine, task, own_rows),
-        Side("partner", table, theirs, partner_task, partner_rows),
+    return VerticalPartnership(
+        TableHolder("label holder", table, mine, task, own_rows),
+        TableHolder("partner", table, theirs, partner_task, partner_rows),
         np.arange(len(table)),
-        (simulated, *table.notes),
+        (Finding("dealt-parties", simulated), *table.findings),
     )
 
 

@@ -7,37 +7,39 @@ constant is the cross-entropy against a y + (1 - a) teacher. Without a label, a 
 
 from torch import nn
 
-from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.federation import Federation
+from colgame.federated.vertical.fitting import FittedNetwork, Predictor, best_variant, fitted
 from colgame.federated.vertical.local import LocalNetwork, local
-from colgame.federated.vertical.loop import Setting
-from colgame.federated.vertical.model import Fit, Predictor, best_variant, fitted
+from colgame.federated.vertical.loop import AdamSetting
 from colgame.federated.vertical.mpd import pair_detector, pretrained_splitnn
 from colgame.federated.vertical.splitnn import splitnn
 
 LABEL_WEIGHTS = (0.5, 0.1)
 
 
-def fpd(bench: Bench) -> Fit[LocalNetwork]:
-    return _distilled(bench, bench.once(splitnn), None)
+def fpd(federation: Federation) -> FittedNetwork[LocalNetwork]:
+    return _distilled(federation, federation.once(splitnn), None)
 
 
-def mpd_fpd(bench: Bench) -> Fit[LocalNetwork]:
+def mpd_fpd(federation: Federation) -> FittedNetwork[LocalNetwork]:
     """The teacher is VFL-MPD, and the student starts from A's pre-trained bottom."""
-    detector, _ = bench.once(pair_detector)
-    return _distilled(bench, bench.once(pretrained_splitnn), detector.bottom)
+    detector, _ = federation.once(pair_detector)
+    return _distilled(federation, federation.once(pretrained_splitnn), detector.bottom)
 
 
-def _distilled(bench: Bench, teacher: Predictor, bottom: nn.Module | None) -> Fit[LocalNetwork]:
-    active = bench.active
+def _distilled(
+    federation: Federation, teacher: Predictor, bottom: nn.Module | None
+) -> FittedNetwork[LocalNetwork]:
+    active = federation.active
     taught = active.aligned(active.train)
     soft, hard = teacher(taught).sigmoid(), active.labels[taught]
     hard = hard.where(~hard.isnan(), soft)
 
-    def fit(setting: Setting, label_weight: float) -> Fit[LocalNetwork]:
-        student = LocalNetwork(bench)
+    def fit(setting: AdamSetting, label_weight: float) -> FittedNetwork[LocalNetwork]:
+        student = LocalNetwork(federation)
         if bottom is not None:
             student.bottom.load_state_dict(bottom.state_dict())
         student.targets = active.labels.index_put((taught,), soft.lerp(hard, label_weight))
         return fitted(student, active.train[~student.targets[active.train].isnan()], setting)
 
-    return best_variant(bench, fit, LABEL_WEIGHTS, bench.once(local).setting)
+    return best_variant(federation, fit, LABEL_WEIGHTS, federation.once(local).setting)

@@ -14,12 +14,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.federation import Federation
+from colgame.federated.vertical.fitting import Predictor, fitted, with_tuned_penalty
 from colgame.federated.vertical.local import local, or_local
 from colgame.federated.vertical.loop import evaluate
-from colgame.federated.vertical.model import Predictor, fitted, with_tuned_penalty
 from colgame.federated.vertical.networks import Bottom
-from colgame.federated.vertical.parties import Inputs
+from colgame.federated.vertical.parties import FeatureTensors
 from colgame.federated.vertical.seasoning import Pool, seasoned
 from colgame.federated.vertical.splitnn import SplitNetwork
 
@@ -29,8 +29,10 @@ _NEWTON_STEPS = 6
 class Mixer(SplitNetwork):
     """``aligned`` and ``unaligned`` each hold A's pool and B's."""
 
-    def __init__(self, bench: Bench, unaligned: tuple[Pool, Pool], *, one_party: bool) -> None:
-        super().__init__(bench)
+    def __init__(
+        self, federation: Federation, unaligned: tuple[Pool, Pool], *, one_party: bool
+    ) -> None:
+        super().__init__(federation)
         rows = self.active.aligned(self.active.labelled)
         labels = self.targets[rows]
         self.aligned = Pool(rows, labels), Pool(self.active.links[rows], labels)
@@ -86,46 +88,52 @@ class Mixer(SplitNetwork):
         return self.error_of(slope * logits + intercept)
 
 
-def full_at_a_time(bench: Bench) -> Predictor:
-    return _fedmix(bench, one_party=False)
+def full_at_a_time(federation: Federation) -> Predictor:
+    return _fedmix(federation, one_party=False)
 
 
-def one_and_aligned(bench: Bench) -> Predictor:
-    return _fedmix(bench, one_party=True)
+def one_and_aligned(federation: Federation) -> Predictor:
+    return _fedmix(federation, one_party=True)
 
 
-def labelled_unaligned(bench: Bench) -> tuple[Pool, Pool]:
+def labelled_unaligned(federation: Federation) -> tuple[Pool, Pool]:
     own_rows, disclosed = (
-        bench.active.unaligned(bench.active.labelled),
-        bench.passive.disclose_labels(),
+        federation.active.unaligned(federation.active.labelled),
+        federation.passive.disclose_labels(),
     )
     known = ~disclosed.isnan()
-    own = Pool(own_rows, bench.active.labels[own_rows])
-    return own, Pool(bench.passive.own_rows[known], disclosed[known])
+    own = Pool(own_rows, federation.active.labels[own_rows])
+    return own, Pool(federation.passive.own_rows[known], disclosed[known])
 
 
-def _fedmix(bench: Bench, *, one_party: bool) -> Predictor:
-    active = bench.active
-    own, partner = labelled_unaligned(bench)
+def _fedmix(federation: Federation, *, one_party: bool) -> Predictor:
+    active = federation.active
+    own, partner = labelled_unaligned(federation)
     rows = active.aligned(active.labelled)
     mixed = with_tuned_penalty(
-        bench,
-        lambda setting: fitted(Mixer(bench, (own, partner), one_party=one_party), rows, setting),
-        bench.once(local).setting,
+        federation,
+        lambda setting: fitted(
+            Mixer(federation, (own, partner), one_party=one_party), rows, setting
+        ),
+        federation.once(local).setting,
     )
     mixer = mixed.model
 
     own_rest = active.unaligned(active.unlabelled)
-    partner_rest = bench.passive.own_rows[~torch.isin(bench.passive.own_rows, partner.rows)]
+    partner_rest = federation.passive.own_rows[
+        ~torch.isin(federation.passive.own_rows, partner.rows)
+    ]
     if len(own_rest) or len(partner_rest):
         slope, _ = mixer.calibration(evaluate(mixer, mixer.validation))
         own_extra, partner_extra = seasoned(mixer, own_rest, partner_rest, float(slope))
         mixer.unaligned = own.joined(own_extra), partner.joined(partner_extra)
         fitted(mixer, rows, mixed.setting)
     slope, intercept = mixer.calibration(evaluate(mixer, mixer.validation))
-    return or_local(bench, lambda asked: slope * evaluate(mixer, asked) + intercept)
+    return or_local(federation, lambda asked: slope * evaluate(mixer, asked) + intercept)
 
 
-def _mixed(bottom: Bottom, inputs: Inputs, rows: Tensor, others: Tensor, weights: Tensor) -> Tensor:
+def _mixed(
+    bottom: Bottom, inputs: FeatureTensors, rows: Tensor, others: Tensor, weights: Tensor
+) -> Tensor:
     first, second = bottom.look_up(inputs[torch.cat([rows, others])]).chunk(2)
     return bottom.layers(second.lerp(first, weights[:, None]))

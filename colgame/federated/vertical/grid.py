@@ -1,114 +1,129 @@
 """Curves of a vertical partnership: each task's error at every pair of privacy levels."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints
-from colgame.common.progress import stage
+from colgame.common.findings import Finding, stored_findings
 from colgame.common.streams import stream
+from colgame.common.version import VERSION
 from colgame.curves.result import Curves
-from colgame.evaluation.fingerprint import fingerprint
-from colgame.federated.one_thread import one_thread
-from colgame.federated.vertical.levels import Ladder
+from colgame.evaluation.runner import Runner
 from colgame.federated.vertical.methods import METHODS
-from colgame.federated.vertical.partnership import Partnership
-from colgame.federated.vertical.protected import Choice, protected
-from colgame.federated.vertical.protection import PRIVATE_ENCODER, blind_codes
-from colgame.federated.vertical.runs import Repeat, predictions, run_method
-from colgame.federated.vertical.standings import Verdict, best_alone, overall_errors
-from colgame.federated.vertical.trial import error_on
+from colgame.federated.vertical.partnership import VerticalPartnership
+from colgame.federated.vertical.protected import protected
+from colgame.federated.vertical.results import Verdict, best_alone, overall_errors
+from colgame.federated.vertical.runs import TrialStore, on_each_repeat, predictions, run_methods
+from colgame.federated.vertical.trial import VerticalTrial, error_on, table_trial
 from colgame.privacy.mechanism import SIMULATED_NOISE
+from colgame.privacy.vertical import PRIVATE_ENCODER, Ladder, MechanismAtLevel, blind_codes
 
-_METHOD = (
+_METHOD = Finding(
+    "unconfirmed-terms",
     "The privacy levels and the terms are for zero-fill. Levels with an epsilon train it in two "
     "stages, which can beat level 0 by itself. The terms rest on the best of several noisy cells, "
-    "and are not confirmed on fresh repeats."
+    "and are not confirmed on fresh repeats.",
 )
-_UNSUPPORTED: dict[Verdict, str] = {
-    "no gain": "Warning: no gain was shown clearly, so do not pay on the strength of these curves.",
-    "not from the partner": (
-        "Warning: shuffling the partner's rows keeps the gain, so any price from these curves is "
-        "not a price for its data."
+_UNSUPPORTED: dict[Verdict, Finding] = {
+    "no gain": Finding(
+        "no-clear-gain",
+        "no gain was shown clearly, so do not pay on the strength of these curves.",
+        "warning",
+    ),
+    "not from the partner": Finding(
+        "control-gains",
+        "shuffling the partner's rows keeps the gain, so any price from these curves is not a "
+        "price for its data.",
+        "warning",
     ),
 }
-_LABELS_SENT = (
+_LABELS_SENT = Finding(
+    "labels-sent",
     "For private-encoder, the label holder sends the labels of the shared training users: flipped "
-    "under randomized-response above level 0, and otherwise as they are."
+    "under randomized-response above level 0, and otherwise as they are.",
 )
+
+
+@dataclass(frozen=True, eq=False)
+class TableTrials(TrialStore):
+    """The trials of a partnership, in which the share ``labelled`` of the labels is kept."""
+
+    partnership: VerticalPartnership
+    labelled: float
+    seed: int
+
+    def build(self, party: int, repeat: int) -> VerticalTrial:
+        return table_trial(self.partnership.views[party], self.labelled, self.seed, repeat)
+
+    @cached_property
+    def partner_codes(self) -> list[Ints]:
+        partners = (view.partner for view in self.partnership.views)
+        return [blind_codes(partner.table, partner.columns) for partner in partners]
 
 
 def measure_curves(
-    partnership: Partnership,
-    tasks: Sequence[Sequence[Repeat]],
+    runner: Runner,
+    trials: TableTrials,
     ladders: tuple[Ladder, Ladder],
     names: Sequence[str],
-    provenance: Mapping[str, Any],
+    findings: Sequence[Finding],
 ) -> Curves:
-    """``tasks`` holds the repeats of each of ``partnership.views``; ``names`` the methods run."""
-    first, second = ladders
-    alone = np.full((len(tasks[0]), 2), math.nan)
+    """``runner`` works on ``trials``. The best model alone among ``names`` is the baseline."""
+    partnership, (first, second) = trials.partnership, ladders
+    models_alone = [name for name in names if METHODS[name].role == "alone"]
+    alone = np.full((len(trials.repeats), 2), math.nan)
     together = np.full((*alone.shape, len(first.levels), len(second.levels)), math.nan)
-    with one_thread():
-        for party, repeats in enumerate(tasks):
-            alone[:, party] = _errors_alone(repeats, names)
-            errors = _errors_together(partnership, party, repeats, ladders)
-            together[:, party] = errors.swapaxes(1, 2) if party else errors
+    for party, view in enumerate(partnership.views):
+        runs = run_methods(runner, party, trials.repeats, models_alone)
+        alone[:, party] = overall_errors(runs[best_alone(runs)])
+        cells = {
+            str([(one.mechanism.name, one.level) for one in pair]): partial(_error, pair)
+            for pair in product(first.rungs, second.rungs)
+        }
+        title = f"Measuring privacy levels for {view.own.name}"
+        errors = on_each_repeat(runner, title, party, trials.repeats, cells).values()
+        together[:, party] = np.array(list(errors), float).T.reshape(together[:, party].shape)
+    settings = {"version": VERSION, "seed": trials.seed, "labelled": trials.labelled}
     return Curves(
         parties=(partnership.own.name, partnership.partner.name),
-        mechanisms=(first.protection.name, second.protection.name),
+        mechanisms=(first.mechanism.name, second.mechanism.name),
         protocol="vertical",
-        metric=" and ".join(dict.fromkeys(view.task.metric for view in partnership.views)),
+        metric=" and ".join(dict.fromkeys(view.task.metric.name for view in partnership.views)),
         levels=(np.array(first.levels), np.array(second.levels)),
         alone=alone,
         together=together,
         guarantees=(first.guarantees, second.guarantees),
-        provenance=provenance,
+        provenance=settings | stored_findings(findings),
     )
 
 
-def grid_notes(ladders: tuple[Ladder, Ladder], verdict: Verdict) -> list[str]:
-    protections = [ladder.protection for ladder in ladders]
+def grid_findings(ladders: tuple[Ladder, Ladder], verdict: Verdict) -> list[Finding]:
+    mechanisms = [ladder.mechanism for ladder in ladders]
     return [
         *([_UNSUPPORTED[verdict]] if verdict in _UNSUPPORTED else []),
         _METHOD,
-        *([_LABELS_SENT] if PRIVATE_ENCODER in protections else []),
-        *([str(SIMULATED_NOISE)] if any(one.guards for one in protections) else []),
+        *([_LABELS_SENT] if PRIVATE_ENCODER in mechanisms else []),
+        *([SIMULATED_NOISE] if any(one.guards for one in mechanisms) else []),
     ]
 
 
-def _errors_alone(repeats: Sequence[Repeat], names: Sequence[str]) -> Floats:
-    models = [name for name in names if METHODS[name].role == "alone"]
-    runs = {name: [run_method(repeat, name) for repeat in repeats] for name in models}
-    return overall_errors(runs[best_alone(runs)])
-
-
-def _errors_together(
-    partnership: Partnership, party: int, repeats: Sequence[Repeat], ladders: tuple[Ladder, Ladder]
-) -> Floats:
-    """For the task of ``party``; indexed [repeat, its level, its partner's level]."""
-    view, own, partner = partnership.views[party], ladders[party], ladders[1 - party]
-    codes = blind_codes(view.partner.table, view.partner.columns)
-    cells, errors = list(product(repeats, own.levels, partner.levels)), []
-    with stage(f"Measuring privacy levels for {view.own.name}", len(cells)) as advance:
-        for repeat, first, second in cells:
-            choices = Choice(own.protection, first), Choice(partner.protection, second)
-            draws = _withholding_draws(partnership, party, repeat.trial.seed)
-            key = fingerprint([(one.protection.name, one.level) for one in choices], codes, draws)
-            errors.append(repeat.done.once(key, _error, repeat, *choices, codes, draws))
-            advance(1)
-    return np.array(errors, float).reshape(len(repeats), len(own.levels), len(partner.levels))
-
-
-def _error(repeat: Repeat, own: Choice, partner: Choice, codes: Ints, draws: Floats) -> float:
-    trial, predict = repeat.trial, protected(repeat.bench, own, partner, codes, draws)
+def _error(
+    pair: tuple[MechanismAtLevel, MechanismAtLevel], trials: TableTrials, party: int, repeat: int
+) -> float:
+    """The test error of ``party``, where the first and the second party protect as in ``pair``."""
+    prepared, codes = trials.prepared(party, repeat), trials.partner_codes[party]
+    trial = prepared.trial
+    draws = _withholding_draws(trials.partnership, party, trial.seed)
+    predict = protected(prepared.federation, pair[party], pair[1 - party], codes, draws)
     return error_on(trial, trial.test, predictions(trial, predict, trial.test))
 
 
-def _withholding_draws(partnership: Partnership, party: int, seed: int) -> Floats:
+def _withholding_draws(partnership: VerticalPartnership, party: int, seed: int) -> Floats:
     """Indexed [``party`` or its partner, row of ``party``].
 
     A party draws once for each user, whichever task asks, so it withholds the same ones in both.

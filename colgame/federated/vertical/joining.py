@@ -5,14 +5,15 @@ import polars as pl
 
 from colgame.common.arrays import Ints
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.findings import Finding
 from colgame.data.matching import overlaps
 from colgame.data.table import Table
 from colgame.data.target import input_columns
 from colgame.federated.vertical.partnership import (
     Columns,
-    Partnership,
-    Side,
-    Task,
+    LabelColumn,
+    TableHolder,
+    VerticalPartnership,
     id_column,
     read_tasks,
     sorted_by_id,
@@ -20,7 +21,7 @@ from colgame.federated.vertical.partnership import (
 from colgame.federated.vertical.problem import UNALIGNED
 
 
-def join_tables(own: Table, partner: Table, columns: Columns) -> Partnership:
+def join_tables(own: Table, partner: Table, columns: Columns) -> VerticalPartnership:
     """A label column is never a feature, in either table: it would give the answer away."""
     own_id = _required_id(own, columns.id, "--id")
     partner_option = "--partner-id" if columns.partner_id else "--id"
@@ -32,24 +33,25 @@ def join_tables(own: Table, partner: Table, columns: Columns) -> Partnership:
         if name not in everything:
             raise unknown_choice("--ignore", name, everything)
     labels = {columns.label, columns.partner_label or columns.label}
-    notes = [*own.notes, *partner.notes]
+    findings = [*own.findings, *partner.findings]
     if len(labels) == 1 and not partner_task and columns.label in partner.frame.columns:
-        notes.append(f"{partner.name} has {columns.label!r} too, which is not used as a feature.")
+        unused = f"{partner.name} has {columns.label!r} too, which is not used as a feature."
+        findings.append(Finding("label-in-both", unused))
 
-    def side(name: str, table: Table, key: str, task: Task | None) -> Side:
+    def side(name: str, table: Table, key: str, task: LabelColumn | None) -> TableHolder:
         inputs = input_columns(table, {key, *labels, *columns.ignore}, ())
-        return Side(name, table, inputs, task, np.ones(len(table), dtype=bool))
+        return TableHolder(name, table, inputs, task, np.ones(len(table), dtype=bool))
 
     names = (own.name, partner.name) if own.name != partner.name else ("first", "second")
     matches = _matches(own, own_id, partner, partner_id)
     ids = own.frame[own_id].drop_nulls(), partner.frame[partner_id].drop_nulls()
     overlap = overlaps(names, [(np.arange(len(column)), column) for column in ids], "user")
-    notes += [str(one) for one in overlap if one.is_warning][:1]
-    return Partnership(
+    findings += [one for one in overlap if one.is_warning][:1]
+    return VerticalPartnership(
         side(names[0], own, own_id, task),
         side(names[1], partner, partner_id, partner_task),
         matches,
-        tuple(notes),
+        tuple(findings),
     )
 
 

@@ -19,10 +19,10 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import normalize
 
-from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.federation import Federation
+from colgame.federated.vertical.fitting import FittedNetwork, best_variant, fitted
 from colgame.federated.vertical.local import LocalNetwork, local
-from colgame.federated.vertical.loop import Setting, draw, evaluate
-from colgame.federated.vertical.model import Fit, best_variant, fitted
+from colgame.federated.vertical.loop import AdamSetting, draw, evaluate
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, DenseTop, perceptron
 from colgame.federated.vertical.splitnn import SplitNetwork, splitnn
 
@@ -49,8 +49,10 @@ class Heads(NamedTuple):
 
 
 class Student(LocalNetwork):
-    def __init__(self, bench: Bench, teacher: SplitNetwork, sent: Tensor, weights: Weights) -> None:
-        super().__init__(bench)
+    def __init__(
+        self, federation: Federation, teacher: SplitNetwork, sent: Tensor, weights: Weights
+    ) -> None:
+        super().__init__(federation)
         self.imitator = perceptron(WIDTH, HIDDEN, WIDTH)
         self.auxiliary = DenseTop(0)
         self.teacher_top = deepcopy(teacher.top).requires_grad_(False)
@@ -134,16 +136,16 @@ def rank_loss(follower: Tensor, leader: Tensor, labels: Tensor) -> Tensor:
     return total
 
 
-def jpl(bench: Bench) -> Fit[Student]:
-    active, teacher = bench.active, bench.once(splitnn).model
+def jpl(federation: Federation) -> FittedNetwork[Student]:
+    active, teacher = federation.active, federation.once(splitnn).model
     taught = active.aligned(active.labelled)
     sent = torch.zeros(len(active.labels), WIDTH)
     sent[taught] = evaluate(teacher.partner_embedding, taught)
 
-    def fit(setting: Setting, weights: Weights) -> Fit[Student]:
-        return fitted(Student(bench, teacher, sent, weights), active.labelled, setting)
+    def fit(setting: AdamSetting, weights: Weights) -> FittedNetwork[Student]:
+        return fitted(Student(federation, teacher, sent, weights), active.labelled, setting)
 
-    return best_variant(bench, fit, WEIGHTS, bench.once(local).setting)
+    return best_variant(federation, fit, WEIGHTS, federation.once(local).setting)
 
 
 def _order(first: Tensor, second: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from colgame.common.errors import ColgameError
-from colgame.federated.vertical.channel import Channel
+from colgame.federated.vertical.parties import Channel
 
 MAX_EPOCHS = 50
 PATIENCE = 4
@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
-class Setting:
+class AdamSetting:
     """Adam's learning rate and the L2 penalties, which weigh against the summed loss.
 
     Attributes:
@@ -42,7 +42,7 @@ class Setting:
 def train(
     network: nn.Module,
     rows: Tensor,
-    setting: Setting,
+    setting: AdamSetting,
     *,
     loss: Callable[[Tensor], Tensor],
     error: Callable[[], float],
@@ -108,7 +108,7 @@ def warm_up() -> None:
     torch.optim.Adam([torch.zeros(1)]).step()
 
 
-def _adam(network: nn.Module, setting: Setting, rows: int) -> torch.optim.Adam:
+def _adam(network: nn.Module, setting: AdamSetting, rows: int) -> torch.optim.Adam:
     by_share: dict[float, list[nn.Parameter]] = defaultdict(list)
     for name, weight in network.named_parameters():
         if weight.requires_grad and weight.numel():

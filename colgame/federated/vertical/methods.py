@@ -1,18 +1,23 @@
 """The table of methods. A new one is a module with one function, and one line here.
 
-The function takes a ``Bench`` and returns a function from A's rows to logits.
+The function takes a ``Federation`` and returns a function from A's rows to logits.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal
+
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.findings import Finding
+from colgame.data.target import Names, name_list
+from colgame.federated.vertical.problem import VerticalProblem
 
 Role = Literal["alone", "pooled", "federated", "ceiling", "control"]
 
 
 @dataclass(frozen=True)
-class Method:
+class VerticalMethod:
     """Where a method lives, as ``module.function``, and what kind it is.
 
     Attributes:
@@ -29,19 +34,52 @@ class Method:
 
 
 METHODS = {
-    "local": Method("local.local", "alone"),
-    "optinter": Method("optinter.optinter", "alone"),
-    "splitnn": Method("splitnn.splitnn"),
-    "zero-fill": Method("splitnn.zero_fill"),
-    "self-training": Method("self_training.self_training", needs_unlabelled=True),
-    "mpd": Method("mpd.mpd"),
-    "fpd": Method("distillation.fpd"),
-    "mpd-fpd": Method("distillation.mpd_fpd"),
-    "jpl": Method("jpl.jpl"),
-    "refer": Method("refer.refer"),
-    "fedmix": Method("fedmix.full_at_a_time"),
-    "fedmix-oa": Method("fedmix.one_and_aligned"),
-    "completion": Method("completion.completion"),
-    "autoencoder": Method("autoencoder.autoencoder"),
-    "centralised": Method("centralised.centralised", "ceiling"),
+    "local": VerticalMethod("local.local", "alone"),
+    "optinter": VerticalMethod("optinter.optinter", "alone"),
+    "splitnn": VerticalMethod("splitnn.splitnn"),
+    "zero-fill": VerticalMethod("splitnn.zero_fill"),
+    "self-training": VerticalMethod("self_training.self_training", needs_unlabelled=True),
+    "mpd": VerticalMethod("mpd.mpd"),
+    "fpd": VerticalMethod("distillation.fpd"),
+    "mpd-fpd": VerticalMethod("distillation.mpd_fpd"),
+    "jpl": VerticalMethod("jpl.jpl"),
+    "refer": VerticalMethod("refer.refer"),
+    "fedmix": VerticalMethod("fedmix.full_at_a_time"),
+    "fedmix-oa": VerticalMethod("fedmix.one_and_aligned"),
+    "completion": VerticalMethod("completion.completion"),
+    "autoencoder": VerticalMethod("autoencoder.autoencoder"),
+    "centralised": VerticalMethod("local.centralised", "ceiling"),
 }
+QUICK_METHODS = ("splitnn", "zero-fill", "fpd")
+
+
+def read_methods(methods: Names | None, alone: str, *, quick: bool) -> list[str]:
+    """In the table's order. Local always runs, and so does the stronger model alone if named."""
+    models_alone = [name for name, method in METHODS.items() if method.role == "alone"]
+    if alone not in models_alone:
+        raise unknown_choice("--alone", alone, models_alone)
+    others = [name for name in METHODS if name not in models_alone]
+    wanted = name_list((QUICK_METHODS if quick else others) if methods is None else methods)
+    for name in wanted:
+        if name not in METHODS:
+            raise unknown_choice("--methods", name, METHODS)
+    if not any(METHODS[name].role == "federated" for name in wanted):
+        raise ColgameError(
+            f"--methods: {methods!r} has no federated method. Add one, such as zero-fill."
+        )
+    return [name for name in METHODS if name in {"local", alone, *wanted}]
+
+
+def applicable(names: Sequence[str], problem: VerticalProblem) -> tuple[list[str], list[Finding]]:
+    """The methods that have something to work on, and a note for each of the others."""
+    if problem.has_unlabelled_aligned_rows:
+        return list(names), []
+    idle = [name for name in names if METHODS[name].needs_unlabelled]
+    kept = [name for name in names if name not in idle]
+    reason = "needs shared users without a label, and there are none"
+    if not any(METHODS[name].role == "federated" for name in kept):
+        raise ColgameError(f"--methods: {idle[0]} {reason}. Try --labelled 0.2, or another method.")
+    return kept, [
+        Finding("method-left-out", f"{name} was left out: it {reason} (--labelled hides some).")
+        for name in idle
+    ]

@@ -11,19 +11,19 @@ xB, so the bottoms keep what the two sides have in common. They then start the t
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.federation import Federation
+from colgame.federated.vertical.fitting import FittedNetwork, Predictor, fitted
 from colgame.federated.vertical.local import or_local
-from colgame.federated.vertical.loop import Setting
-from colgame.federated.vertical.model import Fit, Predictor, fitted
+from colgame.federated.vertical.loop import AdamSetting
 from colgame.federated.vertical.networks import HIDDEN, DenseTop
 from colgame.federated.vertical.splitnn import SplitNetwork, fine_tuned
 
-_SETTING = Setting(rate=0.01, penalty=0.1)
+_SETTING = AdamSetting(rate=0.01, penalty=0.1)
 
 
 class PairDetector(SplitNetwork):
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
+    def __init__(self, federation: Federation) -> None:
+        super().__init__(federation)
         self.top = DenseTop(2, HIDDEN)
 
     def match(self, own: Tensor, partner: Tensor) -> Tensor:
@@ -42,17 +42,17 @@ class PairDetector(SplitNetwork):
         return float(self.loss(self.validation))
 
 
-def pair_detector(bench: Bench) -> tuple[PairDetector, float]:
+def pair_detector(federation: Federation) -> tuple[PairDetector, float]:
     """The pre-trained network and its held-out matching loss."""
-    detector = PairDetector(bench)
-    rows = bench.active.aligned(bench.active.train)
+    detector = PairDetector(federation)
+    rows = federation.active.aligned(federation.active.train)
     return detector, fitted(detector, rows, _SETTING).error
 
 
-def pretrained_splitnn(bench: Bench) -> Fit[SplitNetwork]:
-    detector, _ = bench.once(pair_detector)
-    return fine_tuned(bench, detector.bottom, detector.partner_bottom)
+def pretrained_splitnn(federation: Federation) -> FittedNetwork[SplitNetwork]:
+    detector, _ = federation.once(pair_detector)
+    return fine_tuned(federation, detector.bottom, detector.partner_bottom)
 
 
-def mpd(bench: Bench) -> Predictor:
-    return or_local(bench, bench.once(pretrained_splitnn))
+def mpd(federation: Federation) -> Predictor:
+    return or_local(federation, federation.once(pretrained_splitnn))

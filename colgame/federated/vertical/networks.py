@@ -15,8 +15,8 @@ from itertools import accumulate
 import torch
 from torch import Tensor, nn
 
-from colgame.federated.vertical.loop import Setting
-from colgame.federated.vertical.parties import Inputs, Schema
+from colgame.federated.vertical.loop import AdamSetting
+from colgame.federated.vertical.parties import FeatureTensors, Schema
 
 WIDTH = 32  # of hA and of hB
 HIDDEN = 64
@@ -40,7 +40,7 @@ class Bottom(nn.Module):
         self.offsets = torch.tensor([0, *accumulate(schema.sizes)][:-1], dtype=torch.int64)
         self.layers = layers
 
-    def look_up(self, inputs: Inputs) -> Tensor:
+    def look_up(self, inputs: FeatureTensors) -> Tensor:
         """The first layer's input. Mixing these equals mixing one-hot codes."""
         if not inputs.schema.sizes:
             return inputs.numbers
@@ -49,7 +49,7 @@ class Bottom(nn.Module):
         vectors = vectors.unflatten(0, inputs.codes.shape).flatten(1)
         return torch.cat([vectors, inputs.numbers], 1) if inputs.schema.numeric else vectors
 
-    def forward(self, inputs: Inputs) -> Tensor:
+    def forward(self, inputs: FeatureTensors) -> Tensor:
         return self.layers(self.look_up(inputs))
 
 
@@ -113,14 +113,16 @@ class Architecture:
 
     bottom: Callable[[Schema], Bottom]
     top: Callable[[int], nn.Module]
-    start: Setting
+    start: AdamSetting
     penalty_step: float
 
 
-DENSE = Architecture(_dense_bottom, DenseTop, Setting(rate=0.025, penalty=32.0), penalty_step=4.0)
+DENSE = Architecture(
+    _dense_bottom, DenseTop, AdamSetting(rate=0.025, penalty=32.0), penalty_step=4.0
+)
 FACTORS = Architecture(
     _factor_bottom,
     _FactorTop,
-    Setting(rate=0.01, penalty=2.6, layer_share=64.0, least_rows=1),
+    AdamSetting(rate=0.01, penalty=2.6, layer_share=64.0, least_rows=1),
     penalty_step=1.25,
 )

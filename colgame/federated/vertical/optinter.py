@@ -4,19 +4,19 @@ import torch
 from torch import Tensor
 
 from colgame.federated.interactions.optinter import fit_optinter
-from colgame.federated.vertical.bench import Bench
-from colgame.federated.vertical.model import Predictor
+from colgame.federated.vertical.federation import Federation
+from colgame.federated.vertical.fitting import Predictor
 
 
-def optinter(bench: Bench) -> Predictor:
-    features, labels = bench.problem.features, bench.problem.labels
-    train, validation = bench.active.labelled.numpy(), bench.problem.validation
+def optinter(federation: Federation) -> Predictor:
+    features, labels = federation.problem.features, federation.problem.labels
+    train, validation = federation.active.labelled.numpy(), federation.problem.validation
     chances = fit_optinter(
         features.take(train),
         labels[train],
         features.take(validation),
         labels[validation],
-        seed=bench.seed,
+        seed=federation.seed,
     )
 
     def predict(rows: Tensor) -> Tensor:

@@ -1,18 +1,44 @@
-"""The two parties. Methods are written from A's side, and reach B's data only by asking."""
+"""The parties and their channel. Methods take A's side, and reach B's data only by asking."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Literal, Self, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from colgame.data.features import Features
-from colgame.federated.vertical.channel import Channel
-from colgame.federated.vertical.problem import UNALIGNED, Problem
+from colgame.federated.vertical.problem import UNALIGNED, VerticalProblem
 
 Kept = TypeVar("Kept", bound=nn.Module)
+Message = Literal["request", "embedding", "gradient", "label", "raw features"]
+
+
+class Channel:
+    """Copies tensors across, cutting the autograd graph, and counts their bytes."""
+
+    def __init__(self) -> None:
+        self.bytes_sent = 0
+        self._awaiting_gradient: list[tuple[Tensor, Tensor]] = []
+
+    def send(self, kind: Message, content: Tensor) -> Tensor:
+        self.bytes_sent += content.nbytes
+        return content.detach().clone()
+
+    def send_embedding(self, embedding: Tensor) -> Tensor:
+        """B's output as A receives it. In training, ``return_gradients`` completes the trip."""
+        received = self.send("embedding", embedding)
+        if embedding.requires_grad:
+            self._awaiting_gradient.append((embedding, received.requires_grad_()))
+        return received
+
+    def return_gradients(self) -> None:
+        """After A's backward pass, send dL/dhB to B, which carries on from there."""
+        trips, self._awaiting_gradient = self._awaiting_gradient, []
+        for embedding, received in trips:
+            if received.grad is not None:
+                torch.autograd.backward(embedding, self.send("gradient", received.grad))
 
 
 @dataclass(frozen=True)
@@ -28,7 +54,7 @@ class Schema:
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class FeatureTensors:
     """Rows of features as tensors."""
 
     schema: Schema
@@ -41,8 +67,8 @@ class Inputs:
         numbers = torch.as_tensor(features.numbers, dtype=torch.float32)
         return cls(schema, torch.as_tensor(features.codes, dtype=torch.int64), numbers)
 
-    def __getitem__(self, rows: Tensor) -> "Inputs":
-        return Inputs(
+    def __getitem__(self, rows: Tensor) -> "FeatureTensors":
+        return FeatureTensors(
             self.schema, self.codes.index_select(0, rows), self.numbers.index_select(0, rows)
         )
 
@@ -54,8 +80,8 @@ class Active:
         labelled: The training rows that have a label; ``unlabelled`` holds the others.
     """
 
-    def __init__(self, problem: Problem) -> None:
-        self.inputs = Inputs.of(problem.features)
+    def __init__(self, problem: VerticalProblem) -> None:
+        self.inputs = FeatureTensors.of(problem.features)
         self.labels = torch.as_tensor(problem.labels, dtype=torch.float32)
         self.binary = problem.binary
         self.tastes = problem.tastes
@@ -82,8 +108,8 @@ class Passive:
         own_rows: Handles of B's training rows about users whom A does not know.
     """
 
-    def __init__(self, problem: Problem, channel: Channel) -> None:
-        self._inputs = Inputs.of(problem.partner)
+    def __init__(self, problem: VerticalProblem, channel: Channel) -> None:
+        self._inputs = FeatureTensors.of(problem.partner)
         self._labels = torch.as_tensor(problem.partner_labels, dtype=torch.float32)
         self._train = torch.as_tensor(problem.partner_train, dtype=torch.int64)
         self._channel = channel
@@ -100,7 +126,7 @@ class Passive:
         """hB for some of B's rows."""
         return self.answer(lambda inputs, asked: bottom(inputs[asked]), rows)
 
-    def prepare(self, job: Callable[[Inputs], Kept]) -> Kept:
+    def prepare(self, job: Callable[[FeatureTensors], Kept]) -> Kept:
         """Have B fit a network on its training rows. Nothing crosses; the network stays B's."""
         return job(self._inputs[self._train])
 

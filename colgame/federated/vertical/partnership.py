@@ -10,7 +10,8 @@ from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.data.table import Table
 from colgame.data.target import read_target
-from colgame.federated.vertical.problem import UNALIGNED
+from colgame.evaluation.metrics import RowMetric
+from colgame.federated.vertical.problem import UNALIGNED, label_metric
 
 
 @dataclass(frozen=True)
@@ -27,48 +28,48 @@ class Columns:
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class LabelColumn:
     """A label column, read as a ``Target`` is, with NaN for a row that has no label."""
 
     column: str
     values: Floats
     positive: str | None
-    notes: tuple[str, ...]
+    findings: tuple[Finding, ...]
 
     @property
     def binary(self) -> bool:
         return self.positive is not None
 
-    def is_same_as(self, other: "Task") -> bool:
+    def is_same_as(self, other: "LabelColumn") -> bool:
         return (self.column, self.positive) == (other.column, other.positive)
 
     @property
-    def metric(self) -> str:
-        return "log loss" if self.binary else "rmse"
+    def metric(self) -> RowMetric:
+        return label_metric(binary=self.binary)
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class TableHolder:
     """One party. In a simulation ``table`` is the whole table, of which it holds ``held``."""
 
     name: str
     table: Table
     columns: tuple[str, ...]
-    task: Task | None
+    task: LabelColumn | None
     held: Mask
 
 
 @dataclass(frozen=True, eq=False)
-class Partnership:
+class VerticalPartnership:
     """``matches`` gives, for each row of ``own``, the partner's row with the same ID."""
 
-    own: Side
-    partner: Side
+    own: TableHolder
+    partner: TableHolder
     matches: Ints
-    notes: tuple[str, ...]
+    findings: tuple[Finding, ...]
 
     @property
-    def task(self) -> Task:
+    def task(self) -> LabelColumn:
         assert self.own.task is not None
         return self.own.task
 
@@ -79,7 +80,7 @@ class Partnership:
         return np.where(both, self.matches, UNALIGNED)
 
     @property
-    def views(self) -> list["Partnership"]:
+    def views(self) -> list["VerticalPartnership"]:
         """The partnership as each party with a task sees it: itself, and perhaps its mirror."""
         if self.partner.task is None:
             return [self]
@@ -89,7 +90,9 @@ class Partnership:
         return [self, replace(self, own=self.partner, partner=self.own, matches=matches)]
 
 
-def read_tasks(own: Table, partner: Table, columns: Columns) -> tuple[Task, Task | None]:
+def read_tasks(
+    own: Table, partner: Table, columns: Columns
+) -> tuple[LabelColumn, LabelColumn | None]:
     task = _task(own, columns.label, "--", columns.positive)
     if columns.partner_label is None:
         return task, None
@@ -99,16 +102,17 @@ def read_tasks(own: Table, partner: Table, columns: Columns) -> tuple[Task, Task
     return task, _task(partner, columns.partner_label, "--partner-", positive)
 
 
-def label_notes(partnership: Partnership) -> tuple[str, ...]:
+def label_findings(partnership: VerticalPartnership) -> tuple[Finding, ...]:
     """What was assumed about the labels. One that both hold, and read alike, is told of once."""
     own, partner = partnership.task, partnership.partner.task
     if partner is None or own.is_same_as(partner):
-        return own.notes
-    apart = (
+        return own.findings
+    apart = Finding(
+        "two-tasks",
         f"The parties' columns {own.column!r} have different positive classes, so they count as "
-        "two tasks, and FedMix uses neither's labels for the other."
+        "two tasks, and FedMix uses neither's labels for the other.",
     )
-    return own.notes + partner.notes + ((apart,) if partner.column == own.column else ())
+    return own.findings + partner.findings + (apart,) * (partner.column == own.column)
 
 
 def id_column(table: Table, name: str | None, option: str) -> str | None:
@@ -135,7 +139,7 @@ def sorted_by_id(table: Table, column: str) -> Table:
     return replace(table, frame=table.frame.sort(column, maintain_order=True), findings=findings)
 
 
-def _task(table: Table, column: str, prefix: str, positive: str | float | None) -> Task:
+def _task(table: Table, column: str, prefix: str, positive: str | float | None) -> LabelColumn:
     option = f"{prefix}label"
     known = table.column(column, option).is_not_null()
     if not known.any():
@@ -143,4 +147,4 @@ def _task(table: Table, column: str, prefix: str, positive: str | float | None) 
     target = read_target(replace(table, frame=table.frame.filter(known)), column, positive, prefix)
     values = np.full(len(table), math.nan)
     values[known.to_numpy()] = target.values
-    return Task(column, values, target.positive, target.notes)
+    return LabelColumn(column, values, target.positive, target.findings)

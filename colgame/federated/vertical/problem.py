@@ -6,6 +6,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.data.features import Features
+from colgame.evaluation.metrics import LOG_LOSS, RMSE, RowMetric
 
 UNALIGNED = -1
 
@@ -24,7 +25,7 @@ class Tastes:
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class VerticalProblem:
     """One learning task.
 
     Attributes:
@@ -60,7 +61,11 @@ class Problem:
         return bool((self.aligned & np.isnan(self.labels))[self.train].any())
 
 
-def with_shuffled_partner(problem: Problem, random: np.random.Generator) -> Problem:
+def label_metric(*, binary: bool) -> RowMetric:
+    return LOG_LOSS if binary else RMSE
+
+
+def with_shuffled_partner(problem: VerticalProblem, random: np.random.Generator) -> VerticalProblem:
     """The control: the same users are aligned, but each to somebody else's row."""
     shared = np.unique(problem.links[problem.aligned])
     order = np.arange(len(problem.partner))

@@ -7,7 +7,7 @@ nothing of the second stage, so A's guarantee rests on the first, which has only
 for gradients and for early stopping alike, and with a setting that was not tuned.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -16,32 +16,28 @@ from torch import Tensor
 from colgame.common.arrays import Floats, Ints
 from colgame.common.streams import stream
 from colgame.curves.guarantee import epsilon_of
-from colgame.federated.vertical.bench import Bench
-from colgame.federated.vertical.encoders import fixed_release, private_release
+from colgame.federated.vertical.federation import Federation
+from colgame.federated.vertical.fitting import Predictor
 from colgame.federated.vertical.local import local, local_from
 from colgame.federated.vertical.loop import evaluate
-from colgame.federated.vertical.model import Predictor
-from colgame.federated.vertical.problem import UNALIGNED, Problem, joined, numeric_features
-from colgame.federated.vertical.protection import (
+from colgame.federated.vertical.problem import UNALIGNED, VerticalProblem, joined, numeric_features
+from colgame.federated.vertical.splitnn import zero_fill, zero_fill_at
+from colgame.privacy.encoders import fixed_release, private_release
+from colgame.privacy.vertical import (
     FIXED_ENCODER,
     LABEL_RESPONSE,
     WITHHOLDING,
-    Protection,
+    MechanismAtLevel,
     flipped,
 )
-from colgame.federated.vertical.splitnn import zero_fill, zero_fill_at
-
-
-@dataclass(frozen=True)
-class Choice:
-    """One party's mechanism and level."""
-
-    protection: Protection
-    level: float
 
 
 def protected(
-    bench: Bench, own: Choice, partner: Choice, partner_codes: Ints, draws: Floats
+    federation: Federation,
+    own: MechanismAtLevel,
+    partner: MechanismAtLevel,
+    partner_codes: Ints,
+    draws: Floats,
 ) -> Predictor:
     """A's model at these choices.
 
@@ -50,54 +46,60 @@ def protected(
         draws: Indexed [A or B, A's row]. A party withholds the users below its level.
     """
     if not own.level and not partner.level:
-        return bench.once(zero_fill)
-    problem = replace(bench.problem, links=_remaining_links(bench, (own, partner), draws))
-    if not problem.aligned[bench.active.labelled.numpy()].any():
-        return bench.once(local)
-    flips = own.level if own.protection is LABEL_RESPONSE else 0.0
-    noisy = bool(partner.level) and partner.protection.guards == "features"
+        return federation.once(zero_fill)
+    problem = replace(federation.problem, links=_remaining_links(federation, (own, partner), draws))
+    if not problem.aligned[federation.active.labelled.numpy()].any():
+        return federation.once(local)
+    flips = own.level if own.mechanism is LABEL_RESPONSE else 0.0
+    noisy = bool(partner.level) and partner.mechanism.guards == "features"
     if not flips and not noisy:
-        return bench.varied(problem, keeping=local).once(zero_fill)
+        return federation.varied(problem, keeping=local).once(zero_fill)
 
-    labels = flipped(problem.labels, flips, stream(bench.seed, "flips"))
-    first = Bench(replace(problem, labels=labels), bench.seed)
+    labels = flipped(problem.labels, flips, stream(federation.seed, "flips"))
+    first = Federation(replace(problem, labels=labels), federation.seed)
     if noisy:
         embeddings = first.seeded(_noisy_embeddings, first, partner, partner_codes)
     else:
         embeddings = first.seeded(_learned_embeddings, first)
-    second = Bench(_with_embeddings(problem, embeddings.numpy()), bench.seed)
-    return local_from(second, bench.once(local).setting)
+    second = Federation(_with_embeddings(problem, embeddings.numpy()), federation.seed)
+    return local_from(second, federation.once(local).setting)
 
 
-def _remaining_links(bench: Bench, choices: tuple[Choice, Choice], draws: Floats) -> Ints:
+def _remaining_links(
+    federation: Federation, choices: tuple[MechanismAtLevel, MechanismAtLevel], draws: Floats
+) -> Ints:
     """A withheld user is unaligned, in training and serving, at this level and all above it."""
-    links = bench.problem.links
+    links = federation.problem.links
     for choice, drawn in zip(choices, draws, strict=True):
-        if choice.protection is WITHHOLDING:
+        if choice.mechanism is WITHHOLDING:
             links = np.where(drawn < choice.level, UNALIGNED, links)
     return links
 
 
-def _learned_embeddings(bench: Bench) -> Tensor:
-    network = zero_fill_at(bench, bench.architecture.start).model
-    return evaluate(network.partner_embedding, _aligned_rows(bench))
+def _learned_embeddings(federation: Federation) -> Tensor:
+    network = zero_fill_at(federation, federation.architecture.start).model
+    return evaluate(network.partner_embedding, _aligned_rows(federation))
 
 
-def _noisy_embeddings(bench: Bench, choice: Choice, partner_codes: Ints) -> Tensor:
-    active, rows, epsilon = bench.active, _aligned_rows(bench), epsilon_of(choice.level)
+def _noisy_embeddings(
+    federation: Federation, choice: MechanismAtLevel, partner_codes: Ints
+) -> Tensor:
+    active, rows, epsilon = federation.active, _aligned_rows(federation), epsilon_of(choice.level)
     codes = torch.as_tensor(partner_codes)[active.links[rows]]
-    if choice.protection is FIXED_ENCODER:
-        return bench.channel.send("embedding", fixed_release(codes, epsilon=epsilon))
+    if choice.mechanism is FIXED_ENCODER:
+        return federation.channel.send("embedding", fixed_release(codes, epsilon=epsilon))
     taught = torch.isin(rows, active.labelled)
-    labels = bench.channel.send("label", active.labels[rows[taught]])
-    return bench.channel.send("embedding", private_release(codes, taught, labels, epsilon=epsilon))
+    labels = federation.channel.send("label", active.labels[rows[taught]])
+    return federation.channel.send(
+        "embedding", private_release(codes, taught, labels, epsilon=epsilon)
+    )
 
 
-def _aligned_rows(bench: Bench) -> Tensor:
-    return torch.as_tensor(np.flatnonzero(bench.problem.aligned))
+def _aligned_rows(federation: Federation) -> Tensor:
+    return torch.as_tensor(np.flatnonzero(federation.problem.aligned))
 
 
-def _with_embeddings(problem: Problem, embeddings: Floats) -> Problem:
+def _with_embeddings(problem: VerticalProblem, embeddings: Floats) -> VerticalProblem:
     """A's features, then the embedding of each aligned row, then a mark that there is one."""
     trained_on = embeddings[np.isin(np.flatnonzero(problem.aligned), problem.train)]
     centred = (embeddings - trained_on.mean(axis=0)) / (trained_on.std(axis=0).max() or 1.0)

@@ -11,7 +11,7 @@ from colgame.common.streams import stream
 from colgame.data.features import Features
 from colgame.data.parties import Parties
 from colgame.data.trial import Rows, Training, Trial
-from colgame.federated.vertical.problem import UNALIGNED, Problem, Tastes, numeric_features
+from colgame.federated.vertical.problem import UNALIGNED, Tastes, VerticalProblem, numeric_features
 from colgame.federated.vertical.trial import VerticalTrial, network_seed, scaled_labels
 from colgame.recsys.model import Factorization
 
@@ -65,7 +65,7 @@ def ratings_trial(source: Trial, own: Factorization, partner: Factorization) -> 
     row_of_user = np.full(training.user_count, UNALIGNED)
     row_of_user[partner_users] = np.arange(len(partner_users))
     scale = training.scale.low, training.scale.high
-    problem = Problem(
+    problem = VerticalProblem(
         features=_pairs(users, items),
         labels=scaled_labels(truth, np.concatenate([train, validation]), scale),
         binary=False,
@@ -82,7 +82,7 @@ def ratings_trial(source: Trial, own: Factorization, partner: Factorization) -> 
     return VerticalTrial(problem, test, truth, scale, network_seed(training.seed, training.repeat))
 
 
-def _check_aligned(problem: Problem) -> None:
+def _check_aligned(problem: VerticalProblem) -> None:
     """Refuse a repeat in which the federated methods would have nothing to learn or stop on."""
     known = problem.aligned & ~np.isnan(problem.labels)
     if known[problem.train].sum() < 2 or not known[problem.validation].any():

@@ -16,18 +16,20 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from colgame.federated.vertical.bench import Bench
-from colgame.federated.vertical.loop import Setting
-from colgame.federated.vertical.model import Fit, fitted, with_second_chance
+from colgame.federated.vertical.federation import Federation
+from colgame.federated.vertical.fitting import FittedNetwork, fitted, with_second_chance
+from colgame.federated.vertical.loop import AdamSetting
 from colgame.federated.vertical.networks import WIDTH
-from colgame.federated.vertical.parties import Inputs
+from colgame.federated.vertical.parties import FeatureTensors
 from colgame.federated.vertical.retrieval import neighbour_records
 from colgame.federated.vertical.splitnn import SplitNetwork, zero_fill
 
 
 class RetrievalNetwork(SplitNetwork):
-    def __init__(self, bench: Bench, own_records: Tensor, partner_records: Tensor) -> None:
-        super().__init__(bench, aligned_only=False, context=3)
+    def __init__(
+        self, federation: Federation, own_records: Tensor, partner_records: Tensor
+    ) -> None:
+        super().__init__(federation, aligned_only=False, context=3)
         self.own_records, self.partner_records = own_records, partner_records
         self.w, self.theta, self.phi = (nn.Linear(WIDTH, WIDTH, bias=False) for _ in range(3))
 
@@ -44,12 +46,12 @@ class RetrievalNetwork(SplitNetwork):
         partner = partner.index_copy(0, unaligned, nn.functional.pad(borrowed, (WIDTH, 0)))
         return self.top(own, attend(own, similar), partner)
 
-    def _attend_at_partner(self, inputs: Inputs, rows: Tensor, records: Tensor) -> Tensor:
+    def _attend_at_partner(self, inputs: FeatureTensors, rows: Tensor, records: Tensor) -> Tensor:
         embedding = self.partner_bottom(inputs[rows])
         similar = _each_once(lambda some: self.theta(self.partner_bottom(inputs[some])), records)
         return torch.cat([embedding, attend(embedding, similar)], 1)
 
-    def _offer_from_partner(self, inputs: Inputs, records: Tensor) -> Tensor:
+    def _offer_from_partner(self, inputs: FeatureTensors, records: Tensor) -> Tensor:
         return _each_once(lambda some: self.phi(self.partner_bottom(inputs[some])), records)
 
 
@@ -59,16 +61,16 @@ def attend(queries: Tensor, values: Tensor) -> Tensor:
     return (values * weights[:, :, None]).sum(1)
 
 
-def refer(bench: Bench) -> Fit[RetrievalNetwork]:
-    active = bench.active
+def refer(federation: Federation) -> FittedNetwork[RetrievalNetwork]:
+    active = federation.active
     own_records = neighbour_records(active, active.train)
     partner_records = active.links[neighbour_records(active, active.aligned(active.train))]
 
-    def fit(setting: Setting) -> Fit[RetrievalNetwork]:
-        network = RetrievalNetwork(bench, own_records, partner_records)
+    def fit(setting: AdamSetting) -> FittedNetwork[RetrievalNetwork]:
+        network = RetrievalNetwork(federation, own_records, partner_records)
         return fitted(network, active.labelled, setting)
 
-    return with_second_chance(bench, fit, bench.once(zero_fill).setting)
+    return with_second_chance(federation, fit, federation.once(zero_fill).setting)
 
 
 def _each_once(encode: Callable[[Tensor], Tensor], records: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from colgame.federated.vertical.loop import evaluate
-from colgame.federated.vertical.parties import Active, Inputs
+from colgame.federated.vertical.parties import Active, FeatureTensors
 
 NEIGHBOURS = 5
 _POOL_USERS = 2048  # bounds both the search and the records that a batch must encode
@@ -38,7 +38,7 @@ def _nearest(vectors: Tensor, candidates: Tensor) -> Tensor:
     return evaluate(search, torch.arange(len(vectors)))
 
 
-def _sketch(inputs: Inputs) -> Tensor:
+def _sketch(inputs: FeatureTensors) -> Tensor:
     """Tables have no interactions to learn users from: compare A's features themselves."""
     categories = torch.zeros(len(inputs.codes), _SKETCH)
     for codes, size in zip(inputs.codes.T, inputs.schema.sizes, strict=True):

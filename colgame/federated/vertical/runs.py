@@ -1,88 +1,141 @@
 """Training the methods on trials, and scoring them. Importing this loads torch."""
 
-from collections.abc import Sequence
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
 from colgame.common.arrays import Floats, Ints
-from colgame.common.progress import stage
 from colgame.common.streams import stream
-from colgame.evaluation.checkpoints import Checkpoints, checkpoints_for
+from colgame.evaluation.checkpoints import identity_of
+from colgame.evaluation.executors import Task
+from colgame.evaluation.runner import Runner, Workers
 from colgame.federated.one_thread import one_thread
-from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.federation import Federation
+from colgame.federated.vertical.fitting import Predictor
 from colgame.federated.vertical.local import local
 from colgame.federated.vertical.loop import warm_up
 from colgame.federated.vertical.methods import METHODS
-from colgame.federated.vertical.model import Predictor
 from colgame.federated.vertical.problem import with_shuffled_partner
-from colgame.federated.vertical.standings import best_on_validation, control_name
+from colgame.federated.vertical.results import Runs, best_on_validation, control_name
 from colgame.federated.vertical.trial import MethodRun, VerticalTrial, error_on, group_scores
+
+Work = Callable[[Any, int, int], Any]  # of the store, a party and a repeat
 
 
 @dataclass(frozen=True)
-class Repeat:
-    """A trial, the bench that keeps what has been trained on it, and the scores found so far."""
+class FederatedTrial:
+    """A trial, and the federation that keeps what has been trained on it."""
 
     trial: VerticalTrial
-    bench: Bench
-    done: Checkpoints = field(default_factory=lambda: Checkpoints(None))
+    federation: Federation
 
 
-def prepare(trial: VerticalTrial, *, cache: bool = False) -> Repeat:
-    done = checkpoints_for(trial, cache=cache, neural=True)
-    return Repeat(trial, Bench(trial.problem, trial.seed), done)
+def prepare(trial: VerticalTrial) -> FederatedTrial:
+    return FederatedTrial(trial, Federation(trial.problem, trial.seed))
 
 
-def run_methods(repeats: Sequence[Repeat], names: Sequence[str]) -> dict[str, list[MethodRun]]:
-    """Every method on every repeat, then the best one again with the partner's rows shuffled."""
-    runs: dict[str, list[MethodRun]] = {name: [] for name in names}
-    steps = len(repeats) * (len(names) + 1)
+@dataclass(frozen=True, eq=False)
+class TrialStore(ABC):
+    """What the tasks share. Each process prepares the trials that it is asked about, once."""
+
+    repeats: range
+    _prepared: dict[tuple[int, int], FederatedTrial] = field(default_factory=dict, init=False)
+
+    @abstractmethod
+    def build(self, party: int, repeat: int) -> VerticalTrial:
+        """The trial for the labels of ``party``."""
+
+    def prepared(self, party: int, repeat: int) -> FederatedTrial:
+        if (party, repeat) not in self._prepared:
+            self._prepared[party, repeat] = prepare(self.build(party, repeat))
+        return self._prepared[party, repeat]
+
+
+def network_runner(store: TrialStore, workers: Workers, *inputs: Any) -> Runner:
+    """``inputs`` decide the trials. A process beyond one a repeat would train Local once more."""
+    identity, fitting = identity_of(*inputs, neural=True), partial(min, len(store.repeats))
+    return Runner(store, workers, identity=identity, exclusive=True, fitting=fitting)
+
+
+def on_each_repeat(
+    runner: Runner, title: str, party: int, repeats: range, works: Mapping[str, Work]
+) -> dict[str, list[Any]]:
+    """What each of ``works`` gives in each repeat."""
+    tasks = {
+        (name, repeat): Task(
+            (f"{party} {repeat} {name}",),
+            partial(_perform, work, party, repeat),
+            affinity=(party, repeat),
+        )
+        for repeat in repeats
+        for name, work in works.items()
+    }
+    runner.run(title, tasks.values())
+    return {name: [runner[tasks[name, repeat].keys[0]] for repeat in repeats] for name in works}
+
+
+def run_methods(runner: Runner, party: int, repeats: range, names: Sequence[str]) -> Runs:
+    works = {name: partial(_method, name) for name in names}
+    found = on_each_repeat(runner, "Training vertical methods", party, repeats, works)
+    return {name: list(map(restored_run, stored)) for name, stored in found.items()}
+
+
+def run_with_control(runner: Runner, repeats: range, names: Sequence[str]) -> Runs:
+    """The first party's methods, then the best one again with the partner's rows shuffled."""
+    runs = run_methods(runner, 0, repeats, names)
+    best = best_on_validation(runs, "federated")
+    name, work = control_name(best), partial(_control, best)
+    found = on_each_repeat(runner, "Training the shuffled control", 0, repeats, {name: work})
+    return {**runs, name: list(map(restored_run, found[name]))}
+
+
+def run_method(repeat: FederatedTrial, name: str) -> MethodRun:
+    return _train_and_score(repeat.trial, repeat.federation, name)
+
+
+def restored_run(stored: dict[str, Any]) -> MethodRun:
+    """From JSON, which has null where a number was NaN."""
+    numbers: dict[str, Any] = {name: np.array(stored[name], float) for name in ("errors", "aucs")}
+    numbers |= {name: math.nan for name, value in stored.items() if value is None}
+    return MethodRun(**stored | numbers)
+
+
+def _perform(work: Work, party: int, repeat: int, store: TrialStore) -> list[Any]:
+    store.prepared(party, repeat)  # before torch changes how subnormal numbers are treated
     warm_up()
-    with one_thread(), stage("Training vertical methods", steps) as advance:
-        for repeat in repeats:
-            for name in names:
-                runs[name].append(run_method(repeat, name))
-                advance(1)
-        best = best_on_validation(runs, "federated")
-        control = runs[control_name(best)] = []
-        for repeat in repeats:
-            control.append(_restored(repeat.done.once(control_name(best), _control, repeat, best)))
-            advance(1)
-    return runs
+    with one_thread():
+        return [work(store, party, repeat)]
 
 
-def run_method(repeat: Repeat, name: str) -> MethodRun:
-    return _restored(repeat.done.once(name, _train_and_score, repeat.trial, repeat.bench, name))
+def _method(name: str, store: TrialStore, party: int, repeat: int) -> MethodRun:
+    return run_method(store.prepared(party, repeat), name)
 
 
-def _control(repeat: Repeat, name: str) -> MethodRun:
-    trial = repeat.trial
+def _control(name: str, store: TrialStore, party: int, repeat: int) -> MethodRun:
+    prepared = store.prepared(party, repeat)
+    trial = prepared.trial
     shuffled = with_shuffled_partner(trial.problem, stream(trial.seed, "shuffle"))
-    bench = repeat.bench.varied(shuffled, keeping=local)
-    return replace(_train_and_score(trial, bench, name), role="control")
+    federation = prepared.federation.varied(shuffled, keeping=local)
+    return replace(_train_and_score(trial, federation, name), role="control")
 
 
-def _restored(stored: dict[str, Any]) -> MethodRun:
-    """JSON has null where a score was NaN."""
-    scores: dict[str, Any] = {name: np.array(stored[name], float) for name in ("errors", "aucs")}
-    scores["validation_error"] = float(np.array(stored["validation_error"], float))
-    return MethodRun(**stored | scores)
-
-
-def _train_and_score(trial: VerticalTrial, bench: Bench, name: str) -> MethodRun:
+def _train_and_score(trial: VerticalTrial, federation: Federation, name: str) -> MethodRun:
     method = METHODS[name]
-    predict = bench.once(method.load())
+    predict = federation.once(method.load())
     validation = trial.problem.validation
     validation_error = error_on(trial, validation, predictions(trial, predict, validation))
-    sent_before = bench.channel.bytes_sent
+    sent_before = federation.channel.bytes_sent
     errors, aucs = group_scores(trial, predictions(trial, predict, trial.test))
     # The ceiling asks for nothing while it scores only because it holds the partner's rows.
-    online = bench.channel.bytes_sent > sent_before or method.role == "ceiling"
+    online = federation.channel.bytes_sent > sent_before or method.role == "ceiling"
     return MethodRun(
-        method.role, validation_error, errors, aucs, *bench.cost(method.load()), online
+        method.role, validation_error, errors, aucs, *federation.cost(method.load()), online
     )
 
 

@@ -9,16 +9,22 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
-from colgame.federated.vertical.bench import Bench
+from colgame.federated.vertical.federation import Federation
+from colgame.federated.vertical.fitting import (
+    FittedNetwork,
+    VerticalNetwork,
+    best_variant,
+    fitted,
+    with_tuned_penalty,
+)
 from colgame.federated.vertical.local import local
-from colgame.federated.vertical.loop import Setting
-from colgame.federated.vertical.model import Fit, Model, best_variant, fitted, with_tuned_penalty
+from colgame.federated.vertical.loop import AdamSetting
 from colgame.federated.vertical.networks import WIDTH
 
 _FINE_TUNING_RATES = (1.0, 0.1)  # relative to SplitNN's
 
 
-class SplitNetwork(Model):
+class SplitNetwork(VerticalNetwork):
     """A's bottom and top, and the bottom that lives at B.
 
     Attributes:
@@ -27,11 +33,13 @@ class SplitNetwork(Model):
             zero in a network that trains on aligned rows only.
     """
 
-    def __init__(self, bench: Bench, *, aligned_only: bool = True, context: int = 1) -> None:
-        super().__init__(bench, aligned_only=aligned_only)
-        self.bottom = bench.architecture.bottom(self.active.inputs.schema)
-        self.partner_bottom = bench.architecture.bottom(self.passive.schema)
-        self.top = bench.architecture.top(context)
+    def __init__(
+        self, federation: Federation, *, aligned_only: bool = True, context: int = 1
+    ) -> None:
+        super().__init__(federation, aligned_only=aligned_only)
+        self.bottom = federation.architecture.bottom(self.active.inputs.schema)
+        self.partner_bottom = federation.architecture.bottom(self.passive.schema)
+        self.top = federation.architecture.top(context)
         self.filler = nn.Parameter(torch.zeros(WIDTH))
 
     def own_embedding(self, rows: Tensor) -> Tensor:
@@ -48,35 +56,41 @@ class SplitNetwork(Model):
         return self.top(self.own_embedding(rows), self.partner_embedding(rows))
 
 
-def splitnn(bench: Bench) -> Fit[SplitNetwork]:
+def splitnn(federation: Federation) -> FittedNetwork[SplitNetwork]:
     """Trained on aligned rows; an unaligned user is scored with hB = 0."""
-    rows = bench.active.aligned(bench.active.labelled)
+    rows = federation.active.aligned(federation.active.labelled)
     return with_tuned_penalty(
-        bench, lambda setting: fitted(SplitNetwork(bench), rows, setting), bench.once(local).setting
+        federation,
+        lambda setting: fitted(SplitNetwork(federation), rows, setting),
+        federation.once(local).setting,
     )
 
 
-def zero_fill(bench: Bench) -> Fit[SplitNetwork]:
+def zero_fill(federation: Federation) -> FittedNetwork[SplitNetwork]:
     """Trained on all of A's labelled rows."""
-    if bench.problem.aligned.all():
-        return bench.once(splitnn)
+    if federation.problem.aligned.all():
+        return federation.once(splitnn)
     return with_tuned_penalty(
-        bench, lambda setting: zero_fill_at(bench, setting), bench.once(local).setting
+        federation,
+        lambda setting: zero_fill_at(federation, setting),
+        federation.once(local).setting,
     )
 
 
-def zero_fill_at(bench: Bench, setting: Setting) -> Fit[SplitNetwork]:
-    return fitted(SplitNetwork(bench, aligned_only=False), bench.active.labelled, setting)
+def zero_fill_at(federation: Federation, setting: AdamSetting) -> FittedNetwork[SplitNetwork]:
+    return fitted(SplitNetwork(federation, aligned_only=False), federation.active.labelled, setting)
 
 
-def fine_tuned(bench: Bench, bottom: nn.Module, partner_bottom: nn.Module) -> Fit[SplitNetwork]:
+def fine_tuned(
+    federation: Federation, bottom: nn.Module, partner_bottom: nn.Module
+) -> FittedNetwork[SplitNetwork]:
     """SplitNN with a new top, on copies of pre-trained bottoms."""
-    rows = bench.active.aligned(bench.active.labelled)
+    rows = federation.active.aligned(federation.active.labelled)
 
-    def fit(setting: Setting, share: float) -> Fit[SplitNetwork]:
-        network = SplitNetwork(bench)
+    def fit(setting: AdamSetting, share: float) -> FittedNetwork[SplitNetwork]:
+        network = SplitNetwork(federation)
         network.bottom.load_state_dict(bottom.state_dict())
         network.partner_bottom.load_state_dict(partner_bottom.state_dict())
         return fitted(network, rows, replace(setting, rate=share * setting.rate))
 
-    return best_variant(bench, fit, _FINE_TUNING_RATES, bench.once(splitnn).setting)
+    return best_variant(federation, fit, _FINE_TUNING_RATES, federation.once(splitnn).setting)

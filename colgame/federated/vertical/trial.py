@@ -7,12 +7,13 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
+from colgame.common.findings import Finding
 from colgame.common.streams import stream
-from colgame.data.features import Features, encode_features, encoding_notes
-from colgame.evaluation.metrics import LOG_LOSS, RMSE, auc
+from colgame.data.features import Features, encode_features, encoding_findings
+from colgame.evaluation.metrics import auc
 from colgame.federated.vertical.methods import Role
-from colgame.federated.vertical.partnership import Partnership, Side
-from colgame.federated.vertical.problem import UNALIGNED, Problem
+from colgame.federated.vertical.partnership import TableHolder, VerticalPartnership
+from colgame.federated.vertical.problem import UNALIGNED, VerticalProblem, label_metric
 
 _FOLDS = 5
 _VALIDATION_EVERY = 8  # of the rows outside the test fold: 70/10/20 in all
@@ -30,7 +31,7 @@ class VerticalTrial:
         scale: The labels that the problem's 0 and 1 stand for.
     """
 
-    problem: Problem
+    problem: VerticalProblem
     test: Ints
     truth: Floats
     scale: tuple[float, float]
@@ -62,8 +63,8 @@ def network_seed(seed: int, repeat: int) -> int:
 
 
 def error_on(trial: VerticalTrial, rows: Ints, predicted: Floats) -> float:
-    measure = LOG_LOSS if trial.problem.binary else RMSE
-    return measure(trial.truth[rows], predicted) if len(rows) else math.nan
+    metric = label_metric(binary=trial.problem.binary)
+    return metric(trial.truth[rows], predicted) if len(rows) else math.nan
 
 
 def group_scores(trial: VerticalTrial, predicted: Floats) -> tuple[Floats, Floats]:
@@ -78,7 +79,7 @@ def group_scores(trial: VerticalTrial, predicted: Floats) -> tuple[Floats, Float
     return np.array(errors), np.array(aucs)
 
 
-def check_size(partnership: Partnership, labelled: float) -> None:
+def check_size(partnership: VerticalPartnership, labelled: float) -> None:
     """Refuse a task that has too few rows for a split into training, validation and test."""
     own, task = partnership.own, partnership.task
     known = own.held & ~np.isnan(task.values)
@@ -97,7 +98,9 @@ def check_size(partnership: Partnership, labelled: float) -> None:
         )
 
 
-def table_trial(partnership: Partnership, labelled: float, seed: int, repeat: int) -> VerticalTrial:
+def table_trial(
+    partnership: VerticalPartnership, labelled: float, seed: int, repeat: int
+) -> VerticalTrial:
     """Split A's rows, and encode both tables from their training rows."""
     own, partner, links = partnership.own, partnership.partner, partnership.links
     task = partnership.task
@@ -110,7 +113,7 @@ def table_trial(partnership: Partnership, labelled: float, seed: int, repeat: in
     scale = (0.0, 1.0) if task.binary else (float(seen.min()), float(seen.max()))
     same_task = partner.task if partner.task and partner.task.is_same_as(task) else None
     partner_truth = same_task.values if same_task else np.full(len(partner.table), math.nan)
-    problem = Problem(
+    problem = VerticalProblem(
         features=_encoded(own, train),
         labels=scaled_labels(task.values, known, scale),
         binary=task.binary,
@@ -127,9 +130,9 @@ def table_trial(partnership: Partnership, labelled: float, seed: int, repeat: in
     return VerticalTrial(problem, test, task.values, scale, network_seed(seed, repeat))
 
 
-def column_notes(partnership: Partnership, problem: Problem) -> list[str]:
+def column_findings(partnership: VerticalPartnership, problem: VerticalProblem) -> list[Finding]:
     """How each party's columns were read, where that was a guess."""
-    notes = []
+    findings = []
     for side, features in (
         (partnership.own, problem.features),
         (partnership.partner, problem.partner),
@@ -138,11 +141,11 @@ def column_notes(partnership: Partnership, problem: Problem) -> list[str]:
         as_read = replace(
             features, categories=features.categories[:real], sizes=features.sizes[:real]
         )
-        notes += encoding_notes(side.table, as_read)
-    return notes
+        findings += encoding_findings(side.table, as_read)
+    return findings
 
 
-def _encoded(side: Side, train: Ints) -> Features:
+def _encoded(side: TableHolder, train: Ints) -> Features:
     """Numbers that often recur, such as round amounts, are categories as well.
 
     A small network cannot carve such spikes out of one scaled input. Without them Local falls well
@@ -160,7 +163,7 @@ def _encoded(side: Side, train: Ints) -> Features:
     )
 
 
-def _split(partnership: Partnership, labelled: float, seed: int, repeat: int) -> list[Ints]:
+def _split(partnership: VerticalPartnership, labelled: float, seed: int, repeat: int) -> list[Ints]:
     """Labelled training, validation and test rows. Five repeats in a row test each row once.
 
     Aligned and unaligned rows are split apart, so that each set has its share of both. The classes

@@ -1,18 +1,27 @@
-"""From a comparison's runs to a recommendation."""
+"""From a comparison's runs to a recommendation, and what speaks against it."""
 
 import math
 from collections.abc import Collection, Mapping
 
+from colgame.common.findings import Finding
 from colgame.curves.guarantee import Guarantee
-from colgame.federated.vertical.standings import Entry, Runs, Standings, gain_over
+from colgame.federated.vertical.results import (
+    MethodResults,
+    MethodSummary,
+    Runs,
+    control_name,
+    gain_over,
+)
 from colgame.game.payoffs import game_of
 from colgame.game.solution import Solution
-from colgame.planning.compare.pooling import TOGETHER
+from colgame.planning.compare.pooling import ALONE, TOGETHER
+
+FAIR_GAP = 0.003  # how far the Local network may be behind matrix factorization alone
 
 
 def leading(
     runs: Runs,
-    standings: Standings,
+    standings: MethodResults,
     guarantees: Mapping[str, Guarantee],
     max_epsilon: float | None,
     refused: Collection[str] = (),
@@ -40,6 +49,25 @@ def refused_by_the_game(solution: Solution) -> tuple[str, ...]:
     return (TOGETHER,) if min(own[0, 0] for own in utilities) < 0 else ()
 
 
-def exposure(entry: Entry, guarantee: Guarantee) -> tuple[float, bool, bool, float]:
+def exposure(entry: MethodSummary, guarantee: Guarantee) -> tuple[float, bool, bool, float]:
     """Less is better: a guarantee, then no ratings handed over, then serving alone, then bytes."""
     return guarantee.epsilon, entry.role == "pooled", entry.partner_online, entry.bytes_sent
+
+
+def cautions(runs: Runs, standings: MethodResults, solution: Solution) -> tuple[Finding, ...]:
+    messages = {}
+    if gain_over(runs, "local", ALONE).mean < -FAIR_GAP:
+        messages["networks-start-behind"] = (
+            f"the networks start more than {FAIR_GAP:.1%} behind matrix factorization on this "
+            "data, so their gains understate what vertical learning can do."
+        )
+    if standings[control_name(standings.best)].scores["all"].gain.low > 0:
+        messages["control-gains"] = (
+            f"{standings.best} gains even from a shuffled partner, so part of its gain is not due "
+            "to the partner's data."
+        )
+    if refused_by_the_game(solution):
+        messages["pooling-refused"] = (
+            f"{TOGETHER} is not recommended, since at these privacy weights a party refuses it."
+        )
+    return tuple(Finding(code, message, "warning") for code, message in messages.items())

@@ -4,17 +4,18 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from colgame.common.display import Result
+from colgame.common.findings import Finding, Noted, warnings_in
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.guarantee import Guarantee
-from colgame.federated.vertical.standings import Standings, as_dict, as_records
+from colgame.federated.vertical.results import MethodResults, as_dict, as_records
 from colgame.game.solution import Solution
 
 FORMAT = 1
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison(Result):
+class Comparison(Result, Noted):
     """Pooling ratings against vertical federated learning, on the first party's held-out ratings.
 
     Attributes:
@@ -28,11 +29,12 @@ class Comparison(Result):
         horizontal_gain: A different scenario, in which the users are dealt out instead of the
             items; None for two real parties.
         solution: The game that chose the privacy levels, measured on repeats of its own.
+        findings: On the data, and as sentences in ``notes``; ``cautions`` are on the comparison.
     """
 
     kind: ClassVar[str] = "comparison"
 
-    standings: Standings = field(repr=False)
+    standings: MethodResults = field(repr=False)
     guarantees: dict[str, Guarantee] = field(repr=False)
     leader: str | None
     ties: tuple[str, ...]
@@ -40,7 +42,8 @@ class Comparison(Result):
     local_gap: Estimate = field(repr=False)
     horizontal_gain: Estimate | None = field(repr=False)
     solution: Solution = field(repr=False)
-    notes: tuple[str, ...] = field(repr=False)
+    findings: tuple[Finding, ...] = field(repr=False)
+    cautions: tuple[Finding, ...] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         names = "recommended", "leader", "ties", "guarantees", "local_gap", "horizontal_gain"
@@ -51,6 +54,7 @@ class Comparison(Result):
             **as_dict(self.standings),
             "solution": self.solution.to_dict(),
             "notes": plain(self.notes),
+            "warnings": warnings_in([*self.cautions, *self.findings]),
         }
 
     def _records(self) -> list[dict[str, Any]]:

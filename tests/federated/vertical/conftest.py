@@ -7,9 +7,11 @@ if not find_spec("torch"):
 
 
 @pytest.fixture(autouse=True)
-def _one_thread_and_no_reuse(no_checkpoints):
+def _one_thread_and_no_reuse(no_checkpoints, monkeypatch):
     from colgame.federated.one_thread import one_thread
 
+    # What a test patches would not reach a second process.
+    monkeypatch.setattr("colgame.evaluation.executors.PATIENCE_SECONDS", 3600)
     with one_thread():
         yield
 
@@ -17,17 +19,18 @@ def _one_thread_and_no_reuse(no_checkpoints):
 @pytest.fixture
 def brief(monkeypatch):
     """For tests of what is wired to what, where accuracy plays no part."""
-    monkeypatch.setattr("colgame.federated.vertical.loop.MAX_EPOCHS", 1)
-    monkeypatch.setattr("colgame.federated.vertical.loop._LEAST_STEPS", 1)
-    monkeypatch.setattr("colgame.federated.vertical.loop._STEPS_AN_EPOCH", 2)
-    monkeypatch.setattr("colgame.federated.vertical.model._MAX_STEPS", 0)
-    monkeypatch.setattr("colgame.federated.vertical.completion._GENERATOR_STEPS", 2)
+    short = {"loop.MAX_EPOCHS": 1, "loop._LEAST_STEPS": 1, "loop._STEPS_AN_EPOCH": 2}
+    short |= {"fitting._MAX_STEPS": 0, "completion._GENERATOR_STEPS": 2}
+    patches = {f"colgame.federated.vertical.{name}": value for name, value in short.items()}
+    for target, value in patches.items():
+        monkeypatch.setattr(target, value)
+    return patches
 
 
 @pytest.fixture
 def messages(monkeypatch):
     """Every (kind, content) that crosses any channel."""
-    from colgame.federated.vertical.channel import Channel
+    from colgame.federated.vertical.parties import Channel
 
     seen, send = [], Channel.send
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from colgame.data.features import Features
-from colgame.federated.vertical.problem import UNALIGNED, Problem, numeric_features
+from colgame.federated.vertical.problem import UNALIGNED, VerticalProblem, numeric_features
 from colgame.federated.vertical.trial import VerticalTrial, scaled_labels
 
 VALIDATION, TEST = 300, 1500
@@ -38,7 +38,7 @@ def trial_of(own, partner, labels, *, labelled, aligned, partner_only=0, held_ou
         rows % 10 < 10 * held_out_aligned
     )
     unit = (0.0, 1.0)
-    problem = Problem(
+    problem = VerticalProblem(
         features=own,
         labels=scaled_labels(labels, np.r_[validation, train[:labelled]], unit),
         binary=True,

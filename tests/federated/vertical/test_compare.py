@@ -8,8 +8,9 @@ import colgame
 from colgame.curves.guarantee import Guarantee
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_ratings
+from colgame.evaluation.metrics import RMSE
 from colgame.federated.vertical.ratings import PartlyShared
-from colgame.federated.vertical.standings import standings
+from colgame.federated.vertical.results import summarise
 from colgame.federated.vertical.trial import MethodRun
 from colgame.planning.compare.pooling import factorize
 from colgame.planning.compare.ranking import exposure, leading
@@ -62,6 +63,8 @@ def test_two_files_and_networks_that_start_behind(frame):
     assert "mf-together is not recommended" in text
     assert "mf-together" not in result.ties
     assert "There is no mf-protected" in text
+    codes = {warning["code"] for warning in result.to_dict()["warnings"]}
+    assert codes == {"networks-start-behind", "pooling-refused"}
 
 
 @pytest.mark.slow
@@ -103,11 +106,11 @@ GUARANTEES = {"pooled": Guarantee(), "noisy": Guarantee(epsilon=3), "network": G
 @pytest.mark.parametrize(("limit", "ties"), [(None, ("pooled", "noisy")), (3, ("noisy",)), (1, ())])
 def test_differences_within_the_interval_are_ties(limit, ties):
     runs = made_up()
-    assert leading(runs, standings(runs, "rmse"), GUARANTEES, limit) == ties
+    assert leading(runs, summarise(runs, RMSE), GUARANTEES, limit) == ties
 
 
 def test_a_guarantee_and_then_keeping_ones_ratings_break_a_tie():
-    ranked = standings(made_up(), "rmse")
+    ranked = summarise(made_up(), RMSE)
     order = sorted(GUARANTEES, key=lambda name: exposure(ranked[name], GUARANTEES[name]))
     assert order == ["noisy", "network", "pooled"]
 
@@ -119,7 +122,7 @@ def test_a_guarantee_and_then_keeping_ones_ratings_break_a_tie():
 def test_a_gain_that_survives_shuffling_is_not_the_partners(control, verdict, ties):
     runs = made_up(control=control)
     del runs["pooled"], runs["noisy"]
-    ranked = standings(runs, "rmse")
+    ranked = summarise(runs, RMSE)
     assert ranked.verdict == verdict
     assert leading(runs, ranked, GUARANTEES, None) == ties
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import torch
 
-from colgame.federated.vertical.channel import Channel
+from colgame.common.stored import plain
 from colgame.federated.vertical.methods import METHODS
+from colgame.federated.vertical.parties import Channel
 from colgame.federated.vertical.runs import predictions, prepare, run_method
 from tests.federated.vertical.planted import changed, telling_partner
 
@@ -19,10 +20,10 @@ SERVED_ALONE = {"local", "fpd", "mpd-fpd", "jpl"}
 
 
 def predicted(trial, name, *, after=()):
-    bench = prepare(trial).bench
+    federation = prepare(trial).federation
     for other in after:
-        bench.once(METHODS[other].load())
-    return predictions(trial, bench.once(METHODS[name].load()), trial.test)
+        federation.once(METHODS[other].load())
+    return predictions(trial, federation.once(METHODS[name].load()), trial.test)
 
 
 def raw_numbers_in(messages, trial):
@@ -90,7 +91,16 @@ def test_a_method_is_charged_for_the_stages_that_it_shares():
     teacher = run_method(after_others, "mpd")
     student = run_method(after_others, "mpd-fpd")
     assert student.bytes_sent == run_method(by_itself, "mpd-fpd").bytes_sent > teacher.bytes_sent
-    assert student.seconds > 0.9 * after_others.bench.cost(METHODS["splitnn"].load())[0]
+    assert student.seconds > 0.9 * after_others.federation.cost(METHODS["splitnn"].load())[0]
+
+
+@pytest.mark.slow
+def test_scores_and_bytes_do_not_depend_on_what_a_process_trained_before():
+    def outcomes(names):
+        repeat = prepare(telling_partner())
+        return {name: plain(replace(run_method(repeat, name), seconds=0)) for name in names}
+
+    assert outcomes(NETWORKS) == outcomes(NETWORKS[::-1])
 
 
 def test_the_callers_random_state_is_left_alone():

@@ -28,9 +28,9 @@ def minimiser(loss, *shape):
 
 
 def student_of(weights):
-    bench = prepare(telling_partner()).bench
-    sent = torch.randn(len(bench.active.labels), WIDTH)
-    return jpl.Student(bench, SplitNetwork(bench), sent, weights)
+    federation = prepare(telling_partner()).federation
+    sent = torch.randn(len(federation.active.labels), WIDTH)
+    return jpl.Student(federation, SplitNetwork(federation), sent, weights)
 
 
 def assert_near(found, expected):

@@ -12,11 +12,11 @@ from colgame import ColgameError
 from colgame.federated.vertical import jpl
 from colgame.federated.vertical.completion import fit_generator
 from colgame.federated.vertical.fedmix import Mixer, labelled_unaligned
+from colgame.federated.vertical.fitting import fitted, with_second_chance
 from colgame.federated.vertical.local import LocalNetwork
-from colgame.federated.vertical.loop import Setting, train
-from colgame.federated.vertical.model import fitted, with_second_chance
+from colgame.federated.vertical.loop import AdamSetting, train
 from colgame.federated.vertical.networks import WIDTH
-from colgame.federated.vertical.parties import Inputs
+from colgame.federated.vertical.parties import FeatureTensors
 from colgame.federated.vertical.refer import attend
 from colgame.federated.vertical.retrieval import neighbour_records
 from colgame.federated.vertical.runs import prepare
@@ -30,31 +30,37 @@ def _seeded():
 
 
 @pytest.fixture
-def bench():
-    return prepare(telling_partner()).bench
+def federation():
+    return prepare(telling_partner()).federation
 
 
-def test_split_gradients_equal_those_of_the_network_in_one_piece(bench):
-    network, rows = SplitNetwork(bench), bench.active.aligned(bench.active.labelled)
+def test_split_gradients_equal_those_of_the_network_in_one_piece(federation):
+    network, rows = SplitNetwork(federation), federation.active.aligned(federation.active.labelled)
     weights = [weight for name, weight in network.named_parameters() if name != "filler"]
-    own = network.bottom(bench.active.inputs[rows])
-    partner = network.partner_bottom(Inputs.of(bench.problem.partner)[bench.active.links[rows]])
-    whole = binary_cross_entropy_with_logits(network.top(own, partner), bench.active.labels[rows])
+    own = network.bottom(federation.active.inputs[rows])
+    partner = network.partner_bottom(
+        FeatureTensors.of(federation.problem.partner)[federation.active.links[rows]]
+    )
+    whole = binary_cross_entropy_with_logits(
+        network.top(own, partner), federation.active.labels[rows]
+    )
     expected = torch.autograd.grad(whole, weights)
 
     network.loss(rows).backward()
     assert all(weight.grad is None for weight in network.partner_bottom.parameters())
-    bench.channel.return_gradients()
+    federation.channel.return_gradients()
     for weight, gradient in zip(weights, expected, strict=True):
         assert gradient.any()
         torch.testing.assert_close(weight.grad, gradient)
 
 
-def test_a_step_costs_an_id_an_embedding_and_a_gradient_for_each_aligned_row(bench):
-    rows = bench.active.labelled
-    SplitNetwork(bench).loss(rows).backward()
-    bench.channel.return_gradients()
-    assert bench.channel.bytes_sent == len(bench.active.aligned(rows)) * (8 + 2 * 4 * WIDTH)
+def test_a_step_costs_an_id_an_embedding_and_a_gradient_for_each_aligned_row(federation):
+    rows = federation.active.labelled
+    SplitNetwork(federation).loss(rows).backward()
+    federation.channel.return_gradients()
+    assert federation.channel.bytes_sent == len(federation.active.aligned(rows)) * (
+        8 + 2 * 4 * WIDTH
+    )
 
 
 def test_the_loop_keeps_the_weights_that_validate_best():
@@ -63,7 +69,7 @@ def test_the_loop_keeps_the_weights_that_validate_best():
     least = train(
         line,
         torch.arange(100),
-        Setting(rate=0.01, penalty=0),
+        AdamSetting(rate=0.01, penalty=0),
         loss=lambda _: (line.weight - 5).square().sum(),
         error=lambda: abs(line.weight.item() - 0.5),
     )
@@ -76,7 +82,7 @@ def test_divergence_is_an_error():
         train(
             line,
             torch.arange(9),
-            Setting(rate=0.01, penalty=0),
+            AdamSetting(rate=0.01, penalty=0),
             loss=lambda _: math.nan * line.weight.sum(),
             error=lambda: abs(line.weight.item()),
         )
@@ -117,7 +123,7 @@ def test_attention_weighs_neighbours_by_the_softmax_of_their_inner_products():
 
 def test_neighbours_are_other_training_users_from_the_same_cluster():
     trial = neighbourhoods(known_to="partner")
-    active, places = prepare(trial).bench.active, trial.problem.features.numbers
+    active, places = prepare(trial).federation.active, trial.problem.features.numbers
     records = neighbour_records(active, active.train).numpy()
     assert np.isin(records, trial.problem.train).all()
     assert (records != np.arange(len(records))[:, None]).all()
@@ -125,9 +131,9 @@ def test_neighbours_are_other_training_users_from_the_same_cluster():
 
 
 @pytest.mark.parametrize("one_party", [False, True])
-def test_the_mixer_picks_rows_by_its_strategy(bench, one_party):
-    pools = labelled_unaligned(bench)
-    mixer = Mixer(bench, pools, one_party=one_party)
+def test_the_mixer_picks_rows_by_its_strategy(federation, one_party):
+    pools = labelled_unaligned(federation)
+    mixer = Mixer(federation, pools, one_party=one_party)
     own, partner = (
         torch.isin(picked.rows, pool.rows).float()
         for picked, pool in zip(mixer.picks(4000), pools, strict=True)
@@ -148,18 +154,18 @@ def test_the_generator_learns_what_the_partner_would_say(scale):
 
 @pytest.mark.slow
 def test_a_network_that_the_default_setting_kills_is_fitted_at_a_gentler_one():
-    bench = prepare(two_kinds_of_shop()).bench
+    federation = prepare(two_kinds_of_shop()).federation
 
     def fit(setting):
-        return fitted(LocalNetwork(bench), bench.active.labelled, setting)
+        return fitted(LocalNetwork(federation), federation.active.labelled, setting)
 
-    default = bench.architecture.start
+    default = federation.architecture.start
     assert fit(default).error > 0.685
-    assert with_second_chance(bench, fit, default).error < 0.675
+    assert with_second_chance(federation, fit, default).error < 0.675
 
 
 @pytest.mark.slow
-def test_a_network_that_an_inherited_setting_kills_gets_a_second_chance(bench):
-    fatal = Setting(rate=0.05, penalty=1e6)
-    assert zero_fill_at(bench, fatal).error > 0.68
-    assert with_second_chance(bench, partial(zero_fill_at, bench), fatal).error < 0.66
+def test_a_network_that_an_inherited_setting_kills_gets_a_second_chance(federation):
+    fatal = AdamSetting(rate=0.05, penalty=1e6)
+    assert zero_fill_at(federation, fatal).error > 0.68
+    assert with_second_chance(federation, partial(zero_fill_at, federation), fatal).error < 0.66

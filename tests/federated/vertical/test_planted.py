@@ -21,7 +21,7 @@ from colgame.federated.vertical import (
 from colgame.federated.vertical.local import local
 from colgame.federated.vertical.loop import draw
 from colgame.federated.vertical.problem import with_shuffled_partner
-from colgame.federated.vertical.runs import Repeat, prepare, run_method
+from colgame.federated.vertical.runs import FederatedTrial, prepare, run_method
 from colgame.federated.vertical.seasoning import Pool, seasoned
 from tests.federated.vertical import planted
 
@@ -50,9 +50,9 @@ def gain(repeat, name, baseline):
 
 
 def again(repeat, *, keeping, problem=None):
-    """A bench that has forgotten all but the baseline."""
-    return Repeat(
-        repeat.trial, repeat.bench.varied(problem or repeat.trial.problem, keeping=keeping)
+    """A federation that has forgotten all but the baseline."""
+    return FederatedTrial(
+        repeat.trial, repeat.federation.varied(problem or repeat.trial.problem, keeping=keeping)
     )
 
 
@@ -110,13 +110,13 @@ def test_fedmix_gains_from_seasoning(monkeypatch):
 
 def test_seasoning_labels_rows_rightly_where_the_printed_rule_would_not():
     repeat = repeat_of(planted.common_cause)
-    active, truth = repeat.bench.active, torch.as_tensor(repeat.trial.truth)
-    network, rows = repeat.bench.once(mpd.pretrained_splitnn).model, active.unlabelled
-    for pool in repeat.bench.seeded(seasoned, network, rows, active.links[rows], 1.0):
+    active, truth = repeat.federation.active, torch.as_tensor(repeat.trial.truth)
+    network, rows = repeat.federation.once(mpd.pretrained_splitnn).model, active.unlabelled
+    for pool in repeat.federation.seeded(seasoned, network, rows, active.links[rows], 1.0):
         assert len(pool.rows) == len(rows) // 2
         assert (pool.labels.round() == truth[pool.rows]).float().mean() > 0.9
 
-    samples = repeat.bench.seeded(draw, active.labelled, len(rows))
+    samples = repeat.federation.seeded(draw, active.labelled, len(rows))
     with torch.no_grad():
         logits = network.top(network.own_embedding(rows), network.partner_embedding(samples))
     accepted = (logits > 0) == truth[samples]
@@ -136,10 +136,10 @@ def test_mpd_gains_from_matching_pairs(name, baseline):
 
 
 def test_mpd_finds_nothing_where_the_sides_are_independent():
-    _, related = repeat_of(planted.common_cause).bench.once(mpd.pair_detector)
+    _, related = repeat_of(planted.common_cause).federation.once(mpd.pair_detector)
     repeat = repeat_of(planted.common_cause, independent=True)
     assert related < 0.5
-    assert repeat.bench.once(mpd.pair_detector)[1] == pytest.approx(math.log(2), abs=0.01)
+    assert repeat.federation.once(mpd.pair_detector)[1] == pytest.approx(math.log(2), abs=0.01)
     assert gain(repeat, "mpd", "local") < 0.03
 
 

@@ -9,28 +9,28 @@ import torch
 
 from colgame.curves.guarantee import level_of
 from colgame.data.table import Table
-from colgame.federated.vertical import encoders
-from colgame.federated.vertical.protected import Choice, protected
-from colgame.federated.vertical.protection import (
+from colgame.federated.vertical.protected import protected
+from colgame.federated.vertical.runs import prepare
+from colgame.privacy import accounting, encoders
+from colgame.privacy.vertical import (
     DELTA,
     FIXED_ENCODER,
     LABEL_RESPONSE,
     PRIVATE_ENCODER,
-    PROTECTIONS,
+    VERTICAL_MECHANISMS,
     WITHHOLDING,
+    MechanismAtLevel,
     blind_codes,
     flipped,
 )
-from colgame.federated.vertical.runs import prepare
-from colgame.privacy import accounting
 from tests.federated.vertical.planted import changed, telling_partner
 
-UNPROTECTED = Choice(WITHHOLDING, 0.0)
+UNPROTECTED = MechanismAtLevel(WITHHOLDING, 0.0)
 
 
 def served(trial, own, partner):
     draws = np.random.default_rng(0).random((2, len(trial.truth)))
-    predict = protected(prepare(trial).bench, own, partner, trial.problem.partner.codes, draws)
+    predict = protected(prepare(trial).federation, own, partner, trial.problem.partner.codes, draws)
     return predict(torch.as_tensor(trial.test))
 
 
@@ -43,15 +43,18 @@ def test_labels_flip_at_the_rate_of_their_epsilon(epsilon, rate):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "partner", [UNPROTECTED, Choice(WITHHOLDING, 0.3), Choice(PRIVATE_ENCODER, 0.1)]
+    "partner",
+    [UNPROTECTED, MechanismAtLevel(WITHHOLDING, 0.3), MechanismAtLevel(PRIVATE_ENCODER, 0.1)],
 )
 def test_the_partner_sees_nothing_that_depends_on_the_true_labels(partner, messages, monkeypatch):
     trial = telling_partner()
     labels = trial.problem.labels
     monkeypatch.setattr("colgame.federated.vertical.protected.flipped", lambda *_: labels)
-    first = served(trial, Choice(LABEL_RESPONSE, 0.3), partner)
+    first = served(trial, MechanismAtLevel(LABEL_RESPONSE, 0.3), partner)
     count = len(messages)
-    second = served(changed(trial, labels=1 - labels), Choice(LABEL_RESPONSE, 0.3), partner)
+    second = served(
+        changed(trial, labels=1 - labels), MechanismAtLevel(LABEL_RESPONSE, 0.3), partner
+    )
     assert len(messages) == 2 * count > 0
     for (_, one), (_, other) in zip(messages[:count], messages[count:], strict=True):
         assert torch.equal(one, other)
@@ -59,10 +62,10 @@ def test_the_partner_sees_nothing_that_depends_on_the_true_labels(partner, messa
 
 
 @pytest.mark.usefixtures("brief")
-@pytest.mark.parametrize("protection", [FIXED_ENCODER, PRIVATE_ENCODER])
-def test_each_aligned_row_is_released_once(protection, messages):
+@pytest.mark.parametrize("mechanism", [FIXED_ENCODER, PRIVATE_ENCODER])
+def test_each_aligned_row_is_released_once(mechanism, messages):
     trial = telling_partner()
-    served(trial, UNPROTECTED, Choice(protection, 0.1))
+    served(trial, UNPROTECTED, MechanismAtLevel(mechanism, 0.1))
     from_partner = [len(content) for kind, content in messages if kind != "label"]
     assert from_partner == [trial.problem.aligned.sum()]
 
@@ -72,7 +75,7 @@ def test_withheld_users_are_never_asked_about(messages):
     trial, asked = telling_partner(), []
     for level in (0.3, 0.6):
         messages.clear()
-        served(trial, UNPROTECTED, Choice(WITHHOLDING, level))
+        served(trial, UNPROTECTED, MechanismAtLevel(WITHHOLDING, level))
         requests = torch.cat([content for kind, content in messages if kind == "request"])
         asked.append(set(requests.tolist()))
         assert len(asked[-1]) / trial.problem.aligned.sum() == pytest.approx(1 - level, abs=0.08)
@@ -126,8 +129,8 @@ def test_the_private_encoder_stays_within_its_budget(epsilon, monkeypatch):
 
 
 def test_an_epsilon_is_claimed_only_where_one_holds():
-    for protection in PROTECTIONS.values():
-        asset = protection.guards or "features"
-        assert protection.guarantee_at(0.0, asset).epsilon == math.inf
-        expected = math.inf if protection is WITHHOLDING else 3
-        assert protection.guarantee_at(0.25, asset).epsilon == expected
+    for mechanism in VERTICAL_MECHANISMS.values():
+        asset = mechanism.guards or "features"
+        assert mechanism.guarantee_at(0.0, asset).epsilon == math.inf
+        expected = math.inf if mechanism is WITHHOLDING else 3
+        assert mechanism.guarantee_at(0.25, asset).epsilon == expected

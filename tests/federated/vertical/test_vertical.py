@@ -10,7 +10,7 @@ from colgame.data.read_table import read_table
 from colgame.federated.vertical.dealing import deal_table
 from colgame.federated.vertical.joining import join_tables
 from colgame.federated.vertical.methods import METHODS
-from colgame.federated.vertical.partnership import Columns, label_notes
+from colgame.federated.vertical.partnership import Columns, label_findings
 from colgame.federated.vertical.protected import protected
 from colgame.federated.vertical.trial import table_trial
 
@@ -69,11 +69,15 @@ def test_a_telling_partner_is_worth_paying(cli, files, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_useless_partner_is_called_that(cli, files):
+def test_a_useless_partner_is_called_that(files):
     paths = files(partner=people().select("id", "noise"))
-    text = cli.text("vertical", *paths, *SMALL, "--levels", 0, "--partner-levels", 0)
+    result = colgame.vertical(*paths, methods="zero-fill", repeats=2, levels=0, partner_levels=0)
+    text = " ".join(str(result).split())
     assert text.startswith("Nothing clearly beats training alone")
     assert "do not pay on the strength of these curves" in text
+    found = result.to_dict()
+    assert [warning["code"] for warning in found["warnings"]] == ["no-clear-gain"]
+    assert found["solution"]["warnings"] == found["warnings"]
 
 
 @pytest.mark.slow
@@ -177,7 +181,7 @@ def test_the_partners_labels_serve_only_the_same_class(files, positive, shared):
     partnership = join_tables(*tables, columns)
     labels = table_trial(partnership, 1.0, 0, 0).problem.partner_labels
     assert np.isfinite(labels).any() == shared
-    assert any("two tasks" in note for note in label_notes(partnership)) != shared
+    assert any(one.code == "two-tasks" for one in label_findings(partnership)) != shared
 
 
 def test_test_rows_are_kept_from_the_methods_and_used_once(files):
@@ -250,6 +254,14 @@ def test_bad_tables_get_one_clear_error(cli, files, own, partner, message):
 )
 def test_bad_options_get_one_clear_error(cli, files, options, message):
     assert message in cli.error("vertical", *files(), *options.split())
+
+
+@pytest.mark.usefixtures("brief")
+def test_an_encoding_can_be_named(cli, tmp_path):
+    text = people(200).rename({"label": "győz"}).write_csv()
+    (path := tmp_path / "table.csv").write_bytes(text.encode("iso-8859-2"))
+    options = "--label", "győz", "--encoding", "iso-8859-2", "--no-privacy"
+    assert cli.json("vertical", path, *SMALL, *options)["label"] == "győz"
 
 
 def test_help_names_every_method(cli):

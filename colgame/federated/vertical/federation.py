@@ -1,4 +1,4 @@
-"""Where one repeat's methods are trained: they share stages, and each is charged in full."""
+"""Both parties in one repeat. Its methods share stages, and each is charged for them in full."""
 
 import time
 from collections.abc import Callable
@@ -9,13 +9,12 @@ import numpy as np
 import torch
 
 from colgame.common.arrays import Floats
-from colgame.federated.vertical.channel import Channel
 from colgame.federated.vertical.networks import DENSE, FACTORS
-from colgame.federated.vertical.parties import Active, Passive
-from colgame.federated.vertical.problem import Problem
+from colgame.federated.vertical.parties import Active, Channel, Passive
+from colgame.federated.vertical.problem import VerticalProblem
 
 Product = TypeVar("Product")
-Stage = Callable[["Bench"], Any]
+Stage = Callable[["Federation"], Any]
 
 
 @dataclass(frozen=True)
@@ -25,14 +24,14 @@ class _Finished:
     stages: frozenset[Stage]  # itself, and all that it used
 
 
-class Bench:
+class Federation:
     """The two parties, their channel, and the stages finished so far.
 
     Methods use ``active`` and ``passive``. ``problem`` shows both sides, so it is only for what
     pools them on purpose.
     """
 
-    def __init__(self, problem: Problem, seed: int) -> None:
+    def __init__(self, problem: VerticalProblem, seed: int) -> None:
         self.problem = problem
         self.seed = seed
         self.channel = Channel()
@@ -42,7 +41,7 @@ class Bench:
         self._finished: dict[Stage, _Finished] = {}
         self._running: list[set[Stage]] = []
 
-    def once(self, stage: Callable[["Bench"], Product]) -> Product:
+    def once(self, stage: Callable[["Federation"], Product]) -> Product:
         """``stage(self)``, computed the first time that it is asked for."""
         if stage not in self._finished:
             self._running.append({stage})
@@ -66,12 +65,14 @@ class Bench:
             torch.default_generator.manual_seed(self.seed)
             return function(*arguments)
 
-    def varied(self, problem: Problem, *, keeping: Stage) -> "Bench":
-        """A bench for a changed problem, taking over one stage that the change leaves valid."""
+    def varied(self, problem: VerticalProblem, *, keeping: Stage) -> "Federation":
+        """One for a changed problem, which takes over one stage that the change leaves valid."""
         self.once(keeping)
-        bench = Bench(problem, self.seed)
-        bench._finished = {part: self._finished[part] for part in self._finished[keeping].stages}
-        return bench
+        federation = Federation(problem, self.seed)
+        federation._finished = {
+            part: self._finished[part] for part in self._finished[keeping].stages
+        }
+        return federation
 
     def _uncharged(self) -> Floats:
         spent = np.array([time.thread_time(), self.channel.bytes_sent])

@@ -1,5 +1,6 @@
-"""B's embeddings under (epsilon, delta)-DP, where neighbouring tables differ in one row's values.
+"""A vertical partner's embeddings under (epsilon, delta)-DP. Importing this loads torch.
 
+B is that partner and A the label holder. Neighbouring tables differ in one row's values.
 Each row is encoded, clipped to norm 1, and released once with Gaussian noise. Replacing a row moves
 its embedding by at most 2. It must not move any other, so the encoder is either fixed, or trained
 privately at a further cost. A knows whose embedding it gets: there is no gain from subsampling.
@@ -11,9 +12,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from colgame.federated.vertical.protection import BUCKETS, DELTA
 from colgame.privacy import accounting
 from colgame.privacy.accounting_sampled import Sampling, sampled_noise
+from colgame.privacy.vertical import BUCKETS, DELTA
 
 MOST_TRAINING_EPSILON = 2.0
 _FIXED_WIDTH = 8

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from colgame.common.intervals import Estimate
-from colgame.federated.vertical.standings import GROUPS, Entry, Standings, control_name
+from colgame.evaluation.metrics import LOG_LOSS, metric_label
+from colgame.federated.vertical.results import GROUPS, MethodResults, MethodSummary, control_name
 from colgame.report.blocks import Grid
 from colgame.report.numbers import byte_size, percent_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_METRICS = {"rmse": "RMSE", "log loss": "log loss"}
 ROLE_COLOURS = {
     "alone": "#000000",
     "pooled": "#E69F00",
@@ -22,55 +22,55 @@ ROLE_COLOURS = {
 }
 
 
-def metric_name(standings: Standings) -> str:
-    return _METRICS[standings.metric]
+def metric_name(results: MethodResults) -> str:
+    return metric_label(results.metric)
 
 
-def gain_cell(standings: Standings, entry: Entry) -> str:
-    is_baseline = entry.name == standings.baseline
+def gain_cell(results: MethodResults, entry: MethodSummary) -> str:
+    is_baseline = entry.name == results.baseline
     return "baseline" if is_baseline else percent_interval(entry.scores["all"].gain)
 
 
-def cost_cells(entry: Entry) -> list[str]:
+def cost_cells(entry: MethodSummary) -> list[str]:
     sent = byte_size(entry.bytes_sent) if entry.bytes_sent else "-"
     sent = "n/a" if math.isnan(entry.bytes_sent) else sent
     return [f"{entry.seconds:.1f} s", sent, "yes" if entry.partner_online else "no"]
 
 
-def has_both_groups(standings: Standings) -> bool:
-    scores = standings[standings.baseline].scores
+def has_both_groups(results: MethodResults) -> bool:
+    scores = results[results.baseline].scores
     return not any(math.isnan(scores[group].error.mean) for group in GROUPS)
 
 
-def group_grid(standings: Standings) -> Grid:
+def group_grid(results: MethodResults) -> Grid:
     """Each group's error and, for two classes, its AUC."""
-    binary = standings.metric == "log loss"
-    groups = GROUPS if has_both_groups(standings) else GROUPS[:1]
+    binary = results.metric == LOG_LOSS.name
+    groups = GROUPS if has_both_groups(results) else GROUPS[:1]
 
-    def cell(entry: Entry, group: str) -> str:
+    def cell(entry: MethodSummary, group: str) -> str:
         scores = entry.scores[group]
         numbers = (scores.auc.mean, scores.error.mean) if binary else (scores.error.mean,)
         return " / ".join("n/a" if math.isnan(number) else f"{number:.4f}" for number in numbers)
 
     return Grid(
         ["Method", *(f"{group.capitalize()} users" for group in groups)],
-        [[entry.name, *(cell(entry, group) for group in groups)] for entry in standings.entries],
-        title="AUC / log loss" if binary else "RMSE",
+        [[entry.name, *(cell(entry, group) for group in groups)] for entry in results.entries],
+        title="AUC / " * binary + metric_name(results),
     )
 
 
-def control_sentence(standings: Standings) -> str:
-    control = standings[control_name(standings.best)].scores["all"].gain
+def control_sentence(results: MethodResults) -> str:
+    control = results[control_name(results.best)].scores["all"].gain
     return (
-        f"With the partner's rows shuffled, {standings.best} gains {percent_interval(control)}, "
-        f"and the real rows put it {percent_interval(standings.over_control)} ahead of that."
+        f"With the partner's rows shuffled, {results.best} gains {percent_interval(control)}, "
+        f"and the real rows put it {percent_interval(results.over_control)} ahead of that."
     )
 
 
-def reading_help(standings: Standings) -> str:
+def reading_help(results: MethodResults) -> str:
     return (
-        f"A gain is the share of {standings.baseline}'s {metric_name(standings)} that is shed, "
-        f"with a paired 95% interval over {standings.repeats} repeats. Time (CPU) and bytes are "
+        f"A gain is the share of {results.baseline}'s {metric_name(results)} that is shed, "
+        f"with a paired 95% interval over {results.repeats} repeats. Time (CPU) and bytes are "
         "for one repeat, tuning included. Online: serving needs the partner."
     )
 

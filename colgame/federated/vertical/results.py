@@ -10,6 +10,8 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.intervals import Estimate, mean_interval
 from colgame.common.stored import plain
+from colgame.curves.gain import gain, improvement
+from colgame.evaluation.metrics import Metric
 from colgame.federated.vertical.methods import Role
 from colgame.federated.vertical.trial import MethodRun
 
@@ -18,11 +20,11 @@ Verdict = Literal["partner helps", "not from the partner", "no gain"]
 
 
 @dataclass(frozen=True)
-class Scores:
+class GroupScores:
     """One group of test users. NaN where the group is empty, and for AUC of numeric labels.
 
     Attributes:
-        gain: (alone - error) / alone, paired over the repeats.
+        gain: Over the model alone, paired over the repeats.
         auc_gain: The AUC minus that of the model alone.
     """
 
@@ -33,7 +35,7 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Entry:
+class MethodSummary:
     """One method. Its costs are a repeat's, with tuning and every stage that it rests on.
 
     Attributes:
@@ -42,7 +44,7 @@ class Entry:
 
     name: str
     role: Role
-    scores: dict[str, Scores]
+    scores: dict[str, GroupScores]
     validation_error: float
     seconds: float
     bytes_sent: float
@@ -50,8 +52,8 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Standings:
-    """All methods' results; ``standings[name]`` is one of them.
+class MethodResults:
+    """All methods' results; ``results[name]`` is one of them.
 
     Attributes:
         baseline: The model alone with the least test error; all gains are against it.
@@ -62,12 +64,12 @@ class Standings:
 
     metric: str
     repeats: int
-    entries: tuple[Entry, ...]
+    entries: tuple[MethodSummary, ...]
     baseline: str
     best: str
     over_control: Estimate
 
-    def __getitem__(self, name: str) -> Entry:
+    def __getitem__(self, name: str) -> MethodSummary:
         return {entry.name: entry for entry in self.entries}[name]
 
     @property
@@ -99,26 +101,26 @@ def best_alone(runs: Runs) -> str:
     return min(names, key=lambda name: overall_errors(runs[name]).sum())
 
 
-def standings(runs: Runs, metric: str) -> Standings:
+def summarise(runs: Runs, metric: Metric) -> MethodResults:
     baseline, best = best_alone(runs), best_on_validation(runs, "federated")
     alone, winner, control = (
         overall_errors(runs[name]) for name in (baseline, best, control_name(best))
     )
     entries = tuple(_entry(name, repeats, runs[baseline]) for name, repeats in runs.items())
-    over_control = mean_interval((control - winner) / alone)
-    return Standings(metric, len(alone), entries, baseline, best, over_control)
+    over_control = mean_interval(gain(alone, winner) - gain(alone, control))
+    return MethodResults(metric.name, len(alone), entries, baseline, best, over_control)
 
 
 def gain_over(runs: Runs, name: str, other: str) -> Estimate:
-    return mean_interval(1 - overall_errors(runs[name]) / overall_errors(runs[other]))
+    return mean_interval(gain(overall_errors(runs[other]), overall_errors(runs[name])))
 
 
-def as_dict(standings: Standings) -> dict[str, Any]:
-    fields = plain(standings)
-    return {"verdict": standings.verdict, "methods": fields.pop("entries"), **fields}
+def as_dict(results: MethodResults) -> dict[str, Any]:
+    fields = plain(results)
+    return {"verdict": results.verdict, "methods": fields.pop("entries"), **fields}
 
 
-def as_records(standings: Standings) -> list[dict[str, Any]]:
+def as_records(results: MethodResults) -> list[dict[str, Any]]:
     """One for each method and group of users."""
     return [
         {
@@ -134,20 +136,20 @@ def as_records(standings: Standings) -> list[dict[str, Any]]:
             "bytes_sent": entry.bytes_sent,
             "partner_online": entry.partner_online,
         }
-        for entry in standings.entries
+        for entry in results.entries
         for group, scores in entry.scores.items()
     ]
 
 
-def _entry(name: str, runs: Sequence[MethodRun], alone: Sequence[MethodRun]) -> Entry:
+def _entry(name: str, runs: Sequence[MethodRun], alone: Sequence[MethodRun]) -> MethodSummary:
     errors, errors_alone = (np.array([run.errors for run in some]).T for some in (runs, alone))
     aucs, aucs_alone = (np.array([run.aucs for run in some]).T for some in (runs, alone))
-    measures = errors, 1 - errors / errors_alone, aucs, aucs - aucs_alone
-    return Entry(
+    measures = errors, gain(errors_alone, errors), aucs, improvement(aucs_alone, aucs, "higher")
+    return MethodSummary(
         name=name,
         role=runs[0].role,
         scores={
-            group: Scores(*(_known_mean(measure[place]) for measure in measures))
+            group: GroupScores(*(_known_mean(measure[place]) for measure in measures))
             for place, group in enumerate(GROUPS)
         },
         validation_error=float(np.mean([run.validation_error for run in runs])),

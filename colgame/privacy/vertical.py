@@ -6,8 +6,8 @@ An epsilon is stated only where it holds for everything that the other party get
 import math
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -24,11 +24,13 @@ _PLAIN = {
     "labels": ("gradients", "the labels, which gradients give away; which users are shared"),
     "features": ("embeddings", "whatever embeddings tell of the features; which users are shared"),
 }
+_LABELS_TOO = "; where the partner protects, those labels themselves in place of gradients"
+_EMBEDDINGS_TOO = "; and embeddings of its features about the same users, for the other's task"
 Asset = Literal["labels", "features"]
 
 
 @dataclass(frozen=True)
-class Protection:
+class VerticalMechanism:
     """One mechanism.
 
     Attributes:
@@ -41,8 +43,43 @@ class Protection:
     default_levels: tuple[float, ...]
     guarantee: Callable[[float, Asset], Guarantee]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets its own entry of the table, so that ``is`` holds there too."""
+        return _named, (self.name,)
+
     def guarantee_at(self, level: float, asset: Asset) -> Guarantee:
         return self.guarantee(level, asset) if level else _withholding(0.0, asset)
+
+
+@dataclass(frozen=True)
+class MechanismAtLevel:
+    """One party's mechanism and level."""
+
+    mechanism: VerticalMechanism
+    level: float
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """One party's mechanism with its levels, and what the party has to lose.
+
+    Attributes:
+        besides: What else it sends, because of its partner's mechanism or task.
+    """
+
+    mechanism: VerticalMechanism
+    levels: tuple[float, ...]
+    asset: Asset
+    besides: str = ""
+
+    @property
+    def rungs(self) -> list[MechanismAtLevel]:
+        return [MechanismAtLevel(self.mechanism, level) for level in self.levels]
+
+    @property
+    def guarantees(self) -> tuple[Guarantee, ...]:
+        own = (self.mechanism.guarantee_at(level, self.asset) for level in self.levels)
+        return tuple(replace(one, shares=one.shares + self.besides) for one in own)
 
 
 def flip_rate(level: float) -> float:
@@ -103,17 +140,32 @@ def _noisy_embeddings(encoder: str) -> Callable[[float, Asset], Guarantee]:
     )
 
 
-WITHHOLDING = Protection("withholding", None, (0.0, 0.3, 0.6), _withholding)
-LABEL_RESPONSE = Protection("randomized-response", "labels", levels_at(3, 1), _randomized_response)
-FIXED_ENCODER = Protection(
+WITHHOLDING = VerticalMechanism("withholding", None, (0.0, 0.3, 0.6), _withholding)
+LABEL_RESPONSE = VerticalMechanism(
+    "randomized-response", "labels", levels_at(3, 1), _randomized_response
+)
+FIXED_ENCODER = VerticalMechanism(
     "fixed-encoder", "features", levels_at(30, 10), _noisy_embeddings("a fixed random encoder")
 )
-PRIVATE_ENCODER = Protection(
+PRIVATE_ENCODER = VerticalMechanism(
     "private-encoder",
     "features",
     levels_at(30, 10),
     _noisy_embeddings("an encoder trained by DP-SGD on labels that it is sent"),
 )
-PROTECTIONS = {
+VERTICAL_MECHANISMS = {
     one.name: one for one in (WITHHOLDING, LABEL_RESPONSE, FIXED_ENCODER, PRIVATE_ENCODER)
 }
+
+
+def _named(name: str) -> VerticalMechanism:
+    return VERTICAL_MECHANISMS[name]
+
+
+def side_by_side(own: Ladder, partner: Ladder) -> tuple[Ladder, Ladder]:
+    """Both ladders, each with what its party sends because of the other's mechanism or task."""
+    if partner.mechanism is PRIVATE_ENCODER:
+        return replace(own, besides=_LABELS_TOO), partner
+    if partner.asset == "labels":
+        return replace(own, besides=_EMBEDDINGS_TOO), replace(partner, besides=_EMBEDDINGS_TOO)
+    return own, partner

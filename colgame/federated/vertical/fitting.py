@@ -8,11 +8,11 @@ from typing import Generic, TypeVar
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from colgame.federated.vertical.bench import Bench
-from colgame.federated.vertical.loop import Setting, evaluate, train
+from colgame.federated.vertical.federation import Federation
+from colgame.federated.vertical.loop import AdamSetting, evaluate, train
 
 Option = TypeVar("Option")
-Trained = TypeVar("Trained", bound="Model")
+Trained = TypeVar("Trained", bound="VerticalNetwork")
 Predictor = Callable[[Tensor], Tensor]  # from A's rows to logits
 
 _MAX_STEPS = 4
@@ -21,7 +21,7 @@ _GENTLER_RATE = 0.4  # of the default one
 _WORTH_A_STEP = 1e-3  # the relative fall in validation error that earns a further try
 
 
-class Model(nn.Module):
+class VerticalNetwork(nn.Module):
     """Maps A's rows to logits.
 
     Attributes:
@@ -29,9 +29,13 @@ class Model(nn.Module):
         validation: The rows that decide when to stop.
     """
 
-    def __init__(self, bench: Bench, *, aligned_only: bool = False) -> None:
+    def __init__(self, federation: Federation, *, aligned_only: bool = False) -> None:
         super().__init__()
-        self.active, self.passive, self.channel = bench.active, bench.passive, bench.channel
+        self.active, self.passive, self.channel = (
+            federation.active,
+            federation.passive,
+            federation.channel,
+        )
         self.targets = self.active.labels
         rows = self.active.validation
         self.validation = self.active.aligned(rows) if aligned_only else rows
@@ -51,52 +55,54 @@ class Model(nn.Module):
 
 
 @dataclass(frozen=True)
-class Fit(Generic[Trained]):
+class FittedNetwork(Generic[Trained]):
     """A trained model, with its setting and its validation error."""
 
     model: Trained
-    setting: Setting
+    setting: AdamSetting
     error: float
 
     def __call__(self, rows: Tensor) -> Tensor:
         return evaluate(self.model, rows)
 
 
-def fitted(model: Trained, rows: Tensor, setting: Setting) -> Fit[Trained]:
+def fitted(model: Trained, rows: Tensor, setting: AdamSetting) -> FittedNetwork[Trained]:
     error = train(model, rows, setting, loss=model.loss, error=model.error, channel=model.channel)
-    return Fit(model, setting, error)
+    return FittedNetwork(model, setting, error)
 
 
 def best_of(
-    bench: Bench, fit: Callable[[Option], Fit[Trained]], options: Iterable[Option]
-) -> Fit[Trained]:
-    return min((bench.seeded(fit, option) for option in options), key=lambda one: one.error)
+    federation: Federation,
+    fit: Callable[[Option], FittedNetwork[Trained]],
+    options: Iterable[Option],
+) -> FittedNetwork[Trained]:
+    return min((federation.seeded(fit, option) for option in options), key=lambda one: one.error)
 
 
 def best_variant(
-    bench: Bench,
-    fit: Callable[[Setting, Option], Fit[Trained]],
+    federation: Federation,
+    fit: Callable[[AdamSetting, Option], FittedNetwork[Trained]],
     options: Sequence[Option],
-    inherited: Setting,
-) -> Fit[Trained]:
+    inherited: AdamSetting,
+) -> FittedNetwork[Trained]:
     """Search one knob of a method's own, at a setting that was tuned for another network."""
     return with_second_chance(
-        bench, lambda setting: best_of(bench, partial(fit, setting), options), inherited
+        federation, lambda setting: best_of(federation, partial(fit, setting), options), inherited
     )
 
 
 def climb(
-    bench: Bench,
-    fit: Callable[[Setting], Fit[Trained]],
-    start: Fit[Trained],
+    federation: Federation,
+    fit: Callable[[AdamSetting], FittedNetwork[Trained]],
+    start: FittedNetwork[Trained],
     knob: str,
     step: float,
-) -> Fit[Trained]:
+) -> FittedNetwork[Trained]:
     """Move one field of the setting up and down by ``step``; go on the better way while it pays."""
 
-    def moved(origin: Fit[Trained], factor: float) -> Fit[Trained]:
+    def moved(origin: FittedNetwork[Trained], factor: float) -> FittedNetwork[Trained]:
         value = getattr(origin.setting, knob) * factor
-        return bench.seeded(fit, replace(origin.setting, **{knob: value}))
+        return federation.seeded(fit, replace(origin.setting, **{knob: value}))
 
     up, down = moved(start, step), moved(start, 1 / step)
     best, tried, factor = (start, up, step) if up.error < down.error else (start, down, 1 / step)
@@ -108,30 +114,32 @@ def climb(
 
 
 def with_tuned_penalty(
-    bench: Bench, fit: Callable[[Setting], Fit[Trained]], start: Setting
-) -> Fit[Trained]:
-    def search(origin: Setting) -> Fit[Trained]:
-        first = bench.seeded(fit, origin)
-        return climb(bench, fit, first, "penalty", bench.architecture.penalty_step)
+    federation: Federation, fit: Callable[[AdamSetting], FittedNetwork[Trained]], start: AdamSetting
+) -> FittedNetwork[Trained]:
+    def search(origin: AdamSetting) -> FittedNetwork[Trained]:
+        first = federation.seeded(fit, origin)
+        return climb(federation, fit, first, "penalty", federation.architecture.penalty_step)
 
-    return with_second_chance(bench, search, start)
+    return with_second_chance(federation, search, start)
 
 
 def with_second_chance(
-    bench: Bench, fit: Callable[[Setting], Fit[Trained]], inherited: Setting
-) -> Fit[Trained]:
+    federation: Federation,
+    fit: Callable[[AdamSetting], FittedNetwork[Trained]],
+    inherited: AdamSetting,
+) -> FittedNetwork[Trained]:
     """Fit at an inherited setting; while that learns nothing, at the default and at a gentler one.
 
     The high rate or penalty that was best for one network can leave another with only dead units.
     So can the default where each category has few rows, and then a search sees no slope.
     """
-    best, default = fit(inherited), bench.architecture.start
-    penalty = default.penalty / bench.architecture.penalty_step**2
+    best, default = fit(inherited), federation.architecture.start
+    penalty = default.penalty / federation.architecture.penalty_step**2
     gentler = replace(default, rate=_GENTLER_RATE * default.rate, penalty=penalty)
     model = best.model
     labels = model.active.labels[model.validation]
     constant = model.error_of(labels.mean().logit(1e-6).expand(len(labels)))
     for setting in (default, gentler):
         if best.error >= _LEARNED * constant and setting != inherited:
-            best = min(best, bench.seeded(fit, setting), key=lambda one: one.error)
+            best = min(best, federation.seeded(fit, setting), key=lambda one: one.error)
     return best

@@ -1,0 +1,61 @@
+"""Comparing pooled ratings with vertical federated learning."""
+
+from functools import partial
+from typing import Any, Unpack
+
+from colgame.api.keywords import typed_options
+from colgame.api.options import ReaderOptions, WorkerOptions
+from colgame.api.vertical import VerticalOptions, checked_run, read_share
+from colgame.common.extras import require_extra
+from colgame.common.options import Numbers, pick
+from colgame.game.options import GameOptions
+from colgame.game.solve import solve
+from colgame.planning.compare.compare import compare_methods
+from colgame.planning.compare.result import Comparison
+from colgame.simulation.designs import design_of
+from colgame.simulation.inputs import listed, read_all
+from colgame.simulation.mechanisms import choose_mechanism
+from colgame.simulation.simulator import read_run
+
+
+class CompareOptions(VerticalOptions, ReaderOptions, total=False):
+    """Those of ``vertical``'s methods and game, and of reading ratings."""
+
+
+@typed_options
+def compare(
+    *ratings: Any,
+    split: Numbers | None = None,
+    overlap: float = 1.0,
+    mechanism: str = "randomized-response",
+    protocol: str = "exchange",
+    **options: Unpack[CompareOptions],
+) -> Comparison:
+    """Find the best way to work with a partner who has other items for the same users.
+
+    Everything is scored on the first party's held-out ratings. Needs the ``neural`` extra.
+
+    Args:
+        ratings: One data set, whose items are dealt out, or one for each party.
+        split: The parties' sizes, as "1:4" or (1, 4), where one data set is split.
+        overlap: The share of the common users whom the parties can match.
+        mechanism: How pooled ratings are protected, and under which ``protocol``.
+
+    >>> import numpy as np
+    >>> users, items = np.divmod(np.arange(600), 20)
+    >>> stars = 1 + users % 3 + items % 3
+    >>> result = compare((users, items, stars), methods="splitnn", repeats=2, jobs=1)
+    >>> [entry.name for entry in result.standings.entries if entry.role == "alone"]
+    ['mf-alone', 'local']
+    """
+    require_extra("neural", "colgame compare")
+    names, repeats, seed = checked_run(options)
+    run = read_run(repeats=repeats, seed=seed, **pick(options, WorkerOptions))
+    design = design_of(choose_mechanism(mechanism), protocol, None)
+    design.check(by="items", learner=run.learner)
+    overlap = read_share("--overlap", overlap)
+    data = read_all(listed(ratings), pick(options, ReaderOptions))
+    solver = partial(solve, seed=seed, **pick(options, GameOptions))
+    return compare_methods(
+        data, run, design, split=split, overlap=overlap, names=names, solve=solver
+    )

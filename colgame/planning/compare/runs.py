@@ -1,0 +1,70 @@
+"""Matrix factorization and the networks, trained on the same repeats. This loads torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from colgame.data.parties import Parties
+from colgame.evaluation.runner import Runner, Workers
+from colgame.federated.vertical.results import Runs
+from colgame.federated.vertical.runs import (
+    TrialStore,
+    network_runner,
+    restored_run,
+    run_with_control,
+)
+from colgame.federated.vertical.trial import VerticalTrial
+from colgame.planning.compare.pooling import Factorized, factorize
+from colgame.privacy.mechanism import Mechanism
+from colgame.simulation.cells import Cell
+from colgame.simulation.simulator import Run
+
+
+@dataclass(frozen=True, eq=False)
+class RatingsTrials(TrialStore):
+    """The first party's trials, each built on the factorizations of its repeat."""
+
+    parties: Parties
+    run: Run
+    mechanism: Mechanism
+    protected: Cell | None
+    _factorized: dict[int, Factorized] = field(default_factory=dict, init=False)
+
+    def factorized(self, repeat: int) -> Factorized:
+        if repeat not in self._factorized:
+            source, learner = self.parties.trial(self.run.seed, repeat), self.run.learner
+            self._factorized[repeat] = factorize(source, learner, self.mechanism, self.protected)
+        return self._factorized[repeat]
+
+    def build(self, party: int, repeat: int) -> VerticalTrial:
+        return self.factorized(repeat).trial
+
+
+def run_all(
+    parties: Parties, run: Run, mechanism: Mechanism, protected: Cell | None, names: Sequence[str]
+) -> Runs:
+    """On fresh repeats: the cell ``protected`` was chosen by its errors on the first ones."""
+    repeats = range(run.repeats, 2 * run.repeats)
+    trials = RatingsTrials(repeats, parties, run, mechanism, protected)
+    workers = Workers(run.jobs, run.scheduler, run.cache)
+    inputs = [parties.fingerprint(), run.seed]
+    pooling = {"pooling": inputs, "mechanism": mechanism.name, "cell": protected}
+    with Runner(trials, workers, identity=pooling if mechanism.checkpointed else None) as runner:
+        works = {str(repeat): partial(_pooled, repeat) for repeat in repeats}
+        found = runner.each("Matrix factorization", works)
+    pooled, partner_seconds = zip(*found.values(), strict=True)
+    with network_runner(trials, workers, *inputs) as runner:
+        networks = run_with_control(runner, repeats, names)
+    runs = {name: [restored_run(one[name]) for one in pooled] for name in pooled[0]}
+    for name, results in networks.items():
+        runs[name] = [
+            one if one.role == "alone" else replace(one, seconds=one.seconds + factors)
+            for one, factors in zip(results, partner_seconds, strict=True)
+        ]
+    return runs
+
+
+def _pooled(repeat: int, trials: RatingsTrials) -> tuple[Any, float]:
+    found = trials.factorized(repeat)
+    return found.runs, found.partner_seconds
