@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from colgame.cli.output import given, json_option, print_result, progress_on_stderr, seed_option
-from colgame.cli.reader_options import encoding_option
 from colgame.cli.run_options import worker_options
 from colgame.cli.table_options import check_picture, label_options, save_picture
 
@@ -13,7 +12,6 @@ from colgame.cli.table_options import check_picture, label_options, save_picture
 @click.command("interactions")
 @click.argument("table")
 @label_options
-@encoding_option
 @click.option("--partner-columns", metavar="A,B", help="The columns that a partner would bring.")
 @click.option(
     "--models",

@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from colgame.cli.output import given, json_option, print_result, progress_on_stderr, seed_option
-from colgame.cli.reader_options import encoding_option
 from colgame.cli.run_options import worker_options
 from colgame.cli.table_options import check_picture, label_options, save_picture
 
@@ -14,7 +13,6 @@ from colgame.cli.table_options import check_picture, label_options, save_picture
 @click.argument("table")
 @click.option("--party-column", required=True, metavar="COLUMN", help="Says whose row it is.")
 @label_options
-@encoding_option
 @click.option("--parties", metavar="A,B", help="The parties to keep.  [default: all]")
 @click.option("--train-rows", type=int, help="The most rows that each party trains on.")
 @click.option("--landmarks", type=int, help="Centroids for Kapuccino's kernel.  [default: 200]")

@@ -3,12 +3,14 @@
 import click
 
 from colgame.cli.output import json_option, print_result
+from colgame.cli.reader_options import encoding_option
 
 
 @click.command("nash")
 @click.argument("game", metavar="GAME.nfg")
+@encoding_option
 @json_option
-def command(game: str, as_json: bool) -> None:
+def command(game: str, encoding: str | None, as_json: bool) -> None:
     """List the equilibria of a game in Gambit's .nfg format.
 
     For two players: every extreme equilibrium, in exact fractions, degenerate games included.
@@ -16,4 +18,4 @@ def command(game: str, as_json: bool) -> None:
     """
     from colgame.api.nash import nash
 
-    print_result(nash(game), as_json=as_json)
+    print_result(nash(game, encoding=encoding), as_json=as_json)

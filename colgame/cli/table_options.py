@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from colgame.cli.output import bundle
-from colgame.cli.reader_options import header_option
+from colgame.cli.reader_options import encoding_option, header_option
 from colgame.common.files import check_output
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ label_options = bundle(
     click.option("--positive", metavar="CLASS", help="The class to tell from all the others."),
     click.option("--ignore", metavar="A,B", help="Columns to leave out."),
     header_option,
+    encoding_option,
 )
 
 

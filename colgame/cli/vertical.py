@@ -12,7 +12,6 @@ from colgame.cli.output import (
     progress_on_stderr,
     seed_option,
 )
-from colgame.cli.reader_options import encoding_option
 from colgame.cli.run_options import worker_options
 from colgame.cli.table_options import check_picture, label_options, save_picture
 from colgame.cli.vertical_options import method_options
@@ -22,7 +21,6 @@ from colgame.cli.vertical_options import method_options
 @click.argument("table")
 @click.argument("partner_table", required=False)
 @label_options
-@encoding_option
 @click.option("--id", metavar="COLUMN", help="The column to join on.  [default: id]")
 @click.option("--partner-id", metavar="COLUMN", help="Its name in the partner's table, if another.")
 @click.option("--partner-label", metavar="COLUMN", help="The partner's own label, if it has one.")

@@ -62,3 +62,22 @@ def test_a_byte_order_mark_is_no_part_of_a_name(write):
 )
 def test_an_encoding_that_does_not_fit_is_refused(refusal, encoding, said):
     assert said in refusal(rows(POLISH).encode("cp1250"), encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("inspect", "inspect --table", "measure", "plan", "compare", "coalitions --split 1:1"),
+        *("coalitions --learner mocha --party-column user", "multitask --party-column user"),
+        *("interactions", "vertical", "solve", "plot --json", "nash"),
+    ],
+)
+def test_every_command_that_reads_text_takes_an_encoding(cli, write, command):
+    path = write(rows(POLISH))
+    assert "cannot be read as ascii" in cli.error(*command.split(), path, "--encoding", "ascii")
+
+
+def test_a_game_keeps_its_accents(cli, write):
+    path = write('NFG 1 R "Café" { "A" "B" } { 1 1 } 1 1'.encode("cp1252"), "game.nfg")
+    found = cli.json("nash", path)
+    assert (found["title"], found["warnings"]) == ("Café", [])
