@@ -18,9 +18,9 @@ from colgame.federated.vertical.trial import table_trial
 from experiments.shared import data_file, markdown_table, publish
 
 PARTS = {
-    "Forward pass, both parties": ("model.py", "loss"),
+    "Forward pass, both parties": ("fitting.py", "loss"),
     "Backward pass at A": ("_tensor.py", "backward"),
-    "Backward pass at B": ("channel.py", "return_gradients"),
+    "Backward pass at B": ("parties.py", "return_gradients"),
     "Adam": ("optimizer.py", "wrapper"),
     "Validation": ("loop.py", "judged"),
 }

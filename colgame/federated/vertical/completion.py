@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.fitting import FittedNetwork, Predictor, fitted, with_tuned_penalty
+from colgame.federated.vertical.fitting import Predictor, VerticalFit, fitted, with_tuned_penalty
 from colgame.federated.vertical.local import LocalNetwork, local
 from colgame.federated.vertical.loop import draw, evaluate
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, perceptron
@@ -37,7 +37,7 @@ class _Completed(LocalNetwork):
         return self.top(self.bottom(self.active.inputs[rows]), partner)
 
 
-def completion(federation: Federation) -> FittedNetwork[_Completed]:
+def completion(federation: Federation) -> VerticalFit[_Completed]:
     active, teacher = federation.active, federation.once(splitnn).model
     rows = active.aligned(active.train)
     generator = fit_generator(

@@ -8,7 +8,7 @@ constant is the cross-entropy against a y + (1 - a) teacher. Without a label, a 
 from torch import nn
 
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.fitting import FittedNetwork, Predictor, best_variant, fitted
+from colgame.federated.vertical.fitting import Predictor, VerticalFit, best_variant, fitted
 from colgame.federated.vertical.local import LocalNetwork, local
 from colgame.federated.vertical.loop import AdamSetting
 from colgame.federated.vertical.mpd import pair_detector, pretrained_splitnn
@@ -17,11 +17,11 @@ from colgame.federated.vertical.splitnn import splitnn
 LABEL_WEIGHTS = (0.5, 0.1)
 
 
-def fpd(federation: Federation) -> FittedNetwork[LocalNetwork]:
+def fpd(federation: Federation) -> VerticalFit[LocalNetwork]:
     return _distilled(federation, federation.once(splitnn), None)
 
 
-def mpd_fpd(federation: Federation) -> FittedNetwork[LocalNetwork]:
+def mpd_fpd(federation: Federation) -> VerticalFit[LocalNetwork]:
     """The teacher is VFL-MPD, and the student starts from A's pre-trained bottom."""
     detector, _ = federation.once(pair_detector)
     return _distilled(federation, federation.once(pretrained_splitnn), detector.bottom)
@@ -29,13 +29,13 @@ def mpd_fpd(federation: Federation) -> FittedNetwork[LocalNetwork]:
 
 def _distilled(
     federation: Federation, teacher: Predictor, bottom: nn.Module | None
-) -> FittedNetwork[LocalNetwork]:
+) -> VerticalFit[LocalNetwork]:
     active = federation.active
     taught = active.aligned(active.train)
     soft, hard = teacher(taught).sigmoid(), active.labels[taught]
     hard = hard.where(~hard.isnan(), soft)
 
-    def fit(setting: AdamSetting, label_weight: float) -> FittedNetwork[LocalNetwork]:
+    def fit(setting: AdamSetting, label_weight: float) -> VerticalFit[LocalNetwork]:
         student = LocalNetwork(federation)
         if bottom is not None:
             student.bottom.load_state_dict(bottom.state_dict())

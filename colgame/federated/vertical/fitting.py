@@ -55,7 +55,7 @@ class VerticalNetwork(nn.Module):
 
 
 @dataclass(frozen=True)
-class FittedNetwork(Generic[Trained]):
+class VerticalFit(Generic[Trained]):
     """A trained model, with its setting and its validation error."""
 
     model: Trained
@@ -66,25 +66,23 @@ class FittedNetwork(Generic[Trained]):
         return evaluate(self.model, rows)
 
 
-def fitted(model: Trained, rows: Tensor, setting: AdamSetting) -> FittedNetwork[Trained]:
+def fitted(model: Trained, rows: Tensor, setting: AdamSetting) -> VerticalFit[Trained]:
     error = train(model, rows, setting, loss=model.loss, error=model.error, channel=model.channel)
-    return FittedNetwork(model, setting, error)
+    return VerticalFit(model, setting, error)
 
 
 def best_of(
-    federation: Federation,
-    fit: Callable[[Option], FittedNetwork[Trained]],
-    options: Iterable[Option],
-) -> FittedNetwork[Trained]:
+    federation: Federation, fit: Callable[[Option], VerticalFit[Trained]], options: Iterable[Option]
+) -> VerticalFit[Trained]:
     return min((federation.seeded(fit, option) for option in options), key=lambda one: one.error)
 
 
 def best_variant(
     federation: Federation,
-    fit: Callable[[AdamSetting, Option], FittedNetwork[Trained]],
+    fit: Callable[[AdamSetting, Option], VerticalFit[Trained]],
     options: Sequence[Option],
     inherited: AdamSetting,
-) -> FittedNetwork[Trained]:
+) -> VerticalFit[Trained]:
     """Search one knob of a method's own, at a setting that was tuned for another network."""
     return with_second_chance(
         federation, lambda setting: best_of(federation, partial(fit, setting), options), inherited
@@ -93,14 +91,14 @@ def best_variant(
 
 def climb(
     federation: Federation,
-    fit: Callable[[AdamSetting], FittedNetwork[Trained]],
-    start: FittedNetwork[Trained],
+    fit: Callable[[AdamSetting], VerticalFit[Trained]],
+    start: VerticalFit[Trained],
     knob: str,
     step: float,
-) -> FittedNetwork[Trained]:
+) -> VerticalFit[Trained]:
     """Move one field of the setting up and down by ``step``; go on the better way while it pays."""
 
-    def moved(origin: FittedNetwork[Trained], factor: float) -> FittedNetwork[Trained]:
+    def moved(origin: VerticalFit[Trained], factor: float) -> VerticalFit[Trained]:
         value = getattr(origin.setting, knob) * factor
         return federation.seeded(fit, replace(origin.setting, **{knob: value}))
 
@@ -114,9 +112,9 @@ def climb(
 
 
 def with_tuned_penalty(
-    federation: Federation, fit: Callable[[AdamSetting], FittedNetwork[Trained]], start: AdamSetting
-) -> FittedNetwork[Trained]:
-    def search(origin: AdamSetting) -> FittedNetwork[Trained]:
+    federation: Federation, fit: Callable[[AdamSetting], VerticalFit[Trained]], start: AdamSetting
+) -> VerticalFit[Trained]:
+    def search(origin: AdamSetting) -> VerticalFit[Trained]:
         first = federation.seeded(fit, origin)
         return climb(federation, fit, first, "penalty", federation.architecture.penalty_step)
 
@@ -125,9 +123,9 @@ def with_tuned_penalty(
 
 def with_second_chance(
     federation: Federation,
-    fit: Callable[[AdamSetting], FittedNetwork[Trained]],
+    fit: Callable[[AdamSetting], VerticalFit[Trained]],
     inherited: AdamSetting,
-) -> FittedNetwork[Trained]:
+) -> VerticalFit[Trained]:
     """Fit at an inherited setting; while that learns nothing, at the default and at a gentler one.
 
     The high rate or penalty that was best for one network can leave another with only dead units.

@@ -20,7 +20,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from torch.nn.functional import normalize
 
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.fitting import FittedNetwork, best_variant, fitted
+from colgame.federated.vertical.fitting import VerticalFit, best_variant, fitted
 from colgame.federated.vertical.local import LocalNetwork, local
 from colgame.federated.vertical.loop import AdamSetting, draw, evaluate
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, DenseTop, perceptron
@@ -136,13 +136,13 @@ def rank_loss(follower: Tensor, leader: Tensor, labels: Tensor) -> Tensor:
     return total
 
 
-def jpl(federation: Federation) -> FittedNetwork[Student]:
+def jpl(federation: Federation) -> VerticalFit[Student]:
     active, teacher = federation.active, federation.once(splitnn).model
     taught = active.aligned(active.labelled)
     sent = torch.zeros(len(active.labels), WIDTH)
     sent[taught] = evaluate(teacher.partner_embedding, taught)
 
-    def fit(setting: AdamSetting, weights: Weights) -> FittedNetwork[Student]:
+    def fit(setting: AdamSetting, weights: Weights) -> VerticalFit[Student]:
         return fitted(Student(federation, teacher, sent, weights), active.labelled, setting)
 
     return best_variant(federation, fit, WEIGHTS, federation.once(local).setting)

@@ -23,13 +23,9 @@ def read_ladders(
     partner_levels: Numbers | None,
 ) -> tuple[Ladder, Ladder]:
     default = LABEL_RESPONSE if partnership.task.binary else WITHHOLDING
-    own, partner = (
-        _ladder(partnership.own, "--", mechanism or default.name, levels),
-        _ladder(
-            partnership.partner, "--partner-", partner_mechanism or "withholding", partner_levels
-        ),
-    )
-    return side_by_side(own, partner)
+    own = _ladder(partnership.own, "--", mechanism or default.name, levels)
+    name = partner_mechanism or WITHHOLDING.name
+    return side_by_side(own, _ladder(partnership.partner, "--partner-", name, partner_levels))
 
 
 def _ladder(side: TableHolder, prefix: str, name: str, levels: Numbers | None) -> Ladder:

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fitting import (
-    FittedNetwork,
     Predictor,
+    VerticalFit,
     VerticalNetwork,
     climb,
     fitted,
@@ -34,17 +34,17 @@ class LocalNetwork(VerticalNetwork):
         return self.top(self.bottom(self.active.inputs[rows]))
 
 
-def local(federation: Federation) -> FittedNetwork[LocalNetwork]:
+def local(federation: Federation) -> VerticalFit[LocalNetwork]:
     start = local_from(federation, federation.architecture.start)
     return climb(federation, lambda setting: _fit(federation, setting), start, "rate", _RATE_STEP)
 
 
-def local_from(federation: Federation, start: AdamSetting) -> FittedNetwork[LocalNetwork]:
+def local_from(federation: Federation, start: AdamSetting) -> VerticalFit[LocalNetwork]:
     """Local with the penalty tuned, and the rate as in ``start``."""
     return with_tuned_penalty(federation, lambda setting: _fit(federation, setting), start)
 
 
-def centralised(federation: Federation) -> FittedNetwork[LocalNetwork]:
+def centralised(federation: Federation) -> VerticalFit[LocalNetwork]:
     """The ceiling: B hands over its raw features, and A trains one network on every field."""
     problem, links = federation.problem, federation.problem.ceiling_links
     handed_over = problem.partner.take(np.unique(links[links != UNALIGNED]))
@@ -65,5 +65,5 @@ def or_local(federation: Federation, federated: Predictor) -> Predictor:
     return predict
 
 
-def _fit(federation: Federation, setting: AdamSetting) -> FittedNetwork[LocalNetwork]:
+def _fit(federation: Federation, setting: AdamSetting) -> VerticalFit[LocalNetwork]:
     return fitted(LocalNetwork(federation), federation.active.labelled, setting)

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.fitting import FittedNetwork, Predictor, fitted
+from colgame.federated.vertical.fitting import Predictor, VerticalFit, fitted
 from colgame.federated.vertical.local import or_local
 from colgame.federated.vertical.loop import AdamSetting
 from colgame.federated.vertical.networks import HIDDEN, DenseTop
@@ -49,7 +49,7 @@ def pair_detector(federation: Federation) -> tuple[PairDetector, float]:
     return detector, fitted(detector, rows, _SETTING).error
 
 
-def pretrained_splitnn(federation: Federation) -> FittedNetwork[SplitNetwork]:
+def pretrained_splitnn(federation: Federation) -> VerticalFit[SplitNetwork]:
     detector, _ = federation.once(pair_detector)
     return fine_tuned(federation, detector.bottom, detector.partner_bottom)
 

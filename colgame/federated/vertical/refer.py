@@ -15,14 +15,18 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import normalize
 
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.fitting import FittedNetwork, fitted, with_second_chance
-from colgame.federated.vertical.loop import AdamSetting
+from colgame.federated.vertical.fitting import VerticalFit, fitted, with_second_chance
+from colgame.federated.vertical.loop import AdamSetting, evaluate
 from colgame.federated.vertical.networks import WIDTH
-from colgame.federated.vertical.parties import FeatureTensors
-from colgame.federated.vertical.retrieval import neighbour_records
+from colgame.federated.vertical.parties import Active, FeatureTensors
 from colgame.federated.vertical.splitnn import SplitNetwork, zero_fill
+
+NEIGHBOURS = 5
+_POOL_USERS = 2048  # bounds both the search and the records that a batch must encode
+_SKETCH = 32
 
 
 class RetrievalNetwork(SplitNetwork):
@@ -61,12 +65,12 @@ def attend(queries: Tensor, values: Tensor) -> Tensor:
     return (values * weights[:, :, None]).sum(1)
 
 
-def refer(federation: Federation) -> FittedNetwork[RetrievalNetwork]:
+def refer(federation: Federation) -> VerticalFit[RetrievalNetwork]:
     active = federation.active
     own_records = neighbour_records(active, active.train)
     partner_records = active.links[neighbour_records(active, active.aligned(active.train))]
 
-    def fit(setting: AdamSetting) -> FittedNetwork[RetrievalNetwork]:
+    def fit(setting: AdamSetting) -> VerticalFit[RetrievalNetwork]:
         network = RetrievalNetwork(federation, own_records, partner_records)
         return fitted(network, active.labelled, setting)
 
@@ -77,3 +81,37 @@ def _each_once(encode: Callable[[Tensor], Tensor], records: Tensor) -> Tensor:
     """Encode a matrix of records, in which popular neighbours recur many times."""
     distinct, places = records.unique(return_inverse=True)
     return encode(distinct).index_select(0, places.flatten()).unflatten(0, records.shape)
+
+
+def neighbour_records(active: Active, pool: Tensor) -> Tensor:
+    """Rows out of ``pool``, indexed [A's row, neighbour]. A user is never its own neighbour.
+
+    The paper takes each neighbour's latest record. Without times, the first one stands for it.
+    """
+    if active.tastes:
+        users = torch.as_tensor(active.tastes.users, dtype=torch.int64)
+        vectors = torch.as_tensor(active.tastes.vectors, dtype=torch.float32)
+    else:
+        users, vectors = torch.arange(len(active.labels)), _sketch(active.inputs)
+    owners, order = users[pool].sort(stable=True)
+    neighbours = _nearest(normalize(vectors), owners.unique_consecutive())
+    return pool[order[torch.searchsorted(owners, neighbours)]][users]
+
+
+def _nearest(vectors: Tensor, candidates: Tensor) -> Tensor:
+    candidates = candidates[torch.randperm(len(candidates))[:_POOL_USERS]]
+    count, targets = min(NEIGHBOURS, max(1, len(candidates) - 1)), vectors[candidates].T
+
+    def search(users: Tensor) -> Tensor:
+        likeness = (vectors[users] @ targets).masked_fill_(users[:, None] == candidates, -2.0)
+        return candidates[likeness.topk(count).indices]
+
+    return evaluate(search, torch.arange(len(vectors)))
+
+
+def _sketch(inputs: FeatureTensors) -> Tensor:
+    """Tables have no interactions to learn users from: compare A's features themselves."""
+    categories = torch.zeros(len(inputs.codes), _SKETCH)
+    for codes, size in zip(inputs.codes.T, inputs.schema.sizes, strict=True):
+        categories += normalize(torch.randn(size, _SKETCH))[codes]
+    return torch.cat([categories, inputs.numbers], 1)

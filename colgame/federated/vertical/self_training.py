@@ -6,8 +6,8 @@ A student of all the scores mostly copies its teacher, so the surer half is trie
 
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fitting import (
-    FittedNetwork,
     Predictor,
+    VerticalFit,
     best_of,
     fitted,
     with_tuned_penalty,
@@ -26,10 +26,10 @@ def self_training(federation: Federation) -> Predictor:
     targets = active.labels.index_put((unlabelled,), logits.sigmoid())
     surest_first = unlabelled[(logits - logits.median()).abs().argsort(descending=True)]
 
-    def taught(share: float) -> FittedNetwork[SplitNetwork]:
+    def taught(share: float) -> VerticalFit[SplitNetwork]:
         rows = surest_first[: max(1, round(share * len(unlabelled)))]
 
-        def fit(setting: AdamSetting) -> FittedNetwork[SplitNetwork]:
+        def fit(setting: AdamSetting) -> VerticalFit[SplitNetwork]:
             student = SplitNetwork(federation)
             student.targets = targets
             return fitted(student, rows, setting)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fitting import (
-    FittedNetwork,
+    VerticalFit,
     VerticalNetwork,
     best_variant,
     fitted,
@@ -56,7 +56,7 @@ class SplitNetwork(VerticalNetwork):
         return self.top(self.own_embedding(rows), self.partner_embedding(rows))
 
 
-def splitnn(federation: Federation) -> FittedNetwork[SplitNetwork]:
+def splitnn(federation: Federation) -> VerticalFit[SplitNetwork]:
     """Trained on aligned rows; an unaligned user is scored with hB = 0."""
     rows = federation.active.aligned(federation.active.labelled)
     return with_tuned_penalty(
@@ -66,7 +66,7 @@ def splitnn(federation: Federation) -> FittedNetwork[SplitNetwork]:
     )
 
 
-def zero_fill(federation: Federation) -> FittedNetwork[SplitNetwork]:
+def zero_fill(federation: Federation) -> VerticalFit[SplitNetwork]:
     """Trained on all of A's labelled rows."""
     if federation.problem.aligned.all():
         return federation.once(splitnn)
@@ -77,17 +77,17 @@ def zero_fill(federation: Federation) -> FittedNetwork[SplitNetwork]:
     )
 
 
-def zero_fill_at(federation: Federation, setting: AdamSetting) -> FittedNetwork[SplitNetwork]:
+def zero_fill_at(federation: Federation, setting: AdamSetting) -> VerticalFit[SplitNetwork]:
     return fitted(SplitNetwork(federation, aligned_only=False), federation.active.labelled, setting)
 
 
 def fine_tuned(
     federation: Federation, bottom: nn.Module, partner_bottom: nn.Module
-) -> FittedNetwork[SplitNetwork]:
+) -> VerticalFit[SplitNetwork]:
     """SplitNN with a new top, on copies of pre-trained bottoms."""
     rows = federation.active.aligned(federation.active.labelled)
 
-    def fit(setting: AdamSetting, share: float) -> FittedNetwork[SplitNetwork]:
+    def fit(setting: AdamSetting, share: float) -> VerticalFit[SplitNetwork]:
         network = SplitNetwork(federation)
         network.bottom.load_state_dict(bottom.state_dict())
         network.partner_bottom.load_state_dict(partner_bottom.state_dict())

@@ -17,8 +17,7 @@ from colgame.federated.vertical.local import LocalNetwork
 from colgame.federated.vertical.loop import AdamSetting, train
 from colgame.federated.vertical.networks import WIDTH
 from colgame.federated.vertical.parties import FeatureTensors
-from colgame.federated.vertical.refer import attend
-from colgame.federated.vertical.retrieval import neighbour_records
+from colgame.federated.vertical.refer import attend, neighbour_records
 from colgame.federated.vertical.runs import prepare
 from colgame.federated.vertical.splitnn import SplitNetwork, zero_fill_at
 from tests.federated.vertical.planted import neighbourhoods, telling_partner, two_kinds_of_shop
