@@ -17,25 +17,27 @@ from colgame.common.compiled import compiled
 from colgame.common.surprise_import import import_surprise
 from colgame.data.parties import form_parties
 from colgame.evaluation.executors import core_count
+from colgame.evaluation.metrics import RMSE
+from colgame.privacy.mechanisms import MECHANISMS
+from colgame.privacy.noise import SeededNoise
 from colgame.recsys.lanes import Size, aligned_zeros, load, multiply_add, native_lanes, store
 from colgame.recsys.sgd import Sgd, SgdSettings
 from colgame.recsys.surprise_learner import trainset
-from colgame.simulation.designs import Design
-from colgame.simulation.mechanisms import MECHANISMS
-from colgame.simulation.simulator import Laboratory, Request, read_run
+from colgame.simulation.designs import design_of
+from colgame.simulation.simulator import Request, Simulator, read_procedure
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 from experiments.timing import hardware
 
 PASSES, RATE, PENALTY = 20, 0.015, 0.04
 MECHANISM = MECHANISMS["bounded-dp"]
-GRID = Design(MECHANISM, "joint", tuple(np.linspace(0, 0.1, 11).tolist())).request.cells
+GRID = design_of(MECHANISM, "joint", tuple(np.linspace(0, 0.1, 11).tolist())).request.cells
 
 
 @dataclass(frozen=True)
 class PlainSgd(Sgd):
     """The peers' objective: a constant rate, one penalty, no priors and no tuning."""
 
-    def tune(self, errors):
+    def tune(self, losses):
         return SgdSettings(RATE, 1, PENALTY, 0, PENALTY, 0)
 
 
@@ -52,55 +54,63 @@ def trial():
 def colgame_seconds(factors, cells, jobs):
     """Seconds a model and each cell's RMSE. Laying out the repeat is outside, as for the peers."""
     run = replace(
-        read_run(repeats=1, jobs=jobs, cache=False), learner=PlainSgd(factors, PASSES, False)
+        read_procedure(repeats=1, jobs=jobs, cache=False), learner=PlainSgd(factors, PASSES, False)
     )
-    with Laboratory(parties(), run) as laboratory:
-        laboratory.errors([Request(None, ((0.0, 0.0),))])
+    with Simulator(parties(), run) as simulator:
+        simulator.figures([Request(((0.0, 0.0),))])
         start = time.perf_counter()
-        [errors] = laboratory.errors([Request(MECHANISM, tuple(cells))])
+        [errors] = simulator.figures([Request(tuple(cells), (MECHANISM,) * 2)])
         return (time.perf_counter() - start) / len(cells), errors[0].mean(axis=1)
 
 
 @cache
+def training_rows():
+    return trial().setup.in_turn(dict(enumerate(trial().training)))[0]
+
+
+@cache
 def rows_by_party():
-    return [np.flatnonzero(trial().training.owners == party) for party in (0, 1)]
+    return [np.flatnonzero(trial().setup.turns == party) for party in (0, 1)]
 
 
 def noisy_values(cell):
-    training = trial().training
-    values = training.rows.values.copy()
+    setup = trial().setup
+    values = training_rows().values.copy()
     for party, (level, rows) in enumerate(zip(cell, rows_by_party(), strict=True)):
         if level:
-            rng = training.stream("noise", party)
-            values[rows] = MECHANISM.protect(values[rows], level, training.scale, rng)
+            noise = SeededNoise(setup.stream("noise", party))
+            values[rows] = MECHANISM.protect(values[rows], level, setup.catalogue.scale, noise)
     mean, spread = values.mean(), values.std()
     return (values - mean) / spread, mean, spread
 
 
 def peer_error(fit, factors, cell):
     values, mean, spread = noisy_values(cell)
-    b_u, b_i, p, q = fit(trial().training, values, factors)
+    b_u, b_i, p, q = fit(trial().setup, values, factors)
     errors = []
     for rows in trial().test:
         products = np.einsum("ij,ij->i", p[rows.users], q[rows.items])
         predictions = mean + spread * (b_u[rows.users] + b_i[rows.items] + products)
-        errors.append(rows.rmse(predictions.clip(1, 5)))
+        errors.append(RMSE(rows.values, predictions.clip(1, 5)))
     return np.mean(errors)
 
 
-def start_values(training, factors):
+def start_values(setup, factors):
     return [
-        0.1 * training.stream("start", side).standard_normal((count, factors), "f")
-        for side, count in (("users", training.user_count), ("items", training.item_count))
+        0.1 * setup.stream("start", side).standard_normal((count, factors), "f")
+        for side, count in (
+            ("users", setup.catalogue.user_count),
+            ("items", setup.catalogue.item_count),
+        )
     ]
 
 
-def fit_cornac(training, values, factors):
+def fit_cornac(setup, values, factors):
     from cornac.data import Dataset
     from cornac.models import MF
 
-    columns = training.rows.users.astype(np.int64), training.rows.items.astype(np.int64), values
-    p, q = start_values(training, factors)
+    columns = training_rows().users.astype(np.int64), training_rows().items.astype(np.int64), values
+    p, q = start_values(setup, factors)
     model = MF(
         k=factors,
         max_iter=PASSES,
@@ -108,17 +118,20 @@ def fit_cornac(training, values, factors):
         lambda_reg=PENALTY,
         seed=0,
         init_params={"U": p, "V": q},
-    ).fit(Dataset(training.user_count, training.item_count, {}, {}, columns))
+    ).fit(Dataset(setup.catalogue.user_count, setup.catalogue.item_count, {}, {}, columns))
     return model.u_biases, model.i_biases, model.u_factors, model.i_factors
 
 
-def fit_surprise(training, values, factors):
-    rows = trainset(training.rows.users, training.rows.items, values)
+def fit_surprise(setup, values, factors):
+    rows = trainset(training_rows().users, training_rows().items, values)
     model = import_surprise().SVD(factors, PASSES, lr_all=RATE, reg_all=PENALTY, random_state=0)
     model.fit(rows)
     users = [rows.to_raw_uid(user) for user in rows.all_users()]
     items = [rows.to_raw_iid(item) for item in rows.all_items()]
-    p, q = np.zeros((training.user_count, factors)), np.zeros((training.item_count, factors))
+    p, q = (
+        np.zeros((setup.catalogue.user_count, factors)),
+        np.zeros((setup.catalogue.item_count, factors)),
+    )
     b_u, b_i = np.zeros(len(p)), np.zeros(len(q))
     b_u[users], b_i[items], p[users], q[items] = model.bu, model.bi, model.pu, model.qi
     return b_u, b_i, p, q
@@ -128,7 +141,7 @@ def surprise_as_documented(factors, cell):
     """Its own loading and scoring, which ``fit_surprise`` and ``peer_error`` go around."""
     import pandas as pd
 
-    surprise, rows = import_surprise(), trial().training.rows
+    surprise, rows = import_surprise(), training_rows()
     values, mean, spread = noisy_values(cell)
     frame = pd.DataFrame({"user": rows.users, "item": rows.items, "rating": values})
     reader = surprise.Reader(rating_scale=((1 - mean) / spread, (5 - mean) / spread))
@@ -210,7 +223,7 @@ def main():
     turns = [[colgame_seconds(8, GRID, jobs)[0] for jobs in (1, core_count())] for _ in range(7)]
     one_core, all_cores = np.median(turns, axis=0)
     # A step multiplies 5 times for each factor, and 13 times for biases, penalties and scaling.
-    steps = len(trial().training.rows) * PASSES
+    steps = len(training_rows()) * PASSES
     limit = steps * (5 * 8 + 13) * seconds_a_multiplication() / native_lanes()
     publish(
         "performance.md",

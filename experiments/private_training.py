@@ -17,12 +17,13 @@ from colgame.data.read_ratings import read_ratings
 from colgame.data.scale import Scale
 from colgame.privacy.accounting import best_guess
 from colgame.privacy.accounting_sampled import best_sampled_guess
-from colgame.recsys.private.dp_sgd import SAMPLING
+from colgame.privacy.dp_sgd import SAMPLING
+from colgame.privacy.mechanism import TrainingMechanism
+from colgame.privacy.mechanisms import MECHANISMS
+from colgame.recsys.private.protocols import TRAININGS
 from colgame.simulation.cells import ABSENT, OWN, Cell
 from colgame.simulation.designs import ALONE
-from colgame.simulation.mechanisms import MECHANISMS
-from colgame.simulation.private_training import PrivateTraining
-from colgame.simulation.simulator import Laboratory, Request, read_run
+from colgame.simulation.simulator import Request, Simulator, read_procedure
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 
 PAGE = "privacy.md"
@@ -31,21 +32,24 @@ EPSILONS = {"dp-sgd": (100, 30, 10, 5, 3, 1, 0.05), "dp-als": (1000, 100, 30, 10
 NEARLY_NONE = level_of(1e6)
 
 
-def scrambled(mechanism: PrivateTraining) -> PrivateTraining:
+def scrambled(mechanism: TrainingMechanism) -> TrainingMechanism:
     """The mechanism with the released rows dealt to the wrong items: confident, and pure noise."""
 
-    def train(contributions, training, factors):
-        release = mechanism.train(contributions, training, factors)
-        return replace(release, items=training.stream("scramble").permutation(release.items))
+    def train(contributions, setup, factors):
+        table = TRAININGS[mechanism.name](contributions, setup, factors)
+        return replace(table, items=setup.stream("scramble").permutation(table.items))
 
     control = copy(mechanism)
-    control.name, control.train = f"scrambled {mechanism.name}", train
+    control.name = f"scrambled {mechanism.name}"
+    TRAININGS[control.name] = train
     return control
 
 
-def gain(laboratory: Laboratory, mechanism: PrivateTraining | None, *cells: Cell) -> str:
+def gain(simulator: Simulator, mechanism: TrainingMechanism | None, *cells: Cell) -> str:
     """The mean over both parties, each in its cell, in percent with its 95% interval."""
-    alone, together = map(_diagonal, laboratory.errors([ALONE, Request(mechanism, cells)]))
+    alone, together = map(
+        _diagonal, simulator.figures([ALONE, Request(cells, (mechanism,) * 2 if mechanism else ())])
+    )
     estimate = mean_interval(100 * (1 - together / alone).mean(axis=1))
     return f"{estimate.mean:+.2f} ± {estimate.high - estimate.mean:.2f}"
 
@@ -55,24 +59,24 @@ def _diagonal(errors: Floats) -> Floats:
 
 
 def both_protocols(
-    laboratory: Laboratory, mechanism: PrivateTraining | None, level: float
+    simulator: Simulator, mechanism: TrainingMechanism | None, level: float
 ) -> list[str]:
     return [
-        gain(laboratory, mechanism, (level, level), (level, level)),
-        gain(laboratory, mechanism, (OWN, level), (level, OWN)),
+        gain(simulator, mechanism, (level, level), (level, level)),
+        gain(simulator, mechanism, (OWN, level), (level, OWN)),
     ]
 
 
-def results(laboratory: Laboratory) -> Iterator[tuple[str, list[str]]]:
-    yield "no protection", both_protocols(laboratory, None, 0.0)
+def results(simulator: Simulator) -> Iterator[tuple[str, list[str]]]:
+    yield "no protection", both_protocols(simulator, None, 0.0)
     for name, epsilons in EPSILONS.items():
         mechanism = MECHANISMS[name]
         for epsilon in epsilons:
-            cells = both_protocols(laboratory, mechanism, level_of(epsilon))
+            cells = both_protocols(simulator, mechanism, level_of(epsilon))
             yield f"`{name}`, epsilon {epsilon:g}", cells
         controls = [
-            gain(laboratory, mechanism, (NEARLY_NONE, ABSENT), (ABSENT, NEARLY_NONE)),
-            gain(laboratory, scrambled(mechanism), (OWN, NEARLY_NONE), (NEARLY_NONE, OWN)),
+            gain(simulator, mechanism, (NEARLY_NONE, ABSENT), (ABSENT, NEARLY_NONE)),
+            gain(simulator, scrambled(mechanism), (OWN, NEARLY_NONE), (NEARLY_NONE, OWN)),
         ]
         yield f"`{name}`, control", controls
 
@@ -81,8 +85,8 @@ def gains_table() -> str:
     rows: dict[str, list[str]] = {}
     for name in DATA_SETS:
         parties = form_parties([read_ratings(data_file(RATING_SETS[name]))])
-        with Laboratory(parties, read_run(jobs=1)) as laboratory:
-            for label, cells in results(laboratory):
+        with Simulator(parties, read_procedure(jobs=1)) as simulator:
+            for label, cells in results(simulator):
                 rows.setdefault(label, [label]).extend(cells)
     columns = [f"{name} {protocol}" for name in DATA_SETS for protocol in ("joint", "exchange")]
     return markdown_table(["", *columns], rows.values())
@@ -93,14 +97,14 @@ def meaning_table() -> str:
     dp_sgd, dp_als = MECHANISMS["dp-sgd"], MECHANISMS["dp-als"]
     rows = []
     for epsilon in (0.05, 1, 3, 5, 10, 30):
-        replaced = MECHANISMS["randomized-response"].noise(level_of(epsilon), stars).replaced
+        replaced = MECHANISMS["randomized-response"].distortion(level_of(epsilon), stars).replaced
         rows.append(
             [
                 f"{epsilon:g}",
                 f"{stars.width / epsilon:.2g}",
                 f"{replaced * (1 - 1 / stars.steps):.2%}",
-                f"{best_sampled_guess(dp_sgd.noise(epsilon), SAMPLING):.1%}",
-                f"{best_guess(dp_als.noise(epsilon)):.1%}",
+                f"{best_sampled_guess(dp_sgd.multiplier(epsilon), SAMPLING):.1%}",
+                f"{best_guess(dp_als.multiplier(epsilon)):.1%}",
             ]
         )
     header = [

@@ -14,7 +14,7 @@ from colgame.data.synthetic import synthetic_ratings
 from colgame.game.payoffs import game_of
 from colgame.game.rules import NO_CELL, decide
 from colgame.game.terms import read_terms
-from colgame.simulation.simulator import Run, read_run
+from colgame.simulation.simulator import Procedure, read_procedure
 from colgame.simulation.unseen.correction import FITTED
 from colgame.simulation.unseen.uncertainty import SPREADS
 from experiments.self_division_cases import Case, cases_of
@@ -132,9 +132,9 @@ def constants(calibration: Calibration) -> str:
     )
 
 
-def real_data(run: Run) -> None:
+def real_data(procedure: Procedure) -> None:
     cases = {
-        name: list(cases_of(name, read_ratings(data_file(file)), run))
+        name: list(cases_of(name, read_ratings(data_file(file)), procedure))
         for name, file in RATING_SETS.items()
     }
     everything = [case for some in cases.values() for case in some]
@@ -148,23 +148,23 @@ def real_data(run: Run) -> None:
     publish(PAGE, "constants", constants(calibrate(everything)))
 
 
-def synthetic_data(run: Run) -> None:
+def synthetic_data(procedure: Procedure) -> None:
     trials = [
         trial
         for name, shape in SYNTHETIC.items()
-        for trial in tried(cases_of(name, synthetic_ratings(**shape), run), SHIPPED)
+        for trial in tried(cases_of(name, synthetic_ratings(**shape), procedure), SHIPPED)
     ]
     publish(PAGE, "synthetic", table(rows_by(lambda case: case.data_set, trials)))
 
 
 def main() -> None:
-    run = read_run()
+    procedure = read_procedure()
     if path := own_file():
-        cases = list(cases_of(path.name, read_ratings(path), run))
+        cases = list(cases_of(path.name, read_ratings(path), procedure))
         print(evaluation(tried(cases, SHIPPED)), poster(cases), sep="\n\n")
     else:
-        real_data(run)
-        synthetic_data(run)
+        real_data(procedure)
+        synthetic_data(procedure)
 
 
 if __name__ == "__main__":

@@ -12,9 +12,9 @@ from colgame.data.parties import form_parties
 from colgame.data.ratings import Ratings
 from colgame.data.read_ratings import read_ratings
 from colgame.privacy.mechanism import levels_at
+from colgame.privacy.mechanisms import choose_mechanism
 from colgame.simulation.designs import Design, design_of, measure_designs
-from colgame.simulation.mechanisms import choose_mechanism
-from colgame.simulation.simulator import Laboratory, Run
+from colgame.simulation.simulator import Procedure, Simulator
 from colgame.simulation.unseen.advice import density_times_ratings
 from colgame.simulation.unseen.division import Division
 from colgame.simulation.unseen.estimate import estimate_curves, own_parties
@@ -50,17 +50,19 @@ class Case:
     truth: Curves
 
 
-def cases_of(name: str, data: Ratings, run: Run) -> Iterator[Case]:
+def cases_of(name: str, data: Ratings, procedure: Procedure) -> Iterator[Case]:
     for number, (share, sizes) in enumerate(LAYOUTS.items()):
         if number and share * len(data) > MOST_RATINGS:
             continue
         own = own_part(data, share)
         parties = own_parties(own, "users", "random")
-        evidence = gather_evidence(parties, DESIGNS, (), run, range(run.repeats))
+        evidence = gather_evidence(parties, DESIGNS, (), procedure, range(procedure.repeats))
         about = name, len(own), density_times_ratings(parties)
         for size in sizes:
-            [plain] = estimate_curves(own, DESIGNS, [Partner(size, estimator="plain")], run)
-            truth = true_curves(own, hidden_part(data, share, size), DESIGNS, Partner(size), run)
+            [plain] = estimate_curves(own, DESIGNS, [Partner(size, estimator="plain")], procedure)
+            truth = true_curves(
+                own, hidden_part(data, share, size), DESIGNS, Partner(size), procedure
+            )
             for curves in zip(evidence.halves, plain, truth, strict=True):
                 yield Case(*about, size, evidence, *curves)
 
@@ -74,15 +76,17 @@ def hidden_part(data: Ratings, share: float, size: float) -> Ratings:
 
 
 def true_curves(
-    own: Ratings, hidden: Ratings, designs: Sequence[Design], partner: Partner, run: Run
+    own: Ratings, hidden: Ratings, designs: Sequence[Design], partner: Partner, procedure: Procedure
 ) -> list[Curves]:
     """What ``colgame measure`` finds with both files, on a seed that no estimate uses."""
     scenario = form_parties([own, hidden])
     if (alike := resemblance(partner, "users")) != Resemblance():
         scenario = Division(replace(scenario, shares=(1, partner.size)), alike)
     repeats = min(12, max(3, round(RATINGS_FOR_TRUTH / len(own))))
-    with Laboratory(scenario, replace(run, repeats=repeats, seed=run.seed + 1)) as laboratory:
-        return measure_designs(laboratory, designs)
+    with Simulator(
+        scenario, replace(procedure, repeats=repeats, seed=procedure.seed + 1)
+    ) as simulator:
+        return measure_designs(simulator, designs)
 
 
 def _places(data: Ratings, share: float) -> np.ndarray:

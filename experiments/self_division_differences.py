@@ -3,7 +3,7 @@
 import numpy as np
 
 from colgame.data.read_ratings import read_ratings
-from colgame.simulation.simulator import Run, read_run
+from colgame.simulation.simulator import Procedure, read_procedure
 from colgame.simulation.unseen.estimate import estimate_curves
 from colgame.simulation.unseen.partner import Partner, pessimistic_case
 from experiments.self_division_cases import DESIGNS, hidden_part, own_part, true_curves
@@ -19,13 +19,15 @@ PARTNERS = {
 }
 
 
-def main(run: Run) -> None:
+def main(procedure: Procedure) -> None:
     data = read_ratings(data_file(RATING_SETS["ML-100K"]))
     own, hidden, designs = own_part(data, SHARE), hidden_part(data, SHARE, SIZE), DESIGNS[::2]
-    estimates = estimate_curves(own, designs, list(PARTNERS.values()), run)
+    estimates = estimate_curves(own, designs, list(PARTNERS.values()), procedure)
     rows = []
     for (label, partner), curves in zip(PARTNERS.items(), estimates, strict=True):
-        pairs = list(zip(curves, true_curves(own, hidden, designs, partner, run), strict=True))
+        pairs = list(
+            zip(curves, true_curves(own, hidden, designs, partner, procedure), strict=True)
+        )
         covered = [np.abs(one.gains - truth.gains) <= one.gain_margins for one, truth in pairs]
         gains = [
             f"{100 * one.gains[party, 0, 0]:.2f} / {100 * truth.gains[party, 0, 0]:.2f}"
@@ -39,4 +41,4 @@ def main(run: Run) -> None:
 
 
 if __name__ == "__main__":
-    main(read_run())
+    main(read_procedure())

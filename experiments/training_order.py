@@ -5,26 +5,26 @@ from dataclasses import replace
 import colgame
 from colgame.common.intervals import mean_interval
 from colgame.data.parties import Parties, form_parties
+from colgame.privacy.mechanisms import MECHANISMS
 from colgame.report.numbers import percent_margin
 from colgame.simulation.designs import design_of, measure_designs
-from colgame.simulation.mechanisms import MECHANISMS
-from colgame.simulation.simulator import Laboratory, read_run
+from colgame.simulation.simulator import Simulator, read_procedure
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 
 
 class Shuffled(Parties):
     def trial(self, seed, repeat):
         trial = super().trial(seed, repeat)
-        training = trial.training
-        order = training.stream("shuffle").permutation(len(training.rows))
-        shuffled = replace(training, rows=training.rows.take(order), owners=training.owners[order])
-        return replace(trial, training=shuffled)
+        rng = trial.setup.stream("shuffle")
+        training = tuple(rows.take(rng.permutation(len(rows))) for rows in trial.training)
+        setup = replace(trial.setup, turns=rng.permutation(trial.setup.turns))
+        return replace(trial, setup=setup, training=training)
 
 
 def gains(parties, repeats):
-    with Laboratory(parties, read_run(repeats=repeats, cache=False)) as laboratory:
+    with Simulator(parties, read_procedure(repeats=repeats, cache=False)) as simulator:
         design = design_of(MECHANISMS["suppression"], "joint", (0.0,))
-        return measure_designs(laboratory, [design])[0].repeat_gains.mean(axis=(1, 2, 3))
+        return measure_designs(simulator, [design])[0].repeat_gains.mean(axis=(1, 2, 3))
 
 
 def main():

@@ -7,12 +7,13 @@ from typing import Any
 
 from colgame.api.coalitions import CoalitionOptions, SharingOptions, first_flag
 from colgame.api.options import (
-    LearnerOptions,
     PartyOptions,
+    ProcedureOptions,
     ReaderOptions,
     RepeatOptions,
     WorkerOptions,
 )
+from colgame.api.sources import listed, read_all
 from colgame.api.tables import MultitaskOptions, multitask_study
 from colgame.common.errors import ColgameError
 from colgame.common.options import pick
@@ -21,12 +22,11 @@ from colgame.curves.guarantee import Guarantee
 from colgame.data.parties import form_parties
 from colgame.game.options import WeightOptions
 from colgame.privacy.levels import as_grid, asked_levels
+from colgame.privacy.mechanisms import choose_mechanism
 from colgame.simulation.coalitions.ratings import Sharing, measure_coalitions
 from colgame.simulation.coalitions.tables import TABLE_LEARNERS, measure_table_coalitions
-from colgame.simulation.designs import Design, design_of
-from colgame.simulation.inputs import listed, read_all
-from colgame.simulation.mechanisms import choose_mechanism
-from colgame.simulation.simulator import read_run
+from colgame.simulation.designs import design_of
+from colgame.simulation.simulator import read_procedure
 
 _FOR_ANY_DATA = (WeightOptions, SharingOptions, RepeatOptions, WorkerOptions)
 
@@ -51,7 +51,7 @@ def prepare(
         )
     design = design_of(choose_mechanism(mechanism), options.get("protocol", "joint"), (level,))
     levels = asked_levels(options.get("levels"), options.get("epsilons")) or ()
-    sharing = Sharing(design.mechanism, design.protocol, level, levels)
+    sharing = Sharing(design.mechanisms[0], design.protocol, level, levels)
     learner = options.get("learner")
     if isinstance(learner, str) and learner in TABLE_LEARNERS:
         return _table_job(listed(sources), sharing, learner, options)
@@ -61,7 +61,7 @@ def prepare(
 def _ratings_job(
     sources: Sequence[Any], sharing: Sharing, options: CoalitionOptions
 ) -> CoalitionJob:
-    groups = *_FOR_ANY_DATA, PartyOptions, LearnerOptions, ReaderOptions
+    groups = *_FOR_ANY_DATA, PartyOptions, ProcedureOptions, ReaderOptions
     if flag := first_flag(options, other_than=groups):
         raise ColgameError(
             f"{flag} is for a table of features, not for ratings. Leave it out, or give "
@@ -69,13 +69,11 @@ def _ratings_job(
         )
     if len(sources) > 1 and "party_column" in options:
         raise ColgameError("--party-column is for one file that holds all parties. Leave it out.")
-    run = read_run(
-        **pick(options, LearnerOptions),
-        **pick(options, RepeatOptions),
-        **pick(options, WorkerOptions),
+    procedure = read_procedure(**pick(options, ProcedureOptions))
+    design = design_of(
+        sharing.mechanism, sharing.protocol, as_grid((sharing.level, *sharing.levels))
     )
-    design = Design(sharing.mechanism, sharing.protocol, as_grid((sharing.level, *sharing.levels)))
-    design.check(by=options.get("by", "users"), learner=run.learner)
+    design.check(by=options.get("by", "users"), learner=procedure.learner)
     data = read_all(sources, pick(options, ReaderOptions))
     if len(data) == 1 and data[0].parties is None and "split" not in options:
         raise ColgameError(
@@ -83,8 +81,10 @@ def _ratings_job(
             "--party-column, or deal the file out with a --split such as 1:2:4:8."
         )
     parties = form_parties(data, **pick(options, PartyOptions))
-    measure = partial(measure_coalitions, parties, sharing, run)
-    return CoalitionJob(parties.names, sharing.guarantee(sharing.level, parties.scale), measure)
+    measure = partial(measure_coalitions, parties, sharing, procedure)
+    return CoalitionJob(
+        parties.names, sharing.mechanism.guarantee_at(sharing.level, parties.scale), measure
+    )
 
 
 def _table_job(

@@ -7,11 +7,9 @@ from typing import Annotated, Any, TypedDict, Unpack
 
 from colgame.api.keywords import typed_options
 from colgame.api.options import (
-    LearnerOptions,
     PartyOptions,
+    ProcedureOptions,
     ReaderOptions,
-    RepeatOptions,
-    WorkerOptions,
 )
 from colgame.api.tables import FederationOptions, TargetOptions
 from colgame.common.errors import ColgameError
@@ -40,9 +38,7 @@ class CoalitionOptions(
     WeightOptions,
     SharingOptions,
     PartyOptions,
-    LearnerOptions,
-    RepeatOptions,
-    WorkerOptions,
+    ProcedureOptions,
     ReaderOptions,
     TargetOptions,
     FederationOptions,

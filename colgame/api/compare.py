@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from colgame.api.keywords import typed_options
 from colgame.api.options import ReaderOptions, WorkerOptions
+from colgame.api.sources import listed, read_all
 from colgame.api.vertical import VerticalOptions, checked_run, read_share
 from colgame.common.extras import require_extra
 from colgame.common.options import Numbers, pick
@@ -12,10 +13,9 @@ from colgame.game.options import GameOptions
 from colgame.game.solve import solve
 from colgame.planning.compare.compare import compare_methods
 from colgame.planning.compare.result import Comparison
+from colgame.privacy.mechanisms import choose_mechanism
 from colgame.simulation.designs import design_of
-from colgame.simulation.inputs import listed, read_all
-from colgame.simulation.mechanisms import choose_mechanism
-from colgame.simulation.simulator import read_run
+from colgame.simulation.simulator import read_procedure
 
 
 class CompareOptions(VerticalOptions, ReaderOptions, total=False):
@@ -50,12 +50,12 @@ def compare(
     """
     require_extra("neural", "colgame compare")
     names, repeats, seed = checked_run(options)
-    run = read_run(repeats=repeats, seed=seed, **pick(options, WorkerOptions))
+    procedure = read_procedure(repeats=repeats, seed=seed, **pick(options, WorkerOptions))
     design = design_of(choose_mechanism(mechanism), protocol, None)
-    design.check(by="items", learner=run.learner)
+    design.check(by="items", learner=procedure.learner)
     overlap = read_share("--overlap", overlap)
     data = read_all(listed(ratings), pick(options, ReaderOptions))
     solver = partial(solve, seed=seed, **pick(options, GameOptions))
     return compare_methods(
-        data, run, design, split=split, overlap=overlap, names=names, solve=solver
+        data, procedure, design, split=split, overlap=overlap, names=names, solve=solver
     )

@@ -1,71 +1,92 @@
-"""Measuring one arrangement."""
+"""``colgame.measure``."""
 
-from typing import Any
+from typing import Any, Unpack
 
+from colgame.api.keywords import typed_options
+from colgame.api.options import (
+    GridOptions,
+    PartnerOptions,
+    PartyOptions,
+    ProcedureOptions,
+    ReaderOptions,
+)
+from colgame.api.sources import listed, read_all
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, check_output
-from colgame.common.options import Numbers
+from colgame.common.options import pick
 from colgame.curves.result import Curves
 from colgame.data.parties import form_parties
-from colgame.data.read_ratings import READER_OPTIONS
-from colgame.privacy.levels import asked_levels
-from colgame.simulation.designs import design_of, measure_designs
-from colgame.simulation.inputs import RUN_OPTIONS, listed, read_all, sort_options
-from colgame.simulation.mechanisms import choose_mechanism
-from colgame.simulation.simulator import Laboratory, read_run
+from colgame.privacy.levels import asked_by_party, by_party
+from colgame.privacy.mechanisms import MECHANISMS, choose_pair
+from colgame.simulation.designs import Design, measure_designs, paired_design
+from colgame.simulation.simulator import Simulator, read_procedure
 from colgame.simulation.unseen.estimate import estimate_curves, only_own
-from colgame.simulation.unseen.partner import PARTNER_OPTIONS, read_partners
+from colgame.simulation.unseen.partner import read_partners
 
 
+class MeasureOptions(
+    GridOptions, PartyOptions, PartnerOptions, ProcedureOptions, ReaderOptions, total=False
+):
+    pass
+
+
+@typed_options
 def measure(
     *ratings: Any,
     out: PathLike | None = None,
     mechanism: object = None,
     protocol: str = "joint",
-    levels: Numbers | None = None,
-    epsilons: Numbers | None = None,
-    split: Numbers | None = None,
-    by: str = "users",
-    holdout: str = "random",
-    **options: Any,
+    **options: Unpack[MeasureOptions],
 ) -> Curves:
-    """Measure two parties' error alone, and together at every pair of privacy levels.
+    """Measure how well two parties do alone, and together at every pair of privacy levels.
 
     Args:
         ratings: One data set to split, or one for each party: whatever ``read_ratings`` takes.
         out: A file to save the curves in.
-        mechanism: A name, or an object with ``protect(values, level, scale, rng)``. By default
-            "suppression", or "bounded-dp" where ``epsilons`` are given.
+        mechanism: A name, or an object with ``protect(values, level, scale, rng)``; or a pair of
+            them, one for each party. By default "suppression", or "bounded-dp" with ``epsilons``.
         protocol: "joint" or "exchange".
-        levels: The levels to measure; or give ``epsilons``. Level 0 is always measured.
-        split: The parties' sizes, as "1:4" or (1, 4), where one data set is split.
-        by: What each party has to itself, "users" or "items".
-        holdout: "random", or "time" to test on each user's latest ratings.
-        options: The other flags of ``colgame measure``: ``learner``, ``factors``, ``epochs``,
-            ``tune``, ``repeats``, ``seed``, ``jobs``, ``scheduler``, ``cache``, ``partner_size``
-            with the options of an unseen partner, and those of ``read_ratings``.
+
+    >>> import numpy as np
+    >>> users, items = np.indices((60, 40)).reshape(2, -1)
+    >>> ratings = users, items, 1 + users % 3 + items % 3
+    >>> curves = measure(ratings, levels=([0.2, 0.5], [0.5]), metric="mae", repeats=2)
+    >>> curves.metric, curves.gains.shape
+    ('mae', (2, 3, 2))
     """
-    sources = listed(ratings)
-    reading, running, unseen = sort_options(options, READER_OPTIONS, RUN_OPTIONS, PARTNER_OPTIONS)
-    if mechanism is None:
-        mechanism = "suppression" if epsilons is None else "bounded-dp"
-    if mechanism == "suppression" and epsilons is not None:
-        raise ColgameError("--epsilons: suppression has none. Give --levels, the shares withheld.")
-    design = design_of(choose_mechanism(mechanism), protocol, asked_levels(levels, epsilons))
-    run, partners = read_run(**running), read_partners(**unseen)
-    design.check(by=by, learner=run.learner)
+    sources, design = listed(ratings), _design(mechanism, protocol, options)
+    procedure = read_procedure(**pick(options, ProcedureOptions))
+    partners = read_partners(**pick(options, PartnerOptions))
+    by, holdout = options.get("by", "users"), options.get("holdout", "random")
+    design.check(by=by, learner=procedure.learner)
     if len(partners) > 1:
         raise ColgameError("--partner-size: measure takes one size. For a range, use plan.")
     if out is not None:
         check_output(out, inputs=sources)
 
-    data = read_all(sources, reading)
+    data = read_all(sources, pick(options, ReaderOptions))
     if partners:
-        own = only_own(data, split)
-        curves = estimate_curves(own, [design], partners, run, by=by, holdout=holdout)[0][0]
+        own = only_own(data, options.get("split"))
+        [[curves]] = estimate_curves(own, [design], partners, procedure, by=by, holdout=holdout)
     else:
-        with Laboratory(form_parties(data, split=split, by=by, holdout=holdout), run) as laboratory:
-            [curves] = measure_designs(laboratory, [design])
+        with Simulator(form_parties(data, **pick(options, PartyOptions)), procedure) as simulator:
+            [curves] = measure_designs(simulator, [design])
     if out is not None:
         curves.save(out)
     return curves
+
+
+def _design(mechanism: object, protocol: str, options: GridOptions) -> Design:
+    epsilons = by_party("--epsilons", options.get("epsilons"))
+    if mechanism is None:
+        mechanism = ["suppression" if own is None else "bounded-dp" for own in epsilons]
+    pair = choose_pair(mechanism)
+    for chosen, own in zip(pair, epsilons, strict=True):
+        if chosen is MECHANISMS["suppression"] and own is not None:
+            raise ColgameError(
+                "--epsilons: suppression has none. Give --levels, the shares withheld. For one "
+                "party only, leave the other's side of a colon empty, as in --epsilons :5,3."
+            )
+    return paired_design(
+        pair, protocol, asked_by_party(options.get("levels"), options.get("epsilons"))
+    )

@@ -4,6 +4,7 @@ from typing import Annotated, TypedDict
 
 from colgame.common.options import Numbers
 from colgame.data.options import ReaderOptions as ReaderOptions
+from colgame.privacy.levels import PartyNumbers
 
 
 class PartyOptions(TypedDict, total=False):
@@ -38,3 +39,15 @@ class WorkerOptions(TypedDict, total=False):
     jobs: Annotated[int | None, "How many cores to use, which changes no result; all."]
     scheduler: Annotated[str | None, "The address of a Dask scheduler to run on instead."]
     cache: Annotated[bool, "Whether to keep and reuse finished work; True."]
+
+
+class ProcedureOptions(LearnerOptions, RepeatOptions, WorkerOptions, total=False):
+    metric: Annotated[str, 'What is tuned and scored, "rmse" or "mae"; "rmse".']
+
+
+class GridOptions(TypedDict, total=False):
+    levels: Annotated[
+        PartyNumbers | None,
+        "The levels to measure beside 0, or a pair of lists, one for each party; the mechanism's.",
+    ]
+    epsilons: Annotated[PartyNumbers | None, "The levels as epsilons."]

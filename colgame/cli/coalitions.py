@@ -6,7 +6,7 @@ import click
 
 from colgame.cli.output import bundle, given, json_option, print_result, progress_on_stderr
 from colgame.cli.reader_options import reader_options
-from colgame.cli.run_options import run_options
+from colgame.cli.run_options import metric_option, run_options
 from colgame.cli.table_options import check_picture, save_picture
 
 _parties = bundle(
@@ -71,6 +71,7 @@ _table = bundle(
 @_parties
 @_sharing
 @_terms
+@metric_option
 @run_options
 @reader_options
 @_table

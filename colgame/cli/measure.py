@@ -7,7 +7,7 @@ import click
 from colgame.cli.output import given, json_option, print_result, progress_on_stderr
 from colgame.cli.partner_options import partner_options
 from colgame.cli.reader_options import reader_options
-from colgame.cli.run_options import level_options, party_options, run_options
+from colgame.cli.run_options import level_options, metric_option, party_options, run_options
 
 
 @click.command("measure")
@@ -16,13 +16,14 @@ from colgame.cli.run_options import level_options, party_options, run_options
 @click.option(
     "--mechanism",
     metavar="NAME",
-    help="suppression, bounded-dp, randomized-response, dp-sgd or dp-als.  [default: "
-    "suppression; with --epsilons, bounded-dp]",
+    help="suppression, bounded-dp, randomized-response, dp-sgd or dp-als; or A:B, one for each "
+    "party.  [default: suppression; with --epsilons, bounded-dp]",
 )
 @click.option("--protocol", metavar="joint|exchange", help="[default: joint]")
 @level_options
 @party_options
 @partner_options
+@metric_option
 @run_options
 @reader_options
 @json_option

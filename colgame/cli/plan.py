@@ -9,7 +9,7 @@ from colgame.cli.game_options import game_options
 from colgame.cli.output import given, json_option, print_result, progress_on_stderr
 from colgame.cli.partner_options import partner_options
 from colgame.cli.reader_options import reader_options
-from colgame.cli.run_options import level_options, party_options, run_options
+from colgame.cli.run_options import level_options, metric_option, party_options, run_options
 
 
 @click.command("plan")
@@ -26,11 +26,12 @@ from colgame.cli.run_options import level_options, party_options, run_options
 @click.option(
     "--mechanism",
     metavar="NAME,...",
-    help="From suppression, bounded-dp, randomized-response, dp-sgd and dp-als.  [default: the "
-    "first three, and what --protect needs]",
+    help="From suppression, bounded-dp, randomized-response, dp-sgd and dp-als. A:B gives each "
+    "party its own.  [default: the first three, and what --protect needs]",
 )
 @click.option("--protocol", metavar="joint|exchange", help="[default: both]")
 @level_options
+@metric_option
 @run_options
 @reader_options
 @json_option

@@ -16,11 +16,16 @@ party_options = bundle(
     ),
 )
 
+metric_option = click.option(
+    "--metric", metavar="rmse|mae", help="What is tuned and scored.  [default: rmse]"
+)
+
 level_options = bundle(
     click.option(
         "--levels",
         metavar="P,P,...",
-        help="Privacy levels from 0 (none) to 1.  [default: suited to the mechanism]",
+        help="Privacy levels from 0 (none) to 1; P,P:P gives each party its own.  [default: "
+        "suited to the mechanism]",
     ),
     click.option("--epsilons", metavar="E,E,...", help="The levels as epsilons, such as inf,5,3."),
 )

@@ -66,5 +66,5 @@ def _print_plan(plan: "Plan", *, as_json: bool) -> None:
         print_result(plan, as_json=False)
         return
     whole = plan.to_dict()
-    choice = {key: whole[key] for key in ("recommended", "arrangements")}
+    choice = {key: whole[key] for key in ("recommended", "arrangements", "warnings")}
     click.echo(to_json({**plan.featured.solution.to_dict(), **choice}), nl=False)

@@ -6,8 +6,7 @@ from numpy.typing import NDArray
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.streams import stream
-from colgame.data.scale import Scale
-from colgame.data.trial import Rows, Training, Trial
+from colgame.data.trial import Catalogue, Rows, Setup, Trial
 
 HOLDOUTS = ("random", "time")
 TEST_SHARE = 0.2
@@ -21,8 +20,7 @@ def hold_out(
     owners: NDArray[np.uint8],
     *,
     names: tuple[str, ...],
-    shape: tuple[int, int],
-    scale: Scale,
+    catalogue: Catalogue,
     times: Ints | None,
     twins: Ints | None,
     seed: int,
@@ -57,9 +55,10 @@ def hold_out(
         validation.append(rows.take(np.sort(own[first:second])))
         train.append(own[second:])
     rng = stream(seed, repeat, "order")
-    order = _user_by_user(rows.users, np.concatenate(train), shape[0], rng)
-    training = Training(rows.take(order), owners[order], len(names), *shape, scale, seed, repeat)
-    return Trial(training, tuple(validation), tuple(test))
+    order = _user_by_user(rows.users, np.concatenate(train), catalogue.user_count, rng)
+    setup = Setup(catalogue, owners[order], len(names), seed, repeat)
+    training = tuple(rows.take(order[setup.turns == party]) for party in range(len(names)))
+    return Trial(setup, training, tuple(validation), tuple(test))
 
 
 def _places(

@@ -17,7 +17,7 @@ from colgame.data.holdout import HOLDOUTS, hold_out
 from colgame.data.matching import common_numbering, find_twins, keep_apart, overlaps
 from colgame.data.ratings import Ratings
 from colgame.data.scale import Scale, scale_of
-from colgame.data.trial import Rows, Trial
+from colgame.data.trial import Catalogue, Rows, Trial
 
 SIDES = ("users", "items")
 MOST_PARTIES = 64
@@ -44,9 +44,6 @@ class Scenario(Protocol):
 
     @property
     def findings(self) -> tuple[Finding, ...]: ...
-
-    @property
-    def notes(self) -> tuple[str, ...]: ...
 
     def fingerprint(self) -> str:
         """A hash of all that ``trial`` depends on, apart from its arguments."""
@@ -90,8 +87,7 @@ class Parties(Noted):
             self.rows,
             self._deal(stream(seed, repeat, "deal")) if self.owners is None else self.owners,
             names=self.names,
-            shape=self.shape,
-            scale=self.scale,
+            catalogue=Catalogue(*self.shape, self.scale, self.by),
             times=self.times,
             twins=self.twins,
             seed=seed,

@@ -73,10 +73,6 @@ def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
     )
 
 
-# For callers that take the reader's options among their own.
-READER_OPTIONS = frozenset(ReaderOptions.__annotations__)
-
-
 def _read_long(
     sheet: Sheet, choices: Choices, scale: ScaleEnds | None, zeros: str | None
 ) -> Ratings:

@@ -1,11 +1,12 @@
 """One repeat of an experiment: every party's training, validation and test rows."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from colgame.common.arrays import Floats, Ints, Mask
+from colgame.common.arrays import Ints, Mask
 from colgame.common.streams import stream
 from colgame.data.scale import Scale
 
@@ -24,57 +25,96 @@ class Rows:
     def take(self, which: Ints | Mask | slice) -> "Rows":
         return Rows(self.users[which], self.items[which], self.values[which])
 
-    def rmse(self, predictions: Floats) -> float:
-        return float(np.sqrt(np.mean(np.square(predictions - self.values, dtype=float))))
+    def transposed(self) -> "Rows":
+        return Rows(self.items, self.users, self.values)
+
+
+def joined(parts: Sequence[Rows]) -> Rows:
+    return Rows(
+        np.concatenate([part.users for part in parts]),
+        np.concatenate([part.items for part in parts]),
+        np.concatenate([part.values for part in parts]),
+    )
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    """What the parties agree on in public: how users and items are numbered, and the scale."""
+    """What the parties agree on in public: how users and items are numbered, and the scale.
+
+    Attributes:
+        by: What each party has to itself, "users" or "items". They have the other in common.
+    """
 
     user_count: int
     item_count: int
     scale: Scale
+    by: str = "users"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.user_count, self.item_count
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """One party's validation or test rows, beside the rows of its own that a model has ``seen``."""
+    """One party's validation or test ``rows``, beside its own ``training`` rows."""
 
     rows: Rows
-    seen: Rows
+    training: Rows
     catalogue: Catalogue
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
-    """All that a learner may see: the training rows of all parties, in the order of training.
+class Setup:
+    """What all models of a repeat have in common. It holds no rating.
 
     Attributes:
-        owners: For each row, the number of the party that holds it.
+        turns: The order of training: for each step, the party whose next row is due.
     """
 
-    rows: Rows
-    owners: NDArray[np.uint8]
+    catalogue: Catalogue
+    turns: NDArray[np.uint8]
     party_count: int
-    user_count: int
-    item_count: int
-    scale: Scale
     seed: int
     repeat: int
 
-    def rows_of(self, party: int) -> Rows:
-        return self.rows.take(np.flatnonzero(self.owners == party))
-
     def stream(self, *key: int | str) -> np.random.Generator:
-        """A random stream that every cell of this repeat shares."""
         return stream(self.seed, self.repeat, *key)
+
+    def in_turn(self, parts: Mapping[int, Rows]) -> tuple[Rows, NDArray[np.uint8]]:
+        """These parties' training rows in the order of training, and the party of each."""
+        if len(parts) == 1:
+            [(party, rows)] = parts.items()
+            return rows, np.full(len(rows), party, np.uint8)
+        owners = self.turns
+        if len(parts) < self.party_count:
+            owners = owners[np.isin(np.arange(self.party_count), list(parts))[owners]]
+        users, items = np.empty((2, len(owners)), np.int32)
+        values = np.empty(len(owners), np.float32)
+        for party, rows in parts.items():
+            own = np.flatnonzero(owners == party)
+            users[own], items[own], values[own] = rows.users, rows.items, rows.values
+        return Rows(users, items, values), owners
+
+    def transposed(self) -> "Setup":
+        users, items = self.catalogue.shape
+        return replace(self, catalogue=replace(self.catalogue, user_count=items, item_count=users))
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Validation rows choose among models; test rows only score the chosen one."""
+    """Rows by party. Validation rows choose among models; test rows only score the chosen one."""
 
-    training: Training
+    setup: Setup
+    training: tuple[Rows, ...]
     validation: tuple[Rows, ...]
     test: tuple[Rows, ...]
+
+    def validation_of(self, party: int) -> HeldOut:
+        return HeldOut(self.validation[party], self.training[party], self.setup.catalogue)
+
+    def test_of(self, party: int) -> HeldOut:
+        return HeldOut(self.test[party], self.training[party], self.setup.catalogue)
+
+    def without_test_rows(self) -> "Trial":
+        return replace(self, test=())

@@ -1,25 +1,24 @@
 """Which arrangements a plan measures."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from colgame.common import progress
 from colgame.common.errors import ColgameError, unknown_choice
-from colgame.common.options import Numbers
 from colgame.curves.guarantee import UNITS, covers, epsilon_of, level_of
-from colgame.privacy.levels import as_grid, asked_levels
+from colgame.planning.result import pair_name
+from colgame.privacy.levels import Levels, PartyNumbers, as_grid, asked_by_party, by_party
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
+from colgame.privacy.mechanisms import MECHANISMS, MechanismPair, choose_pair, unit_of
 from colgame.recsys.learner import Learner
-from colgame.simulation.designs import PROTOCOLS, Design, design_of
-from colgame.simulation.mechanisms import MECHANISMS, choose_mechanism
+from colgame.simulation.designs import PROTOCOLS, Design, design_of, paired_design
 
 _FEWEST_PLAYABLE = 3
 _LEAST_ADDED_EPSILON = 0.05
 _LOOSEST_EPSILON = 10.0
 
 
-def choose_mechanisms(mechanism: object, protect: str | None) -> tuple[list[Mechanism], str]:
-    """The mechanisms to measure, and what the recommended one must protect."""
+def choose_mechanisms(mechanism: object, protect: str | None) -> tuple[list[MechanismPair], str]:
+    """The parties' mechanisms in each arrangement, and what the recommended one must protect."""
     if protect is not None and protect not in UNITS:
         raise unknown_choice("--protect", protect, UNITS)
     if mechanism is None:
@@ -32,13 +31,13 @@ def choose_mechanisms(mechanism: object, protect: str | None) -> tuple[list[Mech
         ]
     else:
         wanted = _several(mechanism)
-    chosen = list(dict.fromkeys(map(choose_mechanism, wanted)))
-    names = [one.name for one in chosen]
+    chosen = list(dict.fromkeys(map(choose_pair, wanted)))
+    names = [pair_name([one.name for one in pair]) for pair in chosen]
     if len(set(names)) < len(names):
         raise ColgameError(f"mechanism: some of {names} share a name. Give each its own `name`.")
     if protect is None:
-        return chosen, "value" if any(covers(one.unit, "value") for one in chosen) else "none"
-    if not any(covers(one.unit, protect) for one in chosen):
+        return chosen, "value" if any(covers(unit_of(one), "value") for one in chosen) else "none"
+    if not any(covers(unit_of(one), protect) for one in chosen):
         able = ", ".join(name for name, one in MECHANISMS.items() if covers(one.unit, protect))
         raise ColgameError(
             f"--protect {protect}: none of the given mechanisms does that. Leave --mechanism "
@@ -48,28 +47,29 @@ def choose_mechanisms(mechanism: object, protect: str | None) -> tuple[list[Mech
 
 
 def choose_designs(
-    mechanisms: Sequence[Mechanism],
+    pairs: Sequence[MechanismPair],
     *,
     protocol: str | Sequence[str] | None,
-    levels: Numbers | None,
-    epsilons: Numbers | None,
+    levels: PartyNumbers | None,
+    epsilons: PartyNumbers | None,
     max_epsilon: float | None,
 ) -> list[Design]:
-    asked = asked_levels(levels, epsilons)
+    asked, in_epsilons = asked_by_party(levels, epsilons), by_party("--epsilons", epsilons)
+
+    def levels_of(party: int, mechanism: Mechanism, protocol: str) -> Levels | None:
+        if mechanism.unit == "none":
+            return asked[party] if in_epsilons[party] is None else None
+        if asked[party] is None and max_epsilon is not None:
+            return _reaching(design_of(mechanism, protocol).levels[party], max_epsilon)
+        return asked[party]
+
     protocols = PROTOCOLS if protocol is None else dict.fromkeys(map(str, _several(protocol)))
-    designs = []
-    for mechanism in mechanisms:
-        has_epsilon = mechanism.unit != "none"
-        own_levels = asked if has_epsilon or epsilons is None else None
-        for name in protocols:
-            design = design_of(mechanism, name, own_levels)
-            if has_epsilon and asked is None and max_epsilon is not None:
-                design = _reaching(design, max_epsilon)
-            designs.append(design)
-    if max_epsilon is not None and not any(
-        one.mechanism.unit != "none" and epsilon_of(one.levels[-1]) <= max_epsilon
-        for one in designs
-    ):
+    designs = [
+        paired_design(pair, name, (levels_of(0, pair[0], name), levels_of(1, pair[1], name)))
+        for pair in pairs
+        for name in protocols
+    ]
+    if max_epsilon is not None and not any(_meets(one, max_epsilon) for one in designs):
         raise ColgameError(
             f"--max-epsilon {max_epsilon:g}: no level that would be measured guarantees that. "
             "Use a mechanism with a guarantee, and leave out --levels and --epsilons or add one "
@@ -78,11 +78,11 @@ def choose_designs(
     return designs
 
 
-def implied_limit(protect: str | None, asked: tuple[float, ...] | None) -> float | None:
+def implied_limit(protect: str | None, asked: Sequence[Levels | None]) -> float | None:
     """The limit on epsilon that ``--protect`` brings, since level 0 would protect nothing."""
     if protect in (None, "none"):
         return None
-    return epsilon_of(asked[1]) if asked and len(asked) > 1 else _LOOSEST_EPSILON
+    return max(epsilon_of(own[1]) if own and len(own) > 1 else _LOOSEST_EPSILON for own in asked)
 
 
 def suiting(
@@ -96,20 +96,28 @@ def suiting(
             kept.append(design)
         except ColgameError as refusal:
             refusals.append(refusal)
-    if refusals and (named or not any(covers(one.mechanism.unit, protect) for one in kept)):
+    if refusals and (named or not any(covers(unit_of(one.mechanisms), protect) for one in kept)):
         raise refusals[0]
     for reason in dict.fromkeys(map(str, refusals)):
         progress.note(f"One mechanism is left out. {reason}")
     return kept
 
 
-def _reaching(design: Design, limit: float) -> Design:
+def _reaching(defaults: Levels, limit: float) -> Levels:
     """The default levels, with the limit itself and enough stricter ones to have a game."""
-    levels = as_grid([*design.levels, level_of(limit)])
-    if sum(level >= level_of(limit) for level in levels) < _FEWEST_PLAYABLE:
-        stricter = [level_of(one) for one in (limit / 2, limit / 4) if one >= _LEAST_ADDED_EPSILON]
-        levels = as_grid([*levels, *stricter])
-    return replace(design, levels=levels)
+    levels = as_grid([*defaults, level_of(limit)])
+    if sum(level >= level_of(limit) for level in levels) >= _FEWEST_PLAYABLE:
+        return levels
+    stricter = [level_of(one) for one in (limit / 2, limit / 4) if one >= _LEAST_ADDED_EPSILON]
+    return as_grid([*levels, *stricter])
+
+
+def _meets(design: Design, limit: float) -> bool:
+    """Whether each party has a level that guarantees ``limit`` or less."""
+    return all(
+        mechanism.unit != "none" and min(map(mechanism.epsilon, levels)) <= limit
+        for mechanism, levels in zip(design.mechanisms, design.levels, strict=True)
+    )
 
 
 def _several(choice: object) -> list[object]:

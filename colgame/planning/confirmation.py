@@ -4,27 +4,28 @@ from dataclasses import replace
 
 from colgame.common.arrays import Floats
 from colgame.common.intervals import mean_interval
+from colgame.curves.gain import gain
 from colgame.curves.result import Curves
 from colgame.planning.result import Confirmation, Pair
 from colgame.simulation.breakdown import SEGMENTS, breakdown
 from colgame.simulation.designs import ALONE, Design
-from colgame.simulation.simulator import Laboratory, Request, Run
+from colgame.simulation.simulator import Procedure, Request, Simulator
 
 
-def fresh_repeats(run: Run) -> range:
-    return range(run.repeats, 2 * run.repeats)
+def fresh_repeats(procedure: Procedure) -> range:
+    return range(procedure.repeats, 2 * procedure.repeats)
 
 
 def confirm(
-    laboratory: Laboratory, design: Design, levels: tuple[float, float], curves_file: str
+    simulator: Simulator, design: Design, levels: tuple[float, float], curves_file: str
 ) -> Confirmation:
-    repeats = fresh_repeats(laboratory.run)
-    requests = [ALONE, Request(design.mechanism, design.cells_at(*levels))]
+    repeats = fresh_repeats(simulator.procedure)
+    requests = [ALONE, Request(design.cells_at(*levels), design.mechanisms)]
     # Request n holds party n's cell at position n; what is left is [repeat, party, score].
     alone, together = (
-        scores[:, [0, 1], [0, 1]] for scores in laboratory.scores(requests, repeats, breakdown)
+        scores[:, [0, 1], [0, 1]] for scores in simulator.scores(requests, repeats, breakdown)
     )
-    gains = 1 - together[..., :-1] / alone[..., :-1]
+    gains = gain(alone[..., :-1], together[..., :-1], simulator.procedure.metric.better)
     return Confirmation(
         curves_file=curves_file,
         levels=levels,

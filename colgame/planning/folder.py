@@ -3,13 +3,14 @@
 import math
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import Any, Unpack, cast
+from typing import Unpack, cast
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, write_atomically
+from colgame.common.findings import Finding, restored_findings
 from colgame.common.intervals import Estimate
 from colgame.common.schema import Damage
-from colgame.common.stored import opened, to_json
+from colgame.common.stored import opened, plain, to_json
 from colgame.curves.file import load_curves
 from colgame.game.options import SolveOptions
 from colgame.game.solve import solve
@@ -18,9 +19,10 @@ from colgame.planning.ranking import best_arrangement
 from colgame.planning.result import Arrangement, Confirmation, Pair, Plan
 
 PLAN_FILE = "plan.json"
-_UNCONFIRMED = (
+_UNCONFIRMED = Finding(
+    "unconfirmed",
     "These weights lead to other levels than the saved plan's, so the gains are not confirmed on "
-    "fresh repeats. Run the plan with these weights to confirm them; finished work is reused."
+    "fresh repeats. Run the plan with these weights to confirm them; finished work is reused.",
 )
 
 
@@ -47,7 +49,7 @@ def load_plan(folder: PathLike, **options: Unpack[SolveOptions]) -> Plan:
 
 def solved_again(plan: Plan, **options: Unpack[SolveOptions]) -> Plan:
     """The same measurements under other weights."""
-    merged: Any = {**plan.game_options, **options}
+    merged = plan.game_options | options
     arrangements = (replace(one, solution=solve(one.curves, **merged)) for one in plan.arrangements)
     return _recommending(replace(plan, arrangements=tuple(arrangements), game_options=merged))
 
@@ -61,8 +63,8 @@ def _recommending(plan: Plan) -> Plan:
     confirmed = plan.confirmation and (plan.confirmation.curves_file, plan.confirmation.levels)
     if confirmed == (plan.featured.curves_file, outcome.levels):
         return plan
-    assumptions = tuple(dict.fromkeys([*plan.assumptions, _UNCONFIRMED]))
-    return replace(plan, confirmation=None, assumptions=assumptions)
+    findings = tuple(dict.fromkeys([*plan.findings, _UNCONFIRMED]))
+    return replace(plan, confirmation=None, findings=findings)
 
 
 def _plan(stored: PlanFile, folder: Path, options: SolveOptions) -> Plan:
@@ -71,9 +73,9 @@ def _plan(stored: PlanFile, folder: Path, options: SolveOptions) -> Plan:
         recommended=None,
         confirmation=None if stored.confirmation is None else _confirmation(stored.confirmation),
         protect=stored.protect,
-        game_options=dict(options),
+        game_options=options,
         preface=stored.preface,
-        assumptions=tuple(stored.assumptions),
+        findings=restored_findings(plain(stored), prose="assumptions"),
         command=stored.command,
     )
 

@@ -3,158 +3,127 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from colgame.common.options import Numbers
 from colgame.curves.guarantee import covers
 from colgame.curves.result import Curves
 from colgame.data.parties import form_parties
 from colgame.data.ratings import Ratings
-from colgame.data.read_ratings import READER_OPTIONS
-from colgame.data.synthetic import synthetic_ratings
+from colgame.game.options import SolveOptions
 from colgame.game.solve import solve
-from colgame.game.terms import read_terms
 from colgame.planning import statements
-from colgame.planning.candidates import choose_designs, choose_mechanisms, implied_limit, suiting
 from colgame.planning.confirmation import confirm, fresh_repeats, with_gains_from
-from colgame.planning.game_options import GAME_OPTIONS, TERMS
 from colgame.planning.ranking import best_arrangement
-from colgame.planning.result import Arrangement, Confirmation, Plan, central, middle_size
-from colgame.privacy.levels import as_grid, asked_levels
+from colgame.planning.result import Arrangement, Confirmation, Plan, central, middle_size, pair_name
+from colgame.privacy.levels import as_grid
+from colgame.privacy.mechanisms import unit_of
 from colgame.simulation.designs import Design, measure_designs
-from colgame.simulation.inputs import RUN_OPTIONS, read_all, sort_options
-from colgame.simulation.simulator import Laboratory, Run, read_run
+from colgame.simulation.simulator import Procedure, Simulator
 from colgame.simulation.unseen.estimate import estimate_curves, only_own, stand_in
-from colgame.simulation.unseen.partner import (
-    PARTNER_OPTIONS,
-    Partner,
-    pessimistic_case,
-    read_partners,
-)
-
-_DESIGN = ("protect", "mechanism", "protocol", "levels", "epsilons")
-_PARTIES = ("split", "by", "holdout")
+from colgame.simulation.unseen.partner import Partner, pessimistic_case
 
 
 @dataclass(frozen=True)
-class _Job:
-    designs: list[Design]
+class Question:
+    """What a plan is asked, with every option checked.
+
+    Attributes:
+        protect: What the recommended arrangement must protect.
+        implied_limit: The limit on epsilon, where it was not given but follows from ``protect``.
+        partners: The unseen partners to estimate for; none where the partner's data is at hand.
+    """
+
+    designs: Sequence[Design]
     protect: str
-    run: Run
-    game_options: dict[str, Any]
-    by: str
-    holdout: str
-
-    def arrangement(self, design: Design, curves: Curves, partner: Partner | None) -> Arrangement:
-        stem = f"{design.mechanism.name}-{design.protocol}"
-        if partner is not None:
-            stem += f"-size-{partner.size:g}{'-pessimistic' * partner.pessimistic}"
-        return Arrangement(
-            curves_file=f"curves-{re.sub(r'[^A-Za-z0-9.-]', '-', stem)}.json",
-            curves=curves,
-            solution=solve(curves, **self.game_options),
-            eligible=covers(design.mechanism.unit, self.protect),
-            partner_size=partner.size if partner else None,
-            pessimistic=partner is not None and partner.pessimistic,
-        )
-
-    def to_confirm(
-        self, arrangements: Sequence[Arrangement]
-    ) -> tuple[Design, tuple[float, float], str] | None:
-        best = best_arrangement(arrangements)
-        if best is None or (outcome := arrangements[best].solution.recommended) is None:
-            return None
-        return (
-            self.designs[best % len(self.designs)],
-            outcome.levels,
-            arrangements[best].curves_file,
-        )
+    implied_limit: float | None
+    procedure: Procedure
+    game_options: SolveOptions
+    partners: Sequence[Partner]
+    split: Numbers | None = None
+    by: str = "users"
+    holdout: str = "random"
 
 
-def make_plan(sources: Sequence[Any], options: dict[str, Any]) -> Plan:
-    """``options`` are those of ``colgame.plan``. All are checked before the data is read."""
-    reading, running, unseen, game, design, parties = sort_options(
-        options, READER_OPTIONS, RUN_OPTIONS, PARTNER_OPTIONS, GAME_OPTIONS, _DESIGN, _PARTIES
-    )
-    asked = asked_levels(design.get("levels"), design.get("epsilons"))
-    implied = None if "max_epsilon" in game else implied_limit(design.get("protect"), asked)
-    if implied is not None:
-        game["max_epsilon"] = implied
-    terms = read_terms(**{name: value for name, value in game.items() if name in TERMS})
-    game |= {name: getattr(terms, name) for name in game.keys() & TERMS}  # as parsed
-    run, partners = read_run(**running), read_partners(**unseen)
-    mechanisms, protect = choose_mechanisms(design.get("mechanism"), design.get("protect"))
-    designs = choose_designs(
-        mechanisms,
-        protocol=design.get("protocol"),
-        levels=design.get("levels"),
-        epsilons=design.get("epsilons"),
-        max_epsilon=terms.max_epsilon,
-    )
-    split = parties.get("split")
-    by, holdout = parties.get("by", "users"), parties.get("holdout", "random")
-    designs = suiting(designs, protect, named="mechanism" in design, by=by, learner=run.learner)
-    job = _Job(designs, protect, run, {**game, "seed": run.seed}, by, holdout)
-
-    data = read_all(sources or [synthetic_ratings()], reading)
-    if partners:
-        arrangements, confirmation = _estimated(job, only_own(data, split), partners)
-    else:
-        arrangements, confirmation = _measured(job, data, split)
-    headline = [arrangements[position] for position in central(arrangements)]
+def make_plan(data: Sequence[Ratings], question: Question, *, preface: str, command: str) -> Plan:
+    answer = _estimated if question.partners else _measured
+    arrangements, confirmation = answer(data, question)
+    headline = [arrangements[position].curves for position in central(arrangements)]
     return Plan(
         arrangements=tuple(arrangements),
         recommended=best_arrangement(arrangements),
         confirmation=confirmation,
-        protect=protect,
-        game_options=job.game_options,
-        preface=statements.preface(
-            sources,
-            data[0].name,
-            in_halves=len(data) == 1 and data[0].parties is None and not partners and split is None,
-            sizes=[partner.size for partner in partners],
-            size=headline[0].partner_size,
-        ),
-        assumptions=statements.assumptions([one.curves for one in headline], job.holdout, implied),
-        command=statements.command_line(sources, options),
+        protect=question.protect,
+        game_options=question.game_options,
+        preface=preface,
+        findings=statements.assumptions(headline, question.holdout, question.implied_limit),
+        command=command,
     )
 
 
 def _measured(
-    job: _Job, data: Sequence[Ratings], split: Numbers | None
+    data: Sequence[Ratings], question: Question
 ) -> tuple[list[Arrangement], Confirmation | None]:
-    parties = form_parties(data, split=split, by=job.by, holdout=job.holdout)
-    with Laboratory(parties, job.run) as laboratory:
-        measured = zip(job.designs, measure_designs(laboratory, job.designs), strict=True)
-        arrangements = [job.arrangement(design, curves, None) for design, curves in measured]
-        chosen = job.to_confirm(arrangements)
-        return arrangements, confirm(laboratory, *chosen) if chosen else None
+    parties = form_parties(data, split=question.split, by=question.by, holdout=question.holdout)
+    with Simulator(parties, question.procedure) as simulator:
+        measured = zip(question.designs, measure_designs(simulator, question.designs), strict=True)
+        arrangements = [_arrangement(question, design, curves, None) for design, curves in measured]
+        chosen = _to_confirm(question, arrangements)
+        return arrangements, confirm(simulator, *chosen) if chosen else None
 
 
 def _estimated(
-    job: _Job, own: Ratings, partners: Sequence[Partner]
+    data: Sequence[Ratings], question: Question
 ) -> tuple[list[Arrangement], Confirmation | None]:
-    size = middle_size(partner.size for partner in partners)
-    middle = next(partner for partner in partners if partner.size == size)
-    cases = [*partners, pessimistic_case(middle)]
-    estimates = estimate_curves(own, job.designs, cases, job.run, by=job.by, holdout=job.holdout)
+    own, procedure = only_own(data, question.split), question.procedure
+    by, holdout = question.by, question.holdout
+    size = middle_size(partner.size for partner in question.partners)
+    middle = next(partner for partner in question.partners if partner.size == size)
+    cases = [*question.partners, pessimistic_case(middle)]
+    estimates = estimate_curves(own, question.designs, cases, procedure, by=by, holdout=holdout)
     arrangements = [
-        job.arrangement(design, curves, partner)
+        _arrangement(question, design, curves, partner)
         for partner, row in zip(cases, estimates, strict=True)
-        for design, curves in zip(job.designs, row, strict=True)
+        for design, curves in zip(question.designs, row, strict=True)
     ]
-    chosen = job.to_confirm(arrangements)
+    chosen = _to_confirm(question, arrangements)
     if chosen is None:
         return arrangements, None
     design, levels, _ = chosen
+    narrowed = replace(design, levels=(as_grid(levels), as_grid(levels)))
     [[again]] = estimate_curves(
         own,
-        [replace(design, levels=as_grid(levels))],
+        [narrowed],
         [middle],
-        job.run,
-        by=job.by,
-        holdout=job.holdout,
-        repeats=fresh_repeats(job.run),
+        procedure,
+        by=by,
+        holdout=holdout,
+        repeats=fresh_repeats(procedure),
     )
-    with Laboratory(stand_in(own, middle, by=job.by, holdout=job.holdout), job.run) as laboratory:
-        return arrangements, with_gains_from(confirm(laboratory, *chosen), again)
+    with Simulator(stand_in(own, middle, by=by, holdout=holdout), procedure) as simulator:
+        return arrangements, with_gains_from(confirm(simulator, *chosen), again)
+
+
+def _arrangement(
+    question: Question, design: Design, curves: Curves, partner: Partner | None
+) -> Arrangement:
+    stem = f"{pair_name(curves.mechanisms)}-{design.protocol}"
+    if partner is not None:
+        stem += f"-size-{partner.size:g}{'-pessimistic' * partner.pessimistic}"
+    return Arrangement(
+        curves_file=f"curves-{re.sub(r'[^A-Za-z0-9.-]', '-', stem)}.json",
+        curves=curves,
+        solution=solve(curves, **question.game_options),
+        eligible=covers(unit_of(design.mechanisms), question.protect),
+        partner_size=partner.size if partner else None,
+        pessimistic=partner is not None and partner.pessimistic,
+    )
+
+
+def _to_confirm(
+    question: Question, arrangements: Sequence[Arrangement]
+) -> tuple[Design, tuple[float, float], str] | None:
+    best = best_arrangement(arrangements)
+    if best is None or (outcome := arrangements[best].solution.recommended) is None:
+        return None
+    design = question.designs[best % len(question.designs)]
+    return design, outcome.levels, arrangements[best].curves_file

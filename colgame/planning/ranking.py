@@ -28,8 +28,11 @@ def best_arrangement(arrangements: Sequence[Arrangement]) -> int | None:
 
 def gain_when_protected(curves: Curves) -> float:
     """The sum of the gains where both parties play ``REFERENCE_EPSILON``."""
-    even_gains = np.diagonal(curves.gains.sum(axis=0))
-    return float(np.interp(level_of(REFERENCE_EPSILON), curves.levels[0], even_gains))
+    firsts, seconds = curves.levels
+    levels = np.union1d(firsts, seconds)
+    rows = np.array([np.interp(levels, seconds, row) for row in curves.gains.sum(axis=0)])
+    even_gains = [np.interp(level, firsts, rows[:, n]) for n, level in enumerate(levels)]
+    return float(np.interp(level_of(REFERENCE_EPSILON), levels, even_gains))
 
 
 def _merit(arrangement: Arrangement) -> tuple[float, float, float] | None:

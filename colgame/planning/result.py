@@ -8,9 +8,11 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from colgame.common.display import Result
+from colgame.common.findings import Finding, sentences, stored_findings, warnings_in
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.result import Curves
+from colgame.game.options import SolveOptions
 from colgame.game.payoffs import game_of
 from colgame.game.solution import Solution
 
@@ -37,6 +39,11 @@ class Arrangement:
     eligible: bool
     partner_size: float | None = None
     pessimistic: bool = False
+
+
+def pair_name(mechanisms: Iterable[str]) -> str:
+    """The parties' mechanisms as ``--mechanism`` spells them."""
+    return ":".join(dict.fromkeys(mechanisms))
 
 
 def middle_size(sizes: Iterable[float | None]) -> float | None:
@@ -93,10 +100,14 @@ class Plan(Result):
     recommended: int | None
     confirmation: Confirmation | None
     protect: str
-    game_options: dict[str, Any] = field(repr=False)
+    game_options: SolveOptions = field(repr=False)
     preface: str
-    assumptions: tuple[str, ...]
+    findings: tuple[Finding, ...]
     command: str
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return sentences(self.findings)
 
     @property
     def max_epsilon(self) -> float | None:
@@ -146,7 +157,8 @@ class Plan(Result):
                 if name not in _FUNCTIONS
             },
             "preface": self.preface,
-            "assumptions": list(self.assumptions),
+            **stored_findings(self.findings, prose="assumptions"),
+            "warnings": warnings_in(self.findings),
             "command": self.command,
         }
 
@@ -171,7 +183,7 @@ def _best_common_gain(arrangement: Arrangement) -> float:
 def _summary(arrangement: Arrangement) -> dict[str, Any]:
     return {
         "curves_file": arrangement.curves_file,
-        "mechanism": arrangement.curves.mechanisms[0],
+        "mechanism": pair_name(arrangement.curves.mechanisms),
         "protocol": arrangement.curves.protocol,
         "eligible": arrangement.eligible,
         "partner_size": arrangement.partner_size,

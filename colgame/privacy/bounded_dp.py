@@ -5,14 +5,13 @@ b = width / epsilon is epsilon-DP for that value. Clipping is post-processing an
 """
 
 import math
-from collections.abc import Iterator, Sequence
-
-import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.data.scale import Scale
-from colgame.privacy.mechanism import VALUES_ONLY, Noise, ValueMechanism, levels_at, two_digits
+from colgame.privacy.mechanism import VALUES_ONLY, ValueMechanism, levels_at, two_digits
+from colgame.privacy.noise import NoiseSource
+from colgame.privacy.release import Distortion
 
 
 class BoundedDp(ValueMechanism):
@@ -35,29 +34,16 @@ class BoundedDp(ValueMechanism):
             leaks=VALUES_ONLY,
         )
 
-    def protect(
-        self, values: Floats, level: float, scale: Scale, rng: np.random.Generator
-    ) -> Floats:
-        return next(self.releases(values, [level], scale, rng))
+    def protect(self, values: Floats, level: float, scale: Scale, noise: NoiseSource) -> Floats:
+        return noise.add_laplace(values, _reach(level, scale)).clip(scale.low, scale.high)
 
-    def releases(
-        self, values: Floats, levels: Sequence[float], scale: Scale, rng: np.random.Generator
-    ) -> Iterator[Floats]:
-        noise = rng.standard_exponential(len(values), np.float32)
-        noise -= rng.standard_exponential(len(values), np.float32)  # the difference is Laplace
-        for level in levels:
-            released = noise * np.float32(_reach(level, scale))
-            released += values
-            yield released.clip(scale.low, scale.high, out=released)
+    def distortion(self, level: float, scale: Scale) -> Distortion:
+        """Laplace tails have no memory, so a clipped value overshot by b on average.
 
-    def correct(self, released: Floats, level: float, scale: Scale) -> Floats:
-        """Laplace tails have no memory: a clipped value overshot by b on average."""
-        overshot = (released >= scale.high).astype(np.float32) - (released <= scale.low)
-        return released + _reach(level, scale) * overshot
-
-    def noise(self, level: float, scale: Scale) -> Noise:
-        """Laplace's 2 b^2, less b^2 for each clipped value."""
-        return Noise(variance=(2 - _clipped_share(level)) * _reach(level, scale) ** 2)
+        The variance is Laplace's 2 b^2, less b^2 for each clipped value.
+        """
+        reach = _reach(level, scale)
+        return Distortion(variance=(2 - _clipped_share(level)) * reach**2, overshoot=reach)
 
 
 def _clipped_share(level: float) -> float:

@@ -1,7 +1,10 @@
 """The levels to measure a mechanism at."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeGuard
+
+import numpy as np
 
 from colgame.common.errors import ColgameError
 from colgame.common.options import Numbers, number_list
@@ -9,8 +12,12 @@ from colgame.curves.guarantee import level_of
 
 MOST_LEVELS = 32
 
+Levels = tuple[float, ...]
+# One list for both parties, or one for each: "0.1,0.3:0.5", or a pair of lists.
+PartyNumbers = Numbers | Sequence[Numbers | None]
 
-def asked_levels(levels: Numbers | None, epsilons: Numbers | None) -> tuple[float, ...] | None:
+
+def asked_levels(levels: Numbers | None, epsilons: Numbers | None) -> Levels | None:
     """The levels that ``--levels`` or ``--epsilons`` name, or None where neither is given."""
     if levels is not None and epsilons is not None:
         raise ColgameError("--levels and --epsilons say the same thing in two ways. Give one.")
@@ -31,7 +38,38 @@ def asked_levels(levels: Numbers | None, epsilons: Numbers | None) -> tuple[floa
     return as_grid(numbers)
 
 
-def as_grid(levels: Iterable[float]) -> tuple[float, ...]:
+def asked_by_party(
+    levels: PartyNumbers | None, epsilons: PartyNumbers | None
+) -> tuple[Levels | None, Levels | None]:
+    first, second = map(
+        asked_levels, by_party("--levels", levels), by_party("--epsilons", epsilons)
+    )
+    return first, second
+
+
+def is_by_party(value: object) -> TypeGuard[Sequence[Any]]:
+    """Whether ``value`` holds a list for each party, as opposed to numbers."""
+    return isinstance(value, list | tuple) and any(one is None or np.ndim(one) for one in value)
+
+
+def by_party(option: str, value: PartyNumbers | None) -> tuple[Numbers | None, Numbers | None]:
+    """What ``value`` asks of each party; None where it leaves a party's levels open."""
+    each: Any
+    if isinstance(value, str) and ":" in value:
+        each = [part.strip() or None for part in value.split(":")]
+    elif is_by_party(value):
+        each = value
+    else:
+        each = value, value
+    if len(each) != 2:
+        raise ColgameError(
+            f"{option}: {value!r} is not for two parties. Give one list for both, or one for "
+            "each, such as 0.1,0.3:0.5."
+        )
+    return each[0], each[1]
+
+
+def as_grid(levels: Iterable[float]) -> Levels:
     """Ascending, with level 0, which is always measured, and without 1, which never is."""
     grid = [0.0]
     for level in sorted(levels):

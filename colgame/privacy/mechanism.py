@@ -1,18 +1,21 @@
-"""What a privacy mechanism is."""
+"""What a privacy mechanism is, and its kinds."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.findings import Finding
-from colgame.curves.guarantee import Guarantee, level_of
+from colgame.curves.guarantee import Guarantee, epsilon_of, level_of
 from colgame.data.scale import Scale
+from colgame.data.trial import Catalogue, Rows
+from colgame.privacy.noise import NoiseSource
+from colgame.privacy.release import UNPROTECTED, Distortion, Release, SharedRatings
 
-UNPROTECTED = Guarantee(shares="every training rating, as it is", leaks="everything")
 SIMULATED_NOISE = Finding(
     "simulated-noise",
     "Seeded noise simulates what differential privacy costs in accuracy. It is not a way to "
@@ -50,46 +53,57 @@ class Mechanism(ABC):
     @abstractmethod
     def guarantee(self, level: float, scale: Scale) -> Guarantee: ...
 
-    def check(self) -> None:
-        """Raise, before any long work, if something that it needs is missing."""
+    def guarantee_at(self, level: float, scale: Scale) -> Guarantee:
+        """``guarantee``, also for level 0."""
+        return self.guarantee(level, scale) if level else UNPROTECTED
+
+    def epsilon(self, level: float) -> float:
+        return math.inf if self.unit == "none" else epsilon_of(level)
+
+    def check(self, *, by: str, levels: Sequence[float]) -> None:
+        """Raise, before any long work, if it cannot run with these options."""
         return
 
 
-@dataclass(frozen=True)
-class Noise:
-    """What a receiver knows about released values, once they are corrected.
-
-    Attributes:
-        variance: Of noise that is added to every value and has mean 0.
-        replaced: The share of values that were replaced by one of ``choices``, drawn evenly.
-    """
-
-    variance: float = 0.0
-    replaced: float = 0.0
-    choices: int = 0
-
-
-class ValueMechanism(Mechanism):
-    """One that changes or withholds ratings before any training."""
+class ReleaseMechanism(Mechanism):
+    """One that makes a single message from one party's data, before any training."""
 
     @abstractmethod
-    def protect(
-        self, values: Floats, level: float, scale: Scale, rng: np.random.Generator
-    ) -> Floats:
-        """What is released, with NaN for a withheld rating.
+    def release(
+        self, own: Rows, catalogue: Catalogue, level: float, noise: NoiseSource
+    ) -> Release[Any]: ...
 
-        ``rng`` starts alike at every level, so drawing the same numbers from it pairs the cells.
-        """
 
-    def releases(
-        self, values: Floats, levels: Sequence[float], scale: Scale, rng: np.random.Generator
-    ) -> Iterator[Floats]:
-        """What ``protect`` gives at each level. Override it to draw the numbers only once."""
-        return (self.protect(values, level, scale, deepcopy(rng)) for level in levels)
+class ValueMechanism(ReleaseMechanism):
+    """One that changes or withholds the values of ratings, and shares the rest of each row."""
 
-    def correct(self, released: Floats, level: float, scale: Scale) -> Floats:
-        """The released values as a receiver that knows the mechanism should read them."""
-        return released
+    @abstractmethod
+    def protect(self, values: Floats, level: float, scale: Scale, noise: NoiseSource) -> Floats:
+        """The values to share, with NaN for a withheld rating."""
 
-    def noise(self, level: float, scale: Scale) -> Noise:
-        return Noise()
+    def distortion(self, level: float, scale: Scale) -> Distortion:
+        return Distortion()
+
+    def release(
+        self, own: Rows, catalogue: Catalogue, level: float, noise: NoiseSource
+    ) -> Release[SharedRatings]:
+        scale = catalogue.scale
+        guarantee = self.guarantee(level, scale)
+        values = self.protect(own.values, level, scale, noise).astype(np.float32, copy=False)
+        shared = SharedRatings(replace(own, values=values), self.distortion(level, scale))
+        return Release(shared, catalogue, guarantee)
+
+
+class TrainingMechanism(Mechanism):
+    """One that adds Gaussian noise to each message of a training in ``recsys.private``."""
+
+    @abstractmethod
+    def multiplier(self, epsilon: float) -> float:
+        """The noise multiplier that the training needs, and 0 for an infinite epsilon."""
+
+
+def odds_of_guessing(chance: float) -> str:
+    """An attacker's best chance, rounded up."""
+    if chance > 0.999:
+        return "almost always"
+    return f"at most {np.ceil(1000 * chance) / 10:g}% of the time (chance is 50%)"

@@ -6,14 +6,15 @@ value. A continuous scale is first cut into equal bins, each released as its cen
 """
 
 import math
-from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.data.scale import Scale
-from colgame.privacy.mechanism import VALUES_ONLY, Noise, ValueMechanism, levels_at, two_digits
+from colgame.privacy.mechanism import VALUES_ONLY, ValueMechanism, levels_at, two_digits
+from colgame.privacy.noise import NoiseSource
+from colgame.privacy.release import Distortion
 
 BINS = 8
 
@@ -27,8 +28,8 @@ class RandomizedResponse(ValueMechanism):
     }
 
     def guarantee(self, level: float, scale: Scale) -> Guarantee:
-        noise = self.noise(level, scale)
-        changed = noise.replaced * (1 - 1 / noise.choices)
+        distortion = self.distortion(level, scale)
+        changed = distortion.replaced * (1 - 1 / distortion.choices)
         share = two_digits(100 * changed) if changed >= 1e-4 else "under 0.01"
         binned = "" if scale.steps else f"rounded to one of {BINS} values and "
         return Guarantee(
@@ -38,24 +39,15 @@ class RandomizedResponse(ValueMechanism):
             leaks=VALUES_ONLY,
         )
 
-    def protect(
-        self, values: Floats, level: float, scale: Scale, rng: np.random.Generator
-    ) -> Floats:
-        return next(self.releases(values, [level], scale, rng))
-
-    def releases(
-        self, values: Floats, levels: Sequence[float], scale: Scale, rng: np.random.Generator
-    ) -> Iterator[Floats]:
+    def protect(self, values: Floats, level: float, scale: Scale, noise: NoiseSource) -> Floats:
         choices = scale.steps or BINS
         step = scale.width / (scale.steps - 1 if scale.steps else BINS)
         first = scale.low if scale.steps else scale.low + step / 2
         true = np.clip(np.rint((values - first) / step), 0, choices - 1)
-        chances = rng.random(len(values), np.float32)
-        drawn = rng.integers(choices, size=len(values), dtype=np.uint8)
-        for level in levels:
-            yield first + step * np.where(chances < self.noise(level, scale).replaced, drawn, true)
+        replaced = noise.coins(self.distortion(level, scale).replaced, len(values))
+        return first + step * np.where(replaced, noise.choices(choices, len(values)), true)
 
-    def noise(self, level: float, scale: Scale) -> Noise:
+    def distortion(self, level: float, scale: Scale) -> Distortion:
         choices = scale.steps or BINS
         odds = math.exp(-epsilon_of(level))
-        return Noise(replaced=choices * odds / (1 + (choices - 1) * odds), choices=choices)
+        return Distortion(replaced=choices * odds / (1 + (choices - 1) * odds), choices=choices)

@@ -6,6 +6,7 @@ from colgame.common.arrays import Floats
 from colgame.curves.guarantee import Guarantee
 from colgame.data.scale import Scale
 from colgame.privacy.mechanism import ValueMechanism
+from colgame.privacy.noise import NoiseSource
 
 
 class Suppression(ValueMechanism):
@@ -22,7 +23,5 @@ class Suppression(ValueMechanism):
             leaks="every rating that is shared",
         )
 
-    def protect(
-        self, values: Floats, level: float, scale: Scale, rng: np.random.Generator
-    ) -> Floats:
-        return np.where(rng.random(len(values), np.float32) < level, np.float32(np.nan), values)
+    def protect(self, values: Floats, level: float, scale: Scale, noise: NoiseSource) -> Floats:
+        return np.where(noise.coins(level, len(values)), np.float32(np.nan), values)

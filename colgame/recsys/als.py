@@ -9,20 +9,20 @@ With ratings r standardised, weights w and e = r - (b_u + b_i + p_u . q_i), it m
 where n is the total weight of that user's or item's ratings.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints
-from colgame.data.trial import Rows, Training
+from colgame.data.trial import Rows, Setup
 from colgame.recsys import als_kernel
 from colgame.recsys.batch import START_DEVIATION
-from colgame.recsys.custom import training_data
-from colgame.recsys.learner import Errors, Fit, Versions
+from colgame.recsys.learner import Learner, Losses, Recipe
 from colgame.recsys.model import Factorization
+from colgame.recsys.pool import Lane, pooled
 
 USERS, ITEMS = 0, 1
 _MOST_MOVES = 5
@@ -45,7 +45,7 @@ class AlsSettings:
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class LeastSquares:
     """Standardised ratings with their weights, and the numbers of users and items."""
 
     rows: Rows
@@ -77,9 +77,9 @@ def standardised(rows: Rows, mean: float, spread: float) -> Rows:
     return replace(rows, values=((rows.values - mean) / spread).astype(np.float32))
 
 
-def start_table(training: Training, count: int, factors: int) -> Floats:
+def start_table(setup: Setup, count: int, factors: int) -> Floats:
     """Zero biases and small random factors, which depend on no rating."""
-    table = training.stream("start", "table").standard_normal((count, 1 + factors), np.float32)
+    table = setup.stream("start", "table").standard_normal((count, 1 + factors), np.float32)
     table[:, 0] = 0
     return START_DEVIATION * table
 
@@ -90,11 +90,10 @@ def factorization(mean: float, spread: float, users: Floats, items: Floats) -> F
 
 
 @dataclass(frozen=True)
-class Als:
+class Als(Learner):
     """One epoch solves for all users and then for all items."""
 
-    name: ClassVar[str] = "als"
-    fits_at_once: ClassVar[int] = 1
+    name = "als"
 
     factors: int = 8
     epochs: int = 10
@@ -106,7 +105,7 @@ class Als:
     def identity(self) -> dict[str, Any]:
         return {"name": self.name, **asdict(self)}
 
-    def tune(self, errors: Errors) -> AlsSettings:
+    def tune(self, losses: Losses) -> AlsSettings:
         """Along the factors' penalties and then the biases', for as long as the error falls."""
         best = AlsSettings()
         if not self.tuned:
@@ -114,7 +113,7 @@ class Als:
         for knob, step in (("factors", 1.6), ("factors", 1.2), ("biases", 2.0)):
             for _ in range(_MOST_MOVES):
                 candidates = [best, best.scaled(**{knob: step}), best.scaled(**{knob: 1 / step})]
-                move = int(np.argmin(errors(candidates)))
+                move = int(np.argmin(losses(candidates)))
                 if not move:
                     break
                 best = candidates[move]
@@ -132,32 +131,30 @@ class Als:
     def restore(self, stored: dict[str, float]) -> AlsSettings:
         return AlsSettings(**stored)
 
-    def train(self, versions: Versions, fits: Sequence[Fit]) -> Iterator[Factorization]:
-        return (self._fit(versions, fit) for fit in fits)
-
-    def _fit(self, versions: Versions, fit: Fit) -> Factorization:
-        data = training_data(versions, fit)
-        mean, spread = versions.mean_and_spread(fit)
+    def fit(self, recipe: Recipe, setup: Setup) -> Factorization:
+        pool, [lane] = pooled([recipe], setup)
+        data = pool.data_of(lane)
+        mean, spread = pool.mean_and_spread(lane)
         rows = Rows(np.asarray(data.users), np.asarray(data.items), np.asarray(data.values))
         shape = data.user_count, data.item_count
-        problem = Problem(standardised(rows, mean, spread), data.weights, shape)
+        problem = LeastSquares(standardised(rows, mean, spread), data.weights, shape)
         users = np.zeros((data.user_count, 1 + self.factors), np.float32)
-        items = start_table(versions.training, data.item_count, self.factors)
+        items = start_table(setup, data.item_count, self.factors)
         for _ in range(self.epochs):
             belief = None
-            if any(use.outliers for use in fit.uses):
+            if any(use.outliers for use in lane.uses):
                 model = factorization(mean, spread, users, items)
                 errors = rows.values - model.predict(rows.users, rows.items)
-                belief = _belief(fit, data.parties, errors)
-            users = problem.solve(USERS, items, fit.settings, belief)
-            items = problem.solve(ITEMS, users, fit.settings, belief)
+                belief = _belief(lane, data.parties, errors)
+            users = problem.solve(USERS, items, lane.settings, belief)
+            items = problem.solve(ITEMS, users, lane.settings, belief)
         return factorization(mean, spread, users, items)
 
 
-def _belief(fit: Fit, parties: Ints, errors: Floats) -> Floats:
+def _belief(lane: Lane, parties: Ints, errors: Floats) -> Floats:
     """The expectation step of EM: how likely each value is real, over what is counted already."""
     belief = np.ones(len(errors), np.float32)
-    for party, use in enumerate(fit.uses):
+    for party, use in enumerate(lane.uses):
         if doubt := use.outliers:
             own = np.flatnonzero(parties == party)
             # As in the SGD kernel, (1 + x/4)^4 stands in for exp(x).

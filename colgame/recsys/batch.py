@@ -7,8 +7,8 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.recsys import kernel
 from colgame.recsys.lanes import Size, aligned, aligned_zeros, native_lanes
-from colgame.recsys.learner import SPARE_ROWS, Fit, Versions
 from colgame.recsys.model import Factorization
+from colgame.recsys.pool import SPARE_ROWS, Lane, Pool
 
 START_DEVIATION = 0.1
 
@@ -24,28 +24,28 @@ def most_lanes(factors: int) -> int:
 
 
 def train_all(
-    versions: Versions, fits: Sequence[Fit], *, factors: int, epochs: int
+    pool: Pool, fits: Sequence[Lane], *, factors: int, epochs: int
 ) -> Iterator[Factorization]:
     """One model for each fit, all from the same start values."""
-    training = versions.training
+    setup = pool.setup
     start = [
-        START_DEVIATION * training.stream("start", side).standard_normal((count, factors), "f")
-        for side, count in (("users", training.user_count), ("items", training.item_count))
+        START_DEVIATION * setup.stream("start", side).standard_normal((count, factors), "f")
+        for side, count in zip(("users", "items"), setup.catalogue.shape, strict=True)
     ]
     most = most_lanes(factors)
     for first in range(0, len(fits), most):
         batch = fits[first : first + most]
         lanes = 1 if len(batch) == 1 else most // 2 if len(batch) <= most // 2 else most
-        yield from train_batch(versions, batch, start, epochs=epochs, lanes=lanes)
+        yield from train_batch(pool, batch, start, epochs=epochs, lanes=lanes)
 
 
 def train_batch(
-    versions: Versions, fits: Sequence[Fit], start: Sequence[Floats], *, epochs: int, lanes: int
+    pool: Pool, fits: Sequence[Lane], start: Sequence[Floats], *, epochs: int, lanes: int
 ) -> Iterator[Factorization]:
     """Train up to ``lanes`` fits side by side, from the user and item factors in ``start``."""
     filled = [*fits, *[fits[-1]] * (lanes - len(fits))]
-    moments = np.array([versions.mean_and_spread(fit) for fit in filled], np.float32)
-    stream = _stream(versions, filled)
+    moments = np.array([pool.mean_and_spread(fit) for fit in filled], np.float32)
+    stream = _stream(pool, filled)
     users, items = (_side(factors, lanes) for factors in start)
     kernel.add_up_weights(stream, users.rarity, items.rarity, Size(lanes))
     for side in (users, items):
@@ -65,29 +65,27 @@ def train_batch(
         yield Factorization(mean, spread, *biases, *factors)
 
 
-def _stream(versions: Versions, fits: Sequence[Fit]) -> kernel.Stream:
-    training, table = versions.training, versions.table
-    users, items, owners = training.rows.users, training.rows.items, training.owners
+def _stream(pool: Pool, fits: Sequence[Lane]) -> kernel.Stream:
+    users, items, owners, table = pool.users, pool.items, pool.owners, pool.table
     weights = aligned(np.transpose([[use.weight for use in fit.uses] for fit in fits]))
     columns = np.array([[use.version for use in fit.uses] for fit in fits]).T
     if columns.max() >= len(fits):
-        table, columns = _only_used_versions(versions, columns)
+        table, columns = _only_used_versions(pool, columns)
     active = weights.max(axis=1) > 0
-    if not active.all():
-        used = np.flatnonzero(active[owners])
+    if not active.all() and len(used := np.flatnonzero(active[owners])) < len(owners):
         users, items, owners = users[used], items[used], owners[used]
         table = table.take(np.append(used, np.zeros(SPARE_ROWS, int)), axis=0)
     return kernel.Stream(users, items, owners, table, aligned(columns), weights)
 
 
-def _only_used_versions(versions: Versions, columns: Floats) -> tuple[Floats, Floats]:
+def _only_used_versions(pool: Pool, columns: Floats) -> tuple[Floats, Floats]:
     """A table with no more columns than there are lanes, which is all that a lane can reach."""
     used = [np.unique(row, return_inverse=True) for row in columns]
-    table = np.zeros((len(versions.table), max(len(kept) for kept, _ in used)), np.float32)
+    table = np.zeros((len(pool.table), max(len(kept) for kept, _ in used)), np.float32)
     for party, (kept, _) in enumerate(used):
-        rows = np.flatnonzero(versions.training.owners == party)
+        rows = np.flatnonzero(pool.owners == party)
         for column, version in enumerate(kept):
-            table[rows, column] = versions.table[rows, version]
+            table[rows, column] = pool.table[rows, version]
     return table, np.array([renumbered for _, renumbered in used])
 
 
@@ -100,7 +98,7 @@ def _side(start: Floats, lanes: int) -> kernel.Side:
     )
 
 
-def _settings(fits: Sequence[Fit], moments: Floats, progress: float) -> Floats:
+def _settings(fits: Sequence[Lane], moments: Floats, progress: float) -> Floats:
     rows = [
         (
             mean,
@@ -116,7 +114,7 @@ def _settings(fits: Sequence[Fit], moments: Floats, progress: float) -> Floats:
     return aligned(np.transpose(rows))
 
 
-def _doubt(fits: Sequence[Fit], spreads: Floats) -> kernel.Doubt | None:
+def _doubt(fits: Sequence[Lane], spreads: Floats) -> kernel.Doubt | None:
     if not any(use.outliers for fit in fits for use in fit.uses):
         return None
     base, odds, sharpness = aligned_zeros(3, len(fits[0].uses), len(fits))

@@ -1,145 +1,93 @@
-"""What measurement asks of a learner, and the recipes it hands over.
+"""What a learner is: own data, releases and settings in, a model out."""
 
-The training rows come in several *versions*: the raw values, and what a mechanism makes of them
-at each level. A ``Fit`` says which version of each party's rows one model sees, and how far it
-trusts them. Learners get many fits at once, so that they can train them side by side.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
 from colgame.common.arrays import Floats, Ints
-from colgame.common.compiled import compiled
-from colgame.data.trial import Training
+from colgame.data.trial import Rows, Setup
+from colgame.privacy.release import Release
 
-SPARE_ROWS = 16
+# A partner's rows may be less telling than one's own, so lower weights are tried as well.
+TRUSTS = (1.0, 0.5, 0.2)
+
+Releases = Mapping[int, Release[Any]]  # by sender
+# From a list of settings to their losses on validation rows, the lowest being the best.
+Losses = Callable[[Sequence[Any]], Floats]
 
 
 class Model(Protocol):
     def predict(self, users: Ints, items: Ints) -> Floats: ...
 
 
-@dataclass(frozen=True)
-class Outliers:
-    """Some values were replaced at random, so a large error probably is not a real one.
+@dataclass(frozen=True, eq=False)
+class OwnRows:
+    """A party's raw training rows, and the ``variance`` that its model alone leaves unexplained."""
 
-    A value with error e is real with probability 1 / (1 + odds * exp(e^2 / (2 * variance))).
-    ``information`` is the part of the rows' weight that this doubt already accounts for.
-    """
-
-    odds: float
-    variance: float
-    information: float
-
-
-@dataclass(frozen=True)
-class Use:
-    """How one model uses one party's rows. Weight 0 is as if they were not there."""
-
-    version: int = 0
-    weight: float = 1.0
-    outliers: Outliers | None = None
-
-
-UNUSED = Use(weight=0.0)
-
-
-@dataclass(frozen=True)
-class Fit:
-    """One model to train.
-
-    Attributes:
-        uses: One for each party.
-        settings: What the learner's ``tune`` or ``nearby`` gave.
-        owner: The party whose rows alone set the mean and spread; None for all that are used.
-    """
-
-    uses: tuple[Use, ...]
-    settings: Any
-    owner: int | None = None
+    party: int
+    rows: Rows
+    variance: float = math.nan
 
 
 @dataclass(frozen=True, eq=False)
-class Versions:
-    """The values of the training rows, [row, version], with NaN for a row that is withheld.
+class Recipe:
+    """All that one model is trained from.
 
-    ``SPARE_ROWS`` follow the last one, because the kernel reads whole vectors.
+    Attributes:
+        own: None for a joint model, which is trained on releases alone and takes them as they are.
+        trust: What a released row weighs at most, where one's own weigh 1.
     """
 
-    training: Training
-    table: NDArray[np.float32]
-
-    @classmethod
-    def raw(cls, training: Training, count: int = 1) -> "Versions":
-        """``count`` versions that all start as the raw values."""
-        table = np.zeros((len(training.rows) + SPARE_ROWS, count), np.float32)
-        table[:-SPARE_ROWS] = training.rows.values[:, None]
-        return cls(training, table)
-
-    def mean_and_spread(self, fit: Fit) -> tuple[float, float]:
-        """What ``fit`` standardises its ratings by, so that settings suit any scale."""
-        scale = self.training.scale
-        count, total, squares = sum(
-            use.weight * self._moments[party, use.version]
-            for party, use in enumerate(fit.uses)
-            if fit.owner in (None, party)
-        ) + np.zeros(3)
-        if not count:
-            return scale.low + scale.width / 2, scale.width / 4
-        spread = np.sqrt(max(0.0, squares / count - (total / count) ** 2))
-        return float(scale.low + total / count), float(spread or scale.width / 4)
-
-    @cached_property
-    def _moments(self) -> Floats:
-        training = self.training
-        return _sum_powers(self.table, training.owners, training.party_count, training.scale.low)
+    own: OwnRows | None
+    releases: Releases = field(default_factory=dict)
+    settings: Any = None
+    trust: float = 1.0
 
 
-Errors = Callable[[Sequence[Any]], Floats]
+class Learner(ABC):
+    """A learner needs ``name`` and ``fit``. The other members add tuning, checkpoints and speed.
 
-
-class Learner(Protocol):
-    """Settings are hashable, and survive JSON by way of ``restore``."""
+    Settings are hashable, and survive JSON by way of ``restore``.
+    """
 
     @property
+    @abstractmethod
     def name(self) -> str: ...
 
-    @property
-    def fits_at_once(self) -> int:
-        """How many fits it trains for about the price of one."""
+    @abstractmethod
+    def fit(self, recipe: Recipe, setup: Setup) -> Model: ...
 
-    def working_bytes(self, ratings: int, users: int, items: int) -> float:
-        """About how much memory one call of ``train`` takes."""
-
-    def identity(self) -> dict[str, Any] | None:
-        """All that decides its results, as JSON; None if unknown, which rules out checkpoints."""
-
-    def tune(self, errors: Errors) -> Any:
-        """The best settings, given a function from a list of settings to validation errors."""
-
-    def nearby(self, settings: Any) -> Sequence[Any]:
-        """``settings``, then a few that may suit noisier or scarcer data better."""
+    def tune(self, losses: Losses) -> Any:
+        """The best settings."""
+        return None
 
     def restore(self, stored: Any) -> Any:
         """Settings, from their JSON form."""
+        return stored
 
-    def train(self, versions: Versions, fits: Sequence[Fit]) -> Iterator[Model]:
-        """One model for each fit, in order."""
+    def nearby(self, settings: Any) -> Sequence[Any]:
+        """``settings``, then a few that may suit a joint model's noisier or scarcer data better."""
+        return [settings]
 
+    def readings(self, recipe: Recipe) -> Sequence[Recipe]:
+        """The ways in which a receiver might use the recipe's releases, the likeliest first."""
+        return [replace(recipe, trust=trust) for trust in TRUSTS]
 
-@compiled
-def _sum_powers(table: Floats, owners: Ints, party_count: int, origin: float) -> Floats:
-    sums = np.zeros((party_count, table.shape[1], 3))
-    for row in range(len(owners)):
-        for version in range(table.shape[1]):
-            value = table[row, version] - origin
-            if not np.isnan(value):
-                sums[owners[row], version, 0] += 1
-                sums[owners[row], version, 1] += value
-                sums[owners[row], version, 2] += value * value
-    return sums
+    def identity(self) -> dict[str, Any] | None:
+        """All that decides its results, as JSON; None if unknown, which rules out checkpoints."""
+        return None
+
+    @property
+    def fits_at_once(self) -> int:
+        """How many models ``fit_many`` trains for about the price of one."""
+        return 1
+
+    def fit_many(self, recipes: Sequence[Recipe], setup: Setup) -> Iterator[Model]:
+        """What ``fit`` gives for each recipe, in order."""
+        return (self.fit(recipe, setup) for recipe in recipes)
+
+    def working_bytes(self, ratings: int, users: int, items: int) -> float:
+        """About how much memory one call of ``fit_many`` takes."""
+        return 40 * ratings

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
+from colgame.data.trial import Setup
 from colgame.recsys.batch import most_lanes, train_all
-from colgame.recsys.learner import Errors, Fit, Versions
+from colgame.recsys.learner import Learner, Losses, Recipe
 from colgame.recsys.model import Factorization
+from colgame.recsys.pool import pooled
 
 _MOST_MOVES = 4
 
@@ -39,8 +41,8 @@ class SgdSettings:
 
 
 @dataclass(frozen=True)
-class Sgd:
-    name: ClassVar[str] = "sgd"
+class Sgd(Learner):
+    name = "sgd"
 
     factors: int = 8
     epochs: int = 24
@@ -57,7 +59,7 @@ class Sgd:
     def identity(self) -> dict[str, Any]:
         return {"name": self.name, **asdict(self)}
 
-    def tune(self, errors: Errors) -> SgdSettings:
+    def tune(self, losses: Losses) -> SgdSettings:
         """A coarse grid, then moves to the best neighbour until there is no better one."""
         best = SgdSettings()
         if not self.tuned:
@@ -67,10 +69,10 @@ class Sgd:
             for rate in (1, 0.6, 0.3, 0.1)
             for factors in (1, 0.6, 1.6, 3)
         ]
-        best = candidates[int(np.argmin(errors(candidates)))]
+        best = candidates[int(np.argmin(losses(candidates)))]
         for _ in range(_MOST_MOVES):
             candidates = [*self.nearby(best), *_neighbours(best)]
-            move = int(np.argmin(errors(candidates)))
+            move = int(np.argmin(losses(candidates)))
             if not move:
                 break
             best = candidates[move]
@@ -88,8 +90,11 @@ class Sgd:
     def restore(self, stored: dict[str, float]) -> SgdSettings:
         return SgdSettings(**stored)
 
-    def train(self, versions: Versions, fits: Sequence[Fit]) -> Iterator[Factorization]:
-        return train_all(versions, fits, factors=self.factors, epochs=self.epochs)
+    def fit(self, recipe: Recipe, setup: Setup) -> Factorization:
+        return next(self.fit_many([recipe], setup))
+
+    def fit_many(self, recipes: Sequence[Recipe], setup: Setup) -> Iterator[Factorization]:
+        return train_all(*pooled(recipes, setup), factors=self.factors, epochs=self.epochs)
 
 
 def _neighbours(settings: SgdSettings) -> list[SgdSettings]:

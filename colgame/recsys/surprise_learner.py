@@ -12,7 +12,8 @@ from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.surprise_import import import_surprise
 from colgame.data.scale import Scale
-from colgame.recsys.custom import OneAtATime, TrainingData
+from colgame.recsys.custom import OneAtATime
+from colgame.recsys.pool import TrainingData
 
 # Surprise's defaults assume this scale, so ratings are mapped to it and predictions back.
 _LOW, _HIGH = 1.0, 5.0

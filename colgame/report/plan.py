@@ -24,7 +24,7 @@ def describe(result: Plan) -> list[Block]:
     return [
         *([Paragraph(result.preface)] if result.preface else []),
         Lead(headline(result)),
-        *notes.warnings(result.assumptions),
+        *notes.warnings(result.findings),
         Paragraph(explanation(result)),
         *notes.bullets("What your partner would see", seen),
         *confirmation.gain_grid(result, brief=True),
@@ -34,7 +34,7 @@ def describe(result: Plan) -> list[Block]:
         *(outcomes.mixed_deals(featured.solution) if result.game_options.get("mixed") else []),
         *outcomes.smooth_game(featured.solution),
         *notes.questions_for_partner(featured.curves),
-        *notes.assumptions([*terms.weights(featured.solution), *result.assumptions]),
+        *notes.assumptions([*terms.weights(featured.solution), *result.findings]),
     ]
 
 

@@ -5,28 +5,24 @@ import math
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints, Mask
-from colgame.data.trial import Rows, Trial
+from colgame.data.trial import HeldOut, Rows
+from colgame.evaluation.metrics import Metric, predicted
 from colgame.recsys.learner import Model
-from colgame.simulation.workshop import predict
 
 SEGMENTS = ("rare items", "popular items", "light users", "heavy users")
 RANKED = 10
 
 
-def breakdown(model: Model, trial: Trial, party: int) -> list[float]:
-    """Test RMSE overall and in each of ``SEGMENTS``, then NDCG. Empty for a diverged model."""
-    training, test = trial.training, trial.test[party]
-    predictions = predict(model, test, training.scale)
-    if predictions is None:
+def breakdown(metric: Metric, model: Model, test: HeldOut) -> list[float]:
+    """The metric overall and in each of ``SEGMENTS``, then NDCG. Empty for a diverged model."""
+    scores, predictions = metric.scores(model, test), predicted(model, test)
+    if scores is None or predictions is None:
         return []
-    own = training.rows_of(party)
-    rare = _scarcer_half(own.items, test.items, training.item_count)
-    light = _scarcer_half(own.users, test.users, training.user_count)
-    errors = [
-        test.take(part).rmse(predictions[part]) if part.any() else math.nan
-        for part in (rare, ~rare, light, ~light)
-    ]
-    return [test.rmse(predictions), *errors, ndcg(test, predictions, training.scale.low)]
+    rare = _scarcer_half(test.training.items, test.rows.items, test.catalogue.item_count)
+    light = _scarcer_half(test.training.users, test.rows.users, test.catalogue.user_count)
+    parts = (scores.values[part] for part in (slice(None), rare, ~rare, light, ~light))
+    figures = [metric.summary(part) if len(part) else math.nan for part in parts]
+    return [*figures, ndcg(test.rows, predictions, test.catalogue.scale.low)]
 
 
 def _scarcer_half(trained: Ints, tested: Ints, count: int) -> Mask:

@@ -25,5 +25,6 @@ def served(cell: Cell) -> list[int]:
     return [n for n, level in enumerate(cell) if level != ABSENT and receiver in (None, n)]
 
 
-def is_protected(cell: Cell) -> bool:
-    return any(level not in (OWN, 0, ABSENT) for level in cell)
+def senders(cell: Cell) -> dict[int, float]:
+    """The parties that share something in the cell, and at which level."""
+    return {n: level for n, level in enumerate(cell) if level is not None and level != ABSENT}

@@ -9,26 +9,35 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.findings import stored_findings
 from colgame.common.stored import plain
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
 from colgame.data.scale import Scale
-from colgame.privacy.mechanism import SIMULATED_NOISE, UNPROTECTED, Mechanism
+from colgame.privacy.levels import Levels
+from colgame.privacy.mechanism import SIMULATED_NOISE, Mechanism, TrainingMechanism
+from colgame.privacy.mechanisms import MechanismPair
 from colgame.recsys.learner import Learner
+from colgame.recsys.private.protocols import factors_of
 from colgame.simulation.cells import OWN, Cell, alone_cell
-from colgame.simulation.simulator import Laboratory, Request
-from colgame.simulation.workshop import TrainingMechanism
+from colgame.simulation.simulator import Request, Simulator
 
 PROTOCOLS = ("joint", "exchange")
 _STRIP = 4
-ALONE = Request(None, (alone_cell(0, 2), alone_cell(1, 2)))
+ALONE = Request((alone_cell(0, 2), alone_cell(1, 2)))
 
 
 @dataclass(frozen=True)
 class Design:
-    mechanism: Mechanism
+    """A protocol, and each party's mechanism and levels."""
+
+    mechanisms: MechanismPair
     protocol: str
-    levels: tuple[float, ...]
+    levels: tuple[Levels, Levels]
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self.mechanisms[0] is self.mechanisms[1] and self.levels[0] == self.levels[1]
 
     def cells_at(self, first: float, second: float) -> tuple[Cell, Cell]:
         """The cell whose model each party serves, where the two play these levels."""
@@ -40,88 +49,108 @@ class Design:
     def request(self) -> Request:
         """Under exchange that is one cell for each party and level, not one for each pair."""
         # In strips, so that the cells of one task need few versions of either party's ratings.
-        strips = (self.levels[at : at + _STRIP] for at in range(0, len(self.levels), _STRIP))
+        firsts, seconds = self.levels
+        strips = (firsts[at : at + _STRIP] for at in range(0, len(firsts), _STRIP))
         pairs = [
             self.cells_at(first, second)
             for strip in strips
-            for second, first in product(self.levels, strip)
+            for second, first in product(seconds, strip)
         ]
         cells = dict.fromkeys(pair[party] for party in (0, 1) for pair in pairs)
-        return Request(self.mechanism, tuple(cells))
+        return Request(tuple(cells), self.mechanisms)
 
-    def grid(self, errors: Floats) -> Floats:
-        """The errors of ``request``, [repeat, cell, party], laid out as ``Curves.together``."""
+    def grid(self, figures: Floats) -> Floats:
+        """The figures of ``request``, [repeat, cell, party], laid out as ``Curves.together``."""
         position = {cell: number for number, cell in enumerate(self.request.cells)}
-        together = np.empty((len(errors), 2, len(self.levels), len(self.levels)))
-        for (i, first), (j, second) in product(enumerate(self.levels), repeat=2):
+        together = np.empty((len(figures), 2, *map(len, self.levels)))
+        for (i, first), (j, second) in product(*map(enumerate, self.levels)):
             for party, cell in enumerate(self.cells_at(first, second)):
-                together[:, party, i, j] = errors[:, position[cell], party]
+                together[:, party, i, j] = figures[:, position[cell], party]
         return together
 
     def check(self, *, by: str, learner: Learner) -> None:
-        """Raise, before any long work, if the mechanism does not go with these options."""
-        if isinstance(self.mechanism, TrainingMechanism):
-            self.mechanism.check_setting(by=by, learner=learner, levels=self.levels)
+        """Raise, before any long work, if the mechanisms do not go with these options."""
+        for mechanism, other, levels in zip(
+            self.mechanisms, self.mechanisms[::-1], self.levels, strict=True
+        ):
+            if isinstance(mechanism, TrainingMechanism):
+                factors_of(mechanism, learner)
+                if self.protocol == "joint" and other is not mechanism:
+                    raise ColgameError(
+                        f"--mechanism: under joint, {mechanism.name} trains one model with both "
+                        f"parties, so it does not go with {other.name}. Use it for both, or use "
+                        "--protocol exchange."
+                    )
+            mechanism.check(by=by, levels=levels)
 
-    def guarantees(self, scale: Scale) -> tuple[Guarantee, ...]:
+    def guarantees(self, scale: Scale) -> tuple[tuple[Guarantee, ...], ...]:
         return tuple(
-            self.mechanism.guarantee(level, scale) if level else UNPROTECTED
-            for level in self.levels
+            tuple(mechanism.guarantee_at(level, scale) for level in levels)
+            for mechanism, levels in zip(self.mechanisms, self.levels, strict=True)
         )
 
 
-def design_of(mechanism: Mechanism, protocol: str, levels: tuple[float, ...] | None) -> Design:
+def paired_design(
+    mechanisms: MechanismPair, protocol: str, levels: Sequence[Levels | None]
+) -> Design:
+    """Where a party's levels are None, its mechanism's default ones."""
     if protocol not in PROTOCOLS:
         raise unknown_choice("--protocol", protocol, PROTOCOLS)
-    return Design(mechanism, protocol, levels or mechanism.default_levels[protocol])
+    first, second = (levels[n] or mechanisms[n].default_levels[protocol] for n in (0, 1))
+    return Design(mechanisms, protocol, (first, second))
+
+
+def design_of(mechanism: Mechanism, protocol: str, levels: Levels | None = None) -> Design:
+    """The same mechanism and levels for both parties."""
+    return paired_design((mechanism, mechanism), protocol, (levels, levels))
 
 
 def measure_designs(
-    laboratory: Laboratory, designs: Sequence[Design], repeats: range | None = None
+    simulator: Simulator, designs: Sequence[Design], repeats: range | None = None
 ) -> list[Curves]:
     """The curves of each design, all on the same repeats and against the same alone models."""
-    names = laboratory.scenario.names
+    names = simulator.scenario.names
     if len(names) != 2:
         raise ColgameError(
             f"This takes two parties, but there are {len(names)}. Give one or two files and a "
             "--split such as 1:4, or use `colgame coalitions`."
         )
-    repeats = range(laboratory.run.repeats) if repeats is None else repeats
-    alone, *together = laboratory.errors([ALONE, *(design.request for design in designs)], repeats)
+    repeats = range(simulator.procedure.repeats) if repeats is None else repeats
+    alone, *together = simulator.figures([ALONE, *(design.request for design in designs)], repeats)
     return [
-        _curves(laboratory, design, repeats, alone[:, [0, 1], [0, 1]], design.grid(errors))
-        for design, errors in zip(designs, together, strict=True)
+        _curves(simulator, design, repeats, alone[:, [0, 1], [0, 1]], design.grid(figures))
+        for design, figures in zip(designs, together, strict=True)
     ]
 
 
 def _curves(
-    laboratory: Laboratory, design: Design, repeats: range, alone: Floats, together: Floats
+    simulator: Simulator, design: Design, repeats: range, alone: Floats, together: Floats
 ) -> Curves:
-    scenario, levels = laboratory.scenario, np.array(design.levels)
-    guarantees = design.guarantees(scenario.scale)
-    simulated = [str(SIMULATED_NOISE)] if design.mechanism.unit != "none" else []
+    scenario, metric = simulator.scenario, simulator.procedure.metric
+    simulated = [SIMULATED_NOISE] if any(one.unit != "none" for one in design.mechanisms) else []
     return Curves(
         parties=(scenario.names[0], scenario.names[1]),
-        mechanisms=(design.mechanism.name,) * 2,
+        mechanisms=(design.mechanisms[0].name, design.mechanisms[1].name),
         protocol=design.protocol,
-        metric="rmse",
-        levels=(levels, levels),
+        metric=metric.name,
+        better=metric.better,
+        levels=(np.array(design.levels[0]), np.array(design.levels[1])),
         alone=alone,
         together=together,
-        guarantees=(guarantees, guarantees),
+        guarantees=design.guarantees(scenario.scale),
         provenance={
-            **laboratory.provenance(),
-            "settings": _settings(laboratory, design, repeats),
-            "notes": [*scenario.notes, *simulated],
+            **simulator.provenance(),
+            "settings": _settings(simulator, design, repeats),
+            **stored_findings([*scenario.findings, *simulated]),
         },
     )
 
 
-def _settings(laboratory: Laboratory, design: Design, repeats: range) -> list[dict[str, Any]]:
+def _settings(simulator: Simulator, design: Design, repeats: range) -> list[dict[str, Any]]:
     tuners: dict[str, int | None] = {"alone_1": 0, "alone_2": 1}
     if design.protocol == "joint":
         tuners["together"] = None
     return [
-        {name: plain(laboratory.tuned(repeat, party).settings) for name, party in tuners.items()}
+        {name: plain(simulator.tuned(repeat, party).settings) for name, party in tuners.items()}
         for repeat in repeats
     ]

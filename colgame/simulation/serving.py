@@ -1,106 +1,111 @@
-"""Training the model that is served in a cell, under either protocol."""
+"""Playing both sides of a cell: each sender releases its own rows, and a model is trained."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-import numpy as np
-
-from colgame.data.trial import Training
-from colgame.privacy.mechanism import Mechanism, ValueMechanism
-from colgame.recsys.learner import UNUSED, Fit, Model, Use, Versions
-from colgame.recsys.receiver import informed_use
-from colgame.simulation.cells import (
-    ABSENT,
-    OWN,
-    Cell,
-    alone_cell,
-    is_protected,
-    receiver_of,
+from colgame.common.errors import ColgameError
+from colgame.data.trial import Trial
+from colgame.privacy.mechanism import Mechanism, ReleaseMechanism, TrainingMechanism
+from colgame.privacy.noise import SeededNoise, paired_noise
+from colgame.privacy.release import Release, unprotected
+from colgame.recsys.learner import Learner, Model, OwnRows, Recipe, Releases
+from colgame.recsys.private.protocols import (
+    Participant,
+    receive_tables,
+    release_table,
+    train_jointly,
 )
-from colgame.simulation.workshop import TrainingMechanism, Workshop
+from colgame.recsys.trainer import Diverged, Receiver, Trainer, Tuned
+from colgame.simulation.cells import OWN, Cell, alone_cell, receiver_of, senders
 
-# A partner's rows may be less telling than one's own, so lower weights are tried as well.
-TRUSTS = (1.0, 0.5, 0.2)
+# One for each party; none at all will do for cells in which nobody protects anything.
+Mechanisms = tuple[Mechanism, ...]
+# For each party alone and, under None, for all together without protection.
+Tunings = Mapping[int | None, Tuned]
 
 
-def models(workshop: Workshop, mechanism: Mechanism | None, cells: Sequence[Cell]) -> list[Model]:
-    """The model that is served in each cell: the best of a few on the validation rows."""
-    if isinstance(mechanism, TrainingMechanism):
-        private = [cell for cell in cells if is_protected(cell)]
-        plain = [cell for cell in cells if not is_protected(cell)]
-        in_order = [*mechanism.models(workshop, private), *models(workshop, None, plain)]
-        by_cell = dict(zip([*private, *plain], in_order, strict=True))
-        return [by_cell[cell] for cell in cells]
-    assert mechanism is None or isinstance(mechanism, ValueMechanism)
-    versions, columns = _release(workshop.training, mechanism, cells)
-    alone = [alone_cell(r, len(cell)) for cell in cells if (r := receiver_of(cell)) is not None]
-    candidates = {
-        cell: _candidates(workshop, mechanism, cell, columns) for cell in [*alone, *cells]
+def tune(trainer: Trainer, trial: Trial, party: int | None) -> Tuned:
+    parties, catalogue = range(trial.setup.party_count), trial.setup.catalogue
+    if party is None:
+        recipe = Recipe(None, {n: unprotected(trial.training[n], catalogue) for n in parties})
+    else:
+        recipe = Recipe(OwnRows(party, trial.training[party]))
+    try:
+        return trainer.tune(recipe, [trial.validation_of(n) for n in parties if party in (None, n)])
+    except Diverged:
+        cell = (0.0,) * len(parties) if party is None else alone_cell(party, len(parties))
+        raise diverged(trainer.learner, cell) from None
+
+
+def serve(
+    trainer: Trainer, trial: Trial, tunings: Tunings, mechanisms: Mechanisms, cells: Sequence[Cell]
+) -> list[Model]:
+    """The model that is served in each cell."""
+    validation = [trial.validation_of(n) for n in range(trial.setup.party_count)]
+    receivers = {
+        n: Receiver(n, validation[n], tuned) for n, tuned in tunings.items() if n is not None
     }
-    trained = workshop.learner.train(versions, [f for fits in candidates.values() for f in fits])
-    chosen: dict[Cell, Model] = {}
-    for cell, fits in candidates.items():
-        options, receiver = list(islice(trained, len(fits))), receiver_of(cell)
-        if receiver is None or cell in alone:
-            chosen[cell] = workshop.best(options, cell)
-        else:
-            own = chosen[alone_cell(receiver, len(cell))]
-            chosen[cell] = workshop.trusted(options, own, receiver)
-    return [chosen[cell] for cell in cells]
-
-
-_Columns = list[dict[tuple[float, bool], int]]
-
-
-def _release(
-    training: Training, mechanism: ValueMechanism | None, cells: Sequence[Cell]
-) -> tuple[Versions, _Columns]:
-    """What the cells need of each party's rows, and where: by level, and whether corrected."""
-    columns: _Columns = [{} for _ in range(training.party_count)]
+    sending = Senders(trainer, trial, mechanisms)
+    models: dict[Cell, Model] = {}
+    received: dict[Cell, tuple[Receiver, Releases]] = {}
+    joint: dict[Cell, Releases] = {}
     for cell in cells:
-        for own, level in zip(columns, cell, strict=True):
-            if level and level != ABSENT:
-                own.setdefault((level, OWN in cell), len(own) + 1)
-    versions = Versions.raw(training, 1 + max(len(own) for own in columns))
-    for party, own in enumerate(columns):
-        if mechanism is None or not own:
-            continue
-        rows = np.flatnonzero(training.owners == party)
-        levels, rng = [level for level, _ in own], training.stream("noise", party)
-        releases = mechanism.releases(training.rows.values[rows], levels, training.scale, rng)
-        for ((level, corrected), column), released in zip(own.items(), releases, strict=True):
-            if corrected:
-                released = mechanism.correct(released, level, training.scale)
-            versions.table[rows, column] = released
-    return versions, columns
-
-
-def _candidates(
-    workshop: Workshop, mechanism: ValueMechanism | None, cell: Cell, columns: _Columns
-) -> list[Fit]:
-    receiver = receiver_of(cell)
-    tuned, scale = workshop.tuned[receiver], workshop.training.scale
-    uses = []
-    for party, level in enumerate(cell):
-        if level == ABSENT:
-            uses.append(UNUSED)
-        elif not level or mechanism is None:
-            uses.append(Use())
-        elif receiver is None:
-            uses.append(Use(columns[party][level, False]))
+        party, private = receiver_of(cell), training_mechanism(mechanisms, cell)
+        if party is None and private:
+            members = {n: sending.participant(n, level) for n, level in senders(cell).items()}
+            models[cell] = train_jointly(private, members, trainer)
+        elif party is None:
+            joint[cell] = sending.releases(cell)
+        elif private:
+            models[cell] = receive_tables(trainer, receivers[party], sending.releases(cell))
         else:
-            noise = mechanism.noise(level, scale)
-            uses.append(informed_use(columns[party][level, True], noise, tuned.variance, scale))
-    if receiver is None:
-        return [Fit(tuple(uses), settings) for settings in workshop.learner.nearby(tuned.settings)]
-    # The receiver keeps its own settings, so that only the partner's rows set it apart from alone.
-    trusted = dict.fromkeys(_trusted(uses, receiver, trust) for trust in TRUSTS)
-    return [Fit(one, tuned.settings, receiver) for one in trusted]
+            received[cell] = receivers[party], sending.releases(cell)
+    if received:
+        models.update(zip(received, trainer.receive(list(received.values())), strict=True))
+    if joint:
+        trained = trainer.join(list(joint.values()), tunings[None], validation)
+        models.update(zip(joint, trained, strict=True))
+    return [models[cell] for cell in cells]
 
 
-def _trusted(uses: Sequence[Use], receiver: int, trust: float) -> tuple[Use, ...]:
-    return tuple(
-        use if party == receiver else replace(use, weight=trust * use.weight)
-        for party, use in enumerate(uses)
+class Senders:
+    """The parties' releases in one repeat. A party's levels all share its draws of noise."""
+
+    def __init__(self, trainer: Trainer, trial: Trial, mechanisms: Mechanisms) -> None:
+        self._trainer, self._trial, self._mechanisms = trainer, trial, mechanisms
+        self._noise = [paired_noise(trial.setup.stream("noise", n)) for n in range(len(mechanisms))]
+        self._made: dict[tuple[int, float], Release[Any]] = {}
+
+    def releases(self, cell: Cell) -> Releases:
+        for sender in senders(cell).items():
+            if sender not in self._made:
+                self._made[sender] = self._release(*sender)
+        return {party: self._made[party, level] for party, level in senders(cell).items()}
+
+    def participant(self, party: int, level: float) -> Participant:
+        noise = SeededNoise(self._trial.setup.stream("noise", party))
+        return Participant(self._trial.training[party], level, noise)
+
+    def _release(self, party: int, level: float) -> Release[Any]:
+        own, catalogue = self._trial.training[party], self._trial.setup.catalogue
+        if not level:
+            return unprotected(own, catalogue)
+        mechanism = self._mechanisms[party]
+        if isinstance(mechanism, TrainingMechanism):
+            return release_table(mechanism, self.participant(party, level), self._trainer)
+        assert isinstance(mechanism, ReleaseMechanism)
+        return mechanism.release(own, catalogue, level, next(self._noise[party]))
+
+
+def training_mechanism(mechanisms: Mechanisms, cell: Cell) -> TrainingMechanism | None:
+    """The one that acts in ``cell`` during training, if any does."""
+    acting = (mechanisms[party] for party, level in senders(cell).items() if level)
+    return next((one for one in acting if isinstance(one, TrainingMechanism)), None)
+
+
+def diverged(learner: Learner, cell: Cell) -> ColgameError:
+    levels = ", ".join("own data" if level is OWN else f"{level:.3g}" for level in cell)
+    return ColgameError(
+        f"The learner {learner.name} diverged at levels ({levels}), so there is no error to "
+        "report. Use lower --levels, another --learner, or leave tuning on."
     )

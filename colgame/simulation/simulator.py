@@ -1,5 +1,6 @@
-"""Measuring cells over repeats: what is not in the checkpoints becomes tasks for the workers."""
+"""Measuring cells over repeats."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,82 +8,90 @@ from typing import Any, Self
 import numpy as np
 
 from colgame.common.arrays import Floats
-from colgame.common.extras import require_extra
 from colgame.common.options import whole_number
 from colgame.common.version import VERSION
 from colgame.data.parties import Scenario
-from colgame.evaluation.executors import Task, core_count
+from colgame.evaluation.executors import Task
 from colgame.evaluation.memory import jobs_that_fit
-from colgame.evaluation.runner import Runner, Workers
-from colgame.privacy.mechanism import Mechanism
+from colgame.evaluation.metrics import Metric, choose_metric
+from colgame.evaluation.runner import Runner, Workers, read_workers
+from colgame.privacy.mechanism import TrainingMechanism
 from colgame.recsys.learner import Learner
 from colgame.recsys.learners import choose_learner
+from colgame.recsys.trainer import Tuned
 from colgame.simulation.cells import ABSENT, Cell, receiver_of
-from colgame.simulation.tasks import Bench, CellTask, Score, TuneTask, cell_key, rmse
-from colgame.simulation.workshop import TrainingMechanism, Tuned
+from colgame.simulation.serving import Mechanisms
+from colgame.simulation.tasks import (
+    Scoring,
+    Trials,
+    cell_key,
+    cells_task,
+    overall,
+    tuning_key,
+    tuning_task,
+)
 
 MOST_REPEATS = 200
-MOST_JOBS = 1024
 
 
 @dataclass(frozen=True)
-class Run:
-    """How to train and where, as opposed to what."""
+class Procedure:
+    """Learner, metric, repeats, seed and workers."""
 
     learner: Learner
+    metric: Metric
     repeats: int
     seed: int
-    jobs: int
-    scheduler: str | None
-    cache: bool
+    workers: Workers
 
 
-def read_run(
+def read_procedure(
     *,
     learner: object = "sgd",
     factors: int | None = None,
     epochs: int | None = None,
     tune: bool = True,
+    metric: str = "rmse",
     repeats: int = 5,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
     cache: bool = True,
-) -> Run:
-    if scheduler is not None:
-        require_extra("cluster", "--scheduler")
-    return Run(
+) -> Procedure:
+    return Procedure(
+        workers=read_workers(jobs=jobs, scheduler=scheduler, cache=cache),
         learner=choose_learner(learner, factors=factors, epochs=epochs, tune=tune),
+        metric=choose_metric(metric),
         repeats=whole_number("--repeats", repeats, most=MOST_REPEATS),
         seed=whole_number("--seed", seed, least=0),
-        jobs=core_count() if jobs is None else whole_number("--jobs", jobs, most=MOST_JOBS),
-        scheduler=scheduler,
-        cache=cache,
     )
 
 
 @dataclass(frozen=True)
 class Request:
-    """Cells to measure under one mechanism, which may be None where none is protected."""
+    """Cells to measure, and the parties' mechanisms in them."""
 
-    mechanism: Mechanism | None
     cells: tuple[Cell, ...]
+    mechanisms: Mechanisms = ()
+
+    def cells_at_once(self, learner: Learner) -> int:
+        private = any(isinstance(one, TrainingMechanism) for one in self.mechanisms)
+        return 1 if private else learner.fits_at_once
 
 
-class Laboratory:
-    """One scenario and one run. Use it in a ``with`` block, which ends its workers."""
+class Simulator:
+    """One scenario under one procedure. Use it in a ``with`` block, which ends its workers."""
 
-    def __init__(self, scenario: Scenario, run: Run) -> None:
-        self.scenario, self.run = scenario, run
-        self._fingerprint = scenario.fingerprint()
-        learner = run.learner.identity()
-        identity = {"data": self._fingerprint, "learner": learner, "seed": run.seed}
-        self._requests: Sequence[Request] = ()
+    def __init__(self, scenario: Scenario, procedure: Procedure) -> None:
+        self.scenario, self.procedure = scenario, procedure
+        self._fingerprint, self._most_levels = scenario.fingerprint(), 0
+        learner, metric, seed = procedure.learner, procedure.metric, procedure.seed
+        identity = {"data": self._fingerprint, "metric": metric.name, "seed": seed}
         self._runner = Runner(
-            Bench(scenario, run.learner, run.seed),
-            Workers(run.jobs, run.scheduler, run.cache),
-            identity=identity if learner else None,
-            fitting=self._fitting,
+            Trials(scenario, learner, metric, seed),
+            procedure.workers,
+            identity={**identity, "learner": known} if (known := learner.identity()) else None,
+            fitting=self._jobs_that_fit,
         )
 
     def __enter__(self) -> Self:
@@ -91,35 +100,31 @@ class Laboratory:
     def __exit__(self, *_: object) -> None:
         self._runner.__exit__()
 
-    def errors(self, requests: Sequence[Request], repeats: range | None = None) -> list[Floats]:
-        """For each request, test RMSE as [repeat, cell, party]; NaN where a party is not served."""
-        repeats = range(self.run.repeats) if repeats is None else repeats
-        return [scores[..., 0] for scores in self.scores(requests, repeats, rmse)]
+    def figures(self, requests: Sequence[Request], repeats: range | None = None) -> list[Floats]:
+        """For each request, the metric as [repeat, cell, party]; NaN for a party not served."""
+        repeats = range(self.procedure.repeats) if repeats is None else repeats
+        return [scores[..., 0] for scores in self.scores(requests, repeats, overall)]
 
-    def scores(self, requests: Sequence[Request], repeats: range, score: Score) -> list[Floats]:
-        """For each request, what ``score`` gives as [repeat, cell, party, number]."""
-        tuners = dict.fromkeys(receiver_of(cell) for one in requests for cell in one.cells)
-        tuning = [TuneTask(repeat, party) for repeat in repeats for party in tuners]
-        self._execute("Tuning", [t for t in tuning if t.keys()[0] not in self._runner], requests)
-        tasks = [
-            task
-            for repeat in repeats
-            for request in requests
-            for task in self._missing(repeat, request, list(tuners), score)
-        ]
-        self._execute("Training", tasks, requests)
-        return [self._gather(request, repeats, score) for request in requests]
+    def scores(self, requests: Sequence[Request], repeats: range, scoring: Scoring) -> list[Floats]:
+        """For each request, what ``scoring`` gives as [repeat, cell, party, number]."""
+        self._most_levels = max(len({c[-1] for c in one.cells} - {ABSENT}) for one in requests)
+        tuners = list(dict.fromkeys(receiver_of(cell) for one in requests for cell in one.cells))
+        self._runner.run("Tuning", (tuning_task(r, party) for r in repeats for party in tuners))
+        tasks = (task for r in repeats for task in self._missing(r, requests, tuners, scoring))
+        self._runner.run("Training", tasks)
+        return [self._gather(request, repeats, scoring) for request in requests]
 
     def tuned(self, repeat: int, party: int | None) -> Tuned:
         """The settings that an earlier call found for one party alone, or None for all."""
-        stored = self._runner[TuneTask(repeat, party).keys()[0]]
-        return Tuned(self.run.learner.restore(stored["settings"]), stored["variance"])
+        stored = self._runner[tuning_key(repeat, party)]
+        variance = math.nan if stored["variance"] is None else stored["variance"]
+        return Tuned(self.procedure.learner.restore(stored["settings"]), variance)
 
     def provenance(self) -> dict[str, Any]:
-        scale, learner = self.scenario.scale, self.run.learner
+        scale, learner = self.scenario.scale, self.procedure.learner
         return {
             "version": VERSION,
-            "seed": self.run.seed,
+            "seed": self.procedure.seed,
             "learner": learner.identity() or {"name": learner.name},
             "sizes": dict(zip(("ratings", "users", "items"), self.scenario.size, strict=True)),
             "scale": [scale.low, scale.high],
@@ -128,49 +133,32 @@ class Laboratory:
         }
 
     def _missing(
-        self, repeat: int, request: Request, tuners: list[int | None], score: Score
-    ) -> Iterator[CellTask]:
-        mechanism = request.mechanism
-        cells = [
-            cell
-            for cell in dict.fromkeys(request.cells)
-            if cell_key(repeat, mechanism, cell, score) not in self._runner
-        ]
-        tuned = {party: self.tuned(repeat, party) for party in tuners}
-        size = 1 if isinstance(mechanism, TrainingMechanism) else self.run.learner.fits_at_once
-        for first in range(0, len(cells), size):
-            yield CellTask(repeat, mechanism, tuple(cells[first : first + size]), tuned, score)
+        self, repeat: int, requests: Sequence[Request], tuners: list[int | None], scoring: Scoring
+    ) -> Iterator[Task]:
+        """A cell that several requests have in common, such as an unprotected one, comes once."""
+        tunings = {party: self.tuned(repeat, party) for party in tuners}
+        taken: set[str] = set()
+        for request in requests:
+            keyed = {cell_key(repeat, request.mechanisms, c, scoring): c for c in request.cells}
+            cells = [c for key, c in keyed.items() if key not in taken and key not in self._runner]
+            taken.update(keyed)
+            size = request.cells_at_once(self.procedure.learner)
+            for first in range(0, len(cells), size):
+                some = tuple(cells[first : first + size])
+                yield cells_task(repeat, request.mechanisms, some, tunings, scoring)
 
-    def _execute(
-        self, title: str, tasks: Sequence[TuneTask | CellTask], requests: Sequence[Request]
-    ) -> None:
-        self._requests = requests
-        self._runner.run(
-            title,
-            (
-                Task(
-                    tuple(one.keys()),
-                    one.run,
-                    isinstance(one, TuneTask)
-                    or one.mechanism is None
-                    or one.mechanism.checkpointed,
-                )
-                for one in tasks
-            ),
-        )
-
-    def _fitting(self, jobs: int) -> int:
-        levels = max(len({cell[-1] for cell in one.cells} - {ABSENT}) for one in self._requests)
+    def _jobs_that_fit(self, jobs: int) -> int:
+        learner = self.procedure.learner
         return jobs_that_fit(
             jobs,
             ratings=self.scenario.size[0],
-            versions=min(levels, self.run.learner.fits_at_once) + 1,
-            learner_bytes=self.run.learner.working_bytes(*self.scenario.size),
+            versions=min(self._most_levels, learner.fits_at_once) + 1,
+            learner_bytes=learner.working_bytes(*self.scenario.size),
         )
 
-    def _gather(self, request: Request, repeats: range, score: Score) -> Floats:
+    def _gather(self, request: Request, repeats: range, scoring: Scoring) -> Floats:
         found = [
-            [self._runner[cell_key(repeat, request.mechanism, c, score)] for c in request.cells]
+            [self._runner[cell_key(repeat, request.mechanisms, c, scoring)] for c in request.cells]
             for repeat in repeats
         ]
         blank = [None] * max(len(scores or ()) for scores in found[0][0])

@@ -1,95 +1,102 @@
-"""The units of work. Each gives the same JSON values whichever worker runs it, and whenever."""
+"""The simulation's units of work: tuning one party, and training and scoring some cells."""
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
-from colgame.common.stored import plain
 from colgame.data.parties import Scenario
-from colgame.data.trial import Trial
-from colgame.privacy.mechanism import Mechanism
+from colgame.data.trial import HeldOut, Trial
+from colgame.evaluation.executors import Task
+from colgame.evaluation.metrics import Metric
 from colgame.recsys.learner import Learner, Model
-from colgame.simulation.cells import Cell, served
-from colgame.simulation.serving import models
-from colgame.simulation.workshop import Tuned, Workshop, diverged, predict, tune
+from colgame.recsys.trainer import Trainer, Tuned
+from colgame.simulation.cells import Cell, senders, served
+from colgame.simulation.serving import Mechanisms, Tunings, diverged, serve, tune
 
-Score = Callable[[Model, Trial, int], list[float]]
+# What is kept of a model on one party's test rows. Empty for a model that has diverged.
+Scoring = Callable[[Metric, Model, HeldOut], list[float]]
 
 
-class Bench:
-    """What all tasks of a run share. It reaches each worker once."""
+class Trials:
+    """What all tasks of a simulation share. It reaches each worker once."""
 
-    def __init__(self, scenario: Scenario, learner: Learner, seed: int) -> None:
-        self.scenario, self.learner, self.seed = scenario, learner, seed
+    def __init__(self, scenario: Scenario, learner: Learner, metric: Metric, seed: int) -> None:
+        self._scenario, self._learner, self._metric, self._seed = scenario, learner, metric, seed
         self._locks: dict[int, threading.Lock] = {}
         self._in_use: WeakValueDictionary[int, Trial] = WeakValueDictionary()
         self._latest: Trial | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Bench, (self.scenario, self.learner, self.seed)
+        return Trials, (self._scenario, self._learner, self._metric, self._seed)
 
-    def trial(self, repeat: int) -> Trial:
+    def of(self, repeat: int) -> tuple[Trainer, Trial]:
         """Tasks come repeat by repeat, so only the latest trial and those in use are kept."""
         with self._locks.setdefault(repeat, threading.Lock()):
             trial = self._in_use.get(repeat)
             if trial is None:
                 self._latest = None
-                trial = self._in_use[repeat] = self.scenario.trial(self.seed, repeat)
+                trial = self._in_use[repeat] = self._scenario.trial(self._seed, repeat)
                 self._latest = trial
-            return trial
+        return Trainer(self._learner, self._metric, trial.setup), trial
 
 
-@dataclass(frozen=True)
-class TuneTask:
-    repeat: int
-    party: int | None
-
-    def keys(self) -> list[str]:
-        return [f"tuned {self.repeat} {self.party}"]
-
-    def run(self, bench: Bench) -> list[Any]:
-        trial = bench.trial(self.repeat)
-        workshop = Workshop(trial.training, trial.validation, bench.learner, {})
-        return [plain(tune(workshop, self.party))]
+def tuning_key(repeat: int, party: int | None) -> str:
+    return f"tuned {repeat} {party}"
 
 
-@dataclass(frozen=True)
-class CellTask:
-    """Gives, for each cell, each party's scores; None for a party that does not serve it."""
-
-    repeat: int
-    mechanism: Mechanism | None
-    cells: tuple[Cell, ...]
-    tuned: dict[int | None, Tuned]
-    score: Score
-
-    def keys(self) -> list[str]:
-        return [cell_key(self.repeat, self.mechanism, cell, self.score) for cell in self.cells]
-
-    def run(self, bench: Bench) -> list[Any]:
-        trial = bench.trial(self.repeat)
-        workshop = Workshop(trial.training, trial.validation, bench.learner, self.tuned)
-        trained = models(workshop, self.mechanism, self.cells)
-        results = []
-        for cell, model in zip(self.cells, trained, strict=True):
-            scores = {party: self.score(model, trial, party) for party in served(cell)}
-            if not all(scores.values()):
-                raise diverged(bench.learner, cell)
-            results.append([plain(scores.get(party)) for party in range(len(cell))])
-        return results
+def tuning_task(repeat: int, party: int | None) -> Task:
+    return Task((tuning_key(repeat, party),), partial(_tune, repeat, party))
 
 
-def cell_key(repeat: int, mechanism: Mechanism | None, cell: Cell, score: Score) -> str:
+def cell_key(repeat: int, mechanisms: Mechanisms, cell: Cell, scoring: Scoring) -> str:
     levels = [level if level is None else float(level) for level in cell]
     # The user's own mechanism may bear the name of a built-in one.
-    name = "" if mechanism is None else mechanism.name + " (own)" * (not mechanism.checkpointed)
-    return f"{score.__name__} {repeat} {name} {levels}"
+    names = [one.name + " (own)" * (not one.checkpointed) for one in _acting(mechanisms, cell)]
+    return f"{scoring.__name__} {repeat} {names} {levels}"
 
 
-def rmse(model: Model, trial: Trial, party: int) -> list[float]:
-    """The usual score: the error on the party's test rows. Empty for a diverged model."""
-    rows = trial.test[party]
-    predictions = predict(model, rows, trial.training.scale)
-    return [] if predictions is None else [rows.rmse(predictions)]
+def cells_task(
+    repeat: int, mechanisms: Mechanisms, cells: tuple[Cell, ...], tunings: Tunings, scoring: Scoring
+) -> Task:
+    """Gives, for each cell, each party's scores; None for a party that does not serve it."""
+    return Task(
+        tuple(cell_key(repeat, mechanisms, cell, scoring) for cell in cells),
+        partial(score_cells, repeat, mechanisms, cells, tunings, scoring),
+        lasting=all(one.checkpointed for cell in cells for one in _acting(mechanisms, cell)),
+    )
+
+
+def overall(metric: Metric, model: Model, test: HeldOut) -> list[float]:
+    """The usual scoring: the metric's figure on all test rows."""
+    scores = metric.scores(model, test)
+    return [] if scores is None else [metric.summary(scores.values)]
+
+
+def score_cells(
+    repeat: int,
+    mechanisms: Mechanisms,
+    cells: tuple[Cell, ...],
+    tunings: Tunings,
+    scoring: Scoring,
+    trials: Trials,
+) -> list[list[list[float] | None]]:
+    trainer, trial = trials.of(repeat)
+    models = serve(trainer, trial.without_test_rows(), tunings, mechanisms, cells)
+    results = []
+    for cell, model in zip(cells, models, strict=True):
+        scores = {n: scoring(trainer.metric, model, trial.test_of(n)) for n in served(cell)}
+        if not all(scores.values()):
+            raise diverged(trainer.learner, cell)
+        results.append([scores.get(party) for party in range(len(cell))])
+    return results
+
+
+def _tune(repeat: int, party: int | None, trials: Trials) -> list[Tuned]:
+    trainer, trial = trials.of(repeat)
+    return [tune(trainer, trial.without_test_rows(), party)]
+
+
+def _acting(mechanisms: Mechanisms, cell: Cell) -> Mechanisms:
+    return tuple(mechanisms[party] for party, level in senders(cell).items() if level)

@@ -7,6 +7,7 @@ from colgame import ColgameError, read_ratings
 from colgame.data.parties import form_parties
 from colgame.data.scale import scale_of
 from colgame.data.synthetic import synthetic_ratings
+from colgame.data.trial import joined
 
 
 def pairs(rows):
@@ -21,9 +22,9 @@ def catalogue(items, name="shop"):
 @pytest.mark.parametrize("by", ["users", "items"])
 def test_each_rating_has_one_party_and_one_role(small_ratings, by):
     trial = form_parties([small_ratings], split="1:4", by=by).trial(0, 0)
-    parts = [trial.training.rows, *trial.validation, *trial.test]
+    parts = [*trial.training, *trial.validation, *trial.test]
     assert sum(map(len, parts)) == len(set().union(*map(pairs, parts))) == len(small_ratings)
-    first, second = (set(getattr(trial.training.rows_of(n), by).tolist()) for n in (0, 1))
+    first, second = (set(getattr(trial.training[n], by).tolist()) for n in (0, 1))
     assert not first & second
     assert len(second) / len(first) == pytest.approx(4, rel=0.05)
 
@@ -40,7 +41,7 @@ def test_repeats_and_seeds_deal_anew(small_ratings):
 def test_training_order_mixes_real_parties(small_ratings):
     first = small_ratings.users < 150
     parties = form_parties([small_ratings.subset(first), small_ratings.subset(~first)])
-    owners = parties.trial(0, 0).training.owners
+    owners = parties.trial(0, 0).setup.turns
     assert all(0.2 < quarter.mean() < 0.8 for quarter in np.array_split(owners, 4))
 
 
@@ -75,7 +76,7 @@ def test_holdout_by_time_tests_on_each_users_latest(small_ratings):
     timed = replace(small_ratings, times=small_ratings.items.astype(np.int64))
     trial = form_parties([timed], holdout="time").trial(0, 0)
     latest_trained = np.zeros(300)
-    np.maximum.at(latest_trained, trial.training.rows.users, trial.training.rows.items)
+    np.maximum.at(latest_trained, joined(trial.training).users, joined(trial.training).items)
     for rows in (*trial.test, *trial.validation):
         assert (rows.items >= latest_trained[rows.users]).all()
     with pytest.raises(ColgameError, match="has no times"):
@@ -112,7 +113,7 @@ def test_a_rating_at_both_parties_is_never_tested_and_trained_on(small_ratings, 
     assert "duplicate-users" in [found.code for found in parties.findings if found.is_warning]
     trial = parties.trial(0, 0)
     # The second party's users are numbered from 200, and its first is user 100.
-    trained = {(u - 100 * (u >= 200), i) for u, i in pairs(trial.training.rows)}
+    trained = {(u - 100 * (u >= 200), i) for u, i in pairs(joined(trial.training))}
     for rows in (*trial.test, *trial.validation):
         assert not trained & {(u - 100 * (u >= 200), i) for u, i in pairs(rows)}
 

@@ -9,7 +9,7 @@ import pytest
 
 from colgame import ColgameError, load_curves, measure
 from colgame.evaluation import checkpoints, memory
-from colgame.simulation.tasks import CellTask
+from colgame.simulation import tasks
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 SMALL = {"levels": [0.2], "repeats": 2}
@@ -24,13 +24,13 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture
 def computed(monkeypatch):
     """The (repeat, cell) pairs that were trained."""
-    seen, run = [], CellTask.run
+    seen, run = [], tasks.score_cells
 
-    def spy(task, bench):
-        seen.extend((task.repeat, cell) for cell in task.cells)
-        return run(task, bench)
+    def spy(repeat, mechanisms, cells, *others):
+        seen.extend((repeat, cell) for cell in cells)
+        return run(repeat, mechanisms, cells, *others)
 
-    monkeypatch.setattr(CellTask, "run", spy)
+    monkeypatch.setattr(tasks, "score_cells", spy)
     return seen
 
 

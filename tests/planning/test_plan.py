@@ -9,7 +9,7 @@ import pytest
 import colgame
 from colgame.common.intervals import Estimate
 from colgame.planning.folder import load_plan
-from colgame.simulation.simulator import Laboratory
+from colgame.simulation.simulator import Simulator
 
 SAMPLE = Path(__file__).parent.parent / "samples" / "plan-1"
 NARROW = {"mechanism": "randomized-response", "protocol": "exchange", "repeats": 3}
@@ -108,7 +108,7 @@ def test_the_folder_is_solved_again_without_training(ratings_file, tmp_path, cli
     printed = cli.json("plan", ratings_file, "--repeats", 3, "--out", tmp_path)
     assert printed == json.loads((tmp_path / "plan.json").read_text())
     assert (tmp_path / "report.html").exists()
-    monkeypatch.setattr(Laboratory, "__init__", None)
+    monkeypatch.setattr(Simulator, "__init__", None)
     assert load_plan(tmp_path).to_dict() == printed
     for arrangement in printed["arrangements"]:
         assert cli.json("solve", tmp_path / arrangement["curves_file"]) == arrangement["solution"]

@@ -14,10 +14,11 @@ from scipy.stats import beta, norm
 
 from colgame.curves.guarantee import level_of
 from colgame.privacy.accounting import DELTA, gaussian_delta
+from colgame.privacy.mechanisms import MECHANISMS
 from colgame.recsys.private import dp_als_sender, dp_sgd
 from colgame.recsys.private.dp_sgd_kernel import BIAS_FEATURE
 from colgame.recsys.private.item_table import Contribution
-from colgame.simulation.mechanisms import MECHANISMS
+from colgame.recsys.private.protocols import TRAININGS
 from tests.privacy.tools import STARS, Scaled, overhear, public, rows_of
 
 RISK = 0.001
@@ -31,10 +32,11 @@ def at_most(events):
     return beta.ppf(1 - RISK, events.sum() + 1, (~events).sum())
 
 
-def value_loss(name, epsilon, rng):
+def value_loss(name, epsilon, source):
     """How much likelier the top rating is released for a top rating than for a bottom one."""
     top, bottom = (
-        MECHANISMS[name].protect(np.full(RATINGS, value, "f"), level_of(epsilon), STARS, rng) >= 5
+        MECHANISMS[name].protect(np.full(RATINGS, value, "f"), level_of(epsilon), STARS, source)
+        >= 5
         for value in (5, 1)
     )
     return math.log((1 - at_most(~top)) / at_most(bottom))
@@ -45,10 +47,10 @@ def bounded_dp_loss(epsilon, noise):
 
 
 def randomized_response_loss(epsilon, noise):
-    rng = Scaled(1)
-    uniform = rng.random
-    rng.random = lambda *arguments: uniform(*arguments) / noise  # replaces that much less often
-    return value_loss("randomized-response", epsilon, rng)
+    source = Scaled(1)
+    coins = source.coins
+    source.coins = lambda chance, count: coins(chance * noise, count)  # replaces less often
+    return value_loss("randomized-response", epsilon, source)
 
 
 def gaussian_loss(says_present):
@@ -61,12 +63,12 @@ def gaussian_loss(says_present):
 def dp_sgd_loss(epsilon, noise):
     """Each planted rating is extreme, by a user of its own and on an item of its own."""
     mechanism, numbers = MECHANISMS["dp-sgd"], np.arange(PLANTED)
-    planted, training = rows_of(numbers, numbers, 1 + 4 * (numbers % 2)), public(PLANTED, PLANTED)
-    party = Contribution(planted.take(IS_PRESENT), mechanism.noise(epsilon), Scaled(noise))
-    clip = dp_sgd.Sender(party, training).clip
+    planted, setup = rows_of(numbers, numbers, 1 + 4 * (numbers % 2)), public(PLANTED, PLANTED)
+    party = Contribution(planted.take(IS_PRESENT), mechanism.multiplier(epsilon), Scaled(noise))
+    clip = dp_sgd.SgdSender(party, setup.catalogue).clip
     with pytest.MonkeyPatch.context() as patch:
-        heard = overhear(patch, dp_sgd.Sender, "count", "gradient")
-        mechanism.train([party], training, 2)
+        heard = overhear(patch, dp_sgd.SgdSender, "count", "gradient")
+        TRAININGS[mechanism.name]([party], setup, 2)
     scores = np.zeros(PLANTED)
     for name, arguments, message in heard:
         if name == "count":
@@ -84,12 +86,14 @@ def dp_als_loss(epsilon, noise):
     """Each planted user loves one item and hates another, which nobody else rates."""
     mechanism, numbers = MECHANISMS["dp-als"], np.arange(2 * PLANTED)
     planted = rows_of(numbers // 2, numbers, 1 + 4 * (numbers % 2))
-    training, multiplier = public(PLANTED, 2 * PLANTED), mechanism.noise(epsilon)
+    setup, multiplier = public(PLANTED, 2 * PLANTED), mechanism.multiplier(epsilon)
     party = Contribution(planted.take(IS_PRESENT[planted.users]), multiplier, Scaled(noise))
     with pytest.MonkeyPatch.context() as patch:
-        heard = overhear(patch, dp_als_sender.Sender, "counts", "equations")
-        mechanism.train([party], training, 2)
-    attacker = dp_als_sender.Sender(Contribution(planted, multiplier, Scaled(0)), training)
+        heard = overhear(patch, dp_als_sender.AlsSender, "counts", "equations")
+        TRAININGS[mechanism.name]([party], setup, 2)
+    attacker = dp_als_sender.AlsSender(
+        Contribution(planted, multiplier, Scaled(0)), setup.catalogue
+    )
     evidence = [("counts", heard[0][2], attacker.counts())]
     for _, arguments, message in heard[1:]:
         expected = attacker.equations(*arguments)

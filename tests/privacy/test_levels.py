@@ -10,8 +10,9 @@ from colgame.api.measure import measure
 from colgame.common.errors import ColgameError
 from colgame.curves.guarantee import level_of
 from colgame.data.synthetic import synthetic_ratings
+from colgame.privacy.mechanisms import MECHANISMS
 from colgame.recsys.custom import OneAtATime
-from colgame.simulation.mechanisms import MECHANISMS
+from colgame.simulation.designs import design_of
 from tests.privacy.tools import STARS
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
@@ -62,7 +63,7 @@ def test_dp_als_refuses_parties_that_share_their_users(ratings):
 @pytest.mark.parametrize("name", ["dp-sgd", "dp-als"])
 def test_private_training_refuses_to_be_compared_with_another_learner(name):
     with pytest.raises(ColgameError, match="--learner sgd or als"):
-        MECHANISMS[name].check_setting(by="users", learner=OneAtATime("mine", ()), levels=[0.2])
+        design_of(MECHANISMS[name], "joint").check(by="users", learner=OneAtATime("mine", ()))
 
 
 @pytest.mark.parametrize("name", ["dp-sgd", "dp-als"])

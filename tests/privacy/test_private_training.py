@@ -9,14 +9,17 @@ import pytest
 from colgame.curves.guarantee import level_of
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_ratings
+from colgame.evaluation.metrics import RMSE, predicted
+from colgame.privacy.mechanisms import MECHANISMS
+from colgame.recsys.private.dp_als import train_dp_als
 from colgame.recsys.private.item_table import Contribution
 from colgame.recsys.private.prior import informed_models
 from colgame.recsys.sgd import Sgd
+from colgame.recsys.trainer import Trainer
 from colgame.simulation.cells import ABSENT, OWN, alone_cell
-from colgame.simulation.mechanisms import MECHANISMS
-from colgame.simulation.serving import models
-from colgame.simulation.workshop import Workshop, predict, tune
+from colgame.simulation.serving import serve, tune
 from experiments.private_training import scrambled
+from tests.privacy.tools import Scaled
 
 pytestmark = pytest.mark.slow
 
@@ -25,27 +28,27 @@ MILD, STRICT = level_of(1e6), level_of(0.05)
 
 
 @cache
-def bench(split="1:1", by="users", thumbs=False):
+def tuned(split="1:1", by="users", thumbs=False):
     ratings = synthetic_ratings(users=600, items=300, ratings=30_000)
     if thumbs:
         ratings = replace(ratings, values=np.float32(ratings.values > 3), scale=(0.0, 1.0))
     trial = form_parties([ratings], split=split, by=by).trial(0, 0)
-    workshop = Workshop(trial.training, trial.validation, Sgd(factors=4), {})
-    tuners = [*range(trial.training.party_count), None]
-    return replace(workshop, tuned={party: tune(workshop, party) for party in tuners}), trial.test
+    trainer = Trainer(Sgd(factors=4), RMSE, trial.setup)
+    tuners = [*range(trial.setup.party_count), None]
+    return trainer, trial, {party: tune(trainer, trial, party) for party in tuners}
 
 
-def predictions(mechanism, cells, workshop, test):
-    return [
-        predict(one, test[0], workshop.training.scale) for one in models(workshop, mechanism, cells)
-    ]
+def predictions(mechanism, cells, trainer, trial, tunings):
+    models = serve(trainer, trial, tunings, (mechanism,) * trial.setup.party_count, cells)
+    return [predicted(model, trial.test_of(0)) for model in models]
 
 
 def gains(mechanism, cells, **setting):
     """The first party's, in percent."""
-    workshop, test = bench(**setting)
-    cells = [alone_cell(0, len(test)), *cells]
-    alone, *together = map(test[0].rmse, predictions(mechanism, cells, workshop, test))
+    trainer, trial, tunings = tuned(**setting)
+    cells = [alone_cell(0, trial.setup.party_count), *cells]
+    found = predictions(mechanism, cells, trainer, trial, tunings)
+    alone, *together = (RMSE(trial.test[0].values, one) for one in found)
     return 100 * (1 - np.array(together) / alone)
 
 
@@ -84,12 +87,11 @@ def test_thumbs_up_and_down_do_not_make_an_unprotected_party_overfit(name):
 
 
 def test_a_prior_of_strength_zero_is_the_alone_model_exactly():
-    workshop, test = bench()
-    training, rows = workshop.training, test[0]
-    [alone] = models(workshop, None, [alone_cell(0, 2)])
-    partner = Contribution(training.rows_of(1), 0.1, np.random.default_rng(0))
-    release = MECHANISMS["dp-als"].train([partner], training, 4)
-    ignoring, using = informed_models(alone, training.rows_of(0), [release], [0.0, 1.0])
+    trainer, trial, tunings = tuned()
+    rows = trial.test[0]
+    [alone] = serve(trainer, trial, tunings, (), [alone_cell(0, 2)])
+    table = train_dp_als([Contribution(trial.training[1], 0.1, Scaled(1))], trial.setup, 4)
+    ignoring, using = informed_models(alone, trial.training[0], [table], [0.0, 1.0])
     expected = alone.predict(rows.users, rows.items)
     assert np.array_equal(ignoring.predict(rows.users, rows.items), expected)
     assert not np.array_equal(using.predict(rows.users, rows.items), expected)
@@ -97,13 +99,14 @@ def test_a_prior_of_strength_zero_is_the_alone_model_exactly():
 
 @BOTH
 def test_a_cell_depends_neither_on_other_cells_nor_on_absent_parties(name):
-    workshop, test = bench(split="1:1:1")
+    trainer, trial, tunings = tuned(split="1:1:1")
     cells = [(0.0, MILD, ABSENT), (OWN, MILD, ABSENT)]
-    among = predictions(MECHANISMS[name], [(MILD, STRICT, 0.0), *cells[::-1]], workshop, test)
-    training = workshop.training
-    values = np.where(training.owners == 2, np.float32(1), training.rows.values)
-    changed = replace(training, rows=replace(training.rows, values=values))
-    apart = predictions(MECHANISMS[name], cells, replace(workshop, training=changed), test)
+    among = predictions(
+        MECHANISMS[name], [(MILD, STRICT, 0.0), *cells[::-1]], trainer, trial, tunings
+    )
+    *others, third = trial.training
+    changed = replace(trial, training=(*others, replace(third, values=np.ones_like(third.values))))
+    apart = predictions(MECHANISMS[name], cells, trainer, changed, tunings)
     assert np.array_equal(apart, among[:0:-1])
 
 
@@ -122,10 +125,7 @@ def test_ignoring_one_partner_keeps_the_raw_rows_of_another(name):
 
 @BOTH
 def test_no_tuned_setting_and_no_validation_row_reaches_the_joint_model(name):
-    workshop, test = bench()
-    blind = replace(workshop, validation=(), tuned={})
-    seeing, unseeing = (
-        next(MECHANISMS[name].models(one, [(0.1, 0.2)])).predict(test[0].users, test[0].items)
-        for one in (workshop, blind)
-    )
-    assert np.array_equal(seeing, unseeing)
+    trainer, trial, tunings = tuned()
+    seeing = predictions(MECHANISMS[name], [(0.1, 0.2)], trainer, trial, tunings)
+    blind = replace(trial, validation=(None, None))
+    assert np.array_equal(seeing, predictions(MECHANISMS[name], [(0.1, 0.2)], trainer, blind, {}))

@@ -3,17 +3,19 @@ import pytest
 
 from colgame.curves.guarantee import level_of
 from colgame.data.scale import Scale
+from colgame.data.trial import Catalogue
 from colgame.privacy.mechanism import ValueMechanism
-from colgame.simulation.mechanisms import MECHANISMS
+from colgame.privacy.mechanisms import MECHANISMS
+from colgame.privacy.noise import SeededNoise, paired_noise
+from tests.privacy.tools import STARS, Scaled, rows_of
 
-STARS = Scale(1, 5, 5)
 COUNT = 200_000
 ALL = [name for name, one in MECHANISMS.items() if isinstance(one, ValueMechanism)]
 
 
 def release(name, values, level, scale=STARS):
     values = np.resize(np.asarray(values, np.float32), COUNT)
-    return MECHANISMS[name].protect(values, level, scale, np.random.default_rng(0))
+    return MECHANISMS[name].protect(values, level, scale, SeededNoise(np.random.default_rng(0)))
 
 
 @pytest.mark.parametrize("name", ALL)
@@ -22,7 +24,9 @@ def test_contract(name, level):
     values = np.resize(np.arange(1, 6, dtype=np.float32), 1000)
     values.flags.writeable = False
     mechanism = MECHANISMS[name]
-    first, again = (mechanism.protect(values, level, STARS, np.random.default_rng(0)) for _ in "ab")
+    first, again = (
+        mechanism.protect(values, level, STARS, SeededNoise(np.random.default_rng(0))) for _ in "ab"
+    )
     np.testing.assert_array_equal(first, again)
     assert first.shape == values.shape
     assert not ((first < 1) | (first > 5)).any()
@@ -35,7 +39,8 @@ def test_contract(name, level):
 @pytest.mark.parametrize("name", ALL)
 def test_a_level_is_released_alike_whichever_others_are_asked_for(name):
     values, levels = np.resize(np.arange(1, 6, dtype=np.float32), COUNT), [0.4, 0.1, 0.7]
-    together = list(MECHANISMS[name].releases(values, levels, STARS, np.random.default_rng(0)))
+    sources = paired_noise(np.random.default_rng(0))
+    together = [MECHANISMS[name].protect(values, level, STARS, next(sources)) for level in levels]
     np.testing.assert_array_equal(together, [release(name, values, level) for level in levels])
 
 
@@ -43,6 +48,24 @@ def test_suppression_drops_its_share_and_levels_nest():
     light, heavy = (np.isnan(release("suppression", 3, level)) for level in (0.2, 0.6))
     assert (light.mean(), heavy.mean()) == pytest.approx((0.2, 0.6), abs=0.005)
     assert heavy[light].all()
+
+
+def test_a_release_carries_its_catalogue_and_guarantee_and_no_withheld_row():
+    own, catalogue = rows_of(range(1000), range(1000), [3] * 1000), Catalogue(1000, 1000, STARS)
+    made = MECHANISMS["suppression"].release(own, catalogue, 0.6, Scaled(1))
+    assert (made.catalogue, made.guarantee.unit) == (catalogue, "none")
+    assert len(made.payload.rows) == pytest.approx(400, abs=40)
+    assert (made.payload.rows.values == 3).all()
+
+
+def test_paired_noise_does_not_depend_on_what_other_levels_drew():
+    def draws(source, count):
+        return source.coins(0.5, 10), source.add_gaussian(np.zeros(count), 1), source.choices(9, 50)
+
+    sources = paired_noise(np.random.default_rng(0))
+    for count in (3, 7, 3):
+        alone = SeededNoise(np.random.default_rng(0))
+        np.testing.assert_equal(draws(next(sources), count), draws(alone, count))
 
 
 def test_laplace_scale_is_range_over_epsilon():
@@ -54,10 +77,12 @@ def test_laplace_scale_is_range_over_epsilon():
 def test_corrected_laplace_is_unbiased_with_the_stated_variance(epsilon):
     mechanism, level = MECHANISMS["bounded-dp"], level_of(epsilon)
     true = np.linspace(1, 5, COUNT)
-    errors = mechanism.correct(release("bounded-dp", true, level), level, STARS) - true
+    own, noise = rows_of(np.arange(COUNT), np.zeros(COUNT), true), Scaled(1)
+    shared = mechanism.release(own, Catalogue(COUNT, 1, STARS), level, noise).payload
+    errors = shared.unclipped(STARS) - true
     for part in np.split(errors, 4):
         assert abs(part.mean()) < 4 * part.std() / np.sqrt(len(part))
-    assert errors.var() == pytest.approx(mechanism.noise(level, STARS).variance, rel=0.02)
+    assert errors.var() == pytest.approx(shared.distortion.variance, rel=0.02)
 
 
 def test_randomized_response_keeps_the_truth_as_often_as_it_says():

@@ -3,7 +3,8 @@
 import numpy as np
 
 from colgame.data.scale import Scale
-from colgame.data.trial import Rows, Training
+from colgame.data.trial import Catalogue, Rows, Setup
+from colgame.privacy.noise import SeededNoise
 
 STARS = Scale(1.0, 5.0, 5)
 
@@ -13,9 +14,8 @@ def rows_of(users, items, values):
 
 
 def public(user_count, item_count):
-    """A ``Training`` without any row: all that private training may read from it."""
-    nobody = np.empty(0, np.uint8)
-    return Training(rows_of([], [], []), nobody, 2, user_count, item_count, STARS, 0, 0)
+    """All that private training may read beside the contributions."""
+    return Setup(Catalogue(user_count, item_count, STARS), np.empty(0, np.uint8), 2, 0, 0)
 
 
 def random_rows(rng, user_count, item_count, count):
@@ -23,18 +23,18 @@ def random_rows(rng, user_count, item_count, count):
     return rows_of(pairs // item_count, pairs % item_count, rng.integers(1, 6, count))
 
 
-class Scaled:
-    """A seeded generator whose Gaussian and exponential draws are multiplied by ``factor``."""
+class Scaled(SeededNoise):
+    """Seeded noise whose Gaussian and Laplace draws are multiplied by ``factor``."""
 
     def __init__(self, factor, seed=0):
-        self._factor, self._rng = factor, np.random.default_rng(seed)
-        self.random, self.integers = self._rng.random, self._rng.integers
+        super().__init__(np.random.default_rng(seed))
+        self._factor = factor
 
-    def standard_normal(self, *arguments):
-        return self._factor * self._rng.standard_normal(*arguments)
+    def add_gaussian(self, values, deviation):
+        return super().add_gaussian(values, self._factor * deviation)
 
-    def standard_exponential(self, *arguments):
-        return self._factor * self._rng.standard_exponential(*arguments)
+    def add_laplace(self, values, scale):
+        return super().add_laplace(values, self._factor * scale)
 
 
 def overhear(patch, sender, *methods):

@@ -7,11 +7,13 @@ from colgame.api.measure import measure
 from colgame.common.stored import plain
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_ratings
+from colgame.evaluation.metrics import RMSE
 from colgame.privacy.randomized_response import RandomizedResponse
-from colgame.recsys.als import ITEMS, USERS, Als, AlsSettings, Problem
-from colgame.recsys.learner import UNUSED, Fit, Outliers, Use, Versions
-from colgame.recsys.receiver import informed_use
-from tests.privacy.tools import random_rows
+from colgame.privacy.release import Distortion, SharedRatings, unprotected
+from colgame.recsys.als import ITEMS, USERS, Als, AlsSettings, LeastSquares
+from colgame.recsys.learner import OwnRows, Recipe
+from colgame.recsys.weighing import informed_use
+from tests.privacy.tools import Scaled, random_rows
 
 pytestmark = pytest.mark.slow
 
@@ -28,11 +30,12 @@ def trial(ratings):
     return form_parties([ratings]).trial(0, 0)
 
 
-def predictions(trial, versions, *partners):
-    """The first party's test predictions, for each way to use the second party's rows."""
-    fits = [Fit((Use(), use), SETTINGS, 0) for use in partners]
-    rows = trial.test[0]
-    return [model.predict(rows.users, rows.items) for model in Als(4).train(versions, fits)]
+def predictions(trial, partner=None, trust=1.0):
+    """The first party's test predictions, with what the second party shares."""
+    release = replace(unprotected(None, trial.setup.catalogue), payload=partner)
+    own, rows = OwnRows(0, trial.training[0], 0.7), trial.test[0]
+    recipe = Recipe(own, {1: release} if partner else {}, SETTINGS, trust)
+    return Als(4).fit(recipe, trial.setup).predict(rows.users, rows.items)
 
 
 @pytest.mark.parametrize("side", [USERS, ITEMS])
@@ -42,7 +45,7 @@ def test_each_row_is_the_weighted_ridge_solution(side, factors):
     rows, weights = random_rows(rng, 14, 19, 120), rng.random(120, np.float32)
     shape = 15, 20
     other = rng.standard_normal((shape[1 - side], 1 + factors), np.float32)
-    table = Problem(rows, weights, shape).solve(side, other, SETTINGS)
+    table = LeastSquares(rows, weights, shape).solve(side, other, SETTINGS)
     own, met = (rows.users, rows.items) if side == USERS else (rows.items, rows.users)
     for row, solution in enumerate(table):
         w, seen = weights[own == row], other[met[own == row]]
@@ -57,22 +60,25 @@ def test_each_row_is_the_weighted_ridge_solution(side, factors):
 
 
 def test_weight_zero_and_withheld_rows_reproduce_alone_exactly(trial):
-    versions = Versions.raw(trial.training, 3)
-    versions.table[:, 1], versions.table[:, 2] = 1, np.nan
-    nothing = [Use(1, 0.0), Use(1, 0.0, Outliers(1.0, 1.0, 0.5)), Use(2)]
-    alone, together, *others = predictions(trial, versions, UNUSED, Use(), *nothing)
-    assert all(np.array_equal(alone, other) for other in others)
-    assert trial.test[0].rmse(together) < trial.test[0].rmse(alone)
+    rows, truth = trial.training[1], trial.test[0].values
+    ones, withheld = (replace(rows, values=np.full_like(rows.values, v)) for v in (1, np.nan))
+    alone = predictions(trial)
+    for nothing in (
+        predictions(trial, SharedRatings(ones), trust=0),
+        predictions(trial, SharedRatings(ones, Distortion(replaced=0.5, choices=5)), trust=0),
+        predictions(trial, SharedRatings(withheld)),
+    ):
+        assert np.array_equal(alone, nothing)
+    assert RMSE(truth, predictions(trial, SharedRatings(rows))) < RMSE(truth, alone)
 
 
 def test_doubting_outliers_beats_trusting_and_weighing_them(trial):
-    training, mechanism, level = trial.training, RandomizedResponse(), 0.25
-    versions = Versions.raw(training, 2)
-    noisy = mechanism.protect(training.rows.values, level, training.scale, training.stream("x"))
-    versions.table[: len(noisy), 1] = noisy
-    doubting = informed_use(1, mechanism.noise(level, training.scale), 0.7, training.scale)
-    ways = doubting, replace(doubting, outliers=None), Use(1), UNUSED
-    best, *others = map(trial.test[0].rmse, predictions(trial, versions, *ways))
+    catalogue = trial.setup.catalogue
+    doubted = RandomizedResponse().release(trial.training[1], catalogue, 0.25, Scaled(1)).payload
+    weight = informed_use(0, doubted.distortion, 0.7, catalogue.scale).weight
+    believed = SharedRatings(doubted.slots)
+    ways = (doubted, 1), (believed, weight), (believed, 1), (None, 1)
+    best, *others = (RMSE(trial.test[0].values, predictions(trial, *way)) for way in ways)
     assert best < min(others)
 
 

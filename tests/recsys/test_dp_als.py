@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from colgame.recsys.private.dp_als import train_dp_als
-from colgame.recsys.private.dp_als_sender import MESSAGES, SWEEPS, Sender
+from colgame.recsys.private.dp_als_sender import MESSAGES, SWEEPS, AlsSender
 from colgame.recsys.private.item_table import Contribution
 from tests.privacy.tools import Scaled, overhear, public, random_rows, rows_of
 
@@ -18,7 +18,7 @@ PUBLIC = public(USERS, ITEMS)
 
 
 def messages(rows, table, mean, rng, noise=1.0):
-    sender = Sender(Contribution(rows, noise, rng), PUBLIC)
+    sender = AlsSender(Contribution(rows, noise, rng), PUBLIC.catalogue)
     sent = sender.mean(), sender.counts(), *sender.equations(table, mean)
     return dict(zip(MESSAGES, sent, strict=True))
 
@@ -42,7 +42,7 @@ def test_one_user_moves_no_message_beyond_its_sensitivity(values, size, mean, se
 
 
 def test_the_noise_on_all_messages_of_a_training_adds_up_to_the_budget(monkeypatch):
-    heard = overhear(monkeypatch, Sender, "_noised")
+    heard = overhear(monkeypatch, AlsSender, "_noised")
     train_dp_als([Contribution(ROWS, 2.0, Scaled(1))], PUBLIC, 3)
     sent = Counter(str(arguments[0]) for _, arguments, _ in heard)
     assert sent == {"mean": 1, "counts": 1, "matrices": SWEEPS, "vectors": SWEEPS}
@@ -67,7 +67,7 @@ def test_the_release_depends_on_the_ratings_only_through_the_messages(monkeypatc
     def train(rows):
         return train_dp_als([Contribution(rows, 0.05, Scaled(1))], PUBLIC, 3)
 
-    heard = overhear(monkeypatch, Sender, "_noised")
+    heard = overhear(monkeypatch, AlsSender, "_noised")
     real, replayed = train(ROWS), iter(heard)
-    monkeypatch.setattr(Sender, "_noised", lambda *_: next(replayed)[2])
+    monkeypatch.setattr(AlsSender, "_noised", lambda *_: next(replayed)[2])
     np.testing.assert_equal(vars(train(rows_of([], [], []))), vars(real))

@@ -5,7 +5,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from colgame.recsys.private.dp_sgd import COUNT_PART, COUNTING_STEPS, SAMPLING, Sender, train_dp_sgd
+from colgame.recsys.private.dp_sgd import (
+    COUNT_PART,
+    COUNTING_STEPS,
+    SAMPLING,
+    SgdSender,
+    train_dp_sgd,
+)
 from colgame.recsys.private.dp_sgd_kernel import BIAS_FEATURE
 from colgame.recsys.private.item_table import Contribution
 from tests.privacy.tools import Scaled, overhear, public, random_rows, rows_of
@@ -16,10 +22,12 @@ TABLE = np.random.default_rng(1).normal(0, 0.4, (USERS + ITEMS, 4)).astype(np.fl
 
 
 def scripted(sampled, normals=None):
-    """A generator that samples the given ratings, and draws the given noise or none."""
+    """A source that samples the given ratings, and adds the given noise or none."""
     return SimpleNamespace(
-        random=lambda *_: np.where(sampled, 0.0, 1.0),
-        standard_normal=lambda shape, dtype: np.zeros(shape, dtype) if normals is None else normals,
+        coins=lambda *_: np.array(sampled),
+        add_gaussian=lambda sums, deviation: (
+            sums if normals is None else sums + deviation * normals
+        ),
     )
 
 
@@ -54,7 +62,9 @@ def test_one_step_equals_that_of_opacus():
 
     sampled = np.arange(len(ROWS)) % 3 == 0
     normals = torch.randn(TABLE.shape, generator=torch.Generator().manual_seed(7)).numpy()
-    sender = Sender(Contribution(ROWS, 1.3, scripted(sampled, normals)), public(USERS, ITEMS))
+    sender = SgdSender(
+        Contribution(ROWS, 1.3, scripted(sampled, normals)), public(USERS, ITEMS).catalogue
+    )
     expected, norms = opacus_step(ROWS.take(sampled), 0.5, noise=1.3, clip=sender.clip, seed=7)
     assert norms.min() < sender.clip < norms.max()
     assert TABLE - sender.gradient(TABLE, 0.5) == pytest.approx(expected, abs=1e-4)
@@ -64,7 +74,9 @@ def test_one_step_equals_that_of_opacus():
 @pytest.mark.filterwarnings("ignore:Full backward hook")
 def test_an_unprotected_party_is_neither_clipped_nor_noised():
     sampled = np.ones(len(ROWS), bool)
-    sender = Sender(Contribution(ROWS, 0.0, scripted(sampled, TABLE)), public(USERS, ITEMS))
+    sender = SgdSender(
+        Contribution(ROWS, 0.0, scripted(sampled, TABLE)), public(USERS, ITEMS).catalogue
+    )
     expected, _ = opacus_step(ROWS, 0.0, noise=0, clip=1e9, seed=0)
     assert TABLE - sender.gradient(TABLE, 0.0) == pytest.approx(expected, abs=1e-4)
 
@@ -72,15 +84,18 @@ def test_an_unprotected_party_is_neither_clipped_nor_noised():
 @pytest.mark.parametrize("value", [-40, 1, 3, 5, 90])
 @pytest.mark.parametrize("size", [0, 1, 1000])
 def test_one_rating_moves_no_message_beyond_its_bound(value, size):
-    sender = Sender(
-        Contribution(rows_of([2], [3], [value]), 2.0, scripted([True])), public(USERS, ITEMS)
+    sender = SgdSender(
+        Contribution(rows_of([2], [3], [value]), 2.0, scripted([True])),
+        public(USERS, ITEMS).catalogue,
     )
     assert np.linalg.norm(sender.count()) <= 1 + 1e-6
     assert np.linalg.norm(sender.gradient(size * TABLE, 0.3)) <= sender.clip * (1 + 1e-5)
 
 
 def test_rows_that_nobody_rated_get_the_full_noise():
-    sender = Sender(Contribution(rows_of([], [], []), 2.0, Scaled(1)), public(3000, 3000))
+    sender = SgdSender(
+        Contribution(rows_of([], [], []), 2.0, Scaled(1)), public(3000, 3000).catalogue
+    )
     gradient = sender.gradient(np.zeros((6000, 4), np.float32), 0.0)
     assert gradient.all()
     assert gradient.std() == pytest.approx(2 * sender.clip, rel=0.02)
@@ -88,7 +103,7 @@ def test_rows_that_nobody_rated_get_the_full_noise():
 
 
 def test_batches_are_poisson_samples_at_the_accounted_rate():
-    sender = Sender(Contribution(ROWS, 1.0, Scaled(0)), public(USERS, ITEMS))
+    sender = SgdSender(Contribution(ROWS, 1.0, Scaled(0)), public(USERS, ITEMS).catalogue)
     sizes = np.array([sender.count()[:USERS].sum() / COUNT_PART for _ in range(2000)])
     expected = len(ROWS) * SAMPLING.rate
     assert sizes.mean() == pytest.approx(expected, rel=0.02)
@@ -96,7 +111,7 @@ def test_batches_are_poisson_samples_at_the_accounted_rate():
 
 
 def test_training_spends_exactly_the_accounted_steps(monkeypatch):
-    heard = overhear(monkeypatch, Sender, "count", "gradient")
+    heard = overhear(monkeypatch, SgdSender, "count", "gradient")
     train_dp_sgd([Contribution(ROWS, 1.0, Scaled(1))], public(USERS, ITEMS), 3)
     spent = Counter(name for name, _, _ in heard)
     assert spent == {"count": COUNTING_STEPS, "gradient": SAMPLING.steps - COUNTING_STEPS}
@@ -106,8 +121,8 @@ def test_the_release_depends_on_the_ratings_only_through_the_messages(monkeypatc
     def train(rows):
         return train_dp_sgd([Contribution(rows, 0.3, Scaled(1))], public(USERS, ITEMS), 3)
 
-    heard = overhear(monkeypatch, Sender, "count", "gradient")
+    heard = overhear(monkeypatch, SgdSender, "count", "gradient")
     real, messages = train(ROWS), iter(heard)
     for method in ("count", "gradient"):
-        monkeypatch.setattr(Sender, method, lambda *_: next(messages)[2])
+        monkeypatch.setattr(SgdSender, method, lambda *_: next(messages)[2])
     np.testing.assert_equal(vars(train(rows_of([], [], []))), vars(real))

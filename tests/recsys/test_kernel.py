@@ -7,28 +7,28 @@ from colgame.common.surprise_import import import_surprise
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_ratings
 from colgame.recsys.batch import train_all, train_batch
-from colgame.recsys.custom import training_data
-from colgame.recsys.learner import SPARE_ROWS, UNUSED, Fit, Outliers, Use, Versions
+from colgame.recsys.pool import SPARE_ROWS, Lane
 from colgame.recsys.sgd import SgdSettings
 from colgame.recsys.surprise_learner import trainset
+from colgame.recsys.weighing import UNUSED, Outliers, Use
+from tests.recsys.tools import raw_pool
 
 EPOCHS = 4
 
 
 @pytest.fixture(scope="module")
-def versions():
+def pool():
     """Raw values, noisy ones, and ones with a third withheld."""
     ratings = synthetic_ratings(users=60, items=50, ratings=1200)
-    versions = Versions.raw(form_parties([ratings]).trial(0, 0).training, 3)
-    table, rng = versions.table[:-SPARE_ROWS], np.random.default_rng(0)
+    pool = raw_pool(form_parties([ratings]).trial(0, 0), 3)
+    table, rng = pool.table[:-SPARE_ROWS], np.random.default_rng(0)
     table[:, 1] += rng.laplace(0, 0.5, len(table))
     table[rng.random(len(table)) < 1 / 3, 2] = np.nan
-    return versions
+    return pool
 
 
-def start_values(versions, factors):
-    rng, training = np.random.default_rng(1), versions.training
-    counts = training.user_count, training.item_count
+def start_values(pool, factors):
+    rng, counts = np.random.default_rng(1), pool.setup.catalogue.shape
     return [rng.normal(0, 0.1, (count, factors)).astype(np.float32) for count in counts]
 
 
@@ -56,17 +56,17 @@ def assert_same(first, second):
         pytest.param(2, 50, marks=pytest.mark.slow),
     ],
 )
-def test_every_lane_matches_surprise(versions, lanes, factors):
+def test_every_lane_matches_surprise(pool, lanes, factors):
     fits = []
     for lane in range(lanes):
         penalty = 0.02 + 0.01 * lane
         settings = SgdSettings(0.01 + 0.002 * lane, 1, penalty, 0, penalty, 0)
-        fits.append(Fit((Use(lane % 3), UNUSED if lane == 7 else Use(lane // 3 % 3)), settings))
-    start = start_values(versions, factors)
+        fits.append(Lane((Use(lane % 3), UNUSED if lane == 7 else Use(lane // 3 % 3)), settings))
+    start = start_values(pool, factors)
 
-    trained = train_batch(versions, fits, start, epochs=EPOCHS, lanes=lanes)
+    trained = train_batch(pool, fits, start, epochs=EPOCHS, lanes=lanes)
     for fit, ours in zip(fits, trained, strict=True):
-        data = training_data(versions, fit)
+        data = pool.data_of(fit)
         standard = trainset(data.users, data.items, (data.values - ours.mean) / ours.spread)
         users = [standard.to_raw_uid(user) for user in standard.all_users()]
         items = [standard.to_raw_iid(item) for item in standard.all_items()]
@@ -85,14 +85,14 @@ def test_every_lane_matches_surprise(versions, lanes, factors):
         np.testing.assert_allclose(ours.item_biases[items], oracle.bi, atol=2e-6)
 
 
-def test_weights_priors_and_doubt_follow_the_formula(versions):
+def test_weights_priors_and_doubt_follow_the_formula(pool):
     outliers = Outliers(odds=0.2, variance=0.8, information=0.7)
     own = SgdSettings(0.05, 0.2, 0.03, 4, 0.01, 2)
-    fit = Fit((Use(), Use(1, 0.6, outliers)), own)
-    p, q = start = start_values(versions, 8)
-    [ours] = train_batch(versions, [fit], start, epochs=EPOCHS, lanes=1)
+    fit = Lane((Use(), Use(1, 0.6, outliers)), own)
+    p, q = start = start_values(pool, 8)
+    [ours] = train_batch(pool, [fit], start, epochs=EPOCHS, lanes=1)
 
-    data = training_data(versions, fit)
+    data = pool.data_of(fit)
     p, q, b_u, b_i = p.astype(float), q.astype(float), np.zeros(len(p)), np.zeros(len(q))
     n_u, n_i = np.bincount(data.users, data.weights), np.bincount(data.items, data.weights)
     rows = list(zip(data.users, data.items, data.values, data.weights, data.parties, strict=True))
@@ -111,28 +111,28 @@ def test_weights_priors_and_doubt_follow_the_formula(versions):
     np.testing.assert_allclose(ours.item_biases, b_i, atol=1e-5)
 
 
-def test_a_model_is_the_same_whichever_others_train_beside_it(versions):
-    fit = Fit((Use(2), Use(1, 0.5)), SgdSettings())
-    doubting = Fit((Use(), Use(1, 0.5, Outliers(0.1, 1, 0.8))), SgdSettings(rate=0.01))
-    diverging = Fit((Use(), Use()), SgdSettings(rate=50))
-    [single] = train_all(versions, [fit], factors=8, epochs=EPOCHS)
+def test_a_model_is_the_same_whichever_others_train_beside_it(pool):
+    fit = Lane((Use(2), Use(1, 0.5)), SgdSettings())
+    doubting = Lane((Use(), Use(1, 0.5, Outliers(0.1, 1, 0.8))), SgdSettings(rate=0.01))
+    diverging = Lane((Use(), Use()), SgdSettings(rate=50))
+    [single] = train_all(pool, [fit], factors=8, epochs=EPOCHS)
     for others in ([doubting], [diverging, doubting] * 6, [diverging] * 20):
-        *_, beside = train_all(versions, [*others, fit], factors=8, epochs=EPOCHS)
+        *_, beside = train_all(pool, [*others, fit], factors=8, epochs=EPOCHS)
         assert_same(single, beside)
 
 
-def test_weight_zero_reproduces_alone_exactly(versions):
-    alone = Fit((Use(), UNUSED), SgdSettings(), owner=0)
+def test_weight_zero_reproduces_alone_exactly(pool):
+    alone = Lane((Use(), UNUSED), SgdSettings(), owner=0)
     ignoring = replace(alone, uses=(Use(), Use(1, 0.0, Outliers(0.1, 1, 0.8))))
-    pooled = replace(alone, uses=(Use(), Use()))
-    [expected] = train_all(versions, [alone], factors=8, epochs=EPOCHS)
-    ignored, used = train_all(versions, [ignoring, pooled], factors=8, epochs=EPOCHS)
+    using = replace(alone, uses=(Use(), Use()))
+    [expected] = train_all(pool, [alone], factors=8, epochs=EPOCHS)
+    ignored, used = train_all(pool, [ignoring, using], factors=8, epochs=EPOCHS)
     assert_same(expected, ignored)
     assert not np.array_equal(used.item_biases, expected.item_biases)
 
 
-def test_unknown_users_fall_back_to_the_biases(versions):
-    [model] = train_all(versions, [Fit((Use(), UNUSED), SgdSettings())], factors=8, epochs=EPOCHS)
-    strangers = versions.training.rows_of(1)
+def test_unknown_users_fall_back_to_the_biases(pool):
+    [model] = train_all(pool, [Lane((Use(), UNUSED), SgdSettings())], factors=8, epochs=EPOCHS)
+    strangers = pool.data_of(Lane((UNUSED, Use()), None))
     expected = model.mean + model.spread * model.item_biases[strangers.items]
     np.testing.assert_allclose(model.predict(strangers.users, strangers.items), expected)

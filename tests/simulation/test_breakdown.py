@@ -3,6 +3,7 @@ import pytest
 from sklearn.metrics import ndcg_score
 
 from colgame.data.parties import form_parties
+from colgame.evaluation.metrics import RMSE
 from colgame.simulation.breakdown import breakdown, ndcg
 
 
@@ -20,12 +21,12 @@ def test_ndcg_matches_scikit_learn_with_ties(small_ratings):
 
 def test_segments_find_where_a_model_is_wrong(small_ratings):
     trial = form_parties([small_ratings]).trial(0, 0)
-    counts = np.bincount(trial.training.rows_of(0).items, minlength=250)
+    counts = np.bincount(trial.training[0].items, minlength=250)
 
     class WrongOnRareItems:
         def predict(self, users, items):
             return np.where(counts[items] < 5, 1, trial.test[0].values)
 
-    overall, rare, popular, light, heavy, _ = breakdown(WrongOnRareItems(), trial, 0)
+    overall, rare, popular, light, heavy, _ = breakdown(RMSE, WrongOnRareItems(), trial.test_of(0))
     assert rare > overall > popular == 0
     assert min(light, heavy) < overall < max(light, heavy)

@@ -7,16 +7,15 @@ import pytest
 
 from colgame import ColgameError, measure
 from colgame.data.parties import form_parties
-from colgame.data.trial import Trial
+from colgame.privacy.mechanisms import MECHANISMS
 from colgame.simulation.cells import ABSENT, OWN
-from colgame.simulation.mechanisms import MECHANISMS
-from colgame.simulation.simulator import Laboratory, Request, read_run
+from colgame.simulation.simulator import Request, Simulator, read_procedure
 
 QUICK = {"repeats": 2, "cache": False}
 VALUE_MECHANISMS = ["suppression", "bounded-dp", "randomized-response"]
 
 
-def model_itself(model, trial, party):
+def model_itself(metric, model, test):
     return model.predict(np.arange(200, dtype=np.int32), np.arange(200, dtype=np.int32)).tolist()
 
 
@@ -35,9 +34,9 @@ class Tampered:
 
 
 def trained(ratings, cells, change=lambda trial: trial):
-    with Laboratory(Tampered(form_parties([ratings]), change), read_run(**QUICK)) as laboratory:
-        request = Request(MECHANISMS["randomized-response"], cells)
-        return laboratory.scores([request], range(2), model_itself)[0]
+    with Simulator(Tampered(form_parties([ratings]), change), read_procedure(**QUICK)) as simulator:
+        request = Request(cells, (MECHANISMS["randomized-response"],) * 2)
+        return simulator.scores([request], range(2), model_itself)[0]
 
 
 def reversed_values(rows):
@@ -61,10 +60,10 @@ def test_changing_held_out_ratings_changes_no_trained_model(small_ratings):
 
 def test_nothing_of_the_partner_reaches_alone(small_ratings):
     def other_partner(trial):
-        rows, owners = trial.training.rows, trial.training.owners
-        rows = replace(rows, values=np.where(owners == 1, np.float32(1), rows.values))
+        own, other = trial.training
+        training = own, replace(other, values=np.ones_like(other.values))
         validation = (trial.validation[0], reversed_values(trial.validation[1]))
-        return Trial(replace(trial.training, rows=rows), validation, trial.test)
+        return replace(trial, training=training, validation=validation)
 
     cells = ((OWN, ABSENT), (0.0, 0.0))
     original, changed = trained(small_ratings, cells), trained(small_ratings, cells, other_partner)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from colgame.common.arrays import Floats, Ints, Mask
+from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.streams import stream
 from colgame.data.features import Features
 from colgame.data.parties import Parties
-from colgame.data.trial import Rows, Training, Trial
+from colgame.data.trial import Rows, Trial
 from colgame.federated.vertical.problem import UNALIGNED, Tastes, VerticalProblem, numeric_features
 from colgame.federated.vertical.trial import VerticalTrial, network_seed, scaled_labels
 from colgame.recsys.model import Factorization
@@ -31,13 +31,14 @@ class PartlyShared(Parties):
         whole, count = super().trial(seed, repeat), self.shape[0]
         unmatched = stream(seed, repeat, "overlap").permutation(count) >= self.overlap * count
 
-        def renamed(rows: Rows, of_partner: Mask | bool = True) -> Rows:
-            moved = unmatched[rows.users] & of_partner
+        def renamed(rows: Rows) -> Rows:
+            moved = unmatched[rows.users]
             return replace(rows, users=np.where(moved, rows.users + count, rows.users))
 
-        rows = renamed(whole.training.rows, whole.training.owners == 1)
+        catalogue = replace(whole.setup.catalogue, user_count=2 * count)
         return Trial(
-            replace(whole.training, rows=rows, user_count=2 * count),
+            replace(whole.setup, catalogue=catalogue),
+            (whole.training[0], renamed(whole.training[1])),
             (whole.validation[0], renamed(whole.validation[1])),
             (whole.test[0], renamed(whole.test[1])),
         )
@@ -49,8 +50,8 @@ def ratings_trial(source: Trial, own: Factorization, partner: Factorization) -> 
     A's rows are (user, item) pairs: its training ratings, then pairs drawn by frequency that serve
     as rows without a label, then validation and test. B has one row for each user.
     """
-    training = source.training
-    rated, random = training.rows_of(0), training.stream("unrated")
+    setup, catalogue = source.setup, source.setup.catalogue
+    rated, random = source.training[0], setup.stream("unrated")
     drawn = random.integers(len(rated), size=(2, round(_UNRATED_SHARE * len(rated))))
     blank = np.full(drawn.shape[1], math.nan, np.float32)
     unrated = Rows(rated.users[drawn[0]], rated.items[drawn[1]], blank)
@@ -61,10 +62,10 @@ def ratings_trial(source: Trial, own: Factorization, partner: Factorization) -> 
     )
     ends = np.cumsum([len(part) for part in parts])
     train, validation, test = np.split(np.arange(len(truth)), ends[1:3])
-    partner_users, partner_features = _partner_rows(training, partner)
-    row_of_user = np.full(training.user_count, UNALIGNED)
+    partner_users, partner_features = _partner_rows(source.training[1], partner)
+    row_of_user = np.full(catalogue.user_count, UNALIGNED)
     row_of_user[partner_users] = np.arange(len(partner_users))
-    scale = training.scale.low, training.scale.high
+    scale = catalogue.scale.low, catalogue.scale.high
     problem = VerticalProblem(
         features=_pairs(users, items),
         labels=scaled_labels(truth, np.concatenate([train, validation]), scale),
@@ -79,7 +80,7 @@ def ratings_trial(source: Trial, own: Factorization, partner: Factorization) -> 
         tastes=Tastes(users, own.user_factors),
     )
     _check_aligned(problem)
-    return VerticalTrial(problem, test, truth, scale, network_seed(training.seed, training.repeat))
+    return VerticalTrial(problem, test, truth, scale, network_seed(setup.seed, setup.repeat))
 
 
 def _check_aligned(problem: VerticalProblem) -> None:
@@ -98,9 +99,9 @@ def _pairs(users: Ints, items: Ints) -> Features:
     return Features(("user", "item"), sizes, codes, (), np.zeros((len(codes), 0), np.float32))
 
 
-def _partner_rows(training: Training, model: Factorization) -> tuple[Ints, Features]:
+def _partner_rows(rows: Rows, model: Factorization) -> tuple[Ints, Features]:
     """B's users, each with its factors, its bias and the logarithm of its number of ratings."""
-    users, counts = np.unique(training.rows_of(1).users, return_counts=True)
+    users, counts = np.unique(rows.users, return_counts=True)
     groups = model.user_factors[users], model.user_biases[users, None], np.log(counts)[:, None]
     return users, numeric_features(np.hstack([_standardised(group) for group in groups]))
 

@@ -18,10 +18,10 @@ from colgame.game.solution import Solution
 from colgame.planning.compare import pooling
 from colgame.planning.compare.ranking import cautions, exposure, leading, refused_by_the_game
 from colgame.planning.compare.result import Comparison
-from colgame.privacy.mechanism import UNPROTECTED
+from colgame.privacy.mechanisms import choose_mechanism
+from colgame.privacy.release import UNPROTECTED
 from colgame.simulation.designs import Design, design_of, measure_designs
-from colgame.simulation.mechanisms import choose_mechanism
-from colgame.simulation.simulator import Laboratory, Run
+from colgame.simulation.simulator import Procedure, Simulator
 
 _EMBEDDINGS = Guarantee(shares="embeddings of its user factors", leaks="each shared user's taste")
 _FACTORS = replace(_EMBEDDINGS, shares="its user factors")
@@ -29,7 +29,7 @@ _FACTORS = replace(_EMBEDDINGS, shares="its user factors")
 
 def compare_methods(
     data: Sequence[Ratings],
-    run: Run,
+    procedure: Procedure,
     design: Design,
     *,
     split: Numbers | None,
@@ -39,12 +39,12 @@ def compare_methods(
 ) -> Comparison:
     """Pooling under ``design``, at the levels that ``solve`` finds, against the methods named."""
     parties = _vertical_parties(data, split, overlap)
-    solution = solve(_curves(parties, run, design))
+    solution = solve(_curves(parties, procedure, design))
 
     from colgame.planning.compare.runs import run_all  # loads torch
 
     cell = design.cells_at(*solution.recommended.levels)[0] if solution.recommended else None
-    runs = run_all(parties, run, design.mechanism, cell, names)
+    runs = run_all(parties, procedure, design.mechanisms[0], cell, names)
     ranked = summarise(runs, RMSE)
     guarantees = _guarantees(ranked, solution)
     ties = leading(
@@ -59,7 +59,9 @@ def compare_methods(
             ties, key=lambda name: exposure(ranked[name], guarantees[name]), default=ranked.baseline
         ),
         local_gap=gain_over(runs, "local", pooling.ALONE),
-        horizontal_gain=_horizontal_gain(data, split, run) if parties.owners is None else None,
+        horizontal_gain=_horizontal_gain(data, split, procedure)
+        if parties.owners is None
+        else None,
         solution=solution,
         findings=parties.findings,
         cautions=cautions(runs, ranked, solution),
@@ -79,9 +81,9 @@ def _vertical_parties(data: Sequence[Ratings], split: Numbers | None, overlap: f
     return PartlyShared(**{**vars(parties), "findings": (*parties.findings, note)}, overlap=overlap)
 
 
-def _curves(parties: Parties, run: Run, design: Design) -> Curves:
-    with Laboratory(parties, run) as laboratory:
-        return measure_designs(laboratory, [design])[0]
+def _curves(parties: Parties, procedure: Procedure, design: Design) -> Curves:
+    with Simulator(parties, procedure) as simulator:
+        return measure_designs(simulator, [design])[0]
 
 
 def _guarantees(ranked: MethodResults, solution: Solution) -> dict[str, Guarantee]:
@@ -92,6 +94,8 @@ def _guarantees(ranked: MethodResults, solution: Solution) -> dict[str, Guarante
     return guarantees
 
 
-def _horizontal_gain(data: Sequence[Ratings], split: Numbers | None, run: Run) -> Estimate:
+def _horizontal_gain(
+    data: Sequence[Ratings], split: Numbers | None, procedure: Procedure
+) -> Estimate:
     pooled = design_of(choose_mechanism("suppression"), "joint", (0.0,))
-    return _curves(form_parties(data, split=split, by="users"), run, pooled).gain(0, 0, 0)
+    return _curves(form_parties(data, split=split, by="users"), procedure, pooled).gain(0, 0, 0)

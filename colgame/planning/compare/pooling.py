@@ -2,21 +2,22 @@
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from colgame.common.arrays import Floats
-from colgame.data.trial import Training, Trial
+from colgame.data.trial import Trial
+from colgame.evaluation.metrics import RMSE
 from colgame.federated.vertical.methods import Role
 from colgame.federated.vertical.ratings import ratings_trial
 from colgame.federated.vertical.trial import MethodRun, VerticalTrial, error_on, group_scores
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
+from colgame.privacy.noise import SeededNoise
 from colgame.recsys.learner import Learner, Model
 from colgame.recsys.model import Factorization
-from colgame.simulation.cells import Cell, alone_cell, is_protected, receiver_of
-from colgame.simulation.serving import models
-from colgame.simulation.workshop import TrainingMechanism, Workshop, tune
+from colgame.recsys.trainer import Trainer
+from colgame.simulation.cells import Cell, alone_cell, receiver_of
+from colgame.simulation.serving import serve, tune
 
 ALONE, TOGETHER, PROTECTED = "mf-alone", "mf-together", "mf-protected"
 _BYTES_A_RATING = 12  # user, item and value
@@ -58,7 +59,7 @@ def factorize(
     runs = {ALONE: run("alone", alone, alone_seconds, 0)}
     for name, cell in {TOGETHER: (0.0, 0.0), PROTECTED: protected}.items():
         if cell is not None:
-            sent = _bytes_from_partner(source.training, mechanism, cell[1])
+            sent = _bytes_from_partner(source, mechanism, cell[1])
             runs[name] = run("pooled", *_fitted(source, learner, mechanism, cell), sent)
     return Factorized(runs, trial, partner_seconds)
 
@@ -67,20 +68,19 @@ def _fitted(
     source: Trial, learner: Learner, mechanism: Mechanism | None, cell: Cell
 ) -> tuple[Model, float]:
     """The model that is served in ``cell``, and its CPU seconds with tuning."""
-    started, tuners = time.thread_time(), {receiver_of(cell)}
-    if isinstance(mechanism, TrainingMechanism) and is_protected(cell):
-        tuners |= {0, 1}  # each party first trains by itself
-    workshop = Workshop(source.training, source.validation, learner, {})
-    workshop = replace(workshop, tuned={party: tune(workshop, party) for party in tuners})
-    (model,) = models(workshop, mechanism, [cell])
+    started, party = time.thread_time(), receiver_of(cell)
+    trainer, known = Trainer(learner, RMSE, source.setup), source.without_test_rows()
+    mechanisms = (mechanism, mechanism) if mechanism else ()
+    [model] = serve(trainer, known, {party: tune(trainer, known, party)}, mechanisms, [cell])
     return model, time.thread_time() - started
 
 
-def _bytes_from_partner(training: Training, mechanism: Mechanism, level: float | None) -> float:
+def _bytes_from_partner(source: Trial, mechanism: Mechanism, level: float | None) -> float:
     """NaN where it sends something other than ratings, which is not counted."""
-    values: Floats = training.rows_of(1).values
+    rows, setup = source.training[1], source.setup
     if level:
         if not isinstance(mechanism, ValueMechanism):
             return math.nan
-        values = mechanism.protect(values, level, training.scale, training.stream("noise", 1))
-    return float(_BYTES_A_RATING * np.isfinite(values).sum())
+        noise = SeededNoise(setup.stream("noise", 1))
+        rows = mechanism.release(rows, setup.catalogue, level, noise).payload.rows
+    return float(_BYTES_A_RATING * len(rows))

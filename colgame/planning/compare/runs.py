@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from colgame.data.parties import Parties
-from colgame.evaluation.runner import Runner, Workers
+from colgame.evaluation.runner import Runner
 from colgame.federated.vertical.results import Runs
 from colgame.federated.vertical.runs import (
     TrialStore,
@@ -18,7 +18,7 @@ from colgame.federated.vertical.trial import VerticalTrial
 from colgame.planning.compare.pooling import Factorized, factorize
 from colgame.privacy.mechanism import Mechanism
 from colgame.simulation.cells import Cell
-from colgame.simulation.simulator import Run
+from colgame.simulation.simulator import Procedure
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +26,17 @@ class RatingsTrials(TrialStore):
     """The first party's trials, each built on the factorizations of its repeat."""
 
     parties: Parties
-    run: Run
+    procedure: Procedure
     mechanism: Mechanism
     protected: Cell | None
     _factorized: dict[int, Factorized] = field(default_factory=dict, init=False)
 
     def factorized(self, repeat: int) -> Factorized:
         if repeat not in self._factorized:
-            source, learner = self.parties.trial(self.run.seed, repeat), self.run.learner
+            source, learner = (
+                self.parties.trial(self.procedure.seed, repeat),
+                self.procedure.learner,
+            )
             self._factorized[repeat] = factorize(source, learner, self.mechanism, self.protected)
         return self._factorized[repeat]
 
@@ -42,13 +45,17 @@ class RatingsTrials(TrialStore):
 
 
 def run_all(
-    parties: Parties, run: Run, mechanism: Mechanism, protected: Cell | None, names: Sequence[str]
+    parties: Parties,
+    procedure: Procedure,
+    mechanism: Mechanism,
+    protected: Cell | None,
+    names: Sequence[str],
 ) -> Runs:
     """On fresh repeats: the cell ``protected`` was chosen by its errors on the first ones."""
-    repeats = range(run.repeats, 2 * run.repeats)
-    trials = RatingsTrials(repeats, parties, run, mechanism, protected)
-    workers = Workers(run.jobs, run.scheduler, run.cache)
-    inputs = [parties.fingerprint(), run.seed]
+    repeats = range(procedure.repeats, 2 * procedure.repeats)
+    trials = RatingsTrials(repeats, parties, procedure, mechanism, protected)
+    workers = procedure.workers
+    inputs = [parties.fingerprint(), procedure.seed]
     pooling = {"pooling": inputs, "mechanism": mechanism.name, "cell": protected}
     with Runner(trials, workers, identity=pooling if mechanism.checkpointed else None) as runner:
         works = {str(repeat): partial(_pooled, repeat) for repeat in repeats}

@@ -18,9 +18,9 @@ import math
 import numpy as np
 
 from colgame.common.arrays import Floats
-from colgame.data.trial import Training
+from colgame.data.trial import Catalogue
 from colgame.recsys import als_kernel
-from colgame.recsys.als import ITEMS, USERS, Problem, standardised
+from colgame.recsys.als import ITEMS, USERS, LeastSquares, standardised
 from colgame.recsys.private.item_table import SETTINGS, Contribution, centred, middle_of, unit_of
 
 SWEEPS = 6
@@ -35,22 +35,22 @@ MESSAGES = {
 }
 
 
-class Sender:
+class AlsSender:
     """The budget covers one call of ``mean``, one of ``counts`` and ``SWEEPS`` of ``equations``."""
 
-    def __init__(self, contribution: Contribution, training: Training) -> None:
-        self.noise, self._rng = contribution.noise, contribution.rng
-        self._scale = training.scale
+    def __init__(self, contribution: Contribution, catalogue: Catalogue) -> None:
+        self.multiplier, self._noise = contribution.multiplier, contribution.noise
+        self._scale = catalogue.scale
         self._rows = standardised(contribution.rows, middle_of(self._scale), unit_of(self._scale))
         self._centred = centred(contribution.rows.values, self._scale)
         ones = np.ones(len(self._rows), np.float32)
-        self._problem = Problem(self._rows, ones, (training.user_count, training.item_count))
+        self._problem = LeastSquares(self._rows, ones, catalogue.shape)
         self._sizes = np.maximum(self._problem.totals[USERS], 1)
-        self._weights = self._sizes[self._rows.users] ** -0.5 if self.noise else ones
+        self._weights = self._sizes[self._rows.users] ** -0.5 if self.multiplier else ones
 
     def deviation(self, message: str) -> float:
         sensitivity, share = MESSAGES[message]
-        return self.noise * sensitivity / math.sqrt(share)
+        return self.multiplier * sensitivity / math.sqrt(share)
 
     def mean(self) -> Floats:
         shares = np.square(self._weights, dtype=float)
@@ -68,7 +68,9 @@ class Sender:
         users = self._problem.solve(USERS, shifted, SETTINGS)
         targets = rows.values - np.float32(offset) - users[rows.users, 0]
         users[:, 0] = 0
-        weights = self._weights * self._lowering(users, targets) if self.noise else self._weights
+        weights = (
+            self._weights * self._lowering(users, targets) if self.multiplier else self._weights
+        )
         groups = self._problem.groups[ITEMS]
         sums = als_kernel.moments(groups, targets, weights.astype(np.float32), users)
         sums[:, 0] *= BIAS_FEATURE
@@ -85,4 +87,4 @@ class Sender:
         return (1 / np.maximum(excess, 1))[self._rows.users]
 
     def _noised(self, message: str, sums: Floats) -> Floats:
-        return sums + self.deviation(message) * self._rng.standard_normal(sums.shape, np.float32)
+        return self._noise.add_gaussian(sums, self.deviation(message))

@@ -1,9 +1,9 @@
 """Matrix factorization by DP-SGD (Abadi et al., 2016), with each party at its own epsilon.
 
-A party's ratings reach the model only through ``Sender``. Each of its messages is one step of the
-sampled Gaussian mechanism: a Poisson sample of the ratings, a vector of norm at most C for each,
-their sum, and noise of deviation multiplier * C on every coordinate of every row. The first steps
-count the ratings and the rest send gradients. All else is post-processing.
+A party's ratings reach the model only through ``SgdSender``. Each of its messages is one step of
+the sampled Gaussian mechanism: a Poisson sample of the ratings, a vector of norm at most C for
+each, their sum, and noise of deviation multiplier * C on every coordinate of every row. The first
+steps count the ratings and the rest send gradients. All else is post-processing.
 """
 
 import math
@@ -12,15 +12,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints
-from colgame.data.trial import Training
-from colgame.privacy.accounting_sampled import Sampling
+from colgame.data.trial import Catalogue, Setup
+from colgame.privacy.dp_sgd import SAMPLING
 from colgame.recsys.als import start_table
 from colgame.recsys.private.dp_sgd_kernel import BIAS_FEATURE, add_clipped_gradients
 from colgame.recsys.private.item_table import (
     RESIDUAL_VARIANCE,
     SETTINGS,
     Contribution,
-    Release,
+    ItemTable,
     by_column,
     centred,
     credible,
@@ -30,7 +30,6 @@ from colgame.recsys.private.item_table import (
     unit_of,
 )
 
-SAMPLING = Sampling(rate=0.25, steps=100)
 COUNTING_STEPS = 8
 AVERAGED_STEPS = 60
 RATE = 0.3
@@ -41,16 +40,16 @@ _STEPS_BETWEEN_RATES = 8
 _LEAST_TASTE = 0.05
 
 
-class Sender:
+class SgdSender:
     """One party's side of the training. Each call of ``count`` or ``gradient`` spends a step."""
 
-    def __init__(self, contribution: Contribution, training: Training) -> None:
-        rows, scale = contribution.rows, training.scale
-        self.noise, self._rng = contribution.noise, contribution.rng
+    def __init__(self, contribution: Contribution, catalogue: Catalogue) -> None:
+        rows, scale = contribution.rows, catalogue.scale
+        self.multiplier, self._noise = contribution.multiplier, contribution.noise
         # The less noise there is to pay for it, the less the gradients are distorted.
-        self.clip = self.noise**-0.25 if self.noise else math.inf
-        self._users, self._items = rows.users, rows.items + training.user_count
-        self._row_count = training.user_count + training.item_count
+        self.clip = self.multiplier**-0.25 if self.multiplier else math.inf
+        self._users, self._items = rows.users, rows.items + catalogue.user_count
+        self._row_count = catalogue.user_count + catalogue.item_count
         self._values = (rows.values - middle_of(scale)) / unit_of(scale)
         self._centred = centred(rows.values, scale)
 
@@ -60,35 +59,34 @@ class Sender:
         rows = np.concatenate([self._users[batch], self._items[batch]])
         counts = COUNT_PART * np.bincount(rows, minlength=self._row_count)
         sums = np.append(counts, VALUE_PART * self._centred[batch].sum(dtype=float))
-        return sums + self._noise(sums.shape, 1.0)
+        return self._noised(sums, 1.0)
 
     def gradient(self, table: Floats, offset: float) -> Floats:
         """``offset`` is the model's mean, in units above the middle of the scale."""
-        batch, total = self._sample(), self._noise(table.shape, self.clip)
+        batch, total = self._sample(), self._noised(np.zeros_like(table), self.clip)
         ratings = self._users, self._items, self._values - np.float32(offset)
         add_clipped_gradients(total, table, *ratings, batch, self.clip)
         return total
 
     def _sample(self) -> Ints:
-        return np.flatnonzero(self._rng.random(len(self._values), np.float32) < SAMPLING.rate)
+        return np.flatnonzero(self._noise.coins(SAMPLING.rate, len(self._values)))
 
-    def _noise(self, shape: tuple[int, ...], sensitivity: float) -> Floats:
-        if not self.noise:
-            return np.zeros(shape, np.float32)
-        return self.noise * sensitivity * self._rng.standard_normal(shape, np.float32)
+    def _noised(self, sums: Floats, sensitivity: float) -> Floats:
+        if not self.multiplier:
+            return sums
+        return self._noise.add_gaussian(sums, self.multiplier * sensitivity)
 
 
-def train_dp_sgd(
-    contributions: Sequence[Contribution], training: Training, factors: int
-) -> Release:
+def train_dp_sgd(contributions: Sequence[Contribution], setup: Setup, factors: int) -> ItemTable:
     """The average of the last iterates. Each step is ``RATE`` of a diagonal Newton step."""
-    senders = [Sender(one, training) for one in contributions]
-    counts, mean = _survey(senders, training)
-    offset = (mean - middle_of(training.scale)) / unit_of(training.scale)
+    catalogue = setup.catalogue
+    senders = [SgdSender(one, catalogue) for one in contributions]
+    counts, mean = _survey(senders, catalogue)
+    offset = (mean - middle_of(catalogue.scale)) / unit_of(catalogue.scale)
     weights, worth = _weigh(senders, counts, factors)
     penalties = by_column(SETTINGS.penalties(worth[:, 1]) * [BIAS_FEATURE**2, 1], factors)
-    user_count, steps = training.user_count, SAMPLING.steps - COUNTING_STEPS
-    table = start_table(training, user_count + training.item_count, factors)
+    user_count, steps = catalogue.user_count, SAMPLING.steps - COUNTING_STEPS
+    table = start_table(setup, user_count + catalogue.item_count, factors)
     average = np.zeros_like(table)
     for step in range(steps):
         if step % _STEPS_BETWEEN_RATES == 0:
@@ -102,32 +100,34 @@ def train_dp_sgd(
     average[:, 0] *= BIAS_FEATURE
     users, items = np.split(average, [user_count])
     tastes = _second_moments(users, worth[:user_count, 1])
-    return Release(mean, unit_of(training.scale), items, worth[user_count:], tastes)
+    return ItemTable(mean, unit_of(catalogue.scale), items, worth[user_count:], tastes)
 
 
-def _survey(senders: Sequence[Sender], training: Training) -> tuple[list[Floats], float]:
+def _survey(senders: Sequence[SgdSender], catalogue: Catalogue) -> tuple[list[Floats], float]:
     """The counting steps: each party's number of ratings in each row, and the mean rating."""
     passes = COUNTING_STEPS * SAMPLING.rate
     sums = np.array([np.sum([one.count() for _ in range(COUNTING_STEPS)], 0) for one in senders])
     counts, totals = sums[:, :-1] / (passes * COUNT_PART), sums[:, -1] / (passes * VALUE_PART)
     deviations = (
-        np.array([one.noise for one in senders]) * COUNTING_STEPS**0.5 / passes / COUNT_PART
+        np.array([one.multiplier for one in senders]) * COUNTING_STEPS**0.5 / passes / COUNT_PART
     )
     # Every rating is counted twice, and the noise of all rows adds up in a party's size.
     sizes, size_deviations = counts.sum(axis=1) / 2, deviations * math.sqrt(counts.shape[1]) / 2
-    mean = pooled_mean(totals, sizes, size_deviations, training.scale)
+    mean = pooled_mean(totals, sizes, size_deviations, catalogue.scale)
     return [credible(*pair) for pair in zip(counts, deviations, strict=True)], mean
 
 
 def _weigh(
-    senders: Sequence[Sender], counts: Sequence[Floats], factors: int
+    senders: Sequence[SgdSender], counts: Sequence[Floats], factors: int
 ) -> tuple[list[Floats], Floats]:
     """What multiplies each party's gradients, and how many ratings they are worth together."""
     weights, worth = [], np.zeros((len(counts[0]), 2))
     for sender, own in zip(senders, counts, strict=True):
         # Only the sampled ratings whose gradients are not clipped respond to the model.
         responding = SAMPLING.rate * math.erf(sender.clip / math.sqrt(2 * RESIDUAL_VARIANCE))
-        deviation = sender.noise and sender.noise * sender.clip / math.sqrt(AVERAGED_STEPS)
+        deviation = sender.multiplier and sender.multiplier * sender.clip / math.sqrt(
+            AVERAGED_STEPS
+        )
         trust = reliability(own, deviation / responding, BIAS_FEATURE)
         weights.append(by_column(trust / responding, factors))
         worth += trust * own[:, None]

@@ -11,6 +11,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows
+from colgame.privacy.noise import NoiseSource
 from colgame.recsys.als import AlsSettings
 
 SETTINGS = AlsSettings(penalty=0.04, prior=4.5)
@@ -22,15 +23,15 @@ _TYPICAL_TASTE = 0.03
 
 @dataclass(frozen=True, eq=False)
 class Contribution:
-    """One party's raw rows, and its noise multiplier: 0 for neither noise nor clipping."""
+    """One party's raw rows, and its noise. A multiplier of 0 means neither noise nor clipping."""
 
     rows: Rows
-    noise: float
-    rng: np.random.Generator
+    multiplier: float
+    noise: NoiseSource
 
 
 @dataclass(frozen=True, eq=False)
-class Release:
+class ItemTable:
     """What the parties end up with in common. All of it is computed from noised sums.
 
     Attributes:

@@ -40,7 +40,7 @@ def page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
             advice=verdict.ADVICE[recommendation],
             doubt=_doubt(plan),
             headline=headline(plan),
-            warnings=notes.warnings(plan.assumptions),
+            warnings=notes.warnings(plan.findings),
             explanation=explanation(plan),
             tiles=[] if plan.recommended is None else _tiles(solution),
             sections=sections(plan),

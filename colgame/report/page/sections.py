@@ -42,7 +42,7 @@ class Section:
 
 def sections(plan: Plan) -> list[Section]:
     solution = plan.featured.solution
-    assumed = notes.assumptions([*terms.weights(solution), *plan.assumptions], title="")
+    assumed = notes.assumptions([*terms.weights(solution), *plan.findings], title="")
     everything = [
         Section("protection", "What is and is not protected", _protection(plan)),
         Section("terms", "The terms", _terms(plan)),

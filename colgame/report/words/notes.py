@@ -2,25 +2,19 @@
 
 from collections.abc import Iterable
 
-from colgame.common.findings import Finding, restored_findings
+from colgame.common.findings import Finding
 from colgame.curves.result import Curves
 from colgame.report.blocks import Block, Bullets, Caution
 
 
-def warnings(findings: Iterable[Finding | str]) -> list[Block]:
-    return [Caution(str(one)) for one in _as_findings(findings) if one.is_warning]
+def warnings(findings: Iterable[Finding]) -> list[Block]:
+    return [Caution(str(one)) for one in findings if one.is_warning]
 
 
 def assumptions(findings: Iterable[Finding | str], title: str = "Assumptions") -> list[Block]:
     """The findings that are no warnings, among sentences of the report's own."""
-    return bullets(title, (str(one) for one in _as_findings(findings) if not one.is_warning))
-
-
-def _as_findings(remarks: Iterable[Finding | str]) -> list[Finding]:
-    return [
-        one if isinstance(one, Finding) else restored_findings({"notes": [one]})[0]
-        for one in remarks
-    ]
+    kept = (one for one in findings if isinstance(one, str) or not one.is_warning)
+    return bullets(title, map(str, kept))
 
 
 def questions_for_partner(curves: Curves) -> list[Block]:

@@ -8,16 +8,14 @@ import numpy as np
 
 from colgame.common import progress
 from colgame.common.arrays import Floats
+from colgame.common.findings import stored_findings
 from colgame.common.streams import stream
 from colgame.curves.coalitions import CoalitionErrors, Profile, check_size, needed_profiles
-from colgame.curves.guarantee import Guarantee
 from colgame.data.parties import Parties
-from colgame.data.scale import Scale
-from colgame.privacy.mechanism import SIMULATED_NOISE, UNPROTECTED, Mechanism
+from colgame.privacy.mechanism import SIMULATED_NOISE, Mechanism, TrainingMechanism
 from colgame.simulation.cells import ABSENT, OWN, Cell, alone_cell, receiver_of, served
 from colgame.simulation.coalitions.cost import announce_models, announce_time
-from colgame.simulation.simulator import Laboratory, Request, Run
-from colgame.simulation.workshop import TrainingMechanism
+from colgame.simulation.simulator import Procedure, Request, Simulator
 
 _TIMED_BATCHES = 4  # for each job
 _BRIEF_WORK = 1e6  # batches times ratings; a second or two, which is not worth timing
@@ -32,9 +30,6 @@ class Sharing:
     level: float
     levels: tuple[float, ...]
 
-    def guarantee(self, level: float, scale: Scale) -> Guarantee:
-        return self.mechanism.guarantee(level, scale) if level else UNPROTECTED
-
     def cell(self, profile: Profile, party: int) -> Cell:
         """The cell whose model a member serves."""
         if self.protocol == "joint":
@@ -42,9 +37,9 @@ class Sharing:
         return (*profile[:party], OWN, *profile[party + 1 :])
 
 
-def measure_coalitions(parties: Parties, sharing: Sharing, run: Run) -> CoalitionErrors:
+def measure_coalitions(parties: Parties, sharing: Sharing, procedure: Procedure) -> CoalitionErrors:
     count = len(parties.names)
-    check_size(count, len(sharing.levels), run.repeats)
+    check_size(count, len(sharing.levels), procedure.repeats)
     profiles = needed_profiles(count, sharing.level, sharing.levels)
     cell_of = {
         (row, party): sharing.cell(profile, party)
@@ -52,27 +47,28 @@ def measure_coalitions(parties: Parties, sharing: Sharing, run: Run) -> Coalitio
         for party in served(profile)
     }
     cells = in_batches(list(dict.fromkeys(cell_of.values())), _sizes(parties))
-    announce_models(count, len(cells), run.repeats)
-    with Laboratory(parties, run) as laboratory:
-        alone, errors = _errors(laboratory, Request(sharing.mechanism, cells))
+    announce_models(count, len(cells), procedure.repeats)
+    with Simulator(parties, procedure) as simulator:
+        alone, errors = _errors(simulator, Request(cells, (sharing.mechanism,) * count))
     position = {cell: number for number, cell in enumerate(cells)}
-    together = np.full((run.repeats, len(profiles), count), np.nan)
+    together = np.full((procedure.repeats, len(profiles), count), np.nan)
     for (row, party), cell in cell_of.items():
         together[:, row, party] = errors[:, position[cell], party]
     levels = (sharing.level, *sharing.levels)
-    simulated = [str(SIMULATED_NOISE)] if sharing.mechanism.unit != "none" and any(levels) else []
+    simulated = [SIMULATED_NOISE] if sharing.mechanism.unit != "none" and any(levels) else []
     return CoalitionErrors(
         parties=parties.names,
         mechanism=sharing.mechanism.name,
         protocol=sharing.protocol,
-        metric="rmse",
+        metric=procedure.metric.name,
+        better=procedure.metric.better,
         level=sharing.level,
         levels=sharing.levels,
-        guarantees=tuple(sharing.guarantee(level, parties.scale) for level in levels),
+        guarantees=tuple(sharing.mechanism.guarantee_at(level, parties.scale) for level in levels),
         profiles=np.array(profiles),
         alone=alone,
         together=together,
-        provenance={**laboratory.provenance(), "notes": [*parties.notes, *simulated]},
+        provenance={**simulator.provenance(), **stored_findings([*parties.findings, *simulated])},
     )
 
 
@@ -95,27 +91,31 @@ def _sizes(parties: Parties) -> Floats:
     )
 
 
-def _errors(laboratory: Laboratory, request: Request) -> tuple[Floats, Floats]:
+def _errors(simulator: Simulator, request: Request) -> tuple[Floats, Floats]:
     """The errors alone, [repeat, party], and in the request's cells, [repeat, cell, party]."""
-    count = len(laboratory.scenario.names)
-    singles = Request(None, tuple(alone_cell(party, count) for party in range(count)))
-    run, size = laboratory.run, laboratory.run.learner.fits_at_once
-    work = run.repeats * len(request.cells) / size * laboratory.scenario.size[0]
-    if (is_private := isinstance(request.mechanism, TrainingMechanism)) or work > _BRIEF_WORK:
+    count = len(simulator.scenario.names)
+    singles = Request(tuple(alone_cell(party, count) for party in range(count)))
+    procedure, size = simulator.procedure, request.cells_at_once(simulator.procedure.learner)
+    work = procedure.repeats * len(request.cells) / size * simulator.scenario.size[0]
+    if isinstance(request.mechanisms[0], TrainingMechanism) or work > _BRIEF_WORK:
         # With one real cell, all the tuning is over before anything is timed.
-        laboratory.errors([singles, Request(request.mechanism, request.cells[:1])])
-        announce_time(_expected_seconds(laboratory, request, 1 if is_private else size))
-    alone, together = laboratory.errors([singles, request])
+        simulator.figures([singles, Request(request.cells[:1], request.mechanisms)])
+        announce_time(_expected_seconds(simulator, request, size))
+    alone, together = simulator.figures([singles, request])
     return alone[:, range(count), range(count)], together
 
 
-def _expected_seconds(laboratory: Laboratory, request: Request, size: int) -> float:
+def _expected_seconds(simulator: Simulator, request: Request, size: int) -> float:
     """From the time that a few batches take. They are part of the work, so nothing is wasted."""
-    run = laboratory.run
+    procedure = simulator.procedure
     batches = [request.cells[first : first + size] for first in range(0, len(request.cells), size)]
-    chosen = stream(run.seed, "timed").permutation(len(batches))[: _TIMED_BATCHES * run.jobs]
+    chosen = stream(procedure.seed, "timed").permutation(len(batches))[
+        : _TIMED_BATCHES * procedure.workers.jobs
+    ]
     sample = tuple(cell for number in sorted(chosen) for cell in batches[number])
     start = time.perf_counter()
     with progress.stage("Timing a few coalitions", 1):
-        laboratory.errors([Request(request.mechanism, sample)], range(1))
-    return (time.perf_counter() - start) * (run.repeats * len(request.cells) / len(sample) - 1)
+        simulator.figures([Request(sample, request.mechanisms)], range(1))
+    return (time.perf_counter() - start) * (
+        procedure.repeats * len(request.cells) / len(sample) - 1
+    )

@@ -1,10 +1,12 @@
 """What the reader of an estimate should know, and what they could ask to make it firmer."""
 
+from colgame.common.findings import Finding
 from colgame.data.parties import SIDES, Parties
 from colgame.simulation.unseen.partner import Partner, spelled_out
 
 POSTER_BEST = 100_000
 FEWEST_EVALUATED, EVALUATED_RATIO = 20_000, 4
+EVALUATED_METRIC = "rmse"
 _ITEM_MEANS = (
     "Its mean rating for each of the 100 most rated items that you share. One minus their "
     "correlation with yours is about --taste-shift, or less where the means are noisy."
@@ -23,12 +25,12 @@ def density_times_ratings(own: Parties) -> float:
     return ratings / (users * items) * ratings
 
 
-def notes(own: Parties, partner: Partner) -> list[str]:
+def findings(own: Parties, partner: Partner, metric: str) -> list[Finding]:
     return [
-        _METHODS[partner.estimator].format(by=own.by),
-        _assumption(own.by, partner),
-        _diagnostic(own),
-        *_warnings(own, partner),
+        Finding("unseen-partner", _METHODS[partner.estimator].format(by=own.by)),
+        Finding("assumed-likeness", _assumption(own.by, partner)),
+        Finding("density", _diagnostic(own)),
+        *(Finding("unchecked-estimate", one, "warning") for one in _doubts(own, partner, metric)),
     ]
 
 
@@ -71,18 +73,20 @@ def _diagnostic(own: Parties) -> str:
     )
 
 
-def _warnings(own: Parties, partner: Partner) -> list[str]:
+def _doubts(own: Parties, partner: Partner, metric: str) -> list[str]:
     warnings = []
     if not 1 / EVALUATED_RATIO <= partner.size <= EVALUATED_RATIO:
         warnings.append(
-            f"Warning: --partner-size {partner.size:g} is outside the sizes at which the estimate "
+            f"--partner-size {partner.size:g} is outside the sizes at which the estimate "
             f"was checked, {1 / EVALUATED_RATIO:g} to {EVALUATED_RATIO:g}. It is a rough guide."
         )
     if len(own.rows) < 0.9 * FEWEST_EVALUATED:
         warnings.append(
-            f"Warning: {len(own.rows):,} ratings are few to estimate from. The estimate was "
+            f"{len(own.rows):,} ratings are few to estimate from. The estimate was "
             f"checked on about {FEWEST_EVALUATED:,} and more."
         )
     if own.by != "users":
-        warnings.append(f"Warning: the estimate was never checked with --by {own.by}.")
+        warnings.append(f"the estimate was never checked with --by {own.by}.")
+    if metric != EVALUATED_METRIC:
+        warnings.append(f"the estimate was never checked with --metric {metric}.")
     return warnings

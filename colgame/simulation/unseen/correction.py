@@ -23,8 +23,9 @@ from functools import partial
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints
+from colgame.curves.gain import score_after
 from colgame.curves.result import Curves
-from colgame.simulation.serving import TRUSTS
+from colgame.recsys.learner import TRUSTS
 from colgame.simulation.unseen.evidence import Evidence
 from colgame.simulation.unseen.learning_curve import LearningCurve, fit_curve
 from colgame.simulation.unseen.partner import Resemblance
@@ -52,7 +53,7 @@ FITTED = Constants(stakes=4.47, waning=0.70, caution=0.07)
 
 
 @dataclass(frozen=True, eq=False)
-class _Model:
+class _Extrapolation:
     """``halves`` is one half's gain as [own level, other's level]."""
 
     curve: LearningCurve
@@ -107,7 +108,7 @@ def estimated_gains(
 ) -> Floats:
     """The gains as [party, level, level], from the means of these repeats."""
     sides = np.log(halves.alone[:, :, None, None] / halves.together)[repeats].mean(axis=0)
-    model = _Model(
+    model = _Extrapolation(
         curve=fit_curve(evidence.ladder[repeats].mean(axis=0), evidence.shapes),
         halves=(sides[0] + sides[1].T) / 2,
         shift_loss=float(evidence.shift_losses[alike.shifted][repeats].mean()),
@@ -139,4 +140,4 @@ def corrected(
     alone = np.exp(
         [fit_curve(ladder, evidence.shapes).at([1.0, size]) for ladder in evidence.ladder]
     )
-    return replace(halves, alone=alone, together=alone[:, :, None, None] * (1 - gains))
+    return replace(halves, alone=alone, together=score_after(alone[:, :, None, None], gains))

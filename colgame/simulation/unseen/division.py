@@ -11,11 +11,11 @@ from colgame.common.findings import Finding
 from colgame.data.holdout import FEWEST_RATINGS
 from colgame.data.parties import SIDES, Parties
 from colgame.data.scale import Scale
-from colgame.data.trial import Rows, Training, Trial
+from colgame.data.trial import Rows, Setup, Trial, joined
 from colgame.simulation.unseen.partner import Resemblance
 
 NAMES = ("you", "partner")
-# Raise this with any change to what ``Division.trial`` gives: it is part of the checkpoints' key.
+# Raise this with any change to what ``Division.trial`` gives: it is part of the data's hash.
 _REVISION = 1
 _FEWEST_USERS = 4
 
@@ -41,10 +41,6 @@ class Division:
     @property
     def findings(self) -> tuple[Finding, ...]:
         return self.parties.findings
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.parties.notes
 
     @property
     def size(self) -> tuple[int, int, int]:
@@ -78,7 +74,7 @@ class Division:
 
         A copy has the same rows held out as its original, so that no test row is trained on.
         """
-        side, rng = self._own_side, trial.training.stream("duplicates")
+        side, rng = self._own_side, trial.setup.stream("duplicates")
         smaller = int(self.parties.shares[1] < self.parties.shares[0])
         given, taken = (_held(trial, party) for party in (smaller, 1 - smaller))
         originals, copies = (
@@ -92,10 +88,10 @@ class Division:
         def mixed(source: Rows, rows: Rows) -> Rows:
             kept = rows.take(~np.isin(_numbers(rows, side), copies[:count]))
             copied = source.take(copy_of[_numbers(source, side)] >= 0)
-            return _joined(kept, _renumbered(copied, side, copy_of))
+            return joined([kept, _renumbered(copied, side, copy_of)])
 
         held = [given, list(map(mixed, given, taken))]
-        return _trial_of(trial.training, *(held[::-1] if smaller else held))
+        return _trial_of(trial.setup, *(held[::-1] if smaller else held))
 
     def _with_other_items(self, trial: Trial) -> Trial:
         """The partner's items get other numbers, which leaves its task alone as it was.
@@ -103,7 +99,7 @@ class Division:
         An item that is not shared gets a new number. A shifted item swaps numbers with one of
         about the same popularity, so that the partner's ratings are about something else.
         """
-        side, rng = 1 - self._own_side, trial.training.stream("other items")
+        side, rng = 1 - self._own_side, trial.setup.stream("other items")
         count = self.parties.shape[side]
         popularity = np.bincount(_numbers(self.parties.rows, side), minlength=count)
         ranked = np.argsort(-(popularity + rng.random(count)))
@@ -116,9 +112,9 @@ class Division:
         numbers[pairs] = pairs[:, ::-1]
 
         _, users, items = self.size
-        training = replace(trial.training, user_count=users, item_count=items)
+        catalogue = replace(trial.setup.catalogue, user_count=users, item_count=items)
         partner = [_renumbered(rows, side, numbers) for rows in _held(trial, 1)]
-        return _trial_of(training, _held(trial, 0), partner)
+        return _trial_of(replace(trial.setup, catalogue=catalogue), _held(trial, 0), partner)
 
 
 def divide(own: Parties, size: float, alike: Resemblance) -> Division:
@@ -139,18 +135,21 @@ def _evenly(count: int, chosen: int, start: float) -> Ints:
 
 
 def _held(trial: Trial, party: int) -> list[Rows]:
-    return [trial.training.rows_of(party), trial.validation[party], trial.test[party]]
+    return [trial.training[party], trial.validation[party], trial.test[party]]
 
 
-def _trial_of(like: Training, first: list[Rows], second: list[Rows]) -> Trial:
+def _trial_of(like: Setup, first: list[Rows], second: list[Rows]) -> Trial:
     """The trial in which the parties hold these rows, trained user by user in random order."""
     training, validation, test = zip(first, second, strict=True)
-    rows = _joined(*training)
+    rows = joined(training)
     owners = np.repeat(np.arange(2, dtype=np.uint8), [len(one) for one in training])
     rng = like.stream("division order")
     order = rng.permutation(len(rows))
-    order = order[np.argsort(rng.permutation(like.user_count)[rows.users[order]], kind="stable")]
-    return Trial(replace(like, rows=rows.take(order), owners=owners[order]), validation, test)
+    order = order[
+        np.argsort(rng.permutation(like.catalogue.user_count)[rows.users[order]], kind="stable")
+    ]
+    in_order = tuple(rows.take(order[owners[order] == party]) for party in (0, 1))
+    return Trial(replace(like, turns=owners[order]), in_order, validation, test)
 
 
 def _numbers(rows: Rows, side: int) -> Ints:
@@ -161,11 +160,3 @@ def _renumbered(rows: Rows, side: int, numbers: NDArray[np.int32]) -> Rows:
     if side == 0:
         return replace(rows, users=numbers[rows.users])
     return replace(rows, items=numbers[rows.items])
-
-
-def _joined(first: Rows, second: Rows) -> Rows:
-    return Rows(
-        np.concatenate([first.users, second.users]),
-        np.concatenate([first.items, second.items]),
-        np.concatenate([first.values, second.values]),
-    )

@@ -12,12 +12,13 @@ from functools import cached_property
 import numpy as np
 
 from colgame.common.errors import ColgameError
+from colgame.common.findings import stored_findings
 from colgame.common.options import Numbers
 from colgame.curves.result import Curves
 from colgame.data.parties import Parties, Scenario, form_parties
 from colgame.data.ratings import Ratings
 from colgame.simulation.designs import Design, measure_designs
-from colgame.simulation.simulator import Laboratory, Run
+from colgame.simulation.simulator import Procedure, Simulator
 from colgame.simulation.unseen import advice
 from colgame.simulation.unseen.correction import corrected
 from colgame.simulation.unseen.division import divide, smallest_share
@@ -35,7 +36,7 @@ def estimate_curves(
     own: Ratings,
     designs: Sequence[Design],
     partners: Sequence[Partner],
-    run: Run,
+    procedure: Procedure,
     *,
     by: str = "users",
     holdout: str = "random",
@@ -46,7 +47,12 @@ def estimate_curves(
     for partner in partners:
         if partner.estimator == "plain":
             _check_divisible(own, parties, partner.size)
-    study = _Study(parties, designs, partners, run, repeats or range(run.repeats))
+        elif not all(design.is_symmetric for design in designs):
+            raise ColgameError(
+                "--partner-size: the corrected estimate needs the same mechanism and levels for "
+                "both parties. Give them alike, or use --estimator plain."
+            )
+    study = _Study(parties, designs, partners, procedure, repeats or range(procedure.repeats))
     return [study.curves(partner) for partner in partners]
 
 
@@ -100,14 +106,14 @@ class _Study:
     own: Parties
     designs: Sequence[Design]
     partners: Sequence[Partner]
-    run: Run
+    procedure: Procedure
     repeats: range
 
     def curves(self, partner: Partner) -> list[Curves]:
         alike = resemblance(partner, self.own.by)
         if partner.estimator == "plain":
-            with Laboratory(divide(self.own, partner.size, alike), self.run) as laboratory:
-                played = measure_designs(laboratory, self.designs, self.repeats)
+            with Simulator(divide(self.own, partner.size, alike), self.procedure) as simulator:
+                played = measure_designs(simulator, self.designs, self.repeats)
             return [self._finished(one, one, partner) for one in played]
         return [
             self._finished(
@@ -122,7 +128,7 @@ class _Study:
     def _evidence(self) -> Evidence:
         sharing = [partner for partner in self.partners if partner.estimator == "corrected"]
         shifts = {resemblance(partner, self.own.by).shifted for partner in sharing}
-        return gather_evidence(self.own, self.designs, shifts, self.run, self.repeats)
+        return gather_evidence(self.own, self.designs, shifts, self.procedure, self.repeats)
 
     def _finished(self, curves: Curves, if_alike: Curves, partner: Partner) -> Curves:
         """``if_alike`` is the estimate before any formula for a partner that differs."""
@@ -136,7 +142,9 @@ class _Study:
                 "sizes": dict(zip(("ratings", "users", "items"), self.own.size, strict=True)),
                 "partner": asdict(spelled_out(partner, self.own.by)),
                 "density_times_ratings": advice.density_times_ratings(self.own),
-                "notes": [*advice.notes(self.own, partner), *curves.provenance["notes"]],
+                **stored_findings(
+                    [*advice.findings(self.own, partner, curves.metric), *curves.findings]
+                ),
                 "ask_partner": advice.questions(self.own),
             },
         )

@@ -11,7 +11,7 @@ from colgame.curves.result import Curves
 from colgame.data.parties import Parties
 from colgame.simulation.cells import ABSENT
 from colgame.simulation.designs import Design, measure_designs
-from colgame.simulation.simulator import Laboratory, Request, Run
+from colgame.simulation.simulator import Procedure, Request, Simulator
 from colgame.simulation.unseen.division import divide, smallest_share
 from colgame.simulation.unseen.learning_curve import shapes_of
 from colgame.simulation.unseen.partner import Resemblance
@@ -21,12 +21,12 @@ MOST_HALVINGS = 3
 MOST_FOLDS, RATINGS_FOR_ONE_FOLD = 4, 500_000
 # A smaller shift would drown in noise, so its loss is scaled down from this one's.
 LEAST_SIMULATED_SHIFT = 0.2
-_POOLED = Request(None, ((0.0, 0.0),))
+_POOLED = Request(((0.0, 0.0),))
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Errors are logarithms of RMSE, so that their differences are close to gains.
+    """Errors are given as logarithms, so that their differences are close to gains.
 
     Attributes:
         halves: For each design, the curves of two halves of the own ratings.
@@ -42,29 +42,35 @@ class Evidence:
 
 
 def gather_evidence(
-    own: Parties, designs: Sequence[Design], shifts: Collection[float], run: Run, repeats: range
+    own: Parties,
+    designs: Sequence[Design],
+    shifts: Collection[float],
+    procedure: Procedure,
+    repeats: range,
 ) -> Evidence:
     losses: dict[float, Floats] = {0.0: np.zeros(len(repeats))}
-    with _halves(own, 0.0, run) as laboratory:
-        halves = measure_designs(laboratory, designs, repeats)
+    with _halves(own, 0.0, procedure) as simulator:
+        halves = measure_designs(simulator, designs, repeats)
         for shift in sorted(set(shifts) - {0.0}):
             simulated = max(shift, LEAST_SIMULATED_SHIFT)
-            with _halves(own, simulated, run) as shifted:
-                loss = _pooled(shifted, repeats) - _pooled(laboratory, repeats)
+            with _halves(own, simulated, procedure) as shifted:
+                loss = _pooled(shifted, repeats) - _pooled(simulator, repeats)
             losses[shift] = loss * shift / simulated
     common = own.rows.items if own.by == "users" else own.rows.users
-    return Evidence(halves, _ladder(own, run, repeats), shapes_of(np.bincount(common)), losses)
+    return Evidence(
+        halves, _ladder(own, procedure, repeats), shapes_of(np.bincount(common)), losses
+    )
 
 
-def _halves(own: Parties, shift: float, run: Run) -> Laboratory:
-    return Laboratory(divide(own, 1.0, Resemblance(shifted=shift)), run)
+def _halves(own: Parties, shift: float, procedure: Procedure) -> Simulator:
+    return Simulator(divide(own, 1.0, Resemblance(shifted=shift)), procedure)
 
 
-def _pooled(laboratory: Laboratory, repeats: range) -> Floats:
-    return np.log(laboratory.errors([_POOLED], repeats)[0]).mean(axis=(1, 2))
+def _pooled(simulator: Simulator, repeats: range) -> Floats:
+    return np.log(simulator.figures([_POOLED], repeats)[0]).mean(axis=(1, 2))
 
 
-def _ladder(own: Parties, run: Run, repeats: range) -> Floats:
+def _ladder(own: Parties, procedure: Procedure, repeats: range) -> Floats:
     """Users are dealt into 8 groups, which train singly, in pairs, in fours and all together.
 
     Every rung is thus scored on the same rows, all of the test rows, which keeps the noise low.
@@ -82,9 +88,9 @@ def _ladder(own: Parties, run: Run, repeats: range) -> Floats:
         own, names=tuple(f"group {n + 1}" for n in groups), shares=(1.0,) * len(groups)
     )
     folds = min(MOST_FOLDS, math.ceil(RATINGS_FOR_ONE_FOLD / len(own.rows)))
-    with Laboratory(scenario, run) as laboratory:
-        request = Request(None, sum(rungs, ()))
-        (errors,) = laboratory.errors([request], range(repeats.start * folds, repeats.stop * folds))
+    with Simulator(scenario, procedure) as simulator:
+        request = Request(sum(rungs, ()))
+        (errors,) = simulator.figures([request], range(repeats.start * folds, repeats.stop * folds))
     by_rung = np.split(errors**2, np.cumsum([len(cells) for cells in rungs[:-1]]), axis=1)
     ladder = np.log([np.nanmean(squares, axis=(1, 2)) for squares in by_rung]).T / 2
     return ladder.reshape(len(repeats), folds, -1).mean(axis=1)

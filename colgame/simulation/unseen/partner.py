@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.options import Numbers, number_list
 
-PARTNER_OPTIONS = frozenset(
-    ("partner_size", "item_overlap", "user_overlap", "taste_shift", "estimator")
-)
 ESTIMATORS = ("corrected", "plain")
 SMALLEST, LARGEST = 0.01, 100.0
 MOST_SIZES = 12

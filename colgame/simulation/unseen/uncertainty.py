@@ -1,4 +1,4 @@
-"""The estimator's own error: what is left however many repeats are run.
+"""The estimator's own error: what is left however many repeats are procedure.
 
 Its standard deviation in a party's gain g has these parts, added in squares:
 

@@ -14,8 +14,8 @@ from colgame.federated.vertical.results import summarise
 from colgame.federated.vertical.trial import MethodRun
 from colgame.planning.compare.pooling import factorize
 from colgame.planning.compare.ranking import exposure, leading
-from colgame.simulation.mechanisms import choose_mechanism
-from colgame.simulation.simulator import read_run
+from colgame.privacy.mechanisms import choose_mechanism
+from colgame.simulation.simulator import read_procedure
 
 
 @pytest.fixture(scope="module")
@@ -71,12 +71,12 @@ def test_two_files_and_networks_that_start_behind(frame):
 def test_all_methods_get_the_same_rows_and_no_held_out_rating(ratings):
     parties = PartlyShared(**vars(form_parties([ratings], by="items")), overlap=0.5)
     source = parties.trial(0, 0)
-    trial = factorize(source, read_run().learner, choose_mechanism("suppression"), None).trial
+    trial = factorize(source, read_procedure().learner, choose_mechanism("suppression"), None).trial
     problem = trial.problem
     assert np.array_equal(trial.truth[trial.test], source.test[0].values)
     assert np.isnan(problem.labels[trial.test]).all()
-    assert np.isfinite(problem.labels[problem.train]).sum() == len(source.training.rows_of(0))
-    pooled = np.isin(source.test[0].users, source.training.rows_of(1).users)
+    assert np.isfinite(problem.labels[problem.train]).sum() == len(source.training[0])
+    pooled = np.isin(source.test[0].users, source.training[1].users)
     assert np.array_equal(problem.aligned[trial.test], pooled)
     assert len(np.unique(problem.links[problem.aligned])) == pytest.approx(100, abs=3)
 

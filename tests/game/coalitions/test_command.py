@@ -16,7 +16,7 @@ from colgame.curves.coalitions import LEAVE, needed_profiles
 from colgame.report.canvas import picture_bytes
 from colgame.report.coalitions import figure
 from colgame.simulation.coalitions import ratings as measuring
-from colgame.simulation.simulator import Laboratory
+from colgame.simulation.simulator import Simulator
 from tests.game.coalitions.tables import means, measured_with, same_deals, shown, solved
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "coalitions-1.json"
@@ -26,7 +26,7 @@ FLAGS = ("--repeats", 2, "--no-tune", "--jobs", 1)
 
 @pytest.fixture
 def _no_training(monkeypatch):
-    monkeypatch.setattr(Laboratory, "scores", lambda *_: pytest.fail("trained"))
+    monkeypatch.setattr(Simulator, "scores", lambda *_: pytest.fail("trained"))
 
 
 @pytest.mark.slow

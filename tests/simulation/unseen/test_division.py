@@ -13,7 +13,7 @@ def trial_of(partner, by="users"):
 
 
 def held(trial, party, side):
-    parts = trial.training.rows_of(party), trial.validation[party], trial.test[party]
+    parts = trial.training[party], trial.validation[party], trial.test[party]
     return np.concatenate([getattr(rows, side) for rows in parts])
 
 
@@ -41,13 +41,13 @@ def test_the_common_side_overlaps_as_far_as_asked(by, side):
     trial = trial_of(partner, by)
     yours, theirs = (set(held(trial, party, side)) for party in (0, 1))
     assert len(yours & theirs) / len(yours) == pytest.approx(0.4, abs=0.02)
-    assert max(theirs) < getattr(trial.training, f"{side[:-1]}_count")
+    assert max(theirs) < getattr(trial.setup.catalogue, f"{side[:-1]}_count")
 
 
 @pytest.mark.parametrize("size", [0.5, 2])
 def test_duplicated_users_hold_the_same_rows_on_both_sides(size):
     trial = trial_of(Partner(size, user_overlap=0.3))
-    yours, theirs = (histories(trial.training.rows_of(party)) for party in (0, 1))
+    yours, theirs = (histories(trial.training[party]) for party in (0, 1))
     assert len(yours & theirs) == pytest.approx(30, abs=1)
     assert len(theirs) / len(yours) == pytest.approx(size, rel=0.02)
 
@@ -62,10 +62,10 @@ def test_a_shift_moves_that_share_of_the_partners_items_and_nothing_else():
 
 
 def test_training_rows_stay_user_by_user_with_the_parties_mixed():
-    training = trial_of(Partner(1, 0.5, 0.5, 0.5)).training
-    users = training.rows.users
+    trial = trial_of(Partner(1, 0.5, 0.5, 0.5))
+    users = trial.setup.in_turn(dict(enumerate(trial.training)))[0].users
     assert np.count_nonzero(np.diff(users)) + 1 == len(set(users))
-    assert np.count_nonzero(np.diff(training.owners)) > 100
+    assert np.count_nonzero(np.diff(trial.setup.turns)) > 100
 
 
 def test_every_assumption_is_part_of_the_fingerprint():

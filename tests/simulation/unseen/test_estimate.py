@@ -8,17 +8,17 @@ from colgame.curves.file import load_curves
 from colgame.data.parties import form_parties
 from colgame.data.read_ratings import read_ratings
 from colgame.data.synthetic import synthetic_ratings
+from colgame.privacy.mechanisms import MECHANISMS, choose_mechanism
 from colgame.recsys.sgd import Sgd
 from colgame.simulation.designs import design_of, measure_designs
-from colgame.simulation.mechanisms import MECHANISMS, choose_mechanism
-from colgame.simulation.simulator import Laboratory, read_run
+from colgame.simulation.simulator import Simulator, read_procedure
 from colgame.simulation.unseen.estimate import estimate_curves
 from colgame.simulation.unseen.partner import ESTIMATORS, Partner, pessimistic_case
 
 pytestmark = pytest.mark.slow
 
 OWN = synthetic_ratings(users=200, items=150, ratings=8000)
-RUN = read_run(repeats=3, tune=False, jobs=1)
+RUN = read_procedure(repeats=3, tune=False, jobs=1)
 
 
 def design(protocol="joint", levels=(0.0, 0.5), mechanism="suppression"):
@@ -38,16 +38,16 @@ def users_between(data, low, high):
 def test_the_interval_holds_the_gain_with_a_hidden_partner(protocol):
     data = synthetic_ratings(users=900, items=200, ratings=36_000, seed=1)
     own, hidden = users_between(data, 0, 300), users_between(data, 300, 900)
-    with Laboratory(form_parties([own, hidden]), replace(RUN, repeats=8)) as laboratory:
-        [truth] = measure_designs(laboratory, [design(protocol)])
+    with Simulator(form_parties([own, hidden]), replace(RUN, repeats=8)) as simulator:
+        [truth] = measure_designs(simulator, [design(protocol)])
     curves = estimate(Partner(2), design(protocol), own, replace(RUN, repeats=5))
     assert np.mean(np.abs(curves.gains - truth.gains) <= curves.gain_margins) >= 0.8
     assert curves.gain(0, 0, 0).low > truth.gains[0, 0, 0] / 2
 
 
 def test_the_plain_method_is_the_own_data_split_in_that_ratio():
-    with Laboratory(form_parties([OWN], split="1:2"), RUN) as laboratory:
-        [split] = measure_designs(laboratory, [design()])
+    with Simulator(form_parties([OWN], split="1:2"), RUN) as simulator:
+        [split] = measure_designs(simulator, [design()])
     np.testing.assert_array_equal(estimate(Partner(2, estimator="plain")).together, split.together)
 
 
@@ -63,8 +63,8 @@ def test_a_partner_that_differs_gives_less(estimator, by):
 
 
 def test_more_sizes_take_no_more_training_and_a_larger_partner_gives_more(monkeypatch):
-    fits, train = [], Sgd.train
-    monkeypatch.setattr(Sgd, "train", lambda *given: fits.append(len(given[2])) or train(*given))
+    fits, train = [], Sgd.fit_many
+    monkeypatch.setattr(Sgd, "fit_many", lambda *given: fits.append(len(given[1])) or train(*given))
     run = replace(RUN, cache=False)
     estimate(Partner(2), run=run)
     for_one = sum(fits)
@@ -103,7 +103,7 @@ def test_every_mechanism_can_be_estimated(mechanism):
 
 
 def test_another_learner_gains_about_as_much():
-    als = estimate(Partner(2), run=read_run(learner="als", repeats=3, tune=False, jobs=1))
+    als = estimate(Partner(2), run=read_procedure(learner="als", repeats=3, tune=False, jobs=1))
     assert als.gains[0, 0, 0] == pytest.approx(estimate(Partner(2)).gains[0, 0, 0], rel=0.5)
 
 

@@ -2,7 +2,6 @@ import pytest
 
 from colgame.common.errors import ColgameError
 from colgame.simulation.unseen.partner import (
-    PARTNER_OPTIONS,
     Partner,
     Resemblance,
     pessimistic_case,
@@ -16,7 +15,6 @@ def test_there_is_one_partner_for_each_distinct_size():
     partners = read_partners(partner_size="0.5,2,2", taste_shift=0.1)
     assert partners == (Partner(0.5, taste_shift=0.1), Partner(2, taste_shift=0.1))
     assert read_partners() == ()
-    assert set(read_partners.__kwdefaults__) == PARTNER_OPTIONS
 
 
 @pytest.mark.parametrize(

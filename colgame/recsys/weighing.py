@@ -1,19 +1,44 @@
-"""How far a receiver trusts values whose noise it knows."""
+"""How much a party's rows weigh in a model, above all where their noise is known."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from colgame.data.scale import Scale
-from colgame.privacy.mechanism import Noise
-from colgame.recsys.learner import Outliers, Use
+from colgame.privacy.release import Distortion
 
 # The kernel judges errors on training rows, which are smaller than held-out ones, and its
 # stand-in for exp grows too slowly. Chosen on validation rows.
 SHARPER = 1.5
 
 
-def informed_use(version: int, noise: Noise, variance: float, scale: Scale) -> Use:
+@dataclass(frozen=True)
+class Outliers:
+    """Some values were replaced at random, so a large error probably is not a real one.
+
+    A value with error e is real with probability 1 / (1 + odds * exp(e^2 / (2 * variance))).
+    ``information`` is the part of the rows' weight that this doubt already accounts for.
+    """
+
+    odds: float
+    variance: float
+    information: float
+
+
+@dataclass(frozen=True)
+class Use:
+    """How one model uses one party's rows. Weight 0 is as if they were not there."""
+
+    version: int = 0
+    weight: float = 1.0
+    outliers: Outliers | None = None
+
+
+UNUSED = Use(weight=0.0)
+
+
+def informed_use(version: int, noise: Distortion, variance: float, scale: Scale) -> Use:
     """How to use values with known ``noise``, where clean ones have residual ``variance``.
 
     Added noise lowers the weight to variance / (variance + noise). Replaced values are handled

@@ -1,20 +1,15 @@
 """The mechanism ``dp-als``, which protects a user with all their ratings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from colgame.common.errors import ColgameError
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.data.scale import Scale
-from colgame.data.trial import Training
 from colgame.privacy.accounting import DELTA, best_guess, gaussian_noise
-from colgame.privacy.mechanism import levels_at
-from colgame.recsys.learner import Learner
-from colgame.recsys.private.dp_als import train_dp_als
-from colgame.recsys.private.item_table import Contribution, Release
-from colgame.simulation.private_training import PrivateTraining, odds_of_guessing
+from colgame.privacy.mechanism import TrainingMechanism, levels_at, odds_of_guessing
 
 
-class DpAls(PrivateTraining):
+class DpAls(TrainingMechanism):
     name = "dp-als"
     unit = "user"
     default_levels = {  # noqa: RUF012
@@ -22,8 +17,7 @@ class DpAls(PrivateTraining):
         "exchange": levels_at(1000, 100, 30, 10, 5),
     }
 
-    def check_setting(self, *, by: str, learner: Learner, levels: Iterable[float]) -> None:
-        super().check_setting(by=by, learner=learner, levels=levels)
+    def check(self, *, by: str, levels: Sequence[float]) -> None:
         if by == "items":
             raise ColgameError(
                 "--by items: the parties have only users in common, and dp-als shares nothing "
@@ -32,7 +26,7 @@ class DpAls(PrivateTraining):
 
     def guarantee(self, level: float, scale: Scale) -> Guarantee:
         epsilon = epsilon_of(level)
-        odds = odds_of_guessing(best_guess(self.noise(epsilon)))
+        odds = odds_of_guessing(best_guess(self.multiplier(epsilon)))
         return Guarantee(
             epsilon=epsilon,
             delta=DELTA,
@@ -44,10 +38,5 @@ class DpAls(PrivateTraining):
             leaks="the list of items, and what is true of many users at once",
         )
 
-    def noise(self, epsilon: float) -> float:
+    def multiplier(self, epsilon: float) -> float:
         return gaussian_noise(epsilon)
-
-    def train(
-        self, contributions: Sequence[Contribution], training: Training, factors: int
-    ) -> Release:
-        return train_dp_als(contributions, training, factors)

@@ -1,28 +1,17 @@
-"""Reading the ratings of a run, and sorting its options by who takes them."""
+"""Reading the data sets that a public function is given."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from colgame.common.errors import ColgameError, unknown_choice
+from colgame.api.options import ReaderOptions
+from colgame.common.errors import ColgameError
 from colgame.data.ratings import Ratings
 from colgame.data.read_ratings import read_ratings
-from colgame.simulation.simulator import read_run
 
 _NO_RATINGS = "No ratings were given. Name one file to split, or one for each party."
-RUN_OPTIONS = frozenset(read_run.__kwdefaults__ or ())
-
-
-def sort_options(options: Mapping[str, Any], *groups: Collection[str]) -> list[dict[str, Any]]:
-    """For each group of names, the options in it that are set. Any other name is an error."""
-    known = sorted(name for group in groups for name in group)
-    for name in options:
-        if name not in known:
-            raise unknown_choice("Option", name, known)
-    given = {name: value for name, value in options.items() if value is not None}
-    return [{name: value for name, value in given.items() if name in group} for group in groups]
 
 
 def listed(sources: Sequence[Any]) -> tuple[Any, ...]:
@@ -35,7 +24,7 @@ def listed(sources: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(sources)
 
 
-def read_all(sources: Sequence[Any], reading: Mapping[str, Any]) -> list[Ratings]:
+def read_all(sources: Sequence[Any], reading: ReaderOptions) -> list[Ratings]:
     if not sources:
         raise ColgameError(_NO_RATINGS)
     return [read_ratings(source, **reading) for source in sources]

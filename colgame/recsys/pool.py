@@ -1,0 +1,148 @@
+"""The ratings of many recipes, laid out so that one pass can train them side by side.
+
+A party's rows come in several *versions*: raw, or as released at some level. A ``Lane`` says
+which version of each party's rows one model sees, and how far it trusts them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from colgame.common.arrays import Floats, Ints
+from colgame.common.compiled import compiled
+from colgame.data.scale import Scale
+from colgame.data.trial import Rows, Setup
+from colgame.privacy.release import SharedRatings
+from colgame.recsys.learner import Recipe
+from colgame.recsys.weighing import UNUSED, Use, informed_use
+
+SPARE_ROWS = 16
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One model to train.
+
+    Attributes:
+        uses: One for each party.
+        owner: The party whose rows alone set the mean and spread; None for all that are used.
+    """
+
+    uses: tuple[Use, ...]
+    settings: Any
+    owner: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """One model's rows with their weights. ``parties`` says who holds each row."""
+
+    users: Ints
+    items: Ints
+    values: Floats
+    weights: Floats
+    parties: Ints
+    user_count: int
+    item_count: int
+    scale: Scale
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Rows in the order of training, with their values as [row, version] and NaN if withheld.
+
+    ``SPARE_ROWS`` follow the last row of ``table``, because the kernel reads whole vectors.
+    """
+
+    setup: Setup
+    users: NDArray[np.int32]
+    items: NDArray[np.int32]
+    owners: NDArray[np.uint8]
+    table: NDArray[np.float32]
+
+    def data_of(self, lane: Lane) -> TrainingData:
+        columns = np.array([use.version for use in lane.uses])[self.owners]
+        weights = np.array([use.weight for use in lane.uses], np.float32)[self.owners]
+        values = self.table[np.arange(len(columns)), columns]
+        used = np.flatnonzero((weights > 0) & ~np.isnan(values))
+        arrays = self.users[used], self.items[used], values[used], weights[used], self.owners[used]
+        return TrainingData(*arrays, *self.setup.catalogue.shape, self.setup.catalogue.scale)
+
+    def mean_and_spread(self, lane: Lane) -> tuple[float, float]:
+        """What ``lane`` standardises its ratings by, so that settings suit any scale."""
+        scale = self.setup.catalogue.scale
+        count, total, squares = sum(
+            use.weight * self._moments[party, use.version]
+            for party, use in enumerate(lane.uses)
+            if lane.owner in (None, party)
+        ) + np.zeros(3)
+        if not count:
+            return scale.low + scale.width / 2, scale.width / 4
+        spread = np.sqrt(max(0.0, squares / count - (total / count) ** 2))
+        return float(scale.low + total / count), float(spread or scale.width / 4)
+
+    @cached_property
+    def _moments(self) -> Floats:
+        setup = self.setup
+        return _sum_powers(self.table, self.owners, setup.party_count, setup.catalogue.scale.low)
+
+
+def pooled(recipes: Sequence[Recipe], setup: Setup) -> tuple[Pool, list[Lane]]:
+    """A lane for each recipe. Rows that several recipes use are laid out once."""
+    scale = setup.catalogue.scale
+    versions: dict[int, list[Rows]] = {}
+    columns: dict[tuple[int, int, bool], int] = {}
+
+    def column(party: int, rows: Rows, shared: SharedRatings | None = None) -> int:
+        unclip = shared is not None and bool(shared.distortion.overshoot)
+        known = versions.setdefault(party, [])
+        found = columns.setdefault((party, id(rows), unclip), len(known))
+        if found == len(known):
+            known.append(replace(rows, values=shared.unclipped(scale)) if shared else rows)
+        return found
+
+    def lane(recipe: Recipe) -> Lane:
+        uses, own = [UNUSED] * setup.party_count, recipe.own
+        if own is not None:
+            uses[own.party] = Use(column(own.party, own.rows))
+        for party, release in recipe.releases.items():
+            shared = release.payload
+            if own is None:
+                uses[party] = Use(column(party, shared.slots))
+            else:
+                version = column(party, shared.slots, shared)
+                use = informed_use(version, shared.distortion, own.variance, scale)
+                uses[party] = replace(use, weight=recipe.trust * use.weight)
+        return Lane(tuple(uses), recipe.settings, None if own is None else own.party)
+
+    lanes = [lane(recipe) for recipe in recipes]
+    return _pool(versions, setup), lanes
+
+
+def _pool(versions: dict[int, list[Rows]], setup: Setup) -> Pool:
+    rows, owners = setup.in_turn({party: own[0] for party, own in versions.items()})
+    table = np.zeros((len(rows) + SPARE_ROWS, max(map(len, versions.values()))), np.float32)
+    table[: len(rows), 0] = rows.values
+    for party, own in versions.items():
+        if len(own) > 1:
+            places = np.flatnonzero(owners == party)
+            for column, version in enumerate(own[1:], 1):
+                table[places, column] = version.values
+    return Pool(setup, rows.users, rows.items, owners, table)
+
+
+@compiled
+def _sum_powers(table: Floats, owners: Ints, party_count: int, origin: float) -> Floats:
+    sums = np.zeros((party_count, table.shape[1], 3))
+    for row in range(len(owners)):
+        for version in range(table.shape[1]):
+            value = table[row, version] - origin
+            if not np.isnan(value):
+                sums[owners[row], version, 0] += 1
+                sums[owners[row], version, 1] += value
+                sums[owners[row], version, 2] += value * value
+    return sums
