@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.game.solve import solve
@@ -36,7 +37,10 @@ def one_sided():
     )
 
 
-def plan_of(all_curves, *, fresh=0.012, margin=0.001, assumptions=("Planted curves.",), **options):
+PLANTED = (Finding("planted", "Planted curves."),)
+
+
+def plan_of(all_curves, *, fresh=0.012, margin=0.001, findings=PLANTED, **options):
     """A plan whose recommended levels gain ``fresh`` on fresh repeats."""
     arrangements = tuple(
         Arrangement(
@@ -56,7 +60,7 @@ def plan_of(all_curves, *, fresh=0.012, margin=0.001, assumptions=("Planted curv
         protect="value",
         game_options=options,
         preface="This is a planted example.",
-        assumptions=assumptions,
+        findings=findings,
         command="colgame plan planted.csv",
     )
     if plan.recommended is None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from colgame.common.findings import Finding
 from colgame.planning.folder import load_plan, solved_again
 from colgame.report.folder import write_plan
 from colgame.report.numbers import percent_interval
@@ -126,7 +127,7 @@ class TestInChromium:
     @pytest.fixture(scope="class")
     @staticmethod
     def plan():
-        awkward = usual_plan(parties=AWKWARD_NAMES, assumptions=("<b id=evil>",))
+        awkward = usual_plan(parties=AWKWARD_NAMES, findings=(Finding("x", "<b id=evil>"),))
         return replace(awkward, command=f"colgame plan {'long' * 40} <i id=evil>")
 
     @pytest.fixture(scope="class")

@@ -160,7 +160,7 @@ def test_a_warning_stands_right_after_the_verdict():
     warning = Caution("Warning: few items overlap.")
     assert curves_report.describe(curves)[1] == warning
     assert solution_report.describe(solve(curves))[1] == warning
-    plan = plan_of([curves], assumptions=tuple(curves.provenance["notes"]))
+    plan = plan_of([curves], findings=curves.findings)
     assert plan_report.describe(plan)[2] == warning
     assert text(plan).count("few items") == text(plan).count("A note.") == 1
 

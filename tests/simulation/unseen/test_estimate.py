@@ -65,7 +65,7 @@ def test_a_partner_that_differs_gives_less(estimator, by):
 def test_more_sizes_take_no_more_training_and_a_larger_partner_gives_more(monkeypatch):
     fits, train = [], Sgd.fit_many
     monkeypatch.setattr(Sgd, "fit_many", lambda *given: fits.append(len(given[1])) or train(*given))
-    run = replace(RUN, cache=False)
+    run = replace(RUN, workers=replace(RUN.workers, cache=False))
     estimate(Partner(2), run=run)
     for_one = sum(fits)
     rows = estimate_curves(OWN, [design()], [Partner(size) for size in (0.25, 1, 4)], run)
