@@ -1,6 +1,7 @@
 """The ``>>>`` examples in the source run, each module's in an empty folder."""
 
 import doctest
+import inspect
 from importlib import import_module
 from pathlib import Path
 
@@ -26,3 +27,11 @@ def test_examples_run(module, tmp_path, monkeypatch):
     failed, attempted = doctest.testmod(import_module(module), optionflags=flags, verbose=False)
     assert attempted
     assert not failed
+
+
+@pytest.mark.parametrize("name", colgame.__all__)
+def test_every_public_function_has_an_example(name):
+    public = getattr(colgame, name)
+    if inspect.isfunction(public):
+        assert doctest.DocTestParser().get_examples(public.__doc__)
+        assert public.__module__ in WITH_EXAMPLES

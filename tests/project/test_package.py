@@ -1,6 +1,9 @@
+import ast
 import pkgutil
 import subprocess
 import sys
+from collections import defaultdict
+from pathlib import Path
 
 import numba
 import pytest
@@ -15,6 +18,15 @@ def test_every_public_name_loads_and_is_documented():
     assert all(getattr(colgame, name).__doc__ for name in names)
     assert set(COMMANDS) - names == {"cache"}
     assert not names & {module.name for module in pkgutil.iter_modules(colgame.__path__)}
+
+
+def test_no_two_classes_share_a_name():
+    homes, source = defaultdict(list), Path(colgame.__file__).parent
+    for path in source.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ClassDef):
+                homes[node.name].append(str(path.relative_to(source)))
+    assert not {name: paths for name, paths in homes.items() if len(paths) > 1}
 
 
 def test_help_loads_nothing_heavy():

@@ -112,8 +112,7 @@ def test_keywords(function):
     parameters = inspect.signature(getattr(colgame, function)).parameters
     by_position = [name for name, one in parameters.items() if one.kind is not one.KEYWORD_ONLY]
     assert by_position[: len(positional)] == positional
-    if all(one.kind is not one.VAR_KEYWORD for one in parameters.values()):
-        assert not set(keywords) - set(parameters)
+    assert not set(keywords) - set(parameters)
 
 
 @pytest.mark.slow
