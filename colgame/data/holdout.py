@@ -31,14 +31,17 @@ def hold_out(
     A row shares the fate of its twin. Rows whose owner is not the number of one of ``names``
     take no part.
     """
+    noun, is_rated = catalogue.feedback, catalogue.feedback == "ratings"
+    if times is not None and not is_rated:
+        times = _untied(times, stream(seed, repeat, "ties"))
     places = _places(rows, times, twins, stream(seed, repeat, "holdout"))
     train, validation, test = [], [], []
     for party, name in enumerate(names):
         own = np.flatnonzero(owners == party).astype(np.int32)
         if len(own) < FEWEST_RATINGS:
             raise ColgameError(
-                f"Too little data: {name} has {len(own)} ratings, and a party needs at least "
-                f"{FEWEST_RATINGS} to hold some out. Use more ratings, or a more even --split."
+                f"Too little data: {name} has {len(own)} {noun}, and a party needs at least "
+                f"{FEWEST_RATINGS} to hold some out. Use more {noun}, or a more even --split."
             )
         if places is None:
             stream(seed, repeat, "holdout", party).shuffle(own)
@@ -47,10 +50,10 @@ def hold_out(
             own = own[np.argsort(places[own])]
             first, second = np.searchsorted(places[own], _CUTS).tolist()
         test.append(rows.take(np.sort(own[:first])))
-        if not 0 < first < second or np.ptp(test[-1].values) == 0:
+        if not 0 < first < second or (is_rated and np.ptp(test[-1].values) == 0):
             raise ColgameError(
-                f"Too little data: the held-out ratings of {name} are too few or all alike, so "
-                "there is no error to lower. Use more ratings, or more varied ones."
+                f"Too little data: the held-out {noun} of {name} are too few or all alike, so "
+                f"there is nothing to predict. Use more {noun}, or more varied ones."
             )
         validation.append(rows.take(np.sort(own[first:second])))
         train.append(own[second:])
@@ -59,6 +62,14 @@ def hold_out(
     setup = Setup(catalogue, owners[order], len(names), seed, repeat)
     training = tuple(rows.take(order[setup.turns == party]) for party in range(len(names)))
     return Trial(setup, training, tuple(validation), tuple(test))
+
+
+def _untied(times: Ints, rng: np.random.Generator) -> Ints:
+    """The rows' ranks in time. The items of one basket come in random order, not by their IDs."""
+    shuffled = rng.permutation(len(times))
+    ranks = np.empty(len(times), np.int64)
+    ranks[shuffled[np.argsort(times[shuffled], kind="stable")]] = np.arange(len(times))
+    return ranks
 
 
 def _places(

@@ -60,16 +60,27 @@ def find_twins(data: Sequence[Ratings]) -> Ints | None:
     if user_count == sum(len(one.user_ids) for one in data):
         return None
     pairs = users.astype(np.int64) * item_count + items
-    values = np.concatenate([one.values for one in data])
+    is_rated = data[0].feedback == "ratings"
+    values = np.concatenate([one.values for one in data]) if is_rated else np.zeros(len(pairs))
     order = np.lexsort((values, pairs))
     same_pair = np.diff(pairs[order]) == 0
     same_rating = same_pair & (np.diff(values[order]) == 0)
-    if same_rating.sum() < max(_FEWEST_TWINS, same_pair.sum() * (1 + _luck(values)) / 2):
+    if is_rated:
+        by_chance = same_pair.sum() * (1 + _luck(values)) / 2
+    else:
+        by_chance = 2 * _pairs_among_strangers(pairs, [len(one) for one in data], item_count)
+    if same_rating.sum() < max(_FEWEST_TWINS, by_chance):
         return None
     starts = np.append(True, ~same_rating)
     twins = np.empty(len(order), np.int32)
     twins[order] = order[starts][np.cumsum(starts) - 1]
     return twins
+
+
+def _pairs_among_strangers(pairs: Ints, sizes: Sequence[int], item_count: int) -> int:
+    """How many pairs coincide once each party's users are moved on by a different step."""
+    moved = np.sort(pairs + np.repeat(np.arange(len(sizes)), sizes) * item_count)
+    return int(np.sum(np.diff(moved) == 0))
 
 
 def _luck(values: Floats) -> float:

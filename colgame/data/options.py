@@ -19,6 +19,10 @@ class ReaderOptions(TextOptions, total=False):
     rating_column: Annotated[Column, "Likewise."]
     time_column: Annotated[Column, "Likewise."]
     party_column: Annotated[Column, "The column that says which party holds a row; none."]
+    feedback: Annotated[
+        str | None, '"ratings" or "events"; events where the source has no rating column.'
+    ]
+    min_rating: Annotated[float | None, "Read ratings of at least this as events; none."]
     layout: Annotated[
         str | None, '"long" has a row for each rating, "wide" a column for each item; detected.'
     ]

@@ -24,7 +24,7 @@ MOST_PARTIES = 64
 SAME_LATEST = Finding(
     "same-test-rows",
     "with --holdout time all repeats, the fresh ones too, test on the same latest "
-    "ratings. The intervals leave out the luck of which ratings those are.",
+    "rows. The intervals leave out the luck of which rows those are.",
     "warning",
 )
 
@@ -37,6 +37,10 @@ class Scenario(Protocol):
 
     @property
     def scale(self) -> Scale: ...
+
+    @property
+    def feedback(self) -> str:
+        """Whether the rows are "ratings" or "events"."""
 
     @property
     def size(self) -> tuple[int, int, int]:
@@ -70,13 +74,15 @@ class Parties(Noted):
     times: Ints | None = None
     twins: Ints | None = None
     findings: tuple[Finding, ...] = ()
+    feedback: str = "ratings"
 
     @property
     def size(self) -> tuple[int, int, int]:
         return len(self.rows), *self.shape
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(repr((self.shape, self.scale, self.by, self.shares)).encode())
+        layout = (self.shape, self.scale, self.by, self.shares, self.feedback)
+        digest = hashlib.sha256(repr(layout).encode())
         rows = self.rows
         for column in (rows.users, rows.items, rows.values, self.owners, self.times, self.twins):
             digest.update(b"-" if column is None else np.ascontiguousarray(column).data)
@@ -87,7 +93,7 @@ class Parties(Noted):
             self.rows,
             self._deal(stream(seed, repeat, "deal")) if self.owners is None else self.owners,
             names=self.names,
-            catalogue=Catalogue(*self.shape, self.scale, self.by),
+            catalogue=Catalogue(*self.shape, self.scale, self.by, self.feedback),
             times=self.times,
             twins=self.twins,
             seed=seed,
@@ -117,6 +123,7 @@ def form_parties(
         raise unknown_choice("--by", by, SIDES)
     if holdout not in HOLDOUTS:
         raise unknown_choice("--holdout", holdout, HOLDOUTS)
+    _check_feedback(data, by)
     findings = tuple(found.about(one.name) for one in data for found in one.findings)
     if holdout == "time":
         findings += (SAME_LATEST,)
@@ -154,6 +161,7 @@ def _simulated(
         shares=shares,
         times=times,
         findings=(Finding("dealt-parties", dealt), *findings),
+        feedback=data.feedback,
     )
 
 
@@ -175,9 +183,10 @@ def _real(
     overlap = overlaps(names, common, "item" if by == "users" else "user")
     twins = find_twins(data)
     if twins is not None:
+        same = "user and item" if data[0].feedback == "events" else "user, item and value"
         repeated = (
-            f"{np.sum(twins != np.arange(len(twins))):,} ratings stand at more than one "
-            "party, with the same user, item and value. Each is held out at all of them or at "
+            f"{np.sum(twins != np.arange(len(twins))):,} {data[0].feedback} stand at more than "
+            f"one party, with the same {same}. Each is held out at all of them or at "
             f"none. The parties' {by} still count as separate ones."
         )
         overlap.append(Finding("duplicate-users", repeated, "warning"))
@@ -193,7 +202,22 @@ def _real(
         times=times,
         twins=twins,
         findings=(*overlap, *findings, *_unequal_scales(names, data, scale)),
+        feedback=data[0].feedback,
     )
+
+
+def _check_feedback(data: Sequence[Ratings], by: str) -> None:
+    names = {one.feedback: one.name for one in data}
+    if len(names) > 1:
+        raise ColgameError(
+            f"{names['ratings']} holds ratings, but {names['events']} holds events. Pass "
+            "--feedback events to read all as events."
+        )
+    if "events" in names and by != "users":
+        raise ColgameError(
+            f"--by {by} needs ratings, and {names['events']} holds events. Parties with events "
+            "have their own users and a catalogue in common, so leave --by out."
+        )
 
 
 def _by_party_column(data: Ratings) -> list[Ratings]:
@@ -209,6 +233,8 @@ def _by_party_column(data: Ratings) -> list[Ratings]:
 
 
 def _common_scale(data: Sequence[Ratings]) -> Scale:
+    if data[0].feedback == "events":
+        return Scale(0.0, max(one.scale[1] for one in data))
     for one in data:
         if one.values.min() == one.values.max():
             raise ColgameError(
@@ -229,7 +255,7 @@ def _unequal_scales(names: tuple[str, ...], data: Sequence[Ratings], scale: Scal
             "warning",
         )
         for name, one in zip(names, data, strict=True)
-        if one.scale[1] - one.scale[0] < 0.85 * scale.width
+        if one.feedback == "ratings" and one.scale[1] - one.scale[0] < 0.85 * scale.width
     ]
 
 

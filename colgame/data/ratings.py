@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from colgame.common.arrays import Ints, Mask
 from colgame.common.findings import Finding, Noted
 
+FEEDBACKS = ("ratings", "events")
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -32,6 +34,8 @@ class Ratings(Noted):
         times: For each rating, a number that grows with time, where the file has one.
         parties: For each rating, a position in ``party_ids``, where a column names the party.
         findings: What the reader assumed, dropped or merged; ``notes`` has them as sentences.
+        feedback: "ratings", or "events". For events a row is a pair that occurred, ``values``
+            is its weight (1 by default), and ``times`` is when it first occurred.
     """
 
     name: str
@@ -46,6 +50,7 @@ class Ratings(Noted):
     party_ids: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     origin: Origin = field(default_factory=Origin, repr=False)
+    feedback: str = "ratings"
 
     def __len__(self) -> int:
         return len(self.values)

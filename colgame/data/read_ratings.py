@@ -8,9 +8,10 @@ import numpy as np
 
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.data.options import ReaderOptions
-from colgame.data.ratings import Origin, Ratings
+from colgame.data.ratings import FEEDBACKS, Origin, Ratings
 from colgame.data.reading import downloads
-from colgame.data.reading.canonical import canonical, without_zeros
+from colgame.data.reading.canonical import canonical, only
+from colgame.data.reading.events import as_events
 from colgame.data.reading.gathering import EMPTY_RATINGS, gather
 from colgame.data.reading.jester import bare_matrix, is_jester
 from colgame.data.reading.objects import declared_scale
@@ -26,6 +27,16 @@ _FEW_RATINGS = 100
 
 
 def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
+    feedback, lowest = options.get("feedback"), options.get("min_rating")
+    if feedback is not None and feedback not in FEEDBACKS:
+        raise unknown_choice("--feedback", feedback, FEEDBACKS)
+    ratings = _read(source, options)
+    if ratings.feedback == "ratings" and (feedback == "events" or lowest is not None):
+        return as_events(ratings, lowest)
+    return ratings
+
+
+def _read(source: Any, options: ReaderOptions) -> Ratings:
     scale, layout, zeros = options.get("scale"), options.get("layout"), options.get("zeros")
     bounds = None if scale is None else parse_scale(scale)
     for option, value, known in (("--layout", layout, _LAYOUTS), ("--zeros", zeros, _ZEROS)):
@@ -58,6 +69,9 @@ def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
         else:
             ratings = _read_long(sheet, choices, bounds, zeros)
     ratings = canonical(ratings, sheet.notes)
+    if ratings.feedback == "events":
+        name = name_of(source, sheet)
+        return replace(ratings, name=name, scale=(0, 1), findings=sheet.notes.findings())
     if zeros is None:
         _note_zeros(ratings, sheet.notes)
     for role, ids in (("user", ratings.user_ids), ("item", ratings.item_ids)):
@@ -109,7 +123,7 @@ def _read_wide(
             "--zeros rating.",
             int(np.sum(values == 0)),
         )
-        ratings = without_zeros(ratings)
+        ratings = only(ratings, values != 0)
     return replace(ratings, origin=Origin(sheet.form, {}))
 
 

@@ -1,4 +1,4 @@
-"""Synthetic ratings shaped like real ones: long-tailed activity, biases and low rank."""
+"""Synthetic ratings and events shaped like real ones, with long tails and shared tastes."""
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from colgame.data.ratings import Ratings
 _MEAN, _USER_BIAS, _ITEM_BIAS, _NOISE = 3.55, 0.4, 0.45, 0.72
 _TASTES = np.array([0.42, 0.3, 0.22, 0.15], np.float32)
 _CHUNK = 2**20
+_SHELF, _LOYALTY, _YEAR = 10, 0.4, 365 * 86_400
 
 
 def synthetic_ratings(
@@ -40,6 +41,41 @@ def synthetic_ratings(
         user_ids=_ids("u", users),
         item_ids=_ids("i", items),
         scale=(1.0, 5.0),
+    )
+
+
+def synthetic_events(
+    *, users: int = 30_000, items: int = 800, events: int = 200_000, seed: int = 0
+) -> Ratings:
+    """A shop's log, of about ``events`` purchases with their times, as distinct pairs.
+
+    Items stand on shelves of about ten. A customer has two favourite shelves, and takes a
+    bestseller from anywhere otherwise. Which items share a shelf shows only in many baskets.
+    """
+    rng = stream(seed, "synthetic events")
+    activity, popularity = rng.lognormal(0, 0.7, users), rng.lognormal(0, 1.0, items)
+    buyers = np.repeat(np.arange(users), rng.multinomial(events, activity / activity.sum()))
+    # Laid end to end by popularity, the items cover [0, 1), and a shelf is a stretch of that.
+    ends = np.cumsum(popularity) / popularity.sum()
+    edges = np.concatenate([[0], ends[_SHELF - 1 : -1 : _SHELF], [1]])
+    favourites = np.searchsorted(edges, rng.random((users, 2)), side="right") - 1
+    shelves = favourites[buyers, rng.integers(2, size=events)]
+    places = rng.random(events)
+    on_shelf = edges[shelves] + places * np.diff(edges)[shelves]
+    places = np.where(rng.random(events) < _LOYALTY, on_shelf, places)
+    bought = rng.permutation(items)[np.searchsorted(ends[:-1], places)]
+    pairs = np.unique(buyers * items + bought)
+    customers, user_numbers = np.unique(pairs // items, return_inverse=True)
+    return Ratings(
+        name="the synthetic shop",
+        users=user_numbers.astype(np.int32),
+        items=(pairs % items).astype(np.int32),
+        values=np.ones(len(pairs), np.float32),
+        user_ids=_ids("u", len(customers)),
+        item_ids=_ids("i", items),
+        scale=(0.0, 1.0),
+        times=rng.integers(_YEAR, size=len(pairs)),
+        feedback="events",
     )
 
 

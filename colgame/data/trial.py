@@ -43,12 +43,14 @@ class Catalogue:
 
     Attributes:
         by: What each party has to itself, "users" or "items". They have the other in common.
+        feedback: "ratings", or "events": then a row is a distinct pair, and its value a weight.
     """
 
     user_count: int
     item_count: int
     scale: Scale
     by: str = "users"
+    feedback: str = "ratings"
 
     @property
     def shape(self) -> tuple[int, int]:

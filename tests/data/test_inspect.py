@@ -59,5 +59,5 @@ def test_real_ratings_need_no_flags(cli, real_data, name, expected):
     assert [found[key] for key in ("ratings", "users", "items", "scale")] == expected
 
 
-def test_real_play_log_is_refused(cli, real_data):
-    assert "log of plays" in cli.error("inspect", real_data("frappe/frappe.csv.gz"))
+def test_real_play_log_is_events(cli, real_data):
+    assert cli.json("inspect", real_data("frappe/frappe.csv.gz"))["users"] == 957

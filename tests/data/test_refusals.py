@@ -57,8 +57,6 @@ CASES = {
     "bare decimal comma, no header": ("1,2,3,5\n2,2,4,0\n3,2,1,5\n", "2 columns could hold"),
     "header or data": ("1,2,score\n" + GOOD, "--header or --no-header"),
     "pandas' numbers": ("0,1,2\n" + GOOD, "--header or --no-header"),
-    "play counts": ("user,item,cnt,country\n1,2,3,Peru\n", "log of plays or clicks ('cnt' counts"),
-    "play log": ("user,item,timestamp\n1,2,964982703\n", "log of plays"),
     "pairs": ("1,2\n3,4\n", "log of plays"),
     "all ones": (HEADER + "1,2,1\n3,4,1\n", "every rating is 1"),
     "all empty": (HEADER + "1,2,\n3,4,\n", "no rating values"),

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from colgame.common.arrays import Ints
+from colgame.common.arrays import Ints, Mask
 from colgame.data.ratings import Ratings
 from colgame.data.reading.sheet import Notes
 
@@ -21,6 +21,8 @@ def canonical(ratings: Ratings, notes: Notes) -> Ratings:
         keys += ratings.parties
     order = _sort(keys)
     is_last = np.append(keys[1:] != keys[:-1], True)
+    if ratings.feedback == "events":
+        return _merged(ratings, order, np.flatnonzero(np.roll(is_last, 1)))
     if not is_last.all():
         _put_latest_last(order, keys, ~is_last, ratings)
         order = order[is_last]
@@ -32,6 +34,13 @@ def canonical(ratings: Ratings, notes: Notes) -> Ratings:
         )
     del keys
     return ratings.subset(order)
+
+
+def _merged(events: Ratings, order: Ints, starts: Ints) -> Ratings:
+    """One row for each pair, with its greatest weight and its first time."""
+    times = None if events.times is None else np.minimum.reduceat(events.times[order], starts)
+    values = np.maximum.reduceat(events.values[order], starts)
+    return replace(events.subset(order[starts]), values=values, times=times)
 
 
 def _sort(keys: NDArray[np.int64]) -> Ints:
@@ -59,9 +68,9 @@ def _put_latest_last(
         order[repeated] = rows[np.lexsort((ratings.times[rows], keys[repeated]))]
 
 
-def without_zeros(ratings: Ratings) -> Ratings:
-    """The other ratings, and only the users and items that have one."""
-    kept = ratings.subset(ratings.values != 0)
+def only(ratings: Ratings, keep: Mask) -> Ratings:
+    """These rows, and only the users and items that have one."""
+    kept = ratings.subset(keep)
     users, user_ids = _renumbered(kept.users, kept.user_ids)
     items, item_ids = _renumbered(kept.items, kept.item_ids)
     return replace(kept, users=users, items=items, user_ids=user_ids, item_ids=item_ids)

@@ -27,9 +27,13 @@ def gather(
     clock = _Clock(sheet, roles["time"], needs_times) if "time" in roles else None
     values = []
     for batch in sheet.batches:
-        batch = _rated_rows(sheet, batch, roles["rating"], drop_zeros)
-        _check_range(sheet, batch, roles["rating"], scale)
-        values.append(batch[roles["rating"]].cast(pl.Float32).to_numpy())
+        if "rating" in roles:
+            batch = _rated_rows(sheet, batch, roles["rating"], drop_zeros)
+            _check_range(sheet, batch, roles["rating"], scale)
+            values.append(batch[roles["rating"]].cast(pl.Float32).to_numpy())
+        else:
+            batch = batch.filter(as_text(batch[roles["user"]]).is_not_null())
+            values.append(np.ones(batch.height, np.float32))
         for role, identifiers in ids.items():
             identifiers.add(_filled_ids(sheet, batch, role, roles[role]))
         if clock:
@@ -46,6 +50,7 @@ def gather(
     return Ratings(
         sheet.place, users, items, np.concatenate(values), user_ids, item_ids,
         scale=(-np.inf, np.inf), times=times, parties=parties, party_ids=tuple(party_ids),
+        feedback="ratings" if "rating" in roles else "events",
     )  # fmt: skip
 
 

@@ -62,6 +62,12 @@ def _by_name(sheet: Sheet, chosen: Roles) -> Roles:
             raise _several(sheet, role, best)
         if best:
             roles[role] = best[0]
+        elif role == "rating" and not any(
+            _within_reach(sheet, name) and not is_count(name)
+            for name in free
+            if name not in roles.values() and name.lower() not in ("basket", "price")
+        ):
+            continue
         elif role != "time":
             raise _absent(sheet, role, [name for name in free if name not in roles.values()])
     unused = [name for name in sheet.columns if name not in roles.values()]

@@ -43,6 +43,10 @@ class Division:
         return self.parties.findings
 
     @property
+    def feedback(self) -> str:
+        return "ratings"
+
+    @property
     def size(self) -> tuple[int, int, int]:
         users, items = self.parties.shape
         if self._own_side == 0:
