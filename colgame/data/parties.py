@@ -89,7 +89,7 @@ class Parties(Noted):
         return digest.hexdigest()
 
     def trial(self, seed: int, repeat: int) -> Trial:
-        return hold_out(
+        trial = hold_out(
             self.rows,
             self._deal(stream(seed, repeat, "deal")) if self.owners is None else self.owners,
             names=self.names,
@@ -99,6 +99,7 @@ class Parties(Noted):
             seed=seed,
             repeat=repeat,
         )
+        return replace(trial, one_shop=self.owners is None)
 
     def _deal(self, rng: np.random.Generator) -> NDArray[np.uint8]:
         side = SIDES.index(self.by)

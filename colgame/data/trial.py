@@ -59,11 +59,20 @@ class Catalogue:
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """One party's validation or test ``rows``, beside its own ``training`` rows."""
+    """One party's validation or test ``rows``, beside its own ``training`` rows.
+
+    Attributes:
+        skipped: Its other rows, which a ranking leaves out: beside test rows, the validation rows.
+        one_shop: Whether it offers every item of ``catalogue``, not just those in its own rows.
+        stream_key: The seed and the repeat, which decide the order of tied items.
+    """
 
     rows: Rows
     training: Rows
     catalogue: Catalogue
+    skipped: Rows | None = None
+    one_shop: bool = False
+    stream_key: tuple[int, int] = (0, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,18 +114,28 @@ class Setup:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Rows by party. Validation rows choose among models; test rows only score the chosen one."""
+    """Rows by party. Validation rows choose among models; test rows only score the chosen one.
+
+    Attributes:
+        one_shop: Whether the parties were dealt from one data set, and so offer the same items.
+    """
 
     setup: Setup
     training: tuple[Rows, ...]
     validation: tuple[Rows, ...]
     test: tuple[Rows, ...]
+    one_shop: bool = False
 
     def validation_of(self, party: int) -> HeldOut:
-        return HeldOut(self.validation[party], self.training[party], self.setup.catalogue)
+        return self._held_out(party, self.validation[party], None)
 
     def test_of(self, party: int) -> HeldOut:
-        return HeldOut(self.test[party], self.training[party], self.setup.catalogue)
+        return self._held_out(party, self.test[party], self.validation[party])
 
     def without_test_rows(self) -> "Trial":
         return replace(self, test=())
+
+    def _held_out(self, party: int, rows: Rows, skipped: Rows | None) -> HeldOut:
+        setup, training = self.setup, self.training[party]
+        key = setup.seed, setup.repeat
+        return HeldOut(rows, training, setup.catalogue, skipped, self.one_shop, key)

@@ -14,6 +14,8 @@ Candidate = TypeVar("Candidate")
 
 # A receiver uses what it got only if validation shows a gain of this many standard errors.
 EVIDENCE = 1.5
+# In place of a party's 0, which would hide what the other parties score.
+_TINY = 1e-12
 
 
 def loss(metric: Metric, model: object, validation: Sequence[HeldOut]) -> float:
@@ -25,7 +27,7 @@ def loss(metric: Metric, model: object, validation: Sequence[HeldOut]) -> float:
     for held_out in validation:
         if (scores := metric.scores(model, held_out)) is None:
             return math.inf
-        product *= metric.summary(scores.values) ** (1 / len(validation))
+        product *= max(metric.summary(scores.values), _TINY) ** (1 / len(validation))
     return improvement(product, 0.0, metric.better)
 
 

@@ -4,10 +4,11 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from colgame.common.arrays import Floats, Ints
 from colgame.data.trial import Rows, Setup
+from colgame.evaluation.ranking import Ranker
 from colgame.privacy.release import Release
 
 # A partner's rows may be less telling than one's own, so lower weights are tried as well.
@@ -18,8 +19,14 @@ Releases = Mapping[int, Release[Any]]  # by sender
 Losses = Callable[[Sequence[Any]], Floats]
 
 
-class Model(Protocol):
+@runtime_checkable
+class Predictor(Protocol):
+    """A model of ratings."""
+
     def predict(self, users: Ints, items: Ints) -> Floats: ...
+
+
+Model = Predictor | Ranker
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +56,11 @@ class Recipe:
 class Learner(ABC):
     """A learner needs ``name`` and ``fit``. The other members add tuning, checkpoints and speed.
 
-    Settings are hashable, and survive JSON by way of ``restore``.
+    Settings are hashable, and survive JSON by way of ``restore``. A learner whose ``feedback``
+    is "events" fits a ``Ranker``.
     """
+
+    feedback: ClassVar[str] = "ratings"
 
     @property
     @abstractmethod

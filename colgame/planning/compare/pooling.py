@@ -13,7 +13,7 @@ from colgame.federated.vertical.ratings import ratings_trial
 from colgame.federated.vertical.trial import MethodRun, VerticalTrial, error_on, group_scores
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
 from colgame.privacy.noise import SeededNoise
-from colgame.recsys.learner import Learner, Model
+from colgame.recsys.learner import Learner, Model, Predictor
 from colgame.recsys.model import Factorization
 from colgame.recsys.trainer import Trainer
 from colgame.simulation.cells import Cell, alone_cell, receiver_of
@@ -47,6 +47,7 @@ def factorize(
     trial = ratings_trial(source, alone, partner)
 
     def run(role: Role, model: Model, seconds: float, sent: float) -> MethodRun:
+        assert isinstance(model, Predictor)
         validation, test = (
             np.clip(model.predict(rows.users, rows.items), *trial.scale)
             for rows in (source.validation[0], source.test[0])

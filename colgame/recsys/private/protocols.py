@@ -19,7 +19,7 @@ from colgame.privacy.mechanism import TrainingMechanism
 from colgame.privacy.noise import NoiseSource
 from colgame.privacy.release import Release
 from colgame.recsys.als import USERS, Als, LeastSquares, factorization, standardised
-from colgame.recsys.learner import Learner, Model, Releases
+from colgame.recsys.learner import Learner, Model, Predictor, Releases
 from colgame.recsys.model import Factorization
 from colgame.recsys.private.dp_als import train_dp_als
 from colgame.recsys.private.dp_sgd import train_dp_sgd
@@ -119,7 +119,7 @@ def _is_transposed(setup: Setup) -> bool:
 class _Transposed:
     """A model that was trained with users and items in each other's place."""
 
-    model: Model
+    model: Predictor
 
     def predict(self, users: Ints, items: Ints) -> Floats:
         return self.model.predict(items, users)

@@ -153,7 +153,7 @@ def _trial_of(like: Setup, first: list[Rows], second: list[Rows]) -> Trial:
         np.argsort(rng.permutation(like.catalogue.user_count)[rows.users[order]], kind="stable")
     ]
     in_order = tuple(rows.take(order[owners[order] == party]) for party in (0, 1))
-    return Trial(replace(like, turns=owners[order]), in_order, validation, test)
+    return Trial(replace(like, turns=owners[order]), in_order, validation, test, one_shop=True)
 
 
 def _numbers(rows: Rows, side: int) -> Ints:

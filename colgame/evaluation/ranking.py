@@ -1,0 +1,119 @@
+"""What a ranking model is asked, what it answers, and what the answer is held against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from colgame.common.arrays import Ints
+from colgame.common.streams import stream
+from colgame.data.trial import HeldOut, Rows, joined
+
+NO_ITEM = -1
+
+
+class ItemLists(NamedTuple):
+    """List n is ``items[starts[n] : starts[n + 1]]``. Compiled code takes it as it is."""
+
+    starts: NDArray[np.int64]
+    items: NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """Whom to recommend to, and from what. It tells nothing of the items that are held out.
+
+    Attributes:
+        history: For each of ``users``, the items that the user has in training.
+        excluded: For each of ``users``, the items not to recommend, ``history`` among them.
+        candidates: The party's catalogue, shuffled. Of two equal scores the earlier one wins.
+    """
+
+    users: NDArray[np.int32]
+    history: ItemLists
+    excluded: ItemLists
+    candidates: NDArray[np.int32]
+    item_count: int
+
+    @cached_property
+    def places(self) -> NDArray[np.int32]:
+        """For each item its position in ``candidates``, or ``NO_ITEM``."""
+        return positions(self.candidates, self.item_count)
+
+
+@dataclass(frozen=True, eq=False)
+class TopItems:
+    """[user of the query, rank], the best first. A short list ends in ``NO_ITEM`` and -inf."""
+
+    items: NDArray[np.int32]
+    scores: NDArray[np.float32]
+
+    @property
+    def diverged(self) -> bool:
+        return not (self.scores < np.inf).all()
+
+
+class Ranker(Protocol):
+    """A model of events. ``top_items.top_of_blocks`` makes one from any dense scores."""
+
+    def top(self, query: Query, count: int) -> TopItems: ...
+
+
+def query_for(
+    users: Ints,
+    training: Rows,
+    candidates: Ints,
+    shape: tuple[int, int],
+    rng: np.random.Generator,
+    skipped: Rows | None = None,
+) -> Query:
+    """Ask for ``candidates`` that ``users`` have neither in ``training`` nor in ``skipped``."""
+    history = item_lists(training, users, shape[0])
+    excluded = history
+    if skipped is not None:
+        excluded = item_lists(joined([training, skipped]), users, shape[0])
+    shuffled = rng.permutation(candidates).astype(np.int32)
+    return Query(users.astype(np.int32), history, excluded, shuffled, shape[1])
+
+
+def item_lists(rows: Rows, users: Ints, user_count: int) -> ItemLists:
+    """The items that each of ``users`` has in ``rows``, in linear time."""
+    from colgame.evaluation.ranking_kernel import grouped
+
+    return ItemLists(*grouped(positions(users, user_count)[rows.users], rows.items, len(users)))
+
+
+def positions(chosen: Ints, count: int) -> NDArray[np.int32]:
+    """For each number below ``count`` its position in ``chosen``, or -1."""
+    found = np.full(count, NO_ITEM, np.int32)
+    found[chosen] = np.arange(len(chosen))
+    return found
+
+
+_examined: WeakKeyDictionary[HeldOut, tuple[Query, ItemLists]] = WeakKeyDictionary()
+
+
+def examination(held_out: HeldOut) -> tuple[Query, ItemLists]:
+    """The query for all users with a training item and a held-out one, and the right answers."""
+    if held_out not in _examined:
+        training, rows, skipped = held_out.training, held_out.rows, held_out.skipped
+        user_count, item_count = shape = held_out.catalogue.shape
+        users = np.intersect1d(
+            _present([training.users], user_count),
+            _present([rows.users], user_count),
+            assume_unique=True,
+        )
+        own = [part.items for part in (training, rows, skipped) if part is not None]
+        candidates = np.arange(item_count) if held_out.one_shop else _present(own, item_count)
+        rng = stream(*held_out.stream_key, "ties")
+        query = query_for(users, training, candidates, shape, rng, skipped)
+        _examined[held_out] = query, item_lists(rows, users, user_count)
+    return _examined[held_out]
+
+
+def _present(columns: Sequence[Ints], count: int) -> Ints:
+    return np.flatnonzero(sum(np.bincount(column, minlength=count) for column in columns))

@@ -1,0 +1,28 @@
+"""From dense scores to each user's best items, a block of users at a time."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.evaluation.ranking import NO_ITEM, Query, TopItems
+from colgame.evaluation.ranking_kernel import select_dense
+
+# A block should stay in the cache, yet have rows enough for a matrix product to be efficient.
+_BLOCK_SCORES = 2**17
+_FEWEST_ROWS = 64
+
+
+def top_of_blocks(score: Callable[[slice], Floats], query: Query, count: int) -> TopItems:
+    """``score(some)`` gives [``query.users[some]``, ``query.candidates``], and is overwritten.
+
+    An item that scores -inf is never recommended.
+    """
+    places = np.empty((len(query.users), count), np.int32)
+    scores = np.empty(places.shape, np.float32)
+    step = max(_FEWEST_ROWS, _BLOCK_SCORES // max(1, len(query.candidates)))
+    for first in range(0, len(places), step):
+        some = slice(first, first + step)
+        block = np.ascontiguousarray(score(some), np.float32)
+        select_dense(block, first, query.excluded, query.places, places[some], scores[some])
+    return TopItems(np.append(query.candidates, np.int32(NO_ITEM))[places], scores)
