@@ -1,0 +1,57 @@
+"""The luck of the sample: how far a figure moves when one group of users counts for less.
+
+This is the delete-a-group jackknife (Kott 2001), with a group's weight halved instead of dropped,
+so that no variant is left without rows. A user is in the same random group in every repeat and for
+every model, so variants can be subtracted and divided as the figures themselves are.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints
+from colgame.common.intervals import LIGHTER_BY, Estimate, sampling_error
+from colgame.common.streams import stream
+from colgame.curves.gain import gain
+from colgame.evaluation.metrics import Metric, Scores
+
+GROUPS = 32
+_GROUPS_FOR_ONE_GAIN = 256
+
+
+def with_variants(metric: Metric, scores: Scores, groups: int = GROUPS) -> Floats:
+    """The metric's figure, then its variant for each group. All NaN without scores."""
+    if not len(scores.values):
+        return np.full(1 + groups, np.nan)
+    # The rows of a single user are all that can vary.
+    users = scores.users if np.ptp(scores.users) else np.arange(len(scores.users))
+    group = _groups(groups, int(users.max()).bit_length()).take(users)
+    sums, counts = np.bincount(group, scores.values, groups), np.bincount(group, None, groups)
+    means = (sums.sum() - LIGHTER_BY * sums) / (counts.sum() - LIGHTER_BY * counts)
+    figures = np.full(1 + groups, metric.summary(scores.values))
+    figures[1:][counts > 0] = [metric.summary(mean) for mean in means[counts > 0, None]]
+    return figures
+
+
+def paired_gain(metric: Metric, alone: Scores, together: Scores) -> Estimate:
+    """The gain of one model over another on the same rows, with an interval clustered by user.
+
+    The interval is about these two models: it leaves out how training them again would turn out.
+
+    >>> from colgame.evaluation.metrics import MAE
+    >>> users = np.arange(100)
+    >>> found = paired_gain(MAE, Scores(np.ones(100), users), Scores(users % 2 * 1.0, users))
+    >>> f"{found.mean:.2f} ({found.low:.2f} to {found.high:.2f})"
+    '0.50 (0.40 to 0.60)'
+    """
+    before, after = (with_variants(metric, one, _GROUPS_FOR_ONE_GAIN) for one in (alone, together))
+    gains = gain(before, after, metric.better)
+    mean, margin = float(gains[0]), float(sampling_error(gains[None]).margins)
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+@lru_cache(maxsize=8)
+def _groups(groups: int, bits: int) -> Ints:
+    """By user number, up to 2^bits. Each run of ``groups`` users has one in every group."""
+    runs = stream(0, "user groups").random((2**bits // groups + 1, groups))
+    return runs.argsort(axis=1).ravel()
