@@ -1,0 +1,206 @@
+"""The mechanism ``co-occurrence``: one release of event data that protects whole users.
+
+A user is a vector x with the weight of each of their items, which is 1 unless events are weighed.
+With z the Gaussian multiplier, the release has two parts:
+
+1. for every item of the catalogue, the sum of x_i / |x|, with noise of deviation z / sqrt(0.1);
+2. for every pair i > j of some items, the sum of x_i x_j / sqrt(sum of (x_i x_j)^2 over those
+   pairs), with noise of deviation z / sqrt(0.9).
+
+One user adds a vector of norm at most 1 to each part, so together they are one Gaussian mechanism
+with multiplier z. The items of part 2 are chosen from the noisy part 1, which costs nothing more.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from colgame.common.arrays import Floats, Ints
+from colgame.common.errors import ColgameError
+from colgame.common.options import whole_number
+from colgame.curves.guarantee import Guarantee, epsilon_of
+from colgame.data.scale import Scale
+from colgame.data.trial import Catalogue, Rows
+from colgame.privacy.accounting import best_guess, gaussian_noise
+from colgame.privacy.mechanism import ReleaseMechanism, levels_at, odds_of_guessing
+from colgame.privacy.noise import NoiseSource
+from colgame.privacy.release import Release
+
+DELTA = 1e-6
+COUNTS_SHARE = 0.1
+MOST_SHARED_ITEMS = 8000
+# Left to itself, a release takes the items whose count is this many deviations of a pair's noise.
+_CLEAR_COUNT = 12.0
+_FEWEST_CHOSEN, _MOST_CHOSEN = 32, 4000
+
+
+@dataclass(frozen=True, eq=False)
+class CoOccurrences:
+    """The payload: the two noisy sums, and how noisy they are.
+
+    Attributes:
+        counts: For each item of the catalogue.
+        items: Those whose pairs are released.
+        pairs: For positions (1, 0), (2, 0), (2, 1), (3, 0) and so on in ``items``.
+    """
+
+    counts: NDArray[np.float32]
+    items: NDArray[np.int32]
+    pairs: NDArray[np.float32]
+    multiplier: float
+
+    @property
+    def precision(self) -> float:
+        """1 / z^2. What several releases cost together is the sum of theirs."""
+        return self.multiplier**-2
+
+    @property
+    def count_deviation(self) -> float:
+        return _deviations(self.multiplier)[0]
+
+    @property
+    def pair_deviation(self) -> float:
+        return _deviations(self.multiplier)[1]
+
+
+class CoOccurrence(ReleaseMechanism):
+    """``shared_items`` is how many items have their pairs released; None leaves it to the data."""
+
+    name = "co-occurrence"
+    unit = "user"
+    feedbacks = ("events",)
+    default_levels = {  # noqa: RUF012
+        "joint": levels_at(10),
+        "exchange": levels_at(10, 5, 3, 1),
+    }
+
+    def __init__(self, shared_items: int | None = None) -> None:
+        if shared_items is not None:
+            whole_number("--shared-items", shared_items, least=2, most=MOST_SHARED_ITEMS)
+        self.shared_items = shared_items
+
+    @property
+    def key(self) -> str:
+        return f"{self.name} {self.shared_items}"
+
+    def multiplier(self, epsilon: float) -> float:
+        return gaussian_noise(epsilon, DELTA)
+
+    def guarantee(self, level: float, scale: Scale) -> Guarantee:
+        epsilon = epsilon_of(level)
+        odds = odds_of_guessing(best_guess(self.multiplier(epsilon)))
+        return Guarantee(
+            epsilon=epsilon,
+            delta=DELTA,
+            unit=self.unit,
+            shares=(
+                "no events, only noised counts of items and of pairs of popular items; knowing "
+                f"all other users, one could guess whether a given one is in them {odds}"
+            ),
+            leaks="the catalogue, and what is true of many users at once",
+        )
+
+    def release(
+        self, own: Rows, catalogue: Catalogue, level: float, noise: NoiseSource
+    ) -> Release[CoOccurrences]:
+        multiplier = self.multiplier(epsilon_of(level))
+        sums = noisy_sums(
+            own, catalogue.item_count, noise, multiplier=multiplier, items=self.shared_items
+        )
+        return Release(sums, catalogue, self.guarantee(level, catalogue.scale))
+
+
+def noisy_sums(
+    own: Rows,
+    item_count: int,
+    noise: NoiseSource,
+    *,
+    multiplier: float,
+    items: Ints | int | None = None,
+) -> CoOccurrences:
+    """One release. ``items`` gives those of an earlier release, or their number, or neither."""
+    count_deviation, pair_deviation = _deviations(multiplier)
+    baskets = baskets_of(own, item_count)
+    counts = noise.add_gaussian(count_sums(baskets), count_deviation)
+    if not isinstance(items, np.ndarray):
+        items = chosen_items(counts, multiplier=multiplier, size=items)
+    pairs = noise.add_gaussian(pair_sums(baskets[:, items]), pair_deviation)
+    return CoOccurrences(
+        counts.astype(np.float32), items.astype(np.int32), pairs.astype(np.float32), multiplier
+    )
+
+
+def chosen_items(noisy_counts: Floats, *, multiplier: float, size: int | None = None) -> Ints:
+    """The most popular items first.
+
+    A further item dilutes the pairs of all who have it, so it must stand clear of the noise.
+    """
+    if size is None:
+        clear = np.sum(noisy_counts > _CLEAR_COUNT * _deviations(multiplier)[1])
+        size = int(np.clip(clear, _FEWEST_CHOSEN, _MOST_CHOSEN))
+    return np.argsort(-noisy_counts, kind="stable")[:size]
+
+
+def combined(parts: Sequence[CoOccurrences]) -> CoOccurrences:
+    """One sender's releases of the same rows and items, as one with the sum of their precisions."""
+    if any(not np.array_equal(part.items, parts[0].items) for part in parts):
+        raise ColgameError("These releases are about different items, so they cannot be combined.")
+    precision = sum(part.precision for part in parts)
+    shares = [part.precision / precision for part in parts]
+    counts = np.average([part.counts for part in parts], axis=0, weights=np.float32(shares))
+    pairs = np.average([part.pairs for part in parts], axis=0, weights=np.float32(shares))
+    return CoOccurrences(counts, parts[0].items, pairs, precision**-0.5)
+
+
+def noisier(sums: CoOccurrences, noise: NoiseSource, *, multiplier: float) -> CoOccurrences:
+    """What a release of the same items at a larger ``multiplier`` would have been."""
+    if multiplier < sums.multiplier:
+        raise ValueError(f"Noise cannot be taken off: {multiplier} is below {sums.multiplier}.")
+    for_counts, for_pairs = _deviations(math.sqrt(multiplier**2 - sums.multiplier**2))
+    return replace(
+        sums,
+        counts=noise.add_gaussian(sums.counts, for_counts).astype(np.float32),
+        pairs=noise.add_gaussian(sums.pairs, for_pairs).astype(np.float32),
+        multiplier=multiplier,
+    )
+
+
+def baskets_of(rows: Rows, item_count: int) -> sparse.csr_array:
+    """[user, item]. A pair that comes twice is added up here, before any norm is taken."""
+    shape = (int(rows.users.max(initial=-1)) + 1, item_count)
+    return sparse.csr_array((rows.values.astype(float), (rows.users, rows.items)), shape)
+
+
+def count_sums(baskets: sparse.csr_array) -> Floats:
+    sums: Floats = _inverse_root(baskets.power(2).sum(axis=1)) @ baskets
+    return sums
+
+
+def pair_sums(baskets: sparse.csr_array) -> Floats:
+    """Below the diagonal, row by row."""
+    scaled = sparse.diags_array(_inverse_root(pair_norms_squared(baskets))) @ baskets
+    products = sparse.tril(baskets.T @ scaled, k=-1)
+    later, size = products.row.astype(np.int64), baskets.shape[1]
+    sums = np.zeros(size * (size - 1) // 2)
+    sums[later * (later - 1) // 2 + products.col] = products.data
+    return sums
+
+
+def pair_norms_squared(baskets: sparse.csr_array) -> Floats:
+    """For each user the sum of (x_i x_j)^2 over i > j: n (n - 1) / 2 for n items of weight 1."""
+    whole = baskets.power(2).sum(axis=1) ** 2
+    # The difference loses digits where one weight dwarfs the rest. The margin covers that.
+    norms: Floats = (whole - baskets.power(4).sum(axis=1)) / 2 + 1e-12 * whole
+    return norms * (np.diff(baskets.indptr) > 1)
+
+
+def _inverse_root(squares: Floats) -> Floats:
+    return np.divide(1, np.sqrt(squares), out=np.zeros(len(squares)), where=squares > 0)
+
+
+def _deviations(multiplier: float) -> tuple[float, float]:
+    return multiplier / math.sqrt(COUNTS_SHARE), multiplier / math.sqrt(1 - COUNTS_SHARE)
