@@ -150,9 +150,9 @@ def combined(parts: Sequence[CoOccurrences]) -> CoOccurrences:
     if any(not np.array_equal(part.items, parts[0].items) for part in parts):
         raise ColgameError("These releases are about different items, so they cannot be combined.")
     precision = sum(part.precision for part in parts)
-    shares = [part.precision / precision for part in parts]
-    counts = np.average([part.counts for part in parts], axis=0, weights=np.float32(shares))
-    pairs = np.average([part.pairs for part in parts], axis=0, weights=np.float32(shares))
+    shares = np.array([part.precision / precision for part in parts], np.float32)
+    counts = np.average([part.counts for part in parts], axis=0, weights=shares)
+    pairs = np.average([part.pairs for part in parts], axis=0, weights=shares)
     return CoOccurrences(counts, parts[0].items, pairs, precision**-0.5)
 
 
