@@ -51,6 +51,7 @@ class CoalitionOptions(
 def coalitions(
     *sources: Any,
     out: PathLike | None = None,
+    force: bool = False,
     level: float | None = None,
     epsilon: float | None = None,
     **options: Unpack[CoalitionOptions],
@@ -64,6 +65,7 @@ def coalitions(
         sources: One data set for each party, or one with ``split`` or ``party_column``: whatever
             ``read_ratings`` takes. Or an earlier result or its file, which is not trained again.
         out: A .json file or a folder to save the measurement in.
+        force: Replace what ``out`` would overwrite, even if colgame did not write it.
         level: The privacy level at which all members share, 0 by default.
         epsilon: That level as an epsilon.
 
@@ -79,7 +81,7 @@ def coalitions(
     asked, weights = _asked_level(level, epsilon), pick(options, WeightOptions)
     paths = tuple(one for one in sources if isinstance(one, str | os.PathLike))
     if out is not None:
-        check_output(file_in(out), inputs=(*paths, *map(file_in, paths)))
+        check_output(file_in(out), inputs=(*paths, *map(file_in, paths)), force=force)
 
     def checked(parties: Sequence[str], guarantee: Guarantee) -> tuple[Terms, ...]:
         stakes = read_stakes(parties, **weights)
@@ -106,7 +108,7 @@ def coalitions(
     chosen = _measured_level(measured, asked)
     stakes = checked(measured.parties, measured.guarantee(chosen))
     if out is not None:
-        measured.save(file_in(out))
+        measured.save(file_in(out), force=force)
     return analyse(measured, stakes, chosen)
 
 

@@ -34,6 +34,7 @@ class MeasureOptions(
 def measure(
     *ratings: Any,
     out: PathLike | None = None,
+    force: bool = False,
     mechanism: object = None,
     protocol: str = "joint",
     **options: Unpack[MeasureOptions],
@@ -43,6 +44,7 @@ def measure(
     Args:
         ratings: One data set to split, or one for each party: whatever ``read_ratings`` takes.
         out: A file to save the curves in.
+        force: Replace what ``out`` would overwrite, even if colgame did not write it.
         mechanism: A name, or an object with ``protect(values, level, scale, rng)``; or a pair of
             them, one for each party. By default "suppression", or "bounded-dp" with ``epsilons``.
         protocol: "joint" or "exchange".
@@ -62,7 +64,7 @@ def measure(
     if len(partners) > 1:
         raise ColgameError("--partner-size: measure takes one size. For a range, use plan.")
     if out is not None:
-        check_output(out, inputs=sources)
+        check_output(out, inputs=sources, force=force)
 
     data = read_all(sources, pick(options, ReaderOptions))
     if partners:
@@ -72,7 +74,7 @@ def measure(
         with Simulator(form_parties(data, **pick(options, PartyOptions)), procedure) as simulator:
             [curves] = measure_designs(simulator, [design])
     if out is not None:
-        curves.save(out)
+        curves.save(out, force=force)
     return curves
 
 

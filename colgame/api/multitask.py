@@ -19,6 +19,7 @@ def multitask(
     exact: bool = False,
     levels: Numbers | None = None,
     out: PathLike | None = None,
+    force: bool = False,
     **options: Unpack[MultitaskOptions],
 ) -> Multitask:
     """Measure each party's error alone, pooled, with MOCHA and with Kapuccino.
@@ -33,6 +34,7 @@ def multitask(
         exact: Use the exact kernel, which sends support vectors to the other parties.
         levels: Also measure two parties' curves at these levels of suppression.
         out: Write those curves here, for ``solve``; ``levels`` is then 0, 0.2, 0.4, 0.6 by default.
+        force: Replace what ``out`` would overwrite, even if colgame did not write it.
 
     >>> import numpy as np
     >>> x = np.random.default_rng(0).normal(size=60)
@@ -42,11 +44,11 @@ def multitask(
     ('rmse', True)
     """
     if out is not None:
-        check_output(out, inputs=(table,))
+        check_output(out, inputs=(table,), force=force)
         levels = LEVELS if levels is None else levels
     study = multitask_study(table, party_column, options, exact=exact)
     grid = None if levels is None else checked_levels(study.parties, levels)
     result = measure_multitask(study, grid)
     if out is not None and result.curves:
-        result.curves.save(out)
+        result.curves.save(out, force=force)
     return result

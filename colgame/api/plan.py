@@ -8,7 +8,7 @@ from colgame.api.keywords import typed_options
 from colgame.api.measure import MeasureOptions
 from colgame.api.options import PartnerOptions, PartyOptions, ProcedureOptions, ReaderOptions
 from colgame.api.sources import listed, read_all
-from colgame.common.files import PathLike, check_output
+from colgame.common.files import PathLike
 from colgame.common.options import pick
 from colgame.data.synthetic import synthetic_ratings
 from colgame.game.options import GameOptions, SolveOptions, TermsOptions
@@ -37,21 +37,26 @@ class PlanOptions(GameOptions, MeasureOptions, total=False):
 
 
 @typed_options
-def plan(*ratings: Any, out: PathLike | None = None, **options: Unpack[PlanOptions]) -> Plan:
+def plan(
+    *ratings: Any, out: PathLike | None = None, force: bool = False, **options: Unpack[PlanOptions]
+) -> Plan:
     """Should two parties collaborate, how, at which privacy levels, and how sure is that?
 
     Args:
         ratings: One data set to split, or one for each party: whatever ``read_ratings`` takes.
             With none, a synthetic example.
         out: A folder for ``report.html``, ``plan.json``, the curves and the plots.
+        force: Replace what ``out`` would overwrite, even if colgame did not write it.
 
     >>> result = plan(mechanism="randomized-response", max_epsilon=5, repeats=2, tune=False)
     >>> [one.curves.protocol for one in result.arrangements], result.max_epsilon
     (['joint', 'exchange'], 5.0)
     """
-    if out is not None:
-        check_output(out, folder=True)
     sources, question = listed(ratings), _question(options)
+    if out is not None:
+        from colgame.report.folder import check_plan_folder, write_plan  # loads matplotlib
+
+        check_plan_folder(out, unseen=bool(question.partners), force=force, inputs=sources)
     data = read_all(sources or [synthetic_ratings()], pick(options, ReaderOptions))
     sizes = [partner.size for partner in question.partners]
     in_halves = len(data) == 1 and data[0].parties is None and not sizes and "split" not in options
@@ -62,9 +67,7 @@ def plan(*ratings: Any, out: PathLike | None = None, **options: Unpack[PlanOptio
         command=command_line(sources, options),
     )
     if out is not None:
-        from colgame.report.folder import write_plan  # loads matplotlib
-
-        write_plan(result, out)
+        write_plan(result, out, force=force)
     return result
 
 

@@ -29,6 +29,7 @@ def plot(
     *sources: Source | Iterable[Source],
     kind: str = "gains",
     out: PathLike | None = None,
+    force: bool = False,
     encoding: str | None = None,
     **options: Unpack[SolveOptions],
 ) -> Plot:
@@ -40,6 +41,7 @@ def plot(
         kind: "alone-together", "epsilon", "gains", "utilities", "frontier", "price-of-privacy",
             "map" or "partner-size".
         out: A .png, .svg or .pdf file for the picture, or a .csv file for its numbers.
+        force: Replace what ``out`` would overwrite, even if colgame did not write it.
         encoding: That of a CSV of gains; detected.
 
     >>> _ = Path("gains.csv").write_text("level_1,level_2,gain_1,gain_2\n0,0,0.5,0.25")
@@ -52,7 +54,7 @@ def plot(
     listed = [one for s in sources for one in (s if isinstance(s, list | tuple) else [s])]
     if not listed:
         raise ColgameError("plot: nothing to draw. Give curves, a plan, or their file or folder.")
-    file = None if out is None else _checked(out, listed)
+    file = None if out is None else _checked(out, listed, force=force)
     found = [
         one for source in listed for one in _arrangements(source, KINDS[kind], encoding, options)
     ]
@@ -62,11 +64,12 @@ def plot(
     return result
 
 
-def _checked(out: PathLike, sources: list[Any]) -> Path:
+def _checked(out: PathLike, sources: list[Any], *, force: bool) -> Path:
     suffix = Path(out).suffix.lower().removeprefix(".")
     if suffix not in FILE_TYPES:
         raise unknown_choice(f"--out {out}, file type", suffix, FILE_TYPES)
-    return check_output(out, inputs=tuple(sources))
+    # A picture that is named outright may be replaced; a CSV might be data.
+    return check_output(out, inputs=tuple(sources), force=force or suffix != "csv")
 
 
 def _arrangements(

@@ -61,6 +61,7 @@ def vertical(
     partner_mechanism: str | None = None,
     partner_levels: Numbers | None = None,
     out: PathLike | None = None,
+    force: bool = False,
     **options: Unpack[VerticalOptions],
 ) -> Vertical:
     """Measure what vertical federated learning gains, and on what terms. Needs ``neural``.
@@ -81,6 +82,7 @@ def vertical(
         privacy: Whether to measure the privacy levels and solve the game.
         mechanism: The label holder's, with its ``levels``; likewise ``partner_mechanism``.
         out: A file to save the curves in.
+        force: Replace what ``out`` would overwrite, even if colgame did not write it.
 
     >>> import numpy as np, polars as pl
     >>> age, income = np.random.default_rng(0).normal(size=(2, 300))
@@ -99,7 +101,7 @@ def vertical(
         _refuse(reason, mechanism=mechanism, levels=levels, partner_mechanism=partner_mechanism)
         _refuse(reason, partner_levels=partner_levels, **game, out=out)
     if out is not None:
-        check_output(out, inputs=(table, partner_table))
+        check_output(out, inputs=(table, partner_table), force=force)
     if partner_label is None:
         _refuse("needs --partner-label", partner_positive=partner_positive)
     columns = Columns(
@@ -124,7 +126,7 @@ def vertical(
 
     def save_and_solve(curves: Curves) -> Solution:
         if out is not None:
-            curves.save(out)
+            curves.save(out, force=force)
         return solve(curves, seed=seed, **game)
 
     return measure_vertical(

@@ -4,10 +4,18 @@ from typing import Any
 
 import click
 
-from colgame.cli.output import bundle, given, json_option, print_result, progress_on_stderr
+from colgame.cli.output import (
+    bundle,
+    force_option,
+    given,
+    json_option,
+    print_result,
+    progress_on_stderr,
+)
 from colgame.cli.reader_options import reader_options
 from colgame.cli.run_options import metric_option, run_options
 from colgame.cli.table_options import check_picture, save_picture
+from colgame.common.files import check_output
 
 _parties = bundle(
     click.option("--split", metavar="A:B:C...", help="Deal one file out in these sizes."),
@@ -67,6 +75,7 @@ _table = bundle(
     metavar="FILE.json|DIR",
     help="Save the measurement, and beside it the picture. Pass it back to try other weights.",
 )
+@force_option
 @click.option("--plot", metavar="FILE", help="Draw the picture here (.png, .svg or .pdf).")
 @_parties
 @_sharing
@@ -92,11 +101,12 @@ def command(
     from colgame.curves.coalitions_file import file_in
 
     check_picture(plot, *sources)
+    if out is not None and plot is None:
+        plot = str(file_in(out).with_suffix(".png"))
+        check_output(plot, inputs=sources, force=options["force"])
     with progress_on_stderr():
         result = coalitions(*sources, out=out, **given(options))
     print_result(result, as_json=as_json)
-    if out is not None:
-        plot = plot or str(file_in(out).with_suffix(".png"))
     save_picture(result, plot)
     if out is not None:
         click.echo(

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from colgame.cli.output import given, json_option, print_result, progress_on_stderr
+from colgame.cli.output import force_option, given, json_option, print_result, progress_on_stderr
 from colgame.cli.partner_options import partner_options
 from colgame.cli.reader_options import reader_options
 from colgame.cli.run_options import level_options, metric_option, party_options, run_options
@@ -13,6 +13,7 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 @click.command("measure")
 @click.argument("ratings", nargs=-1, required=True)
 @click.option("--out", metavar="FILE", help="Write the curves here, for `solve` and `plot`.")
+@force_option
 @click.option(
     "--mechanism",
     metavar="NAME",

@@ -18,6 +18,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 cache_option = click.option(
     "--cache/--no-cache", default=None, help="Keep and reuse finished work.  [default: cache]"
 )
+force_option = click.option(
+    "--force", is_flag=True, help="Replace files even if colgame did not write them."
+)
 seed_option = click.option("--seed", type=int, help="Seed of all random draws.  [default: 0]")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from colgame.cli.game_options import game_options
-from colgame.cli.output import given, json_option, print_result, progress_on_stderr
+from colgame.cli.output import force_option, given, json_option, print_result, progress_on_stderr
 from colgame.cli.partner_options import partner_options
 from colgame.cli.reader_options import reader_options
 from colgame.cli.run_options import level_options, metric_option, party_options, run_options
@@ -15,6 +15,7 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 @click.command("plan")
 @click.argument("ratings", nargs=-1)
 @click.option("--out", metavar="DIR", help="Write the report, plan.json, curves and plots here.")
+@force_option
 @click.option(
     "--protect",
     metavar="value|rating|user|none",

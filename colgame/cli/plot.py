@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from colgame.cli.game_options import game_options
-from colgame.cli.output import given, json_option, print_result, seed_option
+from colgame.cli.output import force_option, given, json_option, print_result, seed_option
 from colgame.cli.reader_options import encoding_option
 from colgame.common.errors import ColgameError
 
@@ -14,6 +14,7 @@ from colgame.common.errors import ColgameError
 @click.argument("sources", metavar="CURVES...", nargs=-1, required=True)
 @click.option("--kind", metavar="KIND", help="One of the kinds above.  [default: gains]")
 @click.option("--out", metavar="FILE", help="A .png, .svg or .pdf picture, or .csv numbers.")
+@force_option
 @game_options
 @encoding_option
 @seed_option

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from colgame.cli.game_options import game_options
-from colgame.cli.output import given, json_option, print_result, seed_option
+from colgame.cli.output import force_option, given, json_option, print_result, seed_option
 from colgame.cli.reader_options import encoding_option
-from colgame.common.files import check_output, write_atomically
+from colgame.common.files import check_output, write_result
 
 if TYPE_CHECKING:
     from colgame.game.solution import Solution
@@ -19,11 +19,12 @@ if TYPE_CHECKING:
 @click.argument("source", metavar="CURVES")
 @game_options
 @click.option("--nfg", metavar="FILE", help="Also write the game in Gambit's .nfg format.")
+@force_option
 @encoding_option
 @seed_option
 @json_option
 def command(
-    source: str, nfg: str | None, encoding: str | None, as_json: bool, **options: Any
+    source: str, nfg: str | None, force: bool, encoding: str | None, as_json: bool, **options: Any
 ) -> None:
     """Find the deals, contract and Price of Privacy in measured curves.
 
@@ -35,27 +36,28 @@ def command(
     from colgame.game.solve import solve
 
     if nfg is not None:
-        check_output(nfg, inputs=(source,), flag="--nfg")
+        check_output(nfg, inputs=(source,), flag="--nfg", force=force)
     if Path(source).is_dir():
         from colgame.planning.folder import load_plan
 
         plan = load_plan(source, **given(options))
-        _export(plan.featured.solution, nfg)
+        _export(plan.featured.solution, nfg, force=force)
         _print_plan(plan, as_json=as_json)
     else:
         solution = solve(load_curves(source, encoding), **given(options))
-        _export(solution, nfg)
+        _export(solution, nfg, force=force)
         print_result(solution, as_json=as_json)
 
 
-def _export(solution: "Solution", path: str | None) -> None:
+def _export(solution: "Solution", path: str | None, *, force: bool) -> None:
     from colgame.game.mixed import normal_form
     from colgame.game.normal_form.nfg import nfg_text
     from colgame.game.payoffs import game_of
 
     if path is not None:
         game = game_of(solution.curves, solution.terms)
-        write_atomically(path, nfg_text(normal_form(game, solution.curves.parties, game.allowed)))
+        text = nfg_text(normal_form(game, solution.curves.parties, game.allowed))
+        write_result(path, text, force=force, flag="--nfg")
         click.echo(f"Wrote the game to {path}.", err=True)
 
 

@@ -22,13 +22,13 @@ label_options = bundle(
 
 
 def check_picture(path: str | None, *inputs: object) -> None:
-    """Refuse a ``--plot`` path now rather than after the work."""
+    """Refuse a ``--plot`` path now rather than after the work. Named outright, it may exist."""
     if path is None:
         return
     from colgame.report.canvas import picture_format
 
     picture_format(path)
-    check_output(path, inputs=inputs, flag="--plot")
+    check_output(path, inputs=inputs, flag="--plot", force=True)
 
 
 def save_picture(result: "Result", path: str | None) -> None:

@@ -6,6 +6,7 @@ import click
 
 from colgame.cli.game_options import game_options
 from colgame.cli.output import (
+    force_option,
     given,
     json_option,
     print_result,
@@ -57,6 +58,7 @@ from colgame.cli.vertical_options import method_options
 )
 @click.option("--partner-levels", metavar="P,P,...", help="Its levels.  [default: suited to it]")
 @click.option("--out", metavar="FILE", help="Write the curves here, for `solve` and `plot`.")
+@force_option
 @game_options
 @worker_options
 @seed_option

@@ -1,13 +1,28 @@
-"""Writing files without ever leaving half of one, and checking paths before long work."""
+"""Writing files without losing one or leaving half of one, and checking paths before long work."""
 
 import os
 import secrets
-from contextlib import suppress
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from colgame.common.errors import ColgameError
+from colgame.common.own_files import is_own
 
 PathLike = str | os.PathLike[str]
+
+
+def write_result(
+    path: PathLike,
+    content: str | bytes,
+    *,
+    force: bool = False,
+    flag: str = "--out",
+    kinds: Collection[str] = (),
+) -> Path:
+    """Write to a path that the user named, if ``check_output`` allows it."""
+    return write_atomically(check_output(path, force=force, flag=flag, kinds=kinds), content)
 
 
 def write_atomically(path: PathLike, content: str | bytes) -> Path:
@@ -16,27 +31,69 @@ def write_atomically(path: PathLike, content: str | bytes) -> Path:
     data = content.encode() if isinstance(content, str) else content
     draft = target.with_name(f".colgame-{secrets.token_hex(6)}.tmp")
     try:
-        if target.exists() and not target.is_file():
-            target.write_bytes(data)  # a device or a pipe must be written to, not replaced
-            return target
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(data)
-        draft.replace(target)
-    except OSError as error:
-        raise ColgameError(
-            f"{target}: cannot be written ({error.strerror}). Free some space or choose "
-            "another path."
-        ) from error
+        with writing(target):
+            if _is_stream(target):
+                target.write_bytes(data)
+                return target
+            target.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(data)
+            draft.replace(target)
     finally:
         with suppress(OSError):
             draft.unlink()
     return target
 
 
+def write_durably(path: Path, content: str | bytes) -> None:
+    """Wait for the disk, since some file systems admit only then that they are full."""
+    # A file name that is not valid UTF-8 can reach a page through the command.
+    path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+    with path.open("ab") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def writing(place: Path) -> Iterator[None]:
+    """Turn the system's errors into ours."""
+    try:
+        yield
+    except OSError as error:
+        raise ColgameError(
+            f"{place}: cannot be written ({error.strerror}). Free some space or choose "
+            "another path."
+        ) from error
+
+
 def check_output(
-    path: PathLike, *, folder: bool = False, inputs: tuple[object, ...] = (), flag: str = "--out"
+    path: PathLike,
+    *,
+    folder: bool = False,
+    inputs: tuple[object, ...] = (),
+    flag: str = "--out",
+    force: bool = False,
+    kinds: Collection[str] = (),
 ) -> Path:
-    """Refuse an output path that cannot be written, or that is one of ``inputs``."""
+    """Refuse a path that cannot be written, is one of ``inputs``, or holds something to lose.
+
+    An empty file, an earlier result and stored JSON of one of ``kinds`` may be replaced. With
+    ``force`` so may any other file that is no input.
+    """
+    with writing(Path(path)):
+        target = _writable(path, folder=folder, inputs=inputs, flag=flag)
+        if not force and target.is_file() and target.stat().st_size and not is_own(target, kinds):
+            raise ColgameError(
+                f"{flag}: {target} exists, and is not a result that colgame wrote. Choose another "
+                "name, or add --force to replace it."
+            )
+    return target
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe must be written to, not replaced."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def _writable(path: PathLike, *, folder: bool, inputs: tuple[object, ...], flag: str) -> Path:
     target = Path(path)
     if target.exists() and target.is_dir() != folder:
         found, wanted = ("file", "folder") if folder else ("folder", "file")
@@ -44,14 +101,14 @@ def check_output(
     for source in inputs:
         if isinstance(source, str | os.PathLike) and Path(source).resolve() == target.resolve():
             raise ColgameError(f"{flag}: {target} is also an input. Choose another name.")
+    if _is_stream(target):
+        return target
     start = target.absolute() if folder else target.absolute().parent
     nearest = next(place for place in (start, *start.parents) if place.exists())
     if not nearest.is_dir():
         raise ColgameError(f"{flag}: {nearest} is a file, so it cannot hold {target}. Rename one.")
-    probe = nearest / f".colgame-{secrets.token_hex(6)}.tmp"
     try:
-        probe.touch()
-        probe.unlink()
+        tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise ColgameError(
             f"{flag}: cannot write in {nearest} ({error.strerror}). Choose another path."

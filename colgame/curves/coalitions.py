@@ -13,7 +13,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Mask
 from colgame.common.errors import ColgameError
-from colgame.common.files import PathLike, write_atomically
+from colgame.common.files import PathLike, write_result
 from colgame.common.findings import Finding, restored_findings
 from colgame.common.stored import to_json
 from colgame.curves.gain import Better, gain
@@ -79,8 +79,8 @@ class CoalitionErrors:
             sharing, gain(self.alone[:, None], self.together[:, rows], self.better), 0.0
         )
 
-    def save(self, path: PathLike) -> Path:
-        return write_atomically(path, to_json(file_content(KIND, self)))
+    def save(self, path: PathLike, *, force: bool = False) -> Path:
+        return write_result(path, to_json(file_content(KIND, self)), force=force)
 
 
 def is_sharing(profiles: Floats) -> Mask:

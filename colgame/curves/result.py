@@ -9,7 +9,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.display import Result
-from colgame.common.files import PathLike, write_atomically
+from colgame.common.files import PathLike, write_result
 from colgame.common.findings import Finding, restored_findings, warnings_in
 from colgame.common.intervals import Estimate, t_quantile
 from colgame.common.stored import to_json
@@ -88,8 +88,9 @@ class Curves(Result):
         warnings = warnings_in(self.findings)
         return {**file_content(self.kind, self), "warnings": warnings}
 
-    def save(self, path: PathLike) -> Path:
-        return write_atomically(path, to_json(self.to_dict()))
+    def save(self, path: PathLike, *, force: bool = False) -> Path:
+        """Write the curves. Only ``force`` replaces a file that colgame did not write."""
+        return write_result(path, to_json(self.to_dict()), force=force)
 
     def _records(self) -> list[dict[str, Any]]:
         gains, margins = self.gains, self.gain_margins

@@ -1,13 +1,15 @@
 """A plan on disk: ``plan.json`` beside one curves file for each arrangement."""
 
 import math
+from contextlib import suppress
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Unpack, cast
 
 from colgame.common.errors import ColgameError
-from colgame.common.files import PathLike, write_atomically
+from colgame.common.files import PathLike
 from colgame.common.findings import Finding, restored_findings
+from colgame.common.folders import current_file
 from colgame.common.intervals import Estimate
 from colgame.common.schema import Damage
 from colgame.common.stored import opened, plain, to_json
@@ -26,15 +28,22 @@ _UNCONFIRMED = Finding(
 )
 
 
-def save_plan(plan: Plan, folder: PathLike) -> None:
-    for arrangement in plan.arrangements:
-        arrangement.curves.save(Path(folder) / arrangement.curves_file)
-    write_atomically(Path(folder) / PLAN_FILE, to_json(plan.to_dict()))
+def plan_files(plan: Plan) -> dict[str, str]:
+    """The text of each file that ``load_plan`` reads, by name."""
+    curves = {one.curves_file: to_json(one.curves.to_dict()) for one in plan.arrangements}
+    return {PLAN_FILE: to_json(plan.to_dict()), **curves}
+
+
+def listed_curves(folder: PathLike) -> list[str]:
+    """The curves files of the plan in ``folder``, if one can be read there."""
+    with suppress(ColgameError), opened(current_file(folder, PLAN_FILE), PlanFile) as stored:
+        return [one.curves_file for one in stored.arrangements]
+    return []
 
 
 def load_plan(folder: PathLike, **options: Unpack[SolveOptions]) -> Plan:
     """The saved plan, solved again. ``options`` of ``solve`` replace those it was made with."""
-    path = Path(folder) / PLAN_FILE
+    path = current_file(folder, PLAN_FILE)
     if not path.exists():
         raise ColgameError(
             f"{folder} holds no {PLAN_FILE}. Name a folder that `colgame plan --out` wrote, or "
@@ -44,7 +53,7 @@ def load_plan(folder: PathLike, **options: Unpack[SolveOptions]) -> Plan:
         for name in sorted(stored.game_options.keys() - SolveOptions.__annotations__.keys()):
             raise Damage('a key of "game_options"', name, "an option of solve")
     merged = cast(SolveOptions, stored.game_options) | options
-    return _recommending(_plan(stored, path.parent, merged))
+    return _recommending(_plan(stored, Path(folder), merged))
 
 
 def solved_again(plan: Plan, **options: Unpack[SolveOptions]) -> Plan:
@@ -81,7 +90,7 @@ def _plan(stored: PlanFile, folder: Path, options: SolveOptions) -> Plan:
 
 
 def _arrangement(stored: StoredArrangement, folder: Path, options: SolveOptions) -> Arrangement:
-    curves = load_curves(folder / stored.curves_file)
+    curves = load_curves(current_file(folder, stored.curves_file))
     return Arrangement(curves=curves, solution=solve(curves, **options), **vars(stored))
 
 

@@ -4,9 +4,10 @@ import sys
 import pytest
 
 from colgame.api.nash import nash
+from colgame.common.folders import write_folder
 from colgame.common.streams import stream
 from colgame.game.solve import solve
-from colgame.planning.folder import save_plan
+from colgame.planning.folder import plan_files
 from colgame.planning.result import Arrangement, Plan
 from experiments.planted import bowl, curves_of, noisy
 from experiments.published import LEVELS, PUBLISHED
@@ -59,9 +60,9 @@ def test_the_exported_game_has_the_same_equilibria(cli, published, tmp_path):
 
 def test_a_plans_folder_is_solved_again_under_new_weights(cli, tmp_path):
     arrangement = Arrangement("published.json", PUBLISHED, solve(PUBLISHED), eligible=True)
-    texts = {"preface": "", "assumptions": (), "command": "", "protect": "none"}
+    texts = {"preface": "", "findings": (), "command": "", "protect": "none"}
     plan = Plan((arrangement,), recommended=0, confirmation=None, game_options={}, **texts)
-    save_plan(plan, tmp_path)
+    write_folder(tmp_path, plan_files(plan))
     found = cli.json("solve", tmp_path, "--privacy-weight", "0.2")
     assert (found["recommendation"], found["recommended"]) == ("alone", None)
     assert found["arrangements"][0]["solution"]["terms"] == found["terms"]

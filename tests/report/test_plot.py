@@ -6,8 +6,9 @@ import pytest
 
 import colgame
 from colgame.api.plot import plot
+from colgame.common.folders import write_folder
 from colgame.game.solve import solve
-from colgame.planning.folder import save_plan
+from colgame.planning.folder import plan_files
 from colgame.report.canvas import picture_bytes
 from colgame.report.plots.kinds import KINDS
 from experiments.planted import curves_of
@@ -71,7 +72,7 @@ def test_errors_and_mean_gains_follow_the_diagonal():
 
 
 def test_a_plan_overlays_its_arrangements_and_takes_new_weights(tmp_path):
-    save_plan(usual_plan(), tmp_path)
+    write_folder(tmp_path, plan_files(usual_plan()))
     assert len({row["curves"] for row in rows(tmp_path, kind="epsilon")}) == 3
     assert len({row["curves"] for row in rows(tmp_path, kind="gains")}) == 1
     for source in (tmp_path, usual_plan()):
@@ -79,7 +80,7 @@ def test_a_plan_overlays_its_arrangements_and_takes_new_weights(tmp_path):
 
 
 def test_partner_sizes_come_from_a_plan_or_from_its_files(tmp_path):
-    save_plan(unseen_plan(), tmp_path)
+    write_folder(tmp_path, plan_files(unseen_plan()))
     for source in (tmp_path, sorted(tmp_path.glob("curves-*"))):
         cases = {(r["partner_size"], r["pessimistic"]) for r in rows(source, kind="partner-size")}
         assert cases == {(0.5, False), (1, False), (1, True), (2, False)}

@@ -177,9 +177,9 @@ class Coalitions(Result):
     def findings(self) -> tuple[Finding, ...]:
         return (_ONE_REPEAT,) * (self._measured.repeats == 1) + self._measured.findings
 
-    def save(self, path: PathLike) -> Path:
+    def save(self, path: PathLike, *, force: bool = False) -> Path:
         """Write the measurement, which ``coalitions(path)`` solves for any weights."""
-        return self._measured.save(path)
+        return self._measured.save(path, force=force)
 
     def to_dict(self) -> dict[str, Any]:
         measured = self._measured
