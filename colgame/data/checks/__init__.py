@@ -1,0 +1,1 @@
+"""Checks on the data, which come before any verdict. Each gives ``Finding``s."""

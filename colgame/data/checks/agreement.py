@@ -1,0 +1,182 @@
+"""Whether equal IDs mean the same thing to two parties.
+
+If they do, what is popular or well rated at one party tends to be so at the other. Each party's
+figure for an item is modelled as a true value plus sampling noise of known variance, and the
+correlation of the true values is estimated by weighted moments. Noise then widens the error but
+does not lower the estimate, so little evidence gives no finding.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints, Mask
+from colgame.common.findings import Finding
+
+Relation = Literal["related", "unrelated", "opposed", "unknown"]
+
+_FEWEST = 20
+_ERRORS = 3.0  # how many standard errors count as evidence
+_WEAK = 0.2
+_HONEST = 0.7  # what partners with the same IDs reach, however their people differ
+_ABOVE_NOISE = 4.0  # standard deviations by which a noisy count must exceed 0
+
+
+@dataclass(frozen=True, eq=False)
+class Tallies:
+    """One party's figures for each item, in an order that both parties use.
+
+    Attributes:
+        sums: Of the ratings, less any constant; None for events.
+        variance: Of single ratings around their item's mean. Too high a value is safe.
+        count_noise: The standard deviation of noise added to each count; ``sum_noise`` likewise.
+    """
+
+    counts: Floats
+    sums: Floats | None = None
+    variance: float = 0.0
+    count_noise: float = 0.0
+    sum_noise: float = 0.0
+
+    def take(self, which: Ints | Mask) -> Self:
+        sums = None if self.sums is None else self.sums[which]
+        return replace(self, counts=self.counts[which], sums=sums)
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """Between two parties' true values. NaN where noise hides all differences between items."""
+
+    value: float = math.nan
+    relation: Relation = "unknown"
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How alike two parties find the ``shared`` items that both have."""
+
+    shared: int
+    popularity: Correlation
+    means: Correlation
+
+    @property
+    def relation(self) -> Relation:
+        """Means decide where they can, since honest partners may promote different items."""
+        if self.means.relation != "unknown":
+            return self.means.relation
+        return "unrelated" if self.popularity.relation == "opposed" else self.popularity.relation
+
+
+def tally(items: Ints, values: Floats | None, size: int) -> Tallies:
+    """From rows with distinct (user, item) pairs, whose ``items`` are numbered below ``size``."""
+    counts = np.bincount(items, minlength=size).astype(float)
+    if values is None:
+        return Tallies(counts)
+    centred = values - values.mean(dtype=np.float64)
+    sums = np.bincount(items, centred, minlength=size)
+    within = float(centred @ centred - np.sum(sums**2 / np.maximum(counts, 1)))
+    freedom = len(items) - np.count_nonzero(counts)
+    variance = max(within, 0.0) / freedom if freedom >= _FEWEST else float(centred.var())
+    return Tallies(counts, sums, variance)
+
+
+def agreement(first: Tallies, second: Tallies) -> Agreement:
+    """
+    >>> counts = np.arange(1.0, 201)
+    >>> agreement(Tallies(counts), Tallies(2 * counts, count_noise=3)).relation
+    'related'
+    """
+    shared = np.logical_and(
+        *(one.counts > _ABOVE_NOISE * one.count_noise for one in (first, second))
+    )
+    first, second = first.take(shared), second.take(shared)
+    if len(first.counts) < _FEWEST:
+        return Agreement(len(first.counts), Correlation(), Correlation())
+    means = Correlation()
+    if first.sums is not None and second.sums is not None:
+        means = _correlation(_means(first, first.sums), _means(second, second.sums))
+    popularity = _correlation(_popularity(first), _popularity(second))
+    return Agreement(len(first.counts), popularity, means)
+
+
+def mismatch_findings(
+    found: Agreement, names: tuple[str, str], *, noun: str = "item", remedy: str | None = None
+) -> list[Finding]:
+    """``remedy`` replaces the advice to give ``--item-map``, for a command that lacks it."""
+    code, pair = f"{noun}-mismatch", " and ".join(names)
+    shared = f"the {found.shared:,} {noun}s that {pair} share"
+    if found.relation == "opposed":
+        message = (
+            f"the mean ratings of {shared} are opposed (correlation {found.means.value:.2f}). Is "
+            "one scale reversed? Give each party's from worst to best, as in --scale 1:5,5:1."
+        )
+        return [Finding(code, message, "serious")]
+    if found.relation != "unrelated":
+        return []
+    by_means = found.means.relation == "unrelated"
+    what, value = ("mean rating", found.means) if by_means else ("popularity", found.popularity)
+    usual = "Match them with --item-map FILE." if noun == "item" else "Give both the same IDs."
+    message = (
+        f"equal IDs seem to mean different {noun}s: among {shared}, the {what} at one says "
+        f"nothing about that at the other (correlation {value.value:.2f}). {remedy or usual}"
+    )
+    # Catalogues that are both numbered by popularity agree on it, but so do people of other tastes.
+    is_doubtful = found.popularity.relation == "related" and found.popularity.value > _HONEST
+    return [Finding(code, message, "warning" if is_doubtful else "serious")]
+
+
+@dataclass(frozen=True, eq=False)
+class _Measured:
+    """Centred values, the variance of each, and that of the true values with a lower bound."""
+
+    values: Floats
+    variances: Floats
+    signal: float
+    least_signal: float
+
+
+def _popularity(one: Tallies) -> _Measured:
+    """The logarithm of a Poisson count has a variance of about 1 / count."""
+    return _measured(np.log(one.counts), 1 / one.counts + (one.count_noise / one.counts) ** 2)
+
+
+def _means(one: Tallies, sums: Floats) -> _Measured:
+    means = sums / one.counts
+    added = (one.sum_noise**2 + (means * one.count_noise) ** 2) / one.counts**2
+    return _measured(means, one.variance / one.counts + added)
+
+
+def _measured(values: Floats, noise: Floats) -> _Measured:
+    noise = noise + 1e-12
+    signal = float(values.var())
+    for _ in range(8):  # the best weights depend on the answer
+        weights = 1 / (signal + noise)
+        centred = values - np.average(values, weights=weights)
+        signal = max(0.0, float(np.average(centred**2 - noise, weights=weights**2)))
+    error = _error(centred**2 - noise, weights**2, math.sqrt(2 / np.sum(weights**2)))
+    return _Measured(centred, signal + noise, signal, max(0.0, signal - 2 * error))
+
+
+def _correlation(first: _Measured, second: _Measured) -> Correlation:
+    if not first.signal or not second.signal:
+        return Correlation()
+    weights, products = 1 / (first.variances * second.variances), first.values * second.values
+    covariance = float(np.average(products, weights=weights))
+    reach = _ERRORS * _error(products, weights, 1 / math.sqrt(weights.sum()))
+    value = float(np.clip(covariance / math.sqrt(first.signal * second.signal), -1, 1))
+    least = math.sqrt(first.least_signal * second.least_signal)
+    if value > _WEAK and covariance > reach:
+        return Correlation(value, "related")
+    if value < -2 * _WEAK and covariance < -reach and least:
+        return Correlation(value, "opposed")
+    if value < _WEAK and max(covariance, 0) + reach < _HONEST * least:
+        return Correlation(value, "unrelated")
+    return Correlation(value) if least else Correlation()
+
+
+def _error(terms: Floats, weights: Floats, if_normal: float) -> float:
+    """The standard error of a weighted mean: as the terms show it, or ``if_normal`` if larger."""
+    deviations = weights * (terms - np.average(terms, weights=weights))
+    return max(if_normal, float(np.linalg.norm(deviations) / weights.sum()))

@@ -1,0 +1,128 @@
+"""A table that says which item IDs of two parties mean the same item."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from colgame.common.errors import ColgameError
+from colgame.common.findings import Finding
+from colgame.data.ratings import Ratings
+from colgame.data.reading.canonical import canonical
+from colgame.data.reading.sheet import LINE, Notes, as_text, same_spelling
+from colgame.data.reading.sources import name_of, open_sheet
+
+_APART = "\x1f"  # marks an ID that the map leaves out, so that it equals none of the other party's
+
+
+@dataclass(frozen=True, eq=False)
+class ItemMap:
+    """Each row of ``entries`` is one item, under the ID that each column's party has for it.
+
+    Attributes:
+        heading: What was taken for column names. It is an entry after all if it holds a known ID.
+    """
+
+    name: str
+    entries: pl.DataFrame = field(repr=False)
+    heading: tuple[str, ...] = ()
+
+    def between(self, target: int, source: int) -> Self:
+        """The two columns that lead from the IDs in ``source`` to those in ``target``."""
+        entries = self.entries.select(target=pl.nth(target), source=pl.nth(source))
+        heading = self.heading and (self.heading[target], self.heading[source])
+        return replace(self, entries=entries, heading=heading)
+
+
+@dataclass(frozen=True, eq=False)
+class Translation:
+    """For each of a party's item IDs the other party's, or null; and what did not fit.
+
+    Attributes:
+        unused: Entries with an item that one of the parties lacks.
+        merged: Items that became one with another, since they map to the same item.
+        ambiguous: Items that map to several, of which the first in sorted order was taken.
+    """
+
+    ids: pl.Series = field(repr=False)
+    entries: int
+    unused: int
+    merged: int
+    ambiguous: int
+
+    @property
+    def matched(self) -> int:
+        return self.ids.count()
+
+    def finding(self, map_name: str, party: str) -> Finding:
+        message = (
+            f"{map_name} matches {self.matched:,} of the {len(self.ids):,} items of {party}; "
+            f"unmatched items, which count as its own: {self.ids.null_count():,}. Of "
+            f"{self.entries:,} entries, unmatched: {self.unused:,}; many-to-one, merged: "
+            f"{self.merged:,}; one-to-many, first match taken: {self.ambiguous:,}."
+        )
+        return Finding("item-map", message)
+
+
+def read_item_map(source: Any, *, encoding: str | None = None) -> ItemMap:
+    """A file, frame or array with a column for each party; or a dict from ID to ID."""
+    if isinstance(source, Mapping) and all(np.ndim(one) == 0 for one in source.values()):
+        source = {"keys": list(map(str, source)), "values": list(map(str, source.values()))}
+    with open_sheet(source, None, encoding) as sheet:
+        frame = pl.concat(sheet.batches).drop(LINE)
+    columns = [_as_ids(column) for column in frame]
+    heading = [name for name, ids in zip(sheet.columns, columns, strict=True) if ids.count()]
+    entries = pl.DataFrame([ids for ids in columns if ids.count()])
+    if entries.width > 2 and heading[0] == "c1" and sheet.named:  # pandas' row numbers
+        entries, heading = entries.drop("c1"), heading[1:]
+    if entries.width < 2:
+        raise ColgameError(
+            f"{sheet.place}: --item-map needs two columns, the first party's item IDs and the "
+            f"second's, but found {entries.width}. Check the separator."
+        )
+    return ItemMap(name_of(source, sheet), entries, tuple(heading) * sheet.named)
+
+
+def translate(item_map: ItemMap, ids: pl.Series, known: pl.Series) -> Translation:
+    """``ids``, which are in the map's second column, as the IDs ``known`` of its first.
+
+    >>> pairs = read_item_map({"ours": ["a", "b", "b"], "theirs": ["1", "2", "3"]})
+    >>> found = translate(pairs, pl.Series(["1", "2", "3", "4"]), pl.Series(["a", "b"]))
+    >>> found.ids.to_list(), found.merged
+    (['a', 'b', 'b', None], 1)
+    """
+    pairs = item_map.between(0, 1).entries
+    if (first := item_map.heading[:2]) and (first[0] in known or first[1] in ids):
+        pairs = pairs.vstack(pl.DataFrame([first], pairs.schema, orient="row"))
+    pairs = pairs.unique()
+    usable = pairs.filter(
+        pl.col("target").is_in(known.implode()), pl.col("source").is_in(ids.implode())
+    )
+    chosen = usable.group_by("source").agg(pl.col("target").min(), choices=pl.len())
+    return Translation(
+        ids.replace_strict(
+            chosen["source"], chosen["target"], default=None, return_dtype=pl.String
+        ),
+        entries=pairs.height,
+        unused=pairs.height - usable.height,
+        merged=chosen.height - chosen["target"].n_unique(),
+        ambiguous=int((chosen["choices"] > 1).sum()),
+    )
+
+
+def with_items(ratings: Ratings, ids: pl.Series) -> Ratings:
+    """``ratings`` with a new ID for each item. An item with none matches nobody else's."""
+    texts = ids.fill_null(_APART + ratings.name + _APART + ratings.item_ids)
+    numbers = (texts.rank("dense").to_numpy() - 1).astype(np.int32)
+    renamed = replace(ratings, items=numbers[ratings.items], item_ids=texts.unique().sort())
+    notes = Notes()
+    ordered = canonical(renamed, notes)
+    return replace(ordered, findings=(*ratings.findings, *notes.findings()))
+
+
+def _as_ids(cells: pl.Series) -> pl.Series:
+    """Spelled as the ratings reader spells them."""
+    texts = same_spelling(as_text(cells))
+    return texts.str.strip_suffix(".0") if texts.str.contains(r"^\d+\.0$").all() else texts
