@@ -20,7 +20,7 @@ from colgame.federated.vertical.local import local, or_local
 from colgame.federated.vertical.loop import evaluate
 from colgame.federated.vertical.networks import Bottom
 from colgame.federated.vertical.parties import FeatureTensors
-from colgame.federated.vertical.seasoning import Pool, seasoned
+from colgame.federated.vertical.seasoning import LabelledRows, seasoned
 from colgame.federated.vertical.splitnn import SplitNetwork
 
 _NEWTON_STEPS = 6
@@ -30,18 +30,22 @@ class Mixer(SplitNetwork):
     """``aligned`` and ``unaligned`` each hold A's pool and B's."""
 
     def __init__(
-        self, federation: Federation, unaligned: tuple[Pool, Pool], *, one_party: bool
+        self,
+        federation: Federation,
+        unaligned: tuple[LabelledRows, LabelledRows],
+        *,
+        one_party: bool,
     ) -> None:
         super().__init__(federation)
         rows = self.active.aligned(self.active.labelled)
         labels = self.targets[rows]
-        self.aligned = Pool(rows, labels), Pool(self.active.links[rows], labels)
+        self.aligned = LabelledRows(rows, labels), LabelledRows(self.active.links[rows], labels)
         self.unaligned = unaligned
         self.one_party = one_party
         own_fields = self.active.inputs.schema.fields
         self.own_share = own_fields / (own_fields + self.passive.schema.fields)
 
-    def picks(self, count: int) -> list[Pool]:
+    def picks(self, count: int) -> list[LabelledRows]:
         """The rows that A and that B mix into ``count`` samples."""
         turn = torch.randint(2, (count,))
         picked = []
@@ -53,7 +57,7 @@ class Mixer(SplitNetwork):
             if self.one_party and len(unaligned.rows):
                 among_unaligned = torch.randint(first, len(both.rows), (count,))
                 places = among_unaligned.where(turn == party, torch.randint(first, (count,)))
-            picked.append(Pool(both.rows[places], both.labels[places]))
+            picked.append(LabelledRows(both.rows[places], both.labels[places]))
         return picked
 
     def loss(self, rows: Tensor) -> Tensor:
@@ -96,14 +100,14 @@ def one_and_aligned(federation: Federation) -> Predictor:
     return _fedmix(federation, one_party=True)
 
 
-def labelled_unaligned(federation: Federation) -> tuple[Pool, Pool]:
+def labelled_unaligned(federation: Federation) -> tuple[LabelledRows, LabelledRows]:
     own_rows, disclosed = (
         federation.active.unaligned(federation.active.labelled),
         federation.passive.disclose_labels(),
     )
     known = ~disclosed.isnan()
-    own = Pool(own_rows, federation.active.labels[own_rows])
-    return own, Pool(federation.passive.own_rows[known], disclosed[known])
+    own = LabelledRows(own_rows, federation.active.labels[own_rows])
+    return own, LabelledRows(federation.passive.own_rows[known], disclosed[known])
 
 
 def _fedmix(federation: Federation, *, one_party: bool) -> Predictor:

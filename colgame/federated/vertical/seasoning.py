@@ -28,20 +28,22 @@ _PARTNERS_A_CLASS = 8
 _TYPICAL_ROWS = 512
 
 
-class Pool(NamedTuple):
+class LabelledRows(NamedTuple):
     """Some of one party's rows, with the labels that A holds for them."""
 
     rows: Tensor
     labels: Tensor
 
-    def joined(self, other: "Pool") -> "Pool":
-        return Pool(torch.cat([self.rows, other.rows]), torch.cat([self.labels, other.labels]))
+    def joined(self, other: "LabelledRows") -> "LabelledRows":
+        return LabelledRows(
+            torch.cat([self.rows, other.rows]), torch.cat([self.labels, other.labels])
+        )
 
 
 @torch.no_grad()
 def seasoned(
     network: SplitNetwork, own_rows: Tensor, partner_rows: Tensor, slope: float
-) -> tuple[Pool, Pool]:
+) -> tuple[LabelledRows, LabelledRows]:
     """The accepted ones among A's and among B's rows without a label."""
     active = network.active
     known = active.aligned(active.labelled)
@@ -61,10 +63,10 @@ def seasoned(
         sent = network.passive.embed(network.partner_bottom, rows)
         return torch.stack([network.top(half.expand_as(sent), sent) for half in own_halves]).mean(0)
 
-    def accepted(logit: Callable[[Tensor], Tensor], rows: Tensor, typical: Tensor) -> Pool:
+    def accepted(logit: Callable[[Tensor], Tensor], rows: Tensor, typical: Tensor) -> LabelledRows:
         margins = slope * (evaluate(logit, rows) - logit(typical).mean())
         surest = margins.abs().topk(len(rows) // 2).indices
-        return Pool(rows[surest], (base.logit(1e-3) + margins[surest]).sigmoid())
+        return LabelledRows(rows[surest], (base.logit(1e-3) + margins[surest]).sigmoid())
 
     # Not training rows: the network knows them by heart, and scores other rows differently.
     typical = draw(network.validation, _TYPICAL_ROWS)

@@ -22,14 +22,14 @@ from colgame.federated.vertical.local import local
 from colgame.federated.vertical.loop import draw
 from colgame.federated.vertical.problem import with_shuffled_partner
 from colgame.federated.vertical.runs import FederatedTrial, prepare, run_method
-from colgame.federated.vertical.seasoning import Pool, seasoned
+from colgame.federated.vertical.seasoning import LabelledRows, seasoned
 from tests.federated.vertical import planted
 
 pytestmark = pytest.mark.slow
 
 ALL, UNALIGNED = 0, 2
 IMITATIONS = ("Student.logit_imitation", "aligned_feature_loss")
-NO_ROWS = Pool(torch.zeros(0, dtype=torch.int64), torch.zeros(0))
+NO_ROWS = LabelledRows(torch.zeros(0, dtype=torch.int64), torch.zeros(0))
 
 
 @cache
