@@ -7,7 +7,7 @@ nbformat = pytest.importorskip("nbformat")
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 MOVE_THE_SLIDERS = """
-for control, value in zip(sliders.kwargs_widgets, (5, 4.5, 2, "randomized-response")):
+for control, value in zip(controls, (5, 4.5, 2, "randomized-response")):
     control.value = value
 """
 
@@ -43,11 +43,10 @@ def test_a_first_plan(tmp_path):
 @pytest.mark.slow
 def test_what_if_answers_to_its_sliders(tmp_path):
     notebook = executed("2-what-if.ipynb", tmp_path, MOVE_THE_SLIDERS)
-    # A widget keeps its callback's outputs, and its errors, to itself.
     widgets = notebook.metadata.widgets["application/vnd.jupyter.widget-state+json"]["state"]
-    [outputs] = [one["state"]["outputs"] for one in widgets.values() if "outputs" in one["state"]]
-    assert "Privacy weight 5 for you and 4.5 for partner" in html(outputs)
-    assert html(outputs).count("data:image/png") == 2
+    [page] = [one["state"]["value"] for one in widgets.values() if one["model_name"] == "HTMLModel"]
+    assert "Privacy weight 5 for you and 4.5 for partner" in page
+    assert page.count("data:image/png") == 2
 
 
 @pytest.mark.slow
