@@ -19,6 +19,18 @@ reader_options = bundle(
     click.option("--item-column", metavar="NAME", help="Column of items."),
     click.option("--rating-column", metavar="NAME", help="Column of ratings."),
     click.option("--time-column", metavar="NAME", help="Column of times."),
+    click.option(
+        "--feedback",
+        metavar="ratings|events",
+        help="What the rows are.  [default: events where no column holds ratings]",
+    ),
+    click.option(
+        "--events",
+        metavar="TYPE[=WEIGHT],...",
+        help="Event types that count, as view=1,purchase=5.  [default: all but refunds and such]",
+    ),
+    click.option("--event-column", metavar="NAME", help="Column of event types."),
+    click.option("--min-rating", type=float, metavar="R", help="Read ratings from R up as events."),
     header_option,
     encoding_option,
     click.option(

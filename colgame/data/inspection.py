@@ -12,6 +12,7 @@ from colgame.common.findings import Finding, Noted, stored_findings, warnings_in
 from colgame.common.stored import plain
 from colgame.data.ratings import Ratings
 from colgame.data.table import Table
+from colgame.data.thin_log import thin_log
 
 _EXAMPLES = 3
 _MOST_BARS = 11
@@ -48,8 +49,28 @@ class RatingSummary:
 
 
 @dataclass(frozen=True)
+class EventSummary:
+    """The counts of a log.
+
+    Attributes:
+        events: The rows that count, repeats included; ``pairs`` are the distinct ones.
+        per_user: The least, median and greatest number of items. ``per_item`` likewise.
+        event_types: (type, rows, weight) for each; a weight of 0 leaves it out.
+    """
+
+    events: int
+    pairs: int
+    users: int
+    items: int
+    users_with_two: int
+    per_user: tuple[int, int, int]
+    per_item: tuple[int, int, int]
+    event_types: tuple[tuple[str, int, float], ...]
+
+
+@dataclass(frozen=True)
 class Inspection(Result, Noted):
-    """The format, columns and notes of a source; for ratings, their ``summary`` too."""
+    """The format, columns and notes of a source; for ratings or events, a ``summary`` too."""
 
     kind: ClassVar[str] = "inspection"
 
@@ -58,13 +79,18 @@ class Inspection(Result, Noted):
     rows: int
     columns: tuple[ColumnSummary, ...]
     findings: tuple[Finding, ...]
-    summary: RatingSummary | None = None
+    summary: RatingSummary | EventSummary | None = None
 
     def to_dict(self) -> dict[str, Any]:
         content = plain(self) | stored_findings(self.findings)
         content["warnings"] = warnings_in(self.findings)
         summary = content.pop("summary")
-        return {"ratings": content.pop("rows"), **summary, **content} if summary else content
+        if not summary:
+            return content
+        rows = content.pop("rows")
+        if isinstance(self.summary, EventSummary):
+            return {"feedback": "events", **summary, **content}
+        return {"feedback": "ratings", "ratings": rows, **summary, **content}
 
     def _records(self) -> list[dict[str, Any]]:
         return plain(self.columns)
@@ -79,18 +105,40 @@ def inspect_table(table: Table) -> Inspection:
 
 
 def inspect_ratings(ratings: Ratings) -> Inspection:
-    cells = {
-        "user": ratings.user_ids,
-        "item": ratings.item_ids,
-        "rating": pl.Series(ratings.values),
-    }
+    cells = {"user": ratings.user_ids, "item": ratings.item_ids}
+    if ratings.feedback == "ratings":
+        cells["rating"] = pl.Series(ratings.values)
+    elif ratings.origin.event_types:
+        cells["event"] = pl.Series([name for name, _, _ in ratings.origin.event_types])
     if ratings.times is not None:
         cells["time"] = pl.Series(ratings.times)
     if ratings.party_ids:
         cells["party"] = pl.Series(ratings.party_ids)
     names = ratings.origin.columns
     columns = tuple(_column(names.get(role, ""), role, column) for role, column in cells.items())
-    summary = RatingSummary(
+    name, form, findings = ratings.name, ratings.origin.form, ratings.findings
+    if ratings.feedback == "ratings":
+        return Inspection(name, form, len(ratings), columns, findings, _of_ratings(ratings))
+    if thin := thin_log(ratings):
+        findings += (thin,)
+    return Inspection(name, form, len(ratings), columns, findings, _of_events(ratings))
+
+
+def _of_events(events: Ratings) -> EventSummary:
+    return EventSummary(
+        events=max(events.origin.events, len(events)),
+        pairs=len(events),
+        users=len(events.user_ids),
+        items=len(events.item_ids),
+        users_with_two=int(np.sum(np.bincount(events.users) > 1)),
+        per_user=_activity(events.users),
+        per_item=_activity(events.items),
+        event_types=events.origin.event_types,
+    )
+
+
+def _of_ratings(ratings: Ratings) -> RatingSummary:
+    return RatingSummary(
         users=len(ratings.user_ids),
         items=len(ratings.item_ids),
         scale=ratings.scale,
@@ -99,9 +147,6 @@ def inspect_ratings(ratings: Ratings) -> Inspection:
         per_user=_activity(ratings.users),
         per_item=_activity(ratings.items),
         histogram=_histogram(ratings),
-    )
-    return Inspection(
-        ratings.name, ratings.origin.form, len(ratings), columns, ratings.findings, summary
     )
 
 

@@ -1,10 +1,12 @@
 """The options that settle how a source is read. A description ends with the default."""
 
+from collections.abc import Iterable, Mapping
 from typing import Annotated, TypedDict
 
 from colgame.common.options import Numbers
 
 Column = str | int | None
+EventWeights = str | Mapping[str, float] | Iterable[str]
 
 
 class TextOptions(TypedDict, total=False):
@@ -22,6 +24,12 @@ class ReaderOptions(TextOptions, total=False):
     feedback: Annotated[
         str | None, '"ratings" or "events"; events where the source has no rating column.'
     ]
+    events: Annotated[
+        EventWeights | None,
+        'The event types that count and their weights, as "view=1,purchase=5" or a dict; all but '
+        "removals and refunds, at 1.",
+    ]
+    event_column: Annotated[Column, "The column of event types; detected."]
     min_rating: Annotated[float | None, "Read ratings of at least this as events; none."]
     layout: Annotated[
         str | None, '"long" has a row for each rating, "wide" a column for each item; detected.'

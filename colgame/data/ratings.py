@@ -15,10 +15,17 @@ FEEDBACKS = ("ratings", "events")
 
 @dataclass(frozen=True)
 class Origin:
-    """The format of a source, and the column that each role ("user", ...) was read from."""
+    """The format of a source, and the column that each role ("user", ...) was read from.
+
+    Attributes:
+        events: For a log, how many events counted, repeats included.
+        event_types: For a log, each type with its number of rows and its weight.
+    """
 
     form: str = ""
     columns: Mapping[str, str] = field(default_factory=dict)
+    events: int = 0
+    event_types: tuple[tuple[str, int, float], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

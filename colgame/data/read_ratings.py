@@ -1,4 +1,4 @@
-"""Ratings from a file, a frame, arrays, a sparse matrix or Surprise."""
+"""Ratings or events from a file, a frame, arrays, a sparse matrix or Surprise."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,50 +8,37 @@ import numpy as np
 
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.data.options import ReaderOptions
-from colgame.data.ratings import FEEDBACKS, Origin, Ratings
+from colgame.data.ratings import Origin, Ratings
 from colgame.data.reading import downloads
 from colgame.data.reading.canonical import canonical, only
-from colgame.data.reading.events import as_events
+from colgame.data.reading.events import read_log
+from colgame.data.reading.feedback import Wanted, as_wanted, wanted_by
 from colgame.data.reading.gathering import EMPTY_RATINGS, gather
 from colgame.data.reading.jester import bare_matrix, is_jester
+from colgame.data.reading.log_roles import find_log
 from colgame.data.reading.objects import declared_scale
 from colgame.data.reading.roles import REQUIRED, Choices, find_roles
 from colgame.data.reading.scale import ScaleEnds, infer_scale, outside_scale, parse_scale
-from colgame.data.reading.sheet import Notes, Sheet
+from colgame.data.reading.sheet import LARGE_SHARE, Notes, Sheet
 from colgame.data.reading.sources import name_of, open_sheet
 from colgame.data.reading.wide import check_items, looks_wide, melted, without_margins
 
 _LAYOUTS = ("long", "wide")
 _ZEROS = ("rating", "unrated")
 _FEW_RATINGS = 100
+_FEW_ROWS = 10
 
 
 def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
-    feedback, lowest = options.get("feedback"), options.get("min_rating")
-    if feedback is not None and feedback not in FEEDBACKS:
-        raise unknown_choice("--feedback", feedback, FEEDBACKS)
-    ratings = _read(source, options)
-    if ratings.feedback == "ratings" and (feedback == "events" or lowest is not None):
-        return as_events(ratings, lowest)
-    return ratings
-
-
-def _read(source: Any, options: ReaderOptions) -> Ratings:
     scale, layout, zeros = options.get("scale"), options.get("layout"), options.get("zeros")
     bounds = None if scale is None else parse_scale(scale)
     for option, value, known in (("--layout", layout, _LAYOUTS), ("--zeros", zeros, _ZEROS)):
         if value is not None and value not in known:
             raise unknown_choice(option, value, known)
+    wanted = wanted_by(options)
     if isinstance(source, Ratings):
-        return source if bounds is None else _on_scale(source, bounds)
-    given = {
-        "user": options.get("user_column"),
-        "item": options.get("item_column"),
-        "rating": options.get("rating_column"),
-        "time": options.get("time_column"),
-        "party": options.get("party_column"),
-    }
-    choices = {role: column for role, column in given.items() if column is not None}
+        is_rated = source.feedback == "ratings"
+        return as_wanted(_on_scale(source, bounds) if bounds and is_rated else source, wanted)
     header = options.get("header")
     if layout == "wide" and header is None:
         header = True
@@ -62,38 +49,74 @@ def _read(source: Any, options: ReaderOptions) -> Ratings:
     )
     content = downloads.fetch(source) if is_download else source
     with open_sheet(content, header, options.get("encoding")) as sheet:
-        if layout != "long" and not choices and is_jester(sheet):
-            ratings = _read_wide(bare_matrix(sheet), choices, bounds, zeros)
-        elif layout == "wide" or (layout is None and not choices and looks_wide(sheet)):
-            ratings = _read_wide(sheet, choices, bounds, zeros)
-        else:
-            ratings = _read_long(sheet, choices, bounds, zeros)
+        data = _read_sheet(sheet, options, bounds, wanted)
+    return replace(data, name=source if is_download else name_of(source, sheet))
+
+
+def _read_sheet(
+    sheet: Sheet, options: ReaderOptions, bounds: ScaleEnds | None, wanted: Wanted
+) -> Ratings:
+    layout, zeros, choices = options.get("layout"), options.get("zeros"), _choices(options)
+    if layout != "long" and not choices and is_jester(sheet):
+        ratings = _read_wide(bare_matrix(sheet), choices, bounds, zeros)
+    elif layout == "wide" or (layout is None and not choices and looks_wide(sheet)):
+        ratings = _read_wide(sheet, choices, bounds, zeros)
+    elif log := find_log(sheet, choices, wanted, has_scale=bounds is not None):
+        events = read_log(
+            sheet, log, wanted, drop_zeros=zeros == "unrated", needs_times="time" in choices
+        )
+        return replace(events, findings=sheet.notes.findings())
+    else:
+        ratings = _read_long(sheet, choices, bounds, zeros, is_sure=wanted.feedback is not None)
+    if wanted.feedback is None and bounds is None and (ratings.values == 1).all():
+        wanted = replace(wanted, feedback="events")
     ratings = canonical(ratings, sheet.notes)
-    if ratings.feedback == "events":
-        name = name_of(source, sheet)
-        return replace(ratings, name=name, scale=(0, 1), findings=sheet.notes.findings())
+    if wanted.feedback != "events":
+        _note_oddities(ratings, zeros, sheet.notes)
+        ratings = replace(
+            ratings, scale=bounds or infer_scale(ratings.values, sheet.place, sheet.notes)
+        )
+    return as_wanted(replace(ratings, findings=sheet.notes.findings()), wanted)
+
+
+def _choices(options: ReaderOptions) -> Choices:
+    given = {
+        "user": options.get("user_column"),
+        "item": options.get("item_column"),
+        "rating": options.get("rating_column"),
+        "time": options.get("time_column"),
+        "party": options.get("party_column"),
+        "event": options.get("event_column"),
+    }
+    return {role: column for role, column in given.items() if column is not None}
+
+
+def _note_oddities(ratings: Ratings, zeros: str | None, notes: Notes) -> None:
     if zeros is None:
-        _note_zeros(ratings, sheet.notes)
+        _note_zeros(ratings, notes)
     for role, ids in (("user", ratings.user_ids), ("item", ratings.item_ids)):
         if len(ids) == len(ratings) > _FEW_RATINGS:
-            sheet.notes.add(
+            notes.add(
                 "ids-unique", f"No {role} has two ratings. Is --{role}-column another column?"
             )
-    return replace(
-        ratings,
-        name=source if is_download else name_of(source, sheet),
-        scale=bounds or infer_scale(ratings.values, sheet.place, sheet.notes),
-        findings=sheet.notes.findings(),
-    )
 
 
 def _read_long(
-    sheet: Sheet, choices: Choices, scale: ScaleEnds | None, zeros: str | None
+    sheet: Sheet, choices: Choices, scale: ScaleEnds | None, zeros: str | None, *, is_sure: bool
 ) -> Ratings:
-    roles = find_roles(sheet, choices, has_scale=scale is not None)
+    roles = find_roles(sheet, choices, has_scale=scale is not None, is_sure=is_sure)
     ratings = gather(
         sheet, roles, scale, drop_zeros=zeros == "unrated", needs_times="time" in choices
     )
+    unrated = sheet.notes.total(EMPTY_RATINGS)
+    rows = unrated + len(ratings)
+    if unrated >= max(_FEW_ROWS, LARGE_SHARE * rows):
+        sheet.notes.add(
+            "rows-dropped",
+            f"{unrated:,} of {rows:,} rows ({unrated / rows:.0%}) have no rating and were dropped. "
+            "Only the ratings were used; pass --feedback events to use every row as an event.",
+            "warning",
+        )
     if ratings.times is None:
         roles.pop("time", None)
     return replace(ratings, origin=Origin(sheet.form, roles))

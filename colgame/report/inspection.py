@@ -1,15 +1,19 @@
 """What the reader understood, in words and small tables."""
 
-from colgame.data.inspection import ColumnSummary, Inspection, RatingSummary
+from colgame.data.inspection import ColumnSummary, EventSummary, Inspection, RatingSummary
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 
 _BAR_WIDTH = 30
 _EXAMPLE_WIDTH = 18
+_MOST_TYPES = 30
 
 
 def describe(result: Inspection) -> list[Block]:
     summary = result.summary
-    blocks = _table(result) if summary is None else _ratings(result, summary)
+    if isinstance(summary, EventSummary):
+        blocks = _events(result, summary)
+    else:
+        blocks = _table(result) if summary is None else _ratings(result, summary)
     return [*blocks, Bullets("Notes", result.notes)] if result.notes else blocks
 
 
@@ -31,18 +35,12 @@ def _table(result: Inspection) -> list[Block]:
 def _ratings(result: Inspection, summary: RatingSummary) -> list[Block]:
     low, high = summary.scale
     share = 100 * result.rows / (summary.users * summary.items)
-    rows = [(c.role, c.name, _examples(c), f"{c.distinct:,}") for c in result.columns]
     return [
         Lead(
             f"{result.name}: {result.rows:,} ratings by {summary.users:,} users of "
             f"{summary.items:,} items, on a scale from {low:g} to {high:g}."
         ),
-        Grid(
-            ("Role", "Column", "Examples", "Distinct"),
-            rows,
-            title=f"Read as {result.read_as}",
-            text_columns=3,
-        ),
+        _roles(result),
         _histogram(summary, result.rows),
         Paragraph(
             f"The mean is {summary.mean:.3f} and the standard deviation {summary.deviation:.3f}; "
@@ -51,6 +49,32 @@ def _ratings(result: Inspection, summary: RatingSummary) -> list[Block]:
             f"{_spread(summary.per_item)}."
         ),
     ]
+
+
+def _events(result: Inspection, summary: EventSummary) -> list[Block]:
+    types = [
+        (name or "(none)", f"{rows:,}", f"{weight:g}" if weight else "left out")
+        for name, rows, weight in summary.event_types
+    ]
+    return [
+        Lead(
+            f"{result.name}: {summary.events:,} events, in {summary.pairs:,} distinct pairs of "
+            f"{summary.users:,} users and {summary.items:,} items."
+        ),
+        _roles(result),
+        *([Grid(("Event type", "Rows", "Weight"), types[:_MOST_TYPES])] if types else []),
+        Paragraph(
+            f"Items for each user: {_spread(summary.per_user)}; "
+            f"{summary.users_with_two / summary.users:.0%} have two or more.\n"
+            f"Users for each item: {_spread(summary.per_item)}."
+        ),
+    ]
+
+
+def _roles(result: Inspection) -> Grid:
+    rows = [(c.role, c.name, _examples(c), f"{c.distinct:,}") for c in result.columns]
+    header = ("Role", "Column", "Examples", "Distinct")
+    return Grid(header, rows, title=f"Read as {result.read_as}", text_columns=3)
 
 
 def _histogram(summary: RatingSummary, total: int) -> Grid:

@@ -57,8 +57,7 @@ CASES = {
     "bare decimal comma, no header": ("1,2,3,5\n2,2,4,0\n3,2,1,5\n", "2 columns could hold"),
     "header or data": ("1,2,score\n" + GOOD, "--header or --no-header"),
     "pandas' numbers": ("0,1,2\n" + GOOD, "--header or --no-header"),
-    "pairs": ("1,2\n3,4\n", "log of plays"),
-    "all ones": (HEADER + "1,2,1\n3,4,1\n", "every rating is 1"),
+    "all fives": (HEADER + "1,2,5\n3,4,5\n", "every rating is 5"),
     "all empty": (HEADER + "1,2,\n3,4,\n", "no rating values"),
     "cut gzip": (gzip.compress(GOOD.encode())[:-12], "cut short"),
     "cut zip": (zipped("a.csv", GOOD)[:-30], "damaged"),
@@ -69,7 +68,7 @@ CASES = {
     "web page": ("<!DOCTYPE html>\n<p>Sign in, please</p>", "web page"),
     "JSON": ('{"user": 1, "item": 2, "rating": 3}\n\n{"user": 2,\n', "line 3"),
     "cut MatrixMarket": (MARKET + "9 9 3\n1 2 3\n2 2 4\n", "line 3: 3 entries are declared"),
-    "pattern": (MARKET.replace("real", "pattern") + "9 9 1\n1 2\n", "rating values"),
+    "complex": (MARKET.replace("real", "complex") + "9 9 1\n1 2 3 4\n", "rating values"),
     "Netflix": ("1:\n7,3,2005-09-06\n2:\n8,x,2005-09-06\n", "line 4: the rating 'x'"),
     "wide": (
         "user,Up,Jaws,Heat\n" + "".join(f"{n},1,2,3\n" for n in range(9)) + "z,1,x,3",

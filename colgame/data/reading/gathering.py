@@ -27,13 +27,9 @@ def gather(
     clock = _Clock(sheet, roles["time"], needs_times) if "time" in roles else None
     values = []
     for batch in sheet.batches:
-        if "rating" in roles:
-            batch = _rated_rows(sheet, batch, roles["rating"], drop_zeros)
-            _check_range(sheet, batch, roles["rating"], scale)
-            values.append(batch[roles["rating"]].cast(pl.Float32).to_numpy())
-        else:
-            batch = batch.filter(as_text(batch[roles["user"]]).is_not_null())
-            values.append(np.ones(batch.height, np.float32))
+        batch = _rated_rows(sheet, batch, roles["rating"], drop_zeros)
+        _check_range(sheet, batch, roles["rating"], scale)
+        values.append(batch[roles["rating"]].cast(pl.Float32).to_numpy())
         for role, identifiers in ids.items():
             identifiers.add(_filled_ids(sheet, batch, role, roles[role]))
         if clock:
@@ -41,7 +37,7 @@ def gather(
     if not sum(map(len, values)):
         raise ColgameError(
             f"{sheet.place}: column {quoted(roles['rating'])} holds no rating values. Name the "
-            "column that does with --rating-column."
+            "column that does with --rating-column, or pass --feedback events."
         )
     users, user_ids = ids["user"].finish(sheet.notes)
     items, item_ids = ids["item"].finish(sheet.notes)
@@ -50,7 +46,6 @@ def gather(
     return Ratings(
         sheet.place, users, items, np.concatenate(values), user_ids, item_ids,
         scale=(-np.inf, np.inf), times=times, parties=parties, party_ids=tuple(party_ids),
-        feedback="ratings" if "rating" in roles else "events",
     )  # fmt: skip
 
 

@@ -10,12 +10,17 @@ _NAMES = {
         "user u uid usr customer cust reviewer rater member client visitor account person reader "
         "viewer listener subscriber benutzer nutzer kunde utilisateur usuario cliente utente",
         "username reviewername customername profile profilename author student respondent row",
+        "userpseudo fullvisitor customerunique buyer shopper household householdkey distinct "
+        "anonymous email customeremail buyeremail surveyresponse kundennummer",
+        "session usersession",
     ),
     "item": (
         "item i iid movie mid film book isbn asin product prod sku business article joke song "
         "track anime game app recipe beer show video artikel produkt produit producto articulo",
         "parentasin title movietitle booktitle itemname moviename productname artist album "
         "restaurant hotel place course content offering col column",
+        "stock lineitemsku productsku itemsku variantsku itemsitem variant upc ean gtin asinisbn",
+        "lineitemname lineitem producttitle itemdescription",
     ),
     "rating": (
         "rating r rate overall star starrating bookrating movierating userrating itemrating "
@@ -42,7 +47,7 @@ _COUNT = re.compile(r"cnt|count(?!r|y)|plays|clicks|views|listens|weight|quantit
 
 def role_of(name: str) -> tuple[str, int] | None:
     """The role that a column's name suggests, and how weakly: rank 0 is the strongest."""
-    key = _key(name)
+    key = name_key(name)
     for stem in (key.removeprefix("id"), *(key.removesuffix(ending) for ending in _ENDINGS)):
         if stem in _RANKS:
             role, rank = _RANKS[stem]
@@ -59,14 +64,19 @@ def side_role(corner: str) -> str | None:
     return found[0] if found and found[0] in ("user", "item") else None
 
 
+def is_vague(name: str) -> bool:
+    """Whether a name that may stand for ratings is as likely to stand for something else."""
+    return name_key(name) in ("r", "rate") or role_of(name) == ("rating", 2)
+
+
 def is_count(name: str) -> bool:
     return bool(_COUNT.search(name))
 
 
 def same_name(first: str, second: str) -> bool:
-    return _key(first) == _key(second) != ""
+    return name_key(first) == name_key(second) != ""
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     bare = re.sub(r":(token|float)$|[(\[].*[)\]]$", "", name.strip())  # RecBole's types, units
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", bare).lower()))

@@ -56,15 +56,15 @@ def _columns_of(source: Any, notes: Notes) -> tuple[str, Sequence[str], Sequence
         return "array", source.dtype.names, [source[name] for name in source.dtype.names]
     if isinstance(source, np.ndarray) and source.ndim == 2:
         return "array", (), list(np.asarray(source).T)
-    if isinstance(source, tuple) and len(source) in (3, 4) and all(map(_is_sequence, source)):
+    if isinstance(source, tuple) and len(source) in (2, 3, 4) and all(map(_is_sequence, source)):
         return "arrays", _ROLES[: len(source)], source
     is_nested = isinstance(source, list) and all(map(_is_sequence, source))
-    if is_nested and set(map(len, source)) in ({3}, {4}):
+    if is_nested and set(map(len, source)) in ({2}, {3}, {4}):
         return "rows", (), list(zip(*source, strict=True))
     raise ColgameError(
         f"Cannot read data from this {type(source).__name__}. Pass a path, a pandas or polars "
-        "frame, a tuple of arrays (users, items, ratings), an array or list with such a row for "
-        "each rating, a SciPy sparse matrix or a Surprise data set."
+        "frame, a tuple of arrays (users, items, ratings) or (users, items), an array or list "
+        "of such rows, a SciPy sparse matrix or a Surprise data set."
     )
 
 

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 import polars as pl
 
 from colgame.common.errors import ColgameError
+from colgame.data.reading.log_names import log_role_of
 from colgame.data.reading.names import is_count, role_of, same_name
 from colgame.data.reading.sheet import Sheet, as_text, listed, quoted
 from colgame.data.reading.values import as_numbers, looks_like_times
 
-Roles = dict[str, str]  # from "user", "item", "rating", "time" and "party" to a column
+Roles = dict[str, str]  # from "user", "item", "rating", "time", "party", "event" to a column
 Choices = Mapping[str, str | int]
 
 REQUIRED = ("user", "item", "rating")
@@ -18,10 +19,28 @@ WIDEST_RATING = 100  # no common scale goes further from zero
 _MOST_STEPS = 21  # 0 to 10 in halves
 _MOST_SPARE_NUMBERS = 4  # columns of small numbers beside the ratings; more make a matrix
 _JUDGED_COLUMNS = 50
+_FEWEST_JUDGED = 50
 
 
-def find_roles(sheet: Sheet, choices: Choices, *, has_scale: bool) -> Roles:
-    """The user's ``choices``, completed by the columns' names or, without names, their order."""
+def find_roles(sheet: Sheet, choices: Choices, *, has_scale: bool, is_sure: bool) -> Roles:
+    """The user's ``choices``, completed by the columns' names or, without names, their order.
+
+    ``is_sure`` says that the user has asked for ratings.
+    """
+    roles = chosen_roles(sheet, choices)
+    if sheet.named:
+        return _by_name(sheet, roles)
+    roles = _by_order(sheet, roles, has_scale)
+    if not (is_sure or has_scale or "rating" in choices) and _holds_amounts(sheet, roles["rating"]):
+        raise ColgameError(
+            f"{sheet.place}: there is no header, and column "
+            f"{sheet.columns.index(roles['rating']) + 1} looks like quantities or prices. Pass "
+            "--feedback events for a log, or else --feedback ratings."
+        )
+    return roles
+
+
+def chosen_roles(sheet: Sheet, choices: Choices) -> Roles:
     roles: Roles = {}
     for role, choice in choices.items():
         column = _chosen(sheet, choice, f"--{role}-column")
@@ -31,7 +50,7 @@ def find_roles(sheet: Sheet, choices: Choices, *, has_scale: bool) -> Roles:
                 f"{quoted(column)}. Give each its own column."
             )
         roles[role] = column
-    return _by_name(sheet, roles) if sheet.named else _by_order(sheet, roles, has_scale)
+    return roles
 
 
 def _chosen(sheet: Sheet, choice: str | int, option: str) -> str:
@@ -55,19 +74,13 @@ def _by_name(sheet: Sheet, chosen: Roles) -> Roles:
         ranks = {name: found[1] for name, found in free.items() if found and found[0] == role}
         best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
         if role == "rating":  # any column that is named and filled like ratings is a rival
-            numeric = [name for name in best if _sample_numbers(sheet, name) is not None]
+            numeric = [name for name in best if sample_numbers(sheet, name) is not None]
             alike = [name for name in ranks if ranks[name] < 2 and _within_reach(sheet, name)]
             best = list(dict.fromkeys(numeric + alike)) if numeric else best
         if len(best) > 1 and role != "time":
-            raise _several(sheet, role, best)
+            raise several_columns(sheet, role, best)
         if best:
             roles[role] = best[0]
-        elif role == "rating" and not any(
-            _within_reach(sheet, name) and not is_count(name)
-            for name in free
-            if name not in roles.values() and name.lower() not in ("basket", "price")
-        ):
-            continue
         elif role != "time":
             raise _absent(sheet, role, [name for name in free if name not in roles.values()])
     unused = [name for name in sheet.columns if name not in roles.values()]
@@ -76,7 +89,7 @@ def _by_name(sheet: Sheet, chosen: Roles) -> Roles:
     return roles
 
 
-def _several(sheet: Sheet, role: str, columns: list[str]) -> ColgameError:
+def several_columns(sheet: Sheet, role: str, columns: list[str]) -> ColgameError:
     return ColgameError(
         f"{sheet.place}: {len(columns)} columns could hold the {role}s ({listed(columns)}). "
         f"Name one with --{role}-column."
@@ -89,7 +102,11 @@ def _absent(sheet: Sheet, role: str, free: list[str]) -> ColgameError:
             f"{sheet.place}: no {role} column among {listed(sheet.columns)}. Name it with "
             f"--{role}-column; for a sheet with a column for each item, pass --layout wide."
         )
-    numeric = [name for name in free if _within_reach(sheet, name) and not is_count(name)]
+    numeric = [
+        name
+        for name in free
+        if _within_reach(sheet, name) and not (is_count(name) or log_role_of(name))
+    ]
     counts = [name for name in free if is_count(name)]
     if numeric and not counts:
         return ColgameError(
@@ -99,8 +116,8 @@ def _absent(sheet: Sheet, role: str, free: list[str]) -> ColgameError:
     counted = f" ({listed(counts)} counts events)" if counts else ""
     return ColgameError(
         f"{sheet.place}: no rating column among {listed(sheet.columns)}. This looks like a log of "
-        f"plays or clicks{counted}, and colgame needs rating values. If a column holds them, "
-        "name it with --rating-column."
+        f"plays or clicks{counted}. Leave out --feedback ratings, --min-rating and --scale, or "
+        "name the column of ratings with --rating-column."
     )
 
 
@@ -112,8 +129,8 @@ def _by_order(sheet: Sheet, chosen: Roles, has_scale: bool) -> Roles:
     if len(free) < len(wanted):
         raise ColgameError(
             f"{sheet.place}: rows such as {quoted(_first_row(sheet))} have too few columns for a "
-            "user, an item and a rating. A log of plays or clicks with no rating values cannot "
-            "be used."
+            "user, an item and a rating. A log of plays or clicks needs the first two, and no "
+            "--feedback ratings or --min-rating."
         )
     assumed, spare = dict(zip(wanted, free, strict=False)), free[len(wanted) :]
     if "rating" in assumed:
@@ -145,37 +162,58 @@ def _check_assumed_rating(sheet: Sheet, assumed: Roles, spare: list[str], has_sc
             "else give the number of the right one with --rating-column."
         )
     column = assumed["rating"]
-    numbers = _sample_numbers(sheet, column)
+    numbers = sample_numbers(sheet, column)
     if numbers is None or not (has_scale or _within_reach(sheet, column)):
         raise ColgameError(
             f"{sheet.place}: there is no header, and column {sheet.columns.index(column) + 1} of "
             f"rows such as {quoted(_first_row(sheet))} does not look like ratings. Give the "
             "columns' numbers with --user-column, --item-column and --rating-column, or pass "
-            "--layout wide for a column for each item. A log of plays or clicks cannot be used."
+            "--layout wide for a column for each item. For a log, pass --feedback events."
         )
     # IDs rival the assumed column only where it has too many whole values for a usual scale.
     like_ids = numbers.n_unique() > _MOST_STEPS and (numbers == numbers.round()).all()
     others = [*spare, *(assumed.values() if like_ids and not has_scale else ())]
     rivals = {name for name in others if _has_few_steps(sheet, name)} - {column}
     if rivals:
-        raise _several(
+        raise several_columns(
             sheet, "rating", [name for name in sheet.columns if name in {column, *rivals}]
         )
 
 
-def _sample_numbers(sheet: Sheet, name: str) -> pl.Series | None:
+def sample_numbers(sheet: Sheet, name: str) -> pl.Series | None:
     """The sample's numbers, if most filled cells are; a few bad ones are reported later."""
     numbers, unreadable = as_numbers(sheet.sample[name])
     return numbers.drop_nulls() if numbers.count() > unreadable.sum() else None
 
 
 def _within_reach(sheet: Sheet, name: str) -> bool:
-    numbers = _sample_numbers(sheet, name)
+    numbers = sample_numbers(sheet, name)
     return numbers is not None and bool((numbers.abs() <= WIDEST_RATING).all())
 
 
+def is_on_a_scale(sheet: Sheet, name: str) -> bool:
+    """Whether the sample's numbers take a few values, as on a usual scale of ratings."""
+    numbers = sample_numbers(sheet, name)
+    if numbers is None or numbers.n_unique() > _MOST_STEPS:
+        return False
+    return bool((numbers.abs() <= 10).all() and (2 * numbers == (2 * numbers).round()).all())
+
+
+def may_be_ratings(sheet: Sheet, name: str) -> bool:
+    return _within_reach(sheet, name) and not _holds_amounts(sheet, name)
+
+
+def _holds_amounts(sheet: Sheet, name: str) -> bool:
+    """Mostly ones with a long tail, as quantities are, or mostly with the endings of prices."""
+    numbers = sample_numbers(sheet, name)
+    if numbers is None or len(numbers) < _FEWEST_JUDGED or (numbers.abs() <= 10).all():
+        return False
+    priced = ((100 * numbers).round() % 100).is_in([49.0, 95.0, 99.0])
+    return bool((numbers == 1).sum() > len(numbers) / 3 or priced.sum() > len(numbers) / 3)
+
+
 def _has_few_steps(sheet: Sheet, name: str) -> bool:
-    numbers = _sample_numbers(sheet, name)
+    numbers = sample_numbers(sheet, name)
     if numbers is None or numbers.is_sorted():
         return False
     is_varied = 1 < numbers.n_unique() <= _MOST_STEPS and (numbers > 1).any()

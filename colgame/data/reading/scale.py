@@ -40,8 +40,8 @@ def infer_scale(values: Floats, place: str, notes: Notes) -> ScaleEnds:
     low, high = float(str(values.min())), float(str(values.max()))
     if low == high:
         raise ColgameError(
-            f"{place}: every rating is {low:g}, as in a log of plays or clicks, and colgame needs "
-            "rating values that differ. If another column holds them, name it with --rating-column."
+            f"{place}: every rating is {low:g}, as in a log of plays or clicks. Pass --feedback "
+            "events, or name the column of ratings with --rating-column."
         )
     if max(-low, high) > WIDEST_RATING:
         notes.add(

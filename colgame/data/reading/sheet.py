@@ -9,10 +9,11 @@ import polars as pl
 
 from colgame.common.delimiters import BLANKS
 from colgame.common.errors import ColgameError
-from colgame.common.findings import Finding
+from colgame.common.findings import Finding, Severity
 
 LINE = "\0line"  # the extra column of each batch; no name from a file can collide with it
 BATCH_ROWS = 2**18
+LARGE_SHARE = 0.1  # of the rows: dropping as many is a warning
 
 _SAMPLE_ROWS = 1000
 
@@ -26,8 +27,8 @@ class Notes:
     def __init__(self) -> None:
         self._counts: dict[Finding, int | None] = {}
 
-    def add(self, code: str, sentence: str) -> None:
-        self._counts[Finding(code, sentence)] = None
+    def add(self, code: str, sentence: str, severity: Severity = "note") -> None:
+        self._counts[Finding(code, sentence, severity)] = None
 
     def count(self, code: str, sentence: str, number: int = 1) -> None:
         """Add to the count that takes the place of ``{}`` in ``sentence``."""
@@ -37,6 +38,9 @@ class Notes:
 
     def has(self, code: str) -> bool:
         return any(one.code == code for one in self._counts)
+
+    def total(self, code: str) -> int:
+        return sum(number or 0 for one, number in self._counts.items() if one.code == code)
 
     def findings(self) -> tuple[Finding, ...]:
         return tuple(

@@ -23,7 +23,9 @@ def matrix_market_sheet(
     first: TextBlock, rest: Iterator[TextBlock], place: str, notes: Notes
 ) -> Sheet:
     lines = first.head(1000)
-    if not re.search(r"coordinate\s+(real|integer|double)\s+general", lines[0], re.IGNORECASE):
+    if not re.search(
+        r"coordinate\s+(real|integer|double|pattern)\s+general", lines[0], re.IGNORECASE
+    ):
         raise ColgameError(
             f"{place}, line 1: {quoted(lines[0])} does not list rating values by user and item. "
             "Write the matrix as 'coordinate real general'."
@@ -39,7 +41,8 @@ def matrix_market_sheet(
         )
     notes.add("orientation", "The matrix's rows were taken as users, and its columns as items.")
     blocks = chain([first.from_line(filled[1][0])], rest)
-    batches = parse_blocks(blocks, " ", ["user", "item", "rating"], place, notes)
+    columns = ["user", "item"] if "pattern" in lines[0].lower() else ["user", "item", "rating"]
+    batches = parse_blocks(blocks, " ", columns, place, notes)
     checked = _as_declared(batches, int(declared[1]), f"{place}, line {line}")
     return new_sheet(checked, place=place, form="MatrixMarket", notes=notes)
 

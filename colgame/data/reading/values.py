@@ -3,11 +3,12 @@
 import polars as pl
 
 from colgame.common.numerals import MISSING, read_number
+from colgame.data.reading.log_names import NOBODY
 from colgame.data.reading.sheet import as_text
 
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%m %d, %Y")
 _SLASHED_DAYS = ("%d/%m/%Y", "%m/%d/%Y")
-_CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z")
+_CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %I:%M:%S %p", " %I:%M %p")
 _EARLIEST_TIMESTAMP = 1e7  # smaller numbers are more likely something else
 
 
@@ -31,6 +32,12 @@ def as_numbers(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
             numbers = numbers.fill_null(read)
         unreadable = is_filled & ~numbers.is_finite().fill_null(False)
     return (numbers.set(unreadable, None) if unreadable.any() else numbers), unreadable
+
+
+def as_identifiers(cells: pl.Series) -> pl.Series:
+    """Cells as text, with null for "NA", "guest" and whatever else names nobody."""
+    texts = as_text(cells)
+    return texts.set(texts.str.to_lowercase().is_in([*MISSING, *NOBODY]).fill_null(False), None)
 
 
 def time_formats(cells: pl.Series) -> list[str]:
@@ -59,7 +66,7 @@ def looks_like_times(cells: pl.Series) -> bool:
 
 
 def _date_texts(cells: pl.Series) -> pl.Series:
-    return as_text(cells).str.replace("T", " ", literal=True)
+    return as_text(cells).str.strip_suffix(" UTC").str.replace("T", " ", literal=True)
 
 
 def _dates(texts: pl.Series, form: str) -> pl.Series:
