@@ -38,7 +38,7 @@ worker_options = bundle(
 
 run_options = bundle(
     click.option("--repeats", type=int, help="Independent splits to average.  [default: 5]"),
-    click.option("--learner", metavar="sgd|als|surprise:NAME", help="[default: sgd]"),
+    click.option("--learner", metavar="sgd|als|bayes|surprise:NAME", help="[default: sgd]"),
     click.option("--factors", type=int, help="Latent factors.  [default: the learner's]"),
     click.option("--epochs", type=int, help="Passes over the data.  [default: the learner's]"),
     click.option(

@@ -27,7 +27,8 @@ def choose_mechanisms(mechanism: object, protect: str | None) -> tuple[list[Mech
         wanted: Sequence[object] = [
             one
             for one in MECHANISMS.values()
-            if isinstance(one, ValueMechanism) or (needs_training and covers(one.unit, protect))
+            if one.in_default_plan
+            and (isinstance(one, ValueMechanism) or (needs_training and covers(one.unit, protect)))
         ]
     else:
         wanted = _several(mechanism)

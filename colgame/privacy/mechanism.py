@@ -43,12 +43,14 @@ class Mechanism(ABC):
         unit: What its guarantee protects, one of ``guarantee.UNITS``.
         default_levels: By protocol. They resolve the region in which the gain runs out.
         checkpointed: Whether ``name`` says all there is to know about its results.
+        in_default_plan: Whether a plan may measure it unasked.
     """
 
     name: str
     unit: str
     default_levels: dict[str, tuple[float, ...]]
     checkpointed = True
+    in_default_plan = True
 
     @abstractmethod
     def guarantee(self, level: float, scale: Scale) -> Guarantee: ...

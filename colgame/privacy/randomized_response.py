@@ -28,9 +28,7 @@ class RandomizedResponse(ValueMechanism):
     }
 
     def guarantee(self, level: float, scale: Scale) -> Guarantee:
-        distortion = self.distortion(level, scale)
-        changed = distortion.replaced * (1 - 1 / distortion.choices)
-        share = two_digits(100 * changed) if changed >= 1e-4 else "under 0.01"
+        share = percent_changed(self.distortion(level, scale))
         binned = "" if scale.steps else f"rounded to one of {BINS} values and "
         return Guarantee(
             epsilon=epsilon_of(level),
@@ -49,5 +47,15 @@ class RandomizedResponse(ValueMechanism):
 
     def distortion(self, level: float, scale: Scale) -> Distortion:
         choices = scale.steps or BINS
-        odds = math.exp(-epsilon_of(level))
-        return Distortion(replaced=choices * odds / (1 + (choices - 1) * odds), choices=choices)
+        return Distortion(replaced=replaced_share(epsilon_of(level), choices), choices=choices)
+
+
+def replaced_share(epsilon: float, choices: int) -> float:
+    """How often to draw anew among all ``choices``, the true one included."""
+    odds = math.exp(-epsilon)
+    return choices * odds / (1 + (choices - 1) * odds)
+
+
+def percent_changed(distortion: Distortion) -> str:
+    changed = distortion.replaced * (1 - 1 / distortion.choices)
+    return two_digits(100 * changed) if changed >= 1e-4 else "under 0.01"

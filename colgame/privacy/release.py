@@ -32,12 +32,14 @@ class Distortion:
         variance: Of noise that is added to every value and has mean 0, once clipping is undone.
         overshoot: How far beyond an end of the scale a value that was clipped lay, on average.
         replaced: The share of values that were replaced by one of ``choices``, drawn evenly.
+        cuts: Where the choices are bins of the scale, the values between one and the next.
     """
 
     variance: float = 0.0
     overshoot: float = 0.0
     replaced: float = 0.0
     choices: int = 0
+    cuts: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ model comes out the same, bit for bit, whichever others it is trained beside.
 A plain loop over lanes would be simpler, but LLVM does not vectorise it. Lengths must be powers
 of two: LLVM breaks other vectors into single numbers.
 
-Numba's disk cache does not notice edits here: touch ``kernel.py`` after making one.
+Numba's disk cache does not notice edits here: touch the kernels after making one.
 """
 
 import operator
@@ -156,6 +156,22 @@ def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
 
 
 @intrinsic
+def square_root(_: Any, values: Any) -> Any:
+    def emit(builder: Any, values: Any) -> Any:
+        vector = values.type
+        name, shape = f"llvm.sqrt.v{vector.count}f32", ir.FunctionType(vector, [vector])
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), [values])
+
+    return _elementwise(emit, values)
+
+
+@intrinsic
+def count_of(_: Any, size: Any) -> Any:
+    """``size`` as a number, which the compiler can fold into addresses."""
+    return types.intp(size), lambda context, *_: context.get_constant(types.intp, size.count)
+
+
+@intrinsic
 def zero_where_nan(_: Any, values: Any, marks: Any) -> Any:
     """``values``, with 0 in the lanes where ``marks`` is NaN."""
 
@@ -266,3 +282,14 @@ def pick(_: Any, matrix: Any, row: Any, columns: Any) -> Any:
         return picked
 
     return columns(matrix, row, columns), generate
+
+
+@intrinsic
+def number(_: Any, matrix: Any, position: Any) -> Any:
+    """``matrix.flat[position]`` of a C-ordered matrix."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        data = context.make_array(matrix)(context, builder, arguments[0]).data
+        return builder.load(builder.gep(data, [arguments[1]]))
+
+    return matrix.dtype(matrix, types.intp), generate

@@ -6,6 +6,7 @@ from typing import Any
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.options import whole_number
 from colgame.recsys.als import Als
+from colgame.recsys.bayes.learner import Bayes
 from colgame.recsys.custom import Fitter, OneAtATime
 from colgame.recsys.learner import Learner
 from colgame.recsys.sgd import Sgd
@@ -15,7 +16,7 @@ MOST_FACTORS = 128
 MOST_EPOCHS = 1000
 
 # Each takes ``factors``, ``epochs`` and ``tuned``, and has defaults for the first two.
-LEARNERS: dict[str, Callable[..., Learner]] = {"sgd": Sgd, "als": Als}
+LEARNERS: dict[str, Callable[..., Learner]] = {"sgd": Sgd, "als": Als, "bayes": Bayes}
 
 
 def choose_learner(

@@ -1,0 +1,1 @@
+"""Bayesian matrix factorization: the strong learner."""
