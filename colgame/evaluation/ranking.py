@@ -29,12 +29,14 @@ class Query:
 
     Attributes:
         history: For each of ``users``, the items that the user has in training.
+        weights: For each of ``history.items``, the weight of that pair.
         excluded: For each of ``users``, the items not to recommend, ``history`` among them.
         candidates: The party's catalogue, shuffled. Of two equal scores the earlier one wins.
     """
 
     users: NDArray[np.int32]
     history: ItemLists
+    weights: NDArray[np.float32]
     excluded: ItemLists
     candidates: NDArray[np.int32]
     item_count: int
@@ -72,19 +74,25 @@ def query_for(
     skipped: Rows | None = None,
 ) -> Query:
     """Ask for ``candidates`` that ``users`` have neither in ``training`` nor in ``skipped``."""
-    history = item_lists(training, users, shape[0])
-    excluded = history
+    starts, order = _by_user(training, users, shape[0])
+    excluded = history = ItemLists(starts, training.items[order])
     if skipped is not None:
         excluded = item_lists(joined([training, skipped]), users, shape[0])
     shuffled = rng.permutation(candidates).astype(np.int32)
-    return Query(users.astype(np.int32), history, excluded, shuffled, shape[1])
+    weights = training.values[order]
+    return Query(users.astype(np.int32), history, weights, excluded, shuffled, shape[1])
 
 
 def item_lists(rows: Rows, users: Ints, user_count: int) -> ItemLists:
     """The items that each of ``users`` has in ``rows``, in linear time."""
+    starts, order = _by_user(rows, users, user_count)
+    return ItemLists(starts, rows.items[order])
+
+
+def _by_user(rows: Rows, users: Ints, user_count: int) -> tuple[NDArray[np.int64], Ints]:
     from colgame.evaluation.ranking_kernel import grouped
 
-    return ItemLists(*grouped(positions(users, user_count)[rows.users], rows.items, len(users)))
+    return grouped(positions(users, user_count)[rows.users], len(users))
 
 
 def positions(chosen: Ints, count: int) -> NDArray[np.int32]:

@@ -3,12 +3,36 @@
 A *place* is a position in ``Query.candidates``. Of two equal scores, the lower place wins.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.compiled import compiled
 from colgame.evaluation.ranking import NO_ITEM, ItemLists
+
+_STRETCH = 64
+
+
+@intrinsic
+def _above(_: Any, row: Any, start: Any, floor: Any) -> Any:
+    """A bit for each of ``_STRETCH`` scores from ``start`` on: whether it is above or NaN."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, lanes = (ir.VectorType(one, _STRETCH) for one in (ir.FloatType(), ir.IntType(32)))
+        data = context.make_array(row)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
+        first = builder.insert_element(vector(None), arguments[2], ir.IntType(32)(0))
+        floors = builder.shuffle_vector(first, first, lanes(None))
+        above = builder.fcmp_unordered(">", builder.load(address, align=4), floors)
+        return builder.bitcast(above, ir.IntType(_STRETCH))
+
+    return types.uint64(row, types.intp, types.float32), generate
 
 
 @compiled
@@ -41,28 +65,46 @@ def select_dense(
         ]:
             if place_of[item] != NO_ITEM:
                 row[place_of[item]] = -np.inf
-        floor = scores[user, -1]
-        for place in range(len(row)):
-            if not row[place] <= floor:
-                score = np.inf if np.isnan(row[place]) else row[place]
-                offer(places[user], scores[user], place, score)
-                floor = scores[user, -1]
+        offer_row(places[user], scores[user], row)
 
 
 @compiled
-def grouped(lists: Ints, items: Ints, count: int) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """``items`` by the list that each belongs to; one whose list is negative is left out."""
+def offer_row(places: Ints, scores: Floats, row: Floats) -> None:
+    """``offer`` all of a contiguous float32 ``row``, which is by place, to a list that is empty.
+
+    NaN enters as +inf, which marks the model as diverged.
+    """
+    last, whole = len(scores) - 1, len(row) - len(row) % _STRETCH
+    for start in range(0, len(row), _STRETCH):
+        if start < whole:
+            marks = _above(row, start, scores[last])
+        else:
+            marks = np.uint64((1 << (len(row) - whole)) - 1)
+        while marks:
+            place = start + np.int64(trailing_zeros(marks))
+            marks &= marks - np.uint64(1)
+            if not row[place] <= scores[last]:
+                score, rank = np.float32(np.inf) if np.isnan(row[place]) else row[place], last
+                while rank and score > scores[rank - 1]:
+                    places[rank], scores[rank] = places[rank - 1], scores[rank - 1]
+                    rank -= 1
+                places[rank], scores[rank] = place, score
+
+
+@compiled
+def grouped(lists: Ints, count: int) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Where each list starts, and the rows by list. A row whose list is negative is left out."""
     starts = np.zeros(count + 2, np.int64)
     for number in lists:
         if number >= 0:
             starts[number + 2] += 1
     starts = np.cumsum(starts)
-    sorted_items = np.empty(starts[-1], np.int32)
+    order = np.empty(starts[-1], np.int32)
     for row, number in enumerate(lists):
         if number >= 0:
-            sorted_items[starts[number + 1]] = items[row]
+            order[starts[number + 1]] = row
             starts[number + 1] += 1
-    return starts[:-1], sorted_items
+    return starts[:-1], order
 
 
 @compiled
@@ -77,3 +119,23 @@ def hits(top: Ints, wanted: ItemLists, item_count: int) -> Mask:
             item = top[user, rank]
             found[user, rank] = item != NO_ITEM and wanted_by[item] == user
     return found
+
+
+@compiled
+def first_allowed(
+    order: Ints, excluded: ItemLists, item_count: int, count: int
+) -> NDArray[np.int32]:
+    """For each user, the first ``count`` items of ``order`` that are not excluded."""
+    top = np.full((len(excluded.starts) - 1, count), NO_ITEM, np.int32)
+    excluded_for = np.full(item_count, -1, np.int32)
+    for user in range(len(top)):
+        for row in range(excluded.starts[user], excluded.starts[user + 1]):
+            excluded_for[excluded.items[row]] = user
+        rank = 0
+        for item in order:
+            if excluded_for[item] != user:
+                top[user, rank] = item
+                rank += 1
+                if rank == count:
+                    break
+    return top

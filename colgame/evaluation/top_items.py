@@ -6,7 +6,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.evaluation.ranking import NO_ITEM, Query, TopItems
-from colgame.evaluation.ranking_kernel import select_dense
+from colgame.evaluation.ranking_kernel import first_allowed, select_dense
 
 # A block should stay in the cache, yet have rows enough for a matrix product to be efficient.
 _BLOCK_SCORES = 2**17
@@ -26,3 +26,10 @@ def top_of_blocks(score: Callable[[slice], Floats], query: Query, count: int) ->
         block = np.ascontiguousarray(score(some), np.float32)
         select_dense(block, first, query.excluded, query.places, places[some], scores[some])
     return TopItems(np.append(query.candidates, np.int32(NO_ITEM))[places], scores)
+
+
+def top_of_order(item_scores: Floats, query: Query, count: int) -> TopItems:
+    """For scores that are the same for every user, without a pass over the catalogue for each."""
+    order = query.candidates[np.argsort(-item_scores[query.candidates], kind="stable")]
+    items = first_allowed(order, query.excluded, query.item_count, count)
+    return TopItems(items, np.append(item_scores, -np.inf).astype(np.float32)[items])

@@ -20,12 +20,13 @@ from colgame.common.arrays import Floats, Ints
 from colgame.data.trial import Rows, Setup
 from colgame.recsys import als_kernel
 from colgame.recsys.batch import START_DEVIATION
+from colgame.recsys.climbing import climb
 from colgame.recsys.learner import Learner, Losses, Recipe
 from colgame.recsys.model import Factorization
 from colgame.recsys.pool import Lane, pooled
 
 USERS, ITEMS = 0, 1
-_MOST_MOVES = 5
+_SEARCH = (("factors", 1.6), ("factors", 1.2), ("biases", 2.0))
 
 
 @dataclass(frozen=True)
@@ -107,17 +108,7 @@ class Als(Learner):
 
     def tune(self, losses: Losses) -> AlsSettings:
         """Along the factors' penalties and then the biases', for as long as the error falls."""
-        best = AlsSettings()
-        if not self.tuned:
-            return best
-        for knob, step in (("factors", 1.6), ("factors", 1.2), ("biases", 2.0)):
-            for _ in range(_MOST_MOVES):
-                candidates = [best, best.scaled(**{knob: step}), best.scaled(**{knob: 1 / step})]
-                move = int(np.argmin(losses(candidates)))
-                if not move:
-                    break
-                best = candidates[move]
-        return best
+        return climb(AlsSettings(), _SEARCH if self.tuned else (), losses)
 
     def nearby(self, settings: AlsSettings) -> Sequence[AlsSettings]:
         if not self.tuned:

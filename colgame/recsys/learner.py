@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from colgame.common.arrays import Floats, Ints
+from colgame.common.errors import ColgameError
 from colgame.data.trial import Rows, Setup
 from colgame.evaluation.ranking import Ranker
+from colgame.privacy.mechanism import Mechanism, ValueMechanism
 from colgame.privacy.release import Release
 
 # A partner's rows may be less telling than one's own, so lower weights are tried as well.
@@ -69,6 +71,10 @@ class Learner(ABC):
     @abstractmethod
     def fit(self, recipe: Recipe, setup: Setup) -> Model: ...
 
+    def check(self, mechanism: Mechanism) -> None:
+        """Raise, before any long work, if it cannot learn from what ``mechanism`` releases."""
+        return
+
     def tune(self, losses: Losses) -> Any:
         """The best settings."""
         return None
@@ -101,3 +107,16 @@ class Learner(ABC):
     def working_bytes(self, ratings: int, users: int, items: int) -> float:
         """About how much memory one call of ``fit_many`` takes."""
         return 40 * ratings
+
+
+class EventRowsLearner(Learner):
+    """A learner of events that needs each user's own pairs, and has no use for sums over users."""
+
+    feedback = "events"
+
+    def check(self, mechanism: Mechanism) -> None:
+        if not isinstance(mechanism, ValueMechanism):
+            raise ColgameError(
+                f"--learner {self.name} learns from each user's events, which {mechanism.name} "
+                "does not share. Use --learner ease, or --mechanism suppression."
+            )

@@ -7,8 +7,10 @@ from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.options import whole_number
 from colgame.recsys.als import Als
 from colgame.recsys.bayes.learner import Bayes
-from colgame.recsys.custom import Fitter, OneAtATime
+from colgame.recsys.custom import Fitter, OneAtATime, OwnRanking
+from colgame.recsys.ials import Ials
 from colgame.recsys.learner import Learner
+from colgame.recsys.popularity import popularity
 from colgame.recsys.sgd import Sgd
 from colgame.recsys.surprise_learner import SurpriseFitter, surprise_learner
 
@@ -16,7 +18,13 @@ MOST_FACTORS = 128
 MOST_EPOCHS = 1000
 
 # Each takes ``factors``, ``epochs`` and ``tuned``, and has defaults for the first two.
-LEARNERS: dict[str, Callable[..., Learner]] = {"sgd": Sgd, "als": Als, "bayes": Bayes}
+LEARNERS: dict[str, Callable[..., Learner]] = {
+    "sgd": Sgd,
+    "als": Als,
+    "bayes": Bayes,
+    "ials": Ials,
+    "popularity": popularity,
+}
 
 
 def choose_learner(
@@ -25,6 +33,7 @@ def choose_learner(
     factors: int | None = None,
     epochs: int | None = None,
     tune: bool = True,
+    feedback: str = "ratings",
 ) -> Learner:
     """``learner`` is a name, an object with ``fit``, or a list of objects to tune over."""
     sizes = {}
@@ -43,7 +52,8 @@ def choose_learner(
         raise ColgameError("factors and epochs do not reach your own learner. Set them on it.")
     own = list(learner) if isinstance(learner, list | tuple) and learner else [learner]
     name = str(getattr(own[0], "name", type(own[0]).__name__))
-    return OneAtATime(name, tuple(_fitter(one) for one in own[: None if tune else 1]))
+    kind = OwnRanking if feedback == "events" else OneAtATime
+    return kind(name, tuple(_fitter(one) for one in own[: None if tune else 1]))
 
 
 def _fitter(learner: Any) -> Fitter:

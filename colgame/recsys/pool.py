@@ -113,6 +113,8 @@ def pooled(recipes: Sequence[Recipe], setup: Setup) -> tuple[Pool, list[Lane]]:
             shared = release.payload
             if own is None:
                 uses[party] = Use(column(party, shared.slots))
+            elif setup.catalogue.feedback == "events":  # a weight has no variance to judge noise by
+                uses[party] = Use(column(party, shared.slots), recipe.trust)
             else:
                 version = column(party, shared.slots, shared)
                 use = informed_use(version, shared.distortion, own.variance, scale)
@@ -121,6 +123,11 @@ def pooled(recipes: Sequence[Recipe], setup: Setup) -> tuple[Pool, list[Lane]]:
 
     lanes = [lane(recipe) for recipe in recipes]
     return _pool(versions, setup), lanes
+
+
+def training_data(recipe: Recipe, setup: Setup) -> TrainingData:
+    pool, [lane] = pooled([recipe], setup)
+    return pool.data_of(lane)
 
 
 def _pool(versions: dict[int, list[Rows]], setup: Setup) -> Pool:

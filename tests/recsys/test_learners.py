@@ -4,9 +4,10 @@ import pytest
 from colgame import ColgameError, measure
 from colgame.common.surprise_import import import_surprise
 from colgame.data.synthetic import synthetic_ratings
-from colgame.recsys.learners import LEARNERS
+from colgame.recsys.learners import LEARNERS, choose_learner
 
 QUICK = {"repeats": 1, "cache": False}
+RATING_LEARNERS = [name for name in LEARNERS if choose_learner(name).feedback == "ratings"]
 
 
 class ItemMeans:
@@ -32,7 +33,7 @@ class WithholdLow:
 @pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["joint", "exchange"])
 @pytest.mark.parametrize(
-    "learner", [*LEARNERS, "surprise:SVD", "surprise:KNNBaseline", "surprise:BaselineOnly"]
+    "learner", [*RATING_LEARNERS, "surprise:SVD", "surprise:KNNBaseline", "surprise:BaselineOnly"]
 )
 def test_contract(small_ratings, learner, protocol, capsys):
     curves = measure(small_ratings, learner=learner, protocol=protocol, epsilons=5, **QUICK)
@@ -54,7 +55,7 @@ def test_other_surprise_algorithms_repeat_exactly(name):
     np.testing.assert_array_equal(first.together, again.together)
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", RATING_LEARNERS)
 def test_tiny_data_with_nearly_all_withheld(learner):
     ratings = synthetic_ratings(users=24, items=20, ratings=200)
     assert np.isfinite(measure(ratings, learner=learner, levels=0.9999, **QUICK).gains).all()
