@@ -11,6 +11,7 @@ from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.extras import require_extra
 from colgame.common.options import pick
 from colgame.data.options import TextOptions
+from colgame.data.people import People, people_in
 from colgame.data.read_table import read_table
 from colgame.data.table import Table
 from colgame.data.target import Names, Target, input_columns, name_list, read_target
@@ -51,13 +52,14 @@ def interactions(
     shown = (OPTINTER, *_rivals(models), *(ABLATIONS if ablations else ()))
     data, label = read_table(table, **pick(options, TextOptions)), options.get("label", "label")
     target = read_target(data, label, options.get("positive"))
-    positive = _checked_class(data, label, target, repeats)
-    columns = input_columns(data, [label], options.get("ignore", ()))
-    partner = _partner_columns(data, columns, partner_columns)
+    people = people_in(data, group := options.get("group"), label)
+    positive = _checked_class(data, label, target, people, repeats)
+    columns = input_columns(data, [label, group], options.get("ignore", ()))
+    partner = _partner_columns(data, columns, [n for n in name_list(partner_columns) if n != group])
 
     from colgame.federated.interactions.measure import measure_interactions  # loads torch
 
-    study = InteractionStudy(data, label, positive, target, columns, partner, repeats, seed)
+    study = InteractionStudy(data, label, positive, target, columns, partner, repeats, seed, group)
     return measure_interactions(study, shown, workers)
 
 
@@ -70,18 +72,22 @@ def _rivals(models: Names) -> list[str]:
     return [name for name in RIVALS if name.lower() in wanted]
 
 
-def _checked_class(table: Table, label: str, target: Target, repeats: int) -> str:
+def _checked_class(table: Table, label: str, target: Target, people: People, repeats: int) -> str:
     place = f"{table.name}, column {label!r}"
     if target.positive is None:
         raise ColgameError(
             f"{place}: {len(np.unique(target.values)):,} different numbers, but these models tell "
             "two classes apart. Name one value with --positive, or another --label."
         )
-    rarer = int(min(target.values.sum(), len(table) - target.values.sum()))
+    classes = people.classes(target.values)[people.firsts(np.arange(len(table)))]
+    rarer, unit = (
+        int(min(classes.sum(), (1 - classes).sum())),
+        "people" if people.column else "rows",
+    )
     if rarer < (needed := round(repeats / TEST_SHARE)):
         raise ColgameError(
-            f"{place}: the rarer class has {rarer:,} of the {needed:,} rows needed for --repeats "
-            f"{repeats}. Use more rows or fewer repeats."
+            f"{place}: the rarer class has {rarer:,} of the {needed:,} {unit} needed for --repeats "
+            f"{repeats}. Use more {unit} or fewer repeats."
         )
     return target.positive
 

@@ -18,6 +18,7 @@ class TargetOptions(TypedDict, total=False):
         str | float | None, "The class to tell from the rest; of two, the one that sorts last."
     ]
     ignore: Annotated[Names, "Columns to leave out; none."]
+    group: Annotated[str | None, "The column of people, whose rows stay together in splits; none."]
 
 
 class TableOptions(TargetOptions, TextOptions, RepeatOptions, WorkerOptions, total=False):

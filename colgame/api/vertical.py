@@ -48,6 +48,7 @@ def vertical(
     positive: str | float | None = None,
     id: str | None = None,
     ignore: Names = (),
+    group: str | None = None,
     partner_id: str | None = None,
     partner_label: str | None = None,
     partner_positive: str | float | None = None,
@@ -73,6 +74,7 @@ def vertical(
         positive: The class to tell from the rest; needed where there are more than two.
         id: The column to join on, by default one called "id"; ``partner_id`` if its name differs.
         ignore: Columns to leave out.
+        group: The column of people, in either table, whose rows stay together in every split.
         partner_label: The partner's own label. It then gains too, and the game has two sides.
         partner_positive: Its positive class; by default ``positive``, where the label is the same.
         partner_columns: In a simulation, the partner's columns; by default a random half.
@@ -105,7 +107,7 @@ def vertical(
     if partner_label is None:
         _refuse("needs --partner-label", partner_positive=partner_positive)
     columns = Columns(
-        label, positive, id, partner_label, partner_id, name_list(ignore), partner_positive
+        label, positive, id, partner_label, partner_id, name_list(ignore), partner_positive, group
     )
     if partner_table is None:
         _refuse("is for a second table, but there is none", partner_id=partner_id)

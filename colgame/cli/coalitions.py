@@ -62,6 +62,7 @@ _table = bundle(
     click.option("--label", metavar="COLUMN", help="Table: what to predict.  [default: label]"),
     click.option("--positive", metavar="CLASS", help="Table: the class to tell from the others."),
     click.option("--ignore", metavar="A,B", help="Table: columns to leave out."),
+    click.option("--group", metavar="COLUMN", help="Table: keep each person's rows together."),
     click.option("--parties", metavar="A,B", help="Table: the parties to keep.  [default: all]"),
     click.option("--train-rows", type=int, help="Table: the most rows that a party trains on."),
     click.option("--landmarks", type=int, help="Table: Kapuccino's centroids.  [default: 200]"),

@@ -16,6 +16,9 @@ label_options = bundle(
     click.option("--label", metavar="COLUMN", help="The column to predict.  [default: label]"),
     click.option("--positive", metavar="CLASS", help="The class to tell from all the others."),
     click.option("--ignore", metavar="A,B", help="Columns to leave out."),
+    click.option(
+        "--group", metavar="COLUMN", help="Keep each person's rows on one side of splits."
+    ),
     header_option,
     encoding_option,
 )

@@ -40,6 +40,11 @@ class Noted:
         return sentences(self.findings)
 
 
+def is_undermined(findings: Iterable[Finding]) -> bool:
+    """Whether a verdict on this data may claim no confidence."""
+    return any(one.severity == "serious" for one in findings)
+
+
 def sentences(findings: Iterable[Finding]) -> tuple[str, ...]:
     return tuple(map(str, findings))
 

@@ -1,8 +1,11 @@
 """The gain: by what share a score is better together than alone."""
 
+import math
+from dataclasses import replace
 from typing import Literal, TypeVar
 
 from colgame.common.arrays import Floats
+from colgame.common.intervals import Estimate
 
 Better = Literal["lower", "higher"]
 Scores = TypeVar("Scores", float, Floats)
@@ -25,3 +28,12 @@ def gain(alone: Scores, together: Scores, better: Better = "lower") -> Scores:
 def score_after(alone: Scores, gained: Scores, better: Better = "lower") -> Scores:
     """The score together that ``gained`` stands for."""
     return alone * (1 - gained if better == "lower" else 1 + gained)
+
+
+def capped_gain(estimate: Estimate, better: Better = "lower") -> Estimate:
+    """No score is below zero: at most all of an error is shed, or all of another score lost."""
+    if better == "higher":
+        return replace(estimate, low=-1.0) if -math.inf < estimate.low < -1 else estimate
+    if 1 < estimate.high < math.inf:
+        return replace(estimate, high=max(1.0, estimate.mean))
+    return estimate

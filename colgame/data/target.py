@@ -78,7 +78,7 @@ def read_target(
     return Target((values == classes.index(name)).astype(float), name, notes)
 
 
-def input_columns(table: Table, taken: Iterable[str], ignore: Names) -> tuple[str, ...]:
+def input_columns(table: Table, taken: Iterable[str | None], ignore: Names) -> tuple[str, ...]:
     """All columns but those ``taken`` for another role and those that ``--ignore`` names."""
     left_out = {*taken, *(table.column(name, "--ignore").name for name in name_list(ignore))}
     columns = tuple(name for name in table.frame.columns if name not in left_out)

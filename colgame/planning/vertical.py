@@ -10,7 +10,11 @@ from colgame.common.stored import plain
 from colgame.curves.result import Curves
 from colgame.evaluation.runner import Workers
 from colgame.federated.vertical.methods import applicable
-from colgame.federated.vertical.partnership import VerticalPartnership, label_findings
+from colgame.federated.vertical.partnership import (
+    VerticalPartnership,
+    data_findings,
+    label_findings,
+)
 from colgame.federated.vertical.results import MethodResults, as_dict, as_records, summarise
 from colgame.federated.vertical.trial import check_size, column_findings, table_trial
 from colgame.game.solution import Solution
@@ -78,7 +82,7 @@ def measure_vertical(
         check_size(view, labelled)
     task, problem = partnership.task, table_trial(partnership, labelled, seed, 0).problem
     names, left_out = applicable(names, problem)
-    findings = [*partnership.findings, *label_findings(partnership)]
+    findings = [*partnership.findings, *label_findings(partnership), *data_findings(partnership)]
     findings += column_findings(partnership, problem)
 
     from colgame.federated.vertical import grid, runs  # these load torch

@@ -9,7 +9,7 @@ from colgame.common.intervals import Estimate
 from colgame.curves.coalitions import LEAVE
 from colgame.evaluation.metrics import metric_label
 from colgame.game.coalitions.result import Coalitions, Deal, PrivacyGame, StableGroupings
-from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
+from colgame.report.blocks import Block, Bullets, Grid, Paragraph
 from colgame.report.coalitions_words import groups_text, level_text, verdict
 from colgame.report.numbers import (
     amount,
@@ -18,7 +18,7 @@ from colgame.report.numbers import (
     percent,
     percent_interval,
 )
-from colgame.report.words.notes import assumptions, warnings
+from colgame.report.words.notes import assumptions, opening
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +29,7 @@ _OVERLAPS = ("item-overlap", "user-overlap")
 
 
 def describe(result: Coalitions) -> list[Block]:
-    blocks = [Lead(verdict(result)), *warnings(result.findings)]
+    blocks = opening(verdict(result), result.findings)
     blocks += [_gain_grid(result), _stability(result)]
     if result.most_valuable.value.mean > 0:
         blocks += [Paragraph(_sharing(result)), _payment_grid(result)]

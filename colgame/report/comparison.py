@@ -8,7 +8,7 @@ from colgame.planning.compare.pooling import ALONE, PROTECTED
 from colgame.planning.compare.ranking import FAIR_GAP
 from colgame.planning.compare.result import Comparison
 from colgame.report import methods as shared
-from colgame.report.blocks import Block, Grid, Lead, Paragraph
+from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import percent_interval
 from colgame.report.words import notes
 from colgame.report.words.names import arrangement_name, levels_phrase, party_names
@@ -38,8 +38,7 @@ def describe(result: Comparison) -> list[Block]:
         "partner's, which hands over ratings for mf and embeddings for the networks."
     )
     return [
-        Lead(_headline(result)),
-        *notes.warnings([*result.cautions, *result.findings]),
+        *notes.opening(_headline(result), [*result.cautions, *result.findings]),
         Grid(header, rows, text_columns=2),
         *_horizontal(result),
         shared.group_grid(standings),

@@ -8,9 +8,9 @@ import numpy as np
 from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import LOG_LOSS
 from colgame.federated.interactions.result import Interactions, ModelScores, PartnerGains
-from colgame.report.blocks import Block, Caution, Grid, Lead, Paragraph
+from colgame.report.blocks import Block, Caution, Grid, Paragraph
 from colgame.report.numbers import number_interval, percent_interval
-from colgame.report.words.notes import assumptions, warnings
+from colgame.report.words.notes import assumptions, opening
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,7 +20,7 @@ _METHOD_COLOURS = {"ignore": "#DDDDDD", "factorise": "#E69F00", "memorise": "#00
 
 
 def describe(result: Interactions) -> list[Block]:
-    blocks: list[Block] = [Lead(_headline(result)), *warnings(result.findings), _model_grid(result)]
+    blocks: list[Block] = [*opening(_headline(result), result.findings), _model_grid(result)]
     if result.pairs:
         blocks += _pair_blocks(result)
     if result.partnership:

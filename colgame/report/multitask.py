@@ -8,24 +8,24 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.intervals import Estimate
+from colgame.curves.gain import capped_gain
 from colgame.evaluation.metrics import metric_label
 from colgame.federated.multitask.result import (
     ChosenErrors,
     MethodErrors,
     Multitask,
     best_of,
-    capped_gain,
 )
-from colgame.report.blocks import Block, Grid, Lead, Paragraph
+from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import byte_size, number_interval, percent, percent_interval
-from colgame.report.words.notes import assumptions, warnings
+from colgame.report.words.notes import assumptions, opening
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 def describe(result: Multitask) -> list[Block]:
-    blocks: list[Block] = [Lead(_headline(result)), *warnings(result.findings)]
+    blocks = opening(_headline(result), result.findings)
     blocks += [_method_grid(result), _party_grid(result)]
     if result.curves:
         gains = (capped_gain(result.curves.gain(party, 0, 0)) for party in (0, 1))

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from colgame.game.solution import Solution
-from colgame.report.blocks import Block, Lead, Paragraph
+from colgame.report.blocks import Block, Paragraph
 from colgame.report.words import notes, outcomes, sale, terms, verdict
 from colgame.report.words.protection import exposure
 
@@ -15,8 +15,7 @@ def describe(result: Solution) -> list[Block]:
     curves, advised = result.curves, verdict.advised_outcome(result)
     seen = exposure(curves, advised.cell) if advised else []
     return [
-        Lead(verdict.headline(result)),
-        *notes.warnings(curves.findings),
+        *notes.opening(verdict.headline(result), curves.findings),
         Paragraph(verdict.explanation(result)),
         *notes.bullets("What your partner would see", seen),
         *outcomes.outcome_grid(result),

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from colgame.common.findings import is_undermined
 from colgame.federated.vertical.results import GROUPS, MethodResults
 from colgame.game.solution import Solution
 from colgame.planning.vertical import Vertical
@@ -29,9 +30,8 @@ def describe(result: Vertical) -> list[Block]:
     )
     detail = verdict.joined(shared.control_sentence(standings), _served_alone(standings))
     return [
-        Lead(_headline(standings)),
+        *notes.opening(_headline(standings), result.findings),
         *([Paragraph(detail)] if standings.verdict != "no gain" else []),
-        *notes.warnings(result.findings),
         Grid(["Method", "Gain", "Time", "Sent", "Online"], rows),
         shared.group_grid(standings),
         *(_game(result.solution) if result.solution else []),
@@ -84,7 +84,11 @@ def _game(solution: Solution) -> list[Block]:
         for party in parties_with_tasks(curves)
     ]
     seen = exposure(curves, advised.cell) if advised else []
-    return [*grids, Lead(verdict.headline(solution)), *notes.bullets("What crosses", seen)]
+    advice = verdict.headline(solution)
+    terms = (
+        Paragraph(notes.at_face_value(advice)) if is_undermined(curves.findings) else Lead(advice)
+    )
+    return [*grids, terms, *notes.bullets("What crosses", seen)]
 
 
 def figure(result: Vertical) -> "Figure":

@@ -75,7 +75,7 @@ def tally(items: Ints, values: Floats | None, size: int) -> Tallies:
     if values is None:
         return Tallies(counts)
     centred = values - values.mean(dtype=np.float64)
-    sums = np.bincount(items, centred, minlength=size)
+    sums = np.bincount(items, centred, minlength=size).astype(float)
     within = float(centred @ centred - np.sum(sums**2 / np.maximum(counts, 1)))
     freedom = len(items) - np.count_nonzero(counts)
     variance = max(within, 0.0) / freedom if freedom >= _FEWEST else float(centred.var())

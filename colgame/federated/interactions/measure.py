@@ -10,7 +10,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.findings import Finding
 from colgame.common.intervals import mean_interval, ratio_interval
-from colgame.curves.gain import gain
+from colgame.curves.gain import capped_gain, gain
 from colgame.data.features import encoding_findings
 from colgame.evaluation.checkpoints import identity_of
 from colgame.evaluation.executors import Task
@@ -61,7 +61,7 @@ def measure_interactions(
         models=tuple(_summary(name, scores) for name in shown),
         pairs=_pairs(study, [pair for n in repeats for pair in runner[f"pairs {n}"]]),
         partnership=_partnership(study.partner_columns, scores) if study.partner_columns else None,
-        findings=(*study.table.findings, *study.target.findings, *findings),
+        findings=(*study.table.findings, *study.target.findings, *study.checks(), *findings),
     )
 
 
@@ -140,9 +140,9 @@ def _partnership(columns: tuple[str, ...], scores: dict[str, list[HeldOutScore]]
         columns=columns,
         alone_auc=bounded_interval(_values(scores[names.ALONE], "auc"), highest=1),
         alone_log_loss=bounded_interval(alone),
-        gain=mean_interval(full),
-        gain_additive=mean_interval(additive),
-        gain_unmemorised=mean_interval(unmemorised),
+        gain=capped_gain(mean_interval(full)),
+        gain_additive=capped_gain(mean_interval(additive)),
+        gain_unmemorised=capped_gain(mean_interval(unmemorised)),
         cross_party_share=ratio_interval(full - additive, full),
         unmemorised_share=ratio_interval(unmemorised, full),
         simpler_alone=_simpler_alone(scores),
@@ -155,5 +155,5 @@ def _simpler_alone(scores: dict[str, list[HeldOutScore]]) -> SimplerAlone | None
     best = min((*_SIMPLE_MODELS, names.ALONE), key=lambda name: losses[name].mean())
     if best == names.ALONE:
         return None
-    gained = mean_interval(gain(losses[best], losses[names.OPTINTER]))
+    gained = capped_gain(mean_interval(gain(losses[best], losses[names.OPTINTER])))
     return SimplerAlone(best, bounded_interval(losses[best]), gained)

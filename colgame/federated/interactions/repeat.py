@@ -32,7 +32,7 @@ class TableSplit:
 
     def __init__(self, study: InteractionStudy, number: int) -> None:
         self.study, self.number, self.labels = study, number, study.target.values
-        rows = split_rows(self.labels, number, study.repeats, study.seed)
+        rows = split_rows(self.labels, number, study.repeats, study.seed, study.people)
         self.train, self.validation, self.test = rows
 
     @cached_property

@@ -86,6 +86,7 @@ def measure_curves(study: MultitaskStudy, runner: Runner, levels: Floats) -> Cur
     works = profile_works(study.repeats, np.array([*product(levels, repeat=2)]), None)
     found = np.array([*runner.each("Measuring under suppression", works).values()], float)
     together = np.moveaxis(found.reshape(-1, len(levels), len(levels), 2), 3, 1).copy()
+    warnings = [one for one in parties.findings if one.is_warning]
     settings = {"learner": "multitask", "landmarks": landmarks, "train_rows": parties.train_rows}
     return Curves(
         parties=(first, second),
@@ -101,7 +102,7 @@ def measure_curves(study: MultitaskStudy, runner: Runner, levels: Floats) -> Cur
             "seed": study.seed,
             "settings": settings,
             "sizes": [len(rows) for rows in parties.rows.values()],
-            **stored_findings(alone_findings(alone)),
+            **stored_findings([*warnings, *alone_findings(alone)]),
         },
     )
 

@@ -6,12 +6,12 @@ from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate, mean_interval, ratio_interval
-from colgame.curves.gain import improvement
+from colgame.curves.gain import capped_gain, improvement
 from colgame.evaluation.metrics import bounded_interval
 from colgame.federated.multitask.curves import measure_curves
 from colgame.federated.multitask.methods import MultitaskStudy
 from colgame.federated.multitask.parties import split_party
-from colgame.federated.multitask.result import ChosenErrors, MethodErrors, Multitask, capped_gain
+from colgame.federated.multitask.result import ChosenErrors, MethodErrors, Multitask
 from colgame.federated.multitask.runs import (
     MethodPicks,
     MethodRuns,

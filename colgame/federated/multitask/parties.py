@@ -11,7 +11,9 @@ from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding
 from colgame.common.options import whole_number
 from colgame.common.streams import stream
+from colgame.data.checks.tables import table_findings
 from colgame.data.features import RARE, Features, encode_features, encoding_findings
+from colgame.data.people import People, people_in
 from colgame.data.read_table import read_table
 from colgame.data.table import Table
 from colgame.data.target import Names, Target, input_columns, name_list, read_target
@@ -41,6 +43,7 @@ class TableParties:
     rows: dict[str, Ints]
     train_rows: int | None
     findings: tuple[Finding, ...]
+    people: People
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -53,11 +56,12 @@ class TableParties:
 
 @dataclass(frozen=True, eq=False)
 class OwnedRows:
-    """Rows of a group, with each row's owner as a position in the group."""
+    """Rows of a group, with each row's owner as a position in the group, and its person."""
 
     inputs: Floats
     labels: Floats
     owners: Ints
+    people: People
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +83,7 @@ def read_parties(
     label: str = "label",
     positive: str | float | None = None,
     ignore: Names = (),
+    group: str | None = None,
     parties: Names = (),
     train_rows: int | None = None,
     header: bool | None = None,
@@ -93,9 +98,16 @@ def read_parties(
     rows, findings = _rows_by_party(data, party_column, name_list(parties))
     target = read_target(data, label, positive)
     findings += target.findings
-    columns = input_columns(data, [label, party_column], ignore)
+    people = people_in(data, group, label)
+    for name, own in rows.items():
+        people.require(own, TEST_FOLDS, f"party {name!r}")
+    columns = input_columns(data, [label, party_column, group], ignore)
     findings += encoding_findings(data, encode_features(data, columns, np.arange(len(data))))
-    return TableParties(data, columns, label, target, rows, train_rows, (*data.findings, *findings))
+    held = np.isin(np.arange(len(data)), np.concatenate([*rows.values()]))
+    labels = np.where(held, target.values, np.nan)
+    findings += table_findings(data, columns, labels, people, label=label, roles=[party_column])
+    found = (*data.findings, *people.findings, *findings)
+    return TableParties(data, columns, label, target, rows, train_rows, found, people)
 
 
 def split_party(parties: TableParties, name: str, repeat: int, seed: int) -> tuple[Ints, Ints]:
@@ -108,6 +120,13 @@ def split_party(parties: TableParties, name: str, repeat: int, seed: int) -> tup
     classes = parties.target.values if parties.target.positive else np.zeros(len(parties.table))
     rows = rows[np.argsort(classes[rows], kind="stable")]
     tested = np.arange(len(rows)) % TEST_FOLDS == repeat % TEST_FOLDS
+    if parties.people.column:
+        tested = _folds_of_people(parties, repeat, seed)[rows] == repeat % TEST_FOLDS
+        if not tested.any() or (~tested).sum() < FEWEST_TRAINING_ROWS:
+            raise ColgameError(
+                f"--group {parties.people.column}: party {name!r} has too few people of its own "
+                f"to fill {TEST_FOLDS} folds. Leave it out of --parties."
+            )
     generator = stream(seed, "multitask order", name, repeat)
     train = generator.permutation(rows[~tested])
     places = np.empty(len(train))
@@ -115,6 +134,16 @@ def split_party(parties: TableParties, name: str, repeat: int, seed: int) -> tup
         members = classes[train] == value
         places[members] = (np.arange(members.sum()) + generator.random()) / members.sum()
     return train[np.argsort(places)][: parties.train_rows], rows[tested]
+
+
+def _folds_of_people(parties: TableParties, repeat: int, seed: int) -> Ints:
+    """Each row's fold. It is the same at every party, since a person may be at several."""
+    people, labels = parties.people, parties.target.values
+    classes = people.classes(labels) if parties.target.positive else np.zeros(len(labels))
+    generator = stream(seed, "multitask people", repeat // TEST_FOLDS)
+    shuffled = (generator.permutation(rows) for rows in sorted(parties.rows.values(), key=len))
+    order = np.concatenate([rows[np.argsort(classes[rows], kind="stable")] for rows in shuffled])
+    return people.folds(order, TEST_FOLDS)
 
 
 def form_group(
@@ -137,7 +166,12 @@ def form_group(
     inputs /= np.sqrt(np.square(inputs[:count]).sum() / count) or 1.0
     labels = parties.target.values[rows]
     training, testing = (
-        OwnedRows(inputs[part], labels[part], np.repeat(range(len(held)), list(map(len, held))))
+        OwnedRows(
+            inputs[part],
+            labels[part],
+            np.repeat(range(len(held)), list(map(len, held))),
+            People(parties.people.numbers[rows[part]]),
+        )
         for part, held in ((slice(count), trains), (slice(count, None), tests))
     )
     group_seed = int(stream(seed, "multitask group", repeat).integers(2**62))

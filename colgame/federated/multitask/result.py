@@ -1,7 +1,6 @@
 """What ``multitask`` found."""
 
-import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from colgame.common.arrays import Floats
@@ -109,8 +108,3 @@ def best_of(result: Multitask, sharing: str) -> MethodErrors:
     """The method with the lowest validation error among those that share in this way."""
     among = (method for method in result.methods if method.sharing == sharing)
     return min(among, key=lambda method: method.validation_error)
-
-
-def capped_gain(gain: Estimate) -> Estimate:
-    """No error is below zero, so a bounded interval for a gain ends at 100% at most."""
-    return replace(gain, high=1.0) if 1 < gain.high < math.inf else gain

@@ -92,8 +92,7 @@ def as_one_party(group: PartyGroup) -> PartyGroup:
 def _cross_validate(group: PartyGroup, basis: Basis, schedule: Schedule) -> tuple[SearchPoint, int]:
     """Raise the cost until the error stops falling. Returns the best point and the bytes sent."""
     train = group.train
-    folds = np.empty(len(train.labels), dtype=int)
-    folds[np.lexsort((train.labels, train.owners))] = np.arange(len(folds)) % FOLDS
+    folds = train.people.folds(np.lexsort((train.labels, train.owners)), FOLDS)
     solvers = [_solver(group, basis, folds != fold, schedule) for fold in range(FOLDS)]
     best, misses = SearchPoint(math.inf, np.empty(0), basis, COSTS[0], 1.0), 0
     for cost in COSTS:

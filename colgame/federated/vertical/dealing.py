@@ -10,6 +10,7 @@ from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.streams import stream
+from colgame.data.people import people_in
 from colgame.data.table import Table
 from colgame.data.target import input_columns
 from colgame.federated.vertical.partnership import (
@@ -39,17 +40,23 @@ def deal_table(
     normal scores of its first column.
     """
     key = id_column(table, columns.id, "--id")
-    if key:
+    if key and key != columns.group:
         table = sorted_by_id(table, key)
     task, partner_task = read_tasks(table, table, columns)
-    taken = [name for name in (key, columns.label, columns.partner_label) if name]
+    people = people_in(table, columns.group, columns.label)
+    if partner_columns is not None:
+        partner_columns = [name for name in partner_columns if name != columns.group]
+    taken = key, columns.label, columns.partner_label, columns.group
     inputs = input_columns(table, taken, columns.ignore)
     mine, theirs = _deal_columns(table, inputs, partner_columns, seed)
 
     random = stream(seed, "vertical rows")
-    own_rows = random.permutation(len(table)) >= _PARTNER_ONLY_SHARE * len(table)
-    noise = math.sqrt(1 - skew**2 + 1e-9) * random.standard_normal(len(table))  # 1e-9 breaks ties
-    scores = np.where(own_rows, skew * _normal_scores(table, mine[0]) + noise, -np.inf)
+    count = people.numbers.max() + 1
+    own_rows = (random.permutation(count) >= _PARTNER_ONLY_SHARE * count)[people.numbers]
+    noise = math.sqrt(1 - skew**2 + 1e-9) * random.standard_normal(count)  # 1e-9 breaks ties
+    scores = np.where(
+        own_rows, skew * _normal_scores(table, mine[0]) + noise[people.numbers], -np.inf
+    )
     partner_rows = ~own_rows
     partner_rows[np.argsort(-scores)[: round(overlap * own_rows.sum())]] = True
 
@@ -59,8 +66,8 @@ def deal_table(
         f"users{leaning}. Change that with --partner-columns, --overlap and --skew."
     )
     return VerticalPartnership(
-        TableHolder("label holder", table, mine, task, own_rows),
-        TableHolder("partner", table, theirs, partner_task, partner_rows),
+        TableHolder("label holder", table, mine, task, own_rows, people),
+        TableHolder("partner", table, theirs, partner_task, partner_rows, people),
         np.arange(len(table)),
         (Finding("dealt-parties", simulated), *table.findings),
     )

@@ -7,6 +7,7 @@ from colgame.common.arrays import Ints
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding
 from colgame.data.matching import overlaps
+from colgame.data.people import People, people_in
 from colgame.data.table import Table
 from colgame.data.target import input_columns
 from colgame.federated.vertical.partnership import (
@@ -38,21 +39,41 @@ def join_tables(own: Table, partner: Table, columns: Columns) -> VerticalPartner
         unused = f"{partner.name} has {columns.label!r} too, which is not used as a feature."
         findings.append(Finding("label-in-both", unused))
 
-    def side(name: str, table: Table, key: str, task: LabelColumn | None) -> TableHolder:
-        inputs = input_columns(table, {key, *labels, *columns.ignore}, ())
-        return TableHolder(name, table, inputs, task, np.ones(len(table), dtype=bool))
+    def side(
+        name: str, table: Table, key: str, task: LabelColumn | None, people: People
+    ) -> TableHolder:
+        inputs = input_columns(table, {key, columns.group, *labels, *columns.ignore}, ())
+        return TableHolder(name, table, inputs, task, np.ones(len(table), dtype=bool), people)
 
     names = (own.name, partner.name) if own.name != partner.name else ("first", "second")
     matches = _matches(own, own_id, partner, partner_id)
     ids = own.frame[own_id].drop_nulls(), partner.frame[partner_id].drop_nulls()
     overlap = overlaps(names, [(np.arange(len(column)), column) for column in ids], "user")
     findings += [one for one in overlap if one.is_warning][:1]
+    people = _people(own, partner, matches, columns)
     return VerticalPartnership(
-        side(names[0], own, own_id, task),
-        side(names[1], partner, partner_id, partner_task),
+        side(names[0], own, own_id, task, people[0]),
+        side(names[1], partner, partner_id, partner_task, people[1]),
         matches,
         tuple(findings),
     )
+
+
+def _people(own: Table, partner: Table, matches: Ints, columns: Columns) -> tuple[People, People]:
+    """The column of people may be in either table, and reaches the other through the matches."""
+    group, matched = columns.group, np.flatnonzero(matches != UNALIGNED)
+    if group is None:
+        return People(np.arange(len(own))), People(len(own) + np.arange(len(partner)))
+    if group not in (everything := [*own.frame.columns, *partner.frame.columns]):
+        raise unknown_choice("--group", group, everything)
+    holder = own if group in own.frame.columns else partner
+    numbers = people_in(holder, group, columns.label).numbers
+    other = numbers.max() + 1 + np.arange(len(partner if holder is own else own))
+    if holder is own:
+        other[matches[matched]] = numbers[matched]
+        return People(numbers, group), People(other, group)
+    other[matched] = numbers[matches[matched]]
+    return People(other, group), People(numbers, group)
 
 
 def _required_id(table: Table, name: str | None, option: str) -> str:

@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.data.checks.tables import table_findings
+from colgame.data.people import People
 from colgame.data.table import Table
 from colgame.data.target import read_target
 from colgame.evaluation.metrics import RowMetric
@@ -25,6 +28,7 @@ class Columns:
     partner_id: str | None = None
     ignore: tuple[str, ...] = ()
     partner_positive: str | float | None = None
+    group: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +54,17 @@ class LabelColumn:
 
 @dataclass(frozen=True, eq=False)
 class TableHolder:
-    """One party. In a simulation ``table`` is the whole table, of which it holds ``held``."""
+    """One party. In a simulation ``table`` is the whole table, of which it holds ``held``.
+
+    Both parties' ``people`` are in one numbering.
+    """
 
     name: str
     table: Table
     columns: tuple[str, ...]
     task: LabelColumn | None
     held: Mask
+    people: People
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +123,23 @@ def label_findings(partnership: VerticalPartnership) -> tuple[Finding, ...]:
     return own.findings + partner.findings + (apart,) * (partner.column == own.column)
 
 
+def data_findings(partnership: VerticalPartnership) -> list[Finding]:
+    """The checks of each party's columns, against each label that they would help to predict."""
+    findings = list(partnership.own.people.findings)
+    for view in partnership.views:
+        own, partner, labels = view.own, view.partner, view.task.values
+        check = partial(table_findings, label=view.task.column)
+        if own.table is partner.table:
+            findings += check(own.table, own.columns + partner.columns, labels, own.people)
+            continue
+        matched = view.matches != UNALIGNED
+        carried = np.full(len(partner.table), math.nan)
+        carried[view.matches[matched]] = labels[matched]
+        findings += check(own.table, own.columns, labels, own.people)
+        findings += check(partner.table, partner.columns, carried, partner.people)
+    return list(dict.fromkeys(findings))
+
+
 def id_column(table: Table, name: str | None, option: str) -> str | None:
     """The column that ``option`` names, or else one called "id"."""
     if name is not None:
@@ -130,7 +155,8 @@ def sorted_by_id(table: Table, column: str) -> Table:
         raise ColgameError(
             f"{table.name}, column {column!r}: duplicate IDs, {repeated.n_unique():,} in all, such "
             f"as {repeated[0]!r}. Keep one row for each user, or name another column with --id. "
-            "For many ratings a user, see `colgame compare`."
+            f"In a single table, --group {column} keeps each user's rows together. For many "
+            "ratings a user, see `colgame compare`."
         )
     findings = table.findings
     if missing := len(table) - len(ids):

@@ -10,7 +10,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.intervals import Estimate, mean_interval
 from colgame.common.stored import plain
-from colgame.curves.gain import gain, improvement
+from colgame.curves.gain import capped_gain, gain, improvement
 from colgame.evaluation.metrics import Metric
 from colgame.federated.vertical.methods import Role
 from colgame.federated.vertical.trial import MethodRun
@@ -107,12 +107,12 @@ def summarise(runs: Runs, metric: Metric) -> MethodResults:
         overall_errors(runs[name]) for name in (baseline, best, control_name(best))
     )
     entries = tuple(_entry(name, repeats, runs[baseline]) for name, repeats in runs.items())
-    over_control = mean_interval(gain(alone, winner) - gain(alone, control))
+    over_control = capped_gain(mean_interval(gain(alone, winner) - gain(alone, control)))
     return MethodResults(metric.name, len(alone), entries, baseline, best, over_control)
 
 
 def gain_over(runs: Runs, name: str, other: str) -> Estimate:
-    return mean_interval(gain(overall_errors(runs[other]), overall_errors(runs[name])))
+    return capped_gain(mean_interval(gain(overall_errors(runs[other]), overall_errors(runs[name]))))
 
 
 def as_dict(results: MethodResults) -> dict[str, Any]:
@@ -149,7 +149,7 @@ def _entry(name: str, runs: Sequence[MethodRun], alone: Sequence[MethodRun]) -> 
         name=name,
         role=runs[0].role,
         scores={
-            group: GroupScores(*(_known_mean(measure[place]) for measure in measures))
+            group: _group_scores(*(_known_mean(measure[place]) for measure in measures))
             for place, group in enumerate(GROUPS)
         },
         validation_error=float(np.mean([run.validation_error for run in runs])),
@@ -157,6 +157,10 @@ def _entry(name: str, runs: Sequence[MethodRun], alone: Sequence[MethodRun]) -> 
         bytes_sent=float(np.mean([run.bytes_sent for run in runs])),
         partner_online=any(run.partner_online for run in runs),
     )
+
+
+def _group_scores(error: Estimate, gained: Estimate, auc: Estimate, rise: Estimate) -> GroupScores:
+    return GroupScores(error, capped_gain(gained), capped_gain(auc), capped_gain(rise))
 
 
 def _known_mean(values: Floats) -> Estimate:

@@ -90,6 +90,11 @@ def check_size(partnership: VerticalPartnership, labelled: float) -> None:
             f"to both parties, and at least {_LEAST_ALIGNED} are needed. Use more rows, or raise "
             "--overlap or --labelled if you set them."
         )
+    own.people.require(
+        np.flatnonzero(known & (partnership.links != UNALIGNED)),
+        2 * _FOLDS,
+        f"what both parties know of {own.table.name}",
+    )
     rarer = int(min(task.values[known].sum(), (1 - task.values[known]).sum()))
     if task.binary and rarer < _LEAST_OF_A_CLASS:
         raise ColgameError(
@@ -106,8 +111,11 @@ def table_trial(
     task = partnership.task
     fitted, validation, test = _split(partnership, labelled, seed, repeat)
     held_out = np.concatenate([validation, test])
-    train = np.setdiff1d(np.flatnonzero(own.held), held_out)
-    partner_train = np.setdiff1d(np.flatnonzero(partner.held), links[held_out])
+    unseen = own.people.numbers[held_out]
+    train, partner_train = (
+        np.flatnonzero(side.held & ~np.isin(side.people.numbers, unseen)) for side in (own, partner)
+    )
+    partner_train = np.setdiff1d(partner_train, links[held_out])
     known = np.concatenate([fitted, validation])
     seen = task.values[known]
     scale = (0.0, 1.0) if task.binary else (float(seen.min()), float(seen.max()))
@@ -169,13 +177,15 @@ def _split(partnership: VerticalPartnership, labelled: float, seed: int, repeat:
     Aligned and unaligned rows are split apart, so that each set has its share of both. The classes
     are not: the partner sees which rows train, and must not learn labels from that.
     """
-    known = partnership.own.held & ~np.isnan(partnership.task.values)
-    order = stream(seed, "vertical folds", repeat // _FOLDS).permutation(np.flatnonzero(known))
-    aligned = partnership.links[order] != UNALIGNED
+    people = partnership.own.people
+    known = np.flatnonzero(partnership.own.held & ~np.isnan(partnership.task.values))
+    order = stream(seed, "vertical folds", repeat // _FOLDS).permutation(people.firsts(known))
+    linked = known[partnership.links[known] != UNALIGNED]
+    aligned = np.isin(people.numbers[order], people.numbers[linked])
     random, parts = stream(seed, "vertical validation", repeat), []
     for group in (order[aligned], order[~aligned]):
         tested = np.arange(len(group)) % _FOLDS == repeat % _FOLDS
         rest = random.permutation(group[~tested])[: round(labelled * (~tested).sum())]
         validating = np.arange(len(rest)) % _VALIDATION_EVERY == 0
         parts.append((rest[~validating], rest[validating], group[tested]))
-    return [np.concatenate(groups) for groups in zip(*parts, strict=True)]
+    return [people.following(np.concatenate(groups), known) for groups in zip(*parts, strict=True)]

@@ -1,14 +1,29 @@
-"""Assumptions and notes, with warnings taken out to stand near the top."""
+"""Assumptions and notes, with warnings taken out to stand above the answer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from colgame.common.findings import Finding
+from colgame.common.findings import Finding, is_undermined
 from colgame.curves.result import Curves
-from colgame.report.blocks import Block, Bullets, Caution
+from colgame.report.blocks import Block, Bullets, Caution, Lead, Paragraph
+
+NO_VERDICT = "No reliable verdict: the data is suspect, so act on the warning above and run again."
 
 
 def warnings(findings: Iterable[Finding]) -> list[Block]:
-    return [Caution(str(one)) for one in findings if one.is_warning]
+    """Each once, the serious ones first."""
+    ordered = sorted(dict.fromkeys(findings), key=lambda one: one.severity != "serious")
+    return [Caution(str(one)) for one in ordered if one.is_warning]
+
+
+def opening(headline: str, findings: Sequence[Finding]) -> list[Block]:
+    """How every result begins: the warnings, and under them the answer."""
+    if is_undermined(findings):
+        return [*warnings(findings), Lead(NO_VERDICT), Paragraph(at_face_value(headline))]
+    return [*warnings(findings), Lead(headline)]
+
+
+def at_face_value(headline: str) -> str:
+    return f"Only if the data is right as it stands: {headline}"
 
 
 def assumptions(findings: Iterable[Finding | str], title: str = "Assumptions") -> list[Block]:
