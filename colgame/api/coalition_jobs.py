@@ -6,6 +6,13 @@ from functools import partial
 from typing import Any
 
 from colgame.api.coalitions import CoalitionOptions, SharingOptions, first_flag
+from colgame.api.feedback import (
+    checked_early,
+    feedback_of,
+    procedure_for,
+    usual_mechanism,
+    usual_protocol,
+)
 from colgame.api.options import (
     PartyOptions,
     ProcedureOptions,
@@ -21,12 +28,13 @@ from colgame.curves.coalitions import CoalitionErrors
 from colgame.curves.guarantee import Guarantee
 from colgame.data.parties import form_parties
 from colgame.game.options import WeightOptions
+from colgame.privacy.for_feedback import suited_pairs
 from colgame.privacy.levels import as_grid, asked_levels
 from colgame.privacy.mechanisms import choose_mechanism
 from colgame.simulation.coalitions.ratings import Sharing, measure_coalitions
 from colgame.simulation.coalitions.tables import TABLE_LEARNERS, measure_table_coalitions
 from colgame.simulation.designs import design_of
-from colgame.simulation.simulator import read_procedure
+from colgame.simulation.simulator import Procedure
 
 _FOR_ANY_DATA = (WeightOptions, SharingOptions, RepeatOptions, WorkerOptions)
 
@@ -44,22 +52,31 @@ def prepare(
     sources: Sequence[Any], level: float, options: CoalitionOptions, *, has_epsilon: bool
 ) -> CoalitionJob:
     has_epsilon |= "epsilons" in options
-    mechanism = options.get("mechanism", "bounded-dp" if has_epsilon else "suppression")
+    learner = options.get("learner")
+    if isinstance(learner, str) and learner in TABLE_LEARNERS:
+        usual = "bounded-dp" if has_epsilon else "suppression"
+        sharing = _sharing(level, options, "ratings", usual, has_epsilon=has_epsilon)
+        return _table_job(listed(sources), sharing, learner, options)
+    return _ratings_job(listed(sources), level, options, has_epsilon=has_epsilon)
+
+
+def _sharing(
+    level: float, options: CoalitionOptions, feedback: str, usual: str, *, has_epsilon: bool
+) -> Sharing:
+    mechanism = options.get("mechanism", usual)
     if mechanism == "suppression" and has_epsilon:
         raise ColgameError(
             "Suppression has no epsilon. Give --level or --levels, the share withheld."
         )
-    design = design_of(choose_mechanism(mechanism), options.get("protocol", "joint"), (level,))
+    chosen = choose_mechanism(mechanism)
+    [(chosen, _)] = suited_pairs([(chosen, chosen)], feedback, options.get("shared_items"))
+    design = design_of(chosen, options.get("protocol", usual_protocol(feedback)), (level,))
     levels = asked_levels(options.get("levels"), options.get("epsilons")) or ()
-    sharing = Sharing(design.mechanisms[0], design.protocol, level, levels)
-    learner = options.get("learner")
-    if isinstance(learner, str) and learner in TABLE_LEARNERS:
-        return _table_job(listed(sources), sharing, learner, options)
-    return _ratings_job(listed(sources), sharing, options)
+    return Sharing(chosen, design.protocol, level, levels)
 
 
 def _ratings_job(
-    sources: Sequence[Any], sharing: Sharing, options: CoalitionOptions
+    sources: Sequence[Any], level: float, options: CoalitionOptions, *, has_epsilon: bool
 ) -> CoalitionJob:
     groups = *_FOR_ANY_DATA, PartyOptions, ProcedureOptions, ReaderOptions
     if flag := first_flag(options, other_than=groups):
@@ -69,12 +86,18 @@ def _ratings_job(
         )
     if len(sources) > 1 and "party_column" in options:
         raise ColgameError("--party-column is for one file that holds all parties. Leave it out.")
-    procedure = read_procedure(**pick(options, ProcedureOptions))
-    design = design_of(
-        sharing.mechanism, sharing.protocol, as_grid((sharing.level, *sharing.levels))
-    )
-    design.check(by=options.get("by", "users"), learner=procedure.learner)
+
+    @checked_early
+    def checked(feedback: str) -> tuple[Sharing, Procedure]:
+        procedure = procedure_for(feedback, pick(options, ProcedureOptions))
+        usual = usual_mechanism(feedback, procedure.learner, has_epsilon=has_epsilon)
+        sharing = _sharing(level, options, feedback, usual, has_epsilon=has_epsilon)
+        design = design_of(sharing.mechanism, sharing.protocol, as_grid((level, *sharing.levels)))
+        design.check(by=options.get("by", "users"), learner=procedure.learner)
+        return sharing, procedure
+
     data = read_all(sources, pick(options, ReaderOptions))
+    sharing, procedure = checked(feedback_of(data))
     if len(data) == 1 and data[0].parties is None and "split" not in options:
         raise ColgameError(
             f"{data[0].name}: who are the parties? Give a file for each, name their column with "

@@ -3,13 +3,14 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any, TypedDict, Unpack
+from typing import Annotated, Any, Unpack
 
 from colgame.api.keywords import typed_options
 from colgame.api.options import (
     PartyOptions,
     ProcedureOptions,
     ReaderOptions,
+    ReleaseOptions,
 )
 from colgame.api.tables import FederationOptions, TargetOptions
 from colgame.common.errors import ColgameError
@@ -25,11 +26,9 @@ from colgame.game.options import WeightOptions
 from colgame.game.terms import Terms
 
 
-class SharingOptions(TypedDict, total=False):
-    mechanism: Annotated[
-        object, 'As in ``measure``; "suppression", or "bounded-dp" for an epsilon.'
-    ]
-    protocol: Annotated[str, '"joint" or "exchange"; "joint".']
+class SharingOptions(ReleaseOptions, total=False):
+    mechanism: Annotated[object, "As in ``measure``, and with its default."]
+    protocol: Annotated[str, '"joint" or "exchange"; "joint", or "exchange" for events.']
     levels: Annotated[Numbers | None, "Add the privacy game, in which each picks one of these."]
     epsilons: Annotated[Numbers | None, "Those levels as epsilons."]
 

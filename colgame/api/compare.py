@@ -7,6 +7,7 @@ from colgame.api.keywords import typed_options
 from colgame.api.options import ReaderOptions, WorkerOptions
 from colgame.api.sources import listed, read_all
 from colgame.api.vertical import VerticalOptions, checked_run, read_share
+from colgame.common.errors import ColgameError
 from colgame.common.extras import require_extra
 from colgame.common.options import Numbers, pick
 from colgame.game.options import GameOptions
@@ -55,6 +56,11 @@ def compare(
     design.check(by="items", learner=procedure.learner)
     overlap = read_share("--overlap", overlap)
     data = read_all(listed(ratings), pick(options, ReaderOptions))
+    for one in (one for one in data if one.feedback == "events"):
+        raise ColgameError(
+            f"{one.name} holds events, and compare needs ratings. Use `colgame plan` for a partner "
+            "with other users, or name a column of ratings with --rating-column."
+        )
     solver = partial(solve, seed=seed, **pick(options, GameOptions))
     return compare_methods(
         data, procedure, design, split=split, overlap=overlap, names=names, solve=solver

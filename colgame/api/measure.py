@@ -1,7 +1,15 @@
 """``colgame.measure``."""
 
+from functools import partial
 from typing import Any, Unpack
 
+from colgame.api.feedback import (
+    checked_early,
+    feedback_of,
+    procedure_for,
+    usual_mechanism,
+    usual_protocol,
+)
 from colgame.api.keywords import typed_options
 from colgame.api.options import (
     GridOptions,
@@ -16,10 +24,12 @@ from colgame.common.files import PathLike, check_output
 from colgame.common.options import pick
 from colgame.curves.result import Curves
 from colgame.data.parties import form_parties
+from colgame.privacy.for_feedback import suited_pairs
 from colgame.privacy.levels import asked_by_party, by_party
-from colgame.privacy.mechanisms import MECHANISMS, choose_pair
+from colgame.privacy.mechanisms import choose_pair
+from colgame.privacy.suppression import Suppression
 from colgame.simulation.designs import Design, measure_designs, paired_design
-from colgame.simulation.simulator import Simulator, read_procedure
+from colgame.simulation.simulator import Procedure, Simulator
 from colgame.simulation.unseen.estimate import estimate_curves, only_own
 from colgame.simulation.unseen.partner import read_partners
 
@@ -36,7 +46,7 @@ def measure(
     out: PathLike | None = None,
     force: bool = False,
     mechanism: object = None,
-    protocol: str = "joint",
+    protocol: str | None = None,
     **options: Unpack[MeasureOptions],
 ) -> Curves:
     """Measure how well two parties do alone, and together at every pair of privacy levels.
@@ -46,8 +56,9 @@ def measure(
         out: A file to save the curves in.
         force: Replace what ``out`` would overwrite, even if colgame did not write it.
         mechanism: A name, or an object with ``protect(values, level, scale, rng)``; or a pair of
-            them, one for each party. By default "suppression", or "bounded-dp" with ``epsilons``.
-        protocol: "joint" or "exchange".
+            them, one for each party. By default "suppression", or "bounded-dp" with ``epsilons``;
+            for events, "co-occurrence".
+        protocol: "joint", the default, or "exchange", the default for events.
 
     >>> import numpy as np
     >>> users, items = np.indices((60, 40)).reshape(2, -1)
@@ -56,17 +67,16 @@ def measure(
     >>> curves.metric, curves.gains.shape
     ('mae', (2, 3, 2))
     """
-    sources, design = listed(ratings), _design(mechanism, protocol, options)
-    procedure = read_procedure(**pick(options, ProcedureOptions))
+    sources, checked = listed(ratings), checked_early(partial(_work, mechanism, protocol, options))
     partners = read_partners(**pick(options, PartnerOptions))
     by, holdout = options.get("by", "users"), options.get("holdout", "random")
-    design.check(by=by, learner=procedure.learner)
     if len(partners) > 1:
         raise ColgameError("--partner-size: measure takes one size. For a range, use plan.")
     if out is not None:
         check_output(out, inputs=sources, force=force)
 
     data = read_all(sources, pick(options, ReaderOptions))
+    design, procedure = checked(feedback_of(data))
     if partners:
         own = only_own(data, options.get("split"))
         [[curves]] = estimate_curves(own, [design], partners, procedure, by=by, holdout=holdout)
@@ -78,17 +88,24 @@ def measure(
     return curves
 
 
-def _design(mechanism: object, protocol: str, options: GridOptions) -> Design:
+def _work(
+    mechanism: object, protocol: str | None, options: MeasureOptions, feedback: str
+) -> tuple[Design, Procedure]:
+    procedure = procedure_for(feedback, pick(options, ProcedureOptions))
     epsilons = by_party("--epsilons", options.get("epsilons"))
     if mechanism is None:
-        mechanism = ["suppression" if own is None else "bounded-dp" for own in epsilons]
-    pair = choose_pair(mechanism)
+        mechanism = [
+            usual_mechanism(feedback, procedure.learner, has_epsilon=own is not None)
+            for own in epsilons
+        ]
+    [pair] = suited_pairs([choose_pair(mechanism)], feedback, options.get("shared_items"))
     for chosen, own in zip(pair, epsilons, strict=True):
-        if chosen is MECHANISMS["suppression"] and own is not None:
+        if isinstance(chosen, Suppression) and own is not None:
             raise ColgameError(
                 "--epsilons: suppression has none. Give --levels, the shares withheld. For one "
                 "party only, leave the other's side of a colon empty, as in --epsilons :5,3."
             )
-    return paired_design(
-        pair, protocol, asked_by_party(options.get("levels"), options.get("epsilons"))
-    )
+    levels = asked_by_party(options.get("levels"), options.get("epsilons"))
+    design = paired_design(pair, usual_protocol(feedback) if protocol is None else protocol, levels)
+    design.check(by=options.get("by", "users"), learner=procedure.learner)
+    return design, procedure

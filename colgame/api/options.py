@@ -24,7 +24,10 @@ class PartnerOptions(TypedDict, total=False):
 
 
 class LearnerOptions(TypedDict, total=False):
-    learner: Annotated[object, 'A name, your own object, or a list of them to tune over; "sgd".']
+    learner: Annotated[
+        object,
+        'A name, your own object, or a list of them to tune over; "sgd", or "ease" for events.',
+    ]
     factors: Annotated[int | None, "Latent factors; the learner's."]
     epochs: Annotated[int | None, "Passes over the data; the learner's."]
     tune: Annotated[bool, "Whether to tune on validation rows; True."]
@@ -42,10 +45,20 @@ class WorkerOptions(TypedDict, total=False):
 
 
 class ProcedureOptions(LearnerOptions, RepeatOptions, WorkerOptions, total=False):
-    metric: Annotated[str, 'What is tuned and scored, "rmse" or "mae"; "rmse".']
+    metric: Annotated[
+        str,
+        'What is tuned and scored: "rmse" or "mae", or for events "ndcg@K" or "recall@K"; "rmse", '
+        'or "ndcg@10".',
+    ]
 
 
-class GridOptions(TypedDict, total=False):
+class ReleaseOptions(TypedDict, total=False):
+    shared_items: Annotated[
+        int | None, "For how many items co-occurrence releases pairs; chosen from its noisy counts."
+    ]
+
+
+class GridOptions(ReleaseOptions, total=False):
     levels: Annotated[
         PartyNumbers | None,
         "The levels to measure beside 0, or a pair of lists, one for each party; the mechanism's.",

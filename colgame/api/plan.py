@@ -1,39 +1,45 @@
 """``colgame.plan``."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any, Unpack
 
 from colgame.api.command_line import command_line
+from colgame.api.feedback import checked_early, feedback_of, procedure_for
 from colgame.api.keywords import typed_options
 from colgame.api.measure import MeasureOptions
 from colgame.api.options import PartnerOptions, PartyOptions, ProcedureOptions, ReaderOptions
 from colgame.api.sources import listed, read_all
 from colgame.common.files import PathLike
 from colgame.common.options import pick
-from colgame.data.synthetic import synthetic_ratings
+from colgame.data.synthetic import synthetic_events, synthetic_ratings
 from colgame.game.options import GameOptions, SolveOptions, TermsOptions
 from colgame.game.terms import read_terms
 from colgame.planning.candidates import choose_designs, choose_mechanisms, implied_limit, suiting
 from colgame.planning.plan import Question, make_plan
 from colgame.planning.result import Plan
 from colgame.planning.statements import preface
+from colgame.privacy.for_feedback import suited_pairs
 from colgame.privacy.levels import asked_by_party
-from colgame.simulation.simulator import read_procedure
-from colgame.simulation.unseen.partner import read_partners
+from colgame.simulation.unseen.partner import Partner, read_partners
 
 
 class PlanOptions(GameOptions, MeasureOptions, total=False):
     protect: Annotated[
         str | None,
         'What the recommended mechanism must be able to protect: "none", "value", "rating" or '
-        '"user". Giving it also makes a guarantee compulsory; "value".',
+        '"user". Giving it also makes a guarantee compulsory; "value". For events "user", with '
+        "epsilon 10 at most.",
     ]
     mechanism: Annotated[
         object,
         "One or several to compare, each a name, your own object, or a pair with one for each "
-        "party; suppression, bounded DP, randomized response and whatever ``protect`` needs.",
+        "party; suppression, bounded DP, randomized response and whatever ``protect`` needs. For "
+        "events, co-occurrence and suppression.",
     ]
-    protocol: Annotated[str | Sequence[str] | None, '"joint" or "exchange"; both.']
+    protocol: Annotated[
+        str | Sequence[str] | None, '"joint" or "exchange"; both, or "exchange" for events.'
+    ]
 
 
 @typed_options
@@ -44,7 +50,7 @@ def plan(
 
     Args:
         ratings: One data set to split, or one for each party: whatever ``read_ratings`` takes.
-            With none, a synthetic example.
+            With none, a synthetic example: of a shop, if ``feedback`` is "events".
         out: A folder for ``report.html``, ``plan.json``, the curves and the plots.
         force: Replace what ``out`` would overwrite, even if colgame did not write it.
 
@@ -52,18 +58,24 @@ def plan(
     >>> [one.curves.protocol for one in result.arrangements], result.max_epsilon
     (['joint', 'exchange'], 5.0)
     """
-    sources, question = listed(ratings), _question(options)
+    sources, partners = listed(ratings), read_partners(**pick(options, PartnerOptions))
+    checked = checked_early(partial(_question, options, partners))
     if out is not None:
         from colgame.report.folder import check_plan_folder, write_plan  # loads matplotlib
 
-        check_plan_folder(out, unseen=bool(question.partners), force=force, inputs=sources)
-    data = read_all(sources or [synthetic_ratings()], pick(options, ReaderOptions))
+        check_plan_folder(out, unseen=bool(partners), force=force, inputs=sources)
+    is_shop = options.get("feedback") == "events" and "min_rating" not in options
+    data = read_all(
+        sources or [synthetic_events() if is_shop else synthetic_ratings()],
+        pick(options, ReaderOptions),
+    )
+    question = checked(feedback_of(data))
     sizes = [partner.size for partner in question.partners]
     in_halves = len(data) == 1 and data[0].parties is None and not sizes and "split" not in options
     result = make_plan(
         data,
         question,
-        preface=preface(sources, data[0].name, in_halves=in_halves, sizes=sizes),
+        preface=preface(sources, data[0], in_halves=in_halves, sizes=sizes),
         command=command_line(sources, options),
     )
     if out is not None:
@@ -71,29 +83,32 @@ def plan(
     return result
 
 
-def _question(options: PlanOptions) -> Question:
-    """Every option is checked here, before the data is read."""
+def _question(options: PlanOptions, partners: Sequence[Partner], feedback: str) -> Question:
+    procedure = procedure_for(feedback, pick(options, ProcedureOptions))
+    pairs, protect = choose_mechanisms(options.get("mechanism"), options.get("protect"), feedback)
+    is_log = feedback == "events"
     levels, epsilons = options.get("levels"), options.get("epsilons")
     game, implied = pick(options, SolveOptions), None
     if "max_epsilon" not in game:
-        implied = implied_limit(options.get("protect"), asked_by_party(levels, epsilons))
+        implied = implied_limit(
+            protect if is_log else options.get("protect"), asked_by_party(levels, epsilons)
+        )
     if implied is not None:
         game["max_epsilon"] = implied
     terms = read_terms(**pick(game, TermsOptions))
     parsed = {name: getattr(terms, name) for name in pick(game, TermsOptions)}
-    procedure = read_procedure(**pick(options, ProcedureOptions))
-    partners = read_partners(**pick(options, PartnerOptions))
-    pairs, protect = choose_mechanisms(options.get("mechanism"), options.get("protect"))
     designs = choose_designs(
-        pairs,
-        protocol=options.get("protocol"),
+        suited_pairs(pairs, feedback, options.get("shared_items")),
+        protocol=options.get("protocol", "exchange" if is_log else None),
         levels=levels,
         epsilons=epsilons,
         max_epsilon=terms.max_epsilon,
     )
     by, named = options.get("by", "users"), "mechanism" in options
+    # A learner of events that cannot use a guarantee is still measured, though not recommended.
+    needed = options.get("protect") or "none" if is_log else protect
     return Question(
-        designs=suiting(designs, protect, named=named, by=by, learner=procedure.learner),
+        designs=suiting(designs, needed, named=named, by=by, learner=procedure.learner),
         protect=protect,
         implied_limit=implied,
         procedure=procedure,

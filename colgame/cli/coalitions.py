@@ -13,7 +13,7 @@ from colgame.cli.output import (
     progress_on_stderr,
 )
 from colgame.cli.reader_options import reader_options
-from colgame.cli.run_options import metric_option, run_options
+from colgame.cli.run_options import metric_option, run_options, shared_items_option
 from colgame.cli.table_options import check_picture, save_picture
 from colgame.common.files import check_output
 
@@ -23,16 +23,19 @@ _parties = bundle(
     click.option(
         "--by", metavar="users|items", help="What each party has to itself.  [default: users]"
     ),
-    click.option("--holdout", metavar="random|time", help="The test ratings.  [default: random]"),
+    click.option("--holdout", metavar="random|time", help="The test rows.  [default: random]"),
 )
 
 _sharing = bundle(
     click.option(
         "--mechanism",
         metavar="NAME",
-        help="As in `measure`.  [default: suppression; with an epsilon, bounded-dp]",
+        help="As in `measure`.  [default: suppression; with an epsilon, bounded-dp; for events, "
+        "co-occurrence]",
     ),
-    click.option("--protocol", metavar="joint|exchange", help="[default: joint]"),
+    click.option(
+        "--protocol", metavar="joint|exchange", help="[default: joint; for events, exchange]"
+    ),
     click.option(
         "--level", metavar="P", help="The level at which all members share.  [default: 0]"
     ),
@@ -41,14 +44,14 @@ _sharing = bundle(
         "--levels", metavar="P,P,...", help="Add the privacy game: each picks a level, or leaves."
     ),
     click.option("--epsilons", metavar="E,E,...", help="Those levels as epsilons."),
+    shared_items_option,
 )
 
 _terms = bundle(
     click.option(
         "--privacy-weight",
         metavar="C[,C...]",
-        help="The percent of error reduction that would just pay for sharing unprotected.  "
-        "[default: 0.1]",
+        help="The percent of gain that would just pay for sharing unprotected.  [default: 0.1]",
     ),
     click.option("--accuracy-weight", metavar="B[,B...]", help="As in `solve`.  [default: 100]"),
     click.option("--fixed-cost", metavar="F[,F...]", help="The cost of taking part.  [default: 0]"),

@@ -1,4 +1,4 @@
-"""The flags of the commands that train on ratings."""
+"""The flags of the commands that train on ratings or events."""
 
 import click
 
@@ -12,12 +12,21 @@ party_options = bundle(
     click.option(
         "--holdout",
         metavar="random|time",
-        help="Test on random ratings, or on each user's latest.  [default: random]",
+        help="Test on random rows, or on each user's latest.  [default: random]",
     ),
 )
 
 metric_option = click.option(
-    "--metric", metavar="rmse|mae", help="What is tuned and scored.  [default: rmse]"
+    "--metric",
+    metavar="rmse|mae|ndcg@K|recall@K",
+    help="What is tuned and scored.  [default: rmse; for events, ndcg@10]",
+)
+
+shared_items_option = click.option(
+    "--shared-items",
+    type=int,
+    metavar="K",
+    help="For how many items co-occurrence releases pairs.  [default: from its noisy counts]",
 )
 
 level_options = bundle(
@@ -28,6 +37,7 @@ level_options = bundle(
         "suited to the mechanism]",
     ),
     click.option("--epsilons", metavar="E,E,...", help="The levels as epsilons, such as inf,5,3."),
+    shared_items_option,
 )
 
 worker_options = bundle(
@@ -38,7 +48,12 @@ worker_options = bundle(
 
 run_options = bundle(
     click.option("--repeats", type=int, help="Independent splits to average.  [default: 5]"),
-    click.option("--learner", metavar="sgd|als|bayes|surprise:NAME", help="[default: sgd]"),
+    click.option(
+        "--learner",
+        metavar="NAME",
+        help="sgd, als, bayes or surprise:NAME; for events ease, ials or popularity.  [default: "
+        "sgd; for events, ease]",
+    ),
     click.option("--factors", type=int, help="Latent factors.  [default: the learner's]"),
     click.option("--epochs", type=int, help="Passes over the data.  [default: the learner's]"),
     click.option(

@@ -1,4 +1,4 @@
-"""The one exception that colgame raises on purpose."""
+"""The exceptions that colgame raises on purpose."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,16 @@ from collections.abc import Iterable
 
 class ColgameError(ValueError):
     """Bad input, or a run that cannot finish. The message names the place, value and remedy."""
+
+
+class WrongFeedback(ColgameError):
+    """An option that is for ratings where the data holds events, or the other way round."""
+
+    def __init__(self, option: str, feedback: str, others: Iterable[str] = ()) -> None:
+        remedy = f"Choose from {names}" if (names := ", ".join(others)) else "Leave it out"
+        if feedback == "ratings":
+            remedy += ", or read the ratings as events with --feedback events or --min-rating"
+        super().__init__(f"{option} is not for {feedback}, which the data holds. {remedy}.")
 
 
 def unknown_choice(option: str, value: object, choices: Iterable[str]) -> ColgameError:

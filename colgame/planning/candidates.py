@@ -17,17 +17,23 @@ _LEAST_ADDED_EPSILON = 0.05
 _LOOSEST_EPSILON = 10.0
 
 
-def choose_mechanisms(mechanism: object, protect: str | None) -> tuple[list[MechanismPair], str]:
+def choose_mechanisms(
+    mechanism: object, protect: str | None, feedback: str
+) -> tuple[list[MechanismPair], str]:
     """The parties' mechanisms in each arrangement, and what the recommended one must protect."""
     if protect is not None and protect not in UNITS:
         raise unknown_choice("--protect", protect, UNITS)
-    if mechanism is None:
+    wanted: Sequence[object]
+    if mechanism is None and feedback == "events":
+        protect, wanted = protect or "user", ["co-occurrence", "suppression"]
+    elif mechanism is None:
         protect = protect or "value"
         needs_training = covers(protect, "rating")
-        wanted: Sequence[object] = [
+        wanted = [
             one
             for one in MECHANISMS.values()
             if one.in_default_plan
+            and feedback in one.feedbacks
             and (isinstance(one, ValueMechanism) or (needs_training and covers(one.unit, protect)))
         ]
     else:
@@ -37,9 +43,11 @@ def choose_mechanisms(mechanism: object, protect: str | None) -> tuple[list[Mech
     if len(set(names)) < len(names):
         raise ColgameError(f"mechanism: some of {names} share a name. Give each its own `name`.")
     if protect is None:
-        return chosen, "value" if any(covers(unit_of(one), "value") for one in chosen) else "none"
+        usual = "user" if feedback == "events" else "value"
+        return chosen, usual if any(covers(unit_of(one), usual) for one in chosen) else "none"
     if not any(covers(unit_of(one), protect) for one in chosen):
-        able = ", ".join(name for name, one in MECHANISMS.items() if covers(one.unit, protect))
+        usable = [one for one in MECHANISMS.values() if feedback in one.feedbacks]
+        able = ", ".join(one.name for one in usable if covers(one.unit, protect))
         raise ColgameError(
             f"--protect {protect}: none of the given mechanisms does that. Leave --mechanism "
             f"out, or choose from {able}."

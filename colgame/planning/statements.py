@@ -7,20 +7,23 @@ from collections.abc import Sequence
 from colgame.common.findings import Finding
 from colgame.curves.result import Curves
 from colgame.data.holdout import TEST_SHARE, VALIDATION_SHARE
+from colgame.data.ratings import Ratings
 from colgame.evaluation.metrics import metric_label
 from colgame.planning.result import middle_size
 
 
 def preface(
     sources: Sequence[object],
-    name: str,
+    data: Ratings,
     *,
     in_halves: bool,
     sizes: Sequence[float],
 ) -> str:
     """What a reader must know before the verdict."""
-    sentences = []
-    if not sources:
+    sentences, name = [], data.name
+    if not sources and data.feedback == "events":
+        sentences.append("This is a synthetic shop, not real events. For yours: colgame plan LOG")
+    elif not sources:
         sentences.append(
             "This is a synthetic example, not real ratings. For your own, run: colgame plan RATINGS"
         )
@@ -54,14 +57,28 @@ def assumptions(
         f"{sizes['ratings']:,} ratings by {sizes['users']:,} users of {sizes['items']:,} items, "
         f"on a scale of {low:g} to {high:g}{f' with {steps} values' if steps else ', continuous'}."
     )
-    method = (
-        f"Error is {metric_label(curves[0].metric)} on {tested} {TEST_SHARE:.0%} of the ratings; "
+    common = (
         f"another {VALIDATION_SHARE:.0%} are kept for tuning. Learner: {learner['name']}{details}. "
         f"Repeats: {curves[0].repeats}, seed {provenance['seed']}."
     )
+    method = (
+        f"Error is {metric_label(curves[0].metric)} on {tested} {TEST_SHARE:.0%} of the ratings; "
+        f"{common}"
+    )
+    asks = "--protect asks for a guarantee, so"
+    if curves[0].better == "higher":
+        data = (
+            f"{sizes['ratings']:,} distinct pairs of {sizes['users']:,} users and "
+            f"{sizes['items']:,} items."
+        )
+        method = (
+            f"{metric_label(curves[0].metric)} scores each user's top list, ranked from the "
+            f"party's whole catalogue, on {tested} {TEST_SHARE:.0%} of the pairs; {common}"
+        )
+        asks = "Whole users must be protected (--protect none lifts that), so"
     found = [Finding("data", data), Finding("method", method)]
     if implied_limit is not None:
-        limit = f"--protect asks for a guarantee, so --max-epsilon {implied_limit:g} was taken."
+        limit = f"{asks} --max-epsilon {implied_limit:g} was taken."
         found.append(Finding("implied-limit", limit))
     return (*found, *dict.fromkeys(finding for one in curves for finding in one.findings))
 

@@ -14,7 +14,13 @@ from colgame.curves.guarantee import Guarantee, epsilon_of, level_of
 from colgame.data.scale import Scale
 from colgame.data.trial import Catalogue, Rows
 from colgame.privacy.noise import NoiseSource
-from colgame.privacy.release import UNPROTECTED, Distortion, Release, SharedRatings
+from colgame.privacy.release import (
+    UNPROTECTED,
+    UNPROTECTED_EVENTS,
+    Distortion,
+    Release,
+    SharedRatings,
+)
 
 SIMULATED_NOISE = Finding(
     "simulated-noise",
@@ -43,6 +49,7 @@ class Mechanism(ABC):
         unit: What its guarantee protects, one of ``guarantee.UNITS``.
         default_levels: By protocol. They resolve the region in which the gain runs out.
         checkpointed: Whether ``name`` says all there is to know about its results.
+        feedbacks: Whether it protects "ratings", "events" or both.
         in_default_plan: Whether a plan may measure it unasked.
     """
 
@@ -50,6 +57,7 @@ class Mechanism(ABC):
     unit: str
     default_levels: dict[str, tuple[float, ...]]
     checkpointed = True
+    feedbacks: tuple[str, ...] = ("ratings",)
     in_default_plan = True
 
     @abstractmethod
@@ -57,7 +65,9 @@ class Mechanism(ABC):
 
     def guarantee_at(self, level: float, scale: Scale) -> Guarantee:
         """``guarantee``, also for level 0."""
-        return self.guarantee(level, scale) if level else UNPROTECTED
+        if level:
+            return self.guarantee(level, scale)
+        return UNPROTECTED if "ratings" in self.feedbacks else UNPROTECTED_EVENTS
 
     def epsilon(self, level: float) -> float:
         return math.inf if self.unit == "none" else epsilon_of(level)

@@ -13,6 +13,7 @@ from colgame.data.trial import Catalogue, Rows
 Payload = TypeVar("Payload", covariant=True)
 
 UNPROTECTED = Guarantee(shares="every training rating, as it is", leaks="everything")
+UNPROTECTED_EVENTS = Guarantee(shares="every user's items, as they are", leaks="everything")
 
 
 @dataclass(frozen=True, eq=False)
