@@ -30,6 +30,8 @@ def command_line(sources: Sequence[object], options: Mapping[str, object]) -> st
 
 
 def _text(value: object, separator: str) -> str:
+    if isinstance(value, Mapping):
+        return ",".join(f"{key}={'unrated' if one is None else one}" for key, one in value.items())
     if isinstance(value, list | tuple | np.ndarray):
         return separator.join(_text(part, _INNER[separator]) for part in value)
     if isinstance(value, str | int | float | np.number | os.PathLike):

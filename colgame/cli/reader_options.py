@@ -15,6 +15,9 @@ encoding_option = click.option(
 
 reader_options = bundle(
     click.option("--scale", metavar="LOW:HIGH", help="Rating scale.  [default: as in the data]"),
+    click.option(
+        "--values", metavar="CELL=R,...", help="What cells stand for, as up=1,down=0,99=unrated."
+    ),
     click.option("--user-column", metavar="NAME", help="Column of users, by name or number."),
     click.option("--item-column", metavar="NAME", help="Column of items."),
     click.option("--rating-column", metavar="NAME", help="Column of ratings."),

@@ -1,12 +1,13 @@
 """The options that settle how a source is read. A description ends with the default."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from colgame.common.options import Numbers
 
 Column = str | int | None
 EventWeights = str | Mapping[str, float] | Iterable[str]
+Meanings = str | Mapping[Any, float | None]
 
 
 class TextOptions(TypedDict, total=False):
@@ -16,6 +17,10 @@ class TextOptions(TypedDict, total=False):
 
 class ReaderOptions(TextOptions, total=False):
     scale: Annotated[Numbers | None, 'The lowest and highest rating, as "1:5"; as in the data.']
+    values: Annotated[
+        Meanings | None,
+        'What cells stand for, as "up=1,down=0,99=unrated" or a dict with None for unrated; none.',
+    ]
     user_column: Annotated[Column, "A column's name, or its number counted from 1; detected."]
     item_column: Annotated[Column, "Likewise."]
     rating_column: Annotated[Column, "Likewise."]

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.data.checks.values import OUTLIERS
 from colgame.data.options import ReaderOptions
 from colgame.data.ratings import Origin, Ratings
 from colgame.data.reading import downloads
@@ -21,6 +22,13 @@ from colgame.data.reading.roles import REQUIRED, Choices, find_roles
 from colgame.data.reading.scale import ScaleEnds, infer_scale, outside_scale, parse_scale
 from colgame.data.reading.sheet import LARGE_SHARE, Notes, Sheet
 from colgame.data.reading.sources import name_of, open_sheet
+from colgame.data.reading.spelled import (
+    Spellings,
+    read_spellings,
+    spelled_out,
+    worded_columns,
+    words_of,
+)
 from colgame.data.reading.wide import check_items, looks_wide, melted, without_margins
 
 _LAYOUTS = ("long", "wide")
@@ -57,17 +65,25 @@ def _read_sheet(
     sheet: Sheet, options: ReaderOptions, bounds: ScaleEnds | None, wanted: Wanted
 ) -> Ratings:
     layout, zeros, choices = options.get("layout"), options.get("zeros"), _choices(options)
+    spellings = read_spellings(options.get("values"))
+    if worded := worded_columns(sheet, spellings):
+        sheet = spelled_out(sheet, worded, spellings)
+        if layout != "wide" and len(worded) == 1 and not looks_wide(sheet):
+            choices = {"rating": worded[0], **choices}
+        spellings = words_of(spellings)
     if layout != "long" and not choices and is_jester(sheet):
-        ratings = _read_wide(bare_matrix(sheet), choices, bounds, zeros)
+        ratings = _read_wide(bare_matrix(sheet), choices, bounds, zeros, spellings)
     elif layout == "wide" or (layout is None and not choices and looks_wide(sheet)):
-        ratings = _read_wide(sheet, choices, bounds, zeros)
+        ratings = _read_wide(sheet, choices, bounds, zeros, spellings)
     elif log := find_log(sheet, choices, wanted, has_scale=bounds is not None):
         events = read_log(
             sheet, log, wanted, drop_zeros=zeros == "unrated", needs_times="time" in choices
         )
         return replace(events, findings=sheet.notes.findings())
     else:
-        ratings = _read_long(sheet, choices, bounds, zeros, is_sure=wanted.feedback is not None)
+        ratings = _read_long(
+            sheet, choices, bounds, zeros, spellings, is_sure=wanted.feedback is not None
+        )
     if wanted.feedback is None and bounds is None and (ratings.values == 1).all():
         wanted = replace(wanted, feedback="events")
     ratings = canonical(ratings, sheet.notes)
@@ -102,9 +118,16 @@ def _note_oddities(ratings: Ratings, zeros: str | None, notes: Notes) -> None:
 
 
 def _read_long(
-    sheet: Sheet, choices: Choices, scale: ScaleEnds | None, zeros: str | None, *, is_sure: bool
+    sheet: Sheet,
+    choices: Choices,
+    scale: ScaleEnds | None,
+    zeros: str | None,
+    spellings: Spellings,
+    *,
+    is_sure: bool,
 ) -> Ratings:
     roles = find_roles(sheet, choices, has_scale=scale is not None, is_sure=is_sure)
+    sheet = spelled_out(sheet, [roles["rating"]], spellings)
     ratings = gather(
         sheet, roles, scale, drop_zeros=zeros == "unrated", needs_times="time" in choices
     )
@@ -123,7 +146,7 @@ def _read_long(
 
 
 def _read_wide(
-    sheet: Sheet, choices: Choices, scale: ScaleEnds | None, zeros: str | None
+    sheet: Sheet, choices: Choices, scale: ScaleEnds | None, zeros: str | None, spellings: Spellings
 ) -> Ratings:
     for role in choices:
         raise ColgameError(
@@ -132,7 +155,7 @@ def _read_wide(
         )
     sheet = without_margins(sheet)
     check_items(sheet, has_scale=scale is not None)
-    sheet = melted(sheet)
+    sheet = spelled_out(melted(sheet), ["rating"], spellings)
     zero_is_off_scale = scale is not None and not scale[0] <= 0 <= scale[1]
     drop_zeros = zeros == "unrated" or (zeros is None and zero_is_off_scale)
     roles = {role: role for role in REQUIRED}
@@ -166,4 +189,5 @@ def _on_scale(ratings: Ratings, scale: ScaleEnds) -> Ratings:
     for value in (ratings.values.min(), ratings.values.max()):
         if not scale[0] <= value <= scale[1]:
             raise outside_scale(ratings.name, float(value), scale)
-    return replace(ratings, scale=scale)
+    findings = tuple(one for one in ratings.findings if one.code != OUTLIERS)
+    return replace(ratings, scale=scale, findings=findings)

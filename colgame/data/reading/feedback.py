@@ -9,6 +9,7 @@ import numpy as np
 
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding
+from colgame.data.checks.values import OUTLIERS
 from colgame.data.options import EventWeights, ReaderOptions
 from colgame.data.ratings import FEEDBACKS, Ratings
 from colgame.data.reading.canonical import only
@@ -99,13 +100,14 @@ def as_events(ratings: Ratings, lowest: float | None = None) -> Ratings:
             )
         ratings = only(ratings, values >= np.float32(lowest))
         message = f"Ratings of {lowest:g} or more read as events: {len(ratings):,} of {total:,}."
+    still_true = (one for one in ratings.findings if one.code != OUTLIERS)
     return replace(
         ratings,
         values=np.ones_like(ratings.values),
         scale=(0.0, 1.0),
         feedback="events",
         origin=replace(ratings.origin, events=len(ratings)),
-        findings=(*ratings.findings, Finding("ratings-as-events", message)),
+        findings=(*still_true, Finding("ratings-as-events", message)),
     )
 
 

@@ -55,7 +55,8 @@ def _rated_rows(sheet: Sheet, batch: pl.DataFrame, column: str, drop_zeros: bool
         bad = batch.filter(unreadable).sort(LINE)
         raise ColgameError(
             f"{sheet.at(bad[LINE][0])}: the rating {quoted(bad[column][0])} is not a finite "
-            "number. Mend or empty that cell, or name another column with --rating-column."
+            "number. Mend or empty that cell, say what words mean with --values, or name "
+            "another column with --rating-column."
         )
     sheet.notes.count(EMPTY_RATINGS, "Empty ratings skipped: {}.", numbers.null_count())
     keep = numbers.is_not_null()

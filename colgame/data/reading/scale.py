@@ -2,11 +2,10 @@
 
 import math
 
-import numpy as np
-
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.options import Numbers, number_list
+from colgame.data.checks.values import value_findings
 from colgame.data.reading.roles import WIDEST_RATING
 from colgame.data.reading.sheet import Notes
 
@@ -27,7 +26,11 @@ def parse_scale(scale: Numbers) -> ScaleEnds:
 
 
 def outside_scale(found: str, value: float, scale: ScaleEnds) -> ColgameError:
-    remedy = "pass --zeros unrated if 0 means that" if value == 0 else "mend the value"
+    remedy = (
+        "pass --zeros unrated if 0 means that"
+        if value == 0
+        else f"mend the value (--values {value:.7g}=unrated skips it)"
+    )
     return ColgameError(
         f"{found}: the rating {value:.7g} is outside --scale {scale[0]:g}:{scale[1]:g}. Widen the "
         f"scale, or {remedy}."
@@ -43,27 +46,13 @@ def infer_scale(values: Floats, place: str, notes: Notes) -> ScaleEnds:
             f"{place}: every rating is {low:g}, as in a log of plays or clicks. Pass --feedback "
             "events, or name the column of ratings with --rating-column."
         )
-    if max(-low, high) > WIDEST_RATING:
+    suspect = value_findings(values)
+    for one in suspect:
+        notes.add(one.code, one.message, one.severity)
+    if not suspect and max(-low, high) > WIDEST_RATING:
         notes.add(
             "unusual-scale",
             f"The ratings run from {low:g} to {high:g}, which is unusual. Check that they are "
             "not counts, prices or IDs.",
         )
-    else:
-        for end in (low, high):
-            _note_outlier(values, end, notes)
     return low, high
-
-
-def _note_outlier(values: Floats, end: float, notes: Notes) -> None:
-    """Point out an end of the scale that lies further from the rest than the rest is wide."""
-    others = values != end
-    low = float(np.min(values, where=others, initial=np.inf))
-    high = float(np.max(values, where=others, initial=-np.inf))
-    if max(low - end, end - high) > high - low > 1 or (end == -1 and low >= 1 and high > low):
-        notes.count(
-            "outlier-values",
-            f"Ratings of {end:g}, apart from all others ({low:g} to {high:g}): {{}}. If that is a "
-            "slip or means unrated, empty those cells; --scale finds their lines.",
-            len(values) - int(others.sum()),
-        )
