@@ -8,6 +8,7 @@ from colgame.common.options import whole_number
 from colgame.recsys.als import Als
 from colgame.recsys.bayes.learner import Bayes
 from colgame.recsys.custom import Fitter, OneAtATime, OwnRanking
+from colgame.recsys.ease.learner import ease
 from colgame.recsys.ials import Ials
 from colgame.recsys.learner import Learner
 from colgame.recsys.popularity import popularity
@@ -22,6 +23,7 @@ LEARNERS: dict[str, Callable[..., Learner]] = {
     "sgd": Sgd,
     "als": Als,
     "bayes": Bayes,
+    "ease": ease,
     "ials": Ials,
     "popularity": popularity,
 }

@@ -1,0 +1,1 @@
+"""EASE, the default learner for events, and how it reads a noisy release."""

@@ -1,0 +1,89 @@
+"""Compiled loops that lay out EASE's matrix and rank with its weights."""
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints
+from colgame.common.compiled import compiled
+from colgame.evaluation.ranking import NO_ITEM, ItemLists
+from colgame.evaluation.ranking_kernel import offer
+from colgame.recsys.ease.gram_kernel import Neighbours, gather_row
+
+_STRIDE = 64
+
+
+@compiled
+def lay_out(
+    direct: Floats, paths: Floats, smoothing: np.float32, popular: Floats, matrix: Floats
+) -> None:
+    """Below the diagonal, ``direct`` + ``smoothing`` ``paths`` + ``popular`` ``popular``'."""
+    for row in range(len(matrix)):
+        target, first, second, own = matrix[row], direct[row], paths[row], popular[row]
+        for column in range(row):
+            target[column] = first[column] + smoothing * second[column] + own * popular[column]
+
+
+@compiled
+def rank(
+    head: Floats,
+    tail: Neighbours,
+    pulls: Floats,
+    popularity: Floats,
+    history: ItemLists,
+    excluded: ItemLists,
+    place_of: Ints,
+    places: Ints,
+    scores: Floats,
+) -> None:
+    """Fill each user's ``places`` and ``scores``. Items are numbered by falling popularity."""
+    size, dense = len(popularity), len(head)
+    near, far = np.empty(dense, np.float32), np.zeros(size, np.float32)
+    touched, settled = np.empty(size + 1, np.int32), np.full(size, -1, np.int32)
+    barred = np.where(place_of[:dense] == NO_ITEM, np.float32(-np.inf), np.float32(0))
+    for user in range(len(places)):
+        best, marks = places[user], scores[user]
+        own = history.items[history.starts[user] : history.starts[user + 1]]
+        pull, count = np.float32(0), 0
+        for item in own:
+            pull += pulls[item]
+            count = gather_row(tail, item, 1.0, far, touched, count)
+        for other in range(dense):
+            near[other] = barred[other] + pull * popularity[other]
+        for item in own:
+            if item < dense:
+                row = head[item]
+                for other in range(dense):
+                    near[other] += row[other]
+        for item in excluded.items[excluded.starts[user] : excluded.starts[user + 1]]:
+            settled[item] = user
+            if item < dense:
+                near[item] = -np.inf
+        for item in touched[:count]:
+            if item < dense:
+                near[item] += far[item]
+        _offer_head(near, place_of, best, marks)
+        for item in touched[:count]:
+            score, far[item] = far[item] + pull * popularity[item], 0
+            if score >= marks[-1] and item >= dense:
+                if settled[item] != user and place_of[item] != NO_ITEM:
+                    offer(best, marks, place_of[item], score)
+                settled[item] = user
+        for item in range(dense, size):  # those that have only their popularity
+            score = pull * popularity[item]
+            if score < marks[-1]:
+                break
+            if settled[item] != user and place_of[item] != NO_ITEM:
+                offer(best, marks, place_of[item], score)
+
+
+@compiled
+def _offer_head(near: Floats, place_of: Ints, best: Ints, marks: Floats) -> None:
+    """Most stretches hold nothing good enough, which SIMD finds out at once."""
+    for first in range(0, len(near), _STRIDE):
+        stretch, floor, any_above = near[first : first + _STRIDE], marks[-1], False
+        for at in range(len(stretch)):
+            any_above |= stretch[at] >= floor
+        if any_above:
+            for at in range(len(stretch)):
+                if stretch[at] >= floor and stretch[at] > -np.inf:
+                    offer(best, marks, place_of[first + at], stretch[at])
+                    floor = marks[-1]
