@@ -17,7 +17,9 @@ from tests.privacy.tools import STARS
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
 
-PRIVATE = [name for name, mechanism in MECHANISMS.items() if mechanism.unit != "none"]
+PRIVATE = [
+    name for name, one in MECHANISMS.items() if one.unit != "none" and "ratings" in one.feedbacks
+]
 QUICK = {"repeats": 1, "tune": False, "jobs": 1, "factors": 2}
 
 

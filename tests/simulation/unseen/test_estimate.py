@@ -91,7 +91,9 @@ def test_fresh_repeats_are_other_draws(estimator):
     assert not np.isin(fresh.alone, first.alone).any()
 
 
-@pytest.mark.parametrize("mechanism", MECHANISMS)
+@pytest.mark.parametrize(
+    "mechanism", [name for name, one in MECHANISMS.items() if "ratings" in one.feedbacks]
+)
 def test_every_mechanism_can_be_estimated(mechanism):
     try:
         designs = [design(protocol, (0, 0.2), mechanism) for protocol in ("joint", "exchange")]
