@@ -14,9 +14,9 @@ from colgame.api.feedback import (
     usual_protocol,
 )
 from colgame.api.options import (
+    MeetingOptions,
     PartyOptions,
     ProcedureOptions,
-    ReaderOptions,
     RepeatOptions,
     WorkerOptions,
 )
@@ -78,7 +78,7 @@ def _sharing(
 def _ratings_job(
     sources: Sequence[Any], level: float, options: CoalitionOptions, *, has_epsilon: bool
 ) -> CoalitionJob:
-    groups = *_FOR_ANY_DATA, PartyOptions, ProcedureOptions, ReaderOptions
+    groups = *_FOR_ANY_DATA, PartyOptions, ProcedureOptions, MeetingOptions
     if flag := first_flag(options, other_than=groups):
         raise ColgameError(
             f"{flag} is for a table of features, not for ratings. Leave it out, or give "
@@ -96,7 +96,7 @@ def _ratings_job(
         design.check(by=options.get("by", "users"), learner=procedure.learner)
         return sharing, procedure
 
-    data = read_all(sources, pick(options, ReaderOptions))
+    data = read_all(sources, pick(options, MeetingOptions))
     sharing, procedure = checked(feedback_of(data))
     if len(data) == 1 and data[0].parties is None and "split" not in options:
         raise ColgameError(

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Unpack
 
 from colgame.api.keywords import typed_options
 from colgame.api.options import (
+    MeetingOptions,
     PartyOptions,
     ProcedureOptions,
-    ReaderOptions,
     ReleaseOptions,
 )
 from colgame.api.tables import FederationOptions, TargetOptions
@@ -38,7 +38,7 @@ class CoalitionOptions(
     SharingOptions,
     PartyOptions,
     ProcedureOptions,
-    ReaderOptions,
+    MeetingOptions,
     TargetOptions,
     FederationOptions,
     total=False,

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from colgame.data.meeting import party_scales
 from colgame.planning.statements import source_word
 from colgame.privacy.levels import is_by_party
 
@@ -22,7 +23,12 @@ def command_line(sources: Sequence[object], options: Mapping[str, object]) -> st
         flag = name.replace("_", "-")
         if value is None or name in _NOT_REPEATED:
             continue
-        if not isinstance(value, bool):
+        if name == "item_map":
+            words += [
+                f"--{flag}",
+                source_word(value) if isinstance(value, str | os.PathLike) else "MAP",
+            ]
+        elif not isinstance(value, bool):
             words += [f"--{flag}", shlex.quote(_text(value, _separator(name, value)))]
         elif value or name in _SWITCHES:
             words.append(f"--{flag}" if value else f"--no-{flag}")
@@ -41,4 +47,6 @@ def _text(value: object, separator: str) -> str:
 
 def _separator(name: str, value: object) -> str:
     by_party = name in ("levels", "epsilons") and is_by_party(value)
+    if name == "scale" and party_scales(value):
+        return ","
     return ":" if name in _RATIOS or by_party else ","

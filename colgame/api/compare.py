@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any, Unpack
 
 from colgame.api.keywords import typed_options
-from colgame.api.options import ReaderOptions, WorkerOptions
+from colgame.api.options import MeetingOptions, WorkerOptions
 from colgame.api.sources import listed, read_all
 from colgame.api.vertical import VerticalOptions, checked_run, read_share
 from colgame.common.errors import ColgameError
@@ -19,7 +19,7 @@ from colgame.simulation.designs import design_of
 from colgame.simulation.simulator import read_procedure
 
 
-class CompareOptions(VerticalOptions, ReaderOptions, total=False):
+class CompareOptions(VerticalOptions, MeetingOptions, total=False):
     """Those of ``vertical``'s methods and game, and of reading ratings."""
 
 
@@ -55,7 +55,7 @@ def compare(
     design = design_of(choose_mechanism(mechanism), protocol, None)
     design.check(by="items", learner=procedure.learner)
     overlap = read_share("--overlap", overlap)
-    data = read_all(listed(ratings), pick(options, ReaderOptions))
+    data = read_all(listed(ratings), pick(options, MeetingOptions))
     for one in (one for one in data if one.feedback == "events"):
         raise ColgameError(
             f"{one.name} holds events, and compare needs ratings. Use `colgame plan` for a partner "

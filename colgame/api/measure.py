@@ -13,10 +13,10 @@ from colgame.api.feedback import (
 from colgame.api.keywords import typed_options
 from colgame.api.options import (
     GridOptions,
+    MeetingOptions,
     PartnerOptions,
     PartyOptions,
     ProcedureOptions,
-    ReaderOptions,
 )
 from colgame.api.sources import listed, read_all
 from colgame.common.errors import ColgameError
@@ -35,7 +35,7 @@ from colgame.simulation.unseen.partner import read_partners
 
 
 class MeasureOptions(
-    GridOptions, PartyOptions, PartnerOptions, ProcedureOptions, ReaderOptions, total=False
+    GridOptions, PartyOptions, PartnerOptions, ProcedureOptions, MeetingOptions, total=False
 ):
     pass
 
@@ -75,7 +75,7 @@ def measure(
     if out is not None:
         check_output(out, inputs=sources, force=force)
 
-    data = read_all(sources, pick(options, ReaderOptions))
+    data = read_all(sources, pick(options, MeetingOptions))
     design, procedure = checked(feedback_of(data))
     if partners:
         own = only_own(data, options.get("split"))

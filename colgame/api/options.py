@@ -3,7 +3,7 @@
 from typing import Annotated, TypedDict
 
 from colgame.common.options import Numbers
-from colgame.data.options import ReaderOptions as ReaderOptions
+from colgame.data.options import MeetingOptions as MeetingOptions
 from colgame.privacy.levels import PartyNumbers
 
 

@@ -8,7 +8,7 @@ from colgame.api.command_line import command_line
 from colgame.api.feedback import checked_early, feedback_of, procedure_for
 from colgame.api.keywords import typed_options
 from colgame.api.measure import MeasureOptions
-from colgame.api.options import PartnerOptions, PartyOptions, ProcedureOptions, ReaderOptions
+from colgame.api.options import MeetingOptions, PartnerOptions, PartyOptions, ProcedureOptions
 from colgame.api.sources import listed, read_all
 from colgame.common.files import PathLike
 from colgame.common.options import pick
@@ -67,7 +67,7 @@ def plan(
     is_shop = options.get("feedback") == "events" and "min_rating" not in options
     data = read_all(
         sources or [synthetic_events() if is_shop else synthetic_ratings()],
-        pick(options, ReaderOptions),
+        pick(options, MeetingOptions),
     )
     question = checked(feedback_of(data))
     sizes = [partner.size for partner in question.partners]

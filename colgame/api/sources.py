@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from colgame.api.options import ReaderOptions
 from colgame.common.errors import ColgameError
+from colgame.data.meeting import read_together
+from colgame.data.options import MeetingOptions
 from colgame.data.ratings import Ratings
-from colgame.data.read_ratings import read_ratings
 
 _NO_RATINGS = "No ratings were given. Name one file to split, or one for each party."
 
@@ -24,10 +24,10 @@ def listed(sources: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(sources)
 
 
-def read_all(sources: Sequence[Any], reading: ReaderOptions) -> list[Ratings]:
+def read_all(sources: Sequence[Any], options: MeetingOptions) -> list[Ratings]:
     if not sources:
         raise ColgameError(_NO_RATINGS)
-    return [read_ratings(source, **reading) for source in sources]
+    return read_together(sources, options)
 
 
 def _is_data_set(source: Any) -> bool:

@@ -12,7 +12,7 @@ from colgame.cli.output import (
     print_result,
     progress_on_stderr,
 )
-from colgame.cli.reader_options import reader_options
+from colgame.cli.reader_options import meeting_options
 from colgame.cli.run_options import metric_option, run_options, shared_items_option
 from colgame.cli.table_options import check_picture, save_picture
 from colgame.common.files import check_output
@@ -86,7 +86,7 @@ _table = bundle(
 @_terms
 @metric_option
 @run_options
-@reader_options
+@meeting_options
 @_table
 @json_option
 def command(

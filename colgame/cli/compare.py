@@ -12,7 +12,7 @@ from colgame.cli.output import (
     progress_on_stderr,
     seed_option,
 )
-from colgame.cli.reader_options import reader_options
+from colgame.cli.reader_options import meeting_options
 from colgame.cli.run_options import worker_options
 from colgame.cli.table_options import check_picture, save_picture
 from colgame.cli.vertical_options import method_options
@@ -30,7 +30,7 @@ from colgame.cli.vertical_options import method_options
 )
 @click.option("--protocol", metavar="joint|exchange", help="[default: exchange]")
 @game_options
-@reader_options
+@meeting_options
 @worker_options
 @seed_option
 @json_option

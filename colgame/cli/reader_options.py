@@ -14,7 +14,11 @@ encoding_option = click.option(
 )
 
 reader_options = bundle(
-    click.option("--scale", metavar="LOW:HIGH", help="Rating scale.  [default: as in the data]"),
+    click.option(
+        "--scale",
+        metavar="LOW:HIGH",
+        help="Rating scale; 1:5,0:1 gives each party its own.  [default: as in the data]",
+    ),
     click.option(
         "--values", metavar="CELL=R,...", help="What cells stand for, as up=1,down=0,99=unrated."
     ),
@@ -46,4 +50,14 @@ reader_options = bundle(
         metavar="rating|unrated",
         help="What a 0 means.  [default: rating, except in a wide sheet with no empty cell]",
     ),
+)
+
+meeting_options = bundle(
+    click.option("--names", metavar="A,B", help="What to call the parties.  [default: by file]"),
+    click.option(
+        "--item-map",
+        metavar="FILE",
+        help="Two columns: the first party's item IDs, and the other's.",
+    ),
+    reader_options,
 )

@@ -1,12 +1,14 @@
 """Curves measured elsewhere: a full grid of level_1, level_2, gain_1, gain_2 in a CSV file."""
 
 import re
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
 from colgame.common.delimiters import find_separator, split_rows
 from colgame.common.errors import ColgameError
+from colgame.common.findings import Finding, stored_findings
 from colgame.common.numerals import read_number
 from colgame.curves.gain import score_after
 from colgame.curves.result import Curves
@@ -14,8 +16,16 @@ from colgame.curves.result import Curves
 COLUMNS = ("level_1", "level_2", "gain_1", "gain_2")
 
 _MOST_TITLES = 30
+_USUAL_GAINS = (-1.0, 0.3)
 
 Cell = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class _Written:
+    line: int
+    gain: float
+    is_percent: bool
 
 
 def read_gains(text: str, place: str) -> Curves:
@@ -26,6 +36,7 @@ def read_gains(text: str, place: str) -> Curves:
     header = rows[start][1]
     gains: dict[Cell, Cell] = {}
     first_lines: dict[Cell, int] = {}
+    written: list[_Written] = []
     for line, cells in rows[start + 1 :]:
         at = f"{place}, line {line}"
         if len(cells) <= max(positions) or any(cells[len(header) :]):
@@ -43,7 +54,34 @@ def read_gains(text: str, place: str) -> Curves:
                 f"{first_lines[first, second]}. Give each pair of levels once."
             )
         gains[first, second] = both[0], both[1]
-    return _on_grid(gains, place)
+        for number, position in zip(both, positions[2:], strict=True):
+            written.append(_Written(line, number, "%" in cells[position] + header[position]))
+    curves, doubts = _on_grid(gains, place), _unit_findings(written, place)
+    return replace(curves, provenance=stored_findings(doubts)) if doubts else curves
+
+
+def _unit_findings(gains: list[_Written], place: str) -> list[Finding]:
+    """A bare number is a share. Doubt those that look like percents without their sign."""
+    percents = [abs(one.gain) for one in gains if one.is_percent and one.gain]
+    bare = [one for one in gains if not one.is_percent]
+    if percents:
+        for one in (one for one in bare if abs(one.gain) > 2 * max(percents)):
+            raise ColgameError(
+                f"{place}, line {one.line}: the gain {one.gain:g} is ambiguous among percents: is "
+                f"it {one.gain:g}% or {100 * one.gain:g}%? Give it its percent sign."
+            )
+        return []
+    low, high = _USUAL_GAINS
+    odd = [one for one in bare if not low <= one.gain <= high]
+    if not odd:
+        return []
+    worst = max(odd, key=lambda one: abs(one.gain))
+    message = (
+        f"the gain {worst.gain:g} on line {worst.line} was read as {100 * worst.gain:g}%, which is "
+        f"far more than usual. Are these percents? Write them with their sign: {worst.gain:g}%, "
+        f"or {100 * worst.gain:g}% if that is meant."
+    )
+    return [Finding("outlier-values", message, "serious")]
 
 
 def _has_content(cells: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """What parties have in common: IDs, numbered alike or kept apart, and whole ratings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,11 +12,51 @@ from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.data.ratings import Ratings
 
+MOST_PARTIES = 64
 _SAMPLES = 3
 _FEWEST_TWINS = 20
 
 # For each party, its rows' numbers and the IDs that they point into.
 IdColumns = Sequence[tuple[Ints, pl.Series]]
+
+
+def sides_of(data: Sequence[Ratings], by: str) -> tuple[IdColumns, IdColumns]:
+    """What each party has to itself, and what the parties have in common."""
+    users = [(one.users, one.user_ids) for one in data]
+    items = [(one.items, one.item_ids) for one in data]
+    return (users, items) if by == "users" else (items, users)
+
+
+def distinct_names(data: Sequence[Ratings]) -> tuple[str, ...]:
+    names = tuple(one.name for one in data)
+    if len(set(names)) == len(names):
+        return names
+    return tuple(f"{name} ({number + 1})" for number, name in enumerate(names))
+
+
+def by_party_column(data: Ratings) -> list[Ratings]:
+    """Each party's rows. A scale that the values merely showed is each party's own."""
+    if not 2 <= len(data.party_ids) <= MOST_PARTIES:
+        raise ColgameError(
+            f"{data.name}: the party column names {len(data.party_ids):,} parties. Choose a "
+            f"column with 2 to {MOST_PARTIES} values."
+        )
+    is_shown = data.feedback == "ratings" and data.scale == _ends(data.values)
+    parts = (data.subset(np.asarray(data.parties) == n) for n in range(len(data.party_ids)))
+    return [
+        replace(
+            part,
+            name=name,
+            scale=_ends(part.values) if is_shown else data.scale,
+            parties=None,
+            party_ids=(),
+        )
+        for name, part in zip(data.party_ids, parts, strict=True)
+    ]
+
+
+def _ends(values: Floats) -> tuple[float, float]:
+    return float(str(values.min())), float(str(values.max()))
 
 
 def common_numbering(columns: IdColumns) -> tuple[NDArray[np.int32], int]:
@@ -27,15 +68,19 @@ def common_numbering(columns: IdColumns) -> tuple[NDArray[np.int32], int]:
     return numbers, len(everything)
 
 
-def overlaps(names: Sequence[str], columns: IdColumns, noun: str) -> list[Finding]:
-    """How many of its IDs each party shares. Sharing none is an error."""
+def overlaps(
+    names: Sequence[str], columns: IdColumns, noun: str, *, refuse: bool = True
+) -> list[Finding]:
+    """How many of its IDs each party shares. Sharing none is an error, or a serious finding."""
     used = [ids.gather(np.flatnonzero(np.bincount(rows))) for rows, ids in columns]
     notes = []
     for party, own in enumerate(used):
         others = [ids for other, ids in enumerate(used) if other != party]
         partner = names[1 - party] if len(names) == 2 else "the other parties"
         notes.append(_overlap(names[party], own, partner, pl.concat(others).unique().sort(), noun))
-    return notes
+        if refuse and notes[-1].severity == "serious":
+            raise ColgameError(notes[-1].message)
+    return notes[:1] if len(names) == 2 and notes[0].severity == "serious" else notes
 
 
 def keep_apart(columns: Sequence[Ints]) -> tuple[NDArray[np.int32], int]:
@@ -98,11 +143,15 @@ def _overlap(name: str, own: pl.Series, partner: str, theirs: pl.Series, noun: s
             "are compared as text, so '007' is not '7'. Write them alike in all files."
         )
     if not shared:
-        remedy = f" Use one catalogue's {noun} IDs in all files, or check the columns and --by."
-        raise ColgameError(
+        mapping = ", match them with --item-map" * (noun == "item")
+        remedy = (
+            f" Use one catalogue's {noun} IDs in all files{mapping}, or check the columns and --by."
+        )
+        message = (
             f"No {noun} ID is common to {name} ({_samples(own)}) and {partner} "
             f"({_samples(theirs)}).{spelling or remedy}"
         )
+        return Finding(f"{noun}-mismatch", message, "serious")
     overlap = (
         f"{name} shares {shared:,} of its {len(own):,} {noun}s ({shared / len(own):.0%}) with "
         f"{partner}."

@@ -16,7 +16,10 @@ class TextOptions(TypedDict, total=False):
 
 
 class ReaderOptions(TextOptions, total=False):
-    scale: Annotated[Numbers | None, 'The lowest and highest rating, as "1:5"; as in the data.']
+    scale: Annotated[
+        Numbers | Iterable[Numbers] | None,
+        'The lowest and highest rating, as "1:5", or each party\'s, as "1:5,0:1"; as in the data.',
+    ]
     values: Annotated[
         Meanings | None,
         'What cells stand for, as "up=1,down=0,99=unrated" or a dict with None for unrated; none.',
@@ -43,4 +46,13 @@ class ReaderOptions(TextOptions, total=False):
         str | None,
         'Whether a 0 is a "rating" or means "unrated"; a rating, except in a wide sheet with no '
         "empty cell and no negative one.",
+    ]
+
+
+class MeetingOptions(ReaderOptions, total=False):
+    names: Annotated[
+        str | Iterable[str] | None, 'What to call the parties, as "A,B"; by their files.'
+    ]
+    item_map: Annotated[
+        Any, "A file, frame or dict that pairs the first party's item IDs with the others'; none."
     ]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from colgame.common.arrays import Ints, Mask
 from colgame.common.findings import Finding, Noted
+from colgame.data.scale import Scale
 
 FEEDBACKS = ("ratings", "events")
 
@@ -40,7 +41,9 @@ class Ratings(Noted):
         scale: The lowest and the highest possible rating.
         times: For each rating, a number that grows with time, where the file has one.
         parties: For each rating, a position in ``party_ids``, where a column names the party.
+            Without that, any ``party_ids`` name the parties to whom the data is dealt.
         findings: What the reader assumed, dropped or merged; ``notes`` has them as sentences.
+        own_scale: The party's own, where ``values`` were stretched onto a common ``scale``.
         feedback: "ratings", or "events". For events a row is a pair that occurred, ``values``
             is its weight (1 by default), and ``times`` is when it first occurred.
     """
@@ -58,6 +61,7 @@ class Ratings(Noted):
     findings: tuple[Finding, ...] = ()
     origin: Origin = field(default_factory=Origin, repr=False)
     feedback: str = "ratings"
+    own_scale: Scale | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.values)

@@ -12,7 +12,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.curves.guarantee import UNITS, Guarantee
-from colgame.data.scale import Scale
+from colgame.data.scale import Scale, StretchedScale, stretched
 from colgame.privacy.mechanism import ValueMechanism
 from colgame.privacy.noise import NoiseSource, SeededNoise
 from colgame.privacy.suppression import Suppression
@@ -58,6 +58,9 @@ class CustomMechanism(ValueMechanism):
 
     def protect(self, values: Floats, level: float, scale: Scale, noise: NoiseSource) -> Floats:
         assert isinstance(noise, SeededNoise), "the user's own mechanisms are only simulated"
+        if isinstance(scale, StretchedScale):
+            own = self.protect(stretched(values, scale, scale.own), level, scale.own, noise)
+            return stretched(own, scale.own, scale)
         protected = self._own.protect(values.copy(), level, scale, noise.generator())
         released = np.asarray(protected, np.float32)
         if released.shape != values.shape or np.isinf(released).any():

@@ -117,7 +117,9 @@ def pooled(recipes: Sequence[Recipe], setup: Setup) -> tuple[Pool, list[Lane]]:
                 uses[party] = Use(column(party, shared.slots), recipe.trust)
             else:
                 version = column(party, shared.slots, shared)
-                use = informed_use(version, shared.distortion, own.variance, scale)
+                use = informed_use(
+                    version, shared.distortion, own.variance, release.catalogue.scale
+                )
                 uses[party] = replace(use, weight=recipe.trust * use.weight)
         return Lane(tuple(uses), recipe.settings, None if own is None else own.party)
 

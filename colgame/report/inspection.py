@@ -1,7 +1,8 @@
 """What the reader understood, in words and small tables."""
 
 from colgame.data.inspection import ColumnSummary, EventSummary, Inspection, RatingSummary
-from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
+from colgame.report.blocks import Block, Grid, Lead, Paragraph
+from colgame.report.words.notes import assumptions, warnings
 
 _BAR_WIDTH = 30
 _EXAMPLE_WIDTH = 18
@@ -14,7 +15,7 @@ def describe(result: Inspection) -> list[Block]:
         blocks = _events(result, summary)
     else:
         blocks = _table(result) if summary is None else _ratings(result, summary)
-    return [*blocks, Bullets("Notes", result.notes)] if result.notes else blocks
+    return [*warnings(result.findings), *blocks, *assumptions(result.findings, "Notes")]
 
 
 def _table(result: Inspection) -> list[Block]:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from colgame.planning.result import Plan
-from colgame.report.blocks import Block, Lead, Paragraph
+from colgame.report.blocks import Block, Paragraph
 from colgame.report.words import (
     arrangements,
     confirmation,
@@ -23,8 +23,7 @@ def describe(result: Plan) -> list[Block]:
     seen = [*protection.plan_exposure(result), *protection.protected_alternative(result)]
     return [
         *([Paragraph(result.preface)] if result.preface else []),
-        Lead(headline(result)),
-        *notes.warnings(result.findings),
+        *notes.opening(headline(result), result.findings),
         Paragraph(explanation(result)),
         *notes.bullets("What your partner would see", seen),
         *confirmation.gain_grid(result, brief=True),

@@ -1,6 +1,7 @@
 """Playing both sides of a cell: each sender releases its own rows, and a model is trained."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from colgame.common.errors import ColgameError
@@ -94,6 +95,7 @@ class Senders:
         if isinstance(mechanism, TrainingMechanism):
             return release_table(mechanism, self.participant(party, level), self._trainer)
         assert isinstance(mechanism, ReleaseMechanism)
+        catalogue = replace(catalogue, scale=catalogue.scale.sent_by(party))
         return mechanism.release(own, catalogue, level, next(self._noise[party]))
 
 

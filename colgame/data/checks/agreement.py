@@ -68,6 +68,14 @@ class Agreement:
             return self.means.relation
         return "unrelated" if self.popularity.relation == "opposed" else self.popularity.relation
 
+    @property
+    def evidence(self) -> float:
+        """For ranking ways to match IDs: 0 unless the parties clearly agree, or are opposed."""
+        if self.relation not in ("related", "opposed"):
+            return 0.0
+        found = self.popularity if self.means.relation == "unknown" else self.means
+        return self.shared * found.value**2
+
 
 def tally(items: Ints, values: Floats | None, size: int) -> Tallies:
     """From rows with distinct (user, item) pairs, whose ``items`` are numbered below ``size``."""

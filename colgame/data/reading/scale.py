@@ -1,10 +1,11 @@
 """The rating scale: as given, or as the values show it."""
 
 import math
+from typing import Any
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
-from colgame.common.options import Numbers, number_list
+from colgame.common.options import number_list
 from colgame.data.checks.values import value_findings
 from colgame.data.reading.roles import WIDEST_RATING
 from colgame.data.reading.sheet import Notes
@@ -12,7 +13,7 @@ from colgame.data.reading.sheet import Notes
 ScaleEnds = tuple[float, float]
 
 
-def parse_scale(scale: Numbers) -> ScaleEnds:
+def parse_scale(scale: Any) -> ScaleEnds:
     try:
         low, high = number_list("--scale", scale, separator=":")
     except ValueError:

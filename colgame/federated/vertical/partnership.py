@@ -10,7 +10,7 @@ from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.data.checks.tables import table_findings
-from colgame.data.people import People
+from colgame.data.people import People, people_in
 from colgame.data.table import Table
 from colgame.data.target import read_target
 from colgame.evaluation.metrics import RowMetric
@@ -138,6 +138,14 @@ def data_findings(partnership: VerticalPartnership) -> list[Finding]:
         findings += check(own.table, own.columns, labels, own.people)
         findings += check(partner.table, partner.columns, carried, partner.people)
     return list(dict.fromkeys(findings))
+
+
+def own_findings(table: Table, columns: Columns) -> list[Finding]:
+    """The same checks for a table on its own."""
+    task, _ = read_tasks(table, table, columns)
+    people = people_in(table, columns.group, columns.label)
+    inputs = [name for name in table.frame.columns if name != columns.group]
+    return table_findings(table, inputs, task.values, people, label=columns.label)
 
 
 def id_column(table: Table, name: str | None, option: str) -> str | None:

@@ -115,9 +115,9 @@ def _evidence(recipe: Recipe, scale: Scale) -> _Evidence:
     own = recipe.own
     parts, signals = [own.rows] if own else [], []
     for party in sorted(recipe.releases):
-        shared = recipe.releases[party].payload
+        shared, sent_on = recipe.releases[party].payload, recipe.releases[party].catalogue.scale
         rows, first = shared.rows, sum(map(len, parts))
-        if own and (channel := channel_of(shared.distortion, scale)):
+        if own and (channel := channel_of(shared.distortion, sent_on)):
             place = slice(first, first + len(rows))
             signals.append(Signals(place, channel.columns(rows.values), channel, recipe.trust))
         parts.append(rows)

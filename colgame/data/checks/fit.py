@@ -1,0 +1,112 @@
+"""How well real parties' data fit together: all the checks that need more than one party."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Ints
+from colgame.common.findings import Finding
+from colgame.data.checks.agreement import Agreement, agreement, mismatch_findings, tally
+from colgame.data.checks.copies import find_copies
+from colgame.data.checks.scales import scale_findings
+from colgame.data.matching import common_numbering, find_twins, keep_apart, sides_of
+from colgame.data.ratings import Ratings
+
+
+@dataclass(frozen=True, eq=False)
+class PartyFit:
+    """What the checks found.
+
+    Attributes:
+        agreements: For each two parties, by their positions.
+        twins: For each row of all parties, the first row of the same person and item, which is
+            held out with it. None where the parties have nobody in common.
+    """
+
+    agreements: Mapping[tuple[int, int], Agreement]
+    twins: Ints | None = field(repr=False)
+    findings: tuple[Finding, ...]
+
+    @property
+    def repeated_rows(self) -> int:
+        return 0 if self.twins is None else int(np.sum(self.twins != np.arange(len(self.twins))))
+
+
+def check_fit(names: Sequence[str], data: Sequence[Ratings], by: str) -> PartyFit:
+    """``by`` names what each party has to itself; the other side's IDs should mean the same."""
+    own, common = sides_of(data, by)
+    things, _ = common_numbering(common)
+    holders, _ = keep_apart([numbers for numbers, _ in own])
+    found = agreements(data, by)
+    twins, copies = _twins(data, holders, things, common_numbering(own)[0])
+    findings = scale_findings(names, data) + _mismatches(names, found, by)
+    fit = PartyFit(found, twins, tuple(findings))
+    if twins is None:
+        return fit
+    renamed = f" {copies:,} {by} seem to be copies under other IDs, exact or near." * (copies > 0)
+    message = (
+        f"{fit.repeated_rows:,} {data[0].feedback} stand at more than one party.{renamed} Each is "
+        f"held out at all parties or at none, so nothing is gained from it. The parties' {by} "
+        "still count as separate ones. If that is a slip, remove the copies from one file."
+    )
+    return PartyFit(found, twins, (*findings, Finding("duplicate-users", message, "warning")))
+
+
+def agreements(data: Sequence[Ratings], by: str) -> dict[tuple[int, int], Agreement]:
+    things, count = common_numbering(sides_of(data, by)[1])
+    parts = np.split(things, np.cumsum([len(one) for one in data])[:-1])
+    tallies = [tally(part, _rated(one), count) for part, one in zip(parts, data, strict=True)]
+    return {(a, b): agreement(tallies[a], tallies[b]) for a, b in combinations(range(len(data)), 2)}
+
+
+def _rated(one: Ratings) -> Floats | None:
+    return one.values if one.feedback == "ratings" else None
+
+
+def _mismatches(
+    names: Sequence[str], found: Mapping[tuple[int, int], Agreement], by: str
+) -> list[Finding]:
+    """One for each odd party, rather than one for each pair that it is in."""
+    noun = "item" if by == "users" else "user"
+    odd = {
+        (a, b): findings
+        for (a, b), one in found.items()
+        if (findings := mismatch_findings(one, (names[a], names[b]), noun=noun))
+    }
+    told = []
+    while odd:
+        [(party, _)] = Counter(party for pair in odd for party in pair).most_common(1)
+        told += next(findings for pair, findings in odd.items() if party in pair)
+        odd = {pair: findings for pair, findings in odd.items() if party not in pair}
+    return told
+
+
+def _twins(
+    data: Sequence[Ratings], holders: Ints, things: Ints, ids: Ints
+) -> tuple[Ints | None, int]:
+    """The twins under equal IDs or other ones, and how many people have other ones."""
+    values = np.concatenate([one.values for one in data]) if _rated(data[0]) is not None else None
+    party_of, id_of = np.empty((2, holders.max() + 1), np.int64)
+    party_of[holders] = np.repeat(np.arange(len(data)), [len(one) for one in data])
+    id_of[holders] = ids
+    equal, pairs = find_twins(data), find_copies(holders, things, values, party_of)
+    if not len(pairs):
+        return equal, 0
+    renamed = len(np.unique(pairs[id_of[pairs[:, 0]] != id_of[pairs[:, 1]]].max(axis=1)))
+    if equal is not None:
+        pairs = np.vstack([pairs, np.column_stack([holders, holders[equal]])])
+    keys = _people(pairs, len(party_of))[holders] * (int(things.max()) + 1) + things
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts[places].astype(np.int32), renamed
+
+
+def _people(pairs: Ints, count: int) -> Ints:
+    """One number for all users whom ``pairs`` connect."""
+    from scipy.sparse import coo_array  # slow to import, and honest data does without
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), (count, count))
+    return np.asarray(connected_components(links, directed=False)[1], np.int64)
