@@ -14,6 +14,7 @@ from colgame.common.stored import opened
 from colgame.curves.gains_csv import read_gains
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
+from colgame.curves.sampling import sampling_error_in
 from colgame.curves.schemas import (
     Level,
     MeasurementFile,
@@ -43,6 +44,7 @@ class CurvesFile(MeasurementFile):
     levels: Annotated[list[Annotated[list[Level], one_for_each("level")]], _BOTH]
     guarantees: Annotated[list[Any], _BOTH] | None = None
     estimator_error: Any = None
+    sampling_error_alone: Any = None
 
 
 def load_curves(path: PathLike, encoding: str | None = None) -> Curves:
@@ -72,6 +74,12 @@ def _curves(stored: CurvesFile) -> Curves:
         guarantees=_guarantees(stored),
         estimator_error=None if estimator_error is None else np.array(estimator_error),
         provenance=provenance_in(stored),
+        sampling_error=sampling_error_in(
+            stored.sampling_error, {"party": 2, **grid}, "sampling_error"
+        ),
+        sampling_error_alone=sampling_error_in(
+            stored.sampling_error_alone, {"party": 2}, "sampling_error_alone"
+        ),
     )
 
 

@@ -11,7 +11,14 @@ from colgame.common.arrays import Floats
 from colgame.common.display import Result
 from colgame.common.files import PathLike, write_result
 from colgame.common.findings import Finding, restored_findings, warnings_in
-from colgame.common.intervals import Estimate, t_quantile
+from colgame.common.intervals import (
+    NORMAL_QUANTILE,
+    Estimate,
+    SamplingError,
+    reaches,
+    replicates,
+    t_quantile,
+)
 from colgame.common.stored import to_json
 from colgame.curves.gain import Better, gain
 from colgame.curves.guarantee import Guarantee
@@ -32,6 +39,8 @@ class Curves(Result):
         provenance: Version, seed, settings, sizes, a hash of the data, and what ``findings`` gives:
             all that whoever reads the result should be told.
         better: Whether a "lower" or a "higher" score is better.
+        sampling_error: The luck of the sample in the mean gains, where it was measured.
+        sampling_error_alone: The same for the mean scores alone.
     """
 
     kind: ClassVar[str] = "curves"
@@ -47,6 +56,8 @@ class Curves(Result):
     estimator_error: Floats | None = field(default=None, repr=False)
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
     better: Better = "lower"
+    sampling_error: SamplingError | None = field(default=None, repr=False)
+    sampling_error_alone: SamplingError | None = field(default=None, repr=False)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -68,15 +79,32 @@ class Curves(Result):
         return self.repeat_gains.mean(axis=0)
 
     @property
+    def has_intervals(self) -> bool:
+        return self.repeats > 1 or self.sampling_error is not None
+
+    @property
+    def gain_replicates(self) -> Floats:
+        """``repeat_gains``, or stand-ins whose spread includes the sampling error."""
+        return replicates(self.repeat_gains, self.sampling_error)
+
+    @property
     def gain_margins(self) -> Floats:
-        """Half the width of each gain's 95% interval; NaN with a single repeat."""
-        if self.repeats < 2:
+        """Half the width of each gain's 95% interval; NaN without intervals."""
+        return self.margins_with(self.repeats)
+
+    def margins_with(self, repeats: int) -> Floats:
+        """The ``gain_margins`` that this many repeats are expected to give."""
+        if not self.has_intervals:
             return np.full(self.together.shape[1:], np.nan)
-        standard_error = self.repeat_gains.std(axis=0, ddof=1) / np.sqrt(self.repeats)
-        margins = t_quantile(self.repeats) * standard_error
+        if self.sampling_error is None:
+            standard_error = self.repeat_gains.std(axis=0, ddof=1) / np.sqrt(repeats)
+            margins = t_quantile(repeats) * standard_error
+        else:
+            sources = reaches(self.repeat_gains, self.sampling_error, repeats)
+            margins = np.linalg.norm(sources, axis=0)
         if self.estimator_error is None:
-            return margins
-        return np.hypot(margins, 1.96 * self.estimator_error)
+            return np.asarray(margins)
+        return np.asarray(np.hypot(margins, NORMAL_QUANTILE * self.estimator_error))
 
     def gain(self, party: int, first: int, second: int) -> Estimate:
         """One party's gain where the two levels have the indices ``first`` and ``second``."""

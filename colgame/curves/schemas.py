@@ -48,12 +48,16 @@ class MeasurementFile(StoredFile):
     alone: Any = None
     together: Any = None
     provenance: dict[str, Any] | None = None
+    sampling_error: Any = None
 
 
 def file_content(kind: str, measured: object) -> dict[str, Any]:
     """A measurement in the oldest format that can express it."""
     content = plain(measured)
     better = content.pop("better")
+    for key in ("sampling_error", "sampling_error_alone"):
+        if content.get(key) is None:
+            content.pop(key, None)
     direction = {} if better == "lower" else {"better": better}
     return {"format": _FORMAT_OF[better], "kind": kind, **direction, **content}
 

@@ -21,12 +21,6 @@ from colgame.data.trial import Catalogue, Rows, Trial
 
 SIDES = ("users", "items")
 MOST_PARTIES = 64
-SAME_LATEST = Finding(
-    "same-test-rows",
-    "with --holdout time all repeats, the fresh ones too, test on the same latest "
-    "rows. The intervals leave out the luck of which rows those are.",
-    "warning",
-)
 
 
 class Scenario(Protocol):
@@ -126,8 +120,6 @@ def form_parties(
         raise unknown_choice("--holdout", holdout, HOLDOUTS)
     _check_feedback(data, by)
     findings = tuple(found.about(one.name) for one in data for found in one.findings)
-    if holdout == "time":
-        findings += (SAME_LATEST,)
     scale = _common_scale(data)
     if len(data) == 1 and data[0].parties is None:
         return _simulated(data[0], split, by, scale, _times(data, holdout), findings)

@@ -5,6 +5,7 @@ so that no variant is left without rows. A user is in the same random group in e
 every model, so variants can be subtracted and divided as the figures themselves are.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -19,8 +20,13 @@ GROUPS = 32
 _GROUPS_FOR_ONE_GAIN = 256
 
 
-def with_variants(metric: Metric, scores: Scores, groups: int = GROUPS) -> Floats:
-    """The metric's figure, then its variant for each group. All NaN without scores."""
+def with_variants(
+    scores: Scores, summary: Callable[[Floats], float] = np.mean, groups: int = GROUPS
+) -> Floats:
+    """A figure, then its variant for each group. All NaN without scores.
+
+    The figure is the ``summary`` of the scores, which must depend on their mean alone.
+    """
     if not len(scores.values):
         return np.full(1 + groups, np.nan)
     # The rows of a single user are all that can vary.
@@ -28,8 +34,8 @@ def with_variants(metric: Metric, scores: Scores, groups: int = GROUPS) -> Float
     group = _groups(groups, int(users.max()).bit_length()).take(users)
     sums, counts = np.bincount(group, scores.values, groups), np.bincount(group, None, groups)
     means = (sums.sum() - LIGHTER_BY * sums) / (counts.sum() - LIGHTER_BY * counts)
-    figures = np.full(1 + groups, metric.summary(scores.values))
-    figures[1:][counts > 0] = [metric.summary(mean) for mean in means[counts > 0, None]]
+    figures = np.full(1 + groups, summary(scores.values))
+    figures[1:][counts > 0] = [summary(mean) for mean in means[counts > 0, None]]
     return figures
 
 
@@ -44,7 +50,9 @@ def paired_gain(metric: Metric, alone: Scores, together: Scores) -> Estimate:
     >>> f"{found.mean:.2f} ({found.low:.2f} to {found.high:.2f})"
     '0.50 (0.40 to 0.60)'
     """
-    before, after = (with_variants(metric, one, _GROUPS_FOR_ONE_GAIN) for one in (alone, together))
+    before, after = (
+        with_variants(one, metric.summary, _GROUPS_FOR_ONE_GAIN) for one in (alone, together)
+    )
     gains = gain(before, after, metric.better)
     mean, margin = float(gains[0]), float(sampling_error(gains[None]).margins)
     return Estimate(mean, mean - margin, mean + margin)

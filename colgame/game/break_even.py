@@ -5,37 +5,66 @@ walking away" is a bound on C, a cell is a best reply on one interval, and a dea
 union of the cells' intervals.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from colgame.common.arrays import Floats, Mask
-from colgame.game.payoffs import TIE, Game
+from colgame.common.intervals import Estimate
+from colgame.game.payoffs import GRID, TIE, Game
+from colgame.game.resampling import stretched
 from colgame.game.solution import BreakEven, Ranges
 
 Bounds = tuple[Floats, Floats]  # the lowest and the highest weight, for each cell
 
 
-def break_even(game: Game, party: int) -> BreakEven:
+def break_even(game: Game, party: int, resamples: Game | None = None) -> BreakEven:
     """For one party's weight, with its partner's as given."""
     partner = 1 - party
     utility = game.utilities[partner]
-    tie = game.tolerance(partner, utility)
-    partner_stays = game.regret(partner, utility) <= tie
-    someone_wins = (utility > tie) | _can_win(game, party)
+    partner_stays = game.regret(partner, utility) <= game.tolerance(partner, utility)
+    contracts = partial(_contracts, party=party)
     return BreakEven(
         deal=_union(_best_reply(game, party), game.worthwhile & partner_stays),
-        contract=_union(_takes_part(game, party), game.harmless & (utility >= -tie) & someone_wins),
+        contract=_union(*contracts(game)),
+        highest=_highest(contracts, game, resamples),
     )
 
 
-def shared_break_even(game: Game) -> BreakEven:
+def shared_break_even(game: Game, resamples: Game | None = None) -> BreakEven:
     """For one weight that both parties have."""
-    someone_wins = _can_win(game, 0) | _can_win(game, 1)
     return BreakEven(
         deal=_union(_both(_best_reply(game, 0), _best_reply(game, 1)), game.worthwhile),
-        contract=_union(
-            _both(_takes_part(game, 0), _takes_part(game, 1)), game.harmless & someone_wins
-        ),
+        contract=_union(*_shared_contracts(game)),
+        highest=_highest(_shared_contracts, game, resamples),
     )
+
+
+def _contracts(game: Game, party: int) -> tuple[Bounds, Mask]:
+    utility = game.utilities[1 - party]
+    tie = game.tolerance(1 - party, utility)
+    someone_wins = (utility > tie) | _can_win(game, party)
+    return _takes_part(game, party), game.harmless & (utility >= -tie) & someone_wins
+
+
+def _shared_contracts(game: Game) -> tuple[Bounds, Mask]:
+    someone_wins = _can_win(game, 0) | _can_win(game, 1)
+    return _both(_takes_part(game, 0), _takes_part(game, 1)), game.harmless & someone_wins
+
+
+def _highest(
+    contracts: Callable[[Game], tuple[Bounds, Mask]], game: Game, resamples: Game | None
+) -> Estimate | None:
+    if resamples is None:
+        return None
+
+    def highest(games: Game) -> Floats:
+        (low, high), cells = contracts(games)
+        return np.asarray(high.max(GRID, where=cells & (low <= high * (1 + TIE)), initial=0))
+
+    weight = float(highest(game))
+    return stretched(Estimate(weight, weight, weight), highest(resamples))
 
 
 def _can_win(game: Game, party: int) -> Mask:

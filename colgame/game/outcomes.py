@@ -5,12 +5,11 @@ import math
 import numpy as np
 
 from colgame.common.arrays import Floats
-from colgame.common.intervals import Estimate, ratio_interval
+from colgame.common.intervals import NORMAL_QUANTILE, Estimate, ratio_interval
 from colgame.curves.result import Curves
 from colgame.game.payoffs import Game, benefit_of
 from colgame.game.solution import Cell, Outcome
 
-NORMAL_QUANTILE = 1.96
 _STEP = 1e-7  # in the gain, for the slope of the benefit
 
 
@@ -64,7 +63,7 @@ def _price(curves: Curves, game: Game, cell: Cell) -> Estimate | None:
     price = float(game.prices[cell])
     if math.isnan(price):
         return None
-    if curves.repeats < 2:
+    if not curves.has_intervals:
         return Estimate(price)
     if cell == (0, 0):
         return Estimate(0.0, 0.0, 0.0)
@@ -80,14 +79,14 @@ def _price(curves: Curves, game: Game, cell: Cell) -> Estimate | None:
 
 
 def _total_benefit(curves: Curves, game: Game, cell: Cell) -> tuple[Floats, float]:
-    """Each repeat's total benefit, and how far the estimator's own error may move their mean.
+    """Each replicate's total benefit, and how far the estimator's own error may move their mean.
 
-    The benefit is a function of the mean gain, so single repeats enter through its tangent.
+    The benefit is a function of the mean gain, so replicates enter through its tangent.
     """
     means, benefits = game.gains[:, *cell], game.benefits[:, *cell]
     raised = np.array([benefit_of(game.terms, n, means[n] + _STEP) for n in (0, 1)])
     slopes = (raised - benefits) / _STEP
-    totals = benefits.sum() + (curves.repeat_gains[:, :, *cell] - means) @ slopes
+    totals = benefits.sum() + (curves.gain_replicates[:, :, *cell] - means) @ slopes
     if curves.estimator_error is None:
         return totals, 0.0
     return totals, NORMAL_QUANTILE * math.hypot(*(slopes * curves.estimator_error[:, *cell]))

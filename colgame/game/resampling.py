@@ -1,27 +1,27 @@
-"""How sure the answer is: resample whole repeats, and solve again.
+"""How sure the answer is: draw the gains' errors anew, and solve again.
 
 This is the bootstrap for empirical games of Wiedenbeck, Cassell and Wellman (AAMAS 2014). All
-cells of a repeat stay together, since they share their split and their noise.
+cells move together in each draw, since they share their users, their split and their noise.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
 from colgame.common.arrays import Floats
-from colgame.common.intervals import CONFIDENCE, Estimate, t_quantile
+from colgame.common.intervals import CONFIDENCE, NORMAL_QUANTILE, Estimate, reaches, t_quantile
 from colgame.common.streams import stream
 from colgame.curves.result import Curves
-from colgame.game.outcomes import NORMAL_QUANTILE
 from colgame.game.payoffs import ROUNDING, Game
 from colgame.game.rules import ALONE, NO_CELL, RECOMMENDATIONS, Decision, decide, price_at, value_at
 from colgame.game.solution import Stability
 
 RESAMPLES = 1000
 _MORE_REPEATS = (2, 4, 8, 16)  # multiples of the present number that may be suggested
+# What every command takes, and what those on ratings do. Beyond the first, only luck is left.
+_MOST_ANYWHERE, _MOST_ON_RATINGS = 50, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,52 +33,99 @@ class Resampled:
         prices: The Price of Privacy of each one in which it is defined.
     """
 
+    games: Game
     stability: Stability
     regret_bounds: Floats
     prices: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class _Draws:
+    """The same draws of the mean gains, [party, resample, ...], for any number of repeats."""
+
+    curves: Curves
+    seed: int
+
+    def gains(self, repeats: int, *, cautious: bool = False) -> Floats:
+        """The spread is itself estimated, so ``cautious`` draws take Student's wider reach.
+
+        Those with a sampling error always do.
+        """
+        curves, (weights, bias) = self.curves, self._drawn
+        if curves.sampling_error is not None:
+            sources = reaches(curves.repeat_gains, curves.sampling_error, repeats) / NORMAL_QUANTILE
+        else:
+            # Resampled means vary less than real ones do, by a factor that this stretch undoes.
+            stretch = curves.repeats / math.sqrt((curves.repeats - 1) * repeats)
+            stretch *= t_quantile(repeats) / NORMAL_QUANTILE if cautious else 1
+            sources = (curves.repeat_gains - curves.gains) * stretch
+        return np.asarray(
+            curves.gains[:, None] + np.tensordot(weights, sources, 1).swapaxes(0, 1) + bias
+        )
+
+    @cached_property
+    def _drawn(self) -> tuple[Floats, Floats | float]:
+        curves, random = self.curves, stream(self.seed, "resample")
+        if curves.sampling_error is None:
+            evenly = np.full(curves.repeats, 1 / curves.repeats)
+            weights = random.multinomial(curves.repeats, evenly, size=RESAMPLES) / curves.repeats
+        else:
+            sources = len(reaches(curves.repeat_gains, curves.sampling_error))
+            weights = random.standard_normal((RESAMPLES, sources))
+        if curves.estimator_error is None:
+            return weights, 0.0
+        # An estimator errs in one direction over the whole grid, so a party's cells share one draw.
+        bias = random.standard_normal((2, RESAMPLES, 1, 1)) * curves.estimator_error[:, None]
+        return weights, bias
+
+
 def resample(curves: Curves, game: Game, decision: Decision, seed: int) -> Resampled:
-    noise, bias = _errors(curves, seed)
-
-    def games_with(scale: float) -> Game:
-        return game.with_gains(game.gains[:, None] + scale * noise + bias)
-
-    # The spread is itself estimated from few repeats, so bounds take Student's wider reach.
-    games = games_with(t_quantile(curves.repeats) / NORMAL_QUANTILE)
+    draws = _Draws(curves, seed)
+    games = game.with_gains(draws.gains(curves.repeats, cautious=True))
     regrets = np.maximum(*(games.regret(n, games.utilities[n]) for n in (0, 1)))
     prices = price_at(games, decide(games).deal)
     return Resampled(
-        stability=_stability(curves, game, decision, games_with),
+        games=games,
+        stability=_stability(curves, game, decision, draws),
         regret_bounds=np.quantile(regrets, CONFIDENCE, axis=0),
         prices=prices[~np.isnan(prices)],
     )
 
 
-def widened_price(price: Estimate, resampled: Resampled) -> Estimate:
-    """The interval of one deal's price, stretched over the deals that resamples arrive at."""
+def stretched(estimate: Estimate, resampled: Floats) -> Estimate:
+    """An interval, stretched over the middle 95% of the values that resamples arrive at."""
     tail = (1 - CONFIDENCE) / 2
-    prices = np.append(resampled.prices, price.mean)
-    low, high = np.quantile(prices, [tail, 1 - tail], method="nearest").tolist()
-    return Estimate(price.mean, min(price.low, low), max(price.high, high))
+    values = np.append(resampled, estimate.mean)
+    low, high = np.quantile(values, [tail, 1 - tail], method="nearest").tolist()
+    return Estimate(estimate.mean, min(estimate.low, low), max(estimate.high, high))
 
 
-def _stability(
-    curves: Curves, game: Game, decision: Decision, games_with: Callable[[float], Game]
-) -> Stability:
+def more_repeats(curves: Curves) -> list[int]:
+    """The numbers of repeats that may be suggested, ascending."""
+    unlimited = curves.sampling_error is None and curves.protocol != "vertical"
+    most = _MOST_ON_RATINGS if unlimited else _MOST_ANYWHERE
+    numbers = {min(curves.repeats * multiple, most) for multiple in _MORE_REPEATS}
+    return sorted(number for number in numbers if number > curves.repeats)
+
+
+def _stability(curves: Curves, game: Game, decision: Decision, draws: _Draws) -> Stability:
     @cache
     def solved_with(repeats: int) -> Decision:
-        return decide(games_with(math.sqrt(curves.repeats / repeats)))
+        return decide(game.with_gains(draws.gains(repeats)))
 
     def is_settled(repeats: int) -> bool:
-        if not _intervals_agree(game, decision, _margins(curves, repeats)):
+        if not _intervals_agree(game, decision, curves.margins_with(repeats)):
             return False
         stands = solved_with(repeats).recommendation == decision.recommendation
         return bool(stands.mean() >= CONFIDENCE)
 
     again, within_noise = solved_with(curves.repeats), not is_settled(curves.repeats)
-    larger = [curves.repeats * multiple for multiple in _MORE_REPEATS if within_noise]
+    larger = more_repeats(curves) if within_noise else []
     enough = next(filter(is_settled, larger), None)
+    if enough is None and curves.sampling_error is None:
+        suggested = max(larger, default=None)
+    else:
+        suggested = enough
     together = np.mean(again.recommendation != ALONE)
     same = again.recommendation == decision.recommendation
     return Stability(
@@ -91,30 +138,9 @@ def _stability(
         within_noise=within_noise,
         together_is_sure=bool(decision.recommendation != ALONE and together >= CONFIDENCE)
         and _intervals_agree(game, decision, curves.gain_margins),
-        suggested_repeats=enough or max(larger, default=None),
+        suggested_repeats=suggested,
         settles=not within_noise or enough is not None,
     )
-
-
-def _errors(curves: Curves, seed: int) -> tuple[Floats, Floats | float]:
-    """Draws of the error in the mean gains, [party, resample, ...]: from noise, and from bias."""
-    random, repeats = stream(seed, "resample"), curves.repeats
-    counts = random.multinomial(repeats, np.full(repeats, 1 / repeats), size=RESAMPLES)
-    # Resampled means vary less than real ones do, by a factor that this stretch undoes.
-    deviations = (curves.repeat_gains - curves.gains) * math.sqrt(repeats / (repeats - 1))
-    noise = np.einsum("sr,rpij->psij", counts / repeats, deviations)
-    if curves.estimator_error is None:
-        return noise, 0.0
-    # An estimator errs in one direction over the whole grid, so a party's cells share one draw.
-    return noise, random.standard_normal((2, RESAMPLES, 1, 1)) * curves.estimator_error[:, None]
-
-
-def _margins(curves: Curves, repeats: int) -> Floats:
-    """The half-widths that the gains' intervals would have with this many repeats."""
-    margins = t_quantile(repeats) * curves.repeat_gains.std(axis=0, ddof=1) / math.sqrt(repeats)
-    if curves.estimator_error is None:
-        return margins
-    return np.hypot(margins, NORMAL_QUANTILE * curves.estimator_error)
 
 
 def _intervals_agree(game: Game, decision: Decision, margins: Floats) -> bool:

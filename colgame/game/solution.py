@@ -59,10 +59,15 @@ class BreakEven:
 
     Each is a tuple of ascending, disjoint (low, high) ranges, and may be empty. A range may be
     a single point, and its high end may be infinite.
+
+    Attributes:
+        highest: The highest weight with a contract, or 0, and its 95% interval. None for curves
+            without a sampling error.
     """
 
     deal: Ranges
     contract: Ranges
+    highest: Estimate | None = None
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,7 @@ class SidePayment:
 
 @dataclass(frozen=True)
 class Stability:
-    """How the answer fares when the repeats are resampled and the game is solved again.
+    """How the answer fares when the gains' errors are drawn anew and the game is solved again.
 
     Attributes:
         shares: The share of resamples that end in each recommendation.
@@ -113,9 +118,10 @@ class Stability:
             intervals leave open whether taking part pays.
         together_is_sure: Whether taking part clearly pays, so that any doubt is only about
             whether a contract is needed.
-        suggested_repeats: How many repeats to measure; None unless within noise.
+        suggested_repeats: How many repeats to measure; None unless within noise, or where
+            the sampling error shows that no number would help.
         settles: Whether that many would settle it if the means stayed as they are. If not, it
-            is a near tie, or the doubt is the estimator's own error.
+            is a near tie, or the doubt is the luck of the sample or the estimator's own error.
     """
 
     resamples: int
@@ -196,7 +202,7 @@ class Solution(Result):
         optimum: The outcome with the largest total utility, if that is positive.
         price_of_anarchy: The optimum's total utility over the worst deal's: infinite with no
             deal, None with no optimum.
-        stability: None with a single repeat.
+        stability: None where the curves have no intervals.
         smooth: None unless asked for.
     """
 
@@ -235,7 +241,7 @@ class Solution(Result):
 
     @property
     def confidence(self) -> float | None:
-        """The share of resamples with this recommendation; None with a single repeat."""
+        """The share of resamples with this recommendation; None without intervals."""
         return self.stability.shares[self.recommendation] if self.stability else None
 
     @property

@@ -14,7 +14,7 @@ from colgame.game.mixed import mixed_deals
 from colgame.game.options import SolveOptions, TermsOptions
 from colgame.game.outcomes import outcome_at, verified
 from colgame.game.payoffs import Game, game_of
-from colgame.game.resampling import Resampled, resample, widened_price
+from colgame.game.resampling import Resampled, resample, stretched
 from colgame.game.rules import RECOMMENDATIONS, cell_of, decide, ranked_deals
 from colgame.game.smooth import smooth_game
 from colgame.game.solution import Outcome, Smooth, Solution
@@ -50,7 +50,7 @@ def _solution(
 ) -> Solution:
     decision = decide(game)
     recommendation = RECOMMENDATIONS[int(decision.recommendation)]
-    resampled = resample(curves, game, decision, seed) if curves.repeats > 1 else None
+    resampled = resample(curves, game, decision, seed) if curves.has_intervals else None
     regret_bounds = resampled.regret_bounds if resampled else None
     outcome = cache(partial(outcome_at, curves, game, regret_bounds))
 
@@ -59,6 +59,7 @@ def _solution(
     agreed, best = cell_of(game, decision.contract), bargaining.optimum(game)
     contract, optimum = (outcome(cell) if cell else None for cell in (agreed, best))
     price = _price(game, deals, resampled)
+    resamples = resampled.games if resampled and curves.sampling_error else None
     needs_contract = curves.protocol == "exchange" and recommendation == "contract"
     return Solution(
         curves=curves,
@@ -73,8 +74,8 @@ def _solution(
         contract=contract,
         temptations=bargaining.temptations(game, agreed) if agreed else None,
         free_riding=needs_contract and _shares_less(deals, contract),
-        break_even=(break_even(game, 0), break_even(game, 1)),
-        shared_break_even=shared_break_even(game),
+        break_even=(break_even(game, 0, resamples), break_even(game, 1, resamples)),
+        shared_break_even=shared_break_even(game, resamples),
         side_payment=bargaining.side_payment(game, outcome),
         frontier=tuple(map(outcome, bargaining.frontier(game))),
         optimum=optimum,
@@ -88,7 +89,7 @@ def _price(game: Game, deals: tuple[Outcome, ...], resampled: Resampled | None) 
     if math.isnan(game.prices[0, 0]):
         return None
     price = (deals[0].price_of_privacy if deals else None) or Estimate(1.0, 1.0, 1.0)
-    return widened_price(price, resampled) if resampled else Estimate(price.mean)
+    return stretched(price, resampled.prices) if resampled else Estimate(price.mean)
 
 
 def _shares_less(deals: tuple[Outcome, ...], contract: Outcome | None) -> bool:

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from colgame.common.arrays import Floats
-from colgame.common.intervals import mean_interval
+from colgame.common.intervals import clustered_interval
 from colgame.curves.gain import gain
 from colgame.curves.result import Curves
+from colgame.evaluation.user_groups import GROUPS
 from colgame.planning.result import Confirmation, Pair
 from colgame.simulation.breakdown import SEGMENTS, breakdown
 from colgame.simulation.designs import ALONE, Design
@@ -21,9 +22,10 @@ def confirm(
 ) -> Confirmation:
     repeats = fresh_repeats(simulator.procedure)
     requests = [ALONE, Request(design.cells_at(*levels), design.mechanisms)]
-    # Request n holds party n's cell at position n; what is left is [repeat, party, score].
+    # Request n holds party n's cell at position n; what is left is [repeat, party, variant, score].
     alone, together = (
-        scores[:, [0, 1], [0, 1]] for scores in simulator.scores(requests, repeats, breakdown)
+        scores[:, [0, 1], [0, 1]].reshape(len(repeats), 2, -1, 1 + GROUPS).swapaxes(2, 3)
+        for scores in simulator.scores(requests, repeats, breakdown)
     )
     gains = gain(alone[..., :-1], together[..., :-1], simulator.procedure.metric.better)
     return Confirmation(
@@ -43,5 +45,5 @@ def with_gains_from(confirmation: Confirmation, curves: Curves) -> Confirmation:
     return replace(confirmation, gains=(curves.gain(0, *cell), curves.gain(1, *cell)))
 
 
-def _both(samples: Floats) -> Pair:
-    return mean_interval(samples[:, 0]), mean_interval(samples[:, 1])
+def _both(figures: Floats) -> Pair:
+    return clustered_interval(figures[:, 0]), clustered_interval(figures[:, 1])

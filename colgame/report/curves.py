@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from colgame.common.intervals import mean_interval
+from colgame.common.intervals import mean_interval, replicates
 from colgame.curves.result import Curves
 from colgame.evaluation.metrics import metric_label
 from colgame.report.blocks import Block, Grid, Lead, Paragraph
 from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.words import notes
+from colgame.report.words.intervals import brackets
 from colgame.report.words.names import (
     arrangement_name,
     even_cells,
@@ -47,7 +48,8 @@ def _gain_grid(curves: Curves) -> Grid:
     names, parties = party_names(curves), parties_with_tasks(curves)
     rows = []
     if arrangement_name(curves):  # a table of gains holds no errors
-        alone = (number_interval(mean_interval(curves.alone[:, party])) for party in parties)
+        scores = replicates(curves.alone, curves.sampling_error_alone)
+        alone = (number_interval(mean_interval(scores[:, party])) for party in parties)
         rows.append([f"{metric_label(curves.metric)} alone", *alone])
     for cell in even_cells(curves):
         levels = dict.fromkeys(level_name(curves, party, cell[party]) for party in (0, 1))
@@ -57,9 +59,8 @@ def _gain_grid(curves: Curves) -> Grid:
 
 
 def _reading_help(curves: Curves) -> str:
-    intervals = f"Brackets are 95% intervals over {curves.repeats} repeats."
-    if curves.repeats == 1:
-        intervals = "With one repeat there are no intervals."
+    estimated = curves.estimator_error is not None
+    intervals = brackets(curves.repeats, curves.sampling_error, estimated=estimated)
     size = " x ".join(str(len(levels)) for levels in curves.levels)
     meaning = "of its error that a party sheds"
     if curves.better == "higher":

@@ -50,6 +50,11 @@ def share(fraction: float) -> str:
     )
 
 
+def chance(fraction: float) -> str:
+    """A share of resamples, which can never show that something is certain or impossible."""
+    return "over 99%" if fraction > 0.99 else "under 1%" if fraction < 0.01 else f"{fraction:.0%}"
+
+
 def byte_size(count: float) -> str:
     for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
         if count >= size:

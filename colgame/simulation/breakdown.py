@@ -1,12 +1,11 @@
 """What a gain means: for which items and users it holds, and whether rankings improve."""
 
-import math
-
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.data.trial import HeldOut, Rows
-from colgame.evaluation.metrics import Metric, predicted
+from colgame.evaluation.metrics import Metric, Scores, predicted
+from colgame.evaluation.user_groups import with_variants
 from colgame.recsys.learner import Model
 
 SEGMENTS = ("rare items", "popular items", "light users", "heavy users")
@@ -14,15 +13,18 @@ RANKED = 10
 
 
 def breakdown(metric: Metric, model: Model, test: HeldOut) -> list[float]:
-    """The metric overall and in each of ``SEGMENTS``, then NDCG. Empty for a diverged model."""
+    """The metric overall and in each of ``SEGMENTS``, then NDCG, each with its variants."""
     scores, predictions = metric.scores(model, test), predicted(model, test)
     if scores is None or predictions is None:
         return []
     rare = _scarcer_half(test.training.items, test.rows.items, test.catalogue.item_count)
     light = _scarcer_half(test.training.users, test.rows.users, test.catalogue.user_count)
-    parts = (scores.values[part] for part in (slice(None), rare, ~rare, light, ~light))
-    figures = [metric.summary(part) if len(part) else math.nan for part in parts]
-    return [*figures, ndcg(test.rows, predictions, test.catalogue.scale.low)]
+    figures = [
+        with_variants(Scores(scores.values[part], scores.users[part]), metric.summary)
+        for part in (np.ones_like(rare), rare, ~rare, light, ~light)
+    ]
+    ranked = with_variants(ndcg(test.rows, predictions, test.catalogue.scale.low))
+    return list(np.ravel([*figures, ranked]).tolist())
 
 
 def _scarcer_half(trained: Ints, tested: Ints, count: int) -> Mask:
@@ -31,8 +33,8 @@ def _scarcer_half(trained: Ints, tested: Ints, count: int) -> Mask:
     return counts <= np.median(counts)
 
 
-def ndcg(test: Rows, predictions: Floats, lowest: float) -> float:
-    """Mean NDCG@10 when each user's held-out items are ranked by prediction.
+def ndcg(test: Rows, predictions: Floats, lowest: float) -> Scores:
+    """Each user's NDCG@10 when their held-out items are ranked by prediction.
 
     An item is worth its rating above the ``lowest`` possible one. Tied items share their ranks.
     Users with a single held-out rating, or with nothing of worth, have no ranking to judge.
@@ -40,7 +42,7 @@ def ndcg(test: Rows, predictions: Floats, lowest: float) -> float:
     worth = test.values.astype(float) - lowest
     best, reached = (_discounted(test.users, by, worth) for by in (worth, predictions))
     judged = (np.bincount(test.users) > 1) & (best > 0)
-    return float(np.mean(reached[judged] / best[judged])) if judged.any() else math.nan
+    return Scores(reached[judged] / best[judged], np.flatnonzero(judged))
 
 
 def _discounted(users: Ints, scores: Floats, worth: Floats) -> Floats:

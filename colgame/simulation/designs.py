@@ -13,6 +13,7 @@ from colgame.common.findings import stored_findings
 from colgame.common.stored import plain
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
+from colgame.curves.sampling import curves_scores
 from colgame.data.scale import Scale
 from colgame.privacy.levels import Levels
 from colgame.privacy.mechanism import SIMULATED_NOISE, Mechanism, TrainingMechanism
@@ -60,12 +61,12 @@ class Design:
         return Request(tuple(cells), self.mechanisms)
 
     def grid(self, figures: Floats) -> Floats:
-        """The figures of ``request``, [repeat, cell, party], laid out as ``Curves.together``."""
+        """The figures of ``request``, [..., cell, party], laid out as ``Curves.together``."""
         position = {cell: number for number, cell in enumerate(self.request.cells)}
-        together = np.empty((len(figures), 2, *map(len, self.levels)))
+        together = np.empty((*figures.shape[:-2], 2, *map(len, self.levels)))
         for (i, first), (j, second) in product(*map(enumerate, self.levels)):
             for party, cell in enumerate(self.cells_at(first, second)):
-                together[:, party, i, j] = figures[:, position[cell], party]
+                together[..., party, i, j] = figures[..., position[cell], party]
         return together
 
     def check(self, *, by: str, learner: Learner) -> None:
@@ -116,9 +117,9 @@ def measure_designs(
             "--split such as 1:4, or use `colgame coalitions`."
         )
     repeats = range(simulator.procedure.repeats) if repeats is None else repeats
-    alone, *together = simulator.figures([ALONE, *(design.request for design in designs)], repeats)
+    alone, *together = simulator.variants([ALONE, *(one.request for one in designs)], repeats)
     return [
-        _curves(simulator, design, repeats, alone[:, [0, 1], [0, 1]], design.grid(figures))
+        _curves(simulator, design, repeats, alone[..., [0, 1], [0, 1]], design.grid(figures))
         for design, figures in zip(designs, together, strict=True)
     ]
 
@@ -135,8 +136,7 @@ def _curves(
         metric=metric.name,
         better=metric.better,
         levels=(np.array(design.levels[0]), np.array(design.levels[1])),
-        alone=alone,
-        together=together,
+        **curves_scores(alone, together, metric.better),
         guarantees=design.guarantees(scenario.scale),
         provenance={
             **simulator.provenance(),

@@ -102,8 +102,14 @@ class Simulator:
 
     def figures(self, requests: Sequence[Request], repeats: range | None = None) -> list[Floats]:
         """For each request, the metric as [repeat, cell, party]; NaN for a party not served."""
+        return [figures[:, 0] for figures in self.variants(requests, repeats)]
+
+    def variants(
+        self, requests: Sequence[Request], repeats: range | None = None, scoring: Scoring = overall
+    ) -> list[Floats]:
+        """``figures`` with their variants for intervals, as [repeat, variant, cell, party]."""
         repeats = range(self.procedure.repeats) if repeats is None else repeats
-        return [scores[..., 0] for scores in self.scores(requests, repeats, overall)]
+        return [np.moveaxis(scores, -1, 1) for scores in self.scores(requests, repeats, scoring)]
 
     def scores(self, requests: Sequence[Request], repeats: range, scoring: Scoring) -> list[Floats]:
         """For each request, what ``scoring`` gives as [repeat, cell, party, number]."""

@@ -10,6 +10,7 @@ from colgame.data.parties import Scenario
 from colgame.data.trial import HeldOut, Trial
 from colgame.evaluation.executors import Task
 from colgame.evaluation.metrics import Metric
+from colgame.evaluation.user_groups import with_variants
 from colgame.recsys.learner import Learner, Model
 from colgame.recsys.trainer import Trainer, Tuned
 from colgame.simulation.cells import Cell, senders, served
@@ -69,9 +70,9 @@ def cells_task(
 
 
 def overall(metric: Metric, model: Model, test: HeldOut) -> list[float]:
-    """The usual scoring: the metric's figure on all test rows."""
+    """The usual scoring: the metric's figure on all test rows, then its variants."""
     scores = metric.scores(model, test)
-    return [] if scores is None else [metric.summary(scores.values)]
+    return [] if scores is None else with_variants(scores, metric.summary).tolist()
 
 
 def score_cells(

@@ -33,6 +33,6 @@ def test_a_single_user_is_judged_by_rows():
 
 def test_the_components_keep_the_correlation_between_figures():
     users, errors = np.arange(640), stream(0, "errors").random(640)
-    figures = with_variants(MAE, Scores(errors, users))
+    figures = with_variants(Scores(errors, users))
     [component] = sampling_error(np.stack([figures, 3 * figures + 1], axis=1)[None]).components
     assert component[1] == pytest.approx(3 * component[0])

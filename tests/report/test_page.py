@@ -101,7 +101,7 @@ def test_the_page_has_what_a_reader_must_see():
     ("curves", "options", "heading"),
     [
         (planted(), {}, "Collaborate</h1>"),
-        (planted(), {"fresh": -0.01}, "does not hold on fresh repeats</span></h1>"),
+        (planted(), {"fresh": -0.01}, "does not hold on new splits</span></h1>"),
         (planted(top=0.002, spread=0.004), {}, "within noise</span></h1>"),
         (planted(top=-0.01), {}, "Train alone</h1>"),
         (planted(mechanism="suppression"), {}, "Train alone</h1>"),

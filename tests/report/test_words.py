@@ -76,11 +76,12 @@ def test_a_plans_break_even_covers_every_arrangement_that_may_be_recommended():
     assert f"up to {amount(max(ends[:2]))} " in lead(plan)
 
 
-def test_within_noise_is_the_first_sentence_and_suggests_repeats():
+def test_within_noise_is_the_first_sentence_and_suggests_no_repeats_in_vain():
     solution = solve(planted(top=0.002, spread=0.004))
     first = lead(solution).split(". ")[0]
     assert "within noise" in first
-    assert f"--repeats {solution.stability.suggested_repeats}" in first
+    assert not solution.stability.settles
+    assert "--repeats" not in first
     assert "for a (within noise)" in lead(solution)
     assert "noise" not in lead(solve(planted()))
 
@@ -195,8 +196,8 @@ def test_advice_without_protection_says_so_beside_the_protected_alternative():
 @pytest.mark.parametrize(
     ("fresh", "margin", "doubt"),
     [
-        (-0.002, 0.001, "does not hold on 5 fresh repeats"),
-        (0.0005, 0.0001, "does not hold on 5 fresh repeats"),  # a gain, but under the privacy cost
+        (-0.002, 0.001, "does not hold on 5 new splits of the same data"),
+        (0.0005, 0.0001, "does not hold on 5 new splits"),  # a gain, but under the privacy cost
         (0.004, 0.005, "It is not confirmed"),
     ],
 )
@@ -210,7 +211,7 @@ def test_the_screen_names_only_the_segments_that_lose():
     plan = plan_of([planted()])
     segments = {**plan.confirmation.segments, "light users": (Estimate(0.01), Estimate(-0.01))}
     said = text(replace(plan, confirmation=replace(plan.confirmation, segments=segments)))
-    assert "The gain is confirmed on 5 fresh repeats." in said
+    assert "The gain is confirmed on 5 new splits of the same data." in said
     assert "light users +1.00% -1.00%" in said
     assert "rare items" not in said
     assert "NDCG" not in said

@@ -16,7 +16,7 @@ def test_ndcg_matches_scikit_learn_with_ties(small_ratings):
         for rows in rankings
         if rows.sum() > 1 and test.values[rows].max() > 1
     ]
-    assert ndcg(test, predictions, 1) == pytest.approx(np.mean(expected))
+    assert ndcg(test, predictions, 1).values == pytest.approx(expected)
 
 
 def test_segments_find_where_a_model_is_wrong(small_ratings):
@@ -27,6 +27,7 @@ def test_segments_find_where_a_model_is_wrong(small_ratings):
         def predict(self, users, items):
             return np.where(counts[items] < 5, 1, trial.test[0].values)
 
-    overall, rare, popular, light, heavy, _ = breakdown(RMSE, WrongOnRareItems(), trial.test_of(0))
+    figures = breakdown(RMSE, WrongOnRareItems(), trial.test_of(0))
+    overall, rare, popular, light, heavy, _ = np.reshape(figures, (6, -1))[:, 0]
     assert rare > overall > popular == 0
     assert min(light, heavy) < overall < max(light, heavy)

@@ -7,7 +7,7 @@ from colgame.common.version import VERSION
 from colgame.game.solution import Solution
 from colgame.planning.result import Plan
 from colgame.report.markup import templates
-from colgame.report.numbers import number_interval, percent_interval, share
+from colgame.report.numbers import chance, number_interval, percent_interval
 from colgame.report.page.sections import sections
 from colgame.report.page.what_if import what_if
 from colgame.report.plan import explanation, headline
@@ -55,7 +55,7 @@ def _doubt(plan: Plan) -> str:
     """What must stand beside the advice, however little else is read."""
     stability = plan.featured.solution.stability
     if plan.standing == "fails":
-        return "does not hold on fresh repeats"
+        return "does not hold on new splits"
     if stability is None:
         return "measured only once"
     if stability.within_noise:
@@ -75,7 +75,7 @@ def _tiles(solution: Solution) -> list[Tile]:
     if price := (outcome.price_of_privacy if under_contract else solution.price_interval):
         tiles.append(_tile("Price of Privacy", number_interval(price, 2)))
     if solution.confidence is not None:
-        tiles.append(Tile("Confidence", share(solution.confidence), "of resamples agree"))
+        tiles.append(Tile("Confidence", chance(solution.confidence), "of resamples agree"))
     return tiles
 
 

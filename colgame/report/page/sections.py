@@ -8,7 +8,7 @@ from colgame.curves.guarantee import Guarantee
 from colgame.game.solution import Solution
 from colgame.planning.result import Plan
 from colgame.report.blocks import Block, Grid, Paragraph
-from colgame.report.numbers import amount, number_interval, share
+from colgame.report.numbers import amount, chance, number_interval
 from colgame.report.words import (
     arrangements,
     confirmation,
@@ -115,7 +115,7 @@ def _confidence(plan: Plan) -> list[Block]:
         Paragraph(verdict.joined(verdict.noise_warning(solution), verdict.confidence(solution)))
     ]
     if stability := solution.stability:
-        rows = [[verdict.ADVICE[name], share(part)] for name, part in stability.shares.items()]
+        rows = [[verdict.ADVICE[name], chance(part)] for name, part in stability.shares.items()]
         blocks.append(Grid(["Advice", f"Share of {stability.resamples:,} resamples"], rows))
     if plan.confirmation is None:
         return [*blocks, *confirmation.gain_grid(plan)]

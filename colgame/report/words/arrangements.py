@@ -5,10 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from colgame.common.intervals import Estimate, mean_interval
+from colgame.common.intervals import NORMAL_QUANTILE, Estimate, mean_interval
 from colgame.curves.guarantee import level_of
 from colgame.curves.result import Curves
-from colgame.game.outcomes import NORMAL_QUANTILE
 from colgame.game.solution import Cell
 from colgame.planning.ranking import REFERENCE_EPSILON
 from colgame.planning.result import Arrangement, Plan
@@ -45,7 +44,7 @@ def partners(plan: Plan) -> list[Arrangement]:
 def mean_gain(curves: Curves, cell: Cell) -> Estimate:
     """The mean over the parties that have a task."""
     parties = parties_with_tasks(curves)
-    gain = mean_interval(curves.repeat_gains[:, parties, *cell].mean(axis=1))
+    gain = mean_interval(curves.gain_replicates[:, parties, *cell].mean(axis=1))
     if curves.estimator_error is None:
         return gain
     bias = NORMAL_QUANTILE * float(curves.estimator_error[parties, *cell].mean())

@@ -1,4 +1,4 @@
-"""What fresh repeats say about the recommended levels."""
+"""What new splits of the same data say about the recommended levels."""
 
 from colgame.planning.result import Confirmation, Plan, Standing
 from colgame.report.blocks import Block, Grid
@@ -6,9 +6,9 @@ from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.words.names import party_names
 
 _SENTENCES: dict[Standing, str] = {
-    "holds": "The gain is confirmed on {}.",
-    "unclear": "It is not confirmed: on {}, whether it pays is within noise.",
-    "fails": "This does not hold on {}, where a party is better off alone.",
+    "holds": "The gain is confirmed on {} of the same data.",
+    "unclear": "It is not confirmed: on {} of the same data, whether it pays is within noise.",
+    "fails": "This does not hold on {} of the same data, where a party is better off alone.",
 }
 _STABLE = "The estimate is stable on {} of your own data."
 
@@ -41,12 +41,12 @@ def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
         rows.append([fresh, *map(percent_interval, confirmation.gains)])
         parts = _breakdown(confirmation, brief)
         rows += [["Within your data:"], *parts] if parts and plan.featured.partner_size else parts
-    corner = "Gain (95% interval)" if curves.repeats > 1 else "Gain"
+    corner = "Gain (95% interval)" if curves.has_intervals else "Gain"
     return [Grid([corner, *party_names(curves)], rows)]
 
 
 def _fresh(confirmation: Confirmation) -> str:
-    return f"{confirmation.repeats} fresh repeat{'s' * (confirmation.repeats > 1)}"
+    return f"{confirmation.repeats} new split{'s' * (confirmation.repeats > 1)}"
 
 
 def _breakdown(confirmation: Confirmation, only_losses: bool) -> list[list[str]]:

@@ -122,7 +122,7 @@ def _side_by_side(solution: Solution, columns: Mapping[str, Outcome]) -> Grid:
         row("Price of Privacy", partial(_price, solution)),
         row("Regret", _regret),
     ]
-    return Grid(["95% intervals" if curves.repeats > 1 else "", *columns], body)
+    return Grid(["95% intervals" if curves.has_intervals else "", *columns], body)
 
 
 def _gain(outcome: Outcome, party: int) -> str:

@@ -1,5 +1,6 @@
 """The one-sided game: a party without a task gains nothing, so it joins only if it is paid."""
 
+from colgame.game.resampling import more_repeats
 from colgame.game.solution import Solution
 from colgame.report.numbers import amount
 from colgame.report.words.names import parties_with_tasks, party_names
@@ -38,9 +39,16 @@ def advice(solution: Solution) -> str:
 
 def noise_warning(solution: Solution) -> str:
     """Resamples test the game without payments, so here the surplus's own interval decides."""
-    payment, repeats = solution.side_payment, solution.curves.repeats
-    if repeats == 1:
+    payment, curves = solution.side_payment, solution.curves
+    if not curves.has_intervals:
         return "One repeat cannot tell a gain from noise."
-    if payment and sum(utility.low for utility in payment.outcome.utilities) <= 0:
-        return f"Whether any payment works is within noise: try --repeats {4 * repeats}."
-    return ""
+    if not payment or sum(utility.low for utility in payment.outcome.utilities) > 0:
+        return ""
+    [buyer] = parties_with_tasks(curves)
+    surplus = sum(utility.mean for utility in payment.outcome.utilities)
+    doubt = surplus - sum(utility.low for utility in payment.outcome.utilities)
+    cell = buyer, *payment.outcome.cell
+    for repeats in more_repeats(curves):
+        if doubt * curves.margins_with(repeats)[cell] < surplus * curves.gain_margins[cell]:
+            return f"Whether any payment works is within noise: try --repeats {repeats}."
+    return "Whether any payment works is within noise, and more repeats are unlikely to settle it."

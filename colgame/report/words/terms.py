@@ -26,7 +26,13 @@ def break_even_grid(solution: Solution) -> Grid:
         [owner, ranges_phrase(ranges.deal), ranges_phrase(ranges.contract)]
         for owner, ranges in owners
     ]
-    return Grid(["Break-even privacy weight", "A deal exists", "A contract exists"], rows, "", 3)
+    header = ["Break-even privacy weight", "A deal exists", "A contract exists"]
+    highest = [ranges.highest for _, ranges in owners if ranges.highest]
+    if highest:
+        header.append("95% interval")
+        for row, weight in zip(rows, highest, strict=True):
+            row.append(f"{amount(weight.low)} to {amount(weight.high)}")
+    return Grid(header, rows, "", len(header))
 
 
 def temptations(solution: Solution) -> list[str]:

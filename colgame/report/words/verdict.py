@@ -6,7 +6,7 @@ from colgame.common.intervals import Estimate
 from colgame.curves.result import Curves
 from colgame.evaluation.metrics import metric_label
 from colgame.game.solution import Cell, Outcome, Ranges, Solution
-from colgame.report.numbers import amount, number_interval, percent, share
+from colgame.report.numbers import amount, chance, number_interval, percent
 from colgame.report.words import sale
 from colgame.report.words.names import (
     arrangement_name,
@@ -56,12 +56,14 @@ def noise_warning(solution: Solution) -> str:
     doubt = "The answer is within noise"
     if stability.together_is_sure:
         doubt = "Taking part clearly pays, but whether a contract is needed is within noise"
-    more = f"--repeats {stability.suggested_repeats}"
     if stability.settles:
-        return f"{doubt}: {more} should settle it."
-    estimated = solution.curves.estimator_error is not None
-    cause = "the estimate's own error stays" if estimated else "it is a near tie"
-    return f"{doubt}, and even {more} may not settle it: {cause}."
+        return f"{doubt}: --repeats {stability.suggested_repeats} should settle it."
+    cause = "it is a near tie"
+    if solution.curves.estimator_error is not None:
+        cause = "the estimate's own error stays"
+    elif solution.curves.sampling_error is not None:
+        cause = "it is too close to call on this much data"
+    return f"{doubt}, and more repeats are unlikely to settle it: {cause}."
 
 
 def _advice(solution: Solution, alternatives: Sequence[Solution]) -> str:
@@ -169,12 +171,12 @@ def confidence(solution: Solution) -> str:
     if stability is None:
         return "With one repeat there is no telling how sure this is."
     stands = (
-        f"The recommendation stands in {share(stability.shares[solution.recommendation])} of "
-        f"resamples of the {solution.curves.repeats} repeats"
+        f"The recommendation stands in {chance(stability.shares[solution.recommendation])} of "
+        f"resamples of the {'repeats' if solution.curves.sampling_error is None else 'users'}"
     )
     if solution.recommended is None:
         return f"{stands}."
-    return f"{stands}, and its exact levels in {share(stability.levels_confidence)}."
+    return f"{stands}, and its exact levels in {chance(stability.levels_confidence)}."
 
 
 def _grid_edge(solution: Solution) -> str:

@@ -136,6 +136,8 @@ class _Study:
         error = estimator_error(if_alike.gains, curves.protocol, ratings, partner.size, spread)
         return replace(
             curves,
+            sampling_error=None,  # the estimator's error includes it
+            sampling_error_alone=None,
             estimator_error=np.hypot(error, ASSUMED * (curves.gains - if_alike.gains)),
             provenance={
                 **curves.provenance,
