@@ -34,7 +34,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev: .venv/core
-	$(INSTALL) -e ".[neural,cluster,dev]"
+	$(INSTALL) -e ".[neural,cluster,pilot,dev]"
 	touch $@
 
 .venv/peers: .venv/dev

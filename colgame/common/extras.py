@@ -4,7 +4,12 @@ from importlib.util import find_spec
 
 from colgame.common.errors import ColgameError
 
-_MODULES = {"neural": ("torch", "opacus"), "cluster": ("distributed",), "notebook": ("ipywidgets",)}
+_MODULES = {
+    "neural": ("torch", "opacus"),
+    "cluster": ("distributed",),
+    "notebook": ("ipywidgets",),
+    "pilot": ("nacl", "filelock", "opendp"),
+}
 
 
 def require_extra(extra: str, purpose: str) -> None:

@@ -72,7 +72,7 @@ def read_item_map(source: Any, *, encoding: str | None = None) -> ItemMap:
         source = {"keys": list(map(str, source)), "values": list(map(str, source.values()))}
     with open_sheet(source, None, encoding) as sheet:
         frame = pl.concat(sheet.batches).drop(LINE)
-    columns = [_as_ids(column) for column in frame]
+    columns = [as_ids(column) for column in frame]
     heading = [name for name, ids in zip(sheet.columns, columns, strict=True) if ids.count()]
     entries = pl.DataFrame([ids for ids in columns if ids.count()])
     if entries.width > 2 and heading[0] == "c1" and sheet.named:  # pandas' row numbers
@@ -122,7 +122,7 @@ def with_items(ratings: Ratings, ids: pl.Series) -> Ratings:
     return replace(ordered, findings=(*ratings.findings, *notes.findings()))
 
 
-def _as_ids(cells: pl.Series) -> pl.Series:
+def as_ids(cells: pl.Series) -> pl.Series:
     """Spelled as the ratings reader spells them."""
     texts = same_spelling(as_text(cells))
     return texts.str.strip_suffix(".0") if texts.str.contains(r"^\d+\.0$").all() else texts

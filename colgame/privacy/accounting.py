@@ -40,6 +40,22 @@ def gaussian_noise(epsilon: float, delta: float = DELTA) -> float:
     return enough
 
 
+def gaussian_epsilon(noise: float, delta: float = DELTA) -> float:
+    """The least epsilon of one Gaussian release with this multiplier.
+
+    >>> round(gaussian_epsilon(gaussian_noise(3)), 9)
+    3.0
+    """
+    too_little, enough = 0.0, 0.5 / noise**2 + math.sqrt(-2 * math.log(delta)) / noise
+    for _ in range(_HALVINGS):
+        middle = (too_little + enough) / 2
+        if gaussian_delta(middle, noise) <= delta:
+            enough = middle
+        else:
+            too_little = middle
+    return enough
+
+
 def best_guess(noise: float) -> float:
     """How often the best attacker tells two equally likely neighbours apart: Phi(1/2z)."""
     return float(ndtr(0.5 / noise))

@@ -28,6 +28,13 @@ class Caution:
 
 
 @dataclass(frozen=True)
+class Command:
+    """A line to be copied, which the terminal never breaks."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Grid:
     """A table. The first ``text_columns`` are set flush left, the numbers after them right.
 
@@ -46,4 +53,4 @@ class Bullets:
     lines: Sequence[str]
 
 
-Block = Lead | Paragraph | Caution | Grid | Bullets
+Block = Lead | Paragraph | Caution | Command | Grid | Bullets

@@ -9,10 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from colgame.common.printable import printable
-from colgame.report.blocks import Block, Bullets, Caution, Grid, Lead
+from colgame.report.blocks import Block, Bullets, Caution, Command, Grid, Lead
 
 _PIPED_WIDTH = 120
-_STYLES: dict[type, str] = {Lead: "bold", Caution: "bold yellow"}
+_STYLES: dict[type, str] = {Lead: "bold", Caution: "bold yellow", Command: "cyan"}
 
 
 def as_text(content: str, style: str = "") -> Text:
@@ -31,6 +31,7 @@ def show(blocks: Iterable[Block], console: Console | None = None) -> None:
             console.print()
         # Piped sentences stay on one line each, so that `head` and `grep` see them whole.
         whole_lines = not console.is_terminal and not isinstance(block, Grid)
+        whole_lines |= isinstance(block, Command)
         console.print(_renderable(block, console.is_terminal), soft_wrap=whole_lines)
 
 

@@ -1,0 +1,1 @@
+"""Two real sites, each on its own machine: cards, envelopes, the ledger, agreeing."""
