@@ -21,7 +21,7 @@ class Channel:
     chances: Floats
 
     def columns(self, released: Floats) -> Ints:
-        return np.searchsorted(self.cuts, released)
+        return np.searchsorted(self.cuts, released).astype(np.uint8)
 
 
 def true_values(scale: Scale) -> Floats:

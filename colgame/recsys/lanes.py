@@ -11,6 +11,7 @@ of two: LLVM breaks other vectors into single numbers.
 Numba's disk cache does not notice edits here: touch the kernels after making one.
 """
 
+import math
 import operator
 from dataclasses import dataclass
 from typing import Any
@@ -143,26 +144,25 @@ _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
 
 
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    """One of LLVM's own functions on vectors."""
+    vector = vectors[0].type
+    name, shape = (
+        f"llvm.{name}.v{vector.count}f32",
+        ir.FunctionType(vector, [vector] * len(vectors)),
+    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), vectors)
+
+
 @intrinsic
 def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
     """``left * right + addend``, in one instruction where the processor has it."""
-
-    def emit(builder: Any, *vectors: Any) -> Any:
-        vector = vectors[0].type
-        name, shape = f"llvm.fmuladd.v{vector.count}f32", ir.FunctionType(vector, [vector] * 3)
-        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), vectors)
-
-    return _elementwise(emit, left, right, addend)
+    return _elementwise(lambda builder, *abc: _call(builder, "fmuladd", *abc), left, right, addend)
 
 
 @intrinsic
 def square_root(_: Any, values: Any) -> Any:
-    def emit(builder: Any, values: Any) -> Any:
-        vector = values.type
-        name, shape = f"llvm.sqrt.v{vector.count}f32", ir.FunctionType(vector, [vector])
-        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), [values])
-
-    return _elementwise(emit, values)
+    return _elementwise(lambda builder, vector: _call(builder, "sqrt", vector), values)
 
 
 @intrinsic
@@ -284,12 +284,67 @@ def pick(_: Any, matrix: Any, row: Any, columns: Any) -> Any:
     return columns(matrix, row, columns), generate
 
 
+def _turns(count: int) -> list[tuple[int, int]]:
+    """For each distance up to half of ``count``, two rotations that far apart. Few are used."""
+    near = round(math.sqrt(count / 2))
+    marks = [*range(near), *range(2 * near - 1, count // 2, near), count // 2]
+    apart = {b - a: (a, b) for a in marks for b in marks}
+    return [apart[distance] for distance in range(count // 2 + 1)]
+
+
+def product_places(size: Size) -> NDArray[np.uint32]:
+    """[i, j]: where ``add_products`` keeps v_i v_j, counting through all its vectors."""
+    count, places = size.count, np.empty((size.count, size.count), np.uint32)
+    for vector, turns in enumerate(_turns(count)):
+        i, j = ((np.arange(count) + turn) % count for turn in turns)
+        places[i, j] = places[j, i] = vector * count + np.arange(count)
+    return places
+
+
 @intrinsic
-def number(_: Any, matrix: Any, position: Any) -> Any:
-    """``matrix.flat[position]`` of a C-ordered matrix."""
+def no_products(_: Any, size: Any) -> Any:
+    """Zeros for ``add_products`` to add to."""
+    sums = types.UniTuple(_Vector(size.count), size.count // 2 + 1)
+    return sums(size), lambda context, *_: context.get_constant_null(sums)
+
+
+@intrinsic
+def add_products(_: Any, sums: Any, vector: Any) -> Any:
+    """``sums`` plus the outer product of ``vector`` with itself, each pair taken once.
+
+    The product of two rotations of a vector is a diagonal of that matrix, wrapped around. So 16
+    numbers take 9 multiplications and 4 rotations, and the sums stay in registers.
+    """
+    count = vector.count
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        turned = {
+            turn: _select(builder, arguments[1], [(n + turn) % count for n in range(count)])
+            for turn in sorted({turn for pair in _turns(count) for turn in pair})
+        }
+        pairs = zip(_turns(count), cgutils.unpack_tuple(builder, arguments[0]), strict=True)
+        added = [_call(builder, "fmuladd", turned[a], turned[b], old) for (a, b), old in pairs]
+        return context.make_tuple(builder, sums, added)
+
+    return sums(sums, vector), generate
+
+
+@intrinsic
+def store_all(_: Any, matrix: Any, vectors: Any) -> Any:
+    """Each of ``vectors`` to its row of ``matrix``."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         data = context.make_array(matrix)(context, builder, arguments[0]).data
-        return builder.load(builder.gep(data, [arguments[1]]))
+        for row, vector in enumerate(cgutils.unpack_tuple(builder, arguments[1])):
+            rows = builder.bitcast(data, vector.type.as_pointer())
+            builder.store(vector, builder.gep(rows, [_INT(row)]), align=4)
 
-    return matrix.dtype(matrix, types.intp), generate
+    return types.void(matrix, vectors), generate
+
+
+@intrinsic
+def first_lane(_: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.extract_element(arguments[0], _INT(0))
+
+    return types.float32(vector), generate

@@ -23,6 +23,7 @@ from colgame.recsys.bayes.kernel import (
 from colgame.recsys.bayes.layout import Layout
 from colgame.recsys.lanes import Size, aligned_zeros, native_lanes
 
+_STRIDE = 101
 _LIKENESS = 10.0  # the shape and rate of a_u's prior
 _FIRST_PRECISION, _FIRST_RIDGE, _FIRST_SHARPNESS = 15.0, 10.0, 1.5
 
@@ -42,11 +43,11 @@ class ChainSide:
         self.width, self._lanes = width_for(numbers - 1), Size(native_lanes())
         self._scratch = scratch_for(numbers, self.width, self._lanes)
         self._design = aligned_zeros(count, self.width.count)
-        rated = features[:-1].astype(float)
-        squares, self._axes = np.linalg.eigh(rated.T @ rated)
-        self._squares = squares.clip(0)
+        rated = features[:-1]
+        squares, self._axes = np.linalg.eigh((rated.T @ rated).astype(float))
+        self._squares = squares.clip(0)[:, None]
         self._precision, self._ridge = _FIRST_PRECISION * np.eye(numbers), _FIRST_RIDGE
-        self._centres = np.zeros_like(start)
+        self._slopes = np.zeros((len(squares), numbers))
 
     def design(self) -> Floats:
         """The current sample, as the other side's regression sees it."""
@@ -65,31 +66,45 @@ class ChainSide:
 
     def draw_rows(self, given: Given, sharpness: Floats, normals: Floats, carry: float) -> None:
         precision = self._precision.astype(np.float32)
-        belief = Belief(precision, self._centres @ precision, sharpness)
+        pulls = self._features @ (self._slopes @ precision).astype(np.float32)
+        belief = Belief(precision, pulls, sharpness)
         draws = Draws(normals, self.layout.numbers, carry)
         sizes = self.width, self._lanes
         sample_rows(self.ratings, given, belief, draws, self.posterior, self._scratch, *sizes)
 
     def draw_prior(self, rng: np.random.Generator) -> None:
+        """B, then P and the ridge. On the features' own axes, the regression is a division."""
         samples, axes = self.posterior.samples[:-1], self._axes
-        numbers, spread = samples.shape[1], (self._squares + self._ridge)[:, None] ** -0.5
-        normals = rng.standard_normal((len(axes), numbers))
-        noise = normals @ np.linalg.inv(np.linalg.cholesky(self._precision))
-        fitted = spread * (axes.T @ (self._features[:-1].T @ samples))
-        slopes = axes @ (spread * (fitted + axes.T @ noise))
-        self._centres = self._features @ slopes.astype(np.float32)
+        numbers, totals = samples.shape[1], self._squares + self._ridge
+        sums = axes.T @ (self._features[:-1].T @ samples)
+        noise = axes.T @ rng.standard_normal(sums.shape)
+        noise = noise @ np.linalg.inv(np.linalg.cholesky(self._precision))
+        slopes = sums / totals + noise / np.sqrt(totals)
+        self._slopes = axes @ slopes
 
-        rest, shared = samples - self._centres[:-1], slopes.T @ slopes
-        scatter = np.eye(numbers) + rest.T @ rest + self._ridge * shared
-        self._precision = (numbers + len(rest) + len(axes)) * np.linalg.inv(scatter)
-        self._ridge = (2 + slopes.size) / (2 + np.sum(shared * self._precision))
+        # The copy avoids the routine for symmetric products, which is slow on so few columns.
+        scatter = samples.T @ samples.copy() - sums.T @ (sums / totals) + noise.T @ noise
+        self._precision = (numbers + len(samples) + len(axes)) * np.linalg.inv(
+            np.eye(numbers) + scatter
+        )
+        self._ridge = (2 + slopes.size) / (2 + np.sum(slopes @ self._precision * slopes))
 
 
 class Chain:
-    def __init__(self, users: ChainSide, items: ChainSide, rng: np.random.Generator) -> None:
+    def __init__(
+        self, users: ChainSide, items: ChainSide, sweeps: int, rng: np.random.Generator
+    ) -> None:
         self.users, self.items, self._rng = users, items, rng
         self._counts = users.layout.counts
         self._steadiness, self._sharpness = np.ones(len(self._counts)), _FIRST_SHARPNESS
+        # Fresh normals would take a quarter of the time. So each sweep reads further down one
+        # table, by catalogue number: a row never meets a draw twice, and meets the same ones
+        # whatever the data.
+        numbers = users.posterior.samples.shape[1]
+        self._normals = [
+            rng.standard_normal((len(side.layout.rows) + _STRIDE * sweeps, numbers), np.float32)
+            for side in (users, items)
+        ]
 
     @property
     def variance(self) -> float:
@@ -100,7 +115,7 @@ class Chain:
         users, items = self.users, self.items
         plain = np.ones(len(items.layout.numbers), np.float32)
         sharpness = (self._sharpness * self._steadiness).astype(np.float32)
-        users.draw_rows(Given(items.design(), plain), sharpness, self._normals(users), carry)
+        users.draw_rows(Given(items.design(), plain), sharpness, self._normals[0], carry)
         users.draw_prior(self._rng)
 
         squares, counts = users.posterior.squares, self._counts
@@ -108,10 +123,6 @@ class Chain:
         self._steadiness = (2 * _LIKENESS + counts) / (2 * _LIKENESS + self._sharpness * squares)
 
         roots = np.sqrt(self._sharpness * self._steadiness).astype(np.float32)
-        items.draw_rows(Given(users.design(), roots), plain, self._normals(items), carry)
+        items.draw_rows(Given(users.design(), roots), plain, self._normals[1], carry)
         items.draw_prior(self._rng)
-
-    def _normals(self, side: ChainSide) -> Floats:
-        """For the whole catalogue, so that a row meets the same draws whatever the data."""
-        shape = len(side.layout.rows) + 1, side.posterior.samples.shape[1]
-        return self._rng.standard_normal(shape, np.float32)
+        self._normals = [table[_STRIDE:] for table in self._normals]

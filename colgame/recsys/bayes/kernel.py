@@ -6,8 +6,8 @@ vectors d_j from the other side has
     precision A = P + s sum w d d'          mean = inverse A (P m + s sum w y d)
 
 where s is the precision of the row's noise. The target y rides in the design vector, after its
-last number, so one Gram matrix holds all the sums. It is added up in registers, eight rows at a
-time. Then each SIMD lane takes one row's system, and all lanes are factorized at once.
+last number, so one Gram matrix holds all the sums. It is added up in registers.
+Then each SIMD lane takes one row's system, and all lanes are factorized at once.
 """
 
 from typing import Any, NamedTuple
@@ -19,18 +19,18 @@ from colgame.common.arrays import Floats, Ints
 from colgame.common.compiled import compiled
 from colgame.recsys.lanes import (
     Size,
+    add_products,
     aligned_zeros,
     at_least_zero,
     count_of,
     load,
     multiply_add,
-    number,
+    no_products,
+    product_places,
     square_root,
     store,
+    store_all,
 )
-
-_CHUNK = 128  # ratings whose vectors are gathered at once, and stay in the first cache
-_BAND = 8  # rows of the Gram matrix that fit the registers of any processor
 
 
 class ByRow(NamedTuple):
@@ -38,8 +38,7 @@ class ByRow(NamedTuple):
 
     starts: Ints
     others: Ints
-    targets: Floats
-    roots: Floats  # of the weights
+    readings: Floats  # [rating, 2]: the target and the root of its weight
 
 
 class Given(NamedTuple):
@@ -72,21 +71,21 @@ class Posterior(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    gathered: Floats  # [rating, width]
-    gram: Floats  # [width, width]
+    gram: Floats  # one row's, as ``add_products`` keeps it
     grams: Floats  # [entry, lane]
-    factor: Floats  # [entry, lane]: Cholesky's, with the inverses on its diagonal
-    vectors: Floats  # [5, number, lane]
+    entries: Ints  # [i, j]: where the Gram matrices have that entry
+    factor: Floats  # [i and j, lane]: Cholesky's, with the inverses on its diagonal
+    vectors: Floats  # [4, number, lane]
     last: Floats  # [1, width]: 1 where the target goes
 
 
 def scratch_for(numbers: int, width: Size, lanes: Size) -> Scratch:
     wide, many = width.count, lanes.count
-    last = aligned_zeros(1, wide)
+    entries = wide * (wide // 2 + 1)
+    shapes = (entries,), (entries, many), (wide**2, many), (4, wide, many), (1, wide)
+    gram, grams, factor, vectors, last = (aligned_zeros(*shape) for shape in shapes)
     last[0, numbers] = 1
-    shapes = (_CHUNK, wide), (wide, wide), (wide**2, many), (wide**2, many), (5, wide, many)
-    gathered, gram, grams, factor, vectors = (aligned_zeros(*shape) for shape in shapes)
-    return Scratch(gathered, gram, grams, factor, vectors, last)
+    return Scratch(gram, grams, product_places(width), factor, vectors, last)
 
 
 @compiled
@@ -101,43 +100,39 @@ def sample_rows(
     lanes: Size,
 ) -> None:
     """Replace ``posterior`` by the next step of the chain."""
-    rows, numbers = posterior.samples.shape
-    wide, many = count_of(width), count_of(lanes)
-    gram, grams, vectors = scratch.gram, scratch.grams, scratch.vectors
-    pulls, normals, samples, means, single = (
-        vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
-    )  # fmt: skip
+    (rows, numbers), many = posterior.samples.shape, count_of(lanes)
+    gram, grams, vectors = scratch.gram, scratch.grams.ravel(), scratch.vectors
+    means, normals, samples, single = vectors[0], vectors[1], vectors[2], vectors[3]
     for first in range(0, rows, many):
         used = min(many, rows - first)
         for lane in range(used):
-            row = first + lane
-            _add_up(ratings, row, given, scratch, numbers, width, lanes)
-            for i in range(numbers + 1):
-                for j in range(i + 1):
-                    grams[_at(i * wide + j), _at(lane)] = gram[_at(i), _at(j)]
-            place = draws.places[row]
+            row = _at(first + lane)
+            store_all(gram, _gram(ratings, row, given, scratch.last, width))
+            for entry in range(count_of(width) * (count_of(width) // 2 + 1)):
+                grams[_at(entry * many + lane)] = gram[entry]
+            place = _at(draws.places[row])
             for i in range(numbers):
-                pulls[i, lane] = belief.pulls[row, i]
+                means[i, lane] = belief.pulls[row, i]
                 normals[i, lane] = draws.normals[place, i]
                 samples[i, lane] = posterior.samples[row, i]
             single[0, lane] = belief.sharpness[row]
 
         sharpness = load(single, 0, lanes)
-        _factorize(grams, belief.precision, sharpness, scratch.factor, width, lanes)
-        _substitute(grams, sharpness, scratch.factor, pulls, normals, numbers, width, lanes)
+        _factorize(scratch, belief.precision, sharpness, width, lanes)
+        _substitute(scratch, sharpness, means, normals, numbers, width, lanes)
         fresh = np.sqrt(1 - draws.carry**2)
         for i in range(numbers):
-            mean = load(pulls, i, lanes)
-            moved = mean + draws.carry * (load(samples, i, lanes) - mean)
-            store(means, i, mean)
+            mean = load(means, i, lanes)
+            moved = multiply_add(draws.carry, load(samples, i, lanes) - mean, mean)
             store(samples, i, multiply_add(fresh, load(normals, i, lanes), moved))
-        store(single, 1, _squared_errors(grams, samples, numbers, width, lanes))
+        store(single, 1, _squared_errors(scratch, samples, numbers, lanes))
 
         for lane in range(used):
-            posterior.squares[first + lane] = single[1, lane]
+            row = _at(first + lane)
+            posterior.squares[row] = single[1, lane]
             for i in range(numbers):
-                posterior.means[first + lane, i] = means[i, lane]
-                posterior.samples[first + lane, i] = samples[i, lane]
+                posterior.means[row, i] = means[i, lane]
+                posterior.samples[row, i] = samples[i, lane]
 
 
 @register_jitable
@@ -146,61 +141,28 @@ def _at(index: Any) -> Any:
     return np.uint64(index)
 
 
-@register_jitable(_nrt=False)
-def _add_up(
-    ratings: ByRow, row: int, given: Given, scratch: Scratch, numbers: int, width: Size, lanes: Size
-) -> None:
-    """The lower triangle of one row's Gram matrix."""
-    starts, others, targets, roots = ratings
-    gathered, gram = scratch.gathered, scratch.gram
-    last = load(scratch.last, 0, width)
-    for i in range(count_of(width)):
-        store(gram, i, last - last)
-    for start in range(starts[row], starts[row + 1], _CHUNK):
-        size = min(_CHUNK, starts[row + 1] - start)
-        for n in range(size):
-            rating = _at(start + n)
-            other = others[rating]
-            vector = multiply_add(targets[rating], last, load(given.design, other, width))
-            store(gathered, n, vector * (roots[rating] * given.roots[other]))
-        for top in range(0, numbers + 1, _BAND):
-            for block in range(top // count_of(lanes) + 1):
-                _add_band(gathered, size, gram, top, block, width, lanes)
+@register_jitable(_nrt=False, forceinline=True)
+def _gram(ratings: ByRow, row: int, given: Given, last: Floats, width: Size) -> Any:
+    starts, others, readings = ratings
+    sums, for_target = no_products(width), load(last, 0, width)
+    for rating in range(_at(starts[row]), _at(starts[row + _at(1)])):
+        other = others[rating]
+        vector = multiply_add(readings[rating, 0], for_target, load(given.design, other, width))
+        sums = add_products(sums, vector * (readings[rating, 1] * given.roots[other]))
+    return sums
+
+
+@register_jitable(_nrt=False, forceinline=True)
+def _entry(scratch: Scratch, i: int, j: int, lanes: Size) -> Any:
+    return load(scratch.grams, scratch.entries[_at(i), _at(j)], lanes)
 
 
 @register_jitable(_nrt=False)
-def _add_band(
-    gathered: Floats, size: int, gram: Floats, top: int, block: int, width: Size, lanes: Size
-) -> None:
-    """Add to eight rows of ``gram`` from ``top``, in one ``block`` of as many columns as lanes."""
-    step = count_of(width) // count_of(lanes)
-    at = top * step + block
-    a, b = load(gram, at, lanes), load(gram, at + step, lanes)
-    c, d = load(gram, at + 2 * step, lanes), load(gram, at + 3 * step, lanes)
-    e, f = load(gram, at + 4 * step, lanes), load(gram, at + 5 * step, lanes)
-    g, h = load(gram, at + 6 * step, lanes), load(gram, at + 7 * step, lanes)
-    for n in range(size):
-        vector, first = load(gathered, n * step + block, lanes), n * count_of(width) + top
-        a = multiply_add(number(gathered, first), vector, a)
-        b = multiply_add(number(gathered, first + 1), vector, b)
-        c = multiply_add(number(gathered, first + 2), vector, c)
-        d = multiply_add(number(gathered, first + 3), vector, d)
-        e = multiply_add(number(gathered, first + 4), vector, e)
-        f = multiply_add(number(gathered, first + 5), vector, f)
-        g = multiply_add(number(gathered, first + 6), vector, g)
-        h = multiply_add(number(gathered, first + 7), vector, h)
-    for n, sums in enumerate((a, b, c, d, e, f, g, h)):
-        store(gram, at + n * step, sums)
-
-
-@register_jitable(_nrt=False)
-def _factorize(
-    grams: Floats, prior: Floats, sharpness: Any, factor: Floats, width: Size, lanes: Size
-) -> None:
-    wide = count_of(width)
+def _factorize(scratch: Scratch, prior: Floats, sharpness: Any, width: Size, lanes: Size) -> None:
+    wide, factor = count_of(width), scratch.factor
     for j in range(len(prior)):
         for i in range(j, len(prior)):
-            rest = multiply_add(sharpness, load(grams, i * wide + j, lanes), prior[_at(i), _at(j)])
+            rest = multiply_add(sharpness, _entry(scratch, i, j, lanes), prior[_at(i), _at(j)])
             for k in range(j):
                 rest = rest - load(factor, i * wide + k, lanes) * load(factor, j * wide + k, lanes)
             if i == j:
@@ -211,9 +173,8 @@ def _factorize(
 
 @register_jitable(_nrt=False)
 def _substitute(
-    grams: Floats,
+    scratch: Scratch,
     sharpness: Any,
-    factor: Floats,
     pulls: Floats,
     normals: Floats,
     numbers: int,
@@ -221,11 +182,9 @@ def _substitute(
     lanes: Size,
 ) -> None:
     """Turn ``pulls`` into the posterior's means, and ``normals`` into deviations from them."""
-    wide = count_of(width)
+    wide, factor = count_of(width), scratch.factor
     for i in range(numbers):
-        rest = multiply_add(
-            sharpness, load(grams, numbers * wide + i, lanes), load(pulls, i, lanes)
-        )
+        rest = multiply_add(sharpness, _entry(scratch, numbers, i, lanes), load(pulls, i, lanes))
         for k in range(i):
             rest = rest - load(factor, i * wide + k, lanes) * load(pulls, k, lanes)
         store(pulls, i, rest * load(factor, i * wide + i, lanes))
@@ -241,15 +200,14 @@ def _substitute(
 
 
 @register_jitable(_nrt=False)
-def _squared_errors(grams: Floats, samples: Floats, numbers: int, width: Size, lanes: Size) -> Any:
+def _squared_errors(scratch: Scratch, samples: Floats, numbers: int, lanes: Size) -> Any:
     """sum w (y - x . d)^2, from the Gram matrix alone."""
-    wide = count_of(width)
-    total = load(grams, numbers * wide + numbers, lanes)
+    total = _entry(scratch, numbers, numbers, lanes)
     for i in range(numbers):
         x = load(samples, i, lanes)
-        half = 0.5 * load(grams, i * wide + i, lanes) * x - load(grams, numbers * wide + i, lanes)
+        half = 0.5 * _entry(scratch, i, i, lanes) * x - _entry(scratch, numbers, i, lanes)
         for j in range(i):
-            half = multiply_add(load(grams, i * wide + j, lanes), load(samples, j, lanes), half)
+            half = multiply_add(_entry(scratch, i, j, lanes), load(samples, j, lanes), half)
         total = multiply_add(2 * x, half, total)
     return at_least_zero(total)
 
@@ -262,13 +220,3 @@ def sum_neighbours(starts: Ints, others: Ints, table: Floats, sums: Floats, widt
         for rating in range(starts[row], starts[row + 1]):
             total = total + load(table, others[_at(rating)], width)
         store(sums, row, total)
-
-
-@compiled
-def order_by(rows: Ints, starts: Ints) -> Ints:
-    """A stable argsort of ``rows``, whose runs will begin at ``starts``."""
-    order, free = np.empty(len(rows), np.uint32), starts[:-1].copy()
-    for rating, row in enumerate(rows):
-        order[free[row]] = rating
-        free[row] += 1
-    return order

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints
-from colgame.recsys.bayes.kernel import ByRow, order_by
+from colgame.common.compiled import compiled
+from colgame.recsys.bayes.kernel import ByRow
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,14 +17,14 @@ class Layout:
     Attributes:
         rows: The row of each number in the catalogue.
         numbers: The catalogue's number of each row; one past its end for the last.
-        order: The ratings, row by row. Row n has those from ``starts[n]`` to ``starts[n + 1]``.
-        others: For each of those, its row on the other side.
+        places: Where each rating goes. Row n has the places from ``starts[n]`` to the next start.
+        others: For each place, that rating's row on the other side.
     """
 
     rows: Ints
     numbers: Ints
-    order: Ints
     starts: Ints
+    places: Ints
     others: Ints
 
     @cached_property
@@ -31,19 +32,15 @@ class Layout:
         return np.diff(self.starts)
 
     def holding(self, targets: Floats, roots: Floats) -> ByRow:
-        return ByRow(self.starts, self.others, targets.take(self.order), roots.take(self.order))
+        return ByRow(self.starts, self.others, _placed(self.places, targets, roots))
 
 
 def lay_out(users: Ints, items: Ints, shape: tuple[int, int]) -> tuple[Layout, Layout]:
-    sides = [_numbered(codes, count) for codes, count in zip((users, items), shape, strict=True)]
-    owners = [rows.take(codes) for (rows, _, _), codes in zip(sides, (users, items), strict=True)]
-
-    def layout(side: int) -> Layout:
-        rows, numbers, starts = sides[side]
-        order = order_by(owners[side], starts)
-        return Layout(rows, numbers, order, starts, owners[1 - side].take(order))
-
-    return layout(0), layout(1)
+    by_user, by_item = _numbered(users, shape[0]), _numbered(items, shape[1])
+    return (
+        Layout(*by_user, *_sorted(users, by_user[0], by_user[2], items, by_item[0])),
+        Layout(*by_item, *_sorted(items, by_item[0], by_item[2], users, by_user[0])),
+    )
 
 
 def _numbered(codes: Ints, count: int) -> tuple[Ints, Ints, Ints]:
@@ -52,3 +49,26 @@ def _numbered(codes: Ints, count: int) -> tuple[Ints, Ints, Ints]:
     rows = np.full(count, len(numbers) - 1, np.uint32)
     rows[numbers[:-1]] = np.arange(len(numbers) - 1)
     return rows, numbers, np.append(0, np.cumsum(counts[numbers]))
+
+
+@compiled
+def _sorted(
+    codes: Ints, rows: Ints, starts: Ints, other_codes: Ints, other_rows: Ints
+) -> tuple[Ints, Ints]:
+    """``places`` and ``others``, by a counting sort."""
+    places, others = np.empty(len(codes), np.uint32), np.empty(len(codes), np.uint32)
+    free = starts.astype(np.uint32)
+    for rating in range(len(codes)):
+        row = rows[codes[rating]]
+        place = places[rating] = free[row]
+        others[place] = other_rows[other_codes[rating]]
+        free[row] = place + 1
+    return places, others
+
+
+@compiled
+def _placed(places: Ints, targets: Floats, roots: Floats) -> Floats:
+    readings = np.empty((len(places), 2), np.float32)
+    for rating, place in enumerate(places):
+        readings[place, 0], readings[place, 1] = targets[rating], roots[rating]
+    return readings

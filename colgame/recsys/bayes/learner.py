@@ -17,7 +17,7 @@ from colgame.data.trial import Rows, Setup, joined
 from colgame.privacy.channel import channel_of
 from colgame.recsys.bayes.chain import Chain, ChainSide, width_for
 from colgame.recsys.bayes.layout import Layout, lay_out
-from colgame.recsys.bayes.likelihood import Rereader, Signals
+from colgame.recsys.bayes.likelihood import Signals, reread
 from colgame.recsys.bayes.pattern import pattern_features
 from colgame.recsys.learner import Learner, Recipe
 from colgame.recsys.model import Factorization
@@ -27,7 +27,8 @@ _START_DEVIATION = 0.1
 _STRETCHES = 4
 _PLAIN_SWEEPS = 2  # over-relaxing would only prolong the start
 _CARRY = -0.6
-REREAD = 2
+REREAD = 3
+EARLY = 3
 
 
 @dataclass(frozen=True)
@@ -79,16 +80,15 @@ class Bayes(Learner):
             )
             for layout, features in zip(pattern.layouts, pattern.features, strict=True)
         ]
-        chain = Chain(sides[0], sides[1], rng)
-        rereader = Rereader(chain, evidence.signals, mean, spread) if evidence.signals else None
+        chain = Chain(sides[0], sides[1], self.epochs, rng)
         unsettled = self.epochs // 5
         kept = self.epochs - unsettled
         stretches = np.arange(kept) * min(_STRETCHES, kept) // kept
         lengths = np.bincount(stretches).astype(np.float32)
         sums = [np.zeros((len(lengths), *one.posterior.means.shape), np.float32) for one in sides]
         for sweep in range(self.epochs if len(targets) else 0):
-            if rereader and (sweep < unsettled or sweep % REREAD == 0):
-                rereader.reread()
+            if evidence.signals and (sweep < EARLY or sweep % REREAD == 0):
+                reread(chain, evidence.signals, mean, spread)
             chain.sweep(_CARRY if sweep >= _PLAIN_SWEEPS else 0.0)
             if sweep >= unsettled:
                 for total, side in zip(sums, sides, strict=True):

@@ -19,7 +19,7 @@ from colgame.common.compiled import compiled
 from colgame.privacy.channel import Channel
 from colgame.recsys.bayes.chain import Chain
 from colgame.recsys.bayes.kernel import ByRow
-from colgame.recsys.lanes import Size, load, number, store, sum_factors
+from colgame.recsys.lanes import Size, first_lane, load, sum_factors
 
 _EXPECTATIONS = 128  # values of m in the table
 MARGIN = 0.04  # of the scale's width: an m at the very end would leave no doubt about r
@@ -37,36 +37,20 @@ class Signals:
     trust: float
 
 
-class Rereader:
-    """Keeps the targets and weights of a chain's protected ratings in step with its sample."""
-
-    def __init__(self, chain: Chain, senders: Sequence[Signals], mean: float, spread: float):
-        self._chain, self._senders = chain, senders
-        self._values = [(one.channel.values - mean) / spread for one in senders]
-        low, high = self._values[0][[0, -1]]
-        margin = MARGIN * (high - low)
-        self._grid = np.linspace(low + margin, high - margin, _EXPECTATIONS)
-        columns, first = np.full(len(chain.users.layout.order), -1, np.int16), 0
-        for one in senders:
-            columns[one.place] = first + one.columns
-            first += one.channel.chances.shape[1]
-        self._columns = columns.take(chain.users.layout.order)
-        among_items = np.empty(len(columns), np.uint32)
-        among_items[chain.items.layout.order] = np.arange(len(columns), dtype=np.uint32)
-        self._among_items = among_items.take(chain.users.layout.order)
-
-    def reread(self) -> None:
-        users, items, grid = self._chain.users, self._chain.items, self._grid
-        tables = [
-            scoring_table(values, one.channel.chances, grid, WIDER * self._chain.variance)
-            * [1, np.sqrt(one.trust)]
-            for values, one in zip(self._values, self._senders, strict=True)
-        ]
+def reread(chain: Chain, senders: Sequence[Signals], mean: float, spread: float) -> None:
+    """Bring the protected ratings' targets and weights into step with the chain's sample."""
+    users, items = chain.users, chain.items
+    tables = users.coefficients(), items.design()
+    for one in senders:
+        values = (one.channel.values - mean) / spread
+        margin = MARGIN * np.ptp(values)
+        grid = np.linspace(values[0] + margin, values[-1] - margin, _EXPECTATIONS)
+        scoring = scoring_table(values, one.channel.chances, grid, WIDER * chain.variance)
         _look_up(
             (users.ratings, items.ratings),
-            (self._columns, self._among_items),
-            (users.coefficients(), items.design()),
-            np.concatenate(tables, axis=1, dtype=np.float32),
+            (users.layout.places[one.place], items.layout.places[one.place], one.columns),
+            tables,
+            (scoring * [1, np.sqrt(one.trust)]).astype(np.float32),
             (grid[0], 1 / (grid[1] - grid[0])),
             users.width,
             _ONE,
@@ -102,24 +86,21 @@ def _with_means(values: Floats, means: Floats, variance: float) -> Floats:
 @compiled
 def _look_up(
     ratings: tuple[ByRow, ByRow],
-    positions: tuple[Ints, Ints],
+    signals: tuple[Ints, Ints, Ints],
     tables: tuple[Floats, Floats],
     scoring: Floats,
     grid: tuple[float, float],
     width: Size,
     one: Size,
 ) -> None:
-    (by_user, by_item), (columns, among_items), (users, items) = ratings, positions, tables
-    first, density = np.float32(grid[0]), np.float32(grid[1])
-    expected = np.empty((1, 1), np.float32)
-    for user in range(len(users)):
-        row = load(users, user, width)
-        for rating in range(np.uint64(by_user.starts[user]), np.uint64(by_user.starts[user + 1])):
-            if columns[rating] < 0:
-                continue
-            store(expected, 0, sum_factors(row * load(items, by_user.others[rating], width), one))
-            step = int((number(expected, 0) - first) * density + np.float32(0.5))
-            at, column = np.uint64(min(max(step, 0), len(scoring) - 1)), np.uint64(columns[rating])
-            target, root = scoring[at, column, 0], scoring[at, column, 1]
-            by_user.targets[rating], by_item.targets[among_items[rating]] = target, target
-            by_user.roots[rating], by_item.roots[among_items[rating]] = root, root
+    (by_user, by_item), (users, items), last = ratings, tables, len(scoring) - 1
+    user_places, item_places, columns = signals
+    first, density = np.float32(grid[0] - 0.5 / grid[1]), np.float32(grid[1])
+    for rating in range(len(columns)):
+        among_users, among_items = user_places[rating], item_places[rating]
+        user, item = by_item.others[among_items], by_user.others[among_users]
+        expected = first_lane(sum_factors(load(users, user, width) * load(items, item, width), one))
+        step = np.uint64(min(max(int((expected - first) * density), 0), last))
+        for part in range(2):
+            reading = scoring[step, columns[rating], part]
+            by_user.readings[among_users, part] = by_item.readings[among_items, part] = reading
