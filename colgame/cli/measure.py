@@ -17,8 +17,8 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 @click.option(
     "--mechanism",
     metavar="NAME",
-    help="suppression, bounded-dp, randomized-response, dp-sgd or dp-als; or A:B, one for each "
-    "party.  [default: suppression; with --epsilons, bounded-dp]",
+    help="suppression, bounded-dp, randomized-response, binned-response, dp-sgd or dp-als; or A:B, "
+    "one for each party.  [default: suppression; with --epsilons, bounded-dp]",
 )
 @click.option("--protocol", metavar="joint|exchange", help="[default: joint]")
 @level_options

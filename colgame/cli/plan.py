@@ -27,8 +27,8 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 @click.option(
     "--mechanism",
     metavar="NAME,...",
-    help="From suppression, bounded-dp, randomized-response, dp-sgd and dp-als. A:B gives each "
-    "party its own.  [default: the first three, and what --protect needs]",
+    help="From suppression, bounded-dp, randomized-response, binned-response, dp-sgd and dp-als. "
+    "A:B gives each party its own.  [default: the first three, and what --protect needs]",
 )
 @click.option("--protocol", metavar="joint|exchange", help="[default: both]")
 @level_options

@@ -2,6 +2,7 @@
 
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.curves.guarantee import UNITS
+from colgame.privacy.binned_response import BinnedResponse
 from colgame.privacy.bounded_dp import BoundedDp
 from colgame.privacy.custom import CustomMechanism
 from colgame.privacy.dp_als import DpAls
@@ -18,6 +19,7 @@ MECHANISMS: dict[str, Mechanism] = {
         Suppression(),
         BoundedDp(),
         RandomizedResponse(),
+        BinnedResponse(),
         DpSgd(),
         DpAls(),
     )

@@ -12,6 +12,7 @@ from colgame.data.trial import Rows, Setup
 from colgame.evaluation.ranking import Ranker
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
 from colgame.privacy.release import Release
+from colgame.recsys.debiasing import debiased
 
 # A partner's rows may be less telling than one's own, so lower weights are tried as well.
 TRUSTS = (1.0, 0.5, 0.2)
@@ -89,7 +90,9 @@ class Learner(ABC):
 
     def readings(self, recipe: Recipe) -> Sequence[Recipe]:
         """The ways in which a receiver might use the recipe's releases, the likeliest first."""
-        return [replace(recipe, trust=trust) for trust in TRUSTS]
+        assert recipe.own is not None
+        releases = {n: debiased(one, recipe.own.rows) for n, one in recipe.releases.items()}
+        return [replace(recipe, releases=releases, trust=trust) for trust in TRUSTS]
 
     def identity(self) -> dict[str, Any] | None:
         """All that decides its results, as JSON; None if unknown, which rules out checkpoints."""

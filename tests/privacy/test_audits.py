@@ -33,12 +33,12 @@ def at_most(events):
 
 
 def value_loss(name, epsilon, source):
-    """How much likelier the top rating is released for a top rating than for a bottom one."""
+    """How much likelier the top value is released for a top rating than for a bottom one."""
     top, bottom = (
         MECHANISMS[name].protect(np.full(RATINGS, value, "f"), level_of(epsilon), STARS, source)
-        >= 5
         for value in (5, 1)
     )
+    top, bottom = top == top.max(), bottom == top.max()
     return math.log((1 - at_most(~top)) / at_most(bottom))
 
 
@@ -46,11 +46,15 @@ def bounded_dp_loss(epsilon, noise):
     return value_loss("bounded-dp", epsilon, Scaled(noise))
 
 
-def randomized_response_loss(epsilon, noise):
+def randomized_response_loss(epsilon, noise, name="randomized-response"):
     source = Scaled(1)
     coins = source.coins
     source.coins = lambda chance, count: coins(chance * noise, count)  # replaces less often
-    return value_loss("randomized-response", epsilon, source)
+    return value_loss(name, epsilon, source)
+
+
+def binned_response_loss(epsilon, noise):
+    return randomized_response_loss(epsilon, noise, "binned-response")
 
 
 def gaussian_loss(says_present):
@@ -111,6 +115,8 @@ AUDITS = [
     (bounded_dp_loss, 3),
     (randomized_response_loss, 0.5),
     (randomized_response_loss, 3),
+    (binned_response_loss, 0.5),
+    (binned_response_loss, 3),
     *(
         pytest.param(loss, epsilon, marks=pytest.mark.slow)
         for loss in (dp_sgd_loss, dp_als_loss)
