@@ -4,6 +4,7 @@ from colgame.common.errors import ColgameError, unknown_choice
 from colgame.curves.guarantee import UNITS
 from colgame.privacy.binned_response import BinnedResponse
 from colgame.privacy.bounded_dp import BoundedDp
+from colgame.privacy.co_occurrence import CoOccurrence
 from colgame.privacy.custom import CustomMechanism
 from colgame.privacy.dp_als import DpAls
 from colgame.privacy.dp_sgd import DpSgd
@@ -22,6 +23,7 @@ MECHANISMS: dict[str, Mechanism] = {
         BinnedResponse(),
         DpSgd(),
         DpAls(),
+        CoOccurrence(),
     )
 }
 
