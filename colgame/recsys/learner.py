@@ -64,6 +64,7 @@ class Learner(ABC):
     """
 
     feedback: ClassVar[str] = "ratings"
+    infers_settings: ClassVar[bool] = False  # and ``OwnRows.variance``, so no fit is spent on them
 
     @property
     @abstractmethod

@@ -51,6 +51,8 @@ class Trainer:
 
     def tune(self, recipe: Recipe, validation: Sequence[HeldOut]) -> Tuned:
         """The best settings for ``recipe``. Alone and together get the same search."""
+        if self.learner.infers_settings:
+            return Tuned(None, math.nan)
         known: dict[Any, float] = {}
         leader: dict[Any, Model] = {}
 

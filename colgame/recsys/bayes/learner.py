@@ -36,6 +36,7 @@ class Bayes(Learner):
     """An epoch is one sweep of the sampler. ``tuned`` changes nothing."""
 
     name = "bayes"
+    infers_settings = True
 
     factors: int = 14
     epochs: int = 30
