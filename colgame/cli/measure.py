@@ -6,7 +6,7 @@ import click
 
 from colgame.cli.output import force_option, given, json_option, print_result, progress_on_stderr
 from colgame.cli.partner_options import partner_options
-from colgame.cli.reader_options import reader_options
+from colgame.cli.reader_options import meeting_options
 from colgame.cli.run_options import level_options, metric_option, party_options, run_options
 
 
@@ -26,7 +26,7 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 @partner_options
 @metric_option
 @run_options
-@reader_options
+@meeting_options
 @json_option
 def command(ratings: tuple[str, ...], out: str | None, as_json: bool, **options: Any) -> None:
     """Measure error alone and together over a grid of privacy levels.

@@ -11,12 +11,13 @@ from matplotlib.figure import Figure
 
 from colgame.common.display import Result
 from colgame.common.files import write_atomically
-from colgame.common.findings import warnings_in
+from colgame.common.findings import Finding, warnings_in
 from colgame.common.stored import plain
 from colgame.report.blocks import Block, Lead, Paragraph
 from colgame.report.canvas import PICTURE_FORMATS, save_figure
 from colgame.report.plots.kinds import KINDS
 from colgame.report.plots.subjects import Row, Solved
+from colgame.report.words import notes
 
 FORMAT = 1
 FILE_TYPES = (*PICTURE_FORMATS, "csv")
@@ -43,10 +44,13 @@ class Plot(Result):
         """The matplotlib figure, to adjust or save."""
         return KINDS[self.name].draw(self._subjects)
 
+    @property
+    def findings(self) -> list[Finding]:
+        return [found for one in self._subjects for found in one.curves.findings]
+
     def to_dict(self) -> dict[str, Any]:
         about = {"plot": self.name, "file": self.file and str(self.file)}
-        findings = (found for one in self._subjects for found in one.curves.findings)
-        content = {"rows": plain(self._records()), "warnings": warnings_in(findings)}
+        content = {"rows": plain(self._records()), "warnings": warnings_in(self.findings)}
         return {"format": FORMAT, "kind": self.kind, **about, **content}
 
     def _records(self) -> list[Row]:
@@ -63,7 +67,11 @@ def save_plot(result: Plot, file: Path) -> None:
 def describe(result: Plot) -> list[Block]:
     kind = KINDS[result.name]
     where = f", written to {result.file}" if result.file else ""
-    return [Lead(f"{kind.title}{where}."), Paragraph(kind.caption)]
+    return [
+        *notes.warnings(result.findings),
+        Lead(f"{kind.title}{where}."),
+        Paragraph(kind.caption),
+    ]
 
 
 def figure(result: Plot) -> Figure:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from colgame import ColgameError, load_curves
+from colgame.curves.gains_csv import read_gains
 
 HEADER = "level_1,level_2,gain_1,gain_2\n"
 ROWS = "0,0,0.02,0.01\n0,0.5,0.015,-0.005\n"
@@ -58,3 +59,21 @@ def test_twins(load, content):
 def test_refusals(load, content, expected):
     with pytest.raises(ColgameError, match=expected):
         load(content)
+
+
+def grid_of(*gains):
+    cells = zip(("0,0", "0,0.5", "0.5,0", "0.5,0.5"), gains, strict=True)
+    return "level_1,level_2,gain_1,gain_2\n" + "".join(f"{c},{g},{g}\n" for c, g in cells)
+
+
+def test_a_bare_number_among_percents_is_refused_where_it_may_be_one():
+    with pytest.raises(ColgameError, match=r"line 3: the gain 0\.9 is ambiguous"):
+        read_gains(grid_of("2%", 0.9, "1%", 0), "gains.csv")
+    assert read_gains(grid_of("2%", 0.009, "1%", 0), "gains.csv").gains[0, 0, 1] < 0.01
+
+
+@pytest.mark.parametrize("gains", [(0.9, 0.4, 0.5, 0.2), (0.2, 0.1, 0.1, -2.5)])
+def test_percents_without_their_sign_are_doubted(gains):
+    [found] = read_gains(grid_of(*gains), "gains.csv").findings
+    assert (found.code, found.severity) == ("outlier-values", "serious")
+    assert not read_gains(grid_of(*(f"{100 * gain}%" for gain in gains)), "gains.csv").findings

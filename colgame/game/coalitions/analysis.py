@@ -14,6 +14,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.intervals import mean_interval
 from colgame.curves.coalitions import LEAVE, CoalitionErrors, is_sharing
+from colgame.curves.gain import Better, capped_gain
 from colgame.game.coalitions import sharing, stability
 from colgame.game.coalitions.noise import estimates, margins
 from colgame.game.coalitions.privacy_game import privacy_game
@@ -58,7 +59,7 @@ def analyse(measured: CoalitionErrors, stakes: Sequence[Terms], level: float) ->
         shapley=_shapley(utilities),
         core=_core(utilities),
         help=tuple(estimates(_help(gains, party)) for party in range(len(names))),
-        coalitions=_coalitions(names, gains, utilities),
+        coalitions=_coalitions(names, gains, utilities, measured.better),
         privacy_game=privacy_game(measured, stakes) if measured.levels else None,
         _measured=measured,
     )
@@ -135,12 +136,16 @@ def _help(gains: Floats, party: int) -> Floats:
     return values
 
 
-def _coalitions(names: Names, gains: Floats, utilities: Floats) -> tuple[Coalition, ...]:
+def _coalitions(
+    names: Names, gains: Floats, utilities: Floats, better: Better
+) -> tuple[Coalition, ...]:
     values = estimates(utilities.sum(axis=2))
     return tuple(
         Coalition(
             members=_named(names, group),
-            gains=estimates(gains[:, group, members_of(group)]),
+            gains=tuple(
+                capped_gain(one, better) for one in estimates(gains[:, group, members_of(group)])
+            ),
             utilities=estimates(utilities[:, group, members_of(group)]),
             value=values[group],
         )

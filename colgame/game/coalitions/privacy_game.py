@@ -15,6 +15,7 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.intervals import Estimate, ratio_interval
 from colgame.curves.coalitions import LEAVE, CoalitionErrors, all_profiles, is_sharing
+from colgame.curves.gain import Better, capped_gain
 from colgame.game.coalitions.noise import estimates, margins
 from colgame.game.coalitions.result import Deal, PrivacyGame
 from colgame.game.coalitions.stakes import allows, utilities_of
@@ -31,6 +32,7 @@ class _Table:
     allowed: Mask
     profiles: Floats
     gains: Floats
+    better: Better
 
     @cached_property
     def benefits(self) -> Floats:
@@ -54,7 +56,14 @@ class _Table:
 def privacy_game(measured: CoalitionErrors, stakes: Sequence[Terms]) -> PrivacyGame:
     profiles = all_profiles(len(stakes), measured.levels)
     allowed = np.array([allows(stakes, measured.guarantee(level)) for level in measured.levels])
-    table = _Table(stakes, np.array(measured.levels), allowed, profiles, measured.gains(profiles))
+    table = _Table(
+        stakes,
+        np.array(measured.levels),
+        allowed,
+        profiles,
+        measured.gains(profiles),
+        measured.better,
+    )
     content, ties = zip(*(_content(table, party) for party in range(len(stakes))), strict=True)
     is_equilibrium = table.playable & np.all(content, axis=0)
     gains = table.gains.mean(axis=0)
@@ -112,7 +121,7 @@ def _deal(table: _Table, profile: int, ties: Floats) -> Deal:
     highest = temptations.mean(axis=0) + margins(temptations)
     return Deal(
         levels=tuple(levels.tolist()),
-        gains=estimates(table.gains[:, profile]),
+        gains=tuple(capped_gain(one, table.better) for one in estimates(table.gains[:, profile])),
         utilities=estimates(table.utilities[:, profile]),
         price_of_privacy=_price(table, profile),
         regret=float(temptations.mean(axis=0).max()),
