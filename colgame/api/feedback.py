@@ -1,17 +1,15 @@
 """The options that depend on whether the data holds ratings or events."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
-from colgame.api.options import LearnerOptions, ProcedureOptions
+from colgame.api.options import ProcedureOptions
 from colgame.common.errors import ColgameError, WrongFeedback
-from colgame.common.options import pick
 from colgame.data.ratings import FEEDBACKS, Ratings
 from colgame.evaluation.metrics import METRICS
 from colgame.recsys.learner import EventRowsLearner, Learner
-from colgame.recsys.learners import LEARNERS, choose_learner
+from colgame.recsys.learners import LEARNERS
 from colgame.simulation.simulator import Procedure, read_procedure
 
 Checked = TypeVar("Checked")
@@ -49,9 +47,7 @@ def feedback_of(data: Sequence[Ratings]) -> str:
 
 def procedure_for(feedback: str, options: ProcedureOptions) -> Procedure:
     """With the feedback's own learner and metric, unless others are given that suit it."""
-    options = _DEFAULTS[feedback] | options
-    learner = choose_learner(**pick(options, LearnerOptions), feedback=feedback)
-    procedure = replace(read_procedure(**options), learner=learner)
+    procedure = read_procedure(**(_DEFAULTS[feedback] | options), feedback=feedback)
     if procedure.metric.feedback != feedback:
         able = [name for name, metric in METRICS.items() if metric.feedback == feedback]
         raise WrongFeedback(f"--metric {procedure.metric.name}", feedback, able)

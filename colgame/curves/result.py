@@ -64,6 +64,18 @@ class Curves(Result):
         return restored_findings(self.provenance)
 
     @property
+    def feedback(self) -> str:
+        return "events" if self.provenance.get("feedback") == "events" else "ratings"
+
+    @property
+    def popularity(self) -> tuple[float, float] | None:
+        """On events, each party's score if it showed everyone its most popular items."""
+        match self.provenance.get("popularity"):  # a file from elsewhere may hold anything here
+            case [float(first), float(second)]:
+                return first, second
+        return None
+
+    @property
     def repeats(self) -> int:
         return len(self.alone)
 

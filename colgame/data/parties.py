@@ -17,6 +17,7 @@ from colgame.data.holdout import HOLDOUTS, hold_out
 from colgame.data.matching import common_numbering, find_twins, keep_apart, overlaps
 from colgame.data.ratings import Ratings
 from colgame.data.scale import Scale, scale_of
+from colgame.data.thin_log import thin_log
 from colgame.data.trial import Catalogue, Rows, Trial
 
 SIDES = ("users", "items")
@@ -211,6 +212,9 @@ def _check_feedback(data: Sequence[Ratings], by: str) -> None:
             f"--by {by} needs ratings, and {names['events']} holds events. Parties with events "
             "have their own users and a catalogue in common, so leave --by out."
         )
+    for one in data:
+        if one.feedback == "events" and (thin := thin_log(one)):
+            raise ColgameError(thin.about(one.name).message)
 
 
 def _by_party_column(data: Ratings) -> list[Ratings]:

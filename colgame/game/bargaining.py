@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from colgame.common.arrays import Floats
+from colgame.common.arrays import Floats, Ints
 from colgame.game.payoffs import Game
 from colgame.game.rules import best_cell, cell_of
 from colgame.game.solution import Cell, Outcome, SidePayment, Temptation
@@ -29,7 +29,7 @@ def frontier(game: Game) -> list[Cell]:
 
 def optimum(game: Game) -> Cell | None:
     """The cell with the largest total utility, if that beats training alone."""
-    return _largest_surplus(game, game.utilities)
+    return cell_of(game, largest_surplus(game, game.utilities))
 
 
 def price_of_anarchy(best: Outcome | None, deals: Sequence[Outcome]) -> float | None:
@@ -45,10 +45,8 @@ def price_of_anarchy(best: Outcome | None, deals: Sequence[Outcome]) -> float | 
 
 def side_payment(game: Game, outcome_at: Callable[[Cell], Outcome]) -> SidePayment | None:
     """Nash bargaining with transfers: maximise the total utility, then split it equally."""
-    # Whatever harm the benefit function leaves out is charged at the accuracy weight.
-    hidden_harm = np.where(game.gains < 0, np.maximum(game.benefits - game.gains, 0), 0.0)
-    signed = [game.utilities[n] - game.terms.accuracy_weight[n] * hidden_harm[n] for n in (0, 1)]
-    cell = _largest_surplus(game, signed)
+    signed = signed_utilities(game, game.utilities)
+    cell = cell_of(game, largest_surplus(game, signed))
     if cell is None:
         return None
     utilities = float(signed[0][cell]), float(signed[1][cell])
@@ -86,10 +84,16 @@ def _temptation(game: Game, party: int, contract: Cell) -> Temptation:
     )
 
 
-def _largest_surplus(game: Game, utilities: Sequence[Floats]) -> Cell | None:
+def signed_utilities(game: Game, utilities: Sequence[Floats]) -> list[Floats]:
+    """Whatever harm the benefit function leaves out is charged at the accuracy weight."""
+    hidden_harm = np.where(game.gains < 0, np.maximum(game.benefits - game.gains, 0), 0.0)
+    return [utilities[n] - game.terms.accuracy_weight[n] * hidden_harm[n] for n in (0, 1)]
+
+
+def largest_surplus(game: Game, utilities: Sequence[Floats]) -> Ints:
     total = utilities[0] + utilities[1]
     tie = game.tolerance(0, utilities[0]) + game.tolerance(1, utilities[1])
-    return cell_of(game, best_cell(game, game.playable & (total > tie), [lambda: (total, tie)]))
+    return best_cell(game, game.playable & (total > tie), [lambda: (total, tie)])
 
 
 def _total_utility(outcome: Outcome) -> float:

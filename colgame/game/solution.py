@@ -204,6 +204,8 @@ class Solution(Result):
             deal, None with no optimum.
         stability: None where the curves have no intervals.
         smooth: None unless asked for.
+        payment_advised: On events, whether ``side_payment`` is advised in place of the
+            recommendation, which leaves payments out.
     """
 
     kind: ClassVar[str] = "solution"
@@ -228,6 +230,7 @@ class Solution(Result):
     price_of_anarchy: float | None = field(repr=False)
     stability: Stability | None = field(repr=False)
     smooth: Smooth | None = field(repr=False)
+    payment_advised: bool = False
 
     @property
     def verdict(self) -> Literal["alone", "collaborate"]:
@@ -238,6 +241,15 @@ class Solution(Result):
     def recommended(self) -> Outcome | None:
         """The contract or deal that is recommended; None means train alone."""
         return self.deals[0] if self.recommendation == "collaborate" else self.contract
+
+    @property
+    def advised_payment(self) -> SidePayment | None:
+        return self.side_payment if self.payment_advised else None
+
+    @property
+    def advised(self) -> Outcome | None:
+        """The outcome of the advised payment, or else the recommended one."""
+        return self.advised_payment.outcome if self.advised_payment else self.recommended
 
     @property
     def confidence(self) -> float | None:

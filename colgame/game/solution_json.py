@@ -26,6 +26,7 @@ def solution_json(solution: Solution) -> dict[str, Any]:
         "break_even": solution.break_even,
         "shared_break_even": solution.shared_break_even,
         "side_payment": payment and {**plain(payment), "outcome": _outcome(payment.outcome)},
+        "payment_advised": solution.payment_advised,
         "frontier": [_outcome(outcome) for outcome in solution.frontier],
         "optimum": _outcome(solution.optimum),
         "price_of_anarchy": solution.price_of_anarchy,

@@ -13,9 +13,10 @@ from colgame.game.break_even import break_even, shared_break_even
 from colgame.game.mixed import mixed_deals
 from colgame.game.options import SolveOptions, TermsOptions
 from colgame.game.outcomes import outcome_at, verified
+from colgame.game.paid import paid_cells
 from colgame.game.payoffs import Game, game_of
 from colgame.game.resampling import Resampled, resample, stretched
-from colgame.game.rules import RECOMMENDATIONS, cell_of, decide, ranked_deals
+from colgame.game.rules import NO_CELL, RECOMMENDATIONS, cell_of, decide, ranked_deals
 from colgame.game.smooth import smooth_game
 from colgame.game.solution import Outcome, Smooth, Solution
 from colgame.game.terms import read_terms
@@ -61,6 +62,7 @@ def _solution(
     price = _price(game, deals, resampled)
     resamples = resampled.games if resampled and curves.sampling_error else None
     needs_contract = curves.protocol == "exchange" and recommendation == "contract"
+    paid = paid_cells(curves, game, game.terms.privacy_weight, decision.recommended)
     return Solution(
         curves=curves,
         terms=game.terms,
@@ -82,6 +84,7 @@ def _solution(
         price_of_anarchy=bargaining.price_of_anarchy(optimum, deals),
         stability=resampled.stability if resampled else None,
         smooth=smooth,
+        payment_advised=bool(paid != NO_CELL),
     )
 
 

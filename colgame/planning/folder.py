@@ -66,7 +66,7 @@ def solved_again(plan: Plan, **options: Unpack[SolveOptions]) -> Plan:
 def _recommending(plan: Plan) -> Plan:
     """With the recommendation that its solutions lead to, and no confirmation of another."""
     plan = replace(plan, recommended=best_arrangement(plan.arrangements))
-    outcome = None if plan.recommended is None else plan.featured.solution.recommended
+    outcome = plan.advised
     if outcome is None:
         return replace(plan, confirmation=None)
     confirmed = plan.confirmation and (plan.confirmation.curves_file, plan.confirmation.levels)

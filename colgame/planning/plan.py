@@ -14,7 +14,15 @@ from colgame.game.solve import solve
 from colgame.planning import statements
 from colgame.planning.confirmation import confirm, fresh_repeats, with_gains_from
 from colgame.planning.ranking import best_arrangement
-from colgame.planning.result import Arrangement, Confirmation, Plan, central, middle_size, pair_name
+from colgame.planning.result import (
+    Arrangement,
+    Confirmation,
+    Plan,
+    central,
+    featured_position,
+    middle_size,
+    pair_name,
+)
 from colgame.privacy.levels import as_grid
 from colgame.privacy.mechanisms import unit_of
 from colgame.simulation.designs import Design, measure_designs
@@ -122,8 +130,9 @@ def _arrangement(
 def _to_confirm(
     question: Question, arrangements: Sequence[Arrangement]
 ) -> tuple[Design, tuple[float, float], str] | None:
-    best = best_arrangement(arrangements)
-    if best is None or (outcome := arrangements[best].solution.recommended) is None:
+    best = featured_position(arrangements, best_arrangement(arrangements))
+    outcome = arrangements[best].solution.advised
+    if outcome is None or not arrangements[best].eligible:
         return None
     design = question.designs[best % len(question.designs)]
     return design, outcome.levels, arrangements[best].curves_file

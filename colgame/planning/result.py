@@ -12,9 +12,10 @@ from colgame.common.findings import Finding, sentences, stored_findings, warning
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.result import Curves
+from colgame.game.bargaining import signed_utilities
 from colgame.game.options import SolveOptions
 from colgame.game.payoffs import game_of
-from colgame.game.solution import Solution
+from colgame.game.solution import Outcome, SidePayment, Solution
 
 FORMAT = 1
 _FUNCTIONS = ("benefit", "privacy_loss", "error")  # the options that no file can hold
@@ -86,7 +87,8 @@ class Plan(Result):
     """What to do, and everything that it rests on.
 
     Attributes:
-        recommended: The position of the recommended arrangement; None means train alone.
+        recommended: The position of the recommended arrangement; None means train alone, unless
+            there is a ``payment``.
         protect: What an eligible arrangement must protect: none, value, rating or user.
         game_options: The options of ``solve`` that were given.
         preface: What must be said before the verdict: that the data is synthetic, that two
@@ -116,23 +118,30 @@ class Plan(Result):
     @property
     def featured(self) -> Arrangement:
         """The arrangement to talk about: the recommended one, or else the nearest miss."""
-        if self.recommended is not None:
-            return self.arrangements[self.recommended]
-        return max(
-            (self.arrangements[position] for position in central(self.arrangements)),
-            key=lambda one: (one.eligible, _best_common_gain(one)),
-        )
+        return self.arrangements[featured_position(self.arrangements, self.recommended)]
+
+    @property
+    def advised(self) -> Outcome | None:
+        """The levels to sign for, perhaps with a ``payment``; None means train alone."""
+        return self.featured.solution.advised if self.featured.eligible else None
+
+    @property
+    def payment(self) -> SidePayment | None:
+        """On events, the payment that makes the deal, where one is needed."""
+        return self.featured.solution.advised_payment if self.featured.eligible else None
 
     @property
     def standing(self) -> Standing | None:
         """Whether both still gain enough: on the fresh means, and at their intervals' ends."""
         confirmation, solution = self.confirmation, self.featured.solution
-        if confirmation is None or solution.recommended is None:
+        if confirmation is None or solution.advised is None:
             return None
-        game, cell = game_of(solution.curves, solution.terms), solution.recommended.cell
+        game, cell = game_of(solution.curves, solution.terms), solution.advised.cell
 
         def pays(gains: list[float]) -> bool:
             fresh = game.with_gains(np.broadcast_to(np.reshape(gains, (2, 1, 1)), game.gains.shape))
+            if solution.payment_advised:
+                return bool(sum(one[cell] for one in signed_utilities(fresh, fresh.utilities)) > 0)
             return all(gains[n] >= 0 and fresh.utilities[n][cell] >= 0 for n in (0, 1))
 
         if not pays([gain.mean for gain in confirmation.gains]):
@@ -148,6 +157,7 @@ class Plan(Result):
             "arrangements": [
                 {**_summary(one), "solution": one.solution.to_dict()} for one in self.arrangements
             ],
+            "payment": self._payment(),
             "confirmation": plain(self.confirmation),
             "standing": self.standing,
             "protect": self.protect,
@@ -162,6 +172,15 @@ class Plan(Result):
             "command": self.command,
         }
 
+    def _payment(self) -> dict[str, Any] | None:
+        if self.payment is None:
+            return None
+        return {
+            "arrangement": featured_position(self.arrangements, self.recommended),
+            "levels": list(self.payment.outcome.levels),
+            **{key: getattr(self.payment, key) for key in ("payer", "low", "high", "fair")},
+        }
+
     def _records(self) -> list[dict[str, Any]]:
         return [
             {
@@ -173,6 +192,17 @@ class Plan(Result):
             }
             for position, one in enumerate(self.arrangements)
         ]
+
+
+def featured_position(arrangements: Sequence[Arrangement], recommended: int | None) -> int:
+    """The recommended arrangement, or else the one with most to share, or the nearest miss."""
+
+    def promise(position: int) -> tuple[bool, float, float]:
+        one = arrangements[position]
+        payment = one.solution.advised_payment
+        return one.eligible, sum(payment.utilities) if payment else 0.0, _best_common_gain(one)
+
+    return max(central(arrangements), key=promise) if recommended is None else recommended
 
 
 def _best_common_gain(arrangement: Arrangement) -> float:

@@ -66,7 +66,7 @@ def assumptions(
         f"{common}"
     )
     asks = "--protect asks for a guarantee, so"
-    if curves[0].better == "higher":
+    if curves[0].feedback == "events":
         data = (
             f"{sizes['ratings']:,} distinct pairs of {sizes['users']:,} users and "
             f"{sizes['items']:,} items."

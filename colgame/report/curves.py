@@ -51,6 +51,9 @@ def _gain_grid(curves: Curves) -> Grid:
         scores = replicates(curves.alone, curves.sampling_error_alone)
         alone = (number_interval(mean_interval(scores[:, party])) for party in parties)
         rows.append([f"{metric_label(curves.metric)} alone", *alone])
+    if curves.popularity:
+        scores_of = f"{metric_label(curves.metric)} of popularity"
+        rows.append([scores_of, *(f"{score:.3f}" for score in curves.popularity)])
     for cell in even_cells(curves):
         levels = dict.fromkeys(level_name(curves, party, cell[party]) for party in (0, 1))
         gains = (percent_interval(curves.gain(party, *cell)) for party in parties)

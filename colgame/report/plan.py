@@ -6,6 +6,7 @@ from colgame.planning.result import Plan
 from colgame.report.blocks import Block, Paragraph
 from colgame.report.words import (
     arrangements,
+    ceiling,
     confirmation,
     notes,
     outcomes,
@@ -26,6 +27,7 @@ def describe(result: Plan) -> list[Block]:
         *notes.opening(headline(result), result.findings),
         Paragraph(explanation(result)),
         *notes.bullets("What your partner would see", seen),
+        *ceiling.ceiling_grid([one.curves for one in arrangements.rivals(result)]),
         *confirmation.gain_grid(result, brief=True),
         *arrangements.partner_grid(result),
         *arrangements.arrangement_grid(result),
@@ -61,7 +63,8 @@ def explanation(plan: Plan) -> str:
     solution = plan.featured.solution
     if not plan.featured.eligible:
         return "Measure another mechanism, or ask for less with --protect."
-    payment_helps = plan.recommended is None and solution.side_payment is not None
+    unpaid = plan.recommended is None or solution.curves.feedback == "events"
+    payment_helps = unpaid and solution.side_payment is not None and plan.payment is None
     return verdict.joined(
         verdict.explanation(solution),
         confirmation.confirmation_sentence(plan) if plan.standing == "holds" else "",

@@ -30,7 +30,11 @@ def describe(result: Solution) -> list[Block]:
 
 
 def _terms(solution: Solution) -> list[str]:
-    payment = [] if sale.is_one_sided(solution) else terms.side_payment(solution)
+    payment = (
+        []
+        if sale.is_one_sided(solution) or solution.payment_advised
+        else terms.side_payment(solution)
+    )
     return [*terms.temptations(solution), *terms.efficiency(solution), *payment]
 
 

@@ -1,7 +1,7 @@
 """Two-party grids: which cells an arrangement needs, and the curves that they make."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -19,6 +19,7 @@ from colgame.privacy.levels import Levels
 from colgame.privacy.mechanism import SIMULATED_NOISE, Mechanism, TrainingMechanism
 from colgame.privacy.mechanisms import MechanismPair
 from colgame.recsys.learner import Learner
+from colgame.recsys.learners import choose_learner
 from colgame.recsys.private.protocols import factors_of
 from colgame.simulation.cells import OWN, Cell, alone_cell
 from colgame.simulation.simulator import Request, Simulator
@@ -118,10 +119,22 @@ def measure_designs(
         )
     repeats = range(simulator.procedure.repeats) if repeats is None else repeats
     alone, *together = simulator.variants([ALONE, *(one.request for one in designs)], repeats)
-    return [
+    measured = [
         _curves(simulator, design, repeats, alone[..., [0, 1], [0, 1]], design.grid(figures))
         for design, figures in zip(designs, together, strict=True)
     ]
+    if simulator.scenario.feedback != "events":
+        return measured
+    beside = {"popularity": _popularity(simulator, repeats)}
+    return [replace(one, provenance={**one.provenance, **beside}) for one in measured]
+
+
+def _popularity(simulator: Simulator, repeats: range) -> list[float]:
+    """Each party's score with its own most popular items, on the same rows."""
+    procedure = replace(simulator.procedure, learner=choose_learner("popularity"))
+    with Simulator(simulator.scenario, procedure) as baseline:
+        [scores] = baseline.figures([ALONE], repeats)
+    return [float(scores[:, party, party].mean()) for party in (0, 1)]
 
 
 def _curves(

@@ -57,10 +57,13 @@ def read_procedure(
     jobs: int | None = None,
     scheduler: str | None = None,
     cache: bool = True,
+    feedback: str = "ratings",
 ) -> Procedure:
     return Procedure(
         workers=read_workers(jobs=jobs, scheduler=scheduler, cache=cache),
-        learner=choose_learner(learner, factors=factors, epochs=epochs, tune=tune),
+        learner=choose_learner(
+            learner, factors=factors, epochs=epochs, tune=tune, feedback=feedback
+        ),
         metric=choose_metric(metric),
         repeats=whole_number("--repeats", repeats, most=MOST_REPEATS),
         seed=whole_number("--seed", seed, least=0),
@@ -132,6 +135,7 @@ class Simulator:
             "version": VERSION,
             "seed": self.procedure.seed,
             "learner": learner.identity() or {"name": learner.name},
+            "feedback": self.scenario.feedback,
             "sizes": dict(zip(("ratings", "users", "items"), self.scenario.size, strict=True)),
             "scale": [scale.low, scale.high],
             "scale_steps": scale.steps,

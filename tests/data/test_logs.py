@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 import scipy.sparse
 
-from colgame import inspect, read_ratings
+from colgame import ColgameError, inspect, read_ratings
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_events
 
@@ -195,6 +195,8 @@ def test_refusals(content, options, expected, refusal):
 def test_hardly_anyone_has_two_items():
     log = read_ratings(([*range(2000), *range(30)], [n % 7 for n in range(2030)]))
     assert "thin-log" in [one.code for one in inspect(log).findings]
+    with pytest.raises(ColgameError, match="30 of 2,000 users have two"):
+        form_parties([log])
 
 
 def test_a_basket_is_held_out_at_random_not_by_its_ids():

@@ -7,12 +7,12 @@ from colgame.common.version import VERSION
 from colgame.game.solution import Solution
 from colgame.planning.result import Plan
 from colgame.report.markup import templates
-from colgame.report.numbers import chance, number_interval, percent_interval
+from colgame.report.numbers import amount, chance, number_interval, percent_interval
 from colgame.report.page.sections import sections
 from colgame.report.page.what_if import what_if
 from colgame.report.plan import explanation, headline
 from colgame.report.plots.kinds import KINDS
-from colgame.report.words import notes, verdict
+from colgame.report.words import notes, payment, verdict
 from colgame.report.words.names import party_names
 
 
@@ -36,13 +36,14 @@ def page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
             plan=plan,
             version=VERSION,
             parties=party_names(solution.curves),
-            recommendation=recommendation,
-            advice=verdict.ADVICE[recommendation],
+            recommendation="payment" if plan.payment else recommendation,
+            advice=payment.ADVICE if plan.payment else verdict.ADVICE[recommendation],
+            is_log=solution.curves.feedback == "events",
             doubt=_doubt(plan),
             headline=headline(plan),
             warnings=notes.warnings(plan.findings),
             explanation=explanation(plan),
-            tiles=[] if plan.recommended is None else _tiles(solution),
+            tiles=[] if plan.advised is None else _tiles(solution),
             sections=sections(plan),
             pictures=pictures,
             kinds=KINDS,
@@ -58,19 +59,25 @@ def _doubt(plan: Plan) -> str:
         return "does not hold on new splits"
     if stability is None:
         return "measured only once"
-    if stability.within_noise:
+    if stability.within_noise and plan.payment is None:
         return "the need for a contract is unsure" if stability.together_is_sure else "within noise"
     return "not confirmed" if plan.standing == "unclear" else ""
 
 
 def _tiles(solution: Solution) -> list[Tile]:
-    outcome = solution.recommended
+    outcome = solution.advised
     if outcome is None:
         return []
     tiles = [
         _tile(f"Gain for {name}", percent_interval(gain))
         for name, gain in zip(party_names(solution.curves), outcome.gains, strict=True)
     ]
+    if paid := solution.advised_payment:
+        span = f"{amount(paid.low)} to {amount(paid.high)} would do"
+        tiles.append(Tile("Fair payment", amount(paid.fair), span))
+        if lost := outcome.price_of_privacy:
+            tiles.append(_tile("Price of Privacy", number_interval(lost, 2)))
+        return tiles
     under_contract = solution.recommendation == "contract"
     if price := (outcome.price_of_privacy if under_contract else solution.price_interval):
         tiles.append(_tile("Price of Privacy", number_interval(price, 2)))

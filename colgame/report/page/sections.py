@@ -11,9 +11,11 @@ from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import amount, chance, number_interval
 from colgame.report.words import (
     arrangements,
+    ceiling,
     confirmation,
     notes,
     outcomes,
+    payment,
     protection,
     terms,
     verdict,
@@ -62,8 +64,8 @@ def sections(plan: Plan) -> list[Section]:
 
 
 def _protection(plan: Plan) -> list[Block]:
-    curves, outcome = plan.featured.curves, plan.featured.solution.recommended
-    if plan.recommended is None or outcome is None:
+    curves, outcome = plan.featured.curves, plan.advised
+    if outcome is None:
         return [Paragraph("Training alone shares nothing, so the partner sees nothing.")]
     if curves.guarantees is None:
         return [Paragraph("The curves do not say what these levels protect.")]
@@ -96,7 +98,7 @@ def _guaranteed(promise: Guarantee) -> str:
 def _terms(plan: Plan) -> list[Block]:
     solution, curves = plan.featured.solution, plan.featured.curves
     opening = _PROTOCOLS.get(curves.protocol, "")
-    if plan.recommended is None:
+    if plan.advised is None:
         opening = (
             f"There is nothing to sign. What follows is about {arrangement_name(curves)}, which "
             "came closest."
@@ -111,10 +113,9 @@ def _terms(plan: Plan) -> list[Block]:
 
 def _confidence(plan: Plan) -> list[Block]:
     solution = plan.featured.solution
-    blocks: list[Block] = [
-        Paragraph(verdict.joined(verdict.noise_warning(solution), verdict.confidence(solution)))
-    ]
-    if stability := solution.stability:
+    doubt = verdict.joined(verdict.noise_warning(solution), verdict.confidence(solution))
+    blocks: list[Block] = [Paragraph(payment.CONFIDENCE if plan.payment else doubt)]
+    if (stability := solution.stability) and not plan.payment:
         rows = [[verdict.ADVICE[name], chance(part)] for name, part in stability.shares.items()]
         blocks.append(Grid(["Advice", f"Share of {stability.resamples:,} resamples"], rows))
     if plan.confirmation is None:
@@ -160,6 +161,7 @@ def _options(plan: Plan) -> list[Block]:
                 rule,
             )
         ),
+        *ceiling.ceiling_grid([one.curves for one in arrangements.rivals(plan)]),
         *arrangements.arrangement_grid(plan),
         *arrangements.doubt_key(arrangements.rivals(plan)),
     ]
@@ -168,6 +170,8 @@ def _options(plan: Plan) -> list[Block]:
 def _game(solution: Solution) -> list[Block]:
     frontier = outcomes.outcome_list(solution, solution.frontier, "The Pareto frontier")
     subject = f"Unless a picture names others, this is about {arrangement_name(solution.curves)}."
+    if solution.payment_advised:
+        subject += " Deals, contracts and pictures in this section leave payments out."
     return [
         Paragraph(verdict.joined(subject, *terms.efficiency(solution))),
         *outcomes.all_deals(solution),

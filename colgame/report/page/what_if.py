@@ -9,6 +9,7 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints
 from colgame.common.intervals import Estimate
 from colgame.game.outcomes import outcome_at
+from colgame.game.paid import paid_cells
 from colgame.game.payoffs import game_of
 from colgame.game.rules import ALONE, NO_CELL, RECOMMENDATIONS
 from colgame.game.solution import Solution
@@ -17,10 +18,12 @@ from colgame.planning.ranking import contenders, gain_when_protected
 from colgame.planning.result import Plan
 from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.plots.weights import turning_points
+from colgame.report.words import payment
 from colgame.report.words.protection import exposure
 from colgame.report.words.verdict import ADVICE, how, joined, noise_mark
 
 _MOST_STEPS = 80
+_PAID = len(RECOMMENDATIONS)
 
 
 def what_if(plan: Plan) -> dict[str, Any]:
@@ -41,7 +44,9 @@ def what_if(plan: Plan) -> dict[str, Any]:
 def _stops(solutions: Sequence[Solution], party: int, given: float) -> Floats:
     """Round weights to a little past the last that pays, with the plan's own among them."""
     ranges = [r for one in solutions for r in (one.break_even[party], one.shared_break_even)]
-    reach = 1.2 * max([given, *(end for one in ranges for end in turning_points(one))]) or 1.0
+    ends = [end for one in ranges for end in turning_points(one)]
+    ends += [paid.high for one in solutions if (paid := one.advised_payment)]
+    reach = 1.2 * max([given, *ends]) or 1.0
     exponent = math.floor(math.log10(reach / _MOST_STEPS))
     step = next(step for step in (1, 2, 5, 10) if step * 10.0**exponent * _MOST_STEPS >= reach)
     count = math.ceil(reach / (step * 10.0**exponent))
@@ -58,18 +63,31 @@ def _best(solutions: Sequence[Solution], weights: Sequence[Floats]) -> Ints:
     merits = [np.full((3, *shape), -np.inf)]
     for position, solution in reversed(list(enumerate(solutions))):  # the first wins a tie
         answers = weight_map(solution, *weights)
-        first, second = _utilities(solution, weights, answers.cell)
+        paid = _paid(solution, weights, answers.cell)
+        is_paid = paid[..., 0] != NO_CELL
+        codes = np.where(is_paid, _PAID, answers.recommendation)
+        cells = np.where(is_paid[..., None], paid, answers.cell)
+        first, second = _utilities(solution, weights, cells)
         merit = [
-            first * second,
+            np.where(answers.recommendation == ALONE, -1.0, first * second),
             first + second,
             np.full(shape, gain_when_protected(solution.curves)),
         ]
-        takes_part = answers.recommendation != ALONE
+        takes_part = codes != ALONE
         merits.append(np.where(takes_part, merit, -np.inf))
-        parts = np.full(shape, position), answers.recommendation, answers.cell, answers.deal_cell
+        parts = np.full(shape, position), codes, cells, answers.deal_cell
         keys.append(np.where(takes_part[..., None], np.dstack(parts), keys[0]))
     winners = np.lexsort(np.stack(merits, axis=-1)[::-1])[..., -1]
     return np.stack(keys)[winners, *np.indices(shape)]
+
+
+def _paid(solution: Solution, weights: Sequence[Floats], unpaid: Ints) -> Ints:
+    """The positions of the levels at which a payment is advised; NO_CELL where none is."""
+    curves, width = solution.curves, len(solution.curves.levels[1])
+    flat = np.where(unpaid[..., 0] == NO_CELL, NO_CELL, unpaid @ (width, 1))
+    spread = weights[0][:, None, None, None], weights[1][None, :, None, None]
+    cells = paid_cells(curves, game_of(curves, solution.terms), spread, flat)
+    return np.where(cells[..., None] == NO_CELL, NO_CELL, np.dstack(np.divmod(cells, width)))
 
 
 def _utilities(solution: Solution, weights: Sequence[Floats], cells: Ints) -> list[Floats]:
@@ -83,8 +101,9 @@ def _utilities(solution: Solution, weights: Sequence[Floats], cells: Ints) -> li
 
 
 def _answer(solutions: Sequence[Solution], position: int, code: int, *cells: int) -> dict[str, Any]:
-    recommendation = RECOMMENDATIONS[code]
-    answer = {"recommendation": recommendation, "advice": ADVICE[recommendation]}
+    recommendation = (*RECOMMENDATIONS, "payment")[code]
+    advice = {**ADVICE, "payment": payment.ADVICE}[recommendation]
+    answer = {"recommendation": recommendation, "advice": advice}
     if code == ALONE:
         defined = any(one.price_of_privacy is not None for one in solutions)
         price = "1: all of the gain is lost" if defined else "undefined"

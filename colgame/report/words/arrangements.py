@@ -8,7 +8,7 @@ import numpy as np
 from colgame.common.intervals import NORMAL_QUANTILE, Estimate, mean_interval
 from colgame.curves.guarantee import level_of
 from colgame.curves.result import Curves
-from colgame.game.solution import Cell
+from colgame.game.solution import Cell, Solution
 from colgame.planning.ranking import REFERENCE_EPSILON
 from colgame.planning.result import Arrangement, Plan
 from colgame.report.blocks import Block, Grid, Paragraph
@@ -55,11 +55,12 @@ def mean_gain(curves: Curves, cell: Cell) -> Estimate:
 def arrangement_grid(plan: Plan) -> list[Block]:
     """Each one's advice and gain, and its gain at one epsilon, where they can be compared."""
     shown, epsilon = rivals(plan), plan.max_epsilon or REFERENCE_EPSILON
-    if len(shown) == 1:
+    is_log = plan.featured.curves.feedback == "events"  # whose ceiling shows the unranked ones
+    if len([one for one in shown if one.eligible or not is_log]) <= 1:
         return []
 
     def row(one: Arrangement) -> list[str]:
-        outcome = one.solution.recommended
+        outcome = one.solution.advised
         gain = _points(mean_gain(one.curves, outcome.cell)) if outcome else ""
         return [arrangement_name(one.curves), *_advice(one), gain, _gain_near(one.curves, epsilon)]
 
@@ -72,10 +73,10 @@ def arrangement_grid(plan: Plan) -> list[Block]:
 
 def partner_grid(plan: Plan) -> list[Block]:
     """Where the advice is to train alone, the gains are those at the plan's own levels."""
-    planned = plan.featured.solution.recommended
+    planned = plan.featured.solution.advised
 
     def row(one: Arrangement) -> list[str]:
-        outcome = one.solution.recommended or planned
+        outcome = one.solution.advised or planned
         cell = outcome.cell if outcome else (0, 0)
         advice, levels = _advice(one)
         size = f"{one.partner_size:g} x yours{', pessimistic' if one.pessimistic else ''}"
@@ -89,22 +90,28 @@ def partner_grid(plan: Plan) -> list[Block]:
 
 def doubt_key(shown: Iterable[Arrangement]) -> list[Block]:
     """What the question mark in a table means, if a table has one."""
-    listed = {one.curves_file: one.solution.within_noise for one in shown}
+    listed = {one.curves_file: _is_in_doubt(one.solution) for one in shown}
     marked = len(listed) > 1 and any(listed.values())
     return [Paragraph("A question mark follows advice that is within noise.")] if marked else []
 
 
 def pessimism(plan: Plan) -> str:
     """A sentence, where the pessimistic case of an unseen partner undoes the advice."""
-    undone = any(one.pessimistic and not one.solution.recommended for one in partners(plan))
-    differs = undone and plan.recommended is not None
+    undone = any(one.pessimistic and not one.solution.advised for one in partners(plan))
+    differs = undone and plan.advised is not None
     return "In the pessimistic case, training alone is better." if differs else ""
 
 
 def _advice(arrangement: Arrangement) -> list[str]:
-    solution, outcome = arrangement.solution, arrangement.solution.recommended
-    advice = _ADVICE[solution.recommendation] + ("?" if solution.within_noise else "")
+    solution, outcome = arrangement.solution, arrangement.solution.advised
+    advice = _ADVICE[solution.recommendation] + ("?" if _is_in_doubt(solution) else "")
+    if solution.payment_advised:
+        advice = "payment"
     return [advice, short_levels(solution.curves, outcome.cell) if outcome else ""]
+
+
+def _is_in_doubt(solution: Solution) -> bool:
+    return solution.within_noise and not solution.payment_advised
 
 
 def _gain_near(curves: Curves, epsilon: float) -> str:

@@ -26,8 +26,8 @@ def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
 
     If ``brief``, a segment or the ranking quality has a row only where it suffers.
     """
-    outcome, confirmation = plan.featured.solution.recommended, plan.confirmation
-    if plan.recommended is None or outcome is None:
+    outcome, confirmation = plan.advised, plan.confirmation
+    if outcome is None:
         return []
     curves = plan.featured.curves
     rows = [

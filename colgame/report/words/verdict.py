@@ -7,7 +7,7 @@ from colgame.curves.result import Curves
 from colgame.evaluation.metrics import metric_label
 from colgame.game.solution import Cell, Outcome, Ranges, Solution
 from colgame.report.numbers import amount, chance, number_interval, percent
-from colgame.report.words import sale
+from colgame.report.words import payment, sale
 from colgame.report.words.names import (
     arrangement_name,
     levels_phrase,
@@ -31,6 +31,8 @@ def headline(solution: Solution, alternatives: Sequence[Solution] = ()) -> str:
 
 
 def explanation(solution: Solution) -> str:
+    if paid := solution.advised_payment:
+        return payment.explanation(solution, paid)
     if sale.is_possible(solution):
         unpaid = ADVICE[solution.recommendation].lower()
         return f"Without a payment the recommendation is: {unpaid}."
@@ -49,6 +51,8 @@ def joined(*sentences: str) -> str:
 
 def noise_warning(solution: Solution) -> str:
     stability = solution.stability
+    if solution.payment_advised:  # which it is only where the surplus is clear
+        return ""
     if sale.is_possible(solution):
         return sale.noise_warning(solution)
     if stability is None or not stability.within_noise:
@@ -67,6 +71,8 @@ def noise_warning(solution: Solution) -> str:
 
 
 def _advice(solution: Solution, alternatives: Sequence[Solution]) -> str:
+    if paid := solution.advised_payment:
+        return payment.advice(solution, paid)
     if sale.hinges_on_payment(solution):
         return sale.advice(solution)
     action, paying = ADVICE[solution.recommendation], _weights_that_pay([solution, *alternatives])
@@ -118,7 +124,7 @@ def advised_outcome(solution: Solution) -> Outcome | None:
     """What the headline is about. A party without a task joins only where it is paid to."""
     if sale.is_one_sided(solution) and solution.side_payment:
         return solution.side_payment.outcome
-    return solution.recommended
+    return solution.advised
 
 
 def _why(solution: Solution) -> str:

@@ -11,7 +11,7 @@ _ITEM_MEANS = (
     "Its mean rating for each of the 100 most rated items that you share. One minus their "
     "correlation with yours is about --taste-shift, or less where the means are noisy."
 )
-_METHODS = {
+METHODS = {
     "corrected": "The partner is unseen. Gains are estimated from two halves of your {by} and "
     "corrected for size with a learning curve. Intervals include the estimator's own error.",
     "plain": "The partner is unseen. Your {by} are divided in the ratio of the sizes and play "
@@ -27,8 +27,8 @@ def density_times_ratings(own: Parties) -> float:
 
 def findings(own: Parties, partner: Partner, metric: str) -> list[Finding]:
     return [
-        Finding("unseen-partner", _METHODS[partner.estimator].format(by=own.by)),
-        Finding("assumed-likeness", _assumption(own.by, partner)),
+        Finding("unseen-partner", METHODS[partner.estimator].format(by=own.by)),
+        Finding("assumed-likeness", assumption(own.by, partner)),
         Finding("density", _diagnostic(own)),
         *(Finding("unchecked-estimate", one, "warning") for one in _doubts(own, partner, metric)),
     ]
@@ -51,7 +51,7 @@ def questions(own: Parties) -> list[str]:
     ]
 
 
-def _assumption(by: str, partner: Partner) -> str:
+def assumption(by: str, partner: Partner) -> str:
     assumed = spelled_out(partner, by)
     opening = "The pessimistic case" if partner.pessimistic else "The estimate"
     shares = (

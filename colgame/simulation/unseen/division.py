@@ -44,7 +44,7 @@ class Division:
 
     @property
     def feedback(self) -> str:
-        return "ratings"
+        return self.parties.feedback
 
     @property
     def size(self) -> tuple[int, int, int]:

@@ -22,6 +22,7 @@ from colgame.simulation.simulator import Procedure, Simulator
 from colgame.simulation.unseen import advice
 from colgame.simulation.unseen.correction import corrected
 from colgame.simulation.unseen.division import divide, smallest_share
+from colgame.simulation.unseen.events import estimate_for_events
 from colgame.simulation.unseen.evidence import Evidence, gather_evidence
 from colgame.simulation.unseen.partner import (
     Partner,
@@ -47,12 +48,15 @@ def estimate_curves(
     for partner in partners:
         if partner.estimator == "plain":
             _check_divisible(own, parties, partner.size)
-        elif not all(design.is_symmetric for design in designs):
+        elif own.feedback == "ratings" and not all(design.is_symmetric for design in designs):
             raise ColgameError(
                 "--partner-size: the corrected estimate needs the same mechanism and levels for "
                 "both parties. Give them alike, or use --estimator plain."
             )
-    study = _Study(parties, designs, partners, procedure, repeats or range(procedure.repeats))
+    repeats = repeats or range(procedure.repeats)
+    if own.feedback == "events":
+        return estimate_for_events(parties, designs, partners, procedure, repeats)
+    study = _Study(parties, designs, partners, procedure, repeats)
     return [study.curves(partner) for partner in partners]
 
 
@@ -86,9 +90,9 @@ def own_parties(own: Ratings, by: str, holdout: str) -> Parties:
     parties = form_parties([own], by=by, holdout=holdout)
     if smallest_share(parties) > 0.5:
         raise ColgameError(
-            f"--partner-size: {own.name} is too small to divide in two, with {len(own):,} ratings "
-            f"by {len(own.user_ids):,} users of {len(own.item_ids):,} items. Use more data, "
-            f"above all more {by}."
+            f"--partner-size: {own.name} is too small to divide in two, with {len(own):,} "
+            f"{own.feedback} by {len(own.user_ids):,} users of {len(own.item_ids):,} items. "
+            f"Use more data, above all more {by}."
         )
     return replace(parties, findings=tuple(one.about(own.name) for one in own.findings))
 
