@@ -18,6 +18,14 @@ if TYPE_CHECKING:
     from colgame.api.measure import measure
     from colgame.api.multitask import multitask
     from colgame.api.nash import nash
+    from colgame.api.pilot import (
+        pilot_agree,
+        pilot_open,
+        pilot_receive,
+        pilot_recommend,
+        pilot_send,
+        pilot_status,
+    )
     from colgame.api.plan import plan
     from colgame.api.plot import plot
     from colgame.api.read_ratings import read_ratings
@@ -41,6 +49,12 @@ _HOMES = {
     "measure": "api.measure",
     "multitask": "api.multitask",
     "nash": "api.nash",
+    "pilot_agree": "api.pilot",
+    "pilot_open": "api.pilot",
+    "pilot_receive": "api.pilot",
+    "pilot_recommend": "api.pilot",
+    "pilot_send": "api.pilot",
+    "pilot_status": "api.pilot",
     "plan": "api.plan",
     "plot": "api.plot",
     "read_ratings": "api.read_ratings",
@@ -62,6 +76,12 @@ __all__ = [
     "measure",
     "multitask",
     "nash",
+    "pilot_agree",
+    "pilot_open",
+    "pilot_receive",
+    "pilot_recommend",
+    "pilot_send",
+    "pilot_status",
     "plan",
     "plot",
     "read_ratings",

@@ -15,6 +15,7 @@ COMMANDS = {
     "plan": "Measure, solve and report: should two parties collaborate?",
     "measure": "Measure error alone and together over a grid of privacy levels.",
     "solve": "Find the deals, contract and Price of Privacy in measured curves.",
+    "pilot": "Measure a deal between two real sites that keep their data.",
     "plot": "Draw curves or the game played on them.",
     "inspect": "Show what the reader understood of a file.",
     "coalitions": "Gains, stable groups and payments for more than two parties.",

@@ -9,14 +9,15 @@ import numba
 import pytest
 
 import colgame
-from colgame.cli.main import COMMANDS
+from colgame.cli.main import COMMANDS, main
 from colgame.common.compiled import compiled
 
 
 def test_every_public_name_loads_and_is_documented():
     names = set(colgame.__all__) - {"__version__"}
     assert all(getattr(colgame, name).__doc__ for name in names)
-    assert set(COMMANDS) - names == {"cache"}
+    assert set(COMMANDS) - names == {"cache", "pilot"}
+    assert {f"pilot_{step}" for step in main.get_command(None, "pilot").commands} <= names
     assert not names & {module.name for module in pkgutil.iter_modules(colgame.__path__)}
 
 

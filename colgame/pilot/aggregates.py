@@ -1,0 +1,100 @@
+"""What a card tells of the data, and which items may be named where no catalogue is public.
+
+A user adds 1 to the number of users, a vector of norm at most 1 to the items' counts, and another
+to the sums of their ratings, so the three are one Gaussian mechanism that protects whole users.
+A changed rating moves the sums by at most 1 too, so the same epsilon holds for a rating's value.
+
+An item that only the data knows is named if its noisy count passes a threshold. One that only one
+user has counts at most 1, so that any of that user's items passes with a chance under
+``NAMING_DELTA`` (Gopi et al., "Differentially private set union", ICML 2020).
+"""
+
+import math
+
+import numpy as np
+from scipy.special import ndtri
+
+from colgame.common.arrays import Floats, Ints
+from colgame.data.checks.agreement import Tallies
+from colgame.data.scale import Scale
+from colgame.data.trial import Rows
+from colgame.pilot.card import Aggregates
+from colgame.privacy.noise import NoiseSource
+from colgame.privacy.system_noise import MARGIN
+
+NAMING_DELTA = 1e-7
+MOST_ITEMS_OF_A_USER = 10_000  # whoever has more is not counted
+_USERS_SHARE, _SUMS_SHARE = 0.05, 0.5  # of the precision
+_CLEAR = 4.0  # deviations by which the count of a public item must pass 0 to be worth stating
+_MOST_STATED = 2000
+
+
+def noisy_aggregates(
+    rows: Rows,
+    ids: list[str],
+    scale: Scale | None,
+    noise: NoiseSource,
+    *,
+    precision: float,
+    is_public: bool,
+) -> Aggregates:
+    """``ids`` number the items of ``rows``. They may be named freely if ``is_public``."""
+    sums_share = _SUMS_SHARE if scale else 0.0
+    user_noise = (precision * _USERS_SHARE) ** -0.5
+    count_noise = (precision * (1 - _USERS_SHARE - sums_share)) ** -0.5
+    users = noise.add_gaussian(np.array([float(len(np.unique(rows.users)))]), user_noise)
+    exact = weighted_tallies(rows, len(ids), scale)
+    counts = noise.add_gaussian(exact.counts, count_noise)
+    stated = _passing(counts, _CLEAR * count_noise if is_public else threshold(count_noise))
+    stated = stated[: _MOST_STATED if is_public else None]
+    sums, sum_noise = None, None
+    if exact.sums is not None:
+        sum_noise = (precision * sums_share) ** -0.5
+        sums = _rounded(noise.add_gaussian(exact.sums[stated], sum_noise))
+    items = [ids[number] for number in stated]
+    return Aggregates(
+        _rounded(users)[0],
+        user_noise,
+        items,
+        _rounded(counts[stated]),
+        count_noise,
+        sums,
+        sum_noise,
+    )
+
+
+def nameable(rows: Rows, ids: list[str], noise: NoiseSource, *, precision: float) -> list[str]:
+    """Those of ``ids`` that enough users have for them to be named."""
+    deviation = precision**-0.5
+    counts = noise.add_gaussian(weighted_tallies(rows, len(ids), None).counts, deviation)
+    return [ids[number] for number in _passing(counts, threshold(deviation))]
+
+
+def threshold(deviation: float) -> float:
+    return 1 - MARGIN * deviation * float(ndtri(NAMING_DELTA / MOST_ITEMS_OF_A_USER))
+
+
+def weighted_tallies(rows: Rows, item_count: int, scale: Scale | None) -> Tallies:
+    """The exact sums. Ratings count from -1 to 1."""
+    weights = row_weights(rows, is_rated=scale is not None)
+    counts = np.bincount(rows.items, weights, item_count).astype(float)
+    if scale is None:
+        return Tallies(counts)
+    centred = np.clip(2 * (rows.values.astype(float) - scale.low) / scale.width - 1, -1, 1)
+    sums = np.bincount(rows.items, weights * centred, item_count).astype(float)
+    return Tallies(counts, sums, float(centred.var()) if len(rows) else math.nan)
+
+
+def row_weights(rows: Rows, *, is_rated: bool) -> Floats:
+    """1 / sqrt(n) for a user with n rows; for ratings, which can move by 2, at most 1 / 2."""
+    sizes = np.bincount(rows.users)[rows.users]
+    return (sizes <= MOST_ITEMS_OF_A_USER) / np.sqrt(np.maximum(sizes, 4 if is_rated else 1))
+
+
+def _passing(counts: Floats, least: float) -> Ints:
+    passing = np.flatnonzero(counts > least)
+    return passing[np.argsort(-counts[passing], kind="stable")]
+
+
+def _rounded(numbers: Floats) -> list[float]:
+    return np.round(numbers, 1).tolist()

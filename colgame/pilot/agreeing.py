@@ -1,0 +1,83 @@
+"""``agree``: check the partner's gains file, and settle the terms with one's own."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from colgame.common.errors import ColgameError
+from colgame.common.files import PathLike
+from colgame.common.findings import Finding
+from colgame.common.schema import Damage
+from colgame.pilot.card import Card
+from colgame.pilot.envelope import GainsFile, unpacking, unsealed
+from colgame.pilot.gains import Answer, Assessment, check_answer
+from colgame.pilot.ledger import Promise, check_contact
+from colgame.pilot.next_steps import next_steps
+from colgame.pilot.packing import unpacked
+from colgame.pilot.results import AgreedTerms, protection_findings
+from colgame.pilot.site import Site
+from colgame.pilot.terms import Signatory, TermsFile, terms_for
+
+
+def agree(site: Site, path: PathLike, partner: Card, out: Path) -> AgreedTerms:
+    """Nothing is recorded until ``record`` is called."""
+    check_contact(site.ledger, partner)
+    theirs, received = _signatory(site, path, partner), site.ledger.received_from(partner.key)
+    if not received:
+        raise ColgameError(
+            f"--site: terms need both sites' gains, and this one has no release from "
+            f"{partner.name} yet. Run colgame pilot receive on it first."
+        )
+    ours = Signatory(received[-1].step.recipient, site.kept(received[-1].answer, Assessment).answer)
+    terms, solution = terms_for([ours, theirs], site.ledger.protect, site.own_card().scale)
+    return AgreedTerms(terms, solution, out, _findings(terms))
+
+
+def record(site: Site, partner: Card, agreed: AgreedTerms) -> AgreedTerms:
+    terms, contact = agreed.terms, site.ledger.contact(partner.key)
+    assert contact is not None
+    steps = {
+        party.address.key: commitment.steps
+        for party, commitment in zip(terms.parties, terms.commitments, strict=True)
+    }
+    promise = Promise(terms.hashed(), steps[site.secret.public_key], steps[partner.key])
+    site.commit(site.ledger.with_contact(replace(contact, promise=promise)))
+    return replace(agreed, next=next_steps(site))
+
+
+def _signatory(site: Site, path: PathLike, partner: Card) -> Signatory:
+    envelope, content = unsealed(
+        path, GainsFile, site.secret, own=site.ledger.addresses, partner=partner
+    )
+    steps = [one.step for one in site.ledger.sent_to(partner.key)]
+    with unpacking(path):
+        answer = unpacked(content, Answer)
+        check_answer(answer)
+        said = answer.number, answer.release, answer.gain.epsilon, answer.gain.share
+        if said not in [(one.number, one.content, one.epsilon, one.share) for one in steps]:
+            raise Damage('"release"', answer.release, "one that this site sent")
+    if answer.number < len(steps):
+        raise ColgameError(
+            f"{path}: out of date. It answers your step {answer.number}, but you have since sent "
+            f"step {len(steps)}. Ask {partner.name} for the gains file of that one."
+        )
+    return Signatory(envelope.sender, answer)
+
+
+def _findings(terms: TermsFile) -> tuple[Finding, ...]:
+    findings = []
+    for party, other in (terms.parties, terms.parties[::-1]):
+        if party.answer.useful is None:
+            message = (
+                f"the gain of {party.address.name} is within noise, and counts as 0. A larger step "
+                f"from {other.address.name} may show one."
+            )
+            findings.append(Finding("within-noise", message, "warning"))
+    for party, commitment in zip(terms.parties, terms.commitments, strict=True):
+        if commitment.gain and commitment.gain.projected and commitment.gain.mean:
+            message = (
+                f"the gain of {party.address.name} is projected from a smaller step. Check it "
+                "after each further step."
+            )
+            findings.append(Finding("projected", message, "warning"))
+    highest = max(one.epsilon or one.sent.epsilon for one in terms.commitments)
+    return (*findings, *protection_findings(terms.protect, highest))

@@ -1,0 +1,141 @@
+"""A site's card: all that a partner knows of it before any release. It is signed, not secret."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Annotated, ClassVar, Literal
+
+import msgspec
+from msgspec import Meta
+
+from colgame.common.errors import ColgameError
+from colgame.common.files import PathLike
+from colgame.common.schema import Damage
+from colgame.common.stored import StoredFile, opened, to_json
+from colgame.data.scale import MOST_STEPS, Scale
+from colgame.pilot.keys import PublicKey, Secret, is_signed
+from colgame.pilot.packing import canonical_bytes, digest_of
+
+MOST_EPSILON = 100.0
+MOST_ITEMS = 2_000_000
+ASK_AGAIN = "Ask your partner to send it again."
+
+Protection = Literal["user", "value"]
+SiteName = Annotated[
+    str, Meta(pattern=r"^\w[^\x00-\x1f\x7f]{0,59}\Z", description="a name of up to 60 characters")
+]
+Epsilon = Annotated[
+    float, Meta(ge=1e-3, le=MOST_EPSILON, description=f"from 0.001 to {MOST_EPSILON:g}")
+]
+Moderate = Annotated[float, Meta(ge=-1e12, le=1e12, description="a number within 1e12 of 0")]
+Deviation = Annotated[float, Meta(ge=1e-3, le=1e9, description="from 0.001 to 1e9")]
+Ordinal = Annotated[int, Meta(ge=1, le=10**6, description="a whole number from 1")]
+ItemIds = Annotated[
+    list[str], Meta(max_length=MOST_ITEMS, description=f"a list of up to {MOST_ITEMS:,} IDs")
+]
+
+
+@dataclass(frozen=True)
+class PublicScale:
+    low: Moderate
+    high: Moderate
+    steps: Annotated[int, Meta(ge=2, le=MOST_STEPS, description="a number of steps")] | None
+
+    def as_scale(self) -> Scale:
+        return Scale(self.low, self.high, self.steps)
+
+    def __str__(self) -> str:
+        steps = f"in {self.steps} steps" if self.steps else "without steps"
+        return f"{self.low:g} to {self.high:g} {steps}"
+
+
+@dataclass(frozen=True)
+class Aggregates:
+    """Noisy sums, each beside the deviation of its noise. ``aggregates.py`` defines them.
+
+    Attributes:
+        items: Those whose count stands clear of the noise, the most popular first.
+        sums: Of each item's ratings; None for events.
+    """
+
+    users: Moderate
+    user_noise: Deviation
+    items: ItemIds
+    counts: list[Moderate]
+    count_noise: Deviation
+    sums: list[Moderate] | None = None
+    sum_noise: Deviation | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card(StoredFile):
+    """
+    Attributes:
+        edition: 1, and one more each time that the site was opened on changed data.
+        epsilon: What this card spent.
+        catalogue: The IDs that were declared public. Without them, ``aggregates`` names some.
+        scale: Declared public; None for events.
+    """
+
+    kind: ClassVar[str] = "pilot-card"
+    newest_format: ClassVar[int] = 1
+    remedy: ClassVar[str] = ASK_AGAIN
+
+    name: SiteName
+    key: PublicKey
+    edition: Ordinal
+    protect: Protection
+    max_epsilon: Epsilon
+    epsilon: Epsilon
+    scale: PublicScale | None
+    catalogue: ItemIds | None = field(repr=False)
+    aggregates: Aggregates = field(repr=False)
+    signature: Annotated[str, Meta(pattern=r"^[0-9a-f]{128}\Z", description="a signature")] = ""
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(_signed_part(self))
+
+    @property
+    def items(self) -> list[str]:
+        """All that it names."""
+        return self.aggregates.items if self.catalogue is None else self.catalogue
+
+
+def signed(card: Card, secret: Secret) -> Card:
+    return replace(card, signature=secret.sign(_signed_part(card)))
+
+
+def file_text(stored: StoredFile) -> str:
+    return to_json({"format": stored.format, "kind": stored.kind, **msgspec.to_builtins(stored)})
+
+
+def read_card(path: PathLike) -> Card:
+    with opened(path, Card) as card:
+        if not card.signature or not is_signed(_signed_part(card), card.signature, card.key):
+            raise ColgameError(f"{path}: the card was altered after it was signed. {ASK_AGAIN}")
+        _check(card)
+    return card
+
+
+def _check(card: Card) -> None:
+    found, is_rated = card.aggregates, card.protect == "value"
+    if (card.scale is not None, found.sums is not None, bool(found.sum_noise)) != (is_rated,) * 3:
+        raise Damage('"protect"', card.protect, '"value" exactly where there are ratings')
+    if card.scale and card.scale.low >= card.scale.high:
+        raise Damage('"scale".high', card.scale.high, "above the low end")
+    if card.epsilon >= card.max_epsilon:
+        raise Damage('"epsilon"', card.epsilon, 'below "max_epsilon"')
+    for name, numbers in (("counts", found.counts), ("sums", found.sums)):
+        if numbers is not None and len(numbers) != len(found.items):
+            raise Damage(f'"aggregates".{name}', numbers, "one number for each item")
+    require_distinct(found.items, '"aggregates".items')
+    require_distinct(card.catalogue or [], '"catalogue"')
+
+
+def require_distinct(ids: list[str], place: str) -> None:
+    if len(set(ids)) < len(ids):
+        raise Damage(place, ids, "a list of distinct IDs")
+
+
+def _signed_part(card: Card) -> bytes:
+    return canonical_bytes([card.kind, replace(card, signature="")])

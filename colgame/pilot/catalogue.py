@@ -1,0 +1,94 @@
+"""From a site's data, catalogue and item map to its holdings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from colgame.common.errors import ColgameError
+from colgame.common.findings import Finding
+from colgame.data.item_map import ItemMap, as_ids, translate
+from colgame.data.ratings import Ratings
+from colgame.data.reading.names import role_of
+from colgame.data.reading.sheet import LINE, listed
+from colgame.data.reading.sources import open_sheet
+from colgame.data.trial import Rows
+from colgame.pilot.card import MOST_ITEMS
+from colgame.pilot.holdings import Holdings, positions_in
+
+_FEW_ROWS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Stock:
+    """``catalogue`` holds the shared IDs that were declared public."""
+
+    holdings: Holdings
+    catalogue: list[str] | None
+    findings: tuple[Finding, ...]
+
+
+def read_catalogue(source: Any, known: pl.Series, encoding: str | None = None) -> list[str]:
+    """The IDs in a list, or in a table's column of items. ``known`` tells a heading from an ID."""
+    if isinstance(source, list | set | pl.Series) or np.ndim(source) == 1:
+        source = {"item": pl.Series([str(one) for one in source], dtype=pl.String)}
+    with open_sheet(source, None, encoding) as sheet:
+        frame = pl.concat(sheet.batches).drop(LINE)
+    roles = {name: role_of(name) for name in frame.columns}
+    named = [(role[1], name) for name, role in roles.items() if role and role[0] == "item"]
+    filled = [name for name in frame.columns if frame[name].count()]
+    column = min(named)[1] if named else filled[0]
+    ids = as_ids(frame[column]).drop_nulls()
+    if not named and len(filled) > 1 and ids.n_unique() < len(ids):
+        raise ColgameError(
+            f"{sheet.place}: --catalogue is made public, and it is unclear which of the columns "
+            f"{listed(frame.columns)} holds the items. Name it 'item', or keep that column alone."
+        )
+    heading = [column] if sheet.named and column in known else []
+    items = sorted({*ids, *heading})
+    if not 2 <= len(items) <= MOST_ITEMS:
+        raise ColgameError(
+            f"{sheet.place}: --catalogue lists {len(items):,} items. Give 2 to {MOST_ITEMS:,}, "
+            "one on each line."
+        )
+    return items
+
+
+def take_stock(data: Ratings, catalogue: list[str] | None, item_map: ItemMap | None) -> Stock:
+    """A catalogue is in the site's own IDs or, where it holds none of them, in the partner's."""
+    is_own = catalogue is not None and (item_map is None or data.item_ids.is_in(catalogue).any())
+    ids = sorted({*data.item_ids, *(catalogue if catalogue and is_own else ())})
+    item_ids = shared = pl.Series(ids, dtype=pl.String)
+    findings = []
+    if item_map is not None:
+        oriented = _towards_partner(item_map, item_ids)
+        translation = translate(oriented, item_ids, oriented.entries["target"].drop_nulls())
+        shared, findings = translation.ids, [translation.finding(item_map.name, data.name)]
+    if catalogue is not None:
+        is_listed = (item_ids if is_own else shared).is_in(catalogue).fill_null(False)
+        shared = pl.select(pl.when(is_listed).then(shared)).to_series()
+        catalogue = sorted(set(shared.drop_nulls())) if is_own else catalogue
+    items = positions_in(ids, data.item_ids)[data.items]
+    holdings = Holdings(Rows(data.users, items, data.values), data.user_ids, item_ids, shared)
+    return Stock(holdings, catalogue, (*findings, *_coverage(holdings, data, item_map)))
+
+
+def _towards_partner(item_map: ItemMap, own: pl.Series) -> ItemMap:
+    """The site's own IDs are in the first column, unless the second clearly holds more of them."""
+    first, second = (own.is_in(item_map.entries[:, n].implode()).sum() for n in (0, 1))
+    return item_map.between(0, 1) if second > 2 * first else item_map.between(1, 0)
+
+
+def _coverage(holdings: Holdings, data: Ratings, item_map: ItemMap | None) -> list[Finding]:
+    covered = float(holdings.shared_ids.is_not_null().to_numpy()[holdings.rows.items].mean())
+    flag = "--catalogue" if item_map is None else "--item-map"
+    if not covered:
+        raise ColgameError(
+            f"{flag}: it names none of the items of {data.name}, whose IDs look like "
+            f"{data.item_ids[0]!r}. Check that it is the right file."
+        )
+    if covered >= _FEW_ROWS:
+        return []
+    message = f"{flag} covers only {covered:.0%} of your {data.feedback}. No other can be shared."
+    return [Finding("few-items", message, "warning")]

@@ -1,0 +1,98 @@
+"""What a receiver found, and the rounded part of it that its gains file tells the sender."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from msgspec import Meta
+
+from colgame.common.findings import Finding
+from colgame.common.schema import Damage
+from colgame.pilot.card import Epsilon, Ordinal
+from colgame.pilot.ledger import Share
+from colgame.pilot.packing import Digest
+
+_Gain = Annotated[float, Meta(ge=-1e6, le=1e6, description="a gain within 1e6 of 0")]
+_Weight = Annotated[float, Meta(ge=0, le=1e30, description="a weight from 0 to 1e30")]
+_FINEST, _COARSEST = 4, 2  # decimal places of a gain: from 0.01% to 1%
+
+
+@dataclass(frozen=True)
+class GainAt:
+    """The gain at a total epsilon, with its 95% interval."""
+
+    epsilon: Epsilon
+    share: Share
+    mean: _Gain
+    low: _Gain
+    high: _Gain
+    projected: bool = False
+
+    def rounded(self) -> "GainAt":
+        """To the first digit of its margin, and outwards at the ends.
+
+        >>> GainAt(3, 1, 0.21374, 0.18211, 0.24537).rounded()
+        GainAt(epsilon=3, share=1, mean=0.21, low=0.18, high=0.25, projected=False)
+        """
+        margin = max((self.high - self.low) / 2, 10**-_FINEST)
+        steps = 10 ** max(_COARSEST, -math.floor(math.log10(margin)))
+        low, high = math.floor(self.low * steps) / steps, math.ceil(self.high * steps) / steps
+        return replace(self, mean=round(self.mean * steps) / steps, low=low, high=high)
+
+
+@dataclass(frozen=True)
+class DeclaredWeights:
+    """As in ``game/terms.py``, for one party. None is not declared, and counts as the default."""
+
+    privacy_weight: _Weight | None = None
+    accuracy_weight: _Weight | None = None
+    fixed_cost: _Weight | None = None
+    rivalry: _Weight | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Everything that is inside a gains file.
+
+    Attributes:
+        release: The hash of the step that it answers, whose ``number`` this is.
+        curve: For all of the sender's users, by ascending epsilon.
+        reach: The largest total epsilon that its author could still send in return.
+    """
+
+    number: Ordinal
+    release: Digest
+    useful: bool | None
+    gain: GainAt
+    curve: Annotated[list[GainAt], Meta(min_length=1, max_length=32, description="1 to 32 gains")]
+    reach: Annotated[float, Meta(ge=0, le=1e6, description="an epsilon")]
+    weights: DeclaredWeights
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """All that was measured. It stays in the site's folder, and ``answer`` is what leaves.
+
+    Attributes:
+        measured: The release as it is, last, and before it the same rows at lower epsilons.
+    """
+
+    exact: Answer
+    measured: list[GainAt]
+    alone: float
+    users: int
+    findings: list[Finding]
+
+    @property
+    def answer(self) -> Answer:
+        exact = self.exact
+        return replace(exact, gain=exact.gain.rounded(), curve=[g.rounded() for g in exact.curve])
+
+
+def check_answer(answer: Answer) -> None:
+    epsilons = [one.epsilon for one in answer.curve]
+    if epsilons != sorted(set(epsilons)) or answer.gain.epsilon not in epsilons:
+        raise Damage('"curve"', epsilons, "by ascending epsilon, with that of the release")
+    for one in (answer.gain, *answer.curve):
+        if not one.low <= one.mean <= one.high:
+            raise Damage("a gain", one.mean, "within its interval")

@@ -1,0 +1,167 @@
+"""The ledger: all that a site has sent, received and agreed. It only ever grows."""
+
+import math
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Annotated, ClassVar, Self
+
+from msgspec import Meta
+
+from colgame.common.errors import ColgameError
+from colgame.common.stored import StoredFile
+from colgame.pilot.budget import TOLERANCE, Cost, Spent, precision_at, spent
+from colgame.pilot.card import Card, Epsilon, Ordinal, Protection, SiteName
+from colgame.pilot.envelope import Address
+from colgame.pilot.keys import PublicKey, fingerprint
+from colgame.pilot.packing import Digest
+
+Share = Annotated[float, Meta(gt=0, le=1, description="a share above 0, up to 1")]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+@dataclass(frozen=True)
+class Edition:
+    """The data as it was opened, and its card. A ``Digest`` here names a file in the folder."""
+
+    address: Address
+    rows: Digest
+    card: Digest
+    cost: Cost
+    out: str
+    time: str
+
+
+@dataclass(frozen=True)
+class Step:
+    """One release, sent or received.
+
+    Attributes:
+        epsilon: The total towards its recipient, with the sender's cards and earlier steps.
+        out: Where this site wrote the release, or its answer to it.
+    """
+
+    number: Ordinal
+    sender: Address
+    recipient: Address
+    epsilon: Epsilon
+    share: Share
+    content: Digest
+    out: str
+    time: str
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    step: Step
+    edition: Ordinal
+    cost: Cost
+    written: bool = False
+
+
+@dataclass(frozen=True)
+class Incoming:
+    step: Step
+    answer: Digest
+    written: bool = False
+
+
+@dataclass(frozen=True)
+class Instalment:
+    """The totals that one step reaches."""
+
+    epsilon: Epsilon
+    share: Share
+
+
+@dataclass(frozen=True)
+class Promise:
+    """The steps that agreed terms ask of both sites."""
+
+    terms_hash: Digest
+    own: list[Instalment]
+    partner: list[Instalment]
+
+
+@dataclass(frozen=True)
+class Contact:
+    """A partner, whose name has been tied to its key since the first file that crossed."""
+
+    name: SiteName
+    key: PublicKey
+    edition: Ordinal
+    card: Digest
+    promise: Promise | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ledger(StoredFile):
+    kind: ClassVar[str] = "pilot-ledger"
+    newest_format: ClassVar[int] = 1
+    remedy: ClassVar[str] = (
+        "Restore the newest copy of the ledger: without it, nothing more can be sent."
+    )
+
+    name: SiteName
+    protect: Protection
+    max_epsilon: Epsilon
+    editions: list[Edition]
+    contacts: list[Contact]
+    sent: list[Outgoing]
+    received: list[Incoming]
+
+    @property
+    def addresses(self) -> list[Address]:
+        return [edition.address for edition in self.editions]
+
+    def sent_to(self, key: str) -> list[Outgoing]:
+        return [one for one in self.sent if one.step.recipient.key == key]
+
+    def received_from(self, key: str) -> list[Incoming]:
+        return [one for one in self.received if one.step.sender.key == key]
+
+    def contact(self, key: str) -> Contact | None:
+        return next((one for one in self.contacts if one.key == key), None)
+
+    def with_contact(self, contact: Contact) -> Self:
+        others = [contact if one.key == contact.key else one for one in self.contacts]
+        return replace(self, contacts=others if contact in others else [*others, contact])
+
+    def costs(self, towards: str | None = None) -> list[Cost]:
+        """All, or those towards one partner's key. A card is public, so it counts for everyone."""
+        steps = self.sent if towards is None else self.sent_to(towards)
+        return [one.cost for one in self.editions] + [one.cost for one in steps]
+
+    @property
+    def total(self) -> Spent:
+        return spent(self.costs())
+
+    def reach(self, key: str) -> float:
+        """The largest total towards this partner that the cap leaves, rounded down."""
+        total, towards = self.total, spent(self.costs(key))
+        if self.protect == "value":
+            most = towards.epsilon + self.max_epsilon - total.epsilon
+        else:
+            left = max(0.0, precision_at(self.max_epsilon) - total.precision)
+            most = replace(towards, precision=towards.precision + left).epsilon
+        return math.floor(100 * most + TOLERANCE) / 100
+
+
+def check_contact(ledger: Ledger, partner: Card) -> None:
+    if partner.key == ledger.editions[-1].address.key:
+        raise ColgameError("--partner: that is this site's own card. Pass your partner's.")
+    for known in ledger.contacts:
+        if (known.name.casefold() == partner.name.casefold()) != (known.key == partner.key):
+            raise ColgameError(
+                f"--partner: the key has changed. This site knows {known.name} by the key "
+                f"{fingerprint(known.key)}, but the card is of {partner.name} with "
+                f"{fingerprint(partner.key)}. Someone may be posing as your partner: ask by phone. "
+                "A partner that lost its site opens one under a new name, and counts as another."
+            )
+    if partner.name.casefold() == ledger.name.casefold():
+        raise ColgameError(
+            f"--partner: that card is also of a site named {partner.name}. One of you must open "
+            "a site under another --name."
+        )

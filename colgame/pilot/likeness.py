@@ -1,0 +1,72 @@
+"""What a partner's card says about it, held against one's own rows."""
+
+import numpy as np
+
+from colgame.common.errors import ColgameError
+from colgame.common.findings import Finding
+from colgame.data.checks.agreement import Agreement, Tallies, agreement, mismatch_findings
+from colgame.data.scale import Scale
+from colgame.data.trial import Rows
+from colgame.pilot.aggregates import row_weights, weighted_tallies
+from colgame.pilot.card import Card
+from colgame.pilot.holdings import NOT_LISTED, positions_in
+
+ITEM_MAP = "One of you can match them with pilot open --item-map FILE."
+
+
+def check_fit(own: Card, own_ids: list[str], partner: Card) -> None:
+    """Refuse a partner with whom nothing could be exchanged."""
+    if own.protect != partner.protect:
+        kinds = {"user": "shares counts of events", "value": "shares ratings"}
+        raise ColgameError(
+            f"--partner: {partner.name} {kinds[partner.protect]} (--protect {partner.protect}), "
+            f"but this site {kinds[own.protect]} (--protect {own.protect}). Both must be opened "
+            "with the same --protect."
+        )
+    if own.scale != partner.scale:
+        raise ColgameError(
+            f"--partner: {partner.name} rates from {partner.scale}, but this site from "
+            f"{own.scale}. One of you must convert the ratings, or give --scale, and open again."
+        )
+    if partner.items and set(own_ids).isdisjoint(partner.items):
+        raise no_common_item("--partner", partner.name, partner.items, own_ids)
+
+
+def no_common_item(place: object, name: str, theirs: list[str], ours: list[str]) -> ColgameError:
+    return ColgameError(
+        f"{place}: the catalogues have no item in common. {name} has IDs such as "
+        f"{theirs[0][:40]!r}, and you such as {ours[0][:40]!r}. {ITEM_MAP}"
+    )
+
+
+def agreement_with(rows: Rows, ids: list[str], scale: Scale | None, card: Card) -> Agreement:
+    """``ids`` number the items of one's own ``rows``."""
+    found = card.aggregates
+    sums = None if found.sums is None else np.array(found.sums)
+    theirs = Tallies(np.array(found.counts), sums, 0.0, found.count_noise, found.sum_noise or 0.0)
+    return weighted_agreement(rows, ids, scale, found.items, theirs)
+
+
+def weighted_agreement(
+    rows: Rows, ids: list[str], scale: Scale | None, their_ids: list[str], theirs: Tallies
+) -> Agreement:
+    """``theirs`` are sums in which each user has norm 1."""
+    places = positions_in(ids, their_ids)
+    common = places != NOT_LISTED
+    if not len(rows):
+        common[:] = False
+    ours = weighted_tallies(rows, len(ids), scale).take(places[common])
+    weights = row_weights(rows, is_rated=scale is not None)
+    # In this unit a weighted count varies as a number of rows does, which ``agreement`` expects.
+    unit = float(weights @ weights / weights.sum()) if weights.any() else 1.0
+
+    def in_rows(one: Tallies) -> Tallies:
+        sums = None if one.sums is None or scale is None else one.sums / unit
+        noises = one.count_noise / unit, one.sum_noise / unit
+        return Tallies(one.counts / unit, sums, ours.variance, *noises)
+
+    return agreement(in_rows(ours), in_rows(theirs.take(common)))
+
+
+def mismatches(found: Agreement, own_name: str, partner_name: str) -> list[Finding]:
+    return mismatch_findings(found, (own_name, partner_name), remedy=ITEM_MAP)

@@ -1,0 +1,111 @@
+"""The next commands to type, from the ledger alone."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from typing import Literal
+
+from colgame.pilot.budget import spent
+from colgame.pilot.ledger import Contact, Instalment, Ledger, Step
+from colgame.pilot.site import Site
+
+FIRST_EPSILON, FIRST_SHARE = 3.0, 0.25
+PARTNER_CARD = "PARTNER.card"
+
+Action = Literal[
+    "swap cards", "send", "send again", "receive", "answer again", "agree", "recommend"
+]
+
+
+@dataclass(frozen=True)
+class NextStep:
+    action: Action
+    partner: str | None
+    command: str
+
+
+def next_steps(site: Site) -> tuple[NextStep, ...]:
+    """One for each partner, and ``recommend`` last where something has been received."""
+    ledger = site.ledger
+    steps = [step for contact in ledger.contacts if (step := _with(site, contact))]
+    if not ledger.contacts:
+        first = _first_instalment(ledger, ledger.max_epsilon)
+        return (_step(site, "swap cards", None, "send", *_sending(ledger, first, 1)),)
+    if ledger.received or not steps:
+        steps.append(_step(site, "recommend", None, "recommend", "--out", "recommendations.csv"))
+    return tuple(steps)
+
+
+def _with(site: Site, contact: Contact) -> NextStep | None:
+    ledger, promise = site.ledger, contact.promise
+    sent, received = ledger.sent_to(contact.key), ledger.received_from(contact.key)
+    for step in (one.step for one in sent if not one.written):
+        words = _amounts(ledger, Instalment(step.epsilon, step.share))
+        return _step(site, "send again", contact, "send", *words, "--out", step.out)
+    for step in (one.step for one in received[-1:] if not one.written):
+        release = _file(contact.name, step.number, "release")
+        return _step(site, "answer again", contact, "receive", release, "--out", step.out)
+    if promise:
+        own, theirs = (
+            _open_instalments(instalments, [one.step for one in done])
+            for instalments, done in ((promise.own, sent), (promise.partner, received))
+        )
+    else:
+        first = _first_instalment(ledger, ledger.reach(contact.key))
+        can_send = first.epsilon > spent(ledger.costs(contact.key)).epsilon + 0.01
+        own, theirs = [first] * (can_send and not sent), [first] * (not received)
+    # Each waits for the other's step before its next, so that at most one goes unreturned.
+    if own and len(own) >= len(theirs):
+        words = _sending(ledger, own[0], len(sent) + 1)
+        return _step(site, "send", contact, "send", *words)
+    if theirs:
+        release = _file(contact.name, len(received) + 1, "release")
+        answer = _file(ledger.name, len(received) + 1, "gains")
+        return _step(site, "receive", contact, "receive", release, "--out", answer)
+    if promise or not sent:
+        return None
+    gains = _file(contact.name, len(sent), "gains")
+    return _step(site, "agree", contact, "agree", gains, "--out", f"terms-{_slug(contact.name)}")
+
+
+def _first_instalment(ledger: Ledger, reach: float) -> Instalment:
+    """Responses go by batches, since a low epsilon gains nothing and still shows who rated what."""
+    if ledger.protect == "value":
+        return Instalment(min(reach, 5.0), FIRST_SHARE)
+    halfway = round((ledger.total.epsilon + reach) / 2, 2) if not ledger.sent else reach
+    return Instalment(min(FIRST_EPSILON, halfway), 1.0)
+
+
+def _open_instalments(instalments: list[Instalment], done: list[Step]) -> list[Instalment]:
+    last = done[-1] if done else None
+    return [
+        one
+        for one in instalments
+        if not last or one.epsilon > last.epsilon or one.share > last.share
+    ]
+
+
+def _sending(ledger: Ledger, instalment: Instalment, number: int) -> list[str]:
+    return [*_amounts(ledger, instalment), "--out", _file(ledger.name, number, "release")]
+
+
+def _amounts(ledger: Ledger, instalment: Instalment) -> list[str]:
+    share = ["--share", f"{instalment.share:.15g}"] * (ledger.protect == "value")
+    return ["--epsilon", f"{instalment.epsilon:.15g}", *share]
+
+
+def _step(site: Site, action: Action, contact: Contact | None, verb: str, *words: str) -> NextStep:
+    files = list(words[:1]) if verb in ("receive", "agree") else []
+    card = str(site.card_path(contact.card)) if contact else PARTNER_CARD
+    place = ["--site", str(site.folder), *["--partner", card] * (verb != "recommend")]
+    command = shlex.join(["colgame", "pilot", verb, *files, *place, *words[len(files) :]])
+    return NextStep(action, contact.name if contact else None, command)
+
+
+def _file(author: str, number: int, ending: str) -> str:
+    """Both sites work out the same name."""
+    return f"{_slug(author)}-{number}.{ending}"
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"\W+", "-", name.lower()).strip("-")

@@ -1,0 +1,138 @@
+"""``open``: freeze a site's data in its folder, and draw its card."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from colgame.common.errors import ColgameError
+from colgame.common.files import write_atomically
+from colgame.common.findings import Finding
+from colgame.data.holdout import FEWEST_RATINGS
+from colgame.data.ratings import Ratings
+from colgame.data.scale import scale_of
+from colgame.pilot.aggregates import NAMING_DELTA, noisy_aggregates
+from colgame.pilot.budget import TOLERANCE, Cost, precision_at, spent
+from colgame.pilot.card import Card, PublicScale, file_text, signed
+from colgame.pilot.catalogue import Stock
+from colgame.pilot.envelope import address_of
+from colgame.pilot.ledger import Edition, Ledger, now
+from colgame.pilot.next_steps import next_steps
+from colgame.pilot.packing import digest_of, packed
+from colgame.pilot.results import OpenedSite, protection_findings
+from colgame.pilot.site import Site
+from colgame.privacy.system_noise import SystemNoise
+
+MOST_ROWS = 15_000_000  # with its IDs, the copy of the data must stay within ``MOST_BYTES``
+_USERS_AT_AN_END = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Opening:
+    """What a card is drawn from."""
+
+    stock: Stock
+    scale: PublicScale | None
+    epsilon: float
+
+
+def default_card_epsilon(max_epsilon: float) -> float:
+    return min(0.8, round(max_epsilon / 10, 6))
+
+
+def check_size(data: Ratings) -> None:
+    if not 2 * FEWEST_RATINGS <= len(data) <= MOST_ROWS:
+        raise ColgameError(
+            f"{data.name}: a site needs {2 * FEWEST_RATINGS} to {MOST_ROWS:,} {data.feedback}, "
+            f"and this has {len(data):,}. Use a longer or a shorter period."
+        )
+
+
+def public_scale(data: Ratings, *, is_declared: bool) -> PublicScale:
+    """A scale that is read off the data must not rest on a few people, whom it would give away."""
+    if data.feedback != "ratings":
+        raise ColgameError(
+            f"--protect value: {data.name} is read as events, which have no value to protect. "
+            "Leave --protect out."
+        )
+    low, high = data.scale
+    for end in () if is_declared else (data.values.min(), data.values.max()):
+        if len(np.unique(data.users[data.values == end])) < _USERS_AT_AN_END or low == high:
+            raise ColgameError(
+                f"{data.name}: the card makes the scale public, but its end at {end:g} rests on "
+                "very few users or is the only rating. Give the true scale, as in --scale 1:5."
+            )
+    return PublicScale(float(low), float(high), scale_of(data.values, low, high).steps)
+
+
+def open_site(
+    site: Site, wanted: Ledger, opening: Opening, out: Path, findings: list[Finding]
+) -> OpenedSite:
+    _check_unchanged(site, wanted)
+    rows = packed(opening.stock.holdings.stored())
+    is_new = not site.ledger.editions or not _is_current(site, opening, digest_of(rows))
+    if is_new:
+        _add_edition(site, opening, rows, out)
+    card = site.own_card()
+    write_atomically(out, file_text(card))
+    return OpenedSite(
+        folder=site.folder,
+        card=card,
+        out=out,
+        is_new=is_new,
+        total=site.ledger.total,
+        findings=(*findings, *protection_findings(card.protect, card.max_epsilon)),
+        next=next_steps(site),
+    )
+
+
+def _check_unchanged(site: Site, wanted: Ledger) -> None:
+    for name in ("name", "protect", "max_epsilon"):
+        if (fixed := getattr(site.ledger, name)) != (asked := getattr(wanted, name)):
+            raise ColgameError(
+                f"--{name.replace('_', '-')}: {site.folder} was opened with {fixed}, not {asked}, "
+                "and that is fixed for good. Give the same again. A second site on the same "
+                "people would spend on top of this one, with no ledger that counts both."
+            )
+
+
+def _is_current(site: Site, opening: Opening, rows: str) -> bool:
+    card = site.own_card()
+    asked = rows, opening.stock.catalogue, opening.scale, opening.epsilon
+    return (site.ledger.editions[-1].rows, card.catalogue, card.scale, card.epsilon) == asked
+
+
+def _add_edition(site: Site, opening: Opening, rows: bytes, out: Path) -> None:
+    ledger, holdings, catalogue = site.ledger, opening.stock.holdings, opening.stock.catalogue
+    cost = Cost(precision_at(opening.epsilon), NAMING_DELTA * (catalogue is None))
+    if (after := spent([*ledger.costs(), cost]).epsilon) > ledger.max_epsilon + TOLERANCE:
+        raise ColgameError(
+            f"--site: the data or its options have changed, and a new card would bring what "
+            f"{site.folder} has spent to {after:.3g}, past its cap of {ledger.max_epsilon:g}. The "
+            "site keeps its earlier data."
+        )
+    ids = holdings.shareable if catalogue is None else catalogue
+    aggregates = noisy_aggregates(
+        holdings.renumbered(holdings.rows, ids),
+        ids,
+        opening.scale.as_scale() if opening.scale else None,
+        SystemNoise(),
+        precision=cost.precision,
+        is_public=catalogue is not None,
+    )
+    unsigned = Card(
+        format=Card.newest_format,
+        name=ledger.name,
+        key=site.secret.public_key,
+        edition=len(ledger.editions) + 1,
+        protect=ledger.protect,
+        max_epsilon=ledger.max_epsilon,
+        epsilon=opening.epsilon,
+        scale=opening.scale,
+        catalogue=catalogue,
+        aggregates=aggregates,
+    )
+    card = signed(unsigned, site.secret)
+    kept = site.keep(rows), site.keep(packed(card))
+    edition = Edition(address_of(card), *kept, cost, str(out.absolute()), now())
+    site.commit(replace(ledger, editions=[*ledger.editions, edition]))

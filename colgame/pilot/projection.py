@@ -1,0 +1,53 @@
+"""From the gain of a first step to that of a larger release.
+
+A release of strength x, where the one at hand has 1, is taken to gain in proportion to x / (x + h).
+For ratings, h is the receiver's own size over the release's. For events, h is weighed on a grid by
+how well it explains the gains of the same release under more noise. ``docs/pilot.md`` gives the
+errors of both.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from colgame.common.arrays import Floats
+from colgame.common.intervals import CONFIDENCE
+from colgame.pilot.gains import GainAt
+
+_HALVES = np.geomspace(0.01, 10, 121)
+_MISFIT = 0.07  # how far a gain strays from the formula, as a share of the release's own
+_DOUBT_IN_SIZE = 3.0  # the factor by which h may be off for ratings
+_ENDS_AND_MIDDLE = (1 - CONFIDENCE) / 2, 0.5, (1 + CONFIDENCE) / 2
+
+
+def halves_by_size(own_rows: int, released_rows: float) -> Floats:
+    """h at its low end, its middle and its high end."""
+    return own_rows / released_rows * _DOUBT_IN_SIZE ** np.arange(-1.0, 2)
+
+
+def halves_by_curve(gain: GainAt, lower: Sequence[tuple[float, GainAt]]) -> Floats:
+    """The same from the strength and the gain of each weaker release."""
+    if gain.low <= 0:
+        return np.quantile(_HALVES, _ENDS_AND_MIDDLE)
+    strengths, gains = np.array([(x, one.mean) for x, one in lower]).reshape(-1, 2).T
+    expected = gain.mean * growth(strengths, _HALVES[:, None])
+    deviation = np.hypot(_MISFIT * gain.mean, (gain.high - gain.mean) / 4)
+    misfits = np.square((expected - gains) / deviation).sum(axis=1)
+    weights = np.exp((misfits.min() - misfits) / 2)
+    return np.quantile(_HALVES, _ENDS_AND_MIDDLE, weights=weights, method="inverted_cdf")
+
+
+def growth(strength: float | Floats, half: Floats) -> Floats:
+    """
+    >>> growth(4.0, np.array([4.0]))
+    array([2.5])
+    """
+    return np.asarray(strength * (1 + half) / (strength + half))
+
+
+def projected(gain: GainAt, epsilon: float, strength: float, halves: Floats) -> GainAt:
+    """For all of the sender's users, at a total ``epsilon`` that has this ``strength``."""
+    factors = growth(strength, halves)
+    ends = np.outer([gain.low, gain.high], factors)
+    mean = gain.mean * float(factors[1])
+    return GainAt(epsilon, 1.0, mean, float(ends.min()), float(ends.max()), projected=True)

@@ -1,0 +1,275 @@
+"""What the pilot's commands return. ``report/pilot`` says how each one looks."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from colgame.common.display import Result
+from colgame.common.findings import Finding, warnings_in
+from colgame.common.stored import plain
+from colgame.pilot.budget import Cost, Spent, spent
+from colgame.pilot.card import Card, Protection
+from colgame.pilot.gains import Assessment, GainAt
+from colgame.pilot.keys import fingerprint
+from colgame.pilot.ledger import Ledger, Step
+from colgame.pilot.next_steps import NextStep
+
+if TYPE_CHECKING:  # these load the game and the learners, which ``open`` and ``send`` do without
+    import polars as pl
+
+    from colgame.game.solution import Solution
+    from colgame.pilot.recommending import SiteModel
+    from colgame.pilot.terms import TermsFile
+
+MECHANISM_OF = {"user": "co-occurrence", "value": "randomized-response"}
+METRIC_OF = {"user": "ndcg@10", "value": "rmse"}
+_WEAK_EPSILON = 10
+
+
+def protection_findings(protect: Protection, epsilon: float) -> list[Finding]:
+    if protect == "value":
+        message = (
+            "only the values of ratings are protected. The partner sees which items each user "
+            "rated, and can recognise people by that: a few known items single out most of them."
+        )
+    elif epsilon > _WEAK_EPSILON:
+        message = f"epsilon {epsilon:g} promises little: above {_WEAK_EPSILON}, a user may show."
+    else:
+        return []
+    return [Finding("weak-protection", message, "warning")]
+
+
+class PilotResult(Result):
+    kind: ClassVar[str] = "pilot"
+    command: ClassVar[str]
+
+    findings: tuple[Finding, ...]
+    next: tuple[NextStep, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        following = {"next": self.next[0].command if self.next else None, "next_steps": self.next}
+        head = {"format": 1, "kind": f"pilot-{self.command}-result"}
+        return plain({**head, **self._keys(), **following, "warnings": warnings_in(self.findings)})
+
+    def _keys(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _records(self) -> list[dict[str, Any]]:
+        return [{key: one for key, one in self._keys().items() if not isinstance(one, list | dict)}]
+
+
+@dataclass(frozen=True, eq=False)
+class OpenedSite(PilotResult):
+    """``is_new`` is false where the same card was only written again."""
+
+    command: ClassVar[str] = "open"
+
+    folder: Path
+    card: Card
+    out: Path
+    is_new: bool
+    total: Spent
+    findings: tuple[Finding, ...]
+    next: tuple[NextStep, ...]
+
+    def _keys(self) -> dict[str, Any]:
+        card = self.card
+        return {
+            "site": str(self.folder),
+            "out": str(self.out),
+            "name": card.name,
+            "fingerprint": fingerprint(card.key),
+            "edition": card.edition,
+            "repeated": not self.is_new,
+            "protect": card.protect,
+            "catalogue": "noisy" if card.catalogue is None else "declared",
+            "items": len(card.items),
+            "card_epsilon": card.epsilon,
+            **_budget(self.total, card.max_epsilon),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class SentStep(PilotResult):
+    """``out`` is None and ``sizes`` is empty after a dry run. ``total`` includes the step."""
+
+    command: ClassVar[str] = "send"
+
+    step: Step
+    cost: Cost
+    own: Card
+    out: Path | None
+    is_new: bool
+    total: Spent
+    sizes: dict[str, int]
+    findings: tuple[Finding, ...]
+    next: tuple[NextStep, ...]
+
+    def _keys(self) -> dict[str, Any]:
+        return {
+            **_step_keys(self.step, self.step.recipient.name, self.own.protect),
+            "out": self.out and str(self.out),
+            "repeated": not self.is_new,
+            **self.sizes,
+            "total": _budget(self.total, self.own.max_epsilon),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class ReceivedStep(PilotResult):
+    command: ClassVar[str] = "receive"
+
+    step: Step
+    protect: Protection
+    assessment: Assessment
+    out: Path
+    findings: tuple[Finding, ...]
+    next: tuple[NextStep, ...]
+
+    @property
+    def gain(self) -> GainAt:
+        return self.assessment.exact.gain
+
+    @property
+    def useful(self) -> bool | None:
+        return self.assessment.exact.useful
+
+    def _keys(self) -> dict[str, Any]:
+        found = self.assessment
+        return {
+            **_step_keys(self.step, self.step.sender.name, self.protect),
+            "out": str(self.out),
+            "metric": METRIC_OF[self.protect],
+            "alone": found.alone,
+            "tested_users": found.users,
+            "gain": {key: getattr(self.gain, key) for key in ("mean", "low", "high")},
+            "useful": self.useful,
+            "curve": found.measured,
+            "projection": [one for one in found.exact.curve if one.projected],
+            "disclosed": found.answer,
+        }
+
+    def _records(self) -> list[dict[str, Any]]:
+        keys = self._keys()
+        return [asdict(one) for one in (*keys["curve"], *keys["projection"])]
+
+
+@dataclass(frozen=True, eq=False)
+class AgreedTerms(PilotResult):
+    command: ClassVar[str] = "agree"
+
+    terms: "TermsFile"
+    solution: "Solution" = field(repr=False)
+    out: Path
+    findings: tuple[Finding, ...]
+    next: tuple[NextStep, ...] = ()
+
+    @property
+    def terms_hash(self) -> str:
+        return self.terms.hashed()
+
+    def _keys(self) -> dict[str, Any]:
+        return {
+            "terms_hash": self.terms_hash,
+            "out": str(self.out),
+            "terms": plain(self.terms),
+            "solution": self.solution.to_dict(),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Recommendations(PilotResult):
+    """``lists`` has the columns user, rank, item and score. ``model`` makes further ones."""
+
+    command: ClassVar[str] = "recommend"
+
+    model: "SiteModel"
+    lists: "pl.DataFrame" = field(repr=False)
+    out: Path | None
+    findings: tuple[Finding, ...]
+    next: tuple[NextStep, ...] = ()
+
+    def to_frame(self) -> "pl.DataFrame":
+        return self.lists
+
+    def _keys(self) -> dict[str, Any]:
+        return {
+            "out": self.out and str(self.out),
+            "users": self.lists["user"].n_unique(),
+            "rows": self.lists.height,
+            "used": self.model.used,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class SiteStatus(PilotResult):
+    """``assessments`` has one for each of ``ledger.received``."""
+
+    command: ClassVar[str] = "status"
+
+    ledger: Ledger = field(repr=False)
+    assessments: list[Assessment] = field(repr=False)
+    findings: tuple[Finding, ...]
+    next: tuple[NextStep, ...]
+
+    @property
+    def epsilon(self) -> float:
+        """Spent so far on this site's people."""
+        return self.ledger.total.epsilon
+
+    def _keys(self) -> dict[str, Any]:
+        ledger = self.ledger
+        return {
+            "name": ledger.name,
+            "fingerprint": fingerprint(ledger.addresses[-1].key),
+            "protect": ledger.protect,
+            **_budget(ledger.total, ledger.max_epsilon),
+            "cards": len(ledger.editions),
+            "releases": self._records(),
+            "received": [
+                {
+                    **_step_keys(one.step, one.step.sender.name, ledger.protect),
+                    "gain": {
+                        key: getattr(found.exact.gain, key) for key in ("mean", "low", "high")
+                    },
+                    "useful": found.exact.useful,
+                }
+                for one, found in zip(ledger.received, self.assessments, strict=True)
+            ],
+            "partners": [
+                {
+                    "name": one.name,
+                    "fingerprint": fingerprint(one.key),
+                    "epsilon": spent(ledger.costs(one.key)).epsilon,
+                    "reach": ledger.reach(one.key),
+                    "terms_hash": one.promise and one.promise.terms_hash,
+                }
+                for one in ledger.contacts
+            ],
+        }
+
+    def _records(self) -> list[dict[str, Any]]:
+        return [
+            {
+                **_step_keys(one.step, one.step.recipient.name, self.ledger.protect),
+                "edition": one.edition,
+                "out": one.step.out,
+                "written": one.written,
+                "time": one.step.time,
+            }
+            for one in self.ledger.sent
+        ]
+
+
+def _budget(total: Spent, cap: float) -> dict[str, float]:
+    return {"epsilon": total.epsilon, "delta": total.delta, "max_epsilon": cap}
+
+
+def _step_keys(step: Step, partner: str, protect: Protection) -> dict[str, Any]:
+    return {
+        "partner": partner,
+        "step": step.number,
+        "mechanism": MECHANISM_OF[protect],
+        "epsilon": step.epsilon,
+        "share": step.share,
+    }

@@ -1,0 +1,195 @@
+"""A site's private folder.
+
+``ledger.json`` is the only file that ever changes. It is replaced in one step, after all that it
+names is on the disk, and before any file that can leave is sealed. So a crash leaves the old ledger
+or the new one, and at worst a file that nothing names and that was never sent.
+"""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+from colgame.common.errors import ColgameError
+from colgame.common.files import PathLike, write_durably, writing
+from colgame.common.progress import note
+from colgame.common.schema import Damage
+from colgame.common.stored import StoredFile, opened
+from colgame.pilot.card import Card, file_text
+from colgame.pilot.keys import Secret
+from colgame.pilot.ledger import Contact, Ledger
+from colgame.pilot.packing import Content, Digest, digest_of, unpacked
+
+LEDGER, KEY, _LOCK = "ledger.json", "key.json", ".lock"
+_DRAFT = ".colgame-site-"
+_OWN_FILE = re.compile(r"(ledger|key|(kept|card)-[0-9a-f]{16})\.json|\.lock")
+_RESTORE = "Restore it from a backup of the site's folder."
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyFile(StoredFile):
+    kind: ClassVar[str] = "pilot-key"
+    newest_format: ClassVar[int] = 1
+    remedy: ClassVar[str] = _RESTORE
+
+    secret: Digest = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeptFile(StoredFile):
+    """Packed content, in a file that is named by its hash."""
+
+    kind: ClassVar[str] = "pilot-kept"
+    newest_format: ClassVar[int] = 1
+    remedy: ClassVar[str] = _RESTORE
+
+    content: bytes = field(repr=False)
+
+
+class Site:
+    """The folder, while this process holds its lock."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        with opened(folder / LEDGER, Ledger) as self.ledger, opened(folder / KEY, KeyFile) as key:
+            self.secret = Secret(bytes.fromhex(key.secret))
+        if any(one.key != self.secret.public_key for one in self.ledger.addresses):
+            raise ColgameError(f"{folder / KEY}: not the key that the ledger names. {_RESTORE}")
+
+    def commit(self, ledger: Ledger) -> None:
+        if ledger != self.ledger:
+            write_privately(self.folder / LEDGER, file_text(ledger))
+        self.ledger = ledger
+
+    def keep(self, content: bytes) -> str:
+        digest = digest_of(content)
+        write_privately(self._path("kept", digest), file_text(KeptFile(format=1, content=content)))
+        return digest
+
+    def kept_bytes(self, digest: str) -> bytes:
+        with opened(self._path("kept", digest), KeptFile) as kept:
+            if digest_of(kept.content) != digest:
+                raise Damage('"content"', "altered", "as it was kept")
+        return kept.content
+
+    def kept(self, digest: str, schema: type[Content]) -> Content:
+        try:
+            return unpacked(self.kept_bytes(digest), schema)
+        except Damage as damage:
+            raise ColgameError(f"{self._path('kept', digest)}: {damage}. {_RESTORE}") from None
+
+    def keep_card(self, card: Card) -> str:
+        write_privately(self.card_path(card.digest), file_text(card))
+        return card.digest
+
+    def card_path(self, digest: str) -> Path:
+        return self._path("card", digest)
+
+    def own_card(self) -> Card:
+        """It is kept packed, so that no file that could be sent exists before its ledger entry."""
+        return self.kept(self.ledger.editions[-1].card, Card)
+
+    def knowing(self, partner: Card) -> Ledger:
+        """The ledger with this partner's newest card in it, to be committed."""
+        known, card = self.ledger.contact(partner.key), self.keep_card(partner)
+        if known and known.edition >= partner.edition:
+            return self.ledger
+        promise = known.promise if known else None
+        contact = Contact(partner.name, partner.key, partner.edition, card, promise)
+        return self.ledger.with_contact(contact)
+
+    def _path(self, what: str, digest: str) -> Path:
+        return self.folder / f"{what}-{digest[:16]}.json"
+
+
+@contextmanager
+def entered(folder: PathLike) -> Iterator[Site]:
+    place = Path(folder)
+    if (place / LEDGER).exists() or (place / KEY).exists():
+        with _locked(place):
+            if (site := _existing(place)) and site.ledger.editions:
+                yield site
+                return
+    raise ColgameError(f"--site: {place} is not a site. Make one with colgame pilot open.")
+
+
+@contextmanager
+def entered_or_made(folder: PathLike, blank: Ledger) -> Iterator[Site]:
+    """A site that has no card yet starts again from ``blank``."""
+    place = Path(folder)
+    with writing(place):
+        place.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not any(place.iterdir()):  # a folder that holds other things keeps its permissions
+            place.chmod(0o700)
+    with _locked(place):
+        site = _existing(place)
+        if site is None or not site.ledger.editions:
+            write_privately(place / LEDGER, file_text(blank))
+            key = KeyFile(format=1, secret=Secret.new().seed.hex())
+            write_privately(place / KEY, file_text(key))
+            site = Site(place)
+        yield site
+
+
+def check_apart(out: Path, folder: PathLike) -> None:
+    """Not even ``--force`` writes over what a site is made of."""
+    if out.resolve().parent == Path(folder).resolve() and _OWN_FILE.fullmatch(out.resolve().name):
+        raise ColgameError(f"--out: {out} belongs to the site itself. Choose another name.")
+
+
+def _existing(folder: Path) -> Site | None:
+    """None where making the site was never finished, so that nothing was spent."""
+    has_ledger, has_key = (folder / LEDGER).exists(), (folder / KEY).exists()
+    if has_key and not has_ledger:
+        raise ColgameError(f"{folder / LEDGER}: the ledger is missing. {Ledger.remedy}")
+    if has_ledger and not has_key:
+        with opened(folder / LEDGER, Ledger) as ledger:
+            if ledger.editions:
+                raise ColgameError(f"{folder / KEY}: the site's key is missing. {_RESTORE}")
+    return Site(folder) if has_key else None
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The system frees the lock when its holder dies."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / _LOCK, mode=0o600)
+    with writing(folder):
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            note(f"Waiting for another command that uses {folder}...")
+            lock.acquire()
+    try:
+        with suppress(OSError):
+            for path in folder.iterdir():
+                if path.name.startswith(_DRAFT):
+                    path.unlink()
+                elif _OWN_FILE.fullmatch(path.name):
+                    path.chmod(0o600)  # a copy may have lost it
+        yield
+    finally:
+        lock.release()
+
+
+def write_privately(path: Path, text: str) -> None:
+    """In one step, readable by its owner only, and on the disk before this returns."""
+    with writing(path):
+        handle, draft = tempfile.mkstemp(prefix=_DRAFT, dir=path.parent)
+        os.close(handle)
+        try:
+            write_durably(Path(draft), text)
+            Path(draft).replace(path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+        if os.name == "posix":  # the rename must outlive a power cut too
+            handle = os.open(path.parent, os.O_RDONLY)
+            try:
+                os.fsync(handle)
+            finally:
+                os.close(handle)

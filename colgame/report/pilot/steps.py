@@ -1,0 +1,201 @@
+"""What ``open``, ``send``, ``receive``, ``recommend`` and ``status`` say."""
+
+from dataclasses import asdict
+
+from colgame.curves.guarantee import level_of
+from colgame.pilot.budget import precision_at, spent
+from colgame.pilot.card import Card
+from colgame.pilot.keys import fingerprint
+from colgame.pilot.results import OpenedSite, ReceivedStep, Recommendations, SentStep, SiteStatus
+from colgame.privacy.accounting import best_guess
+from colgame.privacy.mechanism import odds_of_guessing
+from colgame.privacy.randomized_response import RandomizedResponse
+from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
+from colgame.report.numbers import byte_size, share
+from colgame.report.pilot.words import USEFUL, amount_sent, gain_text, metric_of, spending
+from colgame.report.words.notes import assumptions
+
+_SHOWN_ROWS = 5
+
+
+def opened(result: OpenedSite) -> list[Block]:
+    card = result.card
+    again = (
+        "" if result.is_new else " Nothing had changed, so it is the same card and cost nothing."
+    )
+    return [
+        Lead(f"Wrote the card of {card.name} to {result.out}.{again}"),
+        Paragraph(f"Its key: {fingerprint(card.key)}"),
+        Bullets("Whoever gets the card learns", _on_card(card)),
+        Paragraph(spending(result.total, card.max_epsilon, card.protect)),
+        Paragraph(
+            f"{result.folder} holds a copy of your data, your key and the ledger. Keep it private, "
+            "and use no other site for the same people."
+        ),
+        *assumptions(result.findings, "How your data was read"),
+    ]
+
+
+def _on_card(card: Card) -> list[str]:
+    found = card.aggregates
+    figures = "popularity and the ratings" if card.scale else "popularity"
+    lines = [f"Your name, your key and your cap of epsilon {card.max_epsilon:g}."]
+    if card.catalogue is not None:
+        lines.append(f"The {len(card.catalogue):,} item IDs that you declared public.")
+    if card.scale:
+        lines.append(f"Your scale, {card.scale}, which counts as public.")
+    lines.append(
+        f"With noise, at epsilon {card.epsilon:g}: that you have about "
+        f"{max(0, round(found.users)):,} users, and the {figures} of {len(found.items):,} items "
+        "that many of them have."
+    )
+    if card.catalogue is None:
+        lines.append(
+            "No rarer item, since its ID could give away its users. If your list of items is "
+            "public anyway, --catalogue FILE makes releases more useful."
+        )
+    return lines
+
+
+def sent(result: SentStep) -> list[Block]:
+    step, own = result.step, result.own
+    what = f"step {step.number} for {step.recipient.name}, {amount_sent(step.epsilon, step.share)}"
+    if result.out is None:
+        lead = f"Nothing has been spent or written yet. This would be {what} in all."
+    else:
+        again = "" if result.is_new else " It is the same file as before, and cost nothing."
+        lead = f"Wrote {what} in all, to {result.out} ({byte_size(result.sizes['bytes'])}).{again}"
+    total = spending(result.total, own.max_epsilon, own.protect)
+    return [
+        Lead(lead),
+        Bullets("What leaves", _responses(result) if own.scale else _sums(result)),
+        Paragraph(f"Only the holder of the key {fingerprint(step.recipient.key)} can read it."),
+        Paragraph(total if result.out else f"Afterwards: {total}"),
+    ]
+
+
+def _sums(result: SentStep) -> list[str]:
+    sizes, odds = result.sizes, best_guess(precision_at(result.step.epsilon) ** -0.5)
+    items = f"{sizes['items']:,} items" if sizes else "the items"
+    paired = f"the {sizes['shared_items']:,} most popular" if sizes else "the most popular"
+    return [
+        f"With noise: how many users have each of {items}, and each pair among {paired}.",
+        "Item IDs from the cards, and those that many users have.",
+        "No user, no event and no time. Knowing all your other users, the partner could guess "
+        f"whether one person is among them {odds_of_guessing(odds)}.",
+        "Not protected: what is true of many users at once, such as your bestsellers.",
+    ]
+
+
+def _responses(result: SentStep) -> list[str]:
+    assert result.own.scale is not None
+    sizes, level = result.sizes, level_of(result.cost.response)
+    guarantee = RandomizedResponse().guarantee(level, result.own.scale.as_scale())
+    counted = f" ({sizes['users']:,} users, {sizes['ratings']:,} ratings)" if sizes else ""
+    return [
+        f"For {share(result.step.share)} of your users{counted}: {guarantee.shares}.",
+        "Under random pseudonyms, with no times.",
+        "Not protected: which items each user rated, and a user's taste over many ratings. The "
+        "partner can recognise people in it.",
+    ]
+
+
+def received(result: ReceivedStep) -> list[Block]:
+    found, step, protect = result.assessment, result.step, result.protect
+    gain = f"{gain_text(result.gain, protect)} in {metric_of(protect)}"
+    source = f"the release of {step.sender.name} ({amount_sent(step.epsilon, step.share)})"
+    lead = {
+        True: f"Useful: {source} gains you {gain}.",
+        False: f"Not useful: {source} gains you nothing: {gain}.",
+        None: f"Too early to tell: {source} gains {gain}, which is within noise. A larger step "
+        "may show more.",
+    }[result.useful]
+    curve = [*found.measured, *(one for one in found.exact.curve if one.projected)]
+    rows = [
+        [
+            amount_sent(one.epsilon, one.share),
+            "projected" if one.projected else "measured" if one == result.gain else "noise added",
+            gain_text(one, protect),
+        ]
+        for one in curve
+        if result.useful or not one.projected
+    ]
+    return [
+        Lead(lead),
+        Paragraph(
+            f"Tested on the held-out rows of {found.users:,} of your users, where your model alone "
+            f"scores {found.alone:.3f}. The 95% intervals are clustered by user."
+        ),
+        Grid([f"{step.sender.name} sends", "how", "your gain"], rows, text_columns=2),
+        Bullets(f"{result.out} tells {step.sender.name}", _disclosed(result)),
+    ]
+
+
+def _disclosed(result: ReceivedStep) -> list[str]:
+    answer = result.assessment.answer
+    weights = [
+        f"{name.replace('_', ' ')} {value:g}"
+        for name, value in asdict(answer.weights).items()
+        if value is not None
+    ]
+    return [
+        f"Your gains, rounded, such as {gain_text(answer.gain, result.protect)}. They come from "
+        "your raw data and have no privacy guarantee.",
+        f"That you can send up to epsilon {answer.reach:g} in return.",
+        f"Your {', '.join(weights)}."
+        if weights
+        else "None of your weights, so the terms will use the defaults. To declare them, repeat "
+        "this command with --accuracy-weight and --privacy-weight.",
+    ]
+
+
+def recommended(result: Recommendations) -> list[Block]:
+    lists, used = result.lists, [name for name, is_used in result.model.used.items() if is_used]
+    where = "" if result.out is None else f", in {result.out}"
+    basis = f"your data and the releases of {' and '.join(used)}" if used else "your data alone"
+    rows = [[u, str(r), i, f"{score:.3g}"] for u, r, i, score in lists.head(_SHOWN_ROWS).rows()]
+    return [
+        Lead(f"{lists.height:,} recommendations for {lists['user'].n_unique():,} users{where}."),
+        Paragraph(f"They come from {basis}, and leave out the items that a user already has."),
+        Grid(lists.columns, rows, text_columns=3),
+    ]
+
+
+def status(result: SiteStatus) -> list[Block]:
+    ledger, protect = result.ledger, result.ledger.protect
+    blocks: list[Block] = [
+        Lead(f"{ledger.name}. {spending(ledger.total, ledger.max_epsilon, protect)}"),
+        Paragraph(f"Your key: {fingerprint(ledger.addresses[-1].key)}"),
+    ]
+    partners = [
+        [
+            one.name,
+            fingerprint(one.key),
+            one.promise.terms_hash[:16] if one.promise else "none yet",
+            f"{spent(ledger.costs(one.key)).epsilon:.3g}",
+            f"{ledger.reach(one.key):g}",
+        ]
+        for one in ledger.contacts
+    ]
+    cards = [
+        [one.time[:10], f"card {number}", "anyone", f"epsilon {spent([one.cost]).epsilon:g}"]
+        for number, one in enumerate(ledger.editions, 1)
+    ]
+    steps = [
+        [s.time[:10], f"step {s.number}", s.recipient.name, amount_sent(s.epsilon, s.share)]
+        for s in (one.step for one in ledger.sent)
+    ]
+    answers = [
+        [
+            *(step.time[:10], f"step {step.number}", step.sender.name),
+            amount_sent(step.epsilon, step.share),
+            f"{gain_text(found.exact.gain, protect)}, {USEFUL[found.exact.useful]}",
+        ]
+        for step, found in zip((s.step for s in ledger.received), result.assessments, strict=True)
+    ]
+    grids = [
+        Grid(["name", "key", "terms", "epsilon spent", "possible"], partners, "Partners", 3),
+        Grid(["date", "what", "to", "total"], cards + steps, "Sent", 4),
+        Grid(["date", "what", "from", "total", "your gain"], answers, "Received", 5),
+    ]
+    return blocks + [grid for grid in grids if grid.rows]

@@ -1,0 +1,179 @@
+"""Agreed terms in words. The page is the same at both sites, so it never says "you"."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from colgame.common.version import VERSION
+from colgame.pilot.keys import fingerprint
+from colgame.pilot.results import AgreedTerms
+from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
+from colgame.report.markup import templates
+from colgame.report.numbers import amount
+from colgame.report.pilot.words import UNITS, USEFUL, amount_sent, gain_text, metric_of
+from colgame.report.words.notes import bullets, warnings
+
+if TYPE_CHECKING:
+    from colgame.pilot.terms import TermsFile
+
+_NOT_ENFORCED = (
+    "Nothing makes a party send a step or pay. Steps only bound the loss to one unreturned step, "
+    "and whoever gets the last one has no further reason to keep its word.",
+    "Gains and weights are each party's own statement, and cannot be checked by the other.",
+    "A party can add more noise than agreed. That shows only as a release that is less useful "
+    "than expected, which a difference in taste would explain as well.",
+    "What was sent cannot be taken back, and nothing stops its recipient from passing it on.",
+    "Each party's own ledger keeps its cap. It knows of no release that was made without it.",
+)
+
+
+def agreed(result: AgreedTerms) -> list[Block]:
+    closing = (
+        f"Terms hash: {result.terms_hash}. Your partner must get the same. The report for the "
+        f"contract is {result.out / 'terms.html'}."
+    )
+    return [Lead(_headline(result.terms)), *_body(result), Paragraph(closing)]
+
+
+def page(result: AgreedTerms) -> str:
+    terms = result.terms
+    signatories = [
+        [one.address.name, fingerprint(one.address.key), one.address.card[:16]]
+        for one in terms.parties
+    ]
+    return (
+        templates()
+        .get_template("pilot_terms.html")
+        .render(
+            version=VERSION,
+            names=_names(terms),
+            is_deal=terms.is_deal,
+            headline=_headline(terms),
+            terms_hash=result.terms_hash,
+            blocks=[
+                *warnings(result.findings),
+                *_body(result),
+                Grid(["party", "key", "card"], signatories, "The parties", text_columns=3),
+            ],
+        )
+    )
+
+
+def _names(terms: "TermsFile") -> list[str]:
+    return [one.address.name for one in terms.parties]
+
+
+def _headline(terms: "TermsFile") -> str:
+    names = _names(terms)
+    if not terms.is_deal:
+        return (
+            f"No deal: at these gains and weights, no levels and no payment leave both {names[0]} "
+            f"and {names[1]} better off."
+        )
+    levels = ", ".join(
+        f"{name} shares at epsilon {one.epsilon:g}" if one.steps else f"{name} sends nothing more"
+        for name, one in zip(names, terms.commitments, strict=True)
+    )
+    if (payment := terms.payment) is None:
+        return f"{levels}, and nobody pays."
+    return f"{levels}, and {names[payment.payer]} pays {amount(payment.amount)}."
+
+
+def _body(result: AgreedTerms) -> list[Block]:
+    terms = result.terms
+    return [
+        _figures(terms),
+        *bullets("Steps", _steps(terms)),
+        *bullets("Payment", _payment(result)),
+        Bullets("What each side reveals", _revealed(terms)),
+        Bullets("What is not enforced", _NOT_ENFORCED),
+    ]
+
+
+def _figures(terms: "TermsFile") -> Grid:
+    answers, protect = [one.answer for one in terms.parties], terms.protect
+    gain = f"gain in {metric_of(protect)}"
+    rows = [
+        ["has sent", *(amount_sent(c.sent.epsilon, c.sent.share) for c in terms.commitments)],
+        [f"{gain} so far", *(f"{gain_text(a.gain, protect)}, {USEFUL[a.useful]}" for a in answers)],
+    ]
+    if gains := [one.gain for one in terms.commitments if one.gain]:
+        rows += [
+            [
+                "agrees to",
+                *(
+                    f"epsilon {one.epsilon:g}" + ", already sent" * (not one.steps)
+                    for one in terms.commitments
+                ),
+            ],
+            [
+                f"{gain} under the terms",
+                *(
+                    gain_text(g, protect) + ", projected" * g.projected if g.high else "0"
+                    for g in gains
+                ),
+            ],
+        ]
+    declared = [asdict(one.weights) for one in answers]
+    rows += [
+        [
+            name.replace("_", " "),
+            *("default" if d[name] is None else amount(d[name]) for d in declared),
+        ]
+        for name in declared[0]
+        if name.endswith("weight") or any(one[name] is not None for one in declared)
+    ]
+    return Grid(["", *_names(terms)], rows, text_columns=3)
+
+
+def _steps(terms: "TermsFile") -> list[str]:
+    if not terms.is_deal:
+        return []
+    lines = []
+    for name, one in zip(_names(terms), terms.commitments, strict=True):
+        if one.steps:
+            totals = ", then to ".join(amount_sent(s.epsilon, s.share) for s in one.steps)
+            lines.append(f"{name} brings its total to {totals}" + " for all" * (one.sent.share < 1))
+        else:
+            lines.append(f"{name} sends nothing more")
+    turns = ["Each waits for the other's step, or its payment, before its own next one"]
+    return [f"{line}." for line in lines + turns * any(one.steps for one in terms.commitments)]
+
+
+def _payment(result: AgreedTerms) -> list[str]:
+    names, payment = _names(result.terms), result.terms.payment
+    if payment is None:
+        return []
+    payer, payee = names[payment.payer], names[1 - payment.payer]
+    parts = f"in {payment.instalments} equal parts, one after each of {payee}'s steps"
+    lines = [
+        f"{payer} pays {payee} {amount(payment.amount)}, which splits the surplus evenly"
+        f"{f', {parts}' if payment.instalments > 1 else ''}. Anything from {amount(payment.low)} "
+        f"to {amount(payment.high)} would leave both better off."
+    ]
+    if any(one.answer.weights.accuracy_weight is None for one in result.terms.parties):
+        lines.append(
+            "That is not money yet: a party that declared no accuracy weight is taken to value a "
+            "gain of 1% at 1. Both can declare weights in money with pilot receive."
+        )
+    return lines
+
+
+def _revealed(terms: "TermsFile") -> list[str]:
+    if terms.protect == "user":
+        released = (
+            "Noisy counts of items and of pairs of popular items, and no user or event. Not "
+            "protected: what is true of many users at once."
+        )
+    else:
+        released = (
+            "Ratings under random pseudonyms, some changed at random. Not protected: which items "
+            "each user rated, by which people can be recognised, and a user's taste."
+        )
+    return [
+        released,
+        f"Each epsilon is the total towards the other party, with the card. It protects "
+        f"{UNITS[terms.protect]}, with delta {terms.delta:g}, and a tenth of that more for each "
+        "list of items that was drawn from the data.",
+        "On the card: name, cap, any declared catalogue, and noisy size and item figures.",
+        "In the gains file: rounded gains from raw data, with no guarantee, and declared weights.",
+    ]

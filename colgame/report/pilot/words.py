@@ -1,0 +1,59 @@
+"""Phrases that several of the pilot's results use."""
+
+import math
+from collections.abc import Sequence
+
+from colgame.common.intervals import Estimate
+from colgame.evaluation.metrics import metric_label
+from colgame.pilot.budget import Spent
+from colgame.pilot.card import Protection
+from colgame.pilot.gains import GainAt
+from colgame.pilot.next_steps import PARTNER_CARD, NextStep
+from colgame.pilot.results import METRIC_OF
+from colgame.report.blocks import Block, Command, Paragraph
+from colgame.report.numbers import percent_interval, share
+
+UNITS = {"user": "each user, with all their events", "value": "the value of each rating"}
+USEFUL = {True: "useful", False: "not useful", None: "within noise"}
+
+_LEADS = {
+    "swap cards": "swap cards with your partner, and compare the keys by phone. Then, with their "
+    f"card in place of {PARTNER_CARD}:",
+    "send": "write a release, and mail it to {}:",
+    "send again": "a release for {} was paid for, but writing it was cut short. This writes it, "
+    "at no cost:",
+    "receive": "when the release of {} has come:",
+    "answer again": "the gains file for {} was not written. This writes it:",
+    "agree": "mail {} your gains file. When theirs has come:",
+    "recommend": "train on your data and all that you have received:",
+}
+
+
+def what_next(steps: Sequence[NextStep]) -> list[Block]:
+    blocks: list[Block] = []
+    for place, step in enumerate(steps):
+        start = "Next" if place == 0 else "At any time" if step.action == "recommend" else "Also"
+        lead = _LEADS[step.action].format(step.partner)
+        blocks += [Paragraph(f"{start}, {lead}"), Command(step.command)]
+    return blocks
+
+
+def gain_text(gain: GainAt, protect: Protection) -> str:
+    digits = 1 if protect == "user" else 2
+    return percent_interval(Estimate(gain.mean, gain.low, gain.high), digits)
+
+
+def metric_of(protect: Protection) -> str:
+    return metric_label(METRIC_OF[protect])
+
+
+def amount_sent(epsilon: float, portion: float) -> str:
+    return f"epsilon {epsilon:g}" + f" for {share(portion)} of the users" * (portion < 1)
+
+
+def spending(total: Spent, cap: float, protect: Protection) -> str:
+    rounded_up = math.ceil(100 * total.epsilon - 1e-4) / 100
+    return (
+        f"Spent on your people, over all partners: epsilon {rounded_up:g} of at most {cap:g} "
+        f"(delta {total.delta:.2g}). That protects {UNITS[protect]}."
+    )
