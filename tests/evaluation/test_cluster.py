@@ -1,12 +1,16 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
+import time
 
 import pytest
 
 from colgame import ColgameError, measure
 from colgame.evaluation import cluster as cluster_module
 from colgame.evaluation.checkpoints import Checkpoints
+from colgame.evaluation.executors import Task
 
 pytestmark = pytest.mark.slow
 OPTIONS = {"epsilons": [10, 5, 3], "repeats": 4, "cache": False}
@@ -56,3 +60,47 @@ def test_an_unreachable_scheduler_is_a_clear_error(ratings_file, cli, monkeypatc
         address = f"127.0.0.1:{not_listening.getsockname()[1]}"
         message = cli.error("measure", ratings_file, "--scheduler", address, "--no-cache")
     assert f"no Dask scheduler answers at {address}" in message
+
+
+@pytest.fixture
+def own_cluster():
+    """In this process, and for one test to break."""
+    from distributed import LocalCluster
+
+    shape = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "protocol": "tcp"}
+    with LocalCluster(host="127.0.0.1", dashboard_address=None, **shape) as running:
+        yield running
+
+
+def test_the_data_goes_when_its_client_is_killed(own_cluster):
+    program = (
+        "import os, sys; from colgame.evaluation.cluster import cluster\n"
+        "with cluster('ratings', sys.argv[1], exclusive=False): print(flush=True); input()"
+    )
+
+    def held():
+        names = [*own_cluster.scheduler.worker_plugins, *own_cluster.workers[0].plugins]
+        return [name for name in names if "colgame" in name]
+
+    command = [sys.executable, "-c", program, own_cluster.scheduler_address]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
+        client.stdout.readline()
+        assert len(held()) == 2
+        client.kill()
+    deadline = time.monotonic() + 20
+    while held() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not held()
+
+
+@pytest.mark.parametrize(("lost", "message"), [("worker", "no workers"), ("scheduler", "--sched")])
+def test_losing_the_last_worker_or_the_scheduler_ends_the_run(
+    own_cluster, monkeypatch, lost, message
+):
+    monkeypatch.setattr(cluster_module, "WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 1)
+    with cluster_module.cluster([1], own_cluster.scheduler_address, exclusive=False) as execute:
+        server = own_cluster.scheduler if lost == "scheduler" else own_cluster.workers[0]
+        own_cluster.sync(server.close)
+        with pytest.raises(ColgameError, match=message):
+            list(execute([Task(("key",), list)]))
