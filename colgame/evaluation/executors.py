@@ -1,5 +1,6 @@
 """Running tasks on this machine's cores, in threads or in processes."""
 
+import math
 import os
 import pickle
 import signal
@@ -16,6 +17,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from colgame.common.errors import ColgameError
+from colgame.evaluation.cgroups import core_quota
 
 # A new process takes seconds to import torch, so none is started for work that is over by then.
 PATIENCE_SECONDS = 2.0
@@ -46,9 +48,10 @@ Executor = Callable[[Sequence[Task]], Iterator[tuple[Task, Sequence[Any]]]]
 
 
 def core_count() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Those that this process may use. loky knows its affinity, but only the outermost quota."""
+    from loky import cpu_count
+
+    return math.ceil(min(cpu_count(), core_quota()))
 
 
 @contextmanager

@@ -1,14 +1,10 @@
 """Refusing, before it starts, a job that cannot fit in memory."""
 
-from contextlib import suppress
-from pathlib import Path
-
 import psutil
 
 from colgame.common import progress
 from colgame.common.errors import ColgameError
-
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+from colgame.evaluation.cgroups import memory_left
 
 # Bytes for each rating in a task: its repeat's rows and the space to lay them out or noise them.
 _TRIAL_BYTES = 30
@@ -16,11 +12,8 @@ _VERSION_BYTES = 3
 
 
 def free_bytes() -> float:
-    free = float(psutil.virtual_memory().available)
-    for limit in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            free = min(free, int(Path(limit).read_text()) - psutil.Process().memory_info().rss)
-    return free
+    in_groups = memory_left(psutil.Process().memory_info().rss)
+    return min(psutil.virtual_memory().available, in_groups)
 
 
 def jobs_that_fit(jobs: int, *, ratings: int, versions: int, learner_bytes: float) -> int:
