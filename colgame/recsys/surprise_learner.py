@@ -18,6 +18,10 @@ from colgame.recsys.pool import TrainingData
 # Surprise's defaults assume this scale, so ratings are mapped to it and predictions back.
 _LOW, _HIGH = 1.0, 5.0
 
+# These cut every rating to a whole number. Their predictions scale with the ratings, so they get
+# theirs in steps too fine to matter. A power of two changes nothing for whole stars.
+_TRUNCATING, _STEPS_PER_STAR = ("CoClustering", "SlopeOne"), 4096
+
 # What is tuned, where the algorithm has the parameter. Surprise's own default comes first.
 _TUNED = {
     "reg_all": (0.02, 0.05, 0.1),
@@ -80,17 +84,20 @@ class SurpriseFitter:
         if not kept.any():
             raise ColgameError("--levels: no training row is left. Use lower levels.")
         stars = _LOW + (data.values[kept] - data.scale.low) * (_HIGH - _LOW) / data.scale.width
+        truncates = any(base.__name__ in _TRUNCATING for base in type(algorithm).__mro__)
+        steps = _STEPS_PER_STAR if truncates else 1
+        values = np.rint(stars * steps) if truncates else stars
         try:
-            algorithm.fit(trainset(data.users[kept], data.items[kept], stars))
-        except ZeroDivisionError:
+            algorithm.fit(trainset(data.users[kept], data.items[kept], values, steps))
+        except (ZeroDivisionError, OverflowError):
             raise ColgameError(
-                f"surprise:{type(algorithm).__name__} divided by zero on these ratings. Choose "
+                f"surprise:{type(algorithm).__name__} cannot compute with these ratings. Choose "
                 "another --learner, or less noisy --levels."
             ) from None
-        return _SurpriseModel(algorithm, data.scale)
+        return _SurpriseModel(algorithm, data.scale, steps)
 
 
-def trainset(users: Ints, items: Ints, values: Floats) -> Any:
+def trainset(users: Ints, items: Ints, values: Floats, steps_per_star: int = 1) -> Any:
     """Surprise's training set, with inner IDs in order of first appearance as it makes them."""
     user_numbers: dict[int, int] = {}
     item_numbers: dict[int, int] = {}
@@ -101,18 +108,19 @@ def trainset(users: Ints, items: Ints, values: Floats) -> Any:
         by_user[inner_user].append((inner_item, value))
         by_item[inner_item].append((inner_user, value))
     counts = len(by_user), len(by_item), len(values)
-    return import_surprise().Trainset(
-        by_user, by_item, *counts, (_LOW, _HIGH), user_numbers, item_numbers
-    )
+    ends = _LOW * steps_per_star, _HIGH * steps_per_star
+    return import_surprise().Trainset(by_user, by_item, *counts, ends, user_numbers, item_numbers)
 
 
 @dataclass(frozen=True)
 class _SurpriseModel:
     algorithm: Any
     scale: Scale
+    steps_per_star: int
 
     def predict(self, users: Ints, items: Ints) -> Floats:
         pairs = zip(users.tolist(), items.tolist(), strict=True)
         # Clipping would turn the NaN of a diverged fit into the top of the scale.
-        stars = np.array([self.algorithm.predict(*pair, clip=False).est for pair in pairs])
+        steps = np.array([self.algorithm.predict(*pair, clip=False).est for pair in pairs])
+        stars = steps / self.steps_per_star
         return self.scale.low + (stars - _LOW) * self.scale.width / (_HIGH - _LOW)
