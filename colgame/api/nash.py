@@ -1,16 +1,16 @@
 """The equilibria of any game in a Gambit file."""
 
 from colgame.common.files import PathLike
-from colgame.game.nash import Equilibria
-from colgame.game.normal_form.equilibria import equilibria
+from colgame.game.nash import Equilibria, solve_normal_form
 from colgame.game.normal_form.nfg import read_nfg
 
 
 def nash(path: PathLike, *, encoding: str | None = None) -> Equilibria:
     """Every extreme equilibrium of the two-player game in a .nfg file, degenerate or not.
 
-    With more players, or a game too large to search, the result holds pure equilibria only and
-    its ``complete`` is false. The file's ``encoding`` is detected unless given.
+    With more players, or a game too large to search, ``complete`` is false and the result holds the
+    pure equilibria or, if two players have none, a mixed one.
+    The file's ``encoding`` is detected unless given.
 
     >>> from pathlib import Path
     >>> pennies = 'NFG 1 R "Pennies" { "A" "B" } { 2 2 } 1 -1 -1 1 -1 1 1 -1'
@@ -19,6 +19,4 @@ def nash(path: PathLike, *, encoding: str | None = None) -> Equilibria:
     >>> only.strategies[0]
     (Fraction(1, 2), Fraction(1, 2))
     """
-    game = read_nfg(path, encoding)
-    found, complete = equilibria(game)
-    return Equilibria(game.title, game.players, game.strategies, tuple(found), complete)
+    return solve_normal_form(read_nfg(path, encoding))

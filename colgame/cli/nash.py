@@ -14,7 +14,8 @@ def command(game: str, encoding: str | None, as_json: bool) -> None:
     """List the equilibria of a game in Gambit's .nfg format.
 
     For two players: every extreme equilibrium, in exact fractions, degenerate games included.
-    For more players, or a game too large to search: the pure equilibria.
+    For more players, or a game too large to search: the pure equilibria or, if two players have
+    none, a mixed one.
     """
     from colgame.api.nash import nash
 

@@ -5,12 +5,13 @@ from fractions import Fraction
 from colgame.game.nash import Equilibria
 from colgame.game.normal_form.equilibria import Strategy
 from colgame.report.blocks import Block, Grid, Lead, Paragraph
+from colgame.report.words.notes import warnings
 
 _LARGEST_TERM = 999  # a longer fraction is harder to read than a rounded decimal
 
 
 def describe(result: Equilibria) -> list[Block]:
-    blocks: list[Block] = [Lead(_lead(result))]
+    blocks: list[Block] = [*warnings(result.findings), Lead(_lead(result))]
     if not result.equilibria:
         return blocks
     rows = [
@@ -37,6 +38,16 @@ def _lead(result: Equilibria) -> str:
         pure = sum(one.is_pure for one in result.equilibria)
         return f"{count} extreme {noun} ({pure} pure, {count - pure} mixed). The list is complete."
     players = len(result.players)
+    if not result.pure_only:
+        return (
+            "1 mixed equilibrium, and there is no pure one. The list is incomplete: the game is "
+            "too large to search for all of them."
+        )
+    if players == 2 and not count:
+        return (
+            "No pure equilibrium. A mixed one exists, but the search reached its limit of steps "
+            "before it found one. Try a game with fewer strategies."
+        )
     reason = f"it has {players} players" if players > 2 else "it is too large to search"
     return (
         f"{count or 'No'} pure {noun} listed. The list is incomplete: this game may have mixed "

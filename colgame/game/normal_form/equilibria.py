@@ -25,10 +25,16 @@ Strategy = tuple[Fraction, ...]
 
 @dataclass(frozen=True)
 class Equilibrium:
-    """Each player's probability for each strategy, and expected payoff."""
+    """Each player's probability for each strategy, and expected payoff.
+
+    Attributes:
+        regret: The most that a player could gain by deviating. It is 0 unless the probabilities
+            had to be rounded.
+    """
 
     strategies: tuple[Strategy, ...]
     payoffs: tuple[Fraction, ...]
+    regret: Fraction = Fraction(0)
 
     @property
     def is_pure(self) -> bool:
@@ -75,7 +81,7 @@ def _extreme(game: NormalForm, budget: Budget, most: int) -> list[Equilibrium]:
         # Every strategy that is played earns the player's payoff, so the first will do.
         row, column = np.flatnonzero(x)[0], np.flatnonzero(y)[0]
         return Equilibrium(
-            (_probabilities(x, alive[0]), _probabilities(y, alive[1])),
+            (strategy_of(x, alive[0], alive[0].size), strategy_of(y, alive[1], alive[1].size)),
             (
                 first_unit * (first[row] @ y) / sum(y),
                 second_unit * (x @ second[:, column]) / sum(x),
@@ -96,9 +102,10 @@ def _integers(payoffs: Exact) -> tuple[Exact, Fraction]:
     return np.array(whole, dtype=object).reshape(payoffs.shape), Fraction(1, common)
 
 
-def _probabilities(weights: Exact, alive: Mask) -> Strategy:
-    total, spread = sum(weights), np.full(alive.size, Fraction(0))
-    spread[alive] = [Fraction(weight, total) for weight in weights]
+def strategy_of(weights: Exact, played: Ints | Mask, count: int) -> Strategy:
+    """Probabilities for ``count`` strategies, from whole weights for those that are played."""
+    total, spread = sum(weights), np.full(count, Fraction(0))
+    spread[played] = [Fraction(weight, total) for weight in weights]
     return tuple(spread)
 
 
