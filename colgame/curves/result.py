@@ -20,7 +20,7 @@ from colgame.common.intervals import (
     t_quantile,
 )
 from colgame.common.stored import to_json
-from colgame.curves.gain import Better, gain
+from colgame.curves.gain import Better, capped_gain, gain
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.schemas import file_content
 
@@ -122,7 +122,7 @@ class Curves(Result):
         """One party's gain where the two levels have the indices ``first`` and ``second``."""
         cell = party, first, second
         mean, margin = float(self.gains[cell]), float(self.gain_margins[cell])
-        return Estimate(mean, mean - margin, mean + margin)
+        return capped_gain(Estimate(mean, mean - margin, mean + margin), self.better)
 
     def to_dict(self) -> dict[str, Any]:
         warnings = warnings_in(self.findings)

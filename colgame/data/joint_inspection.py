@@ -11,7 +11,7 @@ from colgame.common.stored import plain
 from colgame.data.checks.fit import check_fit
 from colgame.data.inspection import Inspection, inspect_ratings
 from colgame.data.matching import distinct_names, overlaps, sides_of
-from colgame.data.parties import SIDES, _check_feedback
+from colgame.data.parties import SIDES, check_feedback
 from colgame.data.ratings import Ratings
 
 
@@ -64,7 +64,7 @@ class JointInspection(Result, Noted):
 def inspect_together(data: Sequence[Ratings], by: str) -> JointInspection:
     if by not in SIDES:
         raise unknown_choice("--by", by, SIDES)
-    _check_feedback(data, by)
+    check_feedback(data, by)
     names, common = distinct_names(data), SIDES[1 - SIDES.index(by)]
     shared = overlaps(names, sides_of(data, by)[1], common.removesuffix("s"), refuse=False)
     fit, parties = check_fit(names, data, by), tuple(map(inspect_ratings, data))

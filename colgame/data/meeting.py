@@ -142,11 +142,14 @@ def _in_one_catalogue(data: Sequence[Ratings], item_map: ItemMap) -> list[Rating
 
 
 def _mapped(first: Ratings, one: Ratings, item_map: ItemMap, target: int, source: int) -> Ratings:
-    found = translate(item_map.between(target, source), one.item_ids, first.item_ids)
+    pairs = item_map.between(target, source)
+    found = translate(pairs, one.item_ids, first.item_ids)
+    # An item that the first party lacks may still be a third party's.
+    ids = found.ids.fill_null(translate(pairs, one.item_ids, pairs.entries["target"]).ids)
     order = f"Column {source + 1} of {item_map.name} was read as its item IDs."
     note = found.finding(item_map.name, one.name)
     note = replace(note, message=f"{order} {note.message}")
-    return with_items(replace(one, findings=(*one.findings, note)), found.ids)
+    return with_items(replace(one, findings=(*one.findings, note)), ids)
 
 
 def _best_fit(first: Ratings, candidates: Sequence[Ratings], item_map: ItemMap) -> Ratings:

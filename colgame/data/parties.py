@@ -13,15 +13,23 @@ from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding, Noted
 from colgame.common.options import Numbers, number_list
 from colgame.common.streams import stream
+from colgame.data.checks.fit import check_fit
 from colgame.data.holdout import HOLDOUTS, hold_out
-from colgame.data.matching import common_numbering, find_twins, keep_apart, overlaps
+from colgame.data.matching import (
+    MOST_PARTIES,
+    by_party_column,
+    common_numbering,
+    distinct_names,
+    keep_apart,
+    overlaps,
+    sides_of,
+)
 from colgame.data.ratings import Ratings
-from colgame.data.scale import Scale, scale_of
+from colgame.data.scale import CommonScale, Scale, scale_of
 from colgame.data.thin_log import thin_log
 from colgame.data.trial import Catalogue, Rows, Trial
 
 SIDES = ("users", "items")
-MOST_PARTIES = 64
 
 
 class Scenario(Protocol):
@@ -119,7 +127,8 @@ def form_parties(
         raise unknown_choice("--by", by, SIDES)
     if holdout not in HOLDOUTS:
         raise unknown_choice("--holdout", holdout, HOLDOUTS)
-    _check_feedback(data, by)
+    check_feedback(data, by)
+    _refuse_thin_logs(data)
     findings = tuple(found.about(one.name) for one in data for found in one.findings)
     scale = _common_scale(data)
     if len(data) == 1 and data[0].parties is None:
@@ -129,7 +138,7 @@ def form_parties(
             f"--split {split} deals out one data set, but the parties are given. Leave it out."
         )
     if len(data) == 1:
-        data = _by_party_column(data[0])
+        data = by_party_column(data[0])
     return _real(data, by, scale, _times(data, holdout), findings)
 
 
@@ -144,10 +153,15 @@ def _simulated(
     shares = number_list("--split", "1:1" if split is None else split, separator=":")
     if not 2 <= len(shares) <= MOST_PARTIES or not all(0 < share < np.inf for share in shares):
         raise ColgameError(f"--split: {split!r} is not a ratio of positive sizes. Try 1:1 or 1:4.")
+    if data.party_ids and len(data.party_ids) != len(shares):
+        raise ColgameError(
+            f"--names: {len(data.party_ids)} were given for {len(shares)} parties. Give one "
+            "for each."
+        )
     ratio = ":".join(f"{share:g}" for share in shares)
     dealt = f"The {by} of {data.name} are dealt {ratio} at random in each repeat."
     return Parties(
-        names=tuple(f"party {number + 1}" for number in range(len(shares))),
+        names=data.party_ids or unnamed(len(shares)),
         rows=Rows(data.users, data.items, data.values),
         shape=(len(data.user_ids), len(data.item_ids)),
         scale=scale,
@@ -159,6 +173,10 @@ def _simulated(
     )
 
 
+def unnamed(count: int) -> tuple[str, ...]:
+    return tuple(f"party {number + 1}" for number in range(count))
+
+
 def _real(
     data: Sequence[Ratings],
     by: str,
@@ -168,22 +186,9 @@ def _real(
 ) -> Parties:
     if len(data) > MOST_PARTIES:
         raise ColgameError(f"{len(data):,} parties are too many. Keep at most {MOST_PARTIES}.")
-    names = tuple(one.name for one in data)
-    if len(set(names)) < len(names):
-        names = tuple(f"{name} ({number + 1})" for number, name in enumerate(names))
-    users = [(one.users, one.user_ids) for one in data]
-    items = [(one.items, one.item_ids) for one in data]
-    own, common = (users, items) if by == "users" else (items, users)
+    names, (own, common) = distinct_names(data), sides_of(data, by)
     overlap = overlaps(names, common, "item" if by == "users" else "user")
-    twins = find_twins(data)
-    if twins is not None:
-        same = "user and item" if data[0].feedback == "events" else "user, item and value"
-        repeated = (
-            f"{np.sum(twins != np.arange(len(twins))):,} {data[0].feedback} stand at more than "
-            f"one party, with the same {same}. Each is held out at all of them or at "
-            f"none. The parties' {by} still count as separate ones."
-        )
-        overlap.append(Finding("duplicate-users", repeated, "warning"))
+    fit = check_fit(names, data, by)
     sides = [keep_apart([numbers for numbers, _ in own]), common_numbering(common)]
     (user_codes, user_count), (item_codes, item_count) = sides if by == "users" else sides[::-1]
     return Parties(
@@ -194,13 +199,13 @@ def _real(
         by=by,
         owners=np.repeat(np.arange(len(data), dtype=np.uint8), [len(one) for one in data]),
         times=times,
-        twins=twins,
-        findings=(*overlap, *findings, *_unequal_scales(names, data, scale)),
+        twins=fit.twins,
+        findings=(*overlap, *findings, *fit.findings),
         feedback=data[0].feedback,
     )
 
 
-def _check_feedback(data: Sequence[Ratings], by: str) -> None:
+def check_feedback(data: Sequence[Ratings], by: str) -> None:
     names = {one.feedback: one.name for one in data}
     if len(names) > 1:
         raise ColgameError(
@@ -212,21 +217,12 @@ def _check_feedback(data: Sequence[Ratings], by: str) -> None:
             f"--by {by} needs ratings, and {names['events']} holds events. Parties with events "
             "have their own users and a catalogue in common, so leave --by out."
         )
+
+
+def _refuse_thin_logs(data: Sequence[Ratings]) -> None:
     for one in data:
         if one.feedback == "events" and (thin := thin_log(one)):
             raise ColgameError(thin.about(one.name).message)
-
-
-def _by_party_column(data: Ratings) -> list[Ratings]:
-    if not 2 <= len(data.party_ids) <= MOST_PARTIES:
-        raise ColgameError(
-            f"{data.name}: the party column names {len(data.party_ids):,} parties. Choose a "
-            f"column with 2 to {MOST_PARTIES} values."
-        )
-    return [
-        replace(data.subset(np.asarray(data.parties) == number), name=name)
-        for number, name in enumerate(data.party_ids)
-    ]
 
 
 def _common_scale(data: Sequence[Ratings]) -> Scale:
@@ -239,21 +235,9 @@ def _common_scale(data: Sequence[Ratings]) -> Scale:
                 "colgame needs rating values, not a log of plays or clicks."
             )
     low, high = min(one.scale[0] for one in data), max(one.scale[1] for one in data)
-    return scale_of(np.concatenate([one.values for one in data]), low, high)
-
-
-def _unequal_scales(names: tuple[str, ...], data: Sequence[Ratings], scale: Scale) -> list[Finding]:
-    return [
-        Finding(
-            "scale-mismatch",
-            f"{name} rates from {one.scale[0]:g} to {one.scale[1]:g}, but all parties are "
-            f"read on one scale, {scale.low:g} to {scale.high:g}. If the scales differ, convert "
-            "one.",
-            "warning",
-        )
-        for name, one in zip(names, data, strict=True)
-        if one.feedback == "ratings" and one.scale[1] - one.scale[0] < 0.85 * scale.width
-    ]
+    scale = scale_of(np.concatenate([one.values for one in data]), low, high)
+    own = tuple(one.own_scale for one in data if one.own_scale)
+    return CommonScale(low, high, scale.steps, parties=own) if len(own) == len(data) > 1 else scale
 
 
 def _times(data: Sequence[Ratings], holdout: str) -> Ints | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from colgame.common.display import Result
+from colgame.common.findings import is_undermined
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.result import Curves
@@ -254,7 +255,14 @@ class Solution(Result):
     @property
     def confidence(self) -> float | None:
         """The share of resamples with this recommendation; None without intervals."""
-        return self.stability.shares[self.recommendation] if self.stability else None
+        if self.stability is None or self.is_suspect:
+            return None
+        return self.stability.shares[self.recommendation]
+
+    @property
+    def is_suspect(self) -> bool:
+        """Whether a serious finding on the data undermines the recommendation."""
+        return is_undermined(self.curves.findings)
 
     @property
     def within_noise(self) -> bool:

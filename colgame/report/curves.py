@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from colgame.common.intervals import mean_interval, replicates
 from colgame.curves.result import Curves
 from colgame.evaluation.metrics import metric_label
-from colgame.report.blocks import Block, Grid, Lead, Paragraph
+from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.words import notes
 from colgame.report.words.intervals import brackets
@@ -25,8 +25,7 @@ if TYPE_CHECKING:
 
 def describe(result: Curves) -> list[Block]:
     return [
-        Lead(_headline(result)),
-        *notes.warnings(result.findings),
+        *notes.opening(_headline(result), result.findings),
         _gain_grid(result),
         Paragraph(_reading_help(result)),
         *notes.questions_for_partner(result),

@@ -87,8 +87,10 @@ class Design:
 
     def guarantees(self, scale: Scale) -> tuple[tuple[Guarantee, ...], ...]:
         return tuple(
-            tuple(mechanism.guarantee_at(level, scale) for level in levels)
-            for mechanism, levels in zip(self.mechanisms, self.levels, strict=True)
+            tuple(
+                mechanism.guarantee_at(level, scale.of_party(party)) for level in self.levels[party]
+            )
+            for party, mechanism in enumerate(self.mechanisms)
         )
 
 

@@ -52,7 +52,7 @@ def check_fit(names: Sequence[str], data: Sequence[Ratings], by: str) -> PartyFi
         f"held out at all parties or at none, so nothing is gained from it. The parties' {by} "
         "still count as separate ones. If that is a slip, remove the copies from one file."
     )
-    return PartyFit(found, twins, (*findings, Finding("duplicate-users", message, "warning")))
+    return PartyFit(found, twins, (Finding("duplicate-users", message, "warning"), *findings))
 
 
 def agreements(data: Sequence[Ratings], by: str) -> dict[tuple[int, int], Agreement]:

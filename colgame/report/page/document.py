@@ -28,7 +28,7 @@ class Tile:
 def page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
     """``pictures`` holds a PNG for each kind of plot that applies."""
     solution = plan.featured.solution
-    recommendation = "alone" if plan.recommended is None else solution.recommendation
+    recommendation, advice, lead = _answer(plan)
     return (
         templates()
         .get_template("report.html")
@@ -36,14 +36,14 @@ def page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
             plan=plan,
             version=VERSION,
             parties=party_names(solution.curves),
-            recommendation="payment" if plan.payment else recommendation,
-            advice=payment.ADVICE if plan.payment else verdict.ADVICE[recommendation],
+            recommendation=recommendation,
+            advice=advice,
             is_log=solution.curves.feedback == "events",
             doubt=_doubt(plan),
-            headline=headline(plan),
+            headline=lead,
             warnings=notes.warnings(plan.findings),
             explanation=explanation(plan),
-            tiles=[] if plan.advised is None else _tiles(solution),
+            tiles=[] if plan.advised is None or solution.is_suspect else _tiles(solution),
             sections=sections(plan),
             pictures=pictures,
             kinds=KINDS,
@@ -52,9 +52,26 @@ def page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
     )
 
 
+def _answer(plan: Plan) -> tuple[str, str, str]:
+    """The page's colour, its title, and the sentences under that."""
+    solution = plan.featured.solution
+    if solution.is_suspect:
+        return (
+            "alone",
+            "No reliable verdict",
+            f"{notes.NO_VERDICT} {notes.at_face_value(headline(plan))}",
+        )
+    if plan.payment:
+        return "payment", payment.ADVICE, headline(plan)
+    recommendation = "alone" if plan.recommended is None else solution.recommendation
+    return recommendation, verdict.ADVICE[recommendation], headline(plan)
+
+
 def _doubt(plan: Plan) -> str:
     """What must stand beside the advice, however little else is read."""
     stability = plan.featured.solution.stability
+    if plan.featured.solution.is_suspect:
+        return "the data is suspect"
     if plan.standing == "fails":
         return "does not hold on new splits"
     if stability is None:

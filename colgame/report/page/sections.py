@@ -113,6 +113,8 @@ def _terms(plan: Plan) -> list[Block]:
 
 def _confidence(plan: Plan) -> list[Block]:
     solution = plan.featured.solution
+    if solution.is_suspect:
+        return [Paragraph(verdict.confidence(solution)), *confirmation.gain_grid(plan)]
     doubt = verdict.joined(verdict.noise_warning(solution), verdict.confidence(solution))
     blocks: list[Block] = [Paragraph(payment.CONFIDENCE if plan.payment else doubt)]
     if (stability := solution.stability) and not plan.payment:

@@ -17,6 +17,8 @@ def confirmation_sentence(plan: Plan) -> str:
     result = plan.standing
     if plan.confirmation is None or result is None:
         return ""
+    if result == "holds" and plan.featured.solution.is_suspect:
+        return ""
     is_estimate = result == "holds" and plan.featured.partner_size is not None
     return (_STABLE if is_estimate else _SENTENCES[result]).format(_fresh(plan.confirmation))
 

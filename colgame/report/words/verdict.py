@@ -173,6 +173,8 @@ def _why_the_price_reaches_one(solution: Solution) -> str:
 
 
 def confidence(solution: Solution) -> str:
+    if solution.is_suspect:
+        return "No confidence is claimed: resampling cannot show a fault in the data."
     stability = solution.stability
     if stability is None:
         return "With one repeat there is no telling how sure this is."

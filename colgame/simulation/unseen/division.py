@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from colgame.common.arrays import Ints
 from colgame.common.findings import Finding
 from colgame.data.holdout import FEWEST_RATINGS
-from colgame.data.parties import SIDES, Parties
+from colgame.data.parties import SIDES, Parties, unnamed
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows, Setup, Trial, joined
 from colgame.simulation.unseen.partner import Resemblance
@@ -124,7 +124,9 @@ class Division:
 def divide(own: Parties, size: float, alike: Resemblance) -> Division:
     """``own`` dealt between "you" and a "partner" that is ``size`` times as large."""
     shares = 1 / (1 + size), size / (1 + size)
-    return Division(replace(own, names=NAMES, shares=shares), alike)
+    return Division(
+        replace(own, names=NAMES if own.names == unnamed(2) else own.names, shares=shares), alike
+    )
 
 
 def smallest_share(own: Parties) -> float:
