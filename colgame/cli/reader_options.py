@@ -42,8 +42,8 @@ reader_options = bundle(
     encoding_option,
     click.option(
         "--layout",
-        metavar="long|wide",
-        help="A row for each rating, or a column for each item.  [default: detected]",
+        metavar="long|wide|wide-items",
+        help="A row for each rating, for each user, or for each item.  [default: detected]",
     ),
     click.option(
         "--zeros",

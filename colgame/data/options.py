@@ -40,7 +40,9 @@ class ReaderOptions(TextOptions, total=False):
     event_column: Annotated[Column, "The column of event types; detected."]
     min_rating: Annotated[float | None, "Read ratings of at least this as events; none."]
     layout: Annotated[
-        str | None, '"long" has a row for each rating, "wide" a column for each item; detected.'
+        str | None,
+        '"long" has a row for each rating, "wide" for each user, "wide-items" for each item; '
+        "detected.",
     ]
     zeros: Annotated[
         str | None,

@@ -31,7 +31,8 @@ from colgame.data.reading.spelled import (
 )
 from colgame.data.reading.wide import check_items, looks_wide, melted, without_margins
 
-_LAYOUTS = ("long", "wide")
+_LAYOUTS = ("long", "wide", "wide-items")
+_WIDE = _LAYOUTS[1:]
 _ZEROS = ("rating", "unrated")
 _FEW_RATINGS = 100
 _FEW_ROWS = 10
@@ -48,7 +49,7 @@ def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
         is_rated = source.feedback == "ratings"
         return as_wanted(_on_scale(source, bounds) if bounds and is_rated else source, wanted)
     header = options.get("header")
-    if layout == "wide" and header is None:
+    if layout in _WIDE and header is None:
         header = True
     if bounds is None and (declared := declared_scale(source)):
         bounds = parse_scale(declared)
@@ -68,13 +69,13 @@ def _read_sheet(
     spellings = read_spellings(options.get("values"))
     if worded := worded_columns(sheet, spellings):
         sheet = spelled_out(sheet, worded, spellings)
-        if layout != "wide" and len(worded) == 1 and not looks_wide(sheet):
+        if layout not in _WIDE and len(worded) == 1 and not looks_wide(sheet):
             choices = {"rating": worded[0], **choices}
         spellings = words_of(spellings)
-    if layout != "long" and not choices and is_jester(sheet):
-        ratings = _read_wide(bare_matrix(sheet), choices, bounds, zeros, spellings)
-    elif layout == "wide" or (layout is None and not choices and looks_wide(sheet)):
-        ratings = _read_wide(sheet, choices, bounds, zeros, spellings)
+    if layout in (None, "wide") and not choices and is_jester(sheet):
+        ratings = _read_wide(bare_matrix(sheet), choices, bounds, zeros, spellings, "wide")
+    elif layout in _WIDE or (layout is None and not choices and looks_wide(sheet)):
+        ratings = _read_wide(sheet, choices, bounds, zeros, spellings, layout)
     elif log := find_log(sheet, choices, wanted, has_scale=bounds is not None):
         events = read_log(
             sheet, log, wanted, drop_zeros=zeros == "unrated", needs_times="time" in choices
@@ -146,7 +147,12 @@ def _read_long(
 
 
 def _read_wide(
-    sheet: Sheet, choices: Choices, scale: ScaleEnds | None, zeros: str | None, spellings: Spellings
+    sheet: Sheet,
+    choices: Choices,
+    scale: ScaleEnds | None,
+    zeros: str | None,
+    spellings: Spellings,
+    layout: str | None,
 ) -> Ratings:
     for role in choices:
         raise ColgameError(
@@ -155,7 +161,7 @@ def _read_wide(
         )
     sheet = without_margins(sheet)
     check_items(sheet, has_scale=scale is not None)
-    sheet = spelled_out(melted(sheet), ["rating"], spellings)
+    sheet = spelled_out(melted(sheet, layout), ["rating"], spellings)
     zero_is_off_scale = scale is not None and not scale[0] <= 0 <= scale[1]
     drop_zeros = zeros == "unrated" or (zeros is None and zero_is_off_scale)
     roles = {role: role for role in REQUIRED}

@@ -5,7 +5,15 @@ from typing import Any
 import polars as pl
 
 from colgame.common.numerals import MISSING, decimal_mark, read_number
-from colgame.data.reading.sheet import LINE, Sheet, as_text, listed, quoted, same_spelling
+from colgame.data.reading.sheet import (
+    LINE,
+    Sheet,
+    as_text,
+    count_alike,
+    listed,
+    quoted,
+    same_spelling,
+)
 from colgame.data.reading.sources import name_of, open_sheet
 from colgame.data.table import Table
 
@@ -40,6 +48,11 @@ def _plain_columns(sheet: Sheet) -> pl.DataFrame:
         _plain(column, mark or usual_mark, whole[LINE], sheet)
         for column, mark in zip(columns, marks, strict=True)
     ]
+    if alike := [column.name for column in columns if count_alike(column.unique())]:
+        sheet.notes.add(
+            "categories-alike",
+            f"Values that differ only in letter case or width count as different: {listed(alike)}.",
+        )
     gaps = [column.name for column in columns if column.has_nulls()]
     if missing := sum(column.null_count() for column in columns):
         sheet.notes.add("missing-cells", f"Missing cells: {missing:,}, in {listed(gaps)}.")

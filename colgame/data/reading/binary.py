@@ -82,9 +82,16 @@ def _largest_worksheet(data: bytes, place: str, notes: Notes) -> pl.DataFrame:
                 "worksheet-chosen",
                 f"The largest worksheet, {largest.name!r}, was read, and not {others}.",
             )
-        return largest.to_polars()
+        exact = book.load_sheet(largest.name, header_row=None, skip_rows=0, dtypes="float")
+        return pl.DataFrame(list(map(_with_all_digits, largest.to_polars(), exact.to_polars())))
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         raise _damaged(place, "workbook", error) from None
+
+
+def _with_all_digits(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    """fastexcel cuts a number to nine decimals when it makes text of it."""
+    is_cut = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    return numbers.cast(pl.String).zip_with(is_cut, texts).alias(texts.name)
 
 
 def _damaged(place: str, kind: str, error: BaseException) -> ColgameError:

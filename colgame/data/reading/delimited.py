@@ -53,9 +53,11 @@ def delimited_sheet(
 
 def _header_in_comment(comment: str, separator: str, start: Start) -> Start:
     """NumPy, among others, writes the header as "# user,item,rating"."""
-    cells, _ = split_row(comment.lstrip("#%/ "), iter(()), separator)
-    names_columns = len(cells) == len(start.header) and sum(bool(role_of(c)) for c in cells) > 2
-    return Start(cells, start.line) if names_columns else start
+    for mark in (separator, *SEPARATORS):  # it is typed by hand, whatever separates the rows
+        cells, _ = split_row(comment.lstrip("#%/ "), iter(()), mark)
+        if len(cells) == len(start.header) and sum(bool(role_of(c)) for c in cells) > 2:
+            return Start(cells, start.line)
+    return start
 
 
 def parse_blocks(

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from colgame.data.reading.sheet import Notes, as_text, same_spelling
+from colgame.data.reading.sheet import Notes, as_text, count_alike, same_spelling
 
 
 class Identifiers:
@@ -30,10 +30,10 @@ class Identifiers:
         return positions[column.to_physical().to_numpy()], texts.unique().sort().alias(self._role)
 
     def _tidied(self, texts: pl.Series, notes: Notes) -> pl.Series:
-        texts = same_spelling(texts)
-        if texts.str.contains(r"^\d+\.0$").all():
+        texts = _spelled_out(same_spelling(texts))
+        if texts.str.contains(r"^\d+\.0+$").all():
             notes.add("ids-tidied", f"Every {self._role} ID ended in '.0', which was removed.")
-            texts = texts.str.strip_suffix(".0")
+            texts = texts.str.replace(r"\.0+$", "")
         notes.count(
             "ids-rounded",
             f"Some {self._role} IDs are in scientific notation: {{}}. A spreadsheet has probably "
@@ -47,4 +47,24 @@ class Identifiers:
             "leading zeros: {}.",
             int(bare.is_in(texts.implode()).sum()),
         )
+        notes.count(
+            "ids-alike",
+            f"Letter case and width count; {self._role} IDs that differ from another only in "
+            "those: {}.",
+            count_alike(texts.unique()),
+        )
         return texts
+
+
+def _spelled_out(texts: pl.Series) -> pl.Series:
+    """Whole numbers in scientific notation that lost no digit, as NumPy and R write them."""
+    if not texts.str.contains("+", literal=True).any():
+        return texts
+    numbers = texts.cast(pl.Float64, strict=False)
+    decimals = texts.str.extract(r"^\d\.(\d+)[Ee]\+\d\d$").str.len_bytes().cast(pl.Float64)
+    is_round = texts.str.contains(r"^\de\+0\d$")
+    is_exact = (
+        (is_round | (numbers < 10 ** (decimals + 1))) & (numbers < 2**53) & (numbers % 1 == 0)
+    )
+    whole = numbers.cast(pl.Int64, strict=False).cast(pl.String)
+    return whole.zip_with(is_exact.fill_null(False), texts)

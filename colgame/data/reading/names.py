@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 
 # For each role, the names that settle it, then those that do where none of the first is there.
 # Letter case, punctuation, a unit in brackets and an ending such as "ID" are ignored.
@@ -11,7 +13,8 @@ _NAMES = {
         "viewer listener subscriber benutzer nutzer kunde utilisateur usuario cliente utente",
         "username reviewername customername profile profilename author student respondent row",
         "userpseudo fullvisitor customerunique buyer shopper household householdkey distinct "
-        "anonymous email customeremail buyeremail surveyresponse kundennummer",
+        "anonymous email customeremail buyeremail surveyresponse kundennummer "
+        "consumer guest diner patron player participant learner traveler traveller critic voter",
         "session usersession",
     ),
     "item": (
@@ -43,6 +46,8 @@ _ENDINGS = ("", "s", "id", "ids", "idx", "index", "no", "nr", "number", "key", "
 _ASPECT = re.compile(r"^(rating|score|stars)|(rating|score|stars)$")  # food_rating, rating_2
 _STATISTIC = re.compile(r"avg|average|mean|std|count|^num|total|time|date")
 _COUNT = re.compile(r"cnt|count(?!r|y)|plays|clicks|views|listens|weight|quantity|qty|hours", re.I)
+_CATALOGUE_ID = re.compile(r"B0[0-9A-Z]{8}|0\d{8}[\dX]|97[89]\d{10}|tt\d{7,8}")  # ASIN, ISBN, IMDb
+_JUDGED_LABELS = 200
 
 
 def role_of(name: str) -> tuple[str, int] | None:
@@ -62,6 +67,25 @@ def side_role(corner: str) -> str | None:
     """What runs down the side of a wide sheet, by its corner: "movie", "user/item", ..."""
     found = role_of(re.split(r"[/\\]", corner)[0])
     return found[0] if found and found[0] in ("user", "item") else None
+
+
+def is_personal(name: str) -> bool:
+    """Whether a column is named as in one person's export: "My Rating"."""
+    return name_key(name) in ("myrating", "yourrating", "myscore", "yourscore", "yourated")
+
+
+def labelled_role(labels: Sequence[str]) -> str | None:
+    """Whether most of these IDs say themselves that they are a "user" or an "item"."""
+
+    def role(label: str) -> str | None:
+        if _CATALOGUE_ID.fullmatch(label):
+            return "item"
+        numbered = re.fullmatch(r"([^\W\d_]{1,20})[ _#:.-]{,2}\d+", label)
+        return side_role(numbered[1]) if numbered else None
+
+    judged = labels[:_JUDGED_LABELS]
+    found = Counter(map(role, judged)).most_common(1)
+    return next((name for name, count in found if count > 0.8 * len(judged)), None)
 
 
 def is_vague(name: str) -> bool:

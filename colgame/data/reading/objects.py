@@ -30,10 +30,17 @@ def object_sheet(source: Any, notes: Notes) -> Sheet:
 
 
 def declared_scale(source: Any) -> tuple[float, float] | None:
-    """The scale that a Surprise data set or trainset carries."""
+    """The scale that a Surprise data set or trainset carries.
+
+    Its ``Reader`` says 1 to 5 unless told otherwise, so that counts only if the ratings fit.
+    """
     if hasattr(source, "raw_ratings"):
-        return source.reader.rating_scale
-    return source.rating_scale if hasattr(source, "all_ratings") else None
+        scale, rows = source.reader.rating_scale, source.raw_ratings
+    elif hasattr(source, "all_ratings"):
+        scale, rows = source.rating_scale, source.all_ratings()
+    else:
+        return None
+    return None if tuple(scale) == (1, 5) and any(not 1 <= row[2] <= 5 for row in rows) else scale
 
 
 def _columns_of(source: Any, notes: Notes) -> tuple[str, Sequence[str], Sequence[Any]]:

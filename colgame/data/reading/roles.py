@@ -1,12 +1,20 @@
 """Which column holds the users, the items, the ratings, the times and the parties."""
 
+import re
 from collections.abc import Mapping
 
 import polars as pl
 
 from colgame.common.errors import ColgameError
 from colgame.data.reading.log_names import log_role_of
-from colgame.data.reading.names import is_count, role_of, same_name
+from colgame.data.reading.names import (
+    is_count,
+    is_personal,
+    labelled_role,
+    name_key,
+    role_of,
+    same_name,
+)
 from colgame.data.reading.sheet import Sheet, as_text, listed, quoted
 from colgame.data.reading.values import as_numbers, looks_like_times
 
@@ -29,6 +37,8 @@ def find_roles(sheet: Sheet, choices: Choices, *, has_scale: bool, is_sure: bool
     """
     roles = chosen_roles(sheet, choices)
     if sheet.named:
+        if "user" not in roles:
+            _refuse_personal_export(sheet)
         return _by_name(sheet, roles)
     roles = _by_order(sheet, roles, has_scale)
     if not (is_sure or has_scale or "rating" in choices) and _holds_amounts(sheet, roles["rating"]):
@@ -65,6 +75,41 @@ def _chosen(sheet: Sheet, choice: str | int, option: str) -> str:
             f"{len(sheet.columns)}, or one of {listed(sheet.columns)}."
         )
     return alike[0]
+
+
+def _refuse_personal_export(sheet: Sheet) -> None:
+    """In one person's list of books, "Author" is the book's and not the rating's."""
+    roles = {name: found[0] for name in sheet.columns if (found := role_of(name))}
+    users = {name_key(name) for name, role in roles.items() if role == "user"}
+    books = [
+        name
+        for name in roles
+        if roles[name] == "item" and re.match("book|isbn|title", name_key(name))
+    ]
+    lists_books = bool(users and books) and all(sheet.sample[n].is_unique().all() for n in books)
+    if users <= {"author", "authors"} and (lists_books or any(map(is_personal, sheet.columns))):
+        raise ColgameError(
+            f"{sheet.place}: no user column among {listed(sheet.columns)}. This looks like one "
+            "person's export, and many people's ratings are needed. If a column does say who "
+            "rated, name it with --user-column."
+        )
+
+
+def _note_swapped(sheet: Sheet, assumed: Roles) -> None:
+    """Warn where the IDs themselves speak against the assumed order."""
+    user, item = (assumed[role] for role in ("user", "item"))
+    said = [
+        labelled_role(as_text(sheet.sample[n]).drop_nulls()[:200].to_list()) for n in (user, item)
+    ]
+    if said[0] != said[1] and (said[0] == "item" or said[1] == "user"):
+        first, second = (sheet.columns.index(name) + 1 for name in (user, item))
+        sheet.notes.add(
+            "orientation",
+            f"Column {first} was taken for users and column {second} for items, but IDs such as "
+            f"{quoted(_first_row(sheet))} suggest the reverse. If so, pass --user-column {second} "
+            f"--item-column {first}.",
+            "warning",
+        )
 
 
 def _by_name(sheet: Sheet, chosen: Roles) -> Roles:
@@ -137,6 +182,8 @@ def _by_order(sheet: Sheet, chosen: Roles, has_scale: bool) -> Roles:
         _check_assumed_rating(sheet, assumed, spare, has_scale)
     if "time" not in chosen and spare and looks_like_times(sheet.sample[spare[0]]):
         assumed["time"] = spare[0]
+    if {"user", "item"} <= assumed.keys():
+        _note_swapped(sheet, assumed)
     if wanted:
         role_at = {name: role for role, name in (chosen | assumed).items()}
         order = ", ".join(role_at.get(name, "ignored") for name in sheet.columns[:12])

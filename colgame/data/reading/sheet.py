@@ -143,6 +143,13 @@ def same_spelling(texts: pl.Series) -> pl.Series:
     return texts.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
 
 
+def count_alike(distinct: pl.Series) -> int:
+    """How many of these texts would fall together with another if case and width were ignored."""
+    is_ascii = (distinct.str.len_bytes() == distinct.str.len_chars()).all()
+    folded = (distinct if is_ascii else distinct.str.normalize("NFKC")).str.to_lowercase()
+    return len(distinct) - folded.n_unique()
+
+
 def quoted(value: object, most: int = 60) -> str:
     """A value from a file, short enough for a message."""
     text = str(value)
@@ -150,5 +157,8 @@ def quoted(value: object, most: int = 60) -> str:
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
-    shown = ", ".join(quoted(name, 30) for name in names[:most])
+    """The first few, cut short unless that makes two look alike."""
+    cuts = ([quoted(name, length) for name in names[:most]] for length in (30, 100, 1000))
+    told_apart = (cut for cut in cuts if len(set(cut)) == len(set(names[:most])))
+    shown = ", ".join(next(told_apart, [quoted(name) for name in names[:most]]))
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 
 import polars as pl
 
@@ -13,7 +13,7 @@ from colgame.data.reading.sheet import LINE, Notes, Sheet, new_sheet, no_rows, n
 
 MATRIX_MARKET = re.compile(r"%%MatrixMarket", re.IGNORECASE)
 NETFLIX = re.compile(r"\d+:\n(\d+:\n){,99}\d+,")
-LIBFM = re.compile(r"[-+.\d]+( +\d+:[-+.\deE]+){2,} *(\n|$)")
+LIBFM = re.compile(r"(#.*\n|[ \t]*\n){,999}[-+.\d]+([ \t]+\d+:[-+.\deE]+){2,}[ \t]*(#|\n|$)")
 
 _LIBFM_LINE = r"^[^\s:]+(\s+[0-9]{1,18}:\S+)*$"
 _MOST_LIBFM_FEATURES = 1000
@@ -24,7 +24,7 @@ def matrix_market_sheet(
 ) -> Sheet:
     lines = first.head(1000)
     if not re.search(
-        r"coordinate\s+(real|integer|double|pattern)\s+general", lines[0], re.IGNORECASE
+        r"coordinate\s+(real|(unsigned-)?integer|double|pattern)\s+general", lines[0], re.IGNORECASE
     ):
         raise ColgameError(
             f"{place}, line 1: {quoted(lines[0])} does not list rating values by user and item. "
@@ -95,13 +95,29 @@ def libfm_sheet(first: TextBlock, rest: Iterator[TextBlock], place: str, notes: 
     pairs = lines["text"].str.extract_all(r"\d+:\S+")
     if pairs.list.len().n_unique() == 1 and pairs.explode().str.ends_with(":1").all():
         notes.add("layout", "Each position in a line was read as one categorical field.")
-        fields = ("#" + pairs.list.get(n).str.strip_suffix(":1") for n in range(len(pairs[0])))
-        columns = [field.alias(f"f{number}") for number, field in enumerate(fields, 1)]
+        columns = _libfm_fields(pairs)
     else:
         columns = _libfm_features(lines["text"], pairs, place)
     labels = lines["text"].str.extract(r"^(\S+)").alias("label")
     batch = pl.DataFrame([labels, *columns, lines[LINE]])
     return new_sheet([batch], place=place, form="libFM text", notes=notes)
+
+
+def _libfm_fields(pairs: pl.Series) -> list[pl.Series]:
+    """By position; but by rank where only that gives each field a range of indices of its own."""
+
+    def by_position(lists: pl.Series) -> list[pl.Series]:
+        return [lists.list.get(n) for n in range(len(lists[0]))]
+
+    def are_apart(fields: list[pl.Series]) -> bool:
+        ranges = sorted((one.to_numpy().min(), one.to_numpy().max()) for one in fields)
+        return all(below[1] < above[0] for below, above in pairwise(ranges))
+
+    indices = pairs.list.eval(pl.element().str.strip_suffix(":1").cast(pl.Int64))
+    fields = by_position(indices)
+    if not are_apart(fields) and are_apart(ranked := by_position(indices.list.sort())):
+        fields = ranked
+    return [("#" + one.cast(pl.String)).alias(f"f{n}") for n, one in enumerate(fields, 1)]
 
 
 def _libfm_features(lines: pl.Series, pairs: pl.Series, place: str) -> list[pl.Series]:

@@ -7,7 +7,7 @@ from itertools import takewhile
 import polars as pl
 
 from colgame.common.errors import ColgameError
-from colgame.data.reading.names import is_count, role_of, side_role
+from colgame.data.reading.names import is_count, labelled_role, role_of, side_role
 from colgame.data.reading.roles import WIDEST_RATING
 from colgame.data.reading.sheet import LINE, Sheet, as_text, listed, quoted
 from colgame.data.reading.values import as_numbers
@@ -97,10 +97,31 @@ def check_items(sheet: Sheet, *, has_scale: bool) -> None:
         )
 
 
-def melted(sheet: Sheet) -> Sheet:
+def _down_the_side(sheet: Sheet, layout: str | None) -> str:
+    """By the flag, the corner or the labels; where none tells, users, with a warning."""
+    side, *others = sheet.columns
+    if layout == "wide-items":
+        return "item"
+    if (corner := side_role(side)) or layout or not sheet.named:
+        return corner or "user"
+    down = labelled_role(as_text(sheet.sample[side]).drop_nulls().to_list())
+    across = labelled_role(others)
+    if down != across:
+        return down or ("item" if across == "user" else "user")
+    sheet.notes.add(
+        "orientation",
+        "Nothing says whether the rows are users or items, and they were taken as users. Pass "
+        "--layout wide-items if they are items, or --layout wide to confirm.",
+        "warning",
+    )
+    return "user"
+
+
+def melted(sheet: Sheet, layout: str | None) -> Sheet:
     """The sheet with a row for each cell, in the columns user, item and rating."""
     side, *others = sheet.columns
-    down, across = ("item", "user") if side_role(side) == "item" else ("user", "item")
+    down = _down_the_side(sheet, layout)
+    across = "item" if down == "user" else "user"
     if not others:
         raise ColgameError(f"{sheet.place}: one column is too few for --layout wide. Leave it out.")
     if sheet.named:
@@ -108,7 +129,7 @@ def melted(sheet: Sheet) -> Sheet:
         labels = f"named in the first column, and a column for each of {len(others):,} {across}s"
     else:
         side, others, ids = LINE, sheet.columns, pl.int_range(len(sheet.columns), eager=True)
-        labels = f"named by its {sheet.unit}, and a column for each item, numbered from 0"
+        labels = f"named by its {sheet.unit}, and a column for each {across}, numbered from 0"
     sheet.notes.add("orientation", f"Read as a wide sheet: a row for each {down}, {labels}.")
 
     def melt(batch: pl.DataFrame) -> pl.DataFrame:
