@@ -69,7 +69,7 @@ def test_unequal_scales_are_warned_of(small_ratings):
     doubled = replace(small_ratings, name="b", values=2 * small_ratings.values, scale=(2, 10))
     parties = form_parties([small_ratings, doubled])
     assert parties.findings[-1].code == "scale-mismatch"
-    assert parties.notes[-1].startswith(f"Warning: {parties.names[0]} rates from 1 to 5")
+    assert parties.notes[-1].endswith("--scale 1:5,2:10.")
 
 
 def test_holdout_by_time_tests_on_each_users_latest(small_ratings):
