@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from colgame.common.arrays import Floats
 from colgame.common.intervals import clustered_interval
-from colgame.curves.gain import gain
+from colgame.curves.gain import improvement
 from colgame.curves.result import Curves
+from colgame.evaluation.metrics import Metric, RankingMetric
 from colgame.evaluation.user_groups import GROUPS
 from colgame.planning.result import Confirmation, Pair
 from colgame.simulation.breakdown import SEGMENTS, breakdown
@@ -27,7 +30,7 @@ def confirm(
         scores[:, [0, 1], [0, 1]].reshape(len(repeats), 2, -1, 1 + GROUPS).swapaxes(2, 3)
         for scores in simulator.scores(requests, repeats, breakdown)
     )
-    gains = gain(alone[..., :-1], together[..., :-1], simulator.procedure.metric.better)
+    gains = _gains(simulator.procedure.metric, alone[..., :-1], together[..., :-1])
     return Confirmation(
         curves_file=curves_file,
         levels=levels,
@@ -43,6 +46,18 @@ def with_gains_from(confirmation: Confirmation, curves: Curves) -> Confirmation:
     """For an unseen partner: the gains come from the estimator, not from the stand-in."""
     cell = [curves.levels[n].tolist().index(confirmation.levels[n]) for n in (0, 1)]
     return replace(confirmation, gains=(curves.gain(0, *cell), curves.gain(1, *cell)))
+
+
+def _gains(metric: Metric, alone: Floats, together: Floats) -> Floats:
+    """By [repeat, ..., score], the overall score first; NaN where there is nothing alone.
+
+    In one repeat a segment may have few hits or none, so its change is set against its mean alone.
+    """
+    base = alone.copy()
+    if isinstance(metric, RankingMetric):
+        base[..., 1:] = alone[..., 1:].mean(axis=0)
+    base[base == 0] = np.nan
+    return improvement(alone, together, metric.better) / base
 
 
 def _both(figures: Floats) -> Pair:

@@ -4,9 +4,10 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.data.trial import HeldOut, Rows
-from colgame.evaluation.metrics import Metric, Scores, predicted
+from colgame.evaluation.metrics import Metric, RankingMetric, Scores, predicted
 from colgame.evaluation.user_groups import with_variants
 from colgame.recsys.learner import Model
+from colgame.simulation.ranking_breakdown import ranking_segments
 
 SEGMENTS = ("rare items", "popular items", "light users", "heavy users")
 RANKED = 10
@@ -14,6 +15,9 @@ RANKED = 10
 
 def breakdown(metric: Metric, model: Model, test: HeldOut) -> list[float]:
     """The metric overall and in each of ``SEGMENTS``, then NDCG, each with its variants."""
+    if isinstance(metric, RankingMetric):
+        parts = ranking_segments(metric, model, test)
+        return [figure for part in parts for figure in with_variants(part).tolist()]
     scores, predictions = metric.scores(model, test), predicted(model, test)
     if scores is None or predictions is None:
         return []
