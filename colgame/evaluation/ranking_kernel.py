@@ -3,36 +3,14 @@
 A *place* is a position in ``Query.candidates``. Of two equal scores, the lower place wins.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.compiled import compiled
 from colgame.evaluation.ranking import NO_ITEM, ItemLists
-
-_STRETCH = 64
-
-
-@intrinsic
-def _above(_: Any, row: Any, start: Any, floor: Any) -> Any:
-    """A bit for each of ``_STRETCH`` scores from ``start`` on: whether it is above or NaN."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, lanes = (ir.VectorType(one, _STRETCH) for one in (ir.FloatType(), ir.IntType(32)))
-        data = context.make_array(row)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
-        first = builder.insert_element(vector(None), arguments[2], ir.IntType(32)(0))
-        floors = builder.shuffle_vector(first, first, lanes(None))
-        above = builder.fcmp_unordered(">", builder.load(address, align=4), floors)
-        return builder.bitcast(above, ir.IntType(_STRETCH))
-
-    return types.uint64(row, types.intp, types.float32), generate
+from colgame.evaluation.stretches import STRETCH, reaching, sure_floor
 
 
 @compiled
@@ -65,30 +43,28 @@ def select_dense(
         ]:
             if place_of[item] != NO_ITEM:
                 row[place_of[item]] = -np.inf
-        offer_row(places[user], scores[user], row)
+        offer_row(places[user], scores[user], row, None)
 
 
 @compiled
-def offer_row(places: Ints, scores: Floats, row: Floats) -> None:
-    """``offer`` all of a contiguous float32 ``row``, which is by place, to a list that is empty.
+def offer_row(places: Ints, scores: Floats, row: Floats, place_of: Ints | None) -> None:
+    """``offer`` all of a contiguous float32 ``row``, which is by place unless ``place_of`` says.
 
     NaN enters as +inf, which marks the model as diverged.
     """
-    last, whole = len(scores) - 1, len(row) - len(row) % _STRETCH
-    for start in range(0, len(row), _STRETCH):
-        if start < whole:
-            marks = _above(row, start, scores[last])
+    floor, last = sure_floor(row, len(scores)), len(scores) - 1
+    for start in range(0, len(row), STRETCH):
+        if start + STRETCH <= len(row):
+            marks = reaching(row, start, floor)
         else:
-            marks = np.uint64((1 << (len(row) - whole)) - 1)
+            marks = np.uint64((1 << (len(row) - start)) - 1)
         while marks:
-            place = start + np.int64(trailing_zeros(marks))
+            column = start + np.int64(trailing_zeros(marks))
             marks &= marks - np.uint64(1)
-            if not row[place] <= scores[last]:
-                score, rank = np.float32(np.inf) if np.isnan(row[place]) else row[place], last
-                while rank and score > scores[rank - 1]:
-                    places[rank], scores[rank] = places[rank - 1], scores[rank - 1]
-                    rank -= 1
-                places[rank], scores[rank] = place, score
+            if not row[column] < floor:
+                score = np.float32(np.inf) if np.isnan(row[column]) else row[column]
+                offer(places, scores, column if place_of is None else place_of[column], score)
+                floor = max(floor, scores[last])
 
 
 @compiled

@@ -5,10 +5,8 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints
 from colgame.common.compiled import compiled
 from colgame.evaluation.ranking import NO_ITEM, ItemLists
-from colgame.evaluation.ranking_kernel import offer
+from colgame.evaluation.ranking_kernel import offer, offer_row
 from colgame.recsys.ease.gram_kernel import Neighbours, gather_row
-
-_STRIDE = 64
 
 
 @compiled
@@ -60,7 +58,7 @@ def rank(
         for item in touched[:count]:
             if item < dense:
                 near[item] += far[item]
-        _offer_head(near, place_of, best, marks)
+        offer_row(best, marks, near, place_of)
         for item in touched[:count]:
             score, far[item] = far[item] + pull * popularity[item], 0
             if score >= marks[-1] and item >= dense:
@@ -73,17 +71,3 @@ def rank(
                 break
             if settled[item] != user and place_of[item] != NO_ITEM:
                 offer(best, marks, place_of[item], score)
-
-
-@compiled
-def _offer_head(near: Floats, place_of: Ints, best: Ints, marks: Floats) -> None:
-    """Most stretches hold nothing good enough, which SIMD finds out at once."""
-    for first in range(0, len(near), _STRIDE):
-        stretch, floor, any_above = near[first : first + _STRIDE], marks[-1], False
-        for at in range(len(stretch)):
-            any_above |= stretch[at] >= floor
-        if any_above:
-            for at in range(len(stretch)):
-                if stretch[at] >= floor and stretch[at] > -np.inf:
-                    offer(best, marks, place_of[first + at], stretch[at])
-                    floor = marks[-1]
