@@ -3,6 +3,8 @@
 A *place* is a position in ``Query.candidates``. Of two equal scores, the lower place wins.
 """
 
+from typing import Any
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
@@ -14,7 +16,7 @@ from colgame.evaluation.stretches import STRETCH, reaching, sure_floor
 
 
 @compiled
-def offer(places: Ints, scores: Floats, place: int, score: float) -> None:
+def offer(places: Ints, scores: Floats, place: Any, score: Any) -> None:
     """Put an item into one user's list, best first, if it belongs there.
 
     Start from ``NO_ITEM`` and -inf. Skip the call where ``score < scores[-1]``, for speed.

@@ -39,7 +39,7 @@ class Popularity(EventRowsLearner):
         return Bestsellers(sums.astype(np.float32))
 
 
-def popularity(*, tuned: bool, **sizes: int) -> Popularity:
+def popularity(*, tuned: bool = True, **sizes: int) -> Popularity:
     """It has nothing to tune, and no sizes."""
     if sizes:
         raise ColgameError(f"--{min(sizes)} does not apply to --learner popularity. Leave it out.")

@@ -15,6 +15,7 @@ from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
 from colgame.curves.sampling import curves_scores
 from colgame.data.scale import Scale
+from colgame.evaluation.metrics import RankingMetric
 from colgame.privacy.levels import Levels
 from colgame.privacy.mechanism import SIMULATED_NOISE, Mechanism, TrainingMechanism
 from colgame.privacy.mechanisms import MechanismPair
@@ -84,6 +85,7 @@ class Design:
                         "--protocol exchange."
                     )
             mechanism.check(by=by, levels=levels)
+            learner.check(mechanism)
 
     def guarantees(self, scale: Scale) -> tuple[tuple[Guarantee, ...], ...]:
         return tuple(
@@ -121,6 +123,7 @@ def measure_designs(
         )
     repeats = range(simulator.procedure.repeats) if repeats is None else repeats
     alone, *together = simulator.variants([ALONE, *(one.request for one in designs)], repeats)
+    require_scores(simulator, alone[:, 0, [0, 1], [0, 1]])
     measured = [
         _curves(simulator, design, repeats, alone[..., [0, 1], [0, 1]], design.grid(figures))
         for design, figures in zip(designs, together, strict=True)
@@ -129,6 +132,18 @@ def measure_designs(
         return measured
     beside = {"popularity": _popularity(simulator, repeats)}
     return [replace(one, provenance={**one.provenance, **beside}) for one in measured]
+
+
+def require_scores(simulator: Simulator, alone: Floats) -> None:
+    """A gain is a share of the score ``alone``, [repeat, party], so none may be 0."""
+    metric = simulator.procedure.metric
+    if isinstance(metric, RankingMetric) and not alone.all():
+        name = simulator.scenario.names[alone.min(axis=0).argmin()]
+        raise ColgameError(
+            f"Too little data: alone, {name} finds no held-out item in some repeat, so its "
+            f"{metric.label} is 0 and a gain cannot be a share of it. Use more events, a more "
+            "even --split, or a larger K in --metric."
+        )
 
 
 def _popularity(simulator: Simulator, repeats: range) -> list[float]:

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from colgame import ColgameError, read_ratings
+from colgame import ColgameError, measure, read_ratings
 from colgame.data.parties import form_parties
+from colgame.data.synthetic import synthetic_events
 from colgame.evaluation.metrics import NDCG
 from colgame.evaluation.ranking import NO_ITEM, examination
 from colgame.evaluation.top_items import top_of_blocks
-from colgame.privacy.co_occurrence import CoOccurrence
 from colgame.privacy.release import unprotected
 from colgame.privacy.suppression import Suppression
 from colgame.recsys.ials import Ials, IalsSettings
@@ -22,6 +22,7 @@ from colgame.simulation.cells import OWN
 from colgame.simulation.serving import serve, tune
 
 EVENT_LEARNERS = [name for name in LEARNERS if choose_learner(name).feedback == "events"]
+SMALL = {"users": 200, "items": 30, "events": 1500}
 
 
 class BoughtTogether:
@@ -118,10 +119,17 @@ def test_ials_ends_where_the_gradient_of_its_objective_vanishes(trial):
 
 @pytest.mark.parametrize("learner", ["ials", "popularity", BoughtTogether()])
 def test_a_learner_of_rows_refuses_sums_over_users(learner):
-    chosen = choose_learner(learner, feedback="events")
-    chosen.check(Suppression())
     with pytest.raises(ColgameError, match="co-occurrence does not share"):
-        chosen.check(CoOccurrence())
+        measure(synthetic_events(**SMALL), learner=learner, mechanism="co-occurrence")
+
+
+def test_no_hit_alone_is_an_error_and_not_an_endless_gain():
+    class Silent(BoughtTogether):
+        def scores(self, users):
+            return np.full((len(users), SMALL["items"]), -np.inf)
+
+    with pytest.raises(ColgameError, match="party 1 finds no held-out item"):
+        measure(synthetic_events(**SMALL), learner=Silent(), mechanism="suppression", levels=0)
 
 
 def test_an_own_model_may_predict_pairs_instead(trial):

@@ -15,6 +15,7 @@ from colgame.data.parties import Parties
 from colgame.privacy.mechanism import SIMULATED_NOISE, Mechanism, TrainingMechanism
 from colgame.simulation.cells import ABSENT, OWN, Cell, alone_cell, receiver_of, served
 from colgame.simulation.coalitions.cost import announce_models, announce_time
+from colgame.simulation.designs import require_scores
 from colgame.simulation.simulator import Procedure, Request, Simulator
 
 _TIMED_BATCHES = 4  # for each job
@@ -102,6 +103,7 @@ def _errors(simulator: Simulator, request: Request) -> tuple[Floats, Floats]:
         simulator.figures([singles, Request(request.cells[:1], request.mechanisms)])
         announce_time(_expected_seconds(simulator, request, size))
     alone, together = simulator.figures([singles, request])
+    require_scores(simulator, alone[:, range(count), range(count)])
     return alone[:, range(count), range(count)], together
 
 
