@@ -14,7 +14,7 @@ LIGHTER_BY = 0.5
 NORMAL_QUANTILE = 1.96
 # The groups already show most of a split's noise, so few repeats need no more caution than five.
 _LEAST_COUNTED = 5
-_LASTING_IF_UNKNOWN = 0.5
+_SHARE_IF_UNKNOWN = 0.5
 _TRAINING_LUCK = 0.25  # test rows for each other row
 
 
@@ -68,7 +68,7 @@ def sampling_error(figures: Floats, *, folds: bool = False) -> SamplingError:
     moved = moves.any(axis=0).sum(axis=0)
     groups = max(2, int(moved.min(where=moved > 0, initial=moves.shape[1])))
     moves -= moves.mean(axis=1, keepdims=True)
-    sources, lasting, counted = moves.mean(axis=0), _LASTING_IF_UNKNOWN, 0.0
+    sources, lasting, counted = moves.mean(axis=0), _SHARE_IF_UNKNOWN, folds * _SHARE_IF_UNKNOWN
     if repeats > 1:
         splits = np.nan_to_num(_contrasts(repeats) @ figures[:, 0]) / math.sqrt(repeats - 1)
         from_test_rows = float(moves.var(axis=0, ddof=1).sum())
@@ -97,7 +97,7 @@ def reaches(samples: Floats, sampling: SamplingError, repeats: int | None = None
     split = sampling.components
     if measured > 1:
         split = np.tensordot(_contrasts(measured), samples, 1) / math.sqrt(measured**2 - measured)
-        split *= math.sqrt(1 - sampling.counted)
+    split = split * math.sqrt(1 - sampling.counted)
     left = sampling.lasting + (1 - sampling.lasting) * measured / repeats
     return np.concatenate(
         [

@@ -14,7 +14,7 @@ from colgame.common.arrays import Floats, Ints
 from colgame.common.intervals import LIGHTER_BY, Estimate, sampling_error
 from colgame.common.streams import stream
 from colgame.curves.gain import gain
-from colgame.evaluation.metrics import Metric, Scores
+from colgame.evaluation.metrics import Metric, RowMetric, Scores, auc
 
 GROUPS = 32
 _GROUPS_FOR_ONE_GAIN = 256
@@ -37,6 +37,23 @@ def with_variants(
     figures = np.full(1 + groups, summary(scores.values))
     figures[1:][counts > 0] = [summary(mean) for mean in means[counts > 0, None]]
     return figures
+
+
+def row_variants(metric: RowMetric, labels: Floats, predictions: Floats, users: Ints) -> Floats:
+    return with_variants(Scores(metric.loss(labels, predictions), users), metric.summary)
+
+
+def auc_variants(labels: Floats, predictions: Floats, users: Ints) -> Floats:
+    """Each row counts by the share of the other class that it beats (DeLong et al. 1988)."""
+    whole, pulls = auc(labels, predictions), np.zeros(len(labels))
+    if np.isnan(whole):
+        return np.full(1 + GROUPS, np.nan)
+    for own, sign in ((labels == 1, 1), (labels == 0, -1)):
+        mine, others = sign * predictions[own], np.sort(sign * predictions[~own])
+        beaten = np.searchsorted(others, mine, "left") + np.searchsorted(others, mine, "right")
+        pulls[own] = (beaten / (2 * len(others)) - whole) / own.mean()
+    moves = with_variants(Scores(pulls, users))
+    return np.asarray(whole + (moves - moves[0]))
 
 
 def paired_gain(metric: Metric, alone: Scores, together: Scores) -> Estimate:

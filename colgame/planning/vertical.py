@@ -89,7 +89,8 @@ def measure_vertical(
 
     trials, curves = grid.TableTrials(range(repeats), partnership, labelled, seed), None
     with runs.network_runner(trials, workers, partnership, labelled, seed) as runner:
-        results = summarise(runs.run_with_control(runner, trials.repeats, names), task.metric)
+        trained = runs.run_with_control(runner, trials.repeats, names)
+        results = summarise(trained, task.metric, folds=True)
         if ladders:
             findings += grid.grid_findings(ladders, results.verdict)
             curves = grid.measure_curves(runner, trials, ladders, names, findings)

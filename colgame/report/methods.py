@@ -9,6 +9,7 @@ from colgame.evaluation.metrics import LOG_LOSS, metric_label
 from colgame.federated.vertical.results import GROUPS, MethodResults, MethodSummary, control_name
 from colgame.report.blocks import Grid
 from colgame.report.numbers import byte_size, percent_interval
+from colgame.report.words.intervals import splits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,8 +71,9 @@ def control_sentence(results: MethodResults) -> str:
 def reading_help(results: MethodResults) -> str:
     return (
         f"A gain is the share of {results.baseline}'s {metric_name(results)} that is shed, "
-        f"with a paired 95% interval over {results.repeats} repeats. Time (CPU) and bytes are "
-        "for one repeat, tuning included. Online: serving needs the partner."
+        f"with a paired 95% interval from {splits(results.repeats)} and the luck of the sample. "
+        "Time (CPU) and bytes are for one repeat, tuning included. "
+        "Online: serving needs the partner."
     )
 
 

@@ -13,13 +13,15 @@ from colgame.common.findings import Finding, stored_findings
 from colgame.common.streams import stream
 from colgame.common.version import VERSION
 from colgame.curves.result import Curves
+from colgame.curves.sampling import curves_scores
 from colgame.evaluation.runner import Runner
+from colgame.evaluation.user_groups import GROUPS
 from colgame.federated.vertical.methods import METHODS
 from colgame.federated.vertical.partnership import VerticalPartnership
 from colgame.federated.vertical.protected import protected
 from colgame.federated.vertical.results import Verdict, best_alone, overall_errors
 from colgame.federated.vertical.runs import TrialStore, on_each_repeat, predictions, run_methods
-from colgame.federated.vertical.trial import VerticalTrial, error_on, table_trial
+from colgame.federated.vertical.trial import VerticalTrial, group_scores, table_trial
 from colgame.privacy.mechanism import SIMULATED_NOISE
 from colgame.privacy.vertical import PRIVATE_ENCODER, Ladder, MechanismAtLevel, blind_codes
 
@@ -27,7 +29,7 @@ _METHOD = Finding(
     "unconfirmed-terms",
     "The privacy levels and the terms are for zero-fill. Levels with an epsilon train it in two "
     "stages, which can beat level 0 by itself. The terms rest on the best of several noisy cells, "
-    "and are not confirmed on fresh repeats.",
+    "and are not confirmed on new splits.",
 )
 _UNSUPPORTED: dict[Verdict, Finding] = {
     "no gain": Finding(
@@ -76,18 +78,19 @@ def measure_curves(
     """``runner`` works on ``trials``. The best model alone among ``names`` is the baseline."""
     partnership, (first, second) = trials.partnership, ladders
     models_alone = [name for name in names if METHODS[name].role == "alone"]
-    alone = np.full((len(trials.repeats), 2), math.nan)
+    alone = np.full((len(trials.repeats), 1 + GROUPS, 2), math.nan)
     together = np.full((*alone.shape, len(first.levels), len(second.levels)), math.nan)
     for party, view in enumerate(partnership.views):
         runs = run_methods(runner, party, trials.repeats, models_alone)
-        alone[:, party] = overall_errors(runs[best_alone(runs)])
+        alone[..., party] = overall_errors(runs[best_alone(runs)])
         cells = {
             str([(one.mechanism.name, one.level) for one in pair]): partial(_error, pair)
             for pair in product(first.rungs, second.rungs)
         }
         title = f"Measuring privacy levels for {view.own.name}"
         errors = on_each_repeat(runner, title, party, trials.repeats, cells).values()
-        together[:, party] = np.array(list(errors), float).T.reshape(together[:, party].shape)
+        by_cell = np.moveaxis(np.array(list(errors), float), 0, -1)
+        together[:, :, party] = by_cell.reshape(together[:, :, party].shape)
     settings = {"version": VERSION, "seed": trials.seed, "labelled": trials.labelled}
     return Curves(
         parties=(partnership.own.name, partnership.partner.name),
@@ -95,8 +98,7 @@ def measure_curves(
         protocol="vertical",
         metric=" and ".join(dict.fromkeys(view.task.metric.name for view in partnership.views)),
         levels=(np.array(first.levels), np.array(second.levels)),
-        alone=alone,
-        together=together,
+        **curves_scores(alone, together, folds=True),
         guarantees=(first.guarantees, second.guarantees),
         provenance=settings | stored_findings(findings),
     )
@@ -114,13 +116,14 @@ def grid_findings(ladders: tuple[Ladder, Ladder], verdict: Verdict) -> list[Find
 
 def _error(
     pair: tuple[MechanismAtLevel, MechanismAtLevel], trials: TableTrials, party: int, repeat: int
-) -> float:
-    """The test error of ``party``, where the first and the second party protect as in ``pair``."""
+) -> Floats:
+    """The test error of ``party`` with its variants, where the parties protect as in ``pair``."""
     prepared, codes = trials.prepared(party, repeat), trials.partner_codes[party]
     trial = prepared.trial
     draws = _withholding_draws(trials.partnership, party, trial.seed)
     predict = protected(prepared.federation, pair[party], pair[1 - party], codes, draws)
-    return error_on(trial, trial.test, predictions(trial, predict, trial.test))
+    errors, _ = group_scores(trial, predictions(trial, predict, trial.test))
+    return np.asarray(errors[0])
 
 
 def _withholding_draws(partnership: VerticalPartnership, party: int, seed: int) -> Floats:

@@ -80,7 +80,7 @@ def ratings_trial(source: Trial, own: Factorization, partner: Factorization) -> 
         tastes=Tastes(users, own.user_factors),
     )
     _check_aligned(problem)
-    return VerticalTrial(problem, test, truth, scale, network_seed(setup.seed, setup.repeat))
+    return VerticalTrial(problem, test, truth, scale, network_seed(setup.seed, setup.repeat), users)
 
 
 def _check_aligned(problem: VerticalProblem) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from colgame.common.arrays import Floats
-from colgame.common.intervals import Estimate, mean_interval
+from colgame.common.intervals import Estimate, clustered_interval
 from colgame.common.stored import plain
 from colgame.curves.gain import capped_gain, gain, improvement
 from colgame.evaluation.metrics import Metric
@@ -92,27 +92,30 @@ def best_on_validation(runs: Runs, role: Role) -> str:
 
 
 def overall_errors(repeats: Sequence[MethodRun]) -> Floats:
-    return np.array([run.errors[0] for run in repeats])
+    """Indexed [repeat, variant]."""
+    return np.array([run.error_variants[0] for run in repeats])
 
 
 def best_alone(runs: Runs) -> str:
     """By test error, which can only understate gains. Validation flatters what stops on it."""
     names = [name for name, repeats in runs.items() if repeats[0].role == "alone"]
-    return min(names, key=lambda name: overall_errors(runs[name]).sum())
+    return min(names, key=lambda name: overall_errors(runs[name])[:, 0].sum())
 
 
-def summarise(runs: Runs, metric: Metric) -> MethodResults:
+def summarise(runs: Runs, metric: Metric, *, folds: bool = False) -> MethodResults:
+    """With ``folds``, the repeats took turns at testing the rows."""
     baseline, best = best_alone(runs), best_on_validation(runs, "federated")
     alone, winner, control = (
         overall_errors(runs[name]) for name in (baseline, best, control_name(best))
     )
-    entries = tuple(_entry(name, repeats, runs[baseline]) for name, repeats in runs.items())
-    over_control = capped_gain(mean_interval(gain(alone, winner) - gain(alone, control)))
+    entries = tuple(_entry(name, repeats, runs[baseline], folds) for name, repeats in runs.items())
+    over_control = capped_gain(_known_mean(gain(alone, winner) - gain(alone, control), folds))
     return MethodResults(metric.name, len(alone), entries, baseline, best, over_control)
 
 
 def gain_over(runs: Runs, name: str, other: str) -> Estimate:
-    return capped_gain(mean_interval(gain(overall_errors(runs[other]), overall_errors(runs[name]))))
+    gains = gain(overall_errors(runs[other]), overall_errors(runs[name]))
+    return capped_gain(clustered_interval(gains))
 
 
 def as_dict(results: MethodResults) -> dict[str, Any]:
@@ -141,15 +144,19 @@ def as_records(results: MethodResults) -> list[dict[str, Any]]:
     ]
 
 
-def _entry(name: str, runs: Sequence[MethodRun], alone: Sequence[MethodRun]) -> MethodSummary:
-    errors, errors_alone = (np.array([run.errors for run in some]).T for some in (runs, alone))
-    aucs, aucs_alone = (np.array([run.aucs for run in some]).T for some in (runs, alone))
+def _entry(
+    name: str, runs: Sequence[MethodRun], alone: Sequence[MethodRun], folds: bool
+) -> MethodSummary:
+    errors, errors_alone = (
+        np.array([run.error_variants for run in some]) for some in (runs, alone)
+    )
+    aucs, aucs_alone = (np.array([run.auc_variants for run in some]) for some in (runs, alone))
     measures = errors, gain(errors_alone, errors), aucs, improvement(aucs_alone, aucs, "higher")
     return MethodSummary(
         name=name,
         role=runs[0].role,
         scores={
-            group: _group_scores(*(_known_mean(measure[place]) for measure in measures))
+            group: _group_scores(*(_known_mean(measure[:, place], folds) for measure in measures))
             for place, group in enumerate(GROUPS)
         },
         validation_error=float(np.mean([run.validation_error for run in runs])),
@@ -163,7 +170,7 @@ def _group_scores(error: Estimate, gained: Estimate, auc: Estimate, rise: Estima
     return GroupScores(error, capped_gain(gained), capped_gain(auc), capped_gain(rise))
 
 
-def _known_mean(values: Floats) -> Estimate:
+def _known_mean(values: Floats, folds: bool) -> Estimate:
     """A small group may be absent from a test fold, or have one class there."""
-    known = values[np.isfinite(values)]
-    return mean_interval(known) if len(known) else Estimate(math.nan)
+    known = values[np.isfinite(values[:, 0])]
+    return clustered_interval(known, folds=folds) if len(known) else Estimate(math.nan)

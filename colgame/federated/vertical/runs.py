@@ -101,7 +101,8 @@ def run_method(repeat: FederatedTrial, name: str) -> MethodRun:
 
 def restored_run(stored: dict[str, Any]) -> MethodRun:
     """From JSON, which has null where a number was NaN."""
-    numbers: dict[str, Any] = {name: np.array(stored[name], float) for name in ("errors", "aucs")}
+    arrays = "error_variants", "auc_variants"
+    numbers: dict[str, Any] = {name: np.array(stored[name], float) for name in arrays}
     numbers |= {name: math.nan for name, value in stored.items() if value is None}
     return MethodRun(**stored | numbers)
 

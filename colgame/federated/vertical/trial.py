@@ -10,7 +10,7 @@ from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.streams import stream
 from colgame.data.features import Features, encode_features, encoding_findings
-from colgame.evaluation.metrics import auc
+from colgame.evaluation.user_groups import GROUPS, auc_variants, row_variants
 from colgame.federated.vertical.methods import Role
 from colgame.federated.vertical.partnership import TableHolder, VerticalPartnership
 from colgame.federated.vertical.problem import UNALIGNED, VerticalProblem, label_metric
@@ -29,6 +29,7 @@ class VerticalTrial:
     Attributes:
         truth: The labels of A's rows, test rows included, on their own ``scale``.
         scale: The labels that the problem's 0 and 1 stand for.
+        users: Whom each of A's rows is about; by default every row has a user of its own.
     """
 
     problem: VerticalProblem
@@ -36,19 +37,28 @@ class VerticalTrial:
     truth: Floats
     scale: tuple[float, float]
     seed: int
+    users: Ints | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class MethodRun:
-    """One model in one repeat. ``errors`` and ``aucs`` are on test rows, as ``group_scores``."""
+    """One model in one repeat. The variants are on test rows, as ``group_scores``."""
 
     role: Role
     validation_error: float
-    errors: Floats
-    aucs: Floats
+    error_variants: Floats
+    auc_variants: Floats
     seconds: float
     bytes_sent: float
     partner_online: bool
+
+    @property
+    def errors(self) -> Floats:
+        return self.error_variants[:, 0]
+
+    @property
+    def aucs(self) -> Floats:
+        return self.auc_variants[:, 0]
 
 
 def scaled_labels(truth: Floats, known: Ints, scale: tuple[float, float]) -> Floats:
@@ -68,15 +78,16 @@ def error_on(trial: VerticalTrial, rows: Ints, predicted: Floats) -> float:
 
 
 def group_scores(trial: VerticalTrial, predicted: Floats) -> tuple[Floats, Floats]:
-    """The error and the AUC of test predictions, for all, aligned and unaligned users."""
+    """The error and the AUC of test predictions, as [all, aligned or unaligned users, variant]."""
     aligned, truth = trial.problem.aligned[trial.test], trial.truth[trial.test]
-    groups = np.ones_like(aligned), aligned, ~aligned
-    errors = [error_on(trial, trial.test[group], predicted[group]) for group in groups]
-    aucs = [
-        auc(truth[group], predicted[group]) if trial.problem.binary else math.nan
-        for group in groups
-    ]
-    return np.array(errors), np.array(aucs)
+    users = trial.test if trial.users is None else trial.users[trial.test]
+    metric = label_metric(binary=trial.problem.binary)
+    errors, aucs = np.full((2, 3, 1 + GROUPS), math.nan)
+    for place, rows in enumerate((np.ones_like(aligned), aligned, ~aligned)):
+        errors[place] = row_variants(metric, truth[rows], predicted[rows], users[rows])
+        if trial.problem.binary:
+            aucs[place] = auc_variants(truth[rows], predicted[rows], users[rows])
+    return errors, aucs
 
 
 def check_size(partnership: VerticalPartnership, labelled: float) -> None:
@@ -135,7 +146,8 @@ def table_trial(
             0, 1
         ),
     )
-    return VerticalTrial(problem, test, task.values, scale, network_seed(seed, repeat))
+    users = own.people.numbers
+    return VerticalTrial(problem, test, task.values, scale, network_seed(seed, repeat), users)
 
 
 def column_findings(partnership: VerticalPartnership, problem: VerticalProblem) -> list[Finding]:

@@ -87,7 +87,9 @@ def made_up(*, control=0.0):
     def runs(role, gains):
         errors = 1 - np.array(gains)
         return [
-            MethodRun(role, errors.mean(), np.full(3, e), np.full(3, np.nan), 1, 1, False)
+            MethodRun(
+                role, errors.mean(), np.full((3, 33), e), np.full((3, 33), np.nan), 1, 1, False
+            )
             for e in errors
         ]
 
