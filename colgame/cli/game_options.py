@@ -9,12 +9,12 @@ game_options = bundle(
         "--privacy-weight",
         metavar="C[,C]",
         help="What sharing unprotected data costs each party. With the default accuracy weight, "
-        "the percent of error reduction that would just pay for it.  [default: 0.1]",
+        "the percent of gain that would just pay for it.  [default: 0.1]",
     ),
     click.option(
         "--accuracy-weight",
         metavar="B[,B]",
-        help="What each party's gain is worth: 100 times the worth of 1% less error.  "
+        help="What each party's gain is worth: 100 times the worth of a gain of 1%.  "
         "[default: 100]",
     ),
     click.option(

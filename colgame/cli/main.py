@@ -13,7 +13,7 @@ from colgame.common.version import VERSION
 # Each is a module here with a ``command``; the summaries spare ``--help`` from importing them.
 COMMANDS = {
     "plan": "Measure, solve and report: should two parties collaborate?",
-    "measure": "Measure error alone and together over a grid of privacy levels.",
+    "measure": "Measure scores alone and together over a grid of privacy levels.",
     "solve": "Find the deals, contract and Price of Privacy in measured curves.",
     "pilot": "Measure a deal between two real sites that keep their data.",
     "plot": "Draw curves or the game played on them.",

@@ -17,10 +17,11 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 @click.option(
     "--mechanism",
     metavar="NAME",
-    help="suppression, bounded-dp, randomized-response, binned-response, dp-sgd or dp-als; or A:B, "
-    "one for each party.  [default: suppression; with --epsilons, bounded-dp]",
+    help="suppression, bounded-dp, randomized-response, binned-response, dp-sgd, dp-als or "
+    "co-occurrence; or A:B, one for each party.  [default: suppression; with --epsilons, "
+    "bounded-dp; for events, co-occurrence]",
 )
-@click.option("--protocol", metavar="joint|exchange", help="[default: joint]")
+@click.option("--protocol", metavar="joint|exchange", help="[default: joint; for events, exchange]")
 @level_options
 @party_options
 @partner_options
@@ -29,9 +30,9 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 @meeting_options
 @json_option
 def command(ratings: tuple[str, ...], out: str | None, as_json: bool, **options: Any) -> None:
-    """Measure error alone and together over a grid of privacy levels.
+    """Measure scores alone and together over a grid of privacy levels.
 
-    RATINGS is one file, which is split into two parties, or one file for each party.
+    RATINGS is one file of ratings or events, split into two parties, or one file for each party.
     """
     from colgame.api.measure import measure
 

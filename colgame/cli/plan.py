@@ -19,7 +19,8 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 @click.option(
     "--protect",
     metavar="value|rating|user|none",
-    help="What the recommended mechanism must be able to protect.  [default: value]",
+    help="What the recommended mechanism must be able to protect.  [default: value; "
+    "for events, user]",
 )
 @game_options
 @party_options
@@ -27,10 +28,11 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 @click.option(
     "--mechanism",
     metavar="NAME,...",
-    help="From suppression, bounded-dp, randomized-response, binned-response, dp-sgd and dp-als. "
-    "A:B gives each party its own.  [default: the first three, and what --protect needs]",
+    help="From suppression, bounded-dp, randomized-response, binned-response, dp-sgd, dp-als and "
+    "co-occurrence. A:B gives each party its own.  [default: the first three, and what --protect "
+    "needs; for events, co-occurrence and suppression]",
 )
-@click.option("--protocol", metavar="joint|exchange", help="[default: both]")
+@click.option("--protocol", metavar="joint|exchange", help="[default: both; for events, exchange]")
 @level_options
 @metric_option
 @run_options
@@ -39,9 +41,9 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 def command(ratings: tuple[str, ...], out: str | None, as_json: bool, **options: Any) -> None:
     """Measure, solve and report: should two parties collaborate?
 
-    RATINGS is one file, which is split into two parties, or one file for each party. With
-    --partner-size it is your own file, and the partner is estimated from it. With no file, a
-    synthetic example runs. The names ml-100k and ml-1m download those MovieLens sets.
+    RATINGS is one file of ratings or events, which is split into two parties, or one file for
+    each party. With --partner-size it is your own file, and the partner is estimated from it.
+    With no file, a synthetic example runs. The names ml-100k and ml-1m download MovieLens.
     """
     from colgame.api.plan import plan
 

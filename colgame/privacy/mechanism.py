@@ -48,7 +48,7 @@ class Mechanism(ABC):
     Attributes:
         unit: What its guarantee protects, one of ``guarantee.UNITS``.
         default_levels: By protocol. They resolve the region in which the gain runs out.
-        checkpointed: Whether ``name`` says all there is to know about its results.
+        checkpointed: Whether ``key`` says all there is to know about its results.
         feedbacks: Whether it protects "ratings", "events" or both.
         in_default_plan: Whether a plan may measure it unasked.
     """
@@ -59,6 +59,11 @@ class Mechanism(ABC):
     checkpointed = True
     feedbacks: tuple[str, ...] = ("ratings",)
     in_default_plan = True
+
+    @property
+    def key(self) -> str:
+        """The name, with any setting that changes its results."""
+        return self.name
 
     @abstractmethod
     def guarantee(self, level: float, scale: Scale) -> Guarantee: ...

@@ -54,7 +54,7 @@ def tuning_task(repeat: int, party: int | None) -> Task:
 def cell_key(repeat: int, mechanisms: Mechanisms, cell: Cell, scoring: Scoring) -> str:
     levels = [level if level is None else float(level) for level in cell]
     # The user's own mechanism may bear the name of a built-in one.
-    names = [one.name + " (own)" * (not one.checkpointed) for one in _acting(mechanisms, cell)]
+    names = [one.key + " (own)" * (not one.checkpointed) for one in _acting(mechanisms, cell)]
     return f"{scoring.__name__} {repeat} {names} {levels}"
 
 

@@ -1,0 +1,158 @@
+"""The whole product on events: defaults, refusals, the payment, and the words."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+import colgame
+from colgame import ColgameError
+from colgame.curves.gains_csv import read_gains
+from colgame.data.synthetic import synthetic_events
+from colgame.report.page.what_if import what_if
+from colgame.simulation.unseen.events import DoublingCurve
+
+QUICK = {"repeats": 2, "tune": False, "jobs": 1}
+OF_RATINGS = re.compile(r"\b(ratings?|rated|error falls|rmse)\b", re.IGNORECASE)
+
+
+@pytest.fixture(scope="module")
+def shop():
+    return synthetic_events(users=5000, items=150, events=30_000)
+
+
+@pytest.fixture(scope="module")
+def log(shop, tmp_path_factory):
+    path = tmp_path_factory.mktemp("shop") / "log.csv"
+    pl.DataFrame({"user": shop.users, "item": shop.items}).write_csv(path)
+    return path
+
+
+def lopsided(small, large):
+    """Gains on events at one level each, as three repeats that differ by half a point."""
+    curves = read_gains("level_1,level_2,gain_1,gain_2\n0,0,0,0", "example")
+    gains = np.array([small, large]) + np.array([[-0.005], [0], [0.005]])
+    return replace(
+        curves,
+        better="higher",
+        alone=np.ones((3, 2)),
+        together=1 + gains[..., None, None],
+        provenance={"feedback": "events"},
+    )
+
+
+@pytest.mark.parametrize(
+    ("small", "large", "unpaid", "is_paid"),
+    [
+        (0.2, -0.001, "alone", True),
+        (0.2, 0.002, "collaborate", True),  # which way the large party's gain falls is noise
+        (0.2, 0.05, "collaborate", False),
+        (0.015, 0.01, "collaborate", False),  # a doubt between equals is no reason to pay
+        (0.005, -0.001, "alone", False),  # the surplus is within noise
+    ],
+)
+def test_when_a_payment_is_advised(small, large, unpaid, is_paid):
+    solution = colgame.solve(lopsided(small, large))
+    assert (solution.recommendation, solution.payment_advised) == (unpaid, is_paid)
+    assert ("with a payment: " in str(solution)) == is_paid
+    assert not colgame.solve(replace(solution.curves, provenance={})).payment_advised
+
+
+@pytest.mark.slow
+def test_a_plan_protects_users_and_speaks_of_events(log, tmp_path, cli):
+    plan = colgame.plan(log, split="1:12", privacy_weight=1, out=tmp_path, **QUICK)
+    featured, beside = plan.arrangements
+    assert (plan.protect, plan.max_epsilon, beside.eligible) == ("user", 10, False)
+    assert (featured.curves.mechanisms[0], featured.curves.metric) == ("co-occurrence", "ndcg@10")
+    assert featured.curves.popularity[1] < featured.curves.alone[:, 1].mean()
+    assert plan.to_dict()["payment"]["payer"] == 0
+    assert plan.confirmation.levels == plan.payment.outcome.levels
+    assert min(plan.advised.levels) > 0
+
+    sliders = what_if(plan)
+    start = sliders["answers"][sliders["choices"][sliders["start"][0]][sliders["start"][1]]]
+    assert start["advice"] == "Collaborate with a payment"
+    page = re.sub(r'src="[^"]*"', "", (tmp_path / "report.html").read_text())
+    for text in (str(plan), cli.text("solve", tmp_path), page):
+        assert "Collaborate with a payment" in text
+        assert "Ceiling" in text
+        assert not OF_RATINGS.search(text)
+
+
+@pytest.mark.slow
+def test_checkpoints_tell_sizes_of_release_apart(shop):
+    few, many = (
+        colgame.measure(shop, split="1:12", epsilons=10, shared_items=size, **QUICK).gains[0, 0, 1]
+        for size in (2, 150)
+    )
+    assert few < many
+
+
+@pytest.mark.slow
+def test_coalitions_and_two_files(shop):
+    result = colgame.coalitions(shop, split="1:1:10", epsilon=10, **QUICK)
+    assert not OF_RATINGS.search(str(result))
+    parts = [shop.subset((shop.users % 12 == 0) == first) for first in (True, False)]
+    assert colgame.measure(*parts, levels=0, **QUICK).gain(0, 0, 0).mean > 0.05
+
+
+@pytest.mark.slow
+def test_a_learner_that_cannot_use_a_guarantee_is_not_recommended(shop):
+    plan = colgame.plan(shop, learner="popularity", **QUICK)
+    assert (plan.advised, plan.featured.curves.mechanisms[0]) == (None, "suppression")
+
+
+@pytest.mark.slow
+def test_a_larger_unseen_partner_is_worth_more(shop):
+    own = shop.subset(shop.users % 4 == 0)
+    plan = colgame.plan(own, partner_size="0.5,4", mechanism="co-occurrence", **QUICK)
+    small, large, pessimistic = (one.curves.gains for one in plan.arrangements)
+    assert 0 < pessimistic[0, 0, 0] < small[0, 0, 0] < large[0, 0, 0]
+    assert large[1, 0, 0] < small[1, 0, 0]
+    assert large[0, 0, -1] < large[0, 0, 0]
+    assert not OF_RATINGS.search(str(plan))
+
+
+def test_the_doubling_curve_continues_a_geometric_series():
+    curve = DoublingCurve(earlier=0.125, last=0.1, floor=-0.3)
+    sizes = np.array([1 / 64, 1 / 4, 1 / 2, 1, 2, 4])
+    assert curve(sizes) == pytest.approx([-0.3, -0.225, -0.1, 0, 0.08, 0.144])
+    assert curve.worth(np.array([-1, 0.1])) == pytest.approx([0, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("plan --metric rmse", "--metric rmse is not for events"),
+        ("plan --learner sgd", "Choose from ease"),
+        ("measure --mechanism bounded-dp", "Choose from suppression, co-occurrence"),
+        ("coalitions --split 1:1:1 --mechanism dp-sgd", "is not for events"),
+        ("measure --learner ials --epsilons 5", "Use --learner ease"),
+        ("measure --by items", "--by items needs ratings"),
+        ("measure --mechanism suppression --shared-items 9", "is for --mechanism co-occurrence"),
+        ("plan --partner-size 2 --protocol joint", "--estimator plain"),
+    ],
+)
+def test_what_is_not_for_events(words, expected, log, cli):
+    assert expected in cli.error(*words.split(), log)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"metric": "ndcg@5"},
+        {"learner": "ease"},
+        {"mechanism": "co-occurrence"},
+        {"shared_items": 9},
+    ],
+)
+def test_what_is_not_for_ratings(option, small_ratings):
+    with pytest.raises(ColgameError, match=r"not for ratings.*--feedback events"):
+        colgame.plan(small_ratings, **option)
+
+
+def test_options_are_checked_before_the_data_is_read():
+    with pytest.raises(ColgameError, match="--shared-items: 1 is out of range"):
+        colgame.plan("absent.csv", shared_items=1)
