@@ -52,7 +52,7 @@ def procedure_for(feedback: str, options: ProcedureOptions) -> Procedure:
         able = [name for name, metric in METRICS.items() if metric.feedback == feedback]
         raise WrongFeedback(f"--metric {procedure.metric.name}", feedback, able)
     if procedure.learner.feedback != feedback:
-        able = [name for name, make in LEARNERS.items() if make().feedback == feedback]
+        able = [name for name, make in LEARNERS.items() if make(tuned=True).feedback == feedback]
         raise WrongFeedback(f"--learner {procedure.learner.name}", feedback, able)
     return procedure
 

@@ -10,17 +10,18 @@ import pytest
 import colgame
 from colgame import ColgameError
 from colgame.curves.gains_csv import read_gains
+from colgame.data.reading.canonical import only
 from colgame.data.synthetic import synthetic_events
 from colgame.report.page.what_if import what_if
 from colgame.simulation.unseen.events import DoublingCurve
 
-QUICK = {"repeats": 2, "tune": False, "jobs": 1}
+QUICK = {"repeats": 3, "tune": False, "jobs": 1}
 OF_RATINGS = re.compile(r"\b(ratings?|rated|error falls|rmse)\b", re.IGNORECASE)
 
 
 @pytest.fixture(scope="module")
 def shop():
-    return synthetic_events(users=5000, items=150, events=30_000)
+    return synthetic_events(users=40_000, items=300, events=180_000)
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +86,7 @@ def test_a_plan_protects_users_and_speaks_of_events(log, tmp_path, cli):
 def test_checkpoints_tell_sizes_of_release_apart(shop):
     few, many = (
         colgame.measure(shop, split="1:12", epsilons=10, shared_items=size, **QUICK).gains[0, 0, 1]
-        for size in (2, 150)
+        for size in (2, 300)
     )
     assert few < many
 
@@ -106,7 +107,7 @@ def test_a_learner_that_cannot_use_a_guarantee_is_not_recommended(shop):
 
 @pytest.mark.slow
 def test_a_larger_unseen_partner_is_worth_more(shop):
-    own = shop.subset(shop.users % 4 == 0)
+    own = only(shop, shop.users % 4 == 0)
     plan = colgame.plan(own, partner_size="0.5,4", mechanism="co-occurrence", **QUICK)
     small, large, pessimistic = (one.curves.gains for one in plan.arrangements)
     assert 0 < pessimistic[0, 0, 0] < small[0, 0, 0] < large[0, 0, 0]
