@@ -89,6 +89,18 @@ def test_exports(name, write, triples):
     assert (events.times is not None) == (name in TIMED)
 
 
+@pytest.mark.parametrize("header", ["user;item;event;date\n", ""])
+def test_a_spreadsheets_days_keep_their_hours(header, write):
+    events = read_ratings(write(f"{header}1;a;view;45292,75\n1;b;view;45292,25\n2;a;view;45293\n"))
+    assert ((events.times - 1_704_067_200) / 3600).tolist() == [18, 6, 24]  # of 1 January 2024
+
+
+@pytest.mark.parametrize("around", ["// exported today\n{}", "```json\n{}\n```\n"])
+def test_remarks_around_a_json_list(around, write, triples):
+    rows = json.dumps([{"user": user, "item": item} for user, item, _ in PAIRS], indent=1)
+    assert triples(read_ratings(write(around.format(rows)))) == PAIRS
+
+
 @pytest.mark.parametrize(
     "source",
     [
@@ -182,6 +194,7 @@ def test_sessions_are_not_people(write):
         (RETAILROCKET, {"min_rating": 4}, "--min-rating needs one column"),
         (UNTIMED["pairs"], {"events": "view"}, "--event-column"),
         ("user,item,rating\n1,a,3\n2,a,4\n", {"min_rating": 5}, "at most 4"),
+        ("x,a,view\n" + "1,b,view\n" * 30, {}, "--no-header"),
         ("order_id,product_id\n1,a\n", {}, "each basket a user"),
         ("user,item,qty\n1,a,-1\n,b,2\n", {}, "no event is left of 2 rows"),
         ("".join(f"{n},a,{(1, 1, 2, 24)[n % 4]}\n" for n in range(99)), {}, "--feedback events"),

@@ -13,8 +13,9 @@ from colgame.common.errors import ColgameError
 from colgame.data.reading.blocks import TextBlock
 from colgame.data.reading.sheet import LINE, Notes, Sheet, column_names, new_sheet, numbered, quoted
 
-JSON_LINES = re.compile(r"""((#|//|```).*\n)*\s*\{\s*["']""")
-JSON_LIST = re.compile(r'\s*\[\s*\{\s*"')
+_COMMENT = "(?:#|//|```).*"
+JSON_LINES = re.compile(rf"""({_COMMENT}\n)*\s*\{{\s*["']""")
+JSON_LIST = re.compile(rf'({_COMMENT}\n)*\s*\[\s*\{{\s*"')
 
 Records = list[tuple[int, dict[str, Any]]]
 
@@ -30,7 +31,8 @@ def json_lines_sheet(
 
 
 def json_list_sheet(first: TextBlock, rest: Iterator[TextBlock], place: str, notes: Notes) -> Sheet:
-    content = _load("\n".join(block.text for block in chain([first], rest)), 1, place)
+    text = "\n".join(block.text for block in chain([first], rest))
+    content = _load(re.sub(f"(?m)^{_COMMENT}", "", text), 1, place)
     records = [(n, _record(item, f"{place}, object {n}")) for n, item in enumerate(content, 1)]
     batch = _batch(records, _keys(records))
     return new_sheet([batch], place=place, form="JSON", notes=notes, unit="object")
@@ -63,7 +65,8 @@ def _load(text: str, first_line: int, place: str) -> Any:
         line = text.split("\n")[offset]
         raise ColgameError(
             f"{place}, line {first_line + offset}: {quoted(line)} is not valid JSON "
-            f"({getattr(error, 'msg', 'too large')}). Write one whole object on each line."
+            f"({getattr(error, 'msg', 'too large')}). Write one whole object on each line, or "
+            "one list of objects, with no comma after the last."
         ) from None
 
 

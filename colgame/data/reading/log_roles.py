@@ -134,6 +134,8 @@ def _id_column(sheet: Sheet, role: str, free: list[str]) -> str:
 
 def _absent(sheet: Sheet, role: str, free: list[str]) -> ColgameError:
     remedy = "for a sheet with a column for each item, pass --layout wide"
+    if not any(role_of(name) for name in sheet.columns):
+        remedy = f"if the first row is data, pass --no-header; {remedy}"
     for name in free:
         if role == "user" and log_role_of(name) == "basket":
             remedy = f"{quoted(name)} would make each basket a user, so join the customers to it"

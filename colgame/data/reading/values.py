@@ -10,6 +10,8 @@ _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y"
 _SLASHED_DAYS = ("%d/%m/%Y", "%m/%d/%Y")
 _CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %I:%M:%S %p", " %I:%M %p")
 _EARLIEST_TIMESTAMP = 1e7  # smaller numbers are more likely something else
+# A spreadsheet counts days from 1900, with the time of day as the fraction.
+_SERIAL, _SERIAL_DAYS, _SERIAL_OF_1970, _DAY = "serial", (30_000, 60_000), 25_569, 86_400
 
 
 def as_numbers(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -44,13 +46,18 @@ def time_formats(cells: pl.Series) -> list[str]:
     """The ways to read the first of these cells as a date."""
     first = _date_texts(cells.drop_nulls().head(100)).drop_nulls().head(1)
     formats = (day + clock for day in _DAYS + _SLASHED_DAYS for clock in _CLOCKS)
-    return [form for form in formats if _dates(first, form).count()]
+    found = [form for form in formats if _dates(first, form).count()]
+    return found or [_SERIAL] * _is_serial(cells)
 
 
 def as_times(cells: pl.Series, form: str | None) -> pl.Series:
     """Whole numbers that grow with time (for dates, seconds since 1970); null where unreadable."""
     if cells.dtype in (pl.Date, pl.Datetime):
         return cells.dt.epoch("s")
+    if form == _SERIAL:
+        return (
+            ((as_numbers(cells)[0] - _SERIAL_OF_1970) * _DAY).round().cast(pl.Int64, strict=False)
+        )
     if form is not None:
         return _dates(_date_texts(cells), form).dt.epoch("s")
     if cells.dtype == pl.String or cells.dtype.is_integer():
@@ -62,7 +69,14 @@ def as_times(cells: pl.Series, form: str | None) -> pl.Series:
 
 def looks_like_times(cells: pl.Series) -> bool:
     numbers = as_times(cells, None).drop_nulls()
-    return bool((numbers > _EARLIEST_TIMESTAMP).all() if len(numbers) else time_formats(cells))
+    if not len(numbers):
+        return bool(time_formats(cells))
+    return (numbers > _EARLIEST_TIMESTAMP).all() or _is_serial(cells)
+
+
+def _is_serial(cells: pl.Series) -> bool:
+    days = as_numbers(cells.drop_nulls().head(100))[0].drop_nulls()
+    return days.is_between(*_SERIAL_DAYS).all() and (days % 1 > 0).any()
 
 
 def _date_texts(cells: pl.Series) -> pl.Series:
