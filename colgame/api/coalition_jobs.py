@@ -1,6 +1,7 @@
 """From the options of ``coalitions`` to work that is checked and ready to start."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -41,11 +42,17 @@ _FOR_ANY_DATA = (WeightOptions, SharingOptions, RepeatOptions, WorkerOptions)
 
 @dataclass(frozen=True)
 class CoalitionJob:
-    """``guarantee`` is that of the level at which coalitions are compared."""
+    """``guarantee`` is that of the level at which coalitions are compared.
+
+    Attributes:
+        measure_alternative: Exchange with randomized response, where only an epsilon was given.
+            The default arrangement often loses where this one gains.
+    """
 
     parties: tuple[str, ...]
     guarantee: Guarantee
     measure: Callable[[], CoalitionErrors]
+    measure_alternative: Callable[[], CoalitionErrors] | None = None
 
 
 def prepare(
@@ -105,9 +112,16 @@ def _ratings_job(
         )
     parties = form_parties(data, **pick(options, PartyOptions))
     measure = partial(measure_coalitions, parties, sharing, procedure)
-    return CoalitionJob(
-        parties.names, sharing.mechanism.guarantee_at(sharing.level, parties.scale), measure
-    )
+    guarantee = sharing.mechanism.guarantee_at(sharing.level, parties.scale)
+    is_open = has_epsilon and level > 0 and not options.keys() & {"mechanism", "protocol"}
+    if is_open and feedback_of(data) == "ratings":
+        other = Sharing(choose_mechanism("randomized-response"), "exchange", level, ())
+        with suppress(ColgameError):  # it does not suit every learner and division
+            design = design_of(other.mechanism, other.protocol, (level,))
+            design.check(by=options.get("by", "users"), learner=procedure.learner)
+            alternative = partial(measure_coalitions, parties, other, procedure)
+            return CoalitionJob(parties.names, guarantee, measure, alternative)
+    return CoalitionJob(parties.names, guarantee, measure)
 
 
 def _table_job(

@@ -19,6 +19,7 @@ from colgame.common.options import Numbers, number_list, pick
 from colgame.curves.coalitions import CoalitionErrors
 from colgame.curves.coalitions_file import file_in, is_stored, load_coalition_errors
 from colgame.curves.guarantee import Guarantee, level_of
+from colgame.game.coalitions.alternative import with_alternative
 from colgame.game.coalitions.analysis import analyse
 from colgame.game.coalitions.result import Coalitions
 from colgame.game.coalitions.stakes import allows, read_stakes
@@ -88,13 +89,14 @@ def coalitions(
             raise _too_weak(guarantee, stakes[0].max_epsilon)
         return stakes
 
-    measured = _earlier(sources)
+    measured, other = _earlier(sources), None
     if measured is None:
         from colgame.api.coalition_jobs import prepare  # loads Numba
 
         job = prepare(sources, asked or 0.0, options, has_epsilon=epsilon is not None)
         checked(job.parties, job.guarantee)
         measured = job.measure()
+        other = job.measure_alternative() if job.measure_alternative else None
     elif flag := first_flag(options, other_than=[WeightOptions]):
         raise ColgameError(
             f"{flag} does not apply to a saved result, which is not trained again. Leave it out, "
@@ -108,7 +110,8 @@ def coalitions(
     stakes = checked(measured.parties, measured.guarantee(chosen))
     if out is not None:
         measured.save(file_in(out), force=force)
-    return analyse(measured, stakes, chosen)
+    result = analyse(measured, stakes, chosen)
+    return result if other is None else with_alternative(result, analyse(other, stakes, chosen))
 
 
 def first_flag(given: Iterable[str], *, other_than: Iterable[type]) -> str | None:

@@ -5,7 +5,7 @@ walking away" is a bound on C, a cell is a best reply on one interval, and a dea
 union of the cells' intervals.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -19,7 +19,7 @@ from colgame.game.solution import BreakEven, Ranges
 Bounds = tuple[Floats, Floats]  # the lowest and the highest weight, for each cell
 
 
-def break_even(game: Game, party: int, resamples: Game | None = None) -> BreakEven:
+def break_even(game: Game, party: int, resamples: Iterable[Game] | None = None) -> BreakEven:
     """For one party's weight, with its partner's as given."""
     partner = 1 - party
     utility = game.utilities[partner]
@@ -32,7 +32,7 @@ def break_even(game: Game, party: int, resamples: Game | None = None) -> BreakEv
     )
 
 
-def shared_break_even(game: Game, resamples: Game | None = None) -> BreakEven:
+def shared_break_even(game: Game, resamples: Iterable[Game] | None = None) -> BreakEven:
     """For one weight that both parties have."""
     return BreakEven(
         deal=_union(_both(_best_reply(game, 0), _best_reply(game, 1)), game.worthwhile),
@@ -54,7 +54,7 @@ def _shared_contracts(game: Game) -> tuple[Bounds, Mask]:
 
 
 def _highest(
-    contracts: Callable[[Game], tuple[Bounds, Mask]], game: Game, resamples: Game | None
+    contracts: Callable[[Game], tuple[Bounds, Mask]], game: Game, resamples: Iterable[Game] | None
 ) -> Estimate | None:
     if resamples is None:
         return None
@@ -64,7 +64,7 @@ def _highest(
         return np.asarray(high.max(GRID, where=cells & (low <= high * (1 + TIE)), initial=0))
 
     weight = float(highest(game))
-    return stretched(Estimate(weight, weight, weight), highest(resamples))
+    return stretched(Estimate(weight, weight, weight), np.concatenate([*map(highest, resamples)]))
 
 
 def _can_win(game: Game, party: int) -> Mask:

@@ -5,12 +5,14 @@ cells move together in each draw, since they share their users, their split and 
 """
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 
-from colgame.common.arrays import Floats
+from colgame.common.arrays import Floats, Ints
+from colgame.common.errors import ColgameError
 from colgame.common.intervals import CONFIDENCE, NORMAL_QUANTILE, Estimate, reaches, t_quantile
 from colgame.common.streams import stream
 from colgame.curves.result import Curves
@@ -19,6 +21,8 @@ from colgame.game.rules import ALONE, NO_CELL, RECOMMENDATIONS, Decision, decide
 from colgame.game.solution import Stability
 
 RESAMPLES = 1000
+MOST_CELLS = 250 * 250
+_CELLS_AT_ONCE = 2**19  # over all the resamples of a batch
 _MORE_REPEATS = (2, 4, 8, 16)  # multiples of the present number that may be suggested
 # What every command takes, and what those on ratings do. Beyond the first, only luck is left.
 _MOST_ANYWHERE, _MOST_ON_RATINGS = 50, 200
@@ -29,24 +33,32 @@ class Resampled:
     """What the resamples say.
 
     Attributes:
+        games: The resamples, a batch at a time, drawn anew on each pass.
         regret_bounds: For each cell, a 95% upper bound on its regret.
         prices: The Price of Privacy of each one in which it is defined.
     """
 
-    games: Game
+    games: Iterable[Game]
     stability: Stability
     regret_bounds: Floats
     prices: Floats
 
 
 @dataclass(frozen=True, eq=False)
-class _Draws:
-    """The same draws of the mean gains, [party, resample, ...], for any number of repeats."""
+class _ResampledGames:
+    """The same draws of the mean gains, [party, resample, ...], for any number of repeats.
+
+    They come in batches, so that memory does not grow with the number of levels.
+    """
 
     curves: Curves
+    game: Game
     seed: int
 
-    def gains(self, repeats: int, *, cautious: bool = False) -> Floats:
+    def __iter__(self) -> Iterator[Game]:
+        return self.batches(self.curves.repeats, cautious=True)
+
+    def batches(self, repeats: int, *, cautious: bool = False) -> Iterator[Game]:
         """The spread is itself estimated, so ``cautious`` draws take Student's wider reach.
 
         Those with a sampling error always do.
@@ -59,12 +71,16 @@ class _Draws:
             stretch = curves.repeats / math.sqrt((curves.repeats - 1) * repeats)
             stretch *= t_quantile(repeats) / NORMAL_QUANTILE if cautious else 1
             sources = (curves.repeat_gains - curves.gains) * stretch
-        return np.asarray(
-            curves.gains[:, None] + np.tensordot(weights, sources, 1).swapaxes(0, 1) + bias
-        )
+        size = max(1, _CELLS_AT_ONCE // curves.gains[0].size)
+        for start in range(0, RESAMPLES, size):
+            batch = slice(start, start + size)
+            gains = curves.gains[:, None] + np.tensordot(weights[batch], sources, 1).swapaxes(0, 1)
+            if curves.estimator_error is not None:
+                gains += bias[:, batch] * curves.estimator_error[:, None]
+            yield self.game.with_gains(gains)
 
     @cached_property
-    def _drawn(self) -> tuple[Floats, Floats | float]:
+    def _drawn(self) -> tuple[Floats, Floats]:
         curves, random = self.curves, stream(self.seed, "resample")
         if curves.sampling_error is None:
             evenly = np.full(curves.repeats, 1 / curves.repeats)
@@ -72,22 +88,29 @@ class _Draws:
         else:
             sources = len(reaches(curves.repeat_gains, curves.sampling_error))
             weights = random.standard_normal((RESAMPLES, sources))
-        if curves.estimator_error is None:
-            return weights, 0.0
         # An estimator errs in one direction over the whole grid, so a party's cells share one draw.
-        bias = random.standard_normal((2, RESAMPLES, 1, 1)) * curves.estimator_error[:, None]
-        return weights, bias
+        return weights, random.standard_normal((2, RESAMPLES, 1, 1))
 
 
 def resample(curves: Curves, game: Game, decision: Decision, seed: int) -> Resampled:
-    draws = _Draws(curves, seed)
-    games = game.with_gains(draws.gains(curves.repeats, cautious=True))
-    regrets = np.maximum(*(games.regret(n, games.utilities[n]) for n in (0, 1)))
-    prices = price_at(games, decide(games).deal)
+    if (cells := curves.gains[0].size) > MOST_CELLS:
+        raise ColgameError(
+            f"The curves have {cells:,} pairs of levels, and intervals are worked out for at most "
+            f"{MOST_CELLS:,}. Keep fewer levels, or only the mean of the repeats."
+        )
+    draws, batch_prices = _ResampledGames(curves, game, seed), []
+    # The quantile lies between the least two of each cell's largest regrets.
+    below, between = divmod(CONFIDENCE * (RESAMPLES - 1), 1)
+    largest = np.empty((0, *game.playable.shape))
+    for games in draws:
+        regrets = np.maximum(*(games.regret(n, games.utilities[n]) for n in (0, 1)))
+        largest = np.sort(np.concatenate([largest, regrets]), axis=0)[int(below) - RESAMPLES :]
+        batch_prices.append(price_at(games, decide(games).deal))
+    prices = np.concatenate(batch_prices)
     return Resampled(
-        games=games,
+        games=draws,
         stability=_stability(curves, game, decision, draws),
-        regret_bounds=np.quantile(regrets, CONFIDENCE, axis=0),
+        regret_bounds=largest[0] + between * (largest[1] - largest[0]),
         prices=prices[~np.isnan(prices)],
     )
 
@@ -108,33 +131,35 @@ def more_repeats(curves: Curves) -> list[int]:
     return sorted(number for number in numbers if number > curves.repeats)
 
 
-def _stability(curves: Curves, game: Game, decision: Decision, draws: _Draws) -> Stability:
+def _stability(curves: Curves, game: Game, decision: Decision, draws: _ResampledGames) -> Stability:
     @cache
-    def solved_with(repeats: int) -> Decision:
-        return decide(game.with_gains(draws.gains(repeats)))
+    def solved_with(repeats: int) -> tuple[Ints, Ints]:
+        """Each resample's recommendation, and its cell."""
+        decided = (
+            (one.recommendation, one.recommended) for one in map(decide, draws.batches(repeats))
+        )
+        recommendations, cells = map(np.concatenate, zip(*decided, strict=True))
+        return recommendations, cells
 
     def is_settled(repeats: int) -> bool:
         if not _intervals_agree(game, decision, curves.margins_with(repeats)):
             return False
-        stands = solved_with(repeats).recommendation == decision.recommendation
+        stands = solved_with(repeats)[0] == decision.recommendation
         return bool(stands.mean() >= CONFIDENCE)
 
-    again, within_noise = solved_with(curves.repeats), not is_settled(curves.repeats)
+    (again, cells), within_noise = solved_with(curves.repeats), not is_settled(curves.repeats)
     larger = more_repeats(curves) if within_noise else []
     enough = next(filter(is_settled, larger), None)
     if enough is None and curves.sampling_error is None:
         suggested = max(larger, default=None)
     else:
         suggested = enough
-    together = np.mean(again.recommendation != ALONE)
-    same = again.recommendation == decision.recommendation
+    together = np.mean(again != ALONE)
+    same = again == decision.recommendation
     return Stability(
         resamples=RESAMPLES,
-        shares={
-            name: float(np.mean(again.recommendation == code))
-            for code, name in enumerate(RECOMMENDATIONS)
-        },
-        levels_confidence=float(np.mean(same & (again.recommended == decision.recommended))),
+        shares={name: float(np.mean(again == code)) for code, name in enumerate(RECOMMENDATIONS)},
+        levels_confidence=float(np.mean(same & (cells == decision.recommended))),
         within_noise=within_noise,
         together_is_sure=bool(decision.recommendation != ALONE and together >= CONFIDENCE)
         and _intervals_agree(game, decision, curves.gain_margins),

@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar
 from msgspec import Meta
 
 from colgame.common.findings import Finding
-from colgame.common.schema import Finite, one_for_each
+from colgame.common.schema import Damage, Finite, one_for_each
 from colgame.common.stored import StoredFile
-from colgame.planning.result import FORMAT, Plan
+from colgame.planning.result import FORMAT, Plan, middle_size
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ StoredPair = Annotated[list[StoredEstimate], one_for_each("party", 2)]
 class StoredConfirmation:
     curves_file: str
     levels: Annotated[list[Finite], one_for_each("party", 2)]
-    repeats: int
+    repeats: Annotated[int, Meta(ge=1, le=10**6, description="a number of repeats")]
     gains: StoredPair
     segments: dict[str, StoredPair]
     ndcg_alone: StoredPair
@@ -56,3 +56,9 @@ class PlanFile(StoredFile):
     assumptions: list[str]
     findings: list[Finding] | None = None
     command: str
+
+    def __post_init__(self) -> None:
+        size = middle_size(one.partner_size for one in self.arrangements)
+        if all(one.pessimistic for one in self.arrangements if one.partner_size == size):
+            rule = "false for at least one arrangement of the middle partner size"
+            raise Damage('"pessimistic"', True, rule)

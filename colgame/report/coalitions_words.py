@@ -9,6 +9,13 @@ from colgame.report.numbers import amount
 def verdict(result: Coalitions) -> str:
     best, game = result.recommended, result.privacy_game
     sentences = [_advice(result)]
+    if other := result.alternative:
+        sentences = [
+            f"Another arrangement does better at this epsilon, with {arrangement_flags(other)}:",
+            _advice(other),
+            f"With the default, {arrangement_flags(result)}:",
+            *sentences,
+        ]
     if best and best.breakaway:
         apart = "alone" if len(best.breakaway) == 1 else "as a group of their own"
         sentences.append(
@@ -31,6 +38,10 @@ def verdict(result: Coalitions) -> str:
         assumed = result.weights["privacy_weight"][0]
         sentences.append(f"This assumes the default privacy weight of {assumed:g}{limit}.")
     return " ".join(sentences)
+
+
+def arrangement_flags(result: Coalitions) -> str:
+    return f"--mechanism {result._measured.mechanism} --protocol {result._measured.protocol}"
 
 
 def _advice(result: Coalitions) -> str:

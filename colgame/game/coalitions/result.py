@@ -152,6 +152,8 @@ class Coalitions(Result):
             orders of joining. A row sums to that party's gain in the coalition of all.
         coalitions: Every coalition, from the smallest.
         privacy_game: None unless levels were measured for it.
+        alternative: The answer under another arrangement at the same epsilon, where none was
+            asked for and that one does better.
     """
 
     kind: ClassVar[str] = "coalitions"
@@ -172,6 +174,7 @@ class Coalitions(Result):
     coalitions: tuple[Coalition, ...] = field(repr=False)
     privacy_game: PrivacyGame | None = field(repr=False)
     _measured: CoalitionErrors = field(repr=False)
+    alternative: "Coalitions | None" = field(default=None, repr=False)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -185,6 +188,7 @@ class Coalitions(Result):
         measured = self._measured
         return {
             **_as_json(self),
+            "alternative": self.alternative and self.alternative.to_dict(),
             "mechanism": measured.mechanism,
             "protocol": measured.protocol,
             "guarantee": plain(measured.guarantee(self.level)),
