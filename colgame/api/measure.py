@@ -29,6 +29,7 @@ from colgame.privacy.levels import asked_by_party, by_party
 from colgame.privacy.mechanisms import choose_pair
 from colgame.privacy.suppression import Suppression
 from colgame.simulation.designs import Design, measure_designs, paired_design
+from colgame.simulation.risk import with_risk
 from colgame.simulation.simulator import Procedure, Simulator
 from colgame.simulation.unseen.estimate import estimate_curves, only_own
 from colgame.simulation.unseen.partner import read_partners
@@ -82,7 +83,7 @@ def measure(
         [[curves]] = estimate_curves(own, [design], partners, procedure, by=by, holdout=holdout)
     else:
         with Simulator(form_parties(data, **pick(options, PartyOptions)), procedure) as simulator:
-            [curves] = measure_designs(simulator, [design])
+            [curves] = with_risk(simulator, [design], measure_designs(simulator, [design]))
     if out is not None:
         curves.save(out, force=force)
     return curves

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from colgame.cli.game_options import game_options
+from colgame.cli.game_options import game_options, risk_options
 from colgame.cli.output import force_option, given, json_option, print_result, seed_option
 from colgame.cli.reader_options import encoding_option
 from colgame.common.errors import ColgameError
@@ -16,6 +16,7 @@ from colgame.common.errors import ColgameError
 @click.option("--out", metavar="FILE", help="A .png, .svg or .pdf picture, or .csv numbers.")
 @force_option
 @game_options
+@risk_options
 @encoding_option
 @seed_option
 @json_option

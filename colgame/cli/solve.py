@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from colgame.cli.game_options import game_options
+from colgame.cli.game_options import game_options, risk_options
 from colgame.cli.output import force_option, given, json_option, print_result, seed_option
 from colgame.cli.reader_options import encoding_option
 from colgame.common.files import check_output, write_result
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 @click.command("solve")
 @click.argument("source", metavar="CURVES")
 @game_options
+@risk_options
 @click.option("--nfg", metavar="FILE", help="Also write the game in Gambit's .nfg format.")
 @force_option
 @encoding_option

@@ -14,6 +14,7 @@ from colgame.common.stored import opened
 from colgame.curves.gains_csv import read_gains
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
+from colgame.curves.risk import risk_in
 from colgame.curves.sampling import sampling_error_in
 from colgame.curves.schemas import (
     Level,
@@ -74,6 +75,7 @@ def _curves(stored: CurvesFile) -> Curves:
         guarantees=_guarantees(stored),
         estimator_error=None if estimator_error is None else np.array(estimator_error),
         provenance=provenance_in(stored),
+        risk=risk_in(stored, list(grid.values())),
         sampling_error=sampling_error_in(
             stored.sampling_error, {"party": 2, **grid}, "sampling_error"
         ),

@@ -22,6 +22,7 @@ from colgame.common.intervals import (
 from colgame.common.stored import to_json
 from colgame.curves.gain import Better, capped_gain, gain
 from colgame.curves.guarantee import Guarantee
+from colgame.curves.risk import Risk
 from colgame.curves.schemas import file_content
 
 
@@ -41,6 +42,7 @@ class Curves(Result):
         better: Whether a "lower" or a "higher" score is better.
         sampling_error: The luck of the sample in the mean gains, where it was measured.
         sampling_error_alone: The same for the mean scores alone.
+        risk: What attacks achieve at each level, where they were run.
     """
 
     kind: ClassVar[str] = "curves"
@@ -58,6 +60,7 @@ class Curves(Result):
     better: Better = "lower"
     sampling_error: SamplingError | None = field(default=None, repr=False)
     sampling_error_alone: SamplingError | None = field(default=None, repr=False)
+    risk: Risk | None = field(default=None, repr=False)
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -13,6 +13,7 @@ from colgame.common.schema import Damage, Name, checked
 from colgame.common.stored import StoredFile, plain
 from colgame.curves.gain import Better
 from colgame.curves.guarantee import Guarantee
+from colgame.curves.risk import RISK_KEYS
 
 _FORMAT_OF = {"lower": 1, "higher": 2}
 
@@ -49,6 +50,9 @@ class MeasurementFile(StoredFile):
     together: Any = None
     provenance: dict[str, Any] | None = None
     sampling_error: Any = None
+    risk: Any = None
+    risk_bounds: Any = None
+    risk_baselines: Any = None
 
 
 def file_content(kind: str, measured: object) -> dict[str, Any]:
@@ -58,6 +62,8 @@ def file_content(kind: str, measured: object) -> dict[str, Any]:
     for key in ("sampling_error", "sampling_error_alone"):
         if content.get(key) is None:
             content.pop(key, None)
+    if risk := content.pop("risk", None):
+        content |= {RISK_KEYS[part]: figures for part, figures in risk.items() if figures}
     direction = {} if better == "lower" else {"better": better}
     return {"format": _FORMAT_OF[better], "kind": kind, **direction, **content}
 

@@ -13,7 +13,7 @@ from colgame.game.solution import Cell, Outcome, SidePayment, Temptation
 
 def frontier(game: Game) -> list[Cell]:
     """The Pareto-optimal cells, by party 1's utility. Walking away competes, but is not listed."""
-    first, second = (utility[game.playable] for utility in game.utilities)
+    first, second = (utility[game.agreeable] for utility in game.utilities)
     ties = [game.tolerance(n, game.utilities[n]).item() for n in (0, 1)]
     rivals = np.append(first, 0.0), np.append(second, 0.0)
 
@@ -22,7 +22,7 @@ def frontier(game: Game) -> list[Cell]:
         no_worse = (rise[0] >= -ties[0]) & (rise[1] >= -ties[1])
         return bool((no_worse & ((rise[0] > ties[0]) | (rise[1] > ties[1]))).any())
 
-    cells = np.argwhere(game.playable).tolist()
+    cells = np.argwhere(game.agreeable).tolist()
     order = np.argsort(first, kind="stable").tolist()
     return [(cells[at][0], cells[at][1]) for at in order if not is_beaten(at)]
 
@@ -93,7 +93,7 @@ def signed_utilities(game: Game, utilities: Sequence[Floats]) -> list[Floats]:
 def largest_surplus(game: Game, utilities: Sequence[Floats]) -> Ints:
     total = utilities[0] + utilities[1]
     tie = game.tolerance(0, utilities[0]) + game.tolerance(1, utilities[1])
-    return best_cell(game, game.playable & (total > tie), [lambda: (total, tie)])
+    return best_cell(game, game.agreeable & (total > tie), [lambda: (total, tie)])
 
 
 def _total_utility(outcome: Outcome) -> float:

@@ -16,6 +16,7 @@ from colgame.common.arrays import Floats, Mask
 from colgame.common.errors import ColgameError
 from colgame.curves.guarantee import epsilon_of
 from colgame.curves.result import Curves
+from colgame.game.measured_risk import measured_loss, within
 from colgame.game.terms import Terms
 
 TIE = 1e-9
@@ -42,6 +43,13 @@ class Game:
         return self.allowed[0][:, None] & self.allowed[1]
 
     @cached_property
+    def agreeable(self) -> Mask:
+        """The playable cells that the terms let the parties agree on."""
+        if not self.terms.same_level:
+            return self.playable
+        return self.playable & np.isclose(self.levels[0][:, None], self.levels[1])
+
+    @cached_property
     def benefits(self) -> Floats:
         return np.array([benefit_of(self.terms, n, self.gains[n]) for n in (0, 1)])
 
@@ -58,8 +66,8 @@ class Game:
 
     @cached_property
     def harmless(self) -> Mask:
-        """The playable cells at which no gain is negative."""
-        return self.playable & (self.gains.min(axis=0) >= -ROUNDING)
+        """The agreeable cells at which no gain is negative."""
+        return self.agreeable & (self.gains.min(axis=0) >= -ROUNDING)
 
     @cached_property
     def worthwhile(self) -> Mask:
@@ -95,7 +103,13 @@ class Game:
 
 def game_of(curves: Curves, terms: Terms) -> Game:
     limit = math.inf if terms.max_epsilon is None else terms.max_epsilon * (1 + TIE)
-    first, second = (np.array(_epsilons(curves, party)) <= limit for party in (0, 1))
+    first, second = (
+        (np.array(_epsilons(curves, n)) <= limit) & within(terms.max_risk, curves.risk, n, len(own))
+        for n, own in enumerate(curves.levels)
+    )
+    if isinstance(name := terms.privacy_loss, str):
+        losses = [measured_loss(name, curves.risk, n, curves.levels[n].tolist()) for n in (0, 1)]
+        terms = replace(terms, privacy_loss=(losses[0], losses[1]))
     return Game(terms, curves.levels, (first, second), curves.gains)
 
 
@@ -114,6 +128,7 @@ def benefit_of(terms: Terms, party: int, gains: Floats) -> Floats:
 def loss_of(terms: Terms, party: int, levels: Floats) -> Floats:
     if terms.privacy_loss is None:
         return 1 - levels
+    assert not isinstance(terms.privacy_loss, str), "a measured loss needs curves"
     return _apply("privacy_loss", terms.privacy_loss[party], levels)
 
 

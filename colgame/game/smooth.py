@@ -74,11 +74,13 @@ def smooth_game(curves: Curves, game: Game, error: ErrorFunction | None) -> Smoo
 
 
 def _playable_span(game: Game, party: int, span: Pair) -> Pair:
-    if game.terms.max_epsilon is None:
+    if game.terms.max_epsilon is None and game.terms.max_risk is None:
         return span
     allowed = game.levels[party][game.allowed[party]]
     if not allowed.size:
         return math.inf, span[1]
+    if game.terms.max_epsilon is None or game.terms.max_risk is not None:
+        return max(span[0], float(allowed[0])), span[1]  # risk is known only where it was measured
     return max(span[0], min(level_of(game.terms.max_epsilon), float(allowed[0]))), span[1]
 
 
@@ -91,7 +93,8 @@ def _deals(game: _SmoothGame) -> tuple[SmoothDeal, ...]:
     for second in _fixed_points(game):
         levels = np.array([game.best_reply(0, np.array([second])), [second]])
         is_new = all(math.dist(levels[:, 0], one.levels) > _SAME_LEVEL for one in deals)
-        if is_new and (deal := _checked(game, levels, payoff_ranges)):
+        is_fair = not game.terms.same_level or np.ptp(levels) <= _SAME_LEVEL
+        if is_new and is_fair and (deal := _checked(game, levels, payoff_ranges)):
             deals.append(deal)
     return tuple(sorted(deals, key=lambda deal: -sum(deal.gains)))
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from colgame.common.display import Result
-from colgame.common.findings import is_undermined
+from colgame.common.findings import Finding, is_undermined
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.result import Curves
+from colgame.game.measured_risk import weak_protection
 from colgame.game.terms import Pair, Terms
 
 FORMAT = 1
@@ -109,6 +110,20 @@ class SidePayment:
 
 
 @dataclass(frozen=True)
+class NetValue:
+    """What a deal is worth to a party after its costs and any payment, with a 95% interval.
+
+    Attributes:
+        loss_chance: That the true value is below 0. Like the ends, None without intervals.
+    """
+
+    mean: float
+    low: float | None
+    high: float | None
+    loss_chance: float | None
+
+
+@dataclass(frozen=True)
 class Stability:
     """How the answer fares when the gains' errors are drawn anew and the game is solved again.
 
@@ -183,7 +198,7 @@ class Solution(Result):
     """What unbound parties would do, what they could agree on, and how sure that is.
 
     Attributes:
-        playable: For each party, whether each of its levels is within ``terms.max_epsilon``.
+        playable: For each party, whether each of its levels is within the limits of ``terms``.
         recommendation: "contract" where that beats the first deal or there is no deal, else
             "collaborate" where there is a deal, else "alone".
         price_of_privacy: The first deal's, or 1 with no deal; None where it is undefined.
@@ -207,6 +222,7 @@ class Solution(Result):
         smooth: None unless asked for.
         payment_advised: On events, whether ``side_payment`` is advised in place of the
             recommendation, which leaves payments out.
+        net_values: Each party's at the advised outcome; None unless the weights are money.
     """
 
     kind: ClassVar[str] = "solution"
@@ -232,6 +248,7 @@ class Solution(Result):
     stability: Stability | None = field(repr=False)
     smooth: Smooth | None = field(repr=False)
     payment_advised: bool = False
+    net_values: tuple[NetValue, NetValue] | None = field(default=None, repr=False)
 
     @property
     def verdict(self) -> Literal["alone", "collaborate"]:
@@ -258,6 +275,18 @@ class Solution(Result):
         if self.stability is None or self.is_suspect:
             return None
         return self.stability.shares[self.recommendation]
+
+    @property
+    def weak_protection(self) -> list[Finding]:
+        """A warning if the advised levels protect in name only."""
+        played = dict(enumerate(self.advised.cell)) if self.advised else {}
+        return weak_protection(
+            self.curves.risk, [own.tolist() for own in self.curves.levels], played
+        )
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return (*self.curves.findings, *self.weak_protection)
 
     @property
     def is_suspect(self) -> bool:

@@ -1,5 +1,6 @@
 """A solution as JSON and as table rows: plain numbers, with intervals under keys of their own."""
 
+from dataclasses import replace
 from typing import Any
 
 from colgame.common.findings import warnings_in
@@ -27,6 +28,7 @@ def solution_json(solution: Solution) -> dict[str, Any]:
         "shared_break_even": solution.shared_break_even,
         "side_payment": payment and {**plain(payment), "outcome": _outcome(payment.outcome)},
         "payment_advised": solution.payment_advised,
+        "net_values": solution.net_values,
         "frontier": [_outcome(outcome) for outcome in solution.frontier],
         "optimum": _outcome(solution.optimum),
         "price_of_anarchy": solution.price_of_anarchy,
@@ -35,11 +37,11 @@ def solution_json(solution: Solution) -> dict[str, Any]:
         "levels": solution.curves.levels,
         "playable": solution.playable,
         "terms": {
-            **plain(terms),
+            **plain(replace(terms, benefit=None, privacy_loss=None)),
             "benefit": "custom" if terms.benefit else "default",
-            "privacy_loss": "custom" if terms.privacy_loss else "default",
+            "privacy_loss": terms.loss_name,
         },
-        "warnings": warnings_in(solution.curves.findings),
+        "warnings": warnings_in(solution.findings),
     }
 
 

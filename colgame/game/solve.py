@@ -1,6 +1,7 @@
 """From curves and weights to everything that a negotiator needs to know."""
 
 import math
+from dataclasses import replace
 from functools import cache, partial
 from typing import Unpack, cast
 
@@ -11,6 +12,7 @@ from colgame.curves.result import Curves
 from colgame.game import bargaining
 from colgame.game.break_even import break_even, shared_break_even
 from colgame.game.mixed import mixed_deals
+from colgame.game.money import net_values
 from colgame.game.options import SolveOptions, TermsOptions
 from colgame.game.outcomes import outcome_at, verified
 from colgame.game.paid import paid_cells
@@ -56,14 +58,15 @@ def _solution(
     outcome = cache(partial(outcome_at, curves, game, regret_bounds))
 
     deals = tuple(verified(game, outcome(cell)) for cell in ranked_deals(game, decision.is_deal))
-    lotteries, search = mixed_deals(game, curves.parties) if mixed or not deals else ((), "skipped")
+    by_lot = (mixed or not deals) and not game.terms.same_level
+    lotteries, search = mixed_deals(game, curves.parties) if by_lot else ((), "skipped")
     agreed, best = cell_of(game, decision.contract), bargaining.optimum(game)
     contract, optimum = (outcome(cell) if cell else None for cell in (agreed, best))
     price = _price(game, deals, resampled)
     resamples = resampled.games if resampled and curves.sampling_error else None
     needs_contract = curves.protocol == "exchange" and recommendation == "contract"
     paid = paid_cells(curves, game, game.terms.privacy_weight, decision.recommended)
-    return Solution(
+    solution = Solution(
         curves=curves,
         terms=game.terms,
         playable=(tuple(game.allowed[0].tolist()), tuple(game.allowed[1].tolist())),
@@ -86,6 +89,10 @@ def _solution(
         smooth=smooth,
         payment_advised=bool(paid != NO_CELL),
     )
+    if solution.advised is None or not game.terms.in_money:
+        return solution
+    worth = net_values(game, curves.gain_margins, solution.advised.cell, solution.advised_payment)
+    return replace(solution, net_values=worth)
 
 
 def _price(game: Game, deals: tuple[Outcome, ...], resampled: Resampled | None) -> Estimate | None:

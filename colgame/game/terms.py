@@ -1,17 +1,23 @@
 """What each party values, and how well it must be protected."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Unpack
 
-from colgame.common.errors import ColgameError
+from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.options import Numbers, number_list
+from colgame.game.measured_risk import LOSSES, Limit, MeasuredLoss, read_limit
 from colgame.game.options import Function, Functions, TermsOptions
 
 ACCURACY_WEIGHT = 100.0
 PRIVACY_WEIGHT = 0.1
 _LARGEST = 1e30  # keeps products of utilities finite
+_MULTIPLE = re.compile(r"(?<=\d)(k|m|bn)\b", re.IGNORECASE)
+_EXPONENTS = {"k": "e3", "m": "e6", "bn": "e9"}
+_GROUPED = re.compile(r"\d{1,3}(,\d{3})+")
+_CURRENCY = re.compile(r"[^\d\s]{1,8}")
 
 Pair = tuple[float, float]
 
@@ -31,8 +37,12 @@ class Terms:
         rivalry: R, in the unit of B.
         max_epsilon: Levels with a larger epsilon, or with no guarantee, cannot be played.
         benefit: Each party's b; None stands for max(0, y).
-        privacy_loss: Each party's c; None stands for 1 - p.
+        privacy_loss: Each party's c; None stands for 1 - p. Until the terms meet curves, a
+            measured loss is only its name.
         defaulted: Which of "accuracy_weight" and "privacy_weight" the user did not give.
+        max_risk: Levels at which an attack achieves more cannot be played.
+        same_level: Whether only equal levels may be agreed. A party can still leave them.
+        value_per_percent: B / 100, where it was given so.
     """
 
     accuracy_weight: Pair
@@ -41,8 +51,24 @@ class Terms:
     rivalry: Pair
     max_epsilon: float | None
     benefit: tuple[Function, Function] | None = field(repr=False)
-    privacy_loss: tuple[Function, Function] | None = field(repr=False)
+    privacy_loss: tuple[Function, Function] | str | None = field(repr=False)
     defaulted: tuple[str, ...]
+    max_risk: Limit | None = None
+    same_level: bool = False
+    value_per_percent: Pair | None = None
+    currency: str | None = None
+
+    @property
+    def in_money(self) -> bool:
+        return self.value_per_percent is not None or self.currency is not None
+
+    @property
+    def loss_name(self) -> str:
+        """One of "default", "custom", "measured" and the name of an attack."""
+        if self.privacy_loss is None or isinstance(self.privacy_loss, str):
+            return self.privacy_loss or "default"
+        first = self.privacy_loss[0]
+        return first.name if isinstance(first, MeasuredLoss) else "custom"
 
 
 def read_terms(**options: Unpack[TermsOptions]) -> Terms:
@@ -51,22 +77,83 @@ def read_terms(**options: Unpack[TermsOptions]) -> Terms:
     >>> terms = read_terms(privacy_weight="1,2", fixed_cost=3)
     >>> terms.privacy_weight, terms.fixed_cost, terms.defaulted
     ((1.0, 2.0), (3.0, 3.0), ('accuracy_weight',))
+    >>> read_terms(value_per_percent="100k,1.5M").accuracy_weight
+    (10000000.0, 150000000.0)
     """
-    weights = ("accuracy_weight", "privacy_weight")
+    worth = _value_per_percent(options)
+    given = {
+        "accuracy_weight": options.get("accuracy_weight") if worth is None else _times_100(worth),
+        "privacy_weight": options.get("privacy_weight"),
+    }
     return Terms(
-        accuracy_weight=_pair("--accuracy-weight", options.get("accuracy_weight"), ACCURACY_WEIGHT),
+        accuracy_weight=_pair("--accuracy-weight", given["accuracy_weight"], ACCURACY_WEIGHT),
         privacy_weight=_pair("--privacy-weight", options.get("privacy_weight"), PRIVACY_WEIGHT),
         fixed_cost=_pair("--fixed-cost", options.get("fixed_cost"), 0.0),
         rivalry=_pair("--rivalry", options.get("rivalry"), 0.0),
         max_epsilon=_epsilon_limit(options.get("max_epsilon")),
         benefit=_functions("benefit", options.get("benefit")),
-        privacy_loss=_functions("privacy_loss", options.get("privacy_loss")),
-        defaulted=tuple(name for name in weights if options.get(name) is None),
+        privacy_loss=_loss(options.get("privacy_loss")),
+        defaulted=tuple(name for name, value in given.items() if value is None),
+        max_risk=read_limit(options.get("max_risk")),
+        same_level=bool(options.get("same_level")),
+        value_per_percent=worth,
+        currency=_currency(options),
     )
 
 
+def amounts(option: str, value: Numbers) -> tuple[float, ...]:
+    """``number_list`` for money, where 100k is a thousand times 100 and 2M a million times 2."""
+    if isinstance(value, str):
+        value = _MULTIPLE.sub(lambda found: _EXPONENTS[found[0].lower()], value)
+    return number_list(option, value)
+
+
+def _value_per_percent(options: TermsOptions) -> Pair | None:
+    value = options.get("value_per_percent")
+    if value is None:
+        return None
+    if options.get("accuracy_weight") is not None:
+        raise ColgameError(
+            "--value-per-percent and --accuracy-weight say the same thing in two ways. Give one."
+        )
+    if isinstance(value, str) and _GROUPED.fullmatch(value.strip()):
+        raise ColgameError(
+            f"--value-per-percent: {value!r} may be one amount or one for each party. Write "
+            "100k or 100000 for one, and 100k,20k or 100.0,200.0 for two."
+        )
+    return _pair("--value-per-percent", value, 0.0)
+
+
+def _times_100(worth: Pair) -> Pair:
+    return 100 * worth[0], 100 * worth[1]
+
+
+def _currency(options: TermsOptions) -> str | None:
+    name = options.get("currency")
+    if name is None:
+        return None
+    if not isinstance(name, str) or not _CURRENCY.fullmatch(name) or not name.isprintable():
+        raise ColgameError(
+            f"--currency: {name!r} is no currency. Give a code or sign, such as EUR."
+        )
+    if options.get("value_per_percent") is None and options.get("accuracy_weight") is None:
+        raise ColgameError(
+            f"--currency {name}: nothing says what a gain is worth. Add --value-per-percent, "
+            "such as 100k."
+        )
+    return name
+
+
+def _loss(value: Functions | str | None) -> tuple[Function, Function] | str | None:
+    if not isinstance(value, str):
+        return _functions("privacy_loss", value)
+    if value not in LOSSES:
+        raise unknown_choice("--privacy-loss", value, LOSSES)
+    return None if value == "paper" else value
+
+
 def _pair(option: str, value: Numbers | None, default: float) -> Pair:
-    numbers = number_list(option, default if value is None else value)
+    numbers = amounts(option, default if value is None else value)
     if len(numbers) > 2:
         raise ColgameError(
             f"{option}: {value!r} holds {len(numbers)} numbers. Give one for both parties, or "

@@ -38,5 +38,8 @@ class DpAls(TrainingMechanism):
             leaks="the list of items, and what is true of many users at once",
         )
 
+    def advantage(self, level: float, scale: Scale) -> float:
+        return 2 * best_guess(self.multiplier(epsilon_of(level))) - 1
+
     def multiplier(self, epsilon: float) -> float:
         return gaussian_noise(epsilon)

@@ -49,5 +49,8 @@ class DpSgd(TrainingMechanism):
             leaks="the lists of users and items, and a user's taste over many ratings",
         )
 
+    def advantage(self, level: float, scale: Scale) -> float:
+        return 2 * best_sampled_guess(self.multiplier(epsilon_of(level)), SAMPLING) - 1
+
     def multiplier(self, epsilon: float) -> float:
         return sampled_noise(epsilon, SAMPLING)

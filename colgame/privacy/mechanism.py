@@ -77,6 +77,11 @@ class Mechanism(ABC):
     def epsilon(self, level: float) -> float:
         return math.inf if self.unit == "none" else epsilon_of(level)
 
+    def advantage(self, level: float, scale: Scale) -> float:
+        """The most by which any test tells two neighbours apart: hits less false alarms."""
+        guarantee = self.guarantee(level, scale)
+        return guarantee.delta + (1 - guarantee.delta) * math.tanh(guarantee.epsilon / 2)
+
     def check(self, *, by: str, levels: Sequence[float]) -> None:
         """Raise, before any long work, if it cannot run with these options."""
         return

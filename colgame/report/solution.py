@@ -15,7 +15,7 @@ def describe(result: Solution) -> list[Block]:
     curves, advised = result.curves, verdict.advised_outcome(result)
     seen = exposure(curves, advised.cell) if advised else []
     return [
-        *notes.opening(verdict.headline(result), curves.findings),
+        *notes.opening(verdict.headline(result), result.findings),
         Paragraph(verdict.explanation(result)),
         *notes.bullets("What your partner would see", seen),
         *outcomes.outcome_grid(result),

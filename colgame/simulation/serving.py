@@ -80,14 +80,14 @@ class Senders:
     def releases(self, cell: Cell) -> Releases:
         for sender in senders(cell).items():
             if sender not in self._made:
-                self._made[sender] = self._release(*sender)
+                self._made[sender] = self.release(*sender)
         return {party: self._made[party, level] for party, level in senders(cell).items()}
 
     def participant(self, party: int, level: float) -> Participant:
         noise = SeededNoise(self._trial.setup.stream("noise", party))
         return Participant(self._trial.training[party], level, noise)
 
-    def _release(self, party: int, level: float) -> Release[Any]:
+    def release(self, party: int, level: float) -> Release[Any]:
         own, catalogue = self._trial.training[party], self._trial.setup.catalogue
         if not level:
             return unprotected(own, catalogue)

@@ -123,6 +123,11 @@ class Simulator:
         self._runner.run("Training", tasks)
         return [self._gather(request, repeats, scoring) for request in requests]
 
+    def values(self, title: str, tasks: Sequence[Task]) -> dict[str, Any]:
+        """What other work on the same ``Trials`` gives, by key."""
+        self._runner.run(title, tasks)
+        return {key: self._runner[key] for task in tasks for key in task.keys}
+
     def tuned(self, repeat: int, party: int | None) -> Tuned:
         """The settings that an earlier call found for one party alone, or None for all."""
         stored = self._runner[tuning_key(repeat, party)]

@@ -11,6 +11,7 @@ from colgame.data.trial import HeldOut, Trial
 from colgame.evaluation.executors import Task
 from colgame.evaluation.metrics import Metric
 from colgame.evaluation.user_groups import with_variants
+from colgame.privacy.mechanism import Mechanism
 from colgame.recsys.learner import Learner, Model
 from colgame.recsys.trainer import Trainer, Tuned
 from colgame.simulation.cells import Cell, senders, served
@@ -51,10 +52,14 @@ def tuning_task(repeat: int, party: int | None) -> Task:
     return Task((tuning_key(repeat, party),), partial(_tune, repeat, party))
 
 
+def mechanism_key(mechanism: Mechanism) -> str:
+    """The user's own mechanism may bear the name of a built-in one."""
+    return mechanism.key + " (own)" * (not mechanism.checkpointed)
+
+
 def cell_key(repeat: int, mechanisms: Mechanisms, cell: Cell, scoring: Scoring) -> str:
     levels = [level if level is None else float(level) for level in cell]
-    # The user's own mechanism may bear the name of a built-in one.
-    names = [one.key + " (own)" * (not one.checkpointed) for one in _acting(mechanisms, cell)]
+    names = list(map(mechanism_key, _acting(mechanisms, cell)))
     return f"{scoring.__name__} {repeat} {names} {levels}"
 
 

@@ -18,6 +18,7 @@ from colgame.curves.result import Curves
 from colgame.data.parties import Parties, Scenario, form_parties
 from colgame.data.ratings import Ratings
 from colgame.simulation.designs import Design, measure_designs
+from colgame.simulation.risk import with_own_risk
 from colgame.simulation.simulator import Procedure, Simulator
 from colgame.simulation.unseen import advice
 from colgame.simulation.unseen.correction import corrected
@@ -55,9 +56,10 @@ def estimate_curves(
             )
     repeats = repeats or range(procedure.repeats)
     if own.feedback == "events":
-        return estimate_for_events(parties, designs, partners, procedure, repeats)
-    study = _Study(parties, designs, partners, procedure, repeats)
-    return [study.curves(partner) for partner in partners]
+        rows = estimate_for_events(parties, designs, partners, procedure, repeats)
+    else:
+        rows = list(map(_Study(parties, designs, partners, procedure, repeats).curves, partners))
+    return with_own_risk(parties, procedure, designs, rows)
 
 
 def only_own(data: Sequence[Ratings], split: Numbers | None) -> Ratings:

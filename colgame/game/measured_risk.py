@@ -1,0 +1,142 @@
+"""Measured risk in the game: as each party's privacy loss, and as a limit on its levels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from colgame.common.arrays import Floats, Mask
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.findings import Finding
+from colgame.common.options import number_list
+from colgame.curves.risk import Risk
+from colgame.privacy.attacks.table import ATTACKS
+
+LOSSES = ("paper", "measured", *ATTACKS)
+WEAK = 0.9  # the share of the unprotected risk from which protection is called weak
+
+Limit = float | Mapping[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredLoss:
+    """The share of a party's unprotected risk that is left at a level, and 0 at level 1.
+
+    Attributes:
+        name: "measured" for the mean over the attacks, or the one attack.
+    """
+
+    name: str
+    levels: Floats
+    shares: Floats
+
+    def __call__(self, level: float) -> float:
+        return float(np.interp(level, [*self.levels, 1], [*self.shares, 0]))
+
+
+def measured_loss(
+    name: str, risk: Risk | None, party: int, levels: Sequence[float]
+) -> MeasuredLoss:
+    attack = None if name == "measured" else name
+    shares = _holding(risk, f"--privacy-loss {name}", [attack] if attack else []).remaining(
+        party, levels, attack
+    )
+    distinct, first = np.unique(levels, return_index=True)
+    return MeasuredLoss(name, distinct, shares[first])
+
+
+def read_limit(value: str | Limit | None) -> Limit | None:
+    """``--max-risk``: one limit for every attack, or "linkage=0.2,values=0.5" for some."""
+    if isinstance(value, str) and "=" in value:
+        named = (part.partition("=") for part in value.split(","))
+        return _limits({attack.strip(): limit for attack, _, limit in named})
+    if isinstance(value, Mapping):
+        return _limits(value)
+    return None if value is None else _share(value)
+
+
+def within(limit: Limit | None, risk: Risk | None, party: int, count: int) -> Mask:
+    """Which of a party's ``count`` levels keep every attack to its limit."""
+    if limit is None:
+        return np.ones(count, bool)
+    risk = _holding(risk, "--max-risk", list(limit) if isinstance(limit, Mapping) else [])
+    return np.array([not exceeding(limit, risk.at(party, level)) for level in range(count)])
+
+
+def exceeding(limit: Limit, figures: Mapping[str, float]) -> dict[str, float]:
+    """Those of the attacks' figures that break the limit."""
+    limits = limit if isinstance(limit, Mapping) else dict.fromkeys(figures, limit)
+    return {attack: one for attack, one in figures.items() if one > limits.get(attack, 1)}
+
+
+def weak_protection(
+    risk: Risk | None, levels: Sequence[Sequence[float]], played: Mapping[int, int]
+) -> list[Finding]:
+    """A warning if a party protects, at the level with the ``played`` index, to little effect."""
+    if risk is None:
+        return []
+    weak = [
+        (left, party)
+        for party, at in played.items()
+        if levels[party][at] and (left := risk.remaining(party, levels[party])[at]) >= WEAK
+    ]
+    if not weak:
+        return []
+    _, party = max(weak)
+    message = (
+        f"This protection leaves nearly all the risk. {exposure(risk, party, played[party])} "
+        "Ask for a smaller --max-epsilon, or set --max-risk."
+    )
+    return [Finding("weak-protection", message, "warning")]
+
+
+def exposure(risk: Risk, party: int, level: int) -> str:
+    """What the attacks achieve, as a sentence."""
+    figures, clauses = risk.at(party, level), []
+    if "linkage" in figures:
+        found = _of_100(figures["linkage"])
+        clauses.append(f"sees each customer's list, can pick out {found} customers from four items")
+    if "values" in figures:
+        baseline = np.nan_to_num(risk.baselines["values"][party]) if risk.baselines else 0.0
+        true = _of_100(baseline + (1 - baseline) * figures["values"])
+        clauses.append(f"can tell the true value of {true} ratings")
+    if "membership" in figures and "linkage" not in figures:
+        right = _of_100((1 + figures["membership"]) / 2)
+        clauses.append(f"could tell in {right} cases whether a given person is a customer")
+    return f"The partner {', and '.join(clauses)}." if clauses else ""
+
+
+def _of_100(share: float) -> str:
+    return f"{round(100 * share)} of 100" if share < 0.995 else "over 99 of 100"
+
+
+def _holding(risk: Risk | None, option: str, attacks: Sequence[str]) -> Risk:
+    if risk is None:
+        raise ColgameError(
+            f"{option}: no attack was run on these results. `plan`, `measure` and `coalitions` "
+            "run them on ratings and events: measure again, or leave the option out."
+        )
+    for attack in attacks:
+        if attack not in risk.measured:
+            raise ColgameError(
+                f"{option}: the attack {attack} does not apply to these results. Choose from "
+                f"{', '.join(risk.measured)}."
+            )
+    return risk
+
+
+def _limits(named: Mapping[str, str | float]) -> dict[str, float]:
+    for attack in named:
+        if attack not in ATTACKS:
+            raise unknown_choice("--max-risk", attack, ATTACKS)
+    return {attack: _share(limit) for attack, limit in named.items()}
+
+
+def _share(value: str | float) -> float:
+    share, *others = number_list("--max-risk", value)
+    if others or not 0 <= share <= 1:
+        raise ColgameError(
+            f"--max-risk: {value!r} is out of range. Give one number from 0 to 1, such as 0.3, or "
+            "one for each attack to limit, such as linkage=0.2,values=0.5."
+        )
+    return share
