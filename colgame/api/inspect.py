@@ -17,6 +17,7 @@ from colgame.data.meeting import read_together
 from colgame.data.options import MeetingOptions, TextOptions
 from colgame.data.read_table import read_table
 from colgame.data.table import Table
+from colgame.data.target import Names, name_list
 from colgame.federated.vertical.joining import join_tables
 from colgame.federated.vertical.partnership import Columns, data_findings, own_findings
 from colgame.federated.vertical.problem import UNALIGNED
@@ -27,6 +28,8 @@ class RoleOptions(TypedDict, total=False):
     positive: Annotated[str | float | None, "Its class to tell from the rest; the last of two."]
     group: Annotated[str | None, "For tables, the column of people; none."]
     id: Annotated[str | None, 'For two tables, the column to join on; "id".']
+    partner_id: Annotated[str | None, "Its name in the second table, if that differs."]
+    ignore: Annotated[Names, "For tables, the columns to leave out of the checks; none."]
 
 
 class InspectOptions(MeetingOptions, RoleOptions, total=False):
@@ -56,7 +59,9 @@ def inspect(
             raise ColgameError(f"--{flag} is for ratings. Leave it or --table out.")
         return _tables([read_table(one, **text) for one in (source, *others)], roles)
     for name in roles:
-        raise ColgameError(f"--{name} is for tables. Add --table, or leave it out.")
+        raise ColgameError(
+            f"--{name.replace('_', '-')} is for tables. Add --table, or leave it out."
+        )
     data, by = read_together((source, *others), pick(options, MeetingOptions)), options.get("by")
     if len(data) > 1:
         return inspect_together(data, by or "users")
@@ -72,14 +77,18 @@ def _tables(tables: Sequence[Table], roles: RoleOptions) -> Inspection | JointIn
         roles.get("label", "label"),
         roles.get("positive"),
         roles.get("id"),
+        partner_id=roles.get("partner_id"),
+        ignore=name_list(roles.get("ignore", ())),
         group=roles.get("group"),
     )
     if len(tables) > 2:
         raise ColgameError(f"--table takes one table or two, not {len(tables)}. Leave some out.")
     if len(tables) == 1:
         [table] = tables
+        ignored = [table.column(name, "--ignore").name for name in columns.ignore]
+        kept = replace(table, frame=table.frame.drop(ignored))
         with suppress(*() if roles else (ColgameError,)):  # unasked, a table may have no label
-            table = replace(table, findings=(*own_findings(table, columns), *table.findings))
+            table = replace(table, findings=(*own_findings(kept, columns), *table.findings))
         return inspect_table(table)
     joined = join_tables(tables[0], tables[1], columns)
     names, shared = (joined.own.name, joined.partner.name), int((joined.matches != UNALIGNED).sum())

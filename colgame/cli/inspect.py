@@ -20,6 +20,8 @@ from colgame.cli.reader_options import meeting_options
 @click.option("--positive", metavar="CLASS", help="Table: the class to tell from the others.")
 @click.option("--group", metavar="COLUMN", help="Table: the column of people.")
 @click.option("--id", metavar="COLUMN", help="Two tables: the column to join on.  [default: id]")
+@click.option("--partner-id", metavar="COLUMN", help="Its name in the second, if that differs.")
+@click.option("--ignore", metavar="A,B", help="Table: columns to leave out of the checks.")
 @json_option
 def command(files: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Show what the reader understood of FILE: its format, columns, counts and assumptions.

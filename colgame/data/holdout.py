@@ -41,7 +41,8 @@ def hold_out(
         if len(own) < FEWEST_RATINGS:
             raise ColgameError(
                 f"Too little data: {name} has {len(own)} {noun}, and a party needs at least "
-                f"{FEWEST_RATINGS} to hold some out. Use more {noun}, or a more even --split."
+                f"{FEWEST_RATINGS} to hold some out. Use more {noun}, or, where one file is dealt "
+                "out, a more even --split."
             )
         if places is None:
             stream(seed, repeat, "holdout", party).shuffle(own)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from colgame.common.errors import ColgameError, unknown_choice
-from colgame.data.checks.values import OUTLIERS
+from colgame.data.checks.values import OUTLIERS, zeros_stand_apart
 from colgame.data.options import ReaderOptions
 from colgame.data.ratings import Origin, Ratings
 from colgame.data.reading import downloads
@@ -89,7 +89,7 @@ def _read_sheet(
         wanted = replace(wanted, feedback="events")
     ratings = canonical(ratings, sheet.notes)
     if wanted.feedback != "events":
-        _note_oddities(ratings, zeros, sheet.notes)
+        _note_oddities(ratings, zeros, sheet.notes, has_scale=bounds is not None)
         ratings = replace(
             ratings, scale=bounds or infer_scale(ratings.values, sheet.place, sheet.notes)
         )
@@ -108,9 +108,9 @@ def _choices(options: ReaderOptions) -> Choices:
     return {role: column for role, column in given.items() if column is not None}
 
 
-def _note_oddities(ratings: Ratings, zeros: str | None, notes: Notes) -> None:
+def _note_oddities(ratings: Ratings, zeros: str | None, notes: Notes, *, has_scale: bool) -> None:
     if zeros is None:
-        _note_zeros(ratings, notes)
+        _note_zeros(ratings, notes, has_scale=has_scale)
     for role, ids in (("user", ratings.user_ids), ("item", ratings.item_ids)):
         if len(ids) == len(ratings) > _FEW_RATINGS:
             notes.add(
@@ -179,7 +179,7 @@ def _read_wide(
     return replace(ratings, origin=Origin(sheet.form, {}))
 
 
-def _note_zeros(ratings: Ratings, notes: Notes) -> None:
+def _note_zeros(ratings: Ratings, notes: Notes, *, has_scale: bool) -> None:
     """Zeros amid a scale such as -10 to 10 are plainly ratings; at its low end they may not be."""
     if ratings.values.min() == 0:
         count = int(np.sum(ratings.values == 0))
@@ -189,6 +189,12 @@ def _note_zeros(ratings: Ratings, notes: Notes) -> None:
             "unrated, pass --zeros unrated.",
             count,
         )
+        if not has_scale and zeros_stand_apart(ratings.values):
+            message = (
+                "0 is far commoner than the other low ratings, as where it stands for no rating. "
+                "If so, pass --zeros unrated; if not, --zeros rating."
+            )
+            notes.add(OUTLIERS, message, "serious")
 
 
 def _on_scale(ratings: Ratings, scale: ScaleEnds) -> Ratings:

@@ -4,6 +4,9 @@ If they do, what is popular or well rated at one party tends to be so at the oth
 figure for an item is modelled as a true value plus sampling noise of known variance, and the
 correlation of the true values is estimated by weighted moments. Noise then widens the error but
 does not lower the estimate, so little evidence gives no finding.
+
+Catalogues are often numbered by age or popularity, so that even wrong matches agree somewhat. The
+correlation must therefore also hold among items whose IDs are close.
 """
 
 import math
@@ -16,17 +19,19 @@ from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.findings import Finding
 
 Relation = Literal["related", "unrelated", "opposed", "unknown"]
+_Noisy = tuple[Floats, Floats]  # values, and the variance of each one's noise
 
 _FEWEST = 20
 _ERRORS = 3.0  # how many standard errors count as evidence
 _WEAK = 0.2
 _HONEST = 0.7  # what partners with the same IDs reach, however their people differ
+_NEIGHBOURS = 8
 _ABOVE_NOISE = 4.0  # standard deviations by which a noisy count must exceed 0
 
 
 @dataclass(frozen=True, eq=False)
 class Tallies:
-    """One party's figures for each item, in an order that both parties use.
+    """One party's figures for each item, in an order that both use, at best that of the IDs.
 
     Attributes:
         sums: Of the ratings, less any constant; None for events.
@@ -47,10 +52,17 @@ class Tallies:
 
 @dataclass(frozen=True)
 class Correlation:
-    """Between two parties' true values. NaN where noise hides all differences between items."""
+    """Between two parties' true values. NaN where noise hides all differences between items.
+
+    Attributes:
+        is_low: Whether it is clearly below what honest partners reach.
+        holds_nearby: Whether they are related among items with close IDs too.
+    """
 
     value: float = math.nan
     relation: Relation = "unknown"
+    is_low: bool = False
+    holds_nearby: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,34 +116,48 @@ def agreement(first: Tallies, second: Tallies) -> Agreement:
         return Agreement(len(first.counts), Correlation(), Correlation())
     means = Correlation()
     if first.sums is not None and second.sums is not None:
-        means = _correlation(_means(first, first.sums), _means(second, second.sums))
-    popularity = _correlation(_popularity(first), _popularity(second))
+        means = _compared(_means(first, first.sums), _means(second, second.sums))
+    popularity = _compared(_popularity(first), _popularity(second))
     return Agreement(len(first.counts), popularity, means)
 
 
 def mismatch_findings(
-    found: Agreement, names: tuple[str, str], *, noun: str = "item", remedy: str | None = None
+    found: Agreement,
+    names: tuple[str, str],
+    *,
+    noun: str = "item",
+    remedy: str | None = None,
+    turned: str | None = None,
 ) -> list[Finding]:
-    """``remedy`` replaces the advice to give ``--item-map``, for a command that lacks it."""
+    """
+    Args:
+        remedy: Replaces the advice to give ``--item-map``, for a command that lacks it.
+        turned: The ``--scale`` that turns one party's round, where the command takes several.
+    """
     code, pair = f"{noun}-mismatch", " and ".join(names)
     shared = f"the {found.shared:,} {noun}s that {pair} share"
     if found.relation == "opposed":
+        how = f"Give each party's from worst to best, as in --scale {turned}."
         message = (
             f"the mean ratings of {shared} are opposed (correlation {found.means.value:.2f}). Is "
-            "one scale reversed? Give each party's from worst to best, as in --scale 1:5,5:1."
+            f"one scale reversed? {how if turned else 'Turn those ratings round.'}"
         )
         return [Finding(code, message, "serious")]
+    usual = "Match them with --item-map FILE." if noun == "item" else "Give both the same IDs."
     if found.relation != "unrelated":
-        return []
+        message = (
+            f"some equal IDs may mean different items: the mean ratings of {shared} agree less "
+            f"than tastes usually explain (correlation {found.means.value:.2f}). {remedy or usual}"
+        )
+        return [Finding(code, message, "warning")] * (found.means.is_low and noun == "item")
     by_means = found.means.relation == "unrelated"
     what, value = ("mean rating", found.means) if by_means else ("popularity", found.popularity)
-    usual = "Match them with --item-map FILE." if noun == "item" else "Give both the same IDs."
     message = (
         f"equal IDs seem to mean different {noun}s: among {shared}, the {what} at one says "
         f"nothing about that at the other (correlation {value.value:.2f}). {remedy or usual}"
     )
-    # Catalogues that are both numbered by popularity agree on it, but so do people of other tastes.
-    is_doubtful = found.popularity.relation == "related" and found.popularity.value > _HONEST
+    # People of other tastes may still agree on what is popular.
+    is_doubtful = found.popularity.holds_nearby and found.popularity.value > _HONEST
     return [Finding(code, message, "warning" if is_doubtful else "serious")]
 
 
@@ -145,15 +171,32 @@ class _Measured:
     least_signal: float
 
 
-def _popularity(one: Tallies) -> _Measured:
+def _popularity(one: Tallies) -> _Noisy:
     """The logarithm of a Poisson count has a variance of about 1 / count."""
-    return _measured(np.log(one.counts), 1 / one.counts + (one.count_noise / one.counts) ** 2)
+    return np.log(one.counts), 1 / one.counts + (one.count_noise / one.counts) ** 2
 
 
-def _means(one: Tallies, sums: Floats) -> _Measured:
+def _means(one: Tallies, sums: Floats) -> _Noisy:
     means = sums / one.counts
     added = (one.sum_noise**2 + (means * one.count_noise) ** 2) / one.counts**2
-    return _measured(means, one.variance / one.counts + added)
+    return means, one.variance / one.counts + added
+
+
+def _compared(first: _Noisy, second: _Noisy) -> Correlation:
+    overall = _correlation(_measured(*first), _measured(*second))
+    nearby = _correlation(*(_measured(*_less_neighbours(*one)) for one in (first, second)))
+    if nearby.relation == "unrelated" and overall.relation in ("related", "unknown"):
+        return nearby
+    return replace(overall, holds_nearby=nearby.relation == "related")
+
+
+def _less_neighbours(values: Floats, noise: Floats) -> _Noisy:
+    """Each value less the weighted mean of a run of items around it."""
+    runs = np.arange(len(values)) * (len(values) // _NEIGHBOURS) // len(values)
+    weights = 1 / (noise + noise.mean() / 4 + 1e-12)
+    weights /= np.bincount(runs, weights)[runs]
+    left = noise * (1 - 2 * weights) + np.bincount(runs, weights**2 * noise)[runs]
+    return values - np.bincount(runs, weights * values)[runs], left
 
 
 def _measured(values: Floats, noise: Floats) -> _Measured:
@@ -175,13 +218,14 @@ def _correlation(first: _Measured, second: _Measured) -> Correlation:
     reach = _ERRORS * _error(products, weights, 1 / math.sqrt(weights.sum()))
     value = float(np.clip(covariance / math.sqrt(first.signal * second.signal), -1, 1))
     least = math.sqrt(first.least_signal * second.least_signal)
+    is_low = max(covariance, 0) + reach < _HONEST * least
     if value > _WEAK and covariance > reach:
-        return Correlation(value, "related")
+        return Correlation(value, "related", is_low)
     if value < -2 * _WEAK and covariance < -reach and least:
         return Correlation(value, "opposed")
-    if value < _WEAK and max(covariance, 0) + reach < _HONEST * least:
+    if value < _WEAK and is_low:
         return Correlation(value, "unrelated")
-    return Correlation(value) if least else Correlation()
+    return Correlation(value, is_low=is_low) if least else Correlation()
 
 
 def _error(terms: Floats, weights: Floats, if_normal: float) -> float:

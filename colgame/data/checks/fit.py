@@ -15,6 +15,8 @@ from colgame.data.checks.scales import scale_findings
 from colgame.data.matching import common_numbering, find_twins, keep_apart, sides_of
 from colgame.data.ratings import Ratings
 
+_DIGITS = 12
+
 
 @dataclass(frozen=True, eq=False)
 class PartyFit:
@@ -42,7 +44,7 @@ def check_fit(names: Sequence[str], data: Sequence[Ratings], by: str) -> PartyFi
     holders, _ = keep_apart([numbers for numbers, _ in own])
     found = agreements(data, by)
     twins, copies = _twins(data, holders, things, common_numbering(own)[0])
-    findings = scale_findings(names, data) + _mismatches(names, found, by)
+    findings = scale_findings(names, data) + _mismatches(names, data, found, by)
     fit = PartyFit(found, twins, tuple(findings))
     if twins is None:
         return fit
@@ -56,7 +58,9 @@ def check_fit(names: Sequence[str], data: Sequence[Ratings], by: str) -> PartyFi
 
 
 def agreements(data: Sequence[Ratings], by: str) -> dict[tuple[int, int], Agreement]:
-    things, count = common_numbering(sides_of(data, by)[1])
+    # Padded, numbers sort by their value.
+    padded = [(rows, ids.str.pad_start(_DIGITS, "\0")) for rows, ids in sides_of(data, by)[1]]
+    things, count = common_numbering(padded)
     parts = np.split(things, np.cumsum([len(one) for one in data])[:-1])
     tallies = [tally(part, _rated(one), count) for part, one in zip(parts, data, strict=True)]
     return {(a, b): agreement(tallies[a], tallies[b]) for a, b in combinations(range(len(data)), 2)}
@@ -67,21 +71,29 @@ def _rated(one: Ratings) -> Floats | None:
 
 
 def _mismatches(
-    names: Sequence[str], found: Mapping[tuple[int, int], Agreement], by: str
+    names: Sequence[str],
+    data: Sequence[Ratings],
+    found: Mapping[tuple[int, int], Agreement],
+    by: str,
 ) -> list[Finding]:
     """One for each odd party, rather than one for each pair that it is in."""
     noun = "item" if by == "users" else "user"
-    odd = {
-        (a, b): findings
-        for (a, b), one in found.items()
-        if (findings := mismatch_findings(one, (names[a], names[b]), noun=noun))
-    }
+    odd = [pair for pair, one in found.items() if mismatch_findings(one, ("", ""), noun=noun)]
     told = []
     while odd:
-        [(party, _)] = Counter(party for pair in odd for party in pair).most_common(1)
-        told += next(findings for pair, findings in odd.items() if party in pair)
-        odd = {pair: findings for pair, findings in odd.items() if party not in pair}
+        [(party, _)] = Counter(party for pair in odd for party in pair[::-1]).most_common(1)
+        a, b = next(pair for pair in odd if party in pair)
+        turned = _turned(data, party)
+        told += mismatch_findings(found[a, b], (names[a], names[b]), noun=noun, turned=turned)
+        odd = [pair for pair in odd if party not in pair]
     return told
+
+
+def _turned(data: Sequence[Ratings], party: int) -> str:
+    """All parties' own scales as ``--scale`` takes them, with one the other way round."""
+    ends = [(own.low, own.high) if (own := one.own_scale) else one.scale for one in data]
+    ends[party] = ends[party][1], ends[party][0]
+    return ",".join(f"{worst:g}:{best:g}" for worst, best in ends)
 
 
 def _twins(

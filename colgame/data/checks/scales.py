@@ -36,6 +36,8 @@ def scale_findings(names: Sequence[str], data: Sequence[Ratings]) -> list[Findin
         f"the parties rate on different scales ({ranges}), but were read on one. Give each its "
         f"own, as in --scale {flag}."
     )
+    if {one.scale[0] for one in data} == {0, 1} and len({one.scale[1] for one in data}) == 1:
+        message += " Or, if 0 means unrated, pass --zeros unrated."
     return [
         Finding("scale-mismatch", message, "serious" if max(shares) > _LARGE_SHARE else "warning")
     ]

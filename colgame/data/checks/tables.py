@@ -24,9 +24,10 @@ _FEWEST_ROWS = 30
 _FEWEST_OF_A_CLASS = 8
 _FEW_VALUES = 10
 _MOST_ROWS_A_PERSON = 50  # with more, an unnamed column is rather a category
+_LARGEST_PERSON = 0.2  # of all rows; a commoner value is a placeholder
 _MOST_NAMED = 3
 # Shares of the label's variance that one column explains on rows it has not seen.
-_LEAKS_BY_FEW_VALUES, _LEAKS_CLASSES, _LEAKS_NUMBERS = 0.8, 0.9, 0.97
+_LEAKS_BY_FEW_VALUES, _LEAKS_CLASSES, _LEAKS_NUMBERS = 0.75, 0.9, 0.97
 # Shares that lie between people, for a column named like an ID and for any other.
 _CLUSTERED_IF_NAMED, _CLUSTERED = 0.3, 0.75
 
@@ -68,15 +69,16 @@ def table_findings(
     read = [_column(sample, name) for name in table.frame.columns if name not in (label, *roles)]
     found = []
     if people.column is None and (person := _person_column(read, truth)):
-        found.append(_repeated(table, person.name, label))
+        found.append(_repeated(table, person.name, label, is_input=person.name in columns))
         persons = person_numbers(sample.frame[person.name])
     folds = stream(0, "leak folds").permutation(persons.max() + 1)[persons] % _FOLDS
     is_one_of_many = label in sample.frame.columns and _is_one_of_many(sample, label, truth)
+    ranks = pl.Series(truth).rank().to_numpy()  # or a few huge labels would hide the rest
     leaks = {
         one.name: share
         for one in read
         if one.name in columns
-        and (share := _explained(one, truth, folds)) >= _least_leak(one, truth, is_one_of_many)
+        and (share := _explained(one, ranks, folds)) >= _least_leak(one, truth, is_one_of_many)
     }
     return [*found, _leak(table, leaks, label)] if leaks else found
 
@@ -154,7 +156,8 @@ def _person_column(columns: Sequence[_Column], truth: Floats) -> _Column | None:
 def _clustering(column: _Column, truth: Floats) -> float:
     """The intraclass correlation among rows whose value recurs; 0 where those are few."""
     keys, truth = column.keys[column.is_filled], truth[column.is_filled]
-    recurs = np.bincount(keys)[keys] > 1
+    sizes = np.bincount(keys)[keys]
+    recurs = (sizes > 1) & (sizes <= _LARGEST_PERSON * len(keys))
     keys, truth = np.unique_inverse(keys[recurs]).inverse_indices, truth[recurs]
     counts = np.bincount(keys)
     freedom = len(keys) - len(counts)
@@ -176,16 +179,17 @@ def _may_be_person(column: _Column, truth: Floats) -> bool:
     return bool(np.mean(np.diff(means) ** 2) > means.var())
 
 
-def _repeated(table: Table, name: str, label: str) -> Finding:
+def _repeated(table: Table, name: str, label: str, *, is_input: bool) -> Finding:
     cells = table.frame[name].drop_nulls()
-    other = "" if _PERSON.search(name) else f" If it follows from the label, pass --ignore {name}."
+    is_named = bool(_PERSON.search(name))
+    other = f" If it follows from the label, pass --ignore {name}." * (is_input and not is_named)
     message = (
         f"{table.name}: {name!r} seems to name people: {cells.n_unique():,} on {len(cells):,} "
         f"rows, whose {label!r} is much the same within each. A model that recognises them looks "
         f"good, and fails on new people. Pass --group {name} to keep each on one side of every "
         f"split.{other}"
     )
-    return Finding("repeated-entity", message, "serious")
+    return Finding("repeated-entity", message, "serious" if is_input or is_named else "warning")
 
 
 def _leak(table: Table, shares: dict[str, float], label: str) -> Finding:

@@ -9,6 +9,7 @@ OUTLIERS = "outlier-values"
 
 _MOST_CODES = 4
 _STRAY_SHARE = 0.01
+_MANY_ZEROS = 0.1
 _MANY = 200  # ratings; among fewer, a gap in an honest scale may be chance
 _FEWEST = 30
 _USUAL_REACH = 10
@@ -40,6 +41,15 @@ def value_findings(values: Floats) -> list[Finding]:
         "give their --scale."
     )
     return [Finding(OUTLIERS, message, "serious")]
+
+
+def zeros_stand_apart(values: Floats) -> bool:
+    """Whether 0 is far commoner than the low ratings, which are rarer than the high ones."""
+    rated, zeros = values[values > 0], np.count_nonzero(values == 0)
+    if len(rated) < _FEWEST or zeros < _MANY_ZEROS * len(values) or len(np.unique(rated)) < 5:
+        return False
+    low = np.count_nonzero(rated <= rated.max() / 5)
+    return bool(zeros > 3 * low and low < len(rated) / 5)
 
 
 def _strays(distinct: Floats, counts: Ints) -> Mask:

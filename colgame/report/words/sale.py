@@ -50,5 +50,5 @@ def noise_warning(solution: Solution) -> str:
     cell = buyer, *payment.outcome.cell
     for repeats in more_repeats(curves):
         if doubt * curves.margins_with(repeats)[cell] < surplus * curves.gain_margins[cell]:
-            return f"Whether any payment works is within noise: try --repeats {repeats}."
+            return f"Whether any payment works is within noise: measure with --repeats {repeats}."
     return "Whether any payment works is within noise, and more repeats are unlikely to settle it."

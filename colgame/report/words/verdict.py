@@ -61,7 +61,7 @@ def noise_warning(solution: Solution) -> str:
     if stability.together_is_sure:
         doubt = "Taking part clearly pays, but whether a contract is needed is within noise"
     if stability.settles:
-        return f"{doubt}: --repeats {stability.suggested_repeats} should settle it."
+        return f"{doubt}: measuring with --repeats {stability.suggested_repeats} should settle it."
     cause = "it is a near tie"
     if solution.curves.estimator_error is not None:
         cause = "the estimate's own error stays"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from colgame.data.checks.agreement import agreement, mismatch_findings, tally
+from colgame.data.checks.agreement import Tallies, agreement, mismatch_findings, tally
 
 ITEMS = 300
 
@@ -37,6 +37,27 @@ def test_other_items_under_equal_ids(events):
     assert (finding.code, finding.severity) == ("item-mismatch", "serious")
     assert "--item-map" in finding.message
     assert found(ours, shuffled(theirs), remedy="Ask.")[0].message.endswith(" Ask.")
+
+
+@pytest.mark.parametrize("events", [False, True])
+def test_ids_off_by_one_in_a_catalogue_with_a_trend(events):
+    rng, trend = np.random.default_rng(5), np.linspace(-1.5, 1.5, ITEMS)
+    shares, quality = np.exp(trend + rng.normal(0, 0.5, ITEMS)), trend + rng.normal(0, 0.5, ITEMS)
+    ours, theirs = (
+        tally(items, None if events else quality[items] + rng.normal(size=len(items)), ITEMS)
+        for items in rng.choice(ITEMS, (2, 20_000), p=shares / shares.sum())
+    )
+    assert not found(ours, theirs)
+    [finding] = found(ours, theirs.take(np.roll(np.arange(ITEMS), 1)))
+    assert finding.severity == "serious"
+
+
+def test_a_catalogue_that_is_mostly_mismatched_gets_a_warning():
+    rng, counts = np.random.default_rng(6), np.full(2000, 50.0)
+    ours, others = rng.normal(size=(2, 2000))
+    theirs = np.where(rng.random(2000) < 0.6, others, ours)
+    [finding] = found(*(Tallies(counts, counts * means, 1.0) for means in (ours, theirs)))
+    assert (finding.severity, finding.message[:14]) == ("warning", "some equal IDs")
 
 
 def test_a_reversed_scale():

@@ -117,6 +117,9 @@ def test_a_reversed_scale_is_seen_and_turned_round(halves):
     ours, theirs = halves
     inverted = theirs.with_columns(rating=6 - pl.col("rating"))
     assert codes(parties_of(ours, inverted)) == ["item-mismatch"]
+    assert "--scale 0:4,4:0." in " ".join(
+        parties_of(*(one.with_columns(pl.col("rating") - 1) for one in (ours, inverted))).notes
+    )
     turned = parties_of(ours, inverted, scale="1:5,5:1")
     assert np.array_equal(turned.rows.values, parties_of(ours, theirs).rows.values)
 
@@ -224,6 +227,17 @@ def test_real_data_raises_no_alarm(real_data, file):
     assert "outlier-values" not in codes(data)
     is_first = np.random.default_rng(0).random(len(data.user_ids)) < 0.5
     assert not check_fit("ab", split_in_two(data, is_first), "users").findings
+
+
+@pytest.mark.slow
+def test_real_ids_off_by_one_are_seen(real_data):
+    frame = pl.read_csv(real_data("ml-100k/u.data"), separator="\t", has_header=False)
+    user, item = map(pl.col, frame.columns[:2])
+    ours, theirs = frame.filter(user % 2 == 0), frame.filter(user % 2 == 1).with_columns(item - 1)
+    names = dict(zip(frame.columns, ("user", "item", "rating", "time"), strict=True))
+    for feedback in ("ratings", "events"):
+        parties = parties_of(ours.rename(names), theirs.rename(names), feedback=feedback)
+        assert codes(parties) == ["item-mismatch"]
 
 
 @pytest.mark.slow

@@ -36,6 +36,7 @@ LEAKS = {
     "blurred": LABEL + 0.1 * LUCK,
     "the score that was cut": X + NOISE,
     "an amount or zero": LABEL * np.exp(LUCK),
+    "a repeating amount or zero": LABEL * np.round(50 * np.exp(LUCK)),
     "a date or nothing": [f"day {n}" if one else None for n, one in enumerate(LABEL)],
     "a number or nothing": [LUCK[n] if one else None for n, one in enumerate(LABEL)],
     "reasons": [f"{one}-{n % 4}" for n, one in enumerate(LABEL)],
@@ -49,9 +50,23 @@ def test_a_column_that_gives_away_the_label(kind):
     assert "--ignore outcome." in found.message
 
 
-def test_a_number_in_another_unit():
-    [found] = checked({"x": X, "cents": np.round(100 * (X + NOISE)), "label": X + NOISE})
+@pytest.mark.parametrize("label", [X + NOISE, np.exp(2 * (X + NOISE))], ids=["plain", "skewed"])
+def test_a_number_in_another_unit(label):
+    [found] = checked({"x": X, "cents": np.round(100 * (X + NOISE)), "label": label})
     assert "--ignore cents." in found.message
+
+
+def test_inspect_takes_the_advice_to_ignore():
+    table = {"x": X, "k": LABEL, "label": LABEL}
+    assert "--ignore k" in colgame.inspect(table, table=True).findings[0].message
+    assert not colgame.inspect(table, table=True, ignore="k").to_dict()["warnings"]
+
+
+def test_an_ignored_column_that_may_be_no_person_leaves_the_verdict():
+    table = read_table({"x": X, "k": PERSON * 7919 % 1009, "label": TOSSES})
+    [found] = table_findings(table, ["x"], TOSSES * 1.0, people_in(table, None), label="label")
+    assert found.severity == "warning"
+    assert "--ignore" not in found.message
 
 
 @pytest.mark.parametrize("name", ["patient_nbr", "k"])
@@ -168,7 +183,7 @@ def test_the_warning_leads_and_no_verdict_is_given(cli, tmp_path, command):
 
 @pytest.mark.slow
 def test_no_more_than_all_of_a_loss_is_shed():
-    table = {"own": NOISE[:150], "theirs": X[:150], "label": X[:150] + 0.3 * LUCK[:150] > 0}
+    table = {"own": NOISE[:150], "theirs": X[:150], "label": X[:150] > 0}
     options = {"overlap": 1, "repeats": 2, "methods": "splitnn", "privacy": False, "jobs": 1}
     standings = colgame.vertical(table, partner_columns="theirs", **options).standings
     assert standings["splitnn"].scores["all"].gain.high == 1

@@ -100,3 +100,14 @@ def test_a_given_scale_settles_it():
     assert "outlier-values" in [one.code for one in suspect.findings]
     for source in (rows, suspect):
         assert not any(one.is_warning for one in read_ratings(source, scale="1:99").findings)
+
+
+@pytest.mark.parametrize(
+    ("zeros", "options", "is_suspect"),
+    [(1000, {}, True), (100, {}, False), (1000, {"zeros": "rating"}, False),
+     (1000, {"scale": "0:5"}, False)],
+)  # fmt: skip
+def test_a_heap_of_zeros_under_the_scale(zeros, options, is_suspect):
+    values = np.append(STARS, [0] * zeros)
+    data = read_ratings((*np.divmod(np.arange(len(values)), 40), values), **options)
+    assert any(one.severity == "serious" for one in data.findings) == is_suspect
