@@ -61,7 +61,7 @@ def unrelated_errors(name: str, repeats: int) -> str:
         group = form_group(parties, parties.names, [0] * len(parties.names), repeat, seed=0)
         for bases in (linear_bases(group), nystrom_bases(group, LANDMARKS)):
             predictions = tune(group, bases, Schedule(updates=0)).predictions
-            errors.append(party_scores(group, predictions)[:, 0].mean())
+            errors.append(party_scores(group, predictions)[:, 0, 0].mean())
     linear, kernel = np.reshape(errors, (repeats, 2)).mean(axis=0)
     return (
         "Sharing only settings, scaling and landmarks, with unrelated models, scores "

@@ -1,7 +1,7 @@
 """95% intervals: Student's t for a mean, Fieller's for a ratio, and the luck of the sample."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,6 +53,12 @@ class SamplingError:
     def margins(self) -> Floats:
         """Half the width of each 95% interval, from this error alone."""
         return t_quantile(self.groups) * np.linalg.norm(self.components, axis=0)
+
+    def shortened(self, count: int) -> "SamplingError":
+        """The ``count`` largest components, stretched so that every figure keeps its variance."""
+        kept = self.components[:count]
+        whole, part = (np.linalg.norm(some, axis=0) for some in (self.components, kept))
+        return replace(self, components=kept * whole / np.where(part > 0, part, 1))
 
 
 def sampling_error(figures: Floats, *, folds: bool = False) -> SamplingError:
@@ -130,6 +136,18 @@ def replicates_of(figures: Floats, *, folds: bool = False) -> Floats:
 def clustered_interval(figures: Floats, *, folds: bool = False) -> Estimate:
     """The mean of a figure over its repeats, from [repeat, variant]."""
     return mean_interval(replicates_of(figures, folds=folds))
+
+
+def clustered_ratio(numerators: Floats, denominators: Floats, *, folds: bool = False) -> Estimate:
+    """The ratio of two figures' means, each from [repeat, variant]."""
+    pairs = replicates_of(np.stack([numerators, denominators], axis=-1), folds=folds)
+    return ratio_interval(*pairs.T)
+
+
+def bounded(estimate: Estimate, *, highest: float = math.inf) -> Estimate:
+    """With the interval cut to the range from 0 to ``highest`` that a score can take."""
+    low, high = np.clip([estimate.low, estimate.high], 0, highest).tolist()
+    return Estimate(estimate.mean, low, high)
 
 
 def _contrasts(count: int) -> Floats:

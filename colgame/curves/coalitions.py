@@ -15,6 +15,7 @@ from colgame.common.arrays import Floats, Mask
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, write_result
 from colgame.common.findings import Finding, restored_findings
+from colgame.common.intervals import SamplingError, replicates
 from colgame.common.stored import to_json
 from colgame.curves.gain import Better, gain
 from colgame.curves.guarantee import Guarantee
@@ -40,7 +41,7 @@ class CoalitionErrors:
         profiles: All that ``needed_profiles`` names, indexed [profile, party].
         alone: Errors indexed [repeat, party].
         together: Errors indexed [repeat, profile, party]; NaN for a party that leaves.
-        provenance: As in ``Curves``, and so is ``better``.
+        provenance: As in ``Curves``, and so are ``better`` and ``sampling_error``.
     """
 
     parties: tuple[str, ...]
@@ -55,6 +56,7 @@ class CoalitionErrors:
     together: Floats = field(repr=False)
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
     better: Better = "lower"
+    sampling_error: SamplingError | None = field(default=None, repr=False)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -64,20 +66,26 @@ class CoalitionErrors:
     def repeats(self) -> int:
         return len(self.alone)
 
+    @property
+    def has_intervals(self) -> bool:
+        return self.repeats > 1 or self.sampling_error is not None
+
     def guarantee(self, level: float) -> Guarantee:
         return self.guarantees[(self.level, *self.levels).index(level)]
 
     def gains(self, profiles: Floats) -> Floats:
-        """The gains as [repeat, profile, party]; 0 for a party not sharing."""
+        """The gains as [replicate, profile, party]; 0 for a party not sharing.
+
+        The replicates stand in for the repeats, and their spread includes the sampling error.
+        """
         position = {tuple(known): n for n, known in enumerate(self.profiles.tolist())}
         sharing = is_sharing(profiles)
         rows = np.zeros(len(profiles), int)
         rows[sharing.any(axis=1)] = [
             position[tuple(profile)] for profile in profiles[sharing.any(axis=1)].tolist()
         ]
-        return np.where(
-            sharing, gain(self.alone[:, None], self.together[:, rows], self.better), 0.0
-        )
+        gains = gain(self.alone[:, None], self.together, self.better)
+        return np.where(sharing, replicates(gains, self.sampling_error)[:, rows], 0.0)
 
     def save(self, path: PathLike, *, force: bool = False) -> Path:
         return write_result(path, to_json(file_content(KIND, self)), force=force)

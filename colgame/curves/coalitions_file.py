@@ -21,6 +21,7 @@ from colgame.curves.coalitions import (
     CoalitionErrors,
     needed_profiles,
 )
+from colgame.curves.sampling import sampling_error_in
 from colgame.curves.schemas import (
     Level,
     MeasurementFile,
@@ -92,8 +93,9 @@ def _errors(stored: CoalitionsFile) -> CoalitionErrors:
         raise Damage('"levels"', stored.levels, rule)
     profiles = _profiles(stored)
     alone = checked(stored.alone, nested({"repeat": None, "party": count}, ScoreAlone), '"alone"')
-    axes = {"repeat": len(alone), "profile": len(profiles), "party": count}
-    scores = checked(stored.together, nested(axes, Finite | None), '"together"')
+    axes = {"profile": len(profiles), "party": count}
+    schema = nested({"repeat": len(alone), **axes}, Finite | None)
+    scores = checked(stored.together, schema, '"together"')
     together = np.array(scores, dtype=float)
     rule = "at least 0 for a party that stays"
     require((together >= 0) | (profiles == LEAVE), together, '"together"', rule)
@@ -111,6 +113,7 @@ def _errors(stored: CoalitionsFile) -> CoalitionErrors:
         alone=np.array(alone),
         together=together,
         provenance=provenance_in(stored),
+        sampling_error=sampling_error_in(stored.sampling_error, axes, "sampling_error"),
     )
 
 

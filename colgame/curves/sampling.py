@@ -12,14 +12,19 @@ from colgame.common.schema import checked, nested
 from colgame.curves.gain import Better, gain
 
 _MOST_GROUPS = 1000
+# Among many coalitions, fewer components keep the file small and the analysis quick.
+_MOST_NUMBERS, _FEWEST_COMPONENTS = 300_000, 4
 _Share = Annotated[float, Meta(ge=0, le=1, description="within [0, 1]")]
 _Component = Annotated[float, Meta(gt=-1e100, lt=1e100, description="a finite number")]
 
 
-class CurvesScores(TypedDict):
+class CoalitionScores(TypedDict):
     alone: Floats
     together: Floats
     sampling_error: SamplingError
+
+
+class CurvesScores(CoalitionScores):
     sampling_error_alone: SamplingError
 
 
@@ -46,6 +51,19 @@ def curves_scores(
             gain(alone[..., None, None], together, better), folds=folds
         ),
         "sampling_error_alone": sampling_error(alone, folds=folds),
+    }
+
+
+def coalition_scores(
+    alone: Floats, together: Floats, better: Better = "lower", *, folds: bool = False
+) -> CoalitionScores:
+    """Likewise for ``CoalitionErrors``."""
+    error = sampling_error(gain(alone[:, :, None], together, better), folds=folds)
+    count = max(_FEWEST_COMPONENTS, _MOST_NUMBERS // together[0, 0].size)
+    return {
+        "alone": alone[:, 0].copy(),
+        "together": together[:, 0].copy(),
+        "sampling_error": error.shortened(count),
     }
 
 

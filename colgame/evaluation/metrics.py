@@ -11,7 +11,6 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError, unknown_choice
-from colgame.common.intervals import Estimate, mean_interval
 from colgame.curves.gain import Better
 from colgame.data.trial import HeldOut
 from colgame.evaluation.ranking import ItemLists, TopItems, examination
@@ -195,10 +194,3 @@ def auc(labels: Floats, scores: Floats) -> float:
     below = np.searchsorted(negative, positive, "left")
     not_above = np.searchsorted(negative, positive, "right")
     return float((below + not_above).mean() / (2 * len(negative)))
-
-
-def bounded_interval(scores: Floats, *, highest: float = math.inf) -> Estimate:
-    """Student's interval, cut to the range from 0 to ``highest`` that the score can take."""
-    estimate = mean_interval(scores)
-    low, high = np.clip([estimate.low, estimate.high], 0, highest)
-    return Estimate(estimate.mean, float(low), float(high))

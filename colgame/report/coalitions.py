@@ -18,6 +18,7 @@ from colgame.report.numbers import (
     percent,
     percent_interval,
 )
+from colgame.report.words.intervals import brackets
 from colgame.report.words.notes import assumptions, opening
 
 if TYPE_CHECKING:
@@ -163,8 +164,7 @@ def _notes(result: Coalitions) -> list[Finding | str]:
     metric = metric_label(measured.metric)
     change = "fall" if measured.better == "lower" else "rise"
     design = f"Protocol {measured.protocol}; a gain is the {change} in {metric}."
-    if measured.repeats > 1:
-        design += f" Brackets are 95% intervals over {measured.repeats} repeats."
+    design += f" {brackets(measured.repeats, measured.sampling_error)}"
     if not result.privacy_game:
         design += " With --levels, each party picks its own level too."
     promise = measured.guarantee(result.level)

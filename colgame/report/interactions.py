@@ -10,6 +10,7 @@ from colgame.evaluation.metrics import LOG_LOSS
 from colgame.federated.interactions.result import Interactions, ModelScores, PartnerGains
 from colgame.report.blocks import Block, Caution, Grid, Paragraph
 from colgame.report.numbers import number_interval, percent_interval
+from colgame.report.words.intervals import brackets_with_luck
 from colgame.report.words.notes import assumptions, opening
 
 if TYPE_CHECKING:
@@ -25,20 +26,15 @@ def describe(result: Interactions) -> list[Block]:
         blocks += _pair_blocks(result)
     if result.partnership:
         blocks += _partnership_blocks(result.partnership)
-    design = f"Predicting {result.label} = {result.positive} on {result.rows:,} rows. "
-    if result.repeats > 1:
-        design += (
-            f"Brackets are 95% intervals over {result.repeats} repeats with separate test rows."
-        )
-    return [*blocks, *assumptions([design.strip(), *result.findings], "Notes")]
+    design = f"Predicting {result.label} = {result.positive} on {result.rows:,} rows."
+    design += f" {brackets_with_luck(result.repeats)}"
+    return [*blocks, *assumptions([design, *result.findings], "Notes")]
 
 
 def _headline(result: Interactions) -> str:
     own, *rivals = result.models
     subject = "With the partner's columns, OptInter" if result.partnership else "OptInter"
     text = f"{subject} reaches AUC {own.auc.mean:.3f} and log loss {own.log_loss.mean:.3f}."
-    if result.repeats == 1:
-        return f"{text} One repeat cannot tell a difference from noise."
     groups = {
         "beats": [model.name for model in rivals if model.log_loss_difference.low > 0],
         "is within noise of": [m.name for m in rivals if m.log_loss_difference.within_noise],
@@ -69,7 +65,7 @@ def _size(count: Estimate) -> str:
         f"{number / 1000:,.0f}k" if number >= 10_000 else f"{number:,.0f}"
         for number in (count.mean, count.low, count.high)
     )
-    return mean if low == high else f"{mean} ({low} to {high})"
+    return mean if low in (high, "nan") else f"{mean} ({low} to {high})"
 
 
 def _pair_blocks(result: Interactions) -> list[Block]:

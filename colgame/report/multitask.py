@@ -18,6 +18,7 @@ from colgame.federated.multitask.result import (
 )
 from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import byte_size, number_interval, percent, percent_interval
+from colgame.report.words.intervals import brackets_with_luck
 from colgame.report.words.notes import assumptions, opening
 
 if TYPE_CHECKING:
@@ -42,11 +43,6 @@ def describe(result: Multitask) -> list[Block]:
 def _headline(result: Multitask) -> str:
     gain, metric = percent_interval(result.gain, 1), metric_label(result.metric)
     subject = f"Collaborating ({_votes(result.together)})"
-    if result.repeats == 1:
-        return (
-            f"{subject} gains {gain} in {metric} over working alone. One repeat cannot tell that "
-            "from noise."
-        )
     if result.gain.low > 0:
         text = f"{subject} gains {gain} in {metric} over working alone."
     else:
@@ -139,8 +135,7 @@ def _method_notes(result: Multitask) -> list[str]:
     ]
     if result.positive is not None:
         notes.append("The Brier score is the mean squared error of the predicted probability.")
-    if result.repeats > 1:
-        notes.append(f"Brackets and ± are 95% intervals over {result.repeats} repeats.")
+    notes.append(f"{brackets_with_luck(result.repeats)} So does ±.")
     for method in _related(result):
         kernel = f" and kernel sharpness {method.sharpness:g}" if method.sharpness else ""
         notes.append(

@@ -45,9 +45,14 @@ def amount_interval(estimate: Estimate) -> str:
 
 def share(fraction: float) -> str:
     """A whole percentage that never rounds a doubt up to 100% or a chance down to 0%."""
-    return (
-        f"{fraction:.1%}" if 0 < fraction <= 0.005 or 0.995 <= fraction < 1 else f"{fraction:.0%}"
-    )
+    if 0 < fraction <= 0.005 or 0.995 <= fraction < 1:
+        return f"{min(max(fraction, 0.001), 0.999):.1%}"
+    return f"{fraction:.0%}"
+
+
+def kept_share(fraction: float) -> str:
+    """One measured gain as a share of another. Noise can take it to the whole, and beyond."""
+    return "about all" if fraction >= 0.995 else f"{max(fraction, 0):.0%}"
 
 
 def chance(fraction: float) -> str:

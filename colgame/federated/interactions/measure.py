@@ -9,12 +9,11 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.findings import Finding
-from colgame.common.intervals import mean_interval, ratio_interval
+from colgame.common.intervals import bounded, clustered_interval, clustered_ratio, mean_interval
 from colgame.curves.gain import capped_gain, gain
 from colgame.data.features import encoding_findings
 from colgame.evaluation.checkpoints import identity_of
 from colgame.evaluation.executors import Task
-from colgame.evaluation.metrics import bounded_interval
 from colgame.evaluation.runner import Runner, Workers
 from colgame.federated.interactions import result as names
 from colgame.federated.interactions.architecture import PairMethod
@@ -35,6 +34,8 @@ _PARTNER_MODELS = (names.ALONE, names.ADDITIVE, names.UNMEMORISED, *_SIMPLE_MODE
 _FoundPair = tuple[int, int, int, float]
 # Kept, since a worker's next task is mostly of the same repeat.
 _split = lru_cache(maxsize=1)(TableSplit)
+# Each repeat has test rows of its own.
+_mean, _ratio = partial(clustered_interval, folds=True), partial(clustered_ratio, folds=True)
 
 
 def measure_interactions(
@@ -121,11 +122,11 @@ def _summary(name: str, scores: dict[str, list[HeldOutScore]]) -> ModelScores:
     aucs, losses = _values(own, "auc"), _values(own, "log_loss")
     return ModelScores(
         name=name,
-        auc=bounded_interval(aucs, highest=1),
-        log_loss=bounded_interval(losses),
-        parameters=bounded_interval(_values(own, "parameters")),
-        auc_difference=mean_interval(aucs - _values(reference, "auc")),
-        log_loss_difference=mean_interval(losses - _values(reference, "log_loss")),
+        auc=bounded(_mean(aucs), highest=1),
+        log_loss=bounded(_mean(losses)),
+        parameters=bounded(mean_interval(_values(own, "parameters"))),
+        auc_difference=_mean(aucs - _values(reference, "auc")),
+        log_loss_difference=_mean(losses - _values(reference, "log_loss")),
         penalty=own[0].penalty,
     )
 
@@ -138,13 +139,13 @@ def _partnership(columns: tuple[str, ...], scores: dict[str, list[HeldOutScore]]
     )
     return PartnerGains(
         columns=columns,
-        alone_auc=bounded_interval(_values(scores[names.ALONE], "auc"), highest=1),
-        alone_log_loss=bounded_interval(alone),
-        gain=capped_gain(mean_interval(full)),
-        gain_additive=capped_gain(mean_interval(additive)),
-        gain_unmemorised=capped_gain(mean_interval(unmemorised)),
-        cross_party_share=ratio_interval(full - additive, full),
-        unmemorised_share=ratio_interval(unmemorised, full),
+        alone_auc=bounded(_mean(_values(scores[names.ALONE], "auc")), highest=1),
+        alone_log_loss=bounded(_mean(alone)),
+        gain=capped_gain(_mean(full)),
+        gain_additive=capped_gain(_mean(additive)),
+        gain_unmemorised=capped_gain(_mean(unmemorised)),
+        cross_party_share=_ratio(full - additive, full),
+        unmemorised_share=_ratio(unmemorised, full),
         simpler_alone=_simpler_alone(scores),
     )
 
@@ -152,8 +153,8 @@ def _partnership(columns: tuple[str, ...], scores: dict[str, list[HeldOutScore]]
 def _simpler_alone(scores: dict[str, list[HeldOutScore]]) -> SimplerAlone | None:
     """Judged on test rows, which can only understate what the partner brings."""
     losses = {name: _values(own, "log_loss") for name, own in scores.items()}
-    best = min((*_SIMPLE_MODELS, names.ALONE), key=lambda name: losses[name].mean())
+    best = min((*_SIMPLE_MODELS, names.ALONE), key=lambda name: losses[name][:, 0].mean())
     if best == names.ALONE:
         return None
-    gained = capped_gain(mean_interval(gain(losses[best], losses[names.OPTINTER])))
-    return SimplerAlone(best, bounded_interval(losses[best]), gained)
+    gained = capped_gain(_mean(gain(losses[best], losses[names.OPTINTER])))
+    return SimplerAlone(best, bounded(_mean(losses[best])), gained)

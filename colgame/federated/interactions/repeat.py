@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from colgame.common.arrays import Mask
+from colgame.common.arrays import Floats, Mask
 from colgame.common.streams import stream
 from colgame.data.features import Features, encode_features
-from colgame.evaluation.metrics import LOG_LOSS, auc
+from colgame.evaluation.metrics import LOG_LOSS
+from colgame.evaluation.user_groups import auc_variants, row_variants
 from colgame.federated.interactions import result as names
 from colgame.federated.interactions.architecture import BASELINES, NetworkParts, PairMethod
 from colgame.federated.interactions.network import Network, count_parameters
@@ -21,8 +22,10 @@ _ALONE_MODELS = {names.ALONE: names.OPTINTER, names.LINEAR_ALONE: "LR"}
 
 @dataclass(frozen=True)
 class HeldOutScore:
-    auc: float
-    log_loss: float
+    """``auc`` and ``log_loss`` are each followed by their variants."""
+
+    auc: list[float]
+    log_loss: list[float]
     parameters: int
     penalty: float
 
@@ -32,7 +35,8 @@ class TableSplit:
 
     def __init__(self, study: InteractionStudy, number: int) -> None:
         self.study, self.number, self.labels = study, number, study.target.values
-        rows = split_rows(self.labels, number, study.repeats, study.seed, study.people)
+        self.people = study.people
+        rows = split_rows(self.labels, number, study.repeats, study.seed, self.people)
         self.train, self.validation, self.test = rows
 
     @cached_property
@@ -61,10 +65,9 @@ def score_model(split: TableSplit, name: str, penalty: float | None) -> HeldOutS
         own = tuple(column for column in study.columns if column not in study.partner_columns)
         alone = TableSplit(replace(study, columns=own), split.number)
         return score_model(alone, _ALONE_MODELS[name], penalty)
-    labels = split.labels[split.test]
     if name == names.BASE_RATE:
-        rate = np.full(len(labels), split.labels[split.train].mean())
-        return HeldOutScore(auc(labels, rate), LOG_LOSS(labels, rate), parameters=1, penalty=0.0)
+        rate = np.full(len(split.test), split.labels[split.train].mean())
+        return _scored(split, rate, parameters=1, penalty=0.0)
     if name == names.NO_RETRAINING:
         model = split.found.fit
     else:
@@ -75,8 +78,13 @@ def score_model(split: TableSplit, name: str, penalty: float | None) -> HeldOutS
             else fit(split.data, architecture, penalty)
         )
     predicted = model(split.features.take(split.test))
-    size = count_parameters(model.network)
-    return HeldOutScore(auc(labels, predicted), LOG_LOSS(labels, predicted), size, model.penalty)
+    return _scored(split, predicted, count_parameters(model.network), model.penalty)
+
+
+def _scored(split: TableSplit, predicted: Floats, parameters: int, penalty: float) -> HeldOutScore:
+    tested = split.labels[split.test], predicted, split.people.numbers[split.test]
+    aucs, losses = auc_variants(*tested), row_variants(LOG_LOSS, *tested)
+    return HeldOutScore(aucs.tolist(), losses.tolist(), parameters, penalty)
 
 
 def _architecture(split: TableSplit, name: str) -> NetworkParts:

@@ -3,9 +3,10 @@
 A *profile* gives each party's level, with ``LEAVE`` for one that takes no part.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import compress, product
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,9 @@ from colgame.common.version import VERSION
 from colgame.curves.coalitions import LEAVE
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
+from colgame.curves.sampling import curves_scores
 from colgame.evaluation.runner import Runner
+from colgame.evaluation.user_groups import GROUPS
 from colgame.federated.multitask.methods import MultitaskStudy, coalition_errors
 from colgame.federated.multitask.parties import TableParties
 
@@ -43,7 +46,7 @@ def checked_levels(parties: TableParties, levels: Numbers) -> Floats:
 def profile_works(
     repeats: int, profiles: Floats, kernel: bool | None
 ) -> dict[str, Callable[[MultitaskStudy], Floats]]:
-    """For a runner: each party's error under each profile, repeat after repeat."""
+    """For a runner: the errors under each profile, [variant, party], repeat after repeat."""
     return {
         f"kernel {kernel} {repeat} {profile.tolist()}": partial(_errors, profile, repeat, kernel)
         for repeat in range(repeats)
@@ -52,7 +55,7 @@ def profile_works(
 
 
 def _errors(profile: Floats, repeat: int, kernel: bool | None, study: MultitaskStudy) -> Floats:
-    stays, errors = profile != LEAVE, np.full(len(profile), np.nan)
+    stays, errors = profile != LEAVE, np.full((len(profile), 1 + GROUPS), np.nan)
     errors[stays] = coalition_errors(
         study.parties,
         list(compress(study.parties.names, stays)),
@@ -62,18 +65,24 @@ def _errors(profile: Floats, repeat: int, kernel: bool | None, study: MultitaskS
         landmarks=study.landmarks,
         kernel=kernel,
     )
-    return errors
+    return errors.T
+
+
+def stacked(found: Mapping[str, Any], repeats: int) -> Floats:
+    """The results of ``profile_works`` as [repeat, variant, profile, party]."""
+    errors = np.array([*found.values()], float)
+    return errors.reshape(repeats, -1, *errors.shape[1:]).swapaxes(1, 2)
 
 
 def errors_alone(study: MultitaskStudy, runner: Runner, kernel: bool | None) -> Floats:
-    """Indexed [repeat, party]. An error that no gain can be relative to is refused."""
+    """Indexed [repeat, variant, party]. An error that no gain can be relative to is refused."""
     parties = study.parties
     singles = np.where(np.eye(len(parties.names)), 0.0, LEAVE)
     found = runner.each("Training alone", profile_works(study.repeats, singles, kernel))
-    alone = np.array([*found.values()], float).reshape(-1, *singles.shape).diagonal(0, 1, 2).copy()
+    alone = stacked(found, study.repeats).diagonal(0, 2, 3)
     if not (alone > 0).all():
         raise ColgameError(
-            f"{parties.table.name}: party {parties.names[alone.min(axis=0).argmin()]!r} makes no "
+            f"{parties.table.name}: party {parties.names[alone.min((0, 1)).argmin()]!r} makes no "
             "error alone, so it has no gain to measure. Choose other --parties."
         )
     return alone
@@ -84,8 +93,8 @@ def measure_curves(study: MultitaskStudy, runner: Runner, levels: Floats) -> Cur
     first, second = parties.names
     alone = errors_alone(study, runner, None)
     works = profile_works(study.repeats, np.array([*product(levels, repeat=2)]), None)
-    found = np.array([*runner.each("Measuring under suppression", works).values()], float)
-    together = np.moveaxis(found.reshape(-1, len(levels), len(levels), 2), 3, 1).copy()
+    found = stacked(runner.each("Measuring under suppression", works), study.repeats)
+    together = found.swapaxes(2, 3).reshape(*alone.shape, len(levels), len(levels))
     warnings = [one for one in parties.findings if one.is_warning]
     settings = {"learner": "multitask", "landmarks": landmarks, "train_rows": parties.train_rows}
     return Curves(
@@ -94,15 +103,14 @@ def measure_curves(study: MultitaskStudy, runner: Runner, levels: Floats) -> Cur
         protocol="joint",
         metric=parties.metric.name,
         levels=(levels, levels),
-        alone=alone,
-        together=together,
+        **curves_scores(alone, together, folds=True),
         guarantees=((guarantee_of(landmarks),) * len(levels),) * 2,
         provenance={
             "version": VERSION,
             "seed": study.seed,
             "settings": settings,
             "sizes": [len(rows) for rows in parties.rows.values()],
-            **stored_findings([*warnings, *alone_findings(alone)]),
+            **stored_findings([*warnings, *alone_findings(alone[:, 0])]),
         },
     )
 

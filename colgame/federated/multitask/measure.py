@@ -1,13 +1,14 @@
 """Every method in every repeat, and what their errors add up to."""
 
+import math
+
 import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
-from colgame.common.intervals import Estimate, mean_interval, ratio_interval
+from colgame.common.intervals import Estimate, bounded, clustered_interval, clustered_ratio
 from colgame.curves.gain import capped_gain, improvement
-from colgame.evaluation.metrics import bounded_interval
 from colgame.federated.multitask.curves import measure_curves
 from colgame.federated.multitask.methods import MultitaskStudy
 from colgame.federated.multitask.parties import split_party
@@ -37,7 +38,7 @@ def measure_multitask(study: MultitaskStudy, levels: Floats | None) -> Multitask
         runs = run_methods(study, runner)
         curves = None if levels is None else measure_curves(study, runner, levels)
     alone, together = choose_alone(runs), choose_together(runs)
-    lowest = min((run.errors for run in runs), key=np.mean)
+    lowest = min((run.errors for run in runs), key=lambda errors: errors[:, 0].mean())
     methods = tuple(_summary(run, alone.errors, lowest) for run in runs)
     return Multitask(
         table=data.table.name,
@@ -51,8 +52,8 @@ def measure_multitask(study: MultitaskStudy, levels: Floats | None) -> Multitask
         methods=methods,
         alone=_choice(alone),
         together=_choice(together),
-        gain=_gain(together.errors.mean(axis=1), alone.errors.mean(axis=1)),
-        party_gains=tuple(map(_gain, together.errors.T, alone.errors.T)),
+        gain=_gain(together.errors.mean(axis=-1), alone.errors.mean(axis=-1)),
+        party_gains=tuple(map(_gain, _by_party(together.errors), _by_party(alone.errors))),
         resemblance=_resemblance(runs),
         curves=curves,
         findings=(*data.findings, *_open_gaps(methods)),
@@ -62,27 +63,27 @@ def measure_multitask(study: MultitaskStudy, levels: Floats | None) -> Multitask
 def _choice(chosen: MethodPicks) -> ChosenErrors:
     return ChosenErrors(
         votes=chosen.votes,
-        error=bounded_interval(chosen.errors.mean(axis=1)),
-        party_errors=tuple(map(bounded_interval, chosen.errors.T)),
+        error=_score(chosen.errors.mean(axis=-1)),
+        party_errors=tuple(map(_score, _by_party(chosen.errors))),
     )
 
 
 def _summary(run: MethodRuns, alone: Floats, lowest: Floats) -> MethodErrors:
-    errors, fits = run.errors.mean(axis=1), run.fits
-    _, aucs, mistakes = np.ma.masked_invalid(run.scores).mean(axis=1).filled(np.nan).T
+    errors, fits = run.errors.mean(axis=-1), run.fits
+    _, aucs, mistakes = np.ma.masked_invalid(run.scores).mean(axis=-1).filled(np.nan)
     sharpnesses = [fit.sharpness for fit in fits if fit.sharpness]
     federated = run.method.sharing == "multitask"
     return MethodErrors(
         name=run.method.name,
         sharing=run.method.sharing,
-        error=bounded_interval(errors),
+        error=_score(errors),
         validation_error=float(run.validation.mean()),
-        gain=_gain(errors, alone.mean(axis=1)),
-        excess=mean_interval(errors - lowest.mean(axis=1)),
-        auc=bounded_interval(aucs, highest=1),
-        mistakes=bounded_interval(mistakes, highest=1),
-        party_errors=tuple(map(bounded_interval, run.errors.T)),
-        party_gains=tuple(map(_gain, run.errors.T, alone.T)),
+        gain=_gain(errors, alone.mean(axis=-1)),
+        excess=clustered_interval(errors - lowest.mean(axis=-1), folds=True),
+        auc=_score(aucs, highest=1),
+        mistakes=_score(mistakes, highest=1),
+        party_errors=tuple(map(_score, _by_party(run.errors))),
+        party_gains=tuple(map(_gain, _by_party(run.errors), _by_party(alone))),
         cost=_middle([fit.cost for fit in fits]),
         sharpness=_middle(sharpnesses) if sharpnesses else None,
         gap=max(fit.gap for fit in fits),
@@ -90,9 +91,17 @@ def _summary(run: MethodRuns, alone: Floats, lowest: Floats) -> MethodErrors:
     )
 
 
+def _by_party(errors: Floats) -> Floats:
+    return np.moveaxis(errors, -1, 0)
+
+
+def _score(scores: Floats, *, highest: float = math.inf) -> Estimate:
+    return bounded(clustered_interval(scores, folds=True), highest=highest)
+
+
 def _gain(errors: Floats, alone: Floats) -> Estimate:
     """A ratio of means, since one repeat's error alone can be next to nothing."""
-    return capped_gain(ratio_interval(improvement(alone, errors), alone))
+    return capped_gain(clustered_ratio(improvement(alone, errors), alone, folds=True))
 
 
 def _middle(settings: list[float]) -> float:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from colgame.common.arrays import Floats
+from colgame.common.arrays import Floats, Mask
 from colgame.evaluation.checkpoints import identity_of
-from colgame.evaluation.metrics import auc
+from colgame.evaluation.metrics import Scores
 from colgame.evaluation.runner import Runner, Workers
+from colgame.evaluation.user_groups import auc_variants, row_variants, with_variants
 from colgame.federated.multitask.bases import exact_bases, linear_bases, nystrom_bases
 from colgame.federated.multitask.parties import PartyGroup, TableParties, form_group
 from colgame.federated.multitask.solver import Schedule
@@ -66,16 +67,17 @@ def fit_group(group: PartyGroup, method: SharingMethod, landmarks: int | None) -
 
 
 def party_scores(group: PartyGroup, predictions: Floats) -> Floats:
-    """Indexed [party, score]: the error, then AUC and the share of mistakes."""
+    """Indexed [party, score, variant]: the error, then AUC and the share of mistakes."""
 
-    def scores(labels: Floats, predicted: Floats) -> tuple[float, float, float]:
-        error = group.metric(labels, predicted)
+    def scores(rows: Mask) -> list[Floats]:
+        labels, people = group.test.labels[rows], group.test.people.numbers[rows]
+        error = row_variants(group.metric, labels, predictions[rows], people)
         if not group.classes:
-            return error, np.nan, np.nan
-        return error, auc(labels, predicted), float(np.mean((predicted > 0.5) != labels))
+            return [error, *np.full((2, len(error)), np.nan)]
+        wrong = Scores(1.0 * ((predictions[rows] > 0.5) != labels), people)
+        return [error, auc_variants(labels, predictions[rows], people), with_variants(wrong)]
 
-    owned = (group.test.owners == owner for owner in range(group.size))
-    return np.array([scores(group.test.labels[rows], predictions[rows]) for rows in owned])
+    return np.array([scores(group.test.owners == owner) for owner in range(group.size)])
 
 
 def validation_errors(group: PartyGroup, fit: TunedFit) -> Floats:
@@ -94,7 +96,7 @@ def coalition_errors(
     landmarks: int | None = LANDMARKS,
     kernel: bool | None = None,
 ) -> Floats:
-    """Each member's held-out error, in ``parties.metric``, when these parties train together.
+    """The held-out errors in ``parties.metric`` when these train together, [member, variant].
 
     A party's test rows depend only on the repeat and the seed. A coalition of one is the party
     alone, and suppresses nothing.

@@ -36,7 +36,7 @@ class MethodRuns:
     """One method's fits.
 
     Attributes:
-        scores: Its ``party_scores``, stacked by repeat.
+        scores: Its ``party_scores``, as [score, repeat, variant, party].
         validation: Its errors out of fold, indexed [repeat, party].
     """
 
@@ -47,12 +47,12 @@ class MethodRuns:
 
     @property
     def errors(self) -> Floats:
-        return self.scores[:, :, 0]
+        return np.asarray(self.scores[0])
 
 
 @dataclass(frozen=True, eq=False)
 class MethodPicks:
-    """How often each method was chosen, and the test errors so got, indexed [repeat, party]."""
+    """How often each method was chosen, and the test errors so got, [repeat, variant, party]."""
 
     votes: dict[str, int]
     errors: Floats
@@ -73,14 +73,15 @@ def run_methods(study: MultitaskStudy, runner: Runner) -> list[MethodRuns]:
     }
 
     def stacked(method: SharingMethod, field: str) -> Floats:
-        return np.concatenate([np.array(record[field], float) for record in records[method]])
+        rows = np.concatenate([np.array(record[field], float) for record in records[method]])
+        return rows.reshape(repeats, len(names), *rows.shape[1:])
 
     return [
         MethodRuns(
             method,
             [FitSummary(**record["fit"]) for record in records[method]],
-            stacked(method, "scores").reshape(repeats, len(names), -1),
-            stacked(method, "validation").reshape(repeats, len(names)),
+            stacked(method, "scores").transpose(2, 0, 3, 1),
+            stacked(method, "validation"),
         )
         for method in METHODS
     ]
@@ -127,4 +128,5 @@ def choose_together(runs: list[MethodRuns]) -> MethodPicks:
 
 def _chosen(runs: list[MethodRuns], picks: Ints) -> MethodPicks:
     votes = Counter(runs[pick].method.name for pick in picks.flat)
-    return MethodPicks(dict(votes.most_common()), np.choose(picks, [run.errors for run in runs]))
+    errors = np.choose(picks[:, None], [run.errors for run in runs])
+    return MethodPicks(dict(votes.most_common()), errors)

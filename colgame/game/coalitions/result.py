@@ -178,7 +178,7 @@ class Coalitions(Result):
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return (_ONE_REPEAT,) * (self._measured.repeats == 1) + self._measured.findings
+        return (_ONE_REPEAT,) * (not self._measured.has_intervals) + self._measured.findings
 
     def save(self, path: PathLike, *, force: bool = False) -> Path:
         """Write the measurement, which ``coalitions(path)`` solves for any weights."""

@@ -7,7 +7,7 @@ from colgame.curves.result import Curves
 from colgame.evaluation.metrics import metric_label
 from colgame.game.solution import Cell
 from colgame.report.blocks import Block, Grid
-from colgame.report.numbers import percent_interval, share
+from colgame.report.numbers import kept_share, percent_interval
 from colgame.report.words.names import even_cells, level_name, party_names
 
 
@@ -39,7 +39,9 @@ def _row_name(curves: Curves, cell: Cell) -> str:
 def _gain(curves: Curves, party: int, cell: Cell) -> str:
     gain, ceiling = curves.gain(party, *cell), curves.gain(party, 0, 0)
     text = percent_interval(gain, 1)
-    return f"{text}, {share(max(0, gain.mean / ceiling.mean))}" if _is_clear(ceiling) else text
+    if cell == (0, 0) or not _is_clear(ceiling):
+        return text
+    return f"{text}, {kept_share(gain.mean / ceiling.mean)}"
 
 
 def _is_clear(gain: Estimate) -> bool:

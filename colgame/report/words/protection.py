@@ -8,7 +8,7 @@ from colgame.game.solution import Cell, Solution
 from colgame.planning.folder import solved_again
 from colgame.planning.ranking import REFERENCE_EPSILON
 from colgame.planning.result import Plan
-from colgame.report.numbers import amount, share
+from colgame.report.numbers import amount, kept_share
 from colgame.report.words.arrangements import rivals
 from colgame.report.words.names import epsilon_at, level_name, party_names
 from colgame.report.words.verdict import ADVICE, advised_outcome, how, joined, score_change
@@ -62,7 +62,7 @@ def _advice_with_limit(solution: Solution) -> str:
     if outcome is None:
         return "With that limit, train alone."
     price = outcome.price_of_privacy
-    kept = f", {share(1 - price.mean)} of the unprotected gain" if price else ""
+    kept = f", {kept_share(1 - price.mean)} of the unprotected gain" if price else ""
     return joined(
         f"With that limit, {ADVICE[solution.recommendation].lower()}, {how(curves, outcome.cell)}.",
         f"{score_change(curves, outcome.gains)}{kept}.",

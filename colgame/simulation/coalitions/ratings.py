@@ -11,6 +11,7 @@ from colgame.common.arrays import Floats
 from colgame.common.findings import stored_findings
 from colgame.common.streams import stream
 from colgame.curves.coalitions import CoalitionErrors, Profile, check_size, needed_profiles
+from colgame.curves.sampling import coalition_scores
 from colgame.data.parties import Parties
 from colgame.privacy.mechanism import SIMULATED_NOISE, Mechanism, TrainingMechanism
 from colgame.simulation.cells import ABSENT, OWN, Cell, alone_cell, receiver_of, served
@@ -52,9 +53,9 @@ def measure_coalitions(parties: Parties, sharing: Sharing, procedure: Procedure)
     with Simulator(parties, procedure) as simulator:
         alone, errors = _errors(simulator, Request(cells, (sharing.mechanism,) * count))
     position = {cell: number for number, cell in enumerate(cells)}
-    together = np.full((procedure.repeats, len(profiles), count), np.nan)
+    together = np.full((*errors.shape[:2], len(profiles), count), np.nan)
     for (row, party), cell in cell_of.items():
-        together[:, row, party] = errors[:, position[cell], party]
+        together[..., row, party] = errors[..., position[cell], party]
     levels = (sharing.level, *sharing.levels)
     simulated = [SIMULATED_NOISE] if sharing.mechanism.unit != "none" and any(levels) else []
     return CoalitionErrors(
@@ -67,8 +68,7 @@ def measure_coalitions(parties: Parties, sharing: Sharing, procedure: Procedure)
         levels=sharing.levels,
         guarantees=tuple(sharing.mechanism.guarantee_at(level, parties.scale) for level in levels),
         profiles=np.array(profiles),
-        alone=alone,
-        together=together,
+        **coalition_scores(alone, together, procedure.metric.better),
         provenance={**simulator.provenance(), **stored_findings([*parties.findings, *simulated])},
     )
 
@@ -93,7 +93,7 @@ def _sizes(parties: Parties) -> Floats:
 
 
 def _errors(simulator: Simulator, request: Request) -> tuple[Floats, Floats]:
-    """The errors alone, [repeat, party], and in the request's cells, [repeat, cell, party]."""
+    """By repeat and variant: the errors alone, [party], and in the cells, [cell, party]."""
     count = len(simulator.scenario.names)
     singles = Request(tuple(alone_cell(party, count) for party in range(count)))
     procedure, size = simulator.procedure, request.cells_at_once(simulator.procedure.learner)
@@ -102,9 +102,10 @@ def _errors(simulator: Simulator, request: Request) -> tuple[Floats, Floats]:
         # With one real cell, all the tuning is over before anything is timed.
         simulator.figures([singles, Request(request.cells[:1], request.mechanisms)])
         announce_time(_expected_seconds(simulator, request, size))
-    alone, together = simulator.figures([singles, request])
-    require_scores(simulator, alone[:, range(count), range(count)])
-    return alone[:, range(count), range(count)], together
+    alone, together = simulator.variants([singles, request])
+    alone = alone.diagonal(0, 2, 3)
+    require_scores(simulator, alone[:, 0])
+    return alone, together
 
 
 def _expected_seconds(simulator: Simulator, request: Request, size: int) -> float:

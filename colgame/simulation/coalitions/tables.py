@@ -11,12 +11,14 @@ from colgame.common.findings import stored_findings
 from colgame.common.streams import stream
 from colgame.common.version import VERSION
 from colgame.curves.coalitions import CoalitionErrors, check_size, needed_profiles
+from colgame.curves.sampling import coalition_scores
 from colgame.evaluation.runner import Runner
 from colgame.federated.multitask.curves import (
     alone_findings,
     errors_alone,
     guarantee_of,
     profile_works,
+    stacked,
 )
 from colgame.federated.multitask.methods import MultitaskStudy
 from colgame.simulation.coalitions.cost import announce_models, announce_time
@@ -39,7 +41,7 @@ def measure_table_coalitions(
         alone = errors_alone(study, runner, kernel)
         if study.workers.scheduler is None:  # a cluster's size is not known here
             announce_time(_seconds_on_one_core(runner, works) / study.workers.jobs)
-        together = np.array([*runner.each("Training", works).values()], float)
+        together = stacked(runner.each("Training", works), study.repeats)
     return CoalitionErrors(
         parties=parties.names,
         mechanism="suppression",
@@ -49,14 +51,13 @@ def measure_table_coalitions(
         levels=levels,
         guarantees=(guarantee_of(landmarks),) * (1 + len(levels)),
         profiles=profiles,
-        alone=alone,
-        together=together.reshape(-1, *profiles.shape),
+        **coalition_scores(alone, together, folds=True),
         provenance={
             "version": VERSION,
             "seed": study.seed,
             "learner": {"name": learner, "landmarks": landmarks, "train_rows": parties.train_rows},
             "sizes": [len(rows) for rows in parties.rows.values()],
-            **stored_findings([*parties.findings, *alone_findings(alone)]),
+            **stored_findings([*parties.findings, *alone_findings(alone[:, 0])]),
         },
     )
 

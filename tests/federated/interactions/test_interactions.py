@@ -77,10 +77,10 @@ def test_the_simple_models_alone_see_nothing_of_the_partner():
     columns = ("mine", "theirs"), ("theirs",)
     study = InteractionStudy(read_table(frame), "label", "1", Target(labels, "1"), *columns, 1, 0)
     repeat = TableSplit(study, 0)
-    assert score_model(repeat, "LR", 1.0).auc == 1
-    assert score_model(repeat, LINEAR_ALONE, 1.0).auc < 0.75
+    assert score_model(repeat, "LR", 1.0).auc[0] == 1
+    assert score_model(repeat, LINEAR_ALONE, 1.0).auc[0] < 0.75
     entropy = entr([labels.mean(), 1 - labels.mean()]).sum()
-    assert score_model(repeat, BASE_RATE, None).log_loss == pytest.approx(entropy, abs=0.02)
+    assert score_model(repeat, BASE_RATE, None).log_loss[0] == pytest.approx(entropy, abs=0.02)
 
 
 @needs_torch
@@ -95,7 +95,7 @@ def test_the_warning_names_the_best_simple_model(table, monkeypatch, alone, line
     losses = {ALONE: alone, LINEAR_ALONE: linear, BASE_RATE: 0.7}
     monkeypatch.setattr(
         "colgame.federated.interactions.measure.score_model",
-        lambda _, name, penalty: HeldOutScore(0.5, losses.get(name, 0.4), 1, 0.0),
+        lambda _, name, penalty: HeldOutScore([0.5] * 3, [losses.get(name, 0.4)] * 3, 1, 0.0),
     )
     result = colgame.interactions(table, partner_columns="theirs", models=(), repeats=1, jobs=1)
     simpler = result.partnership.simpler_alone
@@ -123,11 +123,11 @@ def test_the_command_runs_every_model_and_ablation(cli, table, tmp_path):
 
 @needs_torch
 @pytest.mark.slow
-def test_one_column_has_no_pairs_and_one_repeat_claims_nothing(cli, table):
+def test_one_column_has_no_pairs_and_one_repeat_has_intervals(cli, table):
     text = cli.text(
         "interactions", table, "--ignore", "mine,theirs", "--models", "poly2", "--repeats", 1
     )
-    assert "One repeat cannot tell" in text
+    assert "is within noise of Poly2" in text
     assert "pairs" not in text
 
 

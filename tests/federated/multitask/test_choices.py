@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import colgame
-from colgame.common.intervals import ratio_interval
+from colgame.common.intervals import clustered_ratio
 from colgame.common.streams import stream
 from colgame.federated.multitask.measure import _gain
 from colgame.federated.multitask.methods import METHODS, fit_group, validation_errors
@@ -15,7 +15,7 @@ from experiments.multitask_planted import planted_table
 def runs_with(validation):
     """Two repeats of two parties, where a method's test error is its position."""
     return [
-        MethodRuns(method, [], np.full((2, 2, 3), float(position)), errors)
+        MethodRuns(method, [], np.full((3, 2, 1, 2), float(position)), errors)
         for position, (method, errors) in enumerate(zip(METHODS, validation, strict=True))
     ]
 
@@ -24,7 +24,7 @@ def test_each_party_chooses_its_model_alone_in_each_repeat_by_validation():
     validation = np.ones((6, 2, 2))
     validation[1] = [[2, 0], [0, 0]]
     chosen = choose_alone(runs_with(validation))
-    assert chosen.errors.tolist() == [[0, 1], [1, 1]]
+    assert chosen.errors[:, 0].tolist() == [[0, 1], [1, 1]]
     assert chosen.votes == {"Alone, kernel": 3, "Alone, linear": 1}
 
 
@@ -33,7 +33,7 @@ def test_each_repeat_chooses_one_collaboration_by_validation():
     validation[:2] = 0
     validation[5, 0], validation[3, 1] = [0, 1.5], [0.5, 0.5]
     chosen = choose_together(runs_with(validation))
-    assert chosen.errors.tolist() == [[5, 5], [3, 3]]
+    assert chosen.errors[:, 0].tolist() == [[5, 5], [3, 3]]
     assert chosen.votes == {"Kapuccino": 1, "Pooled, kernel": 1}
 
 
@@ -62,8 +62,8 @@ def test_a_party_is_not_credited_with_what_its_own_better_model_gives():
 
 
 def test_no_gain_reaches_above_everything():
-    errors, alone = np.array([0.01, 0.02, 0.4]), np.ones(3)
-    uncut, gain = ratio_interval(alone - errors, alone), _gain(errors, alone)
+    errors, alone = np.tile([[0.01], [0.02], [0.4]], 3), np.ones((3, 3))
+    uncut, gain = clustered_ratio(alone - errors, alone, folds=True), _gain(errors, alone)
     assert uncut.high > 1
     assert (gain.mean, gain.low, gain.high) == (uncut.mean, uncut.low, 1)
 

@@ -87,8 +87,8 @@ def test_a_party_alone_uses_nothing_of_the_others_and_suppresses_nothing():
     changed = table.with_columns(x1=pl.col("x1") + 9 * pl.col("party"))
     first, second = (read_parties(frame, party_column="party") for frame in (table, changed))
     expected = coalition_errors(first, ["0"], repeat=1, seed=0)
-    assert coalition_errors(second, ["0"], levels=0.5, repeat=1, seed=0) == expected
-    assert coalition_errors(first, ["0"], repeat=1, seed=1) != expected
+    assert (coalition_errors(second, ["0"], levels=0.5, repeat=1, seed=0) == expected).all()
+    assert coalition_errors(first, ["0"], repeat=1, seed=1)[0, 0] != expected[0, 0]
 
 
 @pytest.mark.slow
@@ -119,7 +119,7 @@ def test_awkward_tables_run_and_say_what_was_done(cli, tmp_path):
     text = cli.text("multitask", path, "--party-column", "party", "--repeats", 1, "--exact")
     assert "Parties left out for having fewer than 10 rows: '3'." in text
     assert "Rows left out for having no party: 1." in text
-    assert "One repeat cannot tell" in text
+    assert "intervals from one split of the data" in " ".join(text.split())
     assert "nan" not in text
 
 
@@ -160,4 +160,4 @@ def test_related_models_help_people_with_few_activity_rows(real_data):
     names = parties.names[:12]
     alone = [coalition_errors(parties, [name], repeat=0, seed=0, kernel=False) for name in names]
     together = coalition_errors(parties, names, repeat=0, seed=0, kernel=False)
-    assert together.mean() < 0.8 * np.mean(alone)
+    assert together[:, 0].mean() < 0.8 * np.concatenate(alone)[:, 0].mean()

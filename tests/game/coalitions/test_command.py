@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import numpy as np
@@ -71,8 +71,11 @@ def test_outsiders_do_not_reach_a_coalition(small_ratings):
         colgame.coalitions(first, second, other, **QUICK)
         for other in (third, replace(third, values=6 - third.values))
     ]
-    assert results[0].coalitions[3] == results[1].coalitions[3]
-    assert results[0].coalitions[4] != results[1].coalitions[4]
+    one, other = (
+        np.array([[astuple(g) for g in r.coalitions[n].gains] for n in (3, 4)]) for r in results
+    )
+    assert one[0] == pytest.approx(other[0])
+    assert one[1] != pytest.approx(other[1])
 
 
 @pytest.mark.slow

@@ -94,7 +94,7 @@ def test_a_cycle_of_preferences_has_no_stable_partition():
     result = solved(by_members({"ab": (2, 1, 0), "bc": (0, 2, 1), "ac": (1, 0, 2)}, 3))
     assert (result.verdict, result.recommended) == ("unstable", None)
     assert result.core_stable.count == result.individually_stable.count == 0
-    assert shown(result).startswith("No grouping is stable")
+    assert "No grouping is stable" in shown(result)
 
 
 def test_the_two_senses_differ():
