@@ -2,13 +2,16 @@
 
 A rating of user u and item i is N(b_u + b_i + p_u . q_i, 1 / (t a_u w)), standardised, with weight
 w. Each user's and each item's row x = (b, factors) has the prior N(B'f, inverse P) for its
-features f. On each side P is Wishart, B is matrix normal with a ridge that is Gamma, and a user's
-a_u is Gamma(10, 10) (after Salakhutdinov and Mnih 2008). Rows and B are drawn. The precisions, on
-which many numbers bear, take their conditional means. A row's draw is over-relaxed (Adler 1981): it
-leans to the far side of its mean, which keeps the posterior and lets averages settle sooner.
+features f. On each side P is Wishart and B is matrix normal, with a ridge for each feature (after
+Salakhutdinov and Mnih 2008). A user's a_u is Gamma(10, 10).
+
+Rows and B are drawn, while the precisions and ridges take their conditional means. A row's draw
+is over-relaxed (Adler 1981): it leans to the far side of its mean, which keeps the posterior and
+lets averages settle sooner.
 """
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from colgame.common.arrays import Floats
 from colgame.recsys.bayes.kernel import (
@@ -25,7 +28,8 @@ from colgame.recsys.lanes import Size, aligned_zeros, native_lanes
 
 _STRIDE = 101
 _LIKENESS = 10.0  # the shape and rate of a_u's prior
-_FIRST_PRECISION, _FIRST_RIDGE, _FIRST_SHARPNESS = 15.0, 10.0, 1.5
+_USUAL_RIDGE = 1000.0  # the mean of its exponential prior
+_FIRST_PRECISION, _FIRST_RIDGE, _FIRST_SHARPNESS = 15.0, 300.0, 1.5
 
 
 def width_for(factors: int) -> Size:
@@ -44,10 +48,10 @@ class ChainSide:
         self._scratch = scratch_for(numbers, self.width, self._lanes)
         self._design = aligned_zeros(count, self.width.count)
         rated = features[:-1]
-        squares, self._axes = np.linalg.eigh((rated.T @ rated).astype(float))
-        self._squares = squares.clip(0)[:, None]
-        self._precision, self._ridge = _FIRST_PRECISION * np.eye(numbers), _FIRST_RIDGE
-        self._slopes = np.zeros((len(squares), numbers))
+        self._squares = (rated.T @ rated).astype(float)
+        self._precision = _FIRST_PRECISION * np.eye(numbers)
+        self._ridges = np.full(len(self._squares), _FIRST_RIDGE)
+        self._slopes = np.zeros((len(self._squares), numbers))
 
     def design(self) -> Floats:
         """The current sample, as the other side's regression sees it."""
@@ -73,21 +77,25 @@ class ChainSide:
         sample_rows(self.ratings, given, belief, draws, self.posterior, self._scratch, *sizes)
 
     def draw_prior(self, rng: np.random.Generator) -> None:
-        """B, then P and the ridge. On the features' own axes, the regression is a division."""
-        samples, axes = self.posterior.samples[:-1], self._axes
-        numbers, totals = samples.shape[1], self._squares + self._ridge
-        sums = axes.T @ (self._features[:-1].T @ samples)
-        noise = axes.T @ rng.standard_normal(sums.shape)
-        noise = noise @ np.linalg.inv(np.linalg.cholesky(self._precision))
-        slopes = sums / totals + noise / np.sqrt(totals)
-        self._slopes = axes @ slopes
+        """B, then P and the ridges."""
+        samples = self.posterior.samples[:-1]
+        features, numbers = self._slopes.shape
+        root = _root_of_inverse(self._squares + np.diag(self._ridges))
+        fitted = root @ (self._features[:-1].T @ samples)
+        noise = rng.standard_normal(fitted.shape) @ _root_of_inverse(self._precision)
+        self._slopes = slopes = root.T @ (fitted + noise)
 
         # The copy avoids the routine for symmetric products, which is slow on so few columns.
-        scatter = samples.T @ samples.copy() - sums.T @ (sums / totals) + noise.T @ noise
-        self._precision = (numbers + len(samples) + len(axes)) * np.linalg.inv(
-            np.eye(numbers) + scatter
-        )
-        self._ridge = (2 + slopes.size) / (2 + np.sum(slopes @ self._precision * slopes))
+        scatter = samples.T @ samples.copy() - fitted.T @ fitted + noise.T @ noise
+        root = _root_of_inverse(np.eye(numbers) + scatter)
+        self._precision = (numbers + len(samples) + features) * root.T @ root
+        sizes = np.sum(slopes @ self._precision * slopes, axis=1)
+        self._ridges = (2 + numbers) / (2 / _USUAL_RIDGE + sizes)
+
+
+def _root_of_inverse(matrix: Floats) -> Floats:
+    """R with R'R = inverse ``matrix``. NumPy's own checks would take longer than the work."""
+    return np.asarray(dtrtri(dpotrf(matrix, lower=True)[0], lower=True)[0])
 
 
 class Chain:

@@ -22,11 +22,11 @@ from colgame.recsys.bayes.pattern import pattern_features
 from colgame.recsys.learner import Learner, Recipe
 from colgame.recsys.model import Factorization
 
-FEATURES = 32
+FEATURES = 64
 _START_DEVIATION = 0.1
 _STRETCHES = 4
 _PLAIN_SWEEPS = 2  # over-relaxing would only prolong the start
-_CARRY = -0.6
+_CARRY = -0.7
 REREAD = 3
 EARLY = 3
 

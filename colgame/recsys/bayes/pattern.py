@@ -1,6 +1,6 @@
 """Features that say who rated what, whatever the values.
 
-They span the leading singular vectors of the binary training matrix, as found by subspace
+They are the leading singular vectors of the binary training matrix, as found by subspace
 iteration. Each row and column is first divided by the cube root of 10 plus its count, so that
 neither the most active nor the rarest set the vectors. Held-out pairs are not in that matrix.
 """
@@ -12,7 +12,7 @@ from colgame.recsys.bayes.kernel import sum_neighbours
 from colgame.recsys.bayes.layout import Layout
 from colgame.recsys.lanes import Size, aligned, aligned_zeros
 
-_ITERATIONS = 5
+_ITERATIONS = 6
 _EVENING = 0.7  # 1 would give every row's vector the same length
 
 
@@ -22,7 +22,11 @@ def pattern_features(users: Layout, items: Layout, start: Floats) -> tuple[Float
     for _ in range(_ITERATIONS):
         of_users = _orthonormal(_across(users, items, vectors))
         vectors = _orthonormal(_across(items, users, of_users))
-    return _features(users, of_users), _features(items, vectors)
+    # The singular vectors themselves, so that the weak ones can get ridges of their own.
+    product = _across(items, users, of_users)
+    axes = np.linalg.eigh(product.T @ product)[1]
+    axes *= np.copysign(1, axes[0])
+    return _features(users, of_users @ axes), _features(items, vectors @ axes)
 
 
 def _across(side: Layout, other: Layout, vectors: Floats) -> Floats:
@@ -40,7 +44,7 @@ def _damping(side: Layout) -> Floats:
 
 
 def _orthonormal(vectors: Floats) -> Floats:
-    """The nearest orthonormal basis, so that like data gives like features. It may lack rank."""
+    """The nearest orthonormal basis. It may lack rank."""
     squares, axes = np.linalg.eigh((vectors.T @ vectors).astype(float))
     kept = squares > max(1e-5 * squares[-1], 1e-10)
     whitening = (axes[:, kept] / np.sqrt(squares[kept])) @ axes[:, kept].T
