@@ -16,9 +16,15 @@ from colgame.common.stored import opened, plain, to_json
 from colgame.curves.file import load_curves
 from colgame.game.options import SolveOptions
 from colgame.game.solve import solve
-from colgame.planning.plan_file import PlanFile, StoredArrangement, StoredConfirmation, StoredPair
+from colgame.planning.plan_file import (
+    PlanFile,
+    StoredArrangement,
+    StoredConfirmation,
+    StoredPair,
+    StoredStrongCheck,
+)
 from colgame.planning.ranking import best_arrangement
-from colgame.planning.result import Arrangement, Confirmation, Pair, Plan
+from colgame.planning.result import Arrangement, Confirmation, Pair, Plan, StrongCheck
 
 PLAN_FILE = "plan.json"
 _UNCONFIRMED = Finding(
@@ -66,6 +72,9 @@ def solved_again(plan: Plan, **options: Unpack[SolveOptions]) -> Plan:
 def _recommending(plan: Plan) -> Plan:
     """With the recommendation that its solutions lead to, and no confirmation of another."""
     plan = replace(plan, recommended=best_arrangement(plan.arrangements))
+    check, choice = plan.strong_check, plan.choice
+    if check and (check.curves_file, check.levels) != (choice.curves_file, choice.levels):
+        plan = replace(plan, strong_check=replace(check, partner=None))
     outcome = plan.advised
     if outcome is None:
         return replace(plan, confirmation=None)
@@ -86,6 +95,7 @@ def _plan(stored: PlanFile, folder: Path, options: SolveOptions) -> Plan:
         preface=stored.preface,
         findings=restored_findings(plain(stored), prose="assumptions"),
         command=stored.command,
+        strong_check=_strong_check(stored.strong_learner) if stored.strong_learner else None,
     )
 
 
@@ -103,6 +113,17 @@ def _confirmation(stored: StoredConfirmation) -> Confirmation:
         segments={name: _pair(gains) for name, gains in stored.segments.items()},
         ndcg_alone=_pair(stored.ndcg_alone),
         ndcg_change=_pair(stored.ndcg_change),
+    )
+
+
+def _strong_check(stored: StoredStrongCheck) -> StrongCheck:
+    return StrongCheck(
+        curves_file=stored.curves_file,
+        levels=(stored.levels[0], stored.levels[1]),
+        repeats=stored.repeats,
+        better_model=_pair(stored.better_model),
+        partner=None if stored.partner is None else _pair(stored.partner),
+        retrained=stored.retrained,
     )
 
 

@@ -12,23 +12,30 @@ from colgame.data.ratings import Ratings
 from colgame.game.options import SolveOptions
 from colgame.game.solve import solve
 from colgame.planning import statements
-from colgame.planning.confirmation import confirm, fresh_repeats, with_gains_from
+from colgame.planning.confirmation import confirm, fresh_repeats
 from colgame.planning.ranking import best_arrangement
 from colgame.planning.result import (
     Arrangement,
+    Choice,
     Confirmation,
+    Pair,
     Plan,
+    StrongCheck,
     central,
+    choice_of,
     featured_position,
     middle_size,
     pair_name,
 )
+from colgame.planning.strong_check import check_estimated, check_measured, needs_check
 from colgame.privacy.levels import as_grid
 from colgame.privacy.mechanisms import unit_of
 from colgame.simulation.designs import Design, measure_designs
 from colgame.simulation.simulator import Procedure, Simulator
-from colgame.simulation.unseen.estimate import estimate_curves, only_own, stand_in
+from colgame.simulation.unseen.estimate import estimate_curves, only_own, own_parties, stand_in
 from colgame.simulation.unseen.partner import Partner, pessimistic_case
+
+_Answer = tuple[list[Arrangement], Confirmation | None, StrongCheck | None]
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ class Question:
 
 def make_plan(data: Sequence[Ratings], question: Question, *, preface: str, command: str) -> Plan:
     answer = _estimated if question.partners else _measured
-    arrangements, confirmation = answer(data, question)
+    arrangements, confirmation, strong_check = answer(data, question)
     headline = [arrangements[position].curves for position in central(arrangements)]
     return Plan(
         arrangements=tuple(arrangements),
@@ -65,23 +72,24 @@ def make_plan(data: Sequence[Ratings], question: Question, *, preface: str, comm
         preface=preface,
         findings=statements.assumptions(headline, question.holdout, question.implied_limit),
         command=command,
+        strong_check=strong_check,
     )
 
 
-def _measured(
-    data: Sequence[Ratings], question: Question
-) -> tuple[list[Arrangement], Confirmation | None]:
+def _measured(data: Sequence[Ratings], question: Question) -> _Answer:
     parties = form_parties(data, split=question.split, by=question.by, holdout=question.holdout)
     with Simulator(parties, question.procedure) as simulator:
         measured = zip(question.designs, measure_designs(simulator, question.designs), strict=True)
         arrangements = [_arrangement(question, design, curves, None) for design, curves in measured]
-        chosen = _to_confirm(question, arrangements)
-        return arrangements, confirm(simulator, *chosen) if chosen else None
+        design, choice, is_advised = _chosen(question, arrangements)
+        return (
+            arrangements,
+            confirm(simulator, design, choice) if is_advised else None,
+            check_measured(simulator, design, choice) if needs_check(question.procedure) else None,
+        )
 
 
-def _estimated(
-    data: Sequence[Ratings], question: Question
-) -> tuple[list[Arrangement], Confirmation | None]:
+def _estimated(data: Sequence[Ratings], question: Question) -> _Answer:
     own, procedure = only_own(data, question.split), question.procedure
     by, holdout = question.by, question.holdout
     size = middle_size(partner.size for partner in question.partners)
@@ -93,22 +101,26 @@ def _estimated(
         for partner, row in zip(cases, estimates, strict=True)
         for design, curves in zip(question.designs, row, strict=True)
     ]
-    chosen = _to_confirm(question, arrangements)
-    if chosen is None:
-        return arrangements, None
-    design, levels, _ = chosen
-    narrowed = replace(design, levels=(as_grid(levels), as_grid(levels)))
-    [[again]] = estimate_curves(
-        own,
-        [narrowed],
-        [middle],
-        procedure,
-        by=by,
-        holdout=holdout,
-        repeats=fresh_repeats(procedure),
-    )
-    with Simulator(stand_in(own, middle, by=by, holdout=holdout), procedure) as simulator:
-        return arrangements, with_gains_from(confirm(simulator, *chosen), again)
+    design, choice, is_advised = _chosen(question, arrangements)
+    grid = as_grid(choice.levels)
+    narrowed = replace(design, levels=(grid, grid))
+
+    def estimate(procedure: Procedure, repeats: range) -> Pair:
+        [[again]] = estimate_curves(
+            own, [narrowed], [middle], procedure, by=by, holdout=holdout, repeats=repeats
+        )
+        cell = [grid.index(level) for level in choice.levels]
+        return again.gain(0, *cell), again.gain(1, *cell)
+
+    confirmation = check = None
+    if is_advised:
+        gains = estimate(procedure, fresh_repeats(procedure))
+        # The gains come from the estimator, and only their breakdown from the stand-in.
+        with Simulator(stand_in(own, middle, by=by, holdout=holdout), procedure) as simulator:
+            confirmation = replace(confirm(simulator, design, choice), gains=gains)
+    if needs_check(procedure):
+        check = check_estimated(own_parties(own, by, holdout), procedure, design, choice, estimate)
+    return arrangements, confirmation, check
 
 
 def _arrangement(
@@ -127,12 +139,8 @@ def _arrangement(
     )
 
 
-def _to_confirm(
-    question: Question, arrangements: Sequence[Arrangement]
-) -> tuple[Design, tuple[float, float], str] | None:
+def _chosen(question: Question, arrangements: Sequence[Arrangement]) -> tuple[Design, Choice, bool]:
+    """What to measure again, and whether it is advised or only the nearest miss."""
     best = featured_position(arrangements, best_arrangement(arrangements))
-    outcome = arrangements[best].solution.advised
-    if outcome is None or not arrangements[best].eligible:
-        return None
-    design = question.designs[best % len(question.designs)]
-    return design, outcome.levels, arrangements[best].curves_file
+    featured, design = arrangements[best], question.designs[best % len(question.designs)]
+    return design, choice_of(featured), featured.eligible and featured.solution.advised is not None

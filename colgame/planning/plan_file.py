@@ -33,6 +33,16 @@ class StoredConfirmation:
 
 
 @dataclass(frozen=True)
+class StoredStrongCheck:
+    curves_file: str
+    levels: Annotated[list[Finite], one_for_each("party", 2)]
+    repeats: int
+    better_model: StoredPair
+    partner: StoredPair | None
+    retrained: bool
+
+
+@dataclass(frozen=True)
 class StoredArrangement:
     curves_file: Annotated[
         str, Meta(pattern=r"^[^/\\:\0]+$", description="the name of a file in this folder")
@@ -50,6 +60,7 @@ class PlanFile(StoredFile):
 
     arrangements: Annotated[list[StoredArrangement], one_for_each("arrangement")]
     confirmation: StoredConfirmation | None
+    strong_learner: StoredStrongCheck | None = None
     protect: str
     game_options: dict[str, Any]
     preface: str

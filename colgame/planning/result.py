@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from colgame.common.arrays import Floats
 from colgame.common.display import Result
 from colgame.common.findings import Finding, sentences, stored_findings, warnings_in
 from colgame.common.intervals import Estimate
@@ -15,7 +16,7 @@ from colgame.curves.result import Curves
 from colgame.game.bargaining import signed_utilities
 from colgame.game.options import SolveOptions
 from colgame.game.payoffs import game_of
-from colgame.game.solution import Outcome, SidePayment, Solution
+from colgame.game.solution import Cell, Outcome, SidePayment, Solution
 
 FORMAT = 1
 _FUNCTIONS = ("benefit", "privacy_loss", "error")  # the options that no file can hold
@@ -83,6 +84,34 @@ class Confirmation:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """The levels that a plan is about, in the arrangement that has this ``curves_file``."""
+
+    curves_file: str
+    cell: Cell
+    levels: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class StrongCheck:
+    """The plan's ``Choice`` under the strong learner, on fresh repeats.
+
+    Attributes:
+        better_model: Each party's gain, alone, from the strong learner in place of the plan's.
+            NaN for an unseen partner.
+        partner: Each party's further gain from collaborating. None where it is not known.
+        retrained: False for private training, whose own model then stands against the strong one.
+    """
+
+    curves_file: str
+    levels: tuple[float, float]
+    repeats: int
+    better_model: Pair
+    partner: Pair | None
+    retrained: bool
+
+
+@dataclass(frozen=True)
 class Plan(Result):
     """What to do, and everything that it rests on.
 
@@ -94,6 +123,7 @@ class Plan(Result):
         preface: What must be said before the verdict: that the data is synthetic, that two
             halves of one file are simulated, or that the partner is unseen. May be empty.
         command: The command line that reproduces the plan.
+        strong_check: None on events, and where the plan's own learner is the strong one.
     """
 
     kind: ClassVar[str] = "plan"
@@ -106,6 +136,7 @@ class Plan(Result):
     preface: str
     findings: tuple[Finding, ...]
     command: str
+    strong_check: StrongCheck | None = None
 
     @property
     def assumptions(self) -> tuple[str, ...]:
@@ -133,10 +164,24 @@ class Plan(Result):
     @property
     def standing(self) -> Standing | None:
         """Whether both still gain enough: on the fresh means, and at their intervals' ends."""
-        confirmation, solution = self.confirmation, self.featured.solution
-        if confirmation is None or solution.advised is None:
+        if self.confirmation is None or self.featured.solution.advised is None:
             return None
-        game, cell = game_of(solution.curves, solution.terms), solution.advised.cell
+        return self._standing(self.confirmation.gains)
+
+    @property
+    def choice(self) -> Choice:
+        return choice_of(self.featured)
+
+    @property
+    def strong_standing(self) -> Standing | None:
+        """The same for what the partner adds under the strong learner, which must be something."""
+        if self.strong_check is None or (gains := self.strong_check.partner) is None:
+            return None
+        return "fails" if any(one.mean <= 0 for one in gains) else self._standing(gains)
+
+    def _standing(self, measured: Pair) -> Standing:
+        solution, cell = self.featured.solution, self.choice.cell
+        game = game_of(solution.curves, solution.terms)
 
         def pays(gains: list[float]) -> bool:
             fresh = game.with_gains(np.broadcast_to(np.reshape(gains, (2, 1, 1)), game.gains.shape))
@@ -144,9 +189,9 @@ class Plan(Result):
                 return bool(sum(one[cell] for one in signed_utilities(fresh, fresh.utilities)) > 0)
             return all(gains[n] >= 0 and fresh.utilities[n][cell] >= 0 for n in (0, 1))
 
-        if not pays([gain.mean for gain in confirmation.gains]):
+        if not pays([gain.mean for gain in measured]):
             return "fails"
-        lows = [gain.low for gain in confirmation.gains]
+        lows = [gain.low for gain in measured]
         return "holds" if np.isfinite(lows).all() and pays(lows) else "unclear"
 
     def to_dict(self) -> dict[str, Any]:
@@ -160,6 +205,8 @@ class Plan(Result):
             "payment": self._payment(),
             "confirmation": plain(self.confirmation),
             "standing": self.standing,
+            "strong_learner": self.strong_check
+            and {**plain(self.strong_check), "standing": self.strong_standing},
             "protect": self.protect,
             "game_options": {
                 name: plain(value)
@@ -200,14 +247,27 @@ def featured_position(arrangements: Sequence[Arrangement], recommended: int | No
     def promise(position: int) -> tuple[bool, float, float]:
         one = arrangements[position]
         payment = one.solution.advised_payment
-        return one.eligible, sum(payment.utilities) if payment else 0.0, _best_common_gain(one)
+        return (
+            one.eligible,
+            sum(payment.utilities) if payment else 0.0,
+            float(_common_gains(one).max()),
+        )
 
     return max(central(arrangements), key=promise) if recommended is None else recommended
 
 
-def _best_common_gain(arrangement: Arrangement) -> float:
+def choice_of(arrangement: Arrangement) -> Choice:
+    """The advised levels, or else the allowed ones at which the worse-off party gains most."""
+    curves, outcome = arrangement.curves, arrangement.solution.advised
+    best = divmod(int(_common_gains(arrangement).argmax()), len(curves.levels[1]))
+    first, second = outcome.cell if outcome else best
+    levels = float(curves.levels[0][first]), float(curves.levels[1][second])
+    return Choice(arrangement.curves_file, (first, second), levels)
+
+
+def _common_gains(arrangement: Arrangement) -> Floats:
     playable = np.outer(*arrangement.solution.playable)
-    return float(arrangement.curves.gains.min(axis=0).max(where=playable, initial=-np.inf))
+    return np.where(playable, arrangement.curves.gains.min(axis=0), -np.inf)
 
 
 def _summary(arrangement: Arrangement) -> dict[str, Any]:

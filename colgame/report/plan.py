@@ -11,6 +11,7 @@ from colgame.report.words import (
     notes,
     outcomes,
     protection,
+    strong_learner,
     terms,
     verdict,
 )
@@ -29,6 +30,7 @@ def describe(result: Plan) -> list[Block]:
         *notes.bullets("What your partner would see", seen),
         *ceiling.ceiling_grid([one.curves for one in arrangements.rivals(result)]),
         *confirmation.gain_grid(result, brief=True),
+        *strong_learner.check_blocks(result),
         *arrangements.partner_grid(result),
         *arrangements.arrangement_grid(result),
         *arrangements.doubt_key([*arrangements.partners(result), *arrangements.rivals(result)]),
@@ -56,7 +58,8 @@ def headline(plan: Plan) -> str:
     eligible = [one.solution for one in arrangements.rivals(plan) if one.eligible]
     warning = "Do not sign on this evidence." if plan.standing == "fails" else ""
     advice = verdict.headline(plan.featured.solution, eligible)
-    return verdict.joined(warning, advice, doubt, arrangements.pessimism(plan))
+    weak = strong_learner.warning(plan)
+    return verdict.joined(warning, advice, doubt, weak, arrangements.pessimism(plan))
 
 
 def explanation(plan: Plan) -> str:

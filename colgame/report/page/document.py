@@ -12,7 +12,7 @@ from colgame.report.page.sections import sections
 from colgame.report.page.what_if import what_if
 from colgame.report.plan import explanation, headline
 from colgame.report.plots.kinds import KINDS
-from colgame.report.words import notes, payment, verdict
+from colgame.report.words import notes, payment, strong_learner, verdict
 from colgame.report.words.names import party_names
 
 
@@ -74,6 +74,8 @@ def _doubt(plan: Plan) -> str:
         return "the data is suspect"
     if plan.standing == "fails":
         return "does not hold on new splits"
+    if strong_learner.is_overturned(plan):
+        return "does not pay with a better model"
     if stability is None:
         return "measured only once"
     if stability.within_noise and plan.payment is None:

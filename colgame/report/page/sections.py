@@ -17,6 +17,7 @@ from colgame.report.words import (
     outcomes,
     payment,
     protection,
+    strong_learner,
     terms,
     verdict,
 )
@@ -26,6 +27,11 @@ _PROTOCOLS = {
     "joint": "One model is trained on both parties' data, and both use it as it is.",
     "exchange": "Each party trains its own model, on its own data and what the other released.",
 }
+_STRONG = (
+    "A partner should get no credit for what a better model would give for free. So the plan was "
+    "checked on new splits with the strong learner, a Bayesian factorization: first alone, against "
+    "the plan's own learner alone, and then with the partner."
+)
 _STAND_IN = (
     "The rows within your data come from playing two parts of it against each other. They are "
     "not corrected for size, so compare them with each other only."
@@ -50,6 +56,7 @@ def sections(plan: Plan) -> list[Section]:
         Section("terms", "The terms", _terms(plan)),
         Section("weights", "Try other weights", [terms.break_even_grid(solution)]),
         Section("confidence", "How sure this is", _confidence(plan)),
+        Section("learner", "What a better model would give", _better_model(plan)),
         Section("partner", "The unseen partner", _partner(plan), ["partner-size"]),
         Section("options", "The options", _options(plan), ["epsilon", "alone-together"]),
         Section(
@@ -137,6 +144,12 @@ def _confidence(plan: Plan) -> list[Block]:
             )
         ),
     ]
+
+
+def _better_model(plan: Plan) -> list[Block]:
+    if plan.strong_check is None:
+        return []
+    return [Paragraph(_STRONG), *strong_learner.check_blocks(plan)]
 
 
 def _partner(plan: Plan) -> list[Block]:

@@ -1,0 +1,103 @@
+import json
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import colgame
+from colgame.common.intervals import Estimate
+from colgame.planning.folder import load_plan, plan_files
+from colgame.planning.result import StrongCheck
+from colgame.report.page.document import page
+from tests.report.plans import usual_plan
+
+NARROW = {"mechanism": "randomized-response", "protocol": "exchange", "epsilons": 5, "repeats": 2}
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def plan(ratings_file):
+    return colgame.plan(ratings_file, **NARROW)
+
+
+def means(pair):
+    return [one.mean for one in pair]
+
+
+def said(plan):
+    return " ".join(str(plan).split())
+
+
+def test_both_figures_are_what_measuring_with_each_learner_gives(plan, ratings_file):
+    weak, strong = (
+        colgame.measure(ratings_file, **NARROW | {"repeats": 4, "learner": name})
+        for name in ("sgd", "bayes")
+    )
+    check = plan.strong_check
+    assert means(check.better_model) == pytest.approx((1 - strong.alone / weak.alone)[2:].mean(0))
+    assert means(check.partner) == pytest.approx(
+        strong.repeat_gains[2:, :, *plan.advised.cell].mean(axis=0)
+    )
+    assert all(one.low < one.mean < one.high for one in (*check.better_model, *check.partner))
+
+
+def test_it_is_stored_and_other_levels_keep_only_the_better_model(plan, tmp_path):
+    for name, text in plan_files(plan).items():
+        (tmp_path / name).write_text(text)
+    stored = json.loads((tmp_path / "plan.json").read_text())["strong_learner"]
+    assert stored["partner"][0]["mean"] == plan.strong_check.partner[0].mean
+    assert load_plan(tmp_path).strong_check == plan.strong_check
+    stricter = load_plan(tmp_path, max_epsilon=5)
+    assert stricter.strong_check == replace(plan.strong_check, partner=None)
+    assert "for other levels" in said(stricter)
+
+
+def test_advice_to_train_alone_is_checked_too(ratings_file):
+    plan = colgame.plan(ratings_file, privacy_weight=500, max_epsilon=5, **NARROW)
+    assert (plan.advised, plan.strong_standing) == (None, "fails")
+    assert "What the partner adds is for epsilon 5 for both" in said(plan)
+
+
+def test_the_strong_learner_is_not_checked_against_itself(ratings_file):
+    assert colgame.plan(ratings_file, learner="bayes", **NARROW).to_dict()["strong_learner"] is None
+
+
+def test_private_training_stands_against_the_strong_learner_alone(ratings_file):
+    options = NARROW | {"mechanism": "dp-als", "protocol": "joint", "repeats": 1}
+    plan = colgame.plan(ratings_file, privacy_weight=0, **options)
+    check = plan.strong_check
+    left = (1 - np.array(means(check.better_model))) * (1 - np.array(means(check.partner)))
+    assert not check.retrained
+    assert 1 - left == pytest.approx(means(plan.confirmation.gains))
+
+
+def test_an_unseen_partners_own_model_is_not_judged(ratings_file):
+    check = colgame.plan(ratings_file, partner_size=4, **NARROW).strong_check
+    assert np.isfinite(means(check.better_model)).tolist() == [True, False]
+    assert check.partner[0].mean > check.partner[1].mean > 0
+
+
+@pytest.mark.parametrize(
+    ("better", "added", "standing", "words", "leads"),
+    [
+        (0.03, 0.012, "holds", "more than this deal does", False),
+        (0.005, 0.012, "holds", "the deal still pays", False),
+        (0.03, 0.0015, "unclear", "gain is within noise for b", False),
+        (0.03, 0.0001, "fails", "adds too little to pay", True),
+        (0.03, 0.0, "fails", "gain vanishes for b", True),
+        (-0.03, 0.0, "fails", "not clearly better", False),
+    ],
+)
+def test_the_plan_says_what_is_left_of_the_gain(better, added, standing, words, leads):
+    def around(*gains):
+        return tuple(Estimate(one, one - 0.002, one + 0.002) for one in gains)
+
+    plan = usual_plan()
+    about = plan.choice.curves_file, plan.choice.levels, 3
+    check = StrongCheck(*about, around(better, better), around(0.012, added), retrained=True)
+    plan = replace(plan, strong_check=check, preface="")
+    assert plan.to_dict()["strong_learner"]["standing"] == standing
+    assert words in said(plan)
+    assert words in page(plan, defaultdict(bytes))
+    assert ("better model" in " ".join(str(plan).split("\n\n")[0].split())) == leads
