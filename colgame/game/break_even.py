@@ -6,6 +6,7 @@ union of the cells' intervals.
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -64,7 +65,9 @@ def _highest(
         return np.asarray(high.max(GRID, where=cells & (low <= high * (1 + TIE)), initial=0))
 
     weight = float(highest(game))
-    return stretched(Estimate(weight, weight, weight), np.concatenate([*map(highest, resamples)]))
+    found = stretched(Estimate(weight, weight, weight), np.concatenate([*map(highest, resamples)]))
+    # The party with less to gain sets the weight, so noise pulls it down, in resamples once more.
+    return replace(found, high=max(found.high, 2 * weight - found.low))
 
 
 def _can_win(game: Game, party: int) -> Mask:

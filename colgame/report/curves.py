@@ -8,7 +8,7 @@ from colgame.evaluation.metrics import metric_label
 from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.words import notes
-from colgame.report.words.intervals import brackets
+from colgame.report.words.intervals import brackets_of
 from colgame.report.words.names import (
     arrangement_name,
     even_cells,
@@ -61,8 +61,7 @@ def _gain_grid(curves: Curves) -> Grid:
 
 
 def _reading_help(curves: Curves) -> str:
-    estimated = curves.estimator_error is not None
-    intervals = brackets(curves.repeats, curves.sampling_error, estimated=estimated)
+    intervals = brackets_of(curves)
     size = " x ".join(str(len(levels)) for levels in curves.levels)
     meaning = "of its error that a party sheds"
     if curves.better == "higher":

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from colgame.game.solution import Solution
 from colgame.report.blocks import Block, Paragraph
 from colgame.report.words import notes, outcomes, sale, terms, verdict
+from colgame.report.words.intervals import brackets_of
 from colgame.report.words.protection import exposure
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def describe(result: Solution) -> list[Block]:
         terms.break_even_grid(result),
         *notes.bullets("Terms", _terms(result)),
         *notes.questions_for_partner(curves),
-        *notes.assumptions([*terms.weights(result), *curves.findings]),
+        *notes.assumptions([*terms.weights(result), brackets_of(curves), *curves.findings]),
     ]
 
 

@@ -79,6 +79,7 @@ def test_the_luck_reaches_confidence_break_even_and_the_price():
         assert wide.low < narrow.low - 0.1
         assert wide.high >= narrow.high
     assert "100%" not in str(sure)
+    assert "5 new splits of the same data" in " ".join(str(sure).split())
 
 
 def test_more_repeats_are_suggested_only_where_they_would_help():

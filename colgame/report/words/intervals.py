@@ -1,20 +1,29 @@
 """What stands behind an interval."""
 
 from colgame.common.intervals import SamplingError
+from colgame.curves.result import Curves
 
 
 def splits(repeats: int) -> str:
     return "one split of the data" if repeats == 1 else f"{repeats} new splits of the same data"
 
 
-def brackets(repeats: int, sampling: SamplingError | None, *, estimated: bool = False) -> str:
+def brackets_of(curves: Curves) -> str:
+    if curves.estimator_error is None or not curves.has_intervals:
+        return brackets(curves.repeats, curves.sampling_error)
+    return (
+        f"Brackets are 95% intervals from {splits(curves.repeats)}, and include the estimate's "
+        "own error."
+    )
+
+
+def brackets(repeats: int, sampling: SamplingError | None) -> str:
     """For a measurement, which may come from a file without the sampling error."""
     if sampling is not None:
         return brackets_with_luck(repeats)
     if repeats == 1:
         return "With one repeat there are no intervals."
-    rest = "add the estimate's own error" if estimated else "leave out the luck of the sample"
-    return f"Brackets are 95% intervals over {splits(repeats)}, and {rest}."
+    return f"Brackets are 95% intervals over {splits(repeats)}, without the luck of the sample."
 
 
 def brackets_with_luck(repeats: int) -> str:
