@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from colgame.common.arrays import Floats, Ints
+from colgame.game.paid import paid_cells
 from colgame.game.payoffs import game_of
-from colgame.game.rules import NO_CELL, decide, price_at
+from colgame.game.rules import NO_CELL, RECOMMENDATIONS, decide, price_at
 from colgame.game.solution import Solution
 
+ADVICES = (*RECOMMENDATIONS, "payment")
 _CELLS_AT_ONCE = 2**18  # bounds the memory, and stays within the processor's cache
 
 
@@ -20,14 +22,16 @@ class WeightMap:
     Attributes:
         recommendation: A position in ``rules.RECOMMENDATIONS``: 0 alone, 1 collaborate,
             2 contract.
-        cell: The recommended levels' positions, along a last axis of two; -1 for alone.
+        advice: A position in ``ADVICES``: the same, unless a payment is advised.
+        cell: The advised levels' positions, along a last axis of two; -1 for alone.
         deal_cell: The same for the first deal; -1 where there is none.
         price_of_privacy: As in a solution: the first deal's, 1 with none, NaN if undefined.
-        recommended_price: The Price of Privacy of what is recommended.
+        recommended_price: The Price of Privacy of what is advised.
     """
 
     weights: tuple[Floats, Floats]
     recommendation: Ints
+    advice: Ints
     cell: Ints
     deal_cell: Ints
     price_of_privacy: Floats
@@ -40,14 +44,20 @@ def weight_map(solution: Solution, first: ArrayLike, second: ArrayLike) -> Weigh
     rows, columns = (np.asarray(weights, dtype=float).ravel() for weights in (first, second))
     # A party's utility depends on its own weight alone, so only the comparisons fill the map.
     across = game.utility(1, columns[None, :, None, None])
-    decisions = [
-        decide(game, (game.utility(0, some[:, None, None, None]), across))
-        for some in np.array_split(
-            rows, min(rows.size, -(-rows.size * across.size // _CELLS_AT_ONCE))
-        )
-    ]
+    parts = np.array_split(
+        rows[:, None, None, None], min(rows.size, -(-rows.size * across.size // _CELLS_AT_ONCE))
+    )
+    decisions = [decide(game, (game.utility(0, some), across)) for some in parts]
     deal = np.concatenate([decision.deal for decision in decisions])
-    recommended = np.concatenate([decision.recommended for decision in decisions])
+    unpaid = np.concatenate([decision.recommended for decision in decisions])
+    recommendation = np.concatenate([decision.recommendation for decision in decisions])
+    paid = np.concatenate(
+        [
+            paid_cells(solution.curves, game, (some, columns[None, :, None, None]), one.recommended)
+            for some, one in zip(parts, decisions, strict=True)
+        ]
+    )
+    advised = np.where(paid == NO_CELL, unpaid, paid)
 
     def positions(cells: Ints) -> Ints:
         pairs = np.stack(np.divmod(cells, len(game.levels[1])), axis=-1)
@@ -55,11 +65,12 @@ def weight_map(solution: Solution, first: ArrayLike, second: ArrayLike) -> Weigh
 
     return WeightMap(
         weights=(rows, columns),
-        recommendation=np.concatenate([decision.recommendation for decision in decisions]),
-        cell=positions(recommended),
+        recommendation=recommendation,
+        advice=np.where(paid == NO_CELL, recommendation, ADVICES.index("payment")),
+        cell=positions(advised),
         deal_cell=positions(deal),
         price_of_privacy=price_at(game, deal),
-        recommended_price=price_at(game, recommended),
+        recommended_price=price_at(game, advised),
     )
 
 
@@ -70,4 +81,6 @@ def weight_axis(solution: Solution, party: int, points: int = 100) -> Floats:
     usable = game.harmless & (loss > 0)
     last = (game.utility(party, 0.0)[usable] / loss[usable]).max(initial=0)
     reach = max(float(last), solution.terms.privacy_weight[party])
+    if payment := solution.advised_payment:
+        reach = max(reach, payment.high)
     return np.linspace(0, 1.2 * reach or 1.0, points)

@@ -13,6 +13,8 @@ from colgame.curves.gains_csv import read_gains
 from colgame.data.reading.canonical import only
 from colgame.data.synthetic import synthetic_events
 from colgame.report.page.what_if import what_if
+from colgame.report.plots.subjects import solved
+from colgame.report.plots.weights import map_rows, price_rows
 from colgame.simulation.unseen.events import DoublingCurve
 
 QUICK = {"repeats": 3, "tune": False, "jobs": 1}
@@ -61,6 +63,16 @@ def test_when_a_payment_is_advised(small, large, unpaid, is_paid):
     assert not colgame.solve(replace(solution.curves, provenance={})).payment_advised
 
 
+def test_the_plots_agree_with_an_advised_payment():
+    subjects = [solved(colgame.solve(lopsided(0.2, -0.001)))]
+    places = map_rows(subjects)
+    assert {row["recommendation"] for row in places} == {"payment", "alone"}
+    for row in places:  # the gains are worth 19.9 in all, and 18.7 at the low end
+        cost = row["privacy_weight_1"] + row["privacy_weight_2"]
+        assert 18 < cost < 20 or (row["recommendation"] == "payment") == (cost < 18)
+    assert price_rows(subjects)[1]["recommended_price"] == 0
+
+
 @pytest.mark.slow
 def test_a_plan_protects_users_and_speaks_of_events(log, tmp_path, cli):
     plan = colgame.plan(log, split="1:12", privacy_weight=1, out=tmp_path, **QUICK)
@@ -75,6 +87,7 @@ def test_a_plan_protects_users_and_speaks_of_events(log, tmp_path, cli):
     sliders = what_if(plan)
     start = sliders["answers"][sliders["choices"][sliders["start"][0]][sliders["start"][1]]]
     assert start["advice"] == "Collaborate with a payment"
+    assert all(segment in str(plan) for segment in ("rare items", "heavy users"))
     page = re.sub(r'src="[^"]*"', "", (tmp_path / "report.html").read_text())
     for text in (str(plan), cli.text("solve", tmp_path), page):
         assert "Collaborate with a payment" in text

@@ -9,11 +9,10 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints
 from colgame.common.intervals import Estimate
 from colgame.game.outcomes import outcome_at
-from colgame.game.paid import paid_cells
 from colgame.game.payoffs import game_of
-from colgame.game.rules import ALONE, NO_CELL, RECOMMENDATIONS
+from colgame.game.rules import ALONE, NO_CELL
 from colgame.game.solution import Solution
-from colgame.game.weight_map import weight_map
+from colgame.game.weight_map import ADVICES, weight_map
 from colgame.planning.ranking import contenders, gain_when_protected
 from colgame.planning.result import Plan
 from colgame.report.numbers import number_interval, percent_interval
@@ -23,7 +22,6 @@ from colgame.report.words.protection import exposure
 from colgame.report.words.verdict import ADVICE, how, joined, noise_mark
 
 _MOST_STEPS = 80
-_PAID = len(RECOMMENDATIONS)
 
 
 def what_if(plan: Plan) -> dict[str, Any]:
@@ -63,10 +61,7 @@ def _best(solutions: Sequence[Solution], weights: Sequence[Floats]) -> Ints:
     merits = [np.full((3, *shape), -np.inf)]
     for position, solution in reversed(list(enumerate(solutions))):  # the first wins a tie
         answers = weight_map(solution, *weights)
-        paid = _paid(solution, weights, answers.cell)
-        is_paid = paid[..., 0] != NO_CELL
-        codes = np.where(is_paid, _PAID, answers.recommendation)
-        cells = np.where(is_paid[..., None], paid, answers.cell)
+        codes, cells = answers.advice, answers.cell
         first, second = _utilities(solution, weights, cells)
         merit = [
             np.where(answers.recommendation == ALONE, -1.0, first * second),
@@ -81,15 +76,6 @@ def _best(solutions: Sequence[Solution], weights: Sequence[Floats]) -> Ints:
     return np.stack(keys)[winners, *np.indices(shape)]
 
 
-def _paid(solution: Solution, weights: Sequence[Floats], unpaid: Ints) -> Ints:
-    """The positions of the levels at which a payment is advised; NO_CELL where none is."""
-    curves, width = solution.curves, len(solution.curves.levels[1])
-    flat = np.where(unpaid[..., 0] == NO_CELL, NO_CELL, unpaid @ (width, 1))
-    spread = weights[0][:, None, None, None], weights[1][None, :, None, None]
-    cells = paid_cells(curves, game_of(curves, solution.terms), spread, flat)
-    return np.where(cells[..., None] == NO_CELL, NO_CELL, np.dstack(np.divmod(cells, width)))
-
-
 def _utilities(solution: Solution, weights: Sequence[Floats], cells: Ints) -> list[Floats]:
     game, stops = game_of(solution.curves, solution.terms), np.indices(cells.shape[:2])
     return [
@@ -101,7 +87,7 @@ def _utilities(solution: Solution, weights: Sequence[Floats], cells: Ints) -> li
 
 
 def _answer(solutions: Sequence[Solution], position: int, code: int, *cells: int) -> dict[str, Any]:
-    recommendation = (*RECOMMENDATIONS, "payment")[code]
+    recommendation = ADVICES[code]
     advice = {**ADVICE, "payment": payment.ADVICE}[recommendation]
     answer = {"recommendation": recommendation, "advice": advice}
     if code == ALONE:

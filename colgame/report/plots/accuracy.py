@@ -227,7 +227,7 @@ def _leave_out_large_losses(
 def _label_epsilons(panel: Axes) -> None:
     """The axis runs over the level, 1 / (1 + epsilon), which gives infinity a place."""
     reach, ticks = panel.get_xlim()[1], [math.inf]
-    for epsilon in (100, 30, 15, 10, 7, 5, 4, 3, 2, 1, 0.5, 0.2, 0.1):
+    for epsilon in (100, 30, 10, 7, 5, 4, 3, 2, 1, 0.5, 0.2, 0.1):
         if level_of(ticks[-1]) + reach / 14 <= level_of(epsilon) <= reach:
             ticks.append(epsilon)
     names = ["\N{INFINITY}", *map(amount, ticks[1:])]

@@ -60,4 +60,7 @@ def _mark(panel: Axes, solution: Solution) -> list[Artist]:
     if solution.contract:
         place = _points([solution.contract])[..., 0]
         handles += panel.plot(*place, **style.CONTRACT, label="contract")
+    if solution.advised_payment:
+        place = _points([solution.advised_payment.outcome])[..., 0]
+        handles += panel.plot(*place, **style.PAYMENT, label="with a payment (before it is paid)")
     return handles

@@ -152,9 +152,11 @@ def _mark(panel: Axes, solution: Solution) -> list[Artist]:
     """Marks sit in the corners of their cells, clear of the numbers."""
     handles: list[Artist] = []
     contracts = [solution.contract] if solution.contract else []
+    paid = [solution.advised_payment.outcome] if solution.advised_payment else []
     for outcomes, shift, look, label in (
         (solution.deals, -0.35, {**style.DEAL, "ms": 7}, "deal (an equilibrium)"),
         (contracts, 0.34, {**style.CONTRACT, "ms": 12}, "contract"),
+        (paid, 0.0, {**style.PAYMENT, "ms": 6}, "with a payment"),
     ):
         if outcomes:
             across, up = np.array([outcome.cell for outcome in outcomes]).T

@@ -19,6 +19,7 @@ WIDTH = 9.8  # inches; one width gives all pictures on the page one size of type
 INK = "#222222"
 FAINT = "#E4E4E4"
 DEAL: dict[str, Any] = {"marker": "o", "ms": 10, "mfc": "white", "mec": INK, "mew": 1.5, "ls": ""}
+PAYMENT: dict[str, Any] = {"marker": "D", "ms": 8, "mfc": PALETTE[2], "mec": INK, "ls": ""}
 CONTRACT: dict[str, Any] = {"marker": "*", "ms": 14, "mfc": PALETTE[1], "mec": INK, "ls": ""}
 _DASHES = ("-", (0, (5, 2)), (0, (1, 1.5)), (0, (6, 2, 1, 2)))
 _LONGEST_LABEL = 44

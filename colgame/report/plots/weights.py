@@ -13,16 +13,22 @@ from matplotlib.patches import Patch
 from colgame.common.arrays import Floats, Ints
 from colgame.common.intervals import Estimate
 from colgame.game.outcomes import outcome_at
+from colgame.game.paid import paid_cells
 from colgame.game.payoffs import game_of
-from colgame.game.rules import RECOMMENDATIONS, cell_of, decide
+from colgame.game.rules import NO_CELL, cell_of, decide
 from colgame.game.solution import BreakEven, Solution
-from colgame.game.weight_map import WeightMap, weight_axis, weight_map
+from colgame.game.weight_map import ADVICES, WeightMap, weight_axis, weight_map
 from colgame.report.canvas import new_figure
 from colgame.report.plots import style
 from colgame.report.plots.subjects import Row, Solved, columns_of
 
-OUTCOME_COLOURS = {"alone": "#DDDDDD", "collaborate": "#0072B2", "contract": "#E69F00"}
-_OUTCOME_NAMES = {"alone": "train alone", "collaborate": "deal", "contract": "contract"}
+OUTCOME_COLOURS = {
+    "alone": "#DDDDDD",
+    "collaborate": "#0072B2",
+    "contract": "#E69F00",
+    "payment": "#009E73",
+}
+_OUTCOME_NAMES = {"alone": "train alone", "collaborate": "deal"}
 _WEIGHTS = 201
 
 
@@ -69,7 +75,7 @@ def map_rows(subjects: Sequence[Solved]) -> list[Row]:
             "curves": one.label,
             "privacy_weight_1": float(answers.weights[0][first]),
             "privacy_weight_2": float(answers.weights[1][second]),
-            "recommendation": RECOMMENDATIONS[answers.recommendation[first, second]],
+            "recommendation": ADVICES[answers.advice[first, second]],
             "price_of_privacy": float(answers.price_of_privacy[first, second]),
             "recommended_price": float(answers.recommended_price[first, second]),
         }
@@ -81,20 +87,23 @@ def map_rows(subjects: Sequence[Solved]) -> list[Row]:
 
 def draw_maps(subjects: Sequence[Solved]) -> Figure:
     figure, panels = new_figure(2, rows=len(subjects), size=(style.WIDTH / 2, 4.5))
-    colours = ListedColormap([OUTCOME_COLOURS[name] for name in RECOMMENDATIONS])
+    colours = ListedColormap([OUTCOME_COLOURS[name] for name in ADVICES])
     for row, one in enumerate(subjects):
         answers, (left, right) = _map_of(one.solution), panels[2 * row : 2 * row + 2]
-        _paint(left, one, answers, answers.recommendation, "Recommendation")
-        left.images[0].set(cmap=colours, clim=(0, len(RECOMMENDATIONS) - 1))
+        _paint(left, one, answers, answers.advice, "Recommendation")
+        left.images[0].set(cmap=colours, clim=(0, len(ADVICES) - 1))
         undefined = one.solution.price_of_privacy is None
         title = f"Price of Privacy {'is undefined' if undefined else 'without a contract'}"
         _paint(right, one, answers, answers.price_of_privacy, title)
         right.images[0].set(cmap="cividis_r", clim=(0, 1))
         figure.colorbar(right.images[0], cax=right.inset_axes((1.03, 0, 0.04, 1)))
+    is_log = any(one.curves.feedback == "events" for one in subjects)
     patches = [
-        Patch(color=OUTCOME_COLOURS[key], label=name) for key, name in _OUTCOME_NAMES.items()
+        Patch(color=OUTCOME_COLOURS[key], label=_OUTCOME_NAMES.get(key, key))
+        for key in ADVICES
+        if is_log or key != "payment"
     ]
-    style.legend_below(figure, [*patches, *left.lines], 4)
+    style.legend_below(figure, [*patches, *left.lines], len(patches) + 1)
     return figure
 
 
@@ -105,6 +114,7 @@ def turning_points(break_even: BreakEven) -> list[float]:
 
 def _shared_axis(subjects: Sequence[Solved]) -> Floats:
     ends = [end for one in subjects for end in turning_points(one.solution.shared_break_even)]
+    ends += [paid.high for one in subjects if (paid := one.solution.advised_payment)]
     given = [weight for one in subjects for weight in one.solution.terms.privacy_weight]
     return np.linspace(0, 1.2 * max(*ends, *given) or 1.0, _WEIGHTS)
 
@@ -113,6 +123,8 @@ def _prices(solution: Solution, weights: Floats) -> tuple[list[Estimate], list[E
     """Without a contract and as recommended, where both parties have each of these weights."""
     game = game_of(solution.curves, solution.terms)
     decision = decide(game, [game.utility(party, weights[:, None, None]) for party in (0, 1)])
+    paid = paid_cells(solution.curves, game, [weights[:, None, None]] * 2, decision.recommended)
+    advised = np.where(paid == NO_CELL, decision.recommended, paid)
 
     @cache
     def price(position: int) -> Estimate:
@@ -122,7 +134,7 @@ def _prices(solution: Solution, weights: Floats) -> tuple[list[Estimate], list[E
         found = outcome_at(solution.curves, game, None, cell).price_of_privacy if cell else None
         return found or Estimate(1.0, 1.0, 1.0)
 
-    return [*map(price, decision.deal.tolist())], [*map(price, decision.recommended.tolist())]
+    return [*map(price, decision.deal.tolist())], [*map(price, advised.tolist())]
 
 
 def _map_of(solution: Solution) -> WeightMap:

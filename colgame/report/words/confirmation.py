@@ -1,5 +1,7 @@
 """What new splits of the same data say about the recommended levels."""
 
+from colgame.curves.result import Curves
+from colgame.evaluation.metrics import NDCG
 from colgame.planning.result import Confirmation, Plan, Standing
 from colgame.report.blocks import Block, Grid
 from colgame.report.numbers import number_interval, percent_interval
@@ -26,7 +28,8 @@ def confirmation_sentence(plan: Plan) -> str:
 def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
     """The recommended gain as it was chosen, as it was confirmed, and who it goes to.
 
-    If ``brief``, a segment or the ranking quality has a row only where it suffers.
+    If ``brief``, a segment or the ranking quality has a row only where it suffers. On events
+    the segments always show, and the ranking quality does unless it is the gain itself.
     """
     outcome, confirmation = plan.advised, plan.confirmation
     if outcome is None:
@@ -41,7 +44,7 @@ def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
     if confirmation:
         fresh = f"On {_fresh(confirmation)}"
         rows.append([fresh, *map(percent_interval, confirmation.gains)])
-        parts = _breakdown(confirmation, brief)
+        parts = _breakdown(confirmation, curves, brief)
         rows += [["Within your data:"], *parts] if parts and plan.featured.partner_size else parts
     corner = "Gain (95% interval)" if curves.has_intervals else "Gain"
     return [Grid([corner, *party_names(curves)], rows)]
@@ -51,9 +54,11 @@ def _fresh(confirmation: Confirmation) -> str:
     return f"{confirmation.repeats} new split{'s' * (confirmation.repeats > 1)}"
 
 
-def _breakdown(confirmation: Confirmation, only_losses: bool) -> list[list[str]]:
+def _breakdown(confirmation: Confirmation, curves: Curves, brief: bool) -> list[list[str]]:
+    only_losses = brief and curves.feedback != "events"
     parts = [(name, gains, percent_interval) for name, gains in confirmation.segments.items()]
-    parts.append(("change in NDCG@10", confirmation.ndcg_change, number_interval))
+    if curves.metric != NDCG.name:
+        parts.append(("change in NDCG@10", confirmation.ndcg_change, number_interval))
     return [
         [f"- {name}", *map(shown, changes)]
         for name, changes, shown in parts
