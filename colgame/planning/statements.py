@@ -85,4 +85,4 @@ def assumptions(
 
 def source_word(source: object) -> str:
     """A source as a command line names it."""
-    return shlex.quote(os.fspath(source)) if isinstance(source, str | os.PathLike) else "RATINGS"
+    return shlex.quote(os.fspath(source)) if isinstance(source, str | os.PathLike) else "FILE"

@@ -12,12 +12,15 @@ from colgame.report.words import notes
 def describe(result: JointInspection) -> list[Block]:
     blocks = [*notes.warnings(result.findings), Lead(_headline(result))]
     blocks.append(Grid(["Party", "Holds"], [[p.name, _holds(p)] for p in result.parties], "", 2))
-    if result.parties[0].summary is not None:
+    if (summary := result.parties[0].summary) is not None:
         header = ["Parties", f"Shared {result.common}", "Popularity", "Mean rating"]
+        last = "The last two are correlations"
+        if isinstance(summary, EventSummary):
+            header, last = header[:-1], "The last is a correlation"
         blocks += [
-            Grid(header, [_row(pair) for pair in result.pairs]),
+            Grid(header, [_row(pair)[: len(header)] for pair in result.pairs]),
             Paragraph(
-                f"The last two are correlations over the shared {result.common}, corrected for "
+                f"{last} over the shared {result.common}, corrected for "
                 "sampling noise: near 1 for like audiences, near 0 where IDs mean different things."
             ),
         ]

@@ -9,7 +9,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError, unknown_choice
-from colgame.common.findings import stored_findings
+from colgame.common.findings import Finding, stored_findings
 from colgame.common.stored import plain
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
@@ -27,6 +27,7 @@ from colgame.simulation.simulator import Request, Simulator
 
 PROTOCOLS = ("joint", "exchange")
 _STRIP = 4
+_CLEARLY = 1.05
 ALONE = Request((alone_cell(0, 2), alone_cell(1, 2)))
 
 
@@ -130,8 +131,8 @@ def measure_designs(
     ]
     if simulator.scenario.feedback != "events":
         return measured
-    beside = {"popularity": _popularity(simulator, repeats)}
-    return [replace(one, provenance={**one.provenance, **beside}) for one in measured]
+    popularity = _popularity(simulator, repeats)
+    return [_beside(one, popularity, simulator.procedure.learner) for one in measured]
 
 
 def require_scores(simulator: Simulator, alone: Floats) -> None:
@@ -152,6 +153,23 @@ def _popularity(simulator: Simulator, repeats: range) -> list[float]:
     with Simulator(simulator.scenario, procedure) as baseline:
         [scores] = baseline.figures([ALONE], repeats)
     return [float(scores[:, party, party].mean()) for party in (0, 1)]
+
+
+def _beside(curves: Curves, popularity: list[float], learner: Learner) -> Curves:
+    """With popularity's scores, and a warning where they are clearly above the learner's."""
+    weak = [
+        Finding(
+            "weak-learner",
+            f"For {name}, its own bestsellers score {simple:.3f} and {learner.name} alone only "
+            f"{own:.3f}, so a gain over that overstates what a partner is worth. Use more events "
+            "or another --learner, with tuning on.",
+            "warning",
+        )
+        for name, own, simple in zip(curves.parties, curves.alone.mean(0), popularity, strict=True)
+        if simple > _CLEARLY * own
+    ]
+    stored = stored_findings([*curves.findings, *weak])
+    return replace(curves, provenance={**curves.provenance, "popularity": popularity, **stored})
 
 
 def _curves(

@@ -8,6 +8,7 @@ import time
 import pytest
 
 from colgame import ColgameError, measure
+from colgame.data.synthetic import synthetic_events
 from colgame.evaluation import cluster as cluster_module
 from colgame.evaluation.checkpoints import Checkpoints
 from colgame.evaluation.executors import Task
@@ -30,6 +31,13 @@ def test_a_cluster_gives_the_local_curves(small_ratings, scheduler):
     remote = measure(small_ratings, scheduler=scheduler.scheduler_address, **OPTIONS)
     assert remote.to_dict() == measure(small_ratings, **OPTIONS).to_dict()
     assert not [name for name in scheduler.scheduler.worker_plugins if "colgame" in name]
+
+
+def test_a_cluster_gives_the_local_curves_on_events(scheduler):
+    shop = synthetic_events(users=1500, items=60, events=9000)
+    options = {"epsilons": 100, "split": "1:4", "repeats": 2, "tune": False, "cache": False}
+    remote = measure(shop, scheduler=scheduler.scheduler_address, **options)
+    assert remote.to_dict() == measure(shop, **options).to_dict()
 
 
 def test_a_killed_worker_changes_nothing(small_ratings, scheduler, monkeypatch):

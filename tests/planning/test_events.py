@@ -12,6 +12,7 @@ from colgame import ColgameError
 from colgame.curves.gains_csv import read_gains
 from colgame.data.reading.canonical import only
 from colgame.data.synthetic import synthetic_events
+from colgame.recsys.ease.learner import Ease
 from colgame.report.page.what_if import what_if
 from colgame.report.plots.subjects import solved
 from colgame.report.plots.weights import map_rows, price_rows
@@ -27,9 +28,14 @@ def shop():
 
 
 @pytest.fixture(scope="module")
-def log(shop, tmp_path_factory):
+def small_shop():
+    return synthetic_events(users=1500, items=60, events=9000)
+
+
+@pytest.fixture(scope="module")
+def log(small_shop, tmp_path_factory):
     path = tmp_path_factory.mktemp("shop") / "log.csv"
-    pl.DataFrame({"user": shop.users, "item": shop.items}).write_csv(path)
+    pl.DataFrame({"user": small_shop.users, "item": small_shop.items}).write_csv(path)
     return path
 
 
@@ -74,8 +80,8 @@ def test_the_plots_agree_with_an_advised_payment():
 
 
 @pytest.mark.slow
-def test_a_plan_protects_users_and_speaks_of_events(log, tmp_path, cli):
-    plan = colgame.plan(log, split="1:12", privacy_weight=1, out=tmp_path, **QUICK)
+def test_a_plan_protects_users_and_speaks_of_events(shop, tmp_path, cli):
+    plan = colgame.plan(shop, split="1:12", privacy_weight=1, out=tmp_path, **QUICK)
     featured, beside = plan.arrangements
     assert (plan.protect, plan.max_epsilon, beside.eligible) == ("user", 10, False)
     assert (featured.curves.mechanisms[0], featured.curves.metric) == ("co-occurrence", "ndcg@10")
@@ -96,26 +102,44 @@ def test_a_plan_protects_users_and_speaks_of_events(log, tmp_path, cli):
 
 
 @pytest.mark.slow
-def test_checkpoints_tell_sizes_of_release_apart(shop):
-    few, many = (
-        colgame.measure(shop, split="1:12", epsilons=10, shared_items=size, **QUICK).gains[0, 0, 1]
-        for size in (2, 300)
-    )
-    assert few < many
+def test_checkpoints_tell_sizes_of_release_apart(small_shop, monkeypatch):
+    def scores(size):
+        options = {"protocol": "joint", "epsilons": 100, "shared_items": size, **QUICK}
+        return colgame.measure(small_shop, **options).together[..., 1, 1]
+
+    few, many = scores(2), scores(60)
+    assert few.mean() < many.mean()
+    monkeypatch.delattr(Ease, "fit")
+    assert np.array_equal(scores(2), few)
 
 
 @pytest.mark.slow
-def test_coalitions_and_two_files(shop):
-    result = colgame.coalitions(shop, split="1:1:10", epsilon=10, **QUICK)
+def test_coalitions_and_two_files(shop, small_shop):
+    result = colgame.coalitions(small_shop, split="1:1:10", epsilon=10, **QUICK)
     assert not OF_RATINGS.search(str(result))
-    parts = [shop.subset((shop.users % 12 == 0) == first) for first in (True, False)]
+    parts = [only(shop, (shop.users % 12 == 0) == first) for first in (True, False)]
+    assert not OF_RATINGS.search(str(colgame.inspect(*parts)))
     assert colgame.measure(*parts, levels=0, **QUICK).gain(0, 0, 0).mean > 0.05
 
 
 @pytest.mark.slow
-def test_a_learner_that_cannot_use_a_guarantee_is_not_recommended(shop):
-    plan = colgame.plan(shop, learner="popularity", **QUICK)
+def test_a_learner_that_cannot_use_a_guarantee_is_not_recommended(small_shop):
+    plan = colgame.plan(small_shop, learner="popularity", **QUICK)
     assert (plan.advised, plan.featured.curves.mechanisms[0]) == (None, "suppression")
+
+
+def test_a_learner_below_popularity_gets_a_warning(small_shop):
+    class Unpopular:
+        def fit(self, data, rng):
+            self.counts = np.bincount(data.items, minlength=data.item_count)
+            return self
+
+        def scores(self, users):
+            return np.tile(-self.counts, (len(users), 1))
+
+    for learner, count in ((Unpopular(), 2), ("popularity", 0)):
+        curves = colgame.measure(small_shop, learner=learner, levels=0, **QUICK)
+        assert [one["code"] for one in curves.to_dict()["warnings"]].count("weak-learner") == count
 
 
 @pytest.mark.slow

@@ -29,7 +29,7 @@ def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
     """The recommended gain as it was chosen, as it was confirmed, and who it goes to.
 
     If ``brief``, a segment or the ranking quality has a row only where it suffers. On events
-    the segments always show, and the ranking quality does unless it is the gain itself.
+    every segment shows, and the ranking quality does unless it is the gain itself.
     """
     outcome, confirmation = plan.advised, plan.confirmation
     if outcome is None:
@@ -45,7 +45,11 @@ def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
         fresh = f"On {_fresh(confirmation)}"
         rows.append([fresh, *map(percent_interval, confirmation.gains)])
         parts = _breakdown(confirmation, curves, brief)
-        rows += [["Within your data:"], *parts] if parts and plan.featured.partner_size else parts
+        if not plan.featured.partner_size:
+            rows += parts
+        # On events, parts of one's own data are too small to show what a real release brings.
+        elif parts and not (brief and curves.feedback == "events"):
+            rows += [["Within your data:"], *parts]
     corner = "Gain (95% interval)" if curves.has_intervals else "Gain"
     return [Grid([corner, *party_names(curves)], rows)]
 
