@@ -28,7 +28,7 @@ from colgame.common.options import pick
 from colgame.curves.coalitions import CoalitionErrors
 from colgame.curves.guarantee import Guarantee
 from colgame.data.parties import form_parties
-from colgame.game.options import WeightOptions
+from colgame.game.options import RiskOptions, WeightOptions
 from colgame.privacy.for_feedback import suited_pairs
 from colgame.privacy.levels import as_grid, asked_levels
 from colgame.privacy.mechanisms import choose_mechanism
@@ -85,7 +85,7 @@ def _sharing(
 def _ratings_job(
     sources: Sequence[Any], level: float, options: CoalitionOptions, *, has_epsilon: bool
 ) -> CoalitionJob:
-    groups = *_FOR_ANY_DATA, PartyOptions, ProcedureOptions, MeetingOptions
+    groups = *_FOR_ANY_DATA, RiskOptions, PartyOptions, ProcedureOptions, MeetingOptions
     if flag := first_flag(options, other_than=groups):
         raise ColgameError(
             f"{flag} is for a table of features, not for ratings. Leave it out, or give "

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Annotated, Any, Unpack
 
 from colgame.api.keywords import typed_options
@@ -22,8 +23,8 @@ from colgame.curves.guarantee import Guarantee, level_of
 from colgame.game.coalitions.alternative import with_alternative
 from colgame.game.coalitions.analysis import analyse
 from colgame.game.coalitions.result import Coalitions
-from colgame.game.coalitions.stakes import allows, read_stakes
-from colgame.game.options import WeightOptions
+from colgame.game.coalitions.stakes import allowed_levels, allows, read_stakes
+from colgame.game.options import RiskOptions, TermsOptions, WeightOptions
 from colgame.game.terms import Terms
 
 
@@ -36,6 +37,7 @@ class SharingOptions(ReleaseOptions, total=False):
 
 class CoalitionOptions(
     WeightOptions,
+    RiskOptions,
     SharingOptions,
     PartyOptions,
     ProcedureOptions,
@@ -78,7 +80,7 @@ def coalitions(
     >>> coalitions(result, privacy_weight=100).verdict  # no new training
     'alone'
     """
-    asked, weights = _asked_level(level, epsilon), pick(options, WeightOptions)
+    asked, weights = _asked_level(level, epsilon), pick(options, TermsOptions)
     paths = tuple(one for one in sources if isinstance(one, str | os.PathLike))
     if out is not None:
         check_output(file_in(out), inputs=(*paths, *map(file_in, paths)), force=force)
@@ -97,7 +99,7 @@ def coalitions(
         checked(job.parties, job.guarantee)
         measured = job.measure()
         other = job.measure_alternative() if job.measure_alternative else None
-    elif flag := first_flag(options, other_than=[WeightOptions]):
+    elif flag := first_flag(options, other_than=[TermsOptions]):
         raise ColgameError(
             f"{flag} does not apply to a saved result, which is not trained again. Leave it out, "
             "or give the data instead."
@@ -110,8 +112,12 @@ def coalitions(
     stakes = checked(measured.parties, measured.guarantee(chosen))
     if out is not None:
         measured.save(file_in(out), force=force)
+    if refusal := _too_risky(stakes, measured, chosen):
+        raise refusal
     result = analyse(measured, stakes, chosen)
-    return result if other is None else with_alternative(result, analyse(other, stakes, chosen))
+    if other is None or _too_risky(stakes, other, chosen):
+        return result
+    return with_alternative(result, analyse(other, stakes, chosen))
 
 
 def first_flag(given: Iterable[str], *, other_than: Iterable[type]) -> str | None:
@@ -159,6 +165,20 @@ def _measured_level(measured: CoalitionErrors, asked: float | None) -> float:
             f"{', '.join(f'{level:.4g}' for level in known)}, or give the data instead."
         )
     return nearest
+
+
+def _too_risky(
+    stakes: Sequence[Terms], measured: CoalitionErrors, level: float
+) -> ColgameError | None:
+    allowed = [own.all() for own in allowed_levels(stakes, measured).T]
+    if allowed[measured.all_levels.index(level)]:
+        return None
+    fitting = sorted(set(compress(measured.all_levels, allowed)))
+    remedy = f"--level {fitting[0]:.4g}" if fitting else "a higher --level or a lower --epsilon"
+    return ColgameError(
+        f"--max-risk: coalitions would be compared at level {level:.4g}, where an attack achieves "
+        f"more than that. Give {remedy}, or limit one attack only, as in --max-risk values=0.5."
+    )
 
 
 def _too_weak(guarantee: Guarantee, limit: float | None) -> ColgameError:

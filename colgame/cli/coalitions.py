@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from colgame.cli.game_options import money_options, risk_options, same_level_option
 from colgame.cli.output import (
     bundle,
     force_option,
@@ -59,6 +60,9 @@ _terms = bundle(
         "--rivalry", metavar="R[,R...]", help="What the other members' gains cost.  [default: 0]"
     ),
     click.option("--max-epsilon", type=float, help="Allow only levels with this epsilon or less."),
+    money_options,
+    risk_options,
+    same_level_option,
 )
 
 _table = bundle(

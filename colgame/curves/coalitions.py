@@ -19,6 +19,7 @@ from colgame.common.intervals import SamplingError, replicates
 from colgame.common.stored import to_json
 from colgame.curves.gain import Better, gain
 from colgame.curves.guarantee import Guarantee
+from colgame.curves.risk import Risk
 from colgame.curves.schemas import file_content
 
 KIND = "coalitions"
@@ -42,6 +43,7 @@ class CoalitionErrors:
         alone: Errors indexed [repeat, party].
         together: Errors indexed [repeat, profile, party]; NaN for a party that leaves.
         provenance: As in ``Curves``, and so are ``better`` and ``sampling_error``.
+        risk: What attacks achieve, with the levels in the order of ``guarantees``.
     """
 
     parties: tuple[str, ...]
@@ -57,6 +59,7 @@ class CoalitionErrors:
     provenance: Mapping[str, Any] = field(default_factory=dict, repr=False)
     better: Better = "lower"
     sampling_error: SamplingError | None = field(default=None, repr=False)
+    risk: Risk | None = field(default=None, repr=False)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -70,8 +73,12 @@ class CoalitionErrors:
     def has_intervals(self) -> bool:
         return self.repeats > 1 or self.sampling_error is not None
 
+    @property
+    def all_levels(self) -> tuple[float, ...]:
+        return self.level, *self.levels
+
     def guarantee(self, level: float) -> Guarantee:
-        return self.guarantees[(self.level, *self.levels).index(level)]
+        return self.guarantees[self.all_levels.index(level)]
 
     def gains(self, profiles: Floats) -> Floats:
         """The gains as [replicate, profile, party]; 0 for a party not sharing.

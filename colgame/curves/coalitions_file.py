@@ -21,6 +21,7 @@ from colgame.curves.coalitions import (
     CoalitionErrors,
     needed_profiles,
 )
+from colgame.curves.risk import risk_in
 from colgame.curves.sampling import sampling_error_in
 from colgame.curves.schemas import (
     Level,
@@ -114,6 +115,7 @@ def _errors(stored: CoalitionsFile) -> CoalitionErrors:
         together=together,
         provenance=provenance_in(stored),
         sampling_error=sampling_error_in(stored.sampling_error, axes, "sampling_error"),
+        risk=risk_in(stored, [1 + len(levels)] * count),
     )
 
 

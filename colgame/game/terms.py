@@ -13,6 +13,7 @@ from colgame.game.options import Function, Functions, TermsOptions
 
 ACCURACY_WEIGHT = 100.0
 PRIVACY_WEIGHT = 0.1
+AMOUNTS = ("accuracy_weight", "privacy_weight", "fixed_cost", "rivalry", "value_per_percent")
 _LARGEST = 1e30  # keeps products of utilities finite
 _MULTIPLE = re.compile(r"(?<=\d)(k|m|bn)\b", re.IGNORECASE)
 _EXPONENTS = {"k": "e3", "m": "e6", "bn": "e9"}
@@ -104,6 +105,12 @@ def read_terms(**options: Unpack[TermsOptions]) -> Terms:
 def amounts(option: str, value: Numbers) -> tuple[float, ...]:
     """``number_list`` for money, where 100k is a thousand times 100 and 2M a million times 2."""
     if isinstance(value, str):
+        # The released weights read "1,100" as two numbers, so only money is doubted.
+        if option == "--value-per-percent" and _GROUPED.fullmatch(value.strip()):
+            raise ColgameError(
+                f"{option}: {value!r} may be one amount or one for each party. Write 100k or "
+                "100000 for one, and 100k,20k or 100.0,200.0 for two."
+            )
         value = _MULTIPLE.sub(lambda found: _EXPONENTS[found[0].lower()], value)
     return number_list(option, value)
 
@@ -115,11 +122,6 @@ def _value_per_percent(options: TermsOptions) -> Pair | None:
     if options.get("accuracy_weight") is not None:
         raise ColgameError(
             "--value-per-percent and --accuracy-weight say the same thing in two ways. Give one."
-        )
-    if isinstance(value, str) and _GROUPED.fullmatch(value.strip()):
-        raise ColgameError(
-            f"--value-per-percent: {value!r} may be one amount or one for each party. Write "
-            "100k or 100000 for one, and 100k,20k or 100.0,200.0 for two."
         )
     return _pair("--value-per-percent", value, 0.0)
 

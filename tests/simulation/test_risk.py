@@ -69,3 +69,29 @@ def test_an_unseen_partner_is_given_the_risk_of_all_own_ratings(small_ratings):
     risk = colgame.measure(small_ratings, partner_size=2, levels=[0.5], **QUICK).risk
     assert risk.at(0, 1) == risk.at(1, 1)
     assert risk.at(0, 1)["values"] == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.fixture(scope="module")
+def three(small_ratings):
+    options = {"split": "1:1:2", "level": 0.5, "levels": [0.5, 0.8], "cache": False}
+    return colgame.coalitions(small_ratings, **options, **QUICK)
+
+
+def test_several_parties_each_pay_for_their_own_measured_risk(three, tmp_path):
+    saved = three.save(tmp_path / "three.json")
+    free = colgame.coalitions(saved, privacy_weight=0).coalitions[-1].utilities
+    result = colgame.coalitions(saved, privacy_weight=1, privacy_loss="values")
+    costs = [a.mean - b.mean for a, b in zip(free, result.coalitions[-1].utilities, strict=True)]
+    assert costs == pytest.approx([own["values"] for own in result.to_dict()["risk"]])
+    assert len(set(costs)) == 3
+    assert result.break_even[0].mean == pytest.approx(free[0].mean / costs[0])
+
+
+def test_several_parties_keep_to_the_limit_on_risk(three):
+    with pytest.raises(colgame.ColgameError, match=r"Give --level 0\.8"):
+        colgame.coalitions(three, max_risk="values=0.3")
+    game = colgame.coalitions(three, max_risk="values=0.7", privacy_weight=0).privacy_game
+    profiles = [*(deal.levels for deal in game.deals), *game.other_equilibria]
+    assert min(map(min, profiles)) >= 0.5
+    equal = colgame.coalitions(three, same_level=True, privacy_weight=0).privacy_game
+    assert {len(set(deal.levels) - {1}) for deal in equal.deals} == {1}

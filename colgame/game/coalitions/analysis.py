@@ -28,8 +28,9 @@ from colgame.game.coalitions.result import (
     StableGroupings,
     Verdict,
 )
-from colgame.game.coalitions.stakes import utilities_of
+from colgame.game.coalitions.stakes import utilities_of, with_measured_losses
 from colgame.game.coalitions.subsets import Partition, members_of, membership
+from colgame.game.payoffs import loss_of
 from colgame.game.terms import Terms
 
 MOST_LISTED = 100
@@ -37,7 +38,7 @@ _WEIGHTS = ("accuracy_weight", "privacy_weight", "fixed_cost", "rivalry")
 
 
 def analyse(measured: CoalitionErrors, stakes: Sequence[Terms], level: float) -> Coalitions:
-    names = measured.parties
+    names, stakes = measured.parties, with_measured_losses(stakes, measured)
     profiles = np.where(membership(len(names)), level, LEAVE)
     gains = measured.gains(profiles)
     utilities = utilities_of(stakes, gains, profiles, is_sharing(profiles))
@@ -45,6 +46,9 @@ def analyse(measured: CoalitionErrors, stakes: Sequence[Terms], level: float) ->
     recommended = core_stable.best[0] if core_stable.best else None
     most_valuable = sharing.best_partition(utilities.mean(axis=0).sum(axis=1))
     weights = {name: tuple(getattr(terms, name)[0] for terms in stakes) for name in _WEIGHTS}
+    losses = np.array([loss_of(terms, 0, np.array(level)) for terms in stakes])
+    with np.errstate(divide="ignore", invalid="ignore"):  # what costs nothing has no break-even
+        break_even = estimates(utilities[:, -1] / losses + weights["privacy_weight"])
     return Coalitions(
         parties=names,
         verdict=_verdict(recommended),
@@ -52,7 +56,7 @@ def analyse(measured: CoalitionErrors, stakes: Sequence[Terms], level: float) ->
         level=level,
         weights=weights,
         defaulted=stakes[0].defaulted,
-        break_even=estimates(utilities[:, -1] / (1 - level) + weights["privacy_weight"]),
+        break_even=break_even,
         core_stable=core_stable,
         individually_stable=individually_stable,
         most_valuable=_grouping(names, utilities, most_valuable),
@@ -62,6 +66,8 @@ def analyse(measured: CoalitionErrors, stakes: Sequence[Terms], level: float) ->
         coalitions=_coalitions(names, gains, utilities, measured.better),
         privacy_game=privacy_game(measured, stakes) if measured.levels else None,
         _measured=measured,
+        currency=stakes[0].currency,
+        privacy_loss=stakes[0].loss_name,
     )
 
 

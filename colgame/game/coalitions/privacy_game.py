@@ -18,14 +18,14 @@ from colgame.curves.coalitions import LEAVE, CoalitionErrors, all_profiles, is_s
 from colgame.curves.gain import Better, capped_gain
 from colgame.game.coalitions.noise import estimates, margins
 from colgame.game.coalitions.result import Deal, PrivacyGame
-from colgame.game.coalitions.stakes import allows, utilities_of
+from colgame.game.coalitions.stakes import allowed_levels, utilities_of
 from colgame.game.payoffs import ROUNDING, TIE, Game
 from colgame.game.terms import Terms
 
 
 @dataclass(frozen=True, eq=False)
 class _Table:
-    """The game in full. ``gains`` is indexed [repeat, profile, party]."""
+    """The whole game. ``gains`` is [repeat, profile, party], ``allowed`` [party, level]."""
 
     stakes: Sequence[Terms]
     levels: Floats
@@ -45,7 +45,15 @@ class _Table:
 
     @cached_property
     def playable(self) -> Mask:
-        return np.all(np.isin(self.profiles, [*self.levels[self.allowed], LEAVE]), axis=1)
+        moves = [[*self.levels[own], LEAVE] for own in self.allowed]
+        return np.all(list(map(np.isin, self.profiles.T, moves)), axis=0)
+
+    @cached_property
+    def agreeable(self) -> Mask:
+        if not self.stakes[0].same_level:
+            return self.playable
+        is_lowest = self.profiles == self.profiles.min(axis=1, keepdims=True)
+        return self.playable & np.all(is_lowest | (self.profiles == LEAVE), axis=1)
 
     def choices(self, party: int) -> Ints:
         """Profiles by [the party's own move, the others' moves]; on both axes leaving is last."""
@@ -55,17 +63,16 @@ class _Table:
 
 def privacy_game(measured: CoalitionErrors, stakes: Sequence[Terms]) -> PrivacyGame:
     profiles = all_profiles(len(stakes), measured.levels)
-    allowed = np.array([allows(stakes, measured.guarantee(level)) for level in measured.levels])
     table = _Table(
         stakes,
         np.array(measured.levels),
-        allowed,
+        allowed_levels(stakes, measured)[:, 1:],
         profiles,
         measured.gains(profiles),
         measured.better,
     )
     content, ties = zip(*(_content(table, party) for party in range(len(stakes))), strict=True)
-    is_equilibrium = table.playable & np.all(content, axis=0)
+    is_equilibrium = table.agreeable & np.all(content, axis=0)
     gains = table.gains.mean(axis=0)
     worthwhile = (gains.min(axis=1) >= -ROUNDING) & (gains.max(axis=1) > ROUNDING)
     ranked = _ranked(table, np.flatnonzero(is_equilibrium & worthwhile).tolist(), sum(ties))
@@ -87,7 +94,7 @@ def _content(table: _Table, party: int) -> tuple[Mask, float]:
     game = Game(
         terms=table.stakes[party],
         levels=(table.levels, np.zeros(len(leaving))),
-        allowed=(table.allowed, table.playable[leaving]),
+        allowed=(table.allowed[party], table.playable[leaving]),
         gains=np.array([own, benefits[shared].sum(axis=-1) - own]),
     )
     utility = game.utilities[0]
@@ -133,9 +140,9 @@ def _deal(table: _Table, profile: int, ties: Floats) -> Deal:
 def _temptations(table: _Table, profile: int) -> Floats:
     """What each move would win, as [repeat, move, party]. This checks the search, one by one."""
     shape = [len(table.levels) + 1] * len(table.stakes)
-    moves = np.flatnonzero([*table.allowed, True])
-    won = np.empty((len(table.gains), len(moves), len(shape)))
-    for party in range(len(shape)):
+    won = np.empty((len(table.gains), shape[0], len(shape)))
+    for party, allowed in enumerate(table.allowed):
+        moves = np.where([*allowed, True], np.arange(shape[0]), shape[0] - 1)  # or else leave
         changed = np.tile(np.unravel_index(profile, shape), (len(moves), 1))
         changed[:, party] = moves
         utilities = table.utilities[:, :, party]

@@ -11,6 +11,7 @@ from colgame.common.findings import Finding, warnings_in
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.coalitions import CoalitionErrors
+from colgame.game.measured_risk import weak_protection
 
 Names = tuple[str, ...]
 Verdict = Literal["all", "groups", "alone", "unstable"]
@@ -154,6 +155,8 @@ class Coalitions(Result):
         privacy_game: None unless levels were measured for it.
         alternative: The answer under another arrangement at the same epsilon, where none was
             asked for and that one does better.
+        currency: That of the weights, utilities and payments, where one was named.
+        privacy_loss: As ``Terms.loss_name``.
     """
 
     kind: ClassVar[str] = "coalitions"
@@ -175,23 +178,31 @@ class Coalitions(Result):
     privacy_game: PrivacyGame | None = field(repr=False)
     _measured: CoalitionErrors = field(repr=False)
     alternative: "Coalitions | None" = field(default=None, repr=False)
+    currency: str | None = field(default=None, repr=False)
+    privacy_loss: str = field(default="default", repr=False)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return (_ONE_REPEAT,) * (not self._measured.has_intervals) + self._measured.findings
+        measured, count = self._measured, len(self.parties)
+        sharing = range(count if self.verdict in ("all", "groups") else 0)
+        played = dict.fromkeys(sharing, measured.all_levels.index(self.level))
+        weak = weak_protection(measured.risk, [measured.all_levels] * count, played)
+        return (*[_ONE_REPEAT] * (not measured.has_intervals), *measured.findings, *weak)
 
     def save(self, path: PathLike, *, force: bool = False) -> Path:
         """Write the measurement, which ``coalitions(path)`` solves for any weights."""
         return self._measured.save(path, force=force)
 
     def to_dict(self) -> dict[str, Any]:
-        measured = self._measured
+        measured, count = self._measured, len(self.parties)
+        at = measured.all_levels.index(self.level)
         return {
             **_as_json(self),
             "alternative": self.alternative and self.alternative.to_dict(),
             "mechanism": measured.mechanism,
             "protocol": measured.protocol,
             "guarantee": plain(measured.guarantee(self.level)),
+            "risk": plain(measured.risk and [measured.risk.at(n, at) for n in range(count)]),
             "metric": measured.metric,
             "repeats": measured.repeats,
             "notes": measured.provenance.get("notes", []),

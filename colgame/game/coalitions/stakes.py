@@ -5,29 +5,51 @@ the others in its coalition. So its rivalry applies to the sum of their benefits
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Unpack, cast
 
 import numpy as np
 
 from colgame.common.arrays import Floats, Mask
 from colgame.common.errors import ColgameError
-from colgame.common.options import Numbers, number_list
+from colgame.common.options import Numbers, pick
+from colgame.curves.coalitions import CoalitionErrors
 from colgame.curves.guarantee import Guarantee
+from colgame.game.measured_risk import measured_loss, within
+from colgame.game.options import TermsOptions
 from colgame.game.payoffs import TIE, loss_of, worth
-from colgame.game.terms import Terms, read_terms
+from colgame.game.terms import AMOUNTS, Terms, amounts, read_terms
 
 
-def read_stakes(
-    parties: Sequence[str], *, max_epsilon: float | None = None, **weights: Numbers | None
-) -> tuple[Terms, ...]:
+def read_stakes(parties: Sequence[str], **options: Unpack[TermsOptions]) -> tuple[Terms, ...]:
     """Each party's terms, from the options of ``read_terms`` with one value or one a party."""
     given = {
-        name: _one_each(f"--{name.replace('_', '-')}", value, parties)
-        for name, value in weights.items()
-        if value is not None
+        name: _one_each(f"--{name.replace('_', '-')}", cast(Numbers, value), parties)
+        for name, value in options.items()
+        if name in AMOUNTS and value is not None
     }
-    return tuple(
-        read_terms(max_epsilon=max_epsilon, **{name: each[n] for name, each in given.items()})  # type: ignore[arg-type]
-        for n in range(len(parties))
+    own = ({name: each[n] for name, each in given.items()} for n in range(len(parties)))
+    return tuple(read_terms(**pick({**options, **one}, TermsOptions)) for one in own)
+
+
+def with_measured_losses(stakes: Sequence[Terms], measured: CoalitionErrors) -> Sequence[Terms]:
+    if not isinstance(name := stakes[0].privacy_loss, str):
+        return stakes
+    losses = (
+        measured_loss(name, measured.risk, n, measured.all_levels) for n in range(len(stakes))
+    )
+    return [
+        replace(terms, privacy_loss=(loss, loss))
+        for terms, loss in zip(stakes, losses, strict=True)
+    ]
+
+
+def allowed_levels(stakes: Sequence[Terms], measured: CoalitionErrors) -> Mask:
+    """Who may play which of ``measured.all_levels``, as [party, level]."""
+    guaranteed = [allows(stakes, guarantee) for guarantee in measured.guarantees]
+    limit, count = stakes[0].max_risk, len(guaranteed)
+    return (
+        np.array([within(limit, measured.risk, n, count) for n in range(len(stakes))]) & guaranteed
     )
 
 
@@ -50,7 +72,7 @@ def utilities_of(
 
 
 def _one_each(option: str, value: Numbers, parties: Sequence[str]) -> tuple[float, ...]:
-    numbers = number_list(option, value)
+    numbers = amounts(option, value)
     if len(numbers) not in (1, len(parties)):
         raise ColgameError(
             f"{option}: {value!r} holds {len(numbers)} numbers. Give one for all parties, or one "

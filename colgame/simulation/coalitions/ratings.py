@@ -17,6 +17,7 @@ from colgame.privacy.mechanism import SIMULATED_NOISE, Mechanism, TrainingMechan
 from colgame.simulation.cells import ABSENT, OWN, Cell, alone_cell, receiver_of, served
 from colgame.simulation.coalitions.cost import announce_models, announce_time
 from colgame.simulation.designs import require_scores
+from colgame.simulation.risk import measure_risks
 from colgame.simulation.simulator import Procedure, Request, Simulator
 
 _TIMED_BATCHES = 4  # for each job
@@ -50,13 +51,14 @@ def measure_coalitions(parties: Parties, sharing: Sharing, procedure: Procedure)
     }
     cells = in_batches(list(dict.fromkeys(cell_of.values())), _sizes(parties))
     announce_models(count, len(cells), procedure.repeats)
+    levels = (sharing.level, *sharing.levels)
     with Simulator(parties, procedure) as simulator:
+        [risk] = measure_risks(simulator, [[(n, sharing.mechanism, levels) for n in range(count)]])
         alone, errors = _errors(simulator, Request(cells, (sharing.mechanism,) * count))
     position = {cell: number for number, cell in enumerate(cells)}
     together = np.full((*errors.shape[:2], len(profiles), count), np.nan)
     for (row, party), cell in cell_of.items():
         together[..., row, party] = errors[..., position[cell], party]
-    levels = (sharing.level, *sharing.levels)
     simulated = [SIMULATED_NOISE] if sharing.mechanism.unit != "none" and any(levels) else []
     return CoalitionErrors(
         parties=parties.names,
@@ -69,6 +71,7 @@ def measure_coalitions(parties: Parties, sharing: Sharing, procedure: Procedure)
         guarantees=tuple(sharing.mechanism.guarantee_at(level, parties.scale) for level in levels),
         profiles=np.array(profiles),
         **coalition_scores(alone, together, procedure.metric.better),
+        risk=risk,
         provenance={**simulator.provenance(), **stored_findings([*parties.findings, *simulated])},
     )
 
