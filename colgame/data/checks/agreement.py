@@ -65,28 +65,41 @@ class Correlation:
     holds_nearby: bool = False
 
 
+_UNKNOWN = Correlation()
+
+
 @dataclass(frozen=True)
 class Agreement:
-    """How alike two parties find the ``shared`` items that both have."""
+    """How alike two parties find the ``shared`` items that both have.
+
+    Attributes:
+        affinity: Of how often two items have a user in common; known only for whole logs.
+    """
 
     shared: int
     popularity: Correlation
     means: Correlation
+    affinity: Correlation = _UNKNOWN
+
+    @property
+    def decisive(self) -> Correlation:
+        """Popularity decides last, since honest partners may promote different items."""
+        if self.means.relation != "unknown":
+            return self.means
+        if self.affinity.relation == "unrelated" or self.affinity.value > _HONEST:
+            return self.affinity
+        return self.popularity
 
     @property
     def relation(self) -> Relation:
-        """Means decide where they can, since honest partners may promote different items."""
-        if self.means.relation != "unknown":
-            return self.means.relation
-        return "unrelated" if self.popularity.relation == "opposed" else self.popularity.relation
+        found = self.decisive.relation
+        return "unrelated" if found == "opposed" and self.decisive is not self.means else found
 
     @property
     def evidence(self) -> float:
         """For ranking ways to match IDs: 0 unless the parties clearly agree, or are opposed."""
-        if self.relation not in ("related", "opposed"):
-            return 0.0
-        found = self.popularity if self.means.relation == "unknown" else self.means
-        return self.shared * found.value**2
+        is_clear = self.relation in ("related", "opposed")
+        return self.shared * self.decisive.value**2 if is_clear else 0.0
 
 
 def tally(items: Ints, values: Floats | None, size: int) -> Tallies:
@@ -145,20 +158,28 @@ def mismatch_findings(
         return [Finding(code, message, "serious")]
     usual = "Match them with --item-map FILE." if noun == "item" else "Give both the same IDs."
     if found.relation != "unrelated":
+        low = next((one for one in (found.means, found.affinity) if one.is_low), None)
+        if low is None or noun != "item":
+            return []
         message = (
-            f"some equal IDs may mean different items: the mean ratings of {shared} agree less "
-            f"than tastes usually explain (correlation {found.means.value:.2f}). {remedy or usual}"
+            f"some equal IDs may mean different items: among {shared}, {_measure(found, low)} "
+            f"differs more than tastes explain (correlation {low.value:.2f}). {remedy or usual}"
         )
-        return [Finding(code, message, "warning")] * (found.means.is_low and noun == "item")
-    by_means = found.means.relation == "unrelated"
-    what, value = ("mean rating", found.means) if by_means else ("popularity", found.popularity)
+        return [Finding(code, message, "warning")]
     message = (
-        f"equal IDs seem to mean different {noun}s: among {shared}, the {what} at one says "
-        f"nothing about that at the other (correlation {value.value:.2f}). {remedy or usual}"
+        f"equal IDs seem to mean different {noun}s: among {shared}, "
+        f"{_measure(found, found.decisive)} at one says nothing about that at the other "
+        f"(correlation {found.decisive.value:.2f}). {remedy or usual}"
     )
     # People of other tastes may still agree on what is popular.
     is_doubtful = found.popularity.holds_nearby and found.popularity.value > _HONEST
     return [Finding(code, message, "warning" if is_doubtful else "serious")]
+
+
+def _measure(found: Agreement, which: Correlation) -> str:
+    if which is found.affinity:
+        return "which ones go together"
+    return "the mean rating" if which is found.means else "the popularity"
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,9 +236,17 @@ def _correlation(first: _Measured, second: _Measured) -> Correlation:
         return Correlation()
     weights, products = 1 / (first.variances * second.variances), first.values * second.values
     covariance = float(np.average(products, weights=weights))
-    reach = _ERRORS * _error(products, weights, 1 / math.sqrt(weights.sum()))
-    value = float(np.clip(covariance / math.sqrt(first.signal * second.signal), -1, 1))
-    least = math.sqrt(first.least_signal * second.least_signal)
+    return judged(
+        covariance,
+        _error(products, weights, 1 / math.sqrt(weights.sum())),
+        math.sqrt(first.signal * second.signal),
+        math.sqrt(first.least_signal * second.least_signal),
+    )
+
+
+def judged(covariance: float, error: float, signal: float, least: float) -> Correlation:
+    """``signal`` is the covariance that full agreement would give, and ``least`` a lower bound."""
+    value, reach = float(np.clip(covariance / signal, -1, 1)), _ERRORS * error
     is_low = max(covariance, 0) + reach < _HONEST * least
     if value > _WEAK and covariance > reach:
         return Correlation(value, "related", is_low)

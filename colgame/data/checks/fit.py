@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.findings import Finding
+from colgame.data.checks.affinity import affinity
 from colgame.data.checks.agreement import Agreement, agreement, mismatch_findings, tally
 from colgame.data.checks.copies import find_copies
 from colgame.data.checks.scales import scale_findings
@@ -63,7 +64,13 @@ def agreements(data: Sequence[Ratings], by: str) -> dict[tuple[int, int], Agreem
     things, count = common_numbering(padded)
     parts = np.split(things, np.cumsum([len(one) for one in data])[:-1])
     tallies = [tally(part, _rated(one), count) for part, one in zip(parts, data, strict=True)]
-    return {(a, b): agreement(tallies[a], tallies[b]) for a, b in combinations(range(len(data)), 2)}
+    found = {}
+    for a, b in combinations(range(len(data)), 2):
+        found[a, b] = agreement(tallies[a], tallies[b])
+        if data[0].feedback == "events":
+            logs = (data[a].users, parts[a]), (data[b].users, parts[b])
+            found[a, b] = replace(found[a, b], affinity=affinity(*logs, count))
+    return found
 
 
 def _rated(one: Ratings) -> Floats | None:

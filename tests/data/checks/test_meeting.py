@@ -113,6 +113,28 @@ def test_among_three_only_the_odd_party_is_named_and_mapped(halves):
     assert not codes(parties_of(*frames, item_map={n: (n * 37 + 11) % 250 for n in range(250)}))
 
 
+def shoppers(seed, shares):
+    """Each of 600 users takes 8 items, all from one of 6 aisles."""
+    rng, aisles = np.random.default_rng(seed), shares.reshape(6, -1)
+    items = [
+        20 * (n % 6) + rng.choice(20, 8, replace=False, p=aisles[n % 6] / aisles[n % 6].sum())
+        for n in range(600)
+    ]
+    users = np.repeat(np.arange(600), 8) + 1000 * seed
+    return pl.DataFrame({"user": users, "item": np.concatenate(items)})
+
+
+def test_logs_are_judged_by_the_items_that_go_together():
+    ours, theirs = (shoppers(seed, np.ones(120)) for seed in (1, 2))
+    assert not codes(parties_of(ours, theirs))
+    other = theirs.with_columns(pl.col("item") * 37 % 120)  # popularity is flat, and shows nothing
+    [found] = (one for one in parties_of(ours, other).findings if one.is_warning)
+    assert (found.code, found.severity) == ("item-mismatch", "serious")
+    assert not codes(parties_of(ours, other, item_map={n: n * 37 % 120 for n in range(120)}))
+    promoted = np.random.default_rng(0).lognormal(0, 0.6, (2, 120))
+    assert not codes(parties_of(shoppers(1, promoted[0]), shoppers(2, promoted[1])))
+
+
 def test_a_reversed_scale_is_seen_and_turned_round(halves):
     ours, theirs = halves
     inverted = theirs.with_columns(rating=6 - pl.col("rating"))
