@@ -1,4 +1,15 @@
-"""``colgame.pilot_open`` and the other steps of a pilot between two real sites."""
+"""``colgame.pilot_open`` and the other steps of a pilot between two real sites.
+
+The functions' examples go on from here, where a small shop and a large one swap first steps:
+
+>>> from colgame.data.synthetic import synthetic_events
+>>> log = synthetic_events(users=12_000, items=150, events=70_000)
+>>> for name, is_own in (("ash", log.users % 12 == 0), ("birch", log.users % 12 > 0)):
+...     _ = pilot_open(log.subset(is_own), site=name, name=name, max_epsilon=10, out=f"{name}.card")
+>>> for own, other in (("ash", "birch"), ("birch", "ash")):
+...     _ = pilot_send(site=own, partner=f"{other}.card", epsilon=5, out=f"{own}.release")
+...     _ = pilot_receive(f"{own}.release", site=other, partner=f"{own}.card", out=f"{other}.gains")
+"""
 
 import io
 from pathlib import Path
@@ -89,6 +100,10 @@ def pilot_open(
         max_epsilon: The most that may ever be spent on your people, over all partners.
         out: The card's file.
         force: Replace ``out`` even if colgame did not write it.
+
+    >>> log = [user // 3 for user in range(300)], [item % 7 for item in range(300)]
+    >>> pilot_open(log, site="cedar", name="Cedar", max_epsilon=10, out="cedar.card").card.epsilon
+    0.8
     """
     wanted = _blank_ledger(name, options.get("protect", "user"), max_epsilon)
     cap = wanted.max_epsilon
@@ -107,7 +122,7 @@ def pilot_open(
     catalogue, item_map = options.get("catalogue"), options.get("item_map")
     stock = take_stock(
         ratings,
-        None if catalogue is None else read_catalogue(catalogue, ratings.item_ids, encoding),
+        None if catalogue is None else read_catalogue(catalogue, encoding),
         None if item_map is None else read_item_map(item_map, encoding=encoding),
     )
     with entered_or_made(site, wanted) as place:
@@ -135,6 +150,10 @@ def pilot_send(
         share: For ratings, the total share of your users to send.
         dry_run: Only say what would leave. Nothing is spent or written.
         force: Replace ``out`` even if colgame did not write it.
+
+    >>> sent = pilot_send(site="ash", partner="birch.card", epsilon=8, out="more", dry_run=True)
+    >>> sent.step.number, sent.total.epsilon
+    (2, 8.0)
     """
     epsilon = _number("--epsilon", epsilon, 0.001, 1e9)
     share = _number("--share", share, 0.001, 1)
@@ -167,6 +186,10 @@ def pilot_receive(
         partner: The partner's card.
         out: The gains file: rounded gains, and the weights below that you give.
         force: Replace ``out`` even if colgame did not write it.
+
+    >>> found = pilot_receive("birch.release", site="ash", partner="birch.card", out="ash.gains")
+    >>> found.gain.low < found.gain.mean < found.gain.high
+    True
     """
     from colgame.pilot.receiving import receive
 
@@ -191,6 +214,11 @@ def pilot_agree(
         partner: The partner's card.
         out: A folder for ``terms.json`` and ``terms.html``.
         force: Replace those even if colgame did not write them.
+
+    >>> ours = pilot_agree("birch.gains", site="ash", partner="birch.card", out="ash-terms")
+    >>> theirs = pilot_agree("ash.gains", site="birch", partner="ash.card", out="birch-terms")
+    >>> ours.terms_hash == theirs.terms_hash
+    True
     """
     from colgame.pilot.agreeing import agree, record
     from colgame.report.pilot.terms import page
@@ -216,6 +244,10 @@ def pilot_recommend(
         out: A file for the lists: Parquet if its name ends in .parquet, else CSV.
         top: How many items for each user.
         force: Replace ``out`` even if colgame did not write it.
+
+    >>> model = pilot_recommend(site="ash").model
+    >>> model.recommend(["u00000"], top=3)["rank"].to_list()
+    [1, 2, 3]
     """
     from colgame.pilot.recommending import site_model, unused_findings
 
@@ -240,6 +272,9 @@ def pilot_status(*, site: PathLike) -> SiteStatus:
 
     Args:
         site: Your folder.
+
+    >>> pilot_status(site="ash").epsilon
+    5.0
     """
     require_extra("pilot", "A pilot")
     with entered(site) as place:

@@ -25,6 +25,11 @@ from colgame.simulation.unseen.partner import Partner, read_partners
 
 
 class PlanOptions(GameOptions, MeasureOptions, total=False):
+    partner: Annotated[
+        PathLike | None,
+        "The card of a pilot's partner, which gives ``partner_size``, ``item_overlap`` and "
+        "``taste_shift``.",
+    ]
     protect: Annotated[
         str | None,
         'What the recommended mechanism must be able to protect: "none", "value", "rating" or '
@@ -58,14 +63,21 @@ def plan(
     >>> [one.curves.protocol for one in result.arrangements], result.max_epsilon
     (['joint', 'exchange'], 5.0)
     """
-    sources, partners = listed(ratings), read_partners(**pick(options, PartnerOptions))
+    sources, data = listed(ratings), None
+    command = command_line(sources, options)
+    if (card := options.get("partner")) is not None:
+        from colgame.api.pilot_card import with_card
+
+        data, filled = with_card(sources, card, dict(options))
+        options = pick(filled, PlanOptions)
+    partners = read_partners(**pick(options, PartnerOptions))
     checked = checked_early(partial(_question, options, partners))
     if out is not None:
         from colgame.report.folder import check_plan_folder, write_plan  # loads matplotlib
 
         check_plan_folder(out, unseen=bool(partners), force=force, inputs=sources)
     is_shop = options.get("feedback") == "events" and "min_rating" not in options
-    data = read_all(
+    data = data or read_all(
         sources or [synthetic_events() if is_shop else synthetic_ratings()],
         pick(options, MeetingOptions),
     )
@@ -76,7 +88,7 @@ def plan(
         data,
         question,
         preface=preface(sources, data[0], in_halves=in_halves, sizes=sizes),
-        command=command_line(sources, options),
+        command=command,
     )
     if out is not None:
         write_plan(result, out, force=force)

@@ -24,6 +24,11 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 )
 @game_options
 @party_options
+@click.option(
+    "--partner",
+    metavar="CARD",
+    help="Take the unseen partner's size, overlap and likeness from the card of its pilot.",
+)
 @partner_options
 @click.option(
     "--mechanism",

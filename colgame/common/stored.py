@@ -63,8 +63,9 @@ def opened(path: PathLike, schema: type[Schema]) -> Iterator[Schema]:
 
 def _readable_content(path: PathLike, kind: str, newest_format: int) -> dict[str, Any]:
     remedy = "Restore it, or run the command that wrote it again."
+    data = read_small_file(path)
     try:
-        content = json.loads(read_small_file(path))
+        content = json.loads(data)
     except json.JSONDecodeError as error:
         raise ColgameError(
             f"{path}, line {error.lineno}: not a valid {kind} file ({error.msg}). {remedy}"

@@ -25,8 +25,7 @@ from colgame.privacy.system_noise import MARGIN
 NAMING_DELTA = 1e-7
 MOST_ITEMS_OF_A_USER = 10_000  # whoever has more is not counted
 _USERS_SHARE, _SUMS_SHARE = 0.05, 0.5  # of the precision
-_CLEAR = 4.0  # deviations by which the count of a public item must pass 0 to be worth stating
-_MOST_STATED = 2000
+_MOST_STATED = 5000  # of a public catalogue
 
 
 def noisy_aggregates(
@@ -45,8 +44,7 @@ def noisy_aggregates(
     users = noise.add_gaussian(np.array([float(len(np.unique(rows.users)))]), user_noise)
     exact = weighted_tallies(rows, len(ids), scale)
     counts = noise.add_gaussian(exact.counts, count_noise)
-    stated = _passing(counts, _CLEAR * count_noise if is_public else threshold(count_noise))
-    stated = stated[: _MOST_STATED if is_public else None]
+    stated = _by_size(counts)[:_MOST_STATED] if is_public else _named(exact, counts, count_noise)
     sums, sum_noise = None, None
     if exact.sums is not None:
         sum_noise = (precision * sums_share) ** -0.5
@@ -65,9 +63,9 @@ def noisy_aggregates(
 
 def nameable(rows: Rows, ids: list[str], noise: NoiseSource, *, precision: float) -> list[str]:
     """Those of ``ids`` that enough users have for them to be named."""
-    deviation = precision**-0.5
-    counts = noise.add_gaussian(weighted_tallies(rows, len(ids), None).counts, deviation)
-    return [ids[number] for number in _passing(counts, threshold(deviation))]
+    deviation, exact = precision**-0.5, weighted_tallies(rows, len(ids), None)
+    counts = noise.add_gaussian(exact.counts, deviation)
+    return [ids[number] for number in _named(exact, counts, deviation)]
 
 
 def threshold(deviation: float) -> float:
@@ -91,9 +89,14 @@ def row_weights(rows: Rows, *, is_rated: bool) -> Floats:
     return (sizes <= MOST_ITEMS_OF_A_USER) / np.sqrt(np.maximum(sizes, 4 if is_rated else 1))
 
 
-def _passing(counts: Floats, least: float) -> Ints:
-    passing = np.flatnonzero(counts > least)
-    return passing[np.argsort(-counts[passing], kind="stable")]
+def _named(exact: Tallies, counts: Floats, deviation: float) -> Ints:
+    """An item that no counted user has gets no chance, or a user could have any number of them."""
+    order = _by_size(counts)
+    return order[((counts > threshold(deviation)) & (exact.counts > 0))[order]]
+
+
+def _by_size(counts: Floats) -> Ints:
+    return np.argsort(-counts, kind="stable")
 
 
 def _rounded(numbers: Floats) -> list[float]:

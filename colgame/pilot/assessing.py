@@ -20,6 +20,7 @@ from colgame.pilot.likeness import mismatches, weighted_agreement
 from colgame.pilot.part import sums_of
 from colgame.pilot.projection import halves_by_curve, halves_by_size, projected
 from colgame.pilot.training import SiteTraining, check_held_out, site_training
+from colgame.pilot.widening import widening
 from colgame.privacy.noise import paired_noise
 from colgame.privacy.release import Release
 
@@ -63,9 +64,11 @@ def appraise(holdings: Holdings, rows: Divided, own: Card, delivery: Delivery) -
     findings = mismatches(
         _agreement(holdings, own, delivery, release), own.name, delivery.card.name
     )
+    width = (lambda _: 1.0) if own.scale else widening(holdings, rows, own, delivery)
+    higher = {epsilon: width(epsilon) for epsilon in epsilons if epsilon > last.epsilon}
     return Appraisal(
         measured=measured,
-        curve=_curve(measured, delivery, release, len(rows.training), epsilons),
+        curve=_curve(measured, delivery, release, len(rows.training), higher),
         useful=_is_useful(measured[-1], NEGLIGIBLE[own.protect], findings),
         alone=training.trainer.metric.summary(scorer.alone.values),
         users=len(np.unique(scorer.alone.users)),
@@ -114,7 +117,7 @@ def _curve(
     delivery: Delivery,
     release: Release[Any],
     own_rows: int,
-    epsilons: list[float],
+    widths: dict[float, float],
 ) -> list[GainAt]:
     """At each epsilon, for all of the sender's users: measured if possible, else projected."""
     *lower, gain = measured
@@ -127,8 +130,8 @@ def _curve(
         for one in measured
     ]
     return whole + [
-        projected(gain, epsilon, delivery.strength(epsilon) / gain.share, halves)
-        for epsilon in epsilons[len(measured) :]
+        projected(gain, epsilon, delivery.strength(epsilon) / gain.share, halves, width)
+        for epsilon, width in widths.items()
     ]
 
 

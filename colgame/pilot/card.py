@@ -53,7 +53,7 @@ class Aggregates:
     """Noisy sums, each beside the deviation of its noise. ``aggregates.py`` defines them.
 
     Attributes:
-        items: Those whose count stands clear of the noise, the most popular first.
+        items: The most popular first: of the catalogue, or those that passed the threshold.
         sums: Of each item's ratings; None for events.
     """
 

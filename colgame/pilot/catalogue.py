@@ -29,8 +29,9 @@ class Stock:
     findings: tuple[Finding, ...]
 
 
-def read_catalogue(source: Any, known: pl.Series, encoding: str | None = None) -> list[str]:
-    """The IDs in a list, or in a table's column of items. ``known`` tells a heading from an ID."""
+def read_catalogue(source: Any, encoding: str | None = None) -> list[str]:
+    """The IDs in a list, or in a table's column of items. They are made public, so the data has
+    no say in which they are."""
     if isinstance(source, list | set | pl.Series) or np.ndim(source) == 1:
         source = {"item": pl.Series([str(one) for one in source], dtype=pl.String)}
     with open_sheet(source, None, encoding) as sheet:
@@ -45,7 +46,7 @@ def read_catalogue(source: Any, known: pl.Series, encoding: str | None = None) -
             f"{sheet.place}: --catalogue is made public, and it is unclear which of the columns "
             f"{listed(frame.columns)} holds the items. Name it 'item', or keep that column alone."
         )
-    heading = [column] if sheet.named and column in known else []
+    heading = [column] if sheet.named and not named and _could_be_among(column, ids) else []
     items = sorted({*ids, *heading})
     if not 2 <= len(items) <= MOST_ITEMS:
         raise ColgameError(
@@ -55,16 +56,21 @@ def read_catalogue(source: Any, known: pl.Series, encoding: str | None = None) -
     return items
 
 
+def _could_be_among(heading: str, ids: pl.Series) -> bool:
+    """A first line is a heading only if it lacks the digits that every ID has."""
+    return any(map(str.isdigit, heading)) or not ids.str.contains(r"\d").all()
+
+
 def take_stock(data: Ratings, catalogue: list[str] | None, item_map: ItemMap | None) -> Stock:
-    """A catalogue is in the site's own IDs or, where it holds none of them, in the partner's."""
-    is_own = catalogue is not None and (item_map is None or data.item_ids.is_in(catalogue).any())
+    """A catalogue is in the site's own IDs, unless the map has more of them as the partner's."""
+    oriented = None if item_map is None else _towards_partner(item_map, data.item_ids)
+    is_own = catalogue is not None and (oriented is None or _is_own(catalogue, oriented))
     ids = sorted({*data.item_ids, *(catalogue if catalogue and is_own else ())})
     item_ids = shared = pl.Series(ids, dtype=pl.String)
     findings = []
-    if item_map is not None:
-        oriented = _towards_partner(item_map, item_ids)
+    if oriented is not None:
         translation = translate(oriented, item_ids, oriented.entries["target"].drop_nulls())
-        shared, findings = translation.ids, [translation.finding(item_map.name, data.name)]
+        shared, findings = translation.ids, [translation.finding(oriented.name, data.name)]
     if catalogue is not None:
         is_listed = (item_ids if is_own else shared).is_in(catalogue).fill_null(False)
         shared = pl.select(pl.when(is_listed).then(shared)).to_series()
@@ -78,6 +84,11 @@ def _towards_partner(item_map: ItemMap, own: pl.Series) -> ItemMap:
     """The site's own IDs are in the first column, unless the second clearly holds more of them."""
     first, second = (own.is_in(item_map.entries[:, n].implode()).sum() for n in (0, 1))
     return item_map.between(0, 1) if second > 2 * first else item_map.between(1, 0)
+
+
+def _is_own(catalogue: list[str], oriented: ItemMap) -> bool:
+    theirs, own = (oriented.entries[side].is_in(catalogue).sum() for side in ("target", "source"))
+    return own >= theirs
 
 
 def _coverage(holdings: Holdings, data: Ratings, item_map: ItemMap | None) -> list[Finding]:

@@ -29,12 +29,12 @@ class GainAt:
     projected: bool = False
 
     def rounded(self) -> "GainAt":
-        """To the first digit of its margin, and outwards at the ends.
+        """To the first digit of its smaller margin, and outwards at the ends.
 
         >>> GainAt(3, 1, 0.21374, 0.18211, 0.24537).rounded()
         GainAt(epsilon=3, share=1, mean=0.21, low=0.18, high=0.25, projected=False)
         """
-        margin = max((self.high - self.low) / 2, 10**-_FINEST)
+        margin = max(min(self.high - self.mean, self.mean - self.low), 10**-_FINEST)
         steps = 10 ** max(_COARSEST, -math.floor(math.log10(margin)))
         low, high = math.floor(self.low * steps) / steps, math.ceil(self.high * steps) / steps
         return replace(self, mean=round(self.mean * steps) / steps, low=low, high=high)

@@ -1,17 +1,28 @@
 """What a partner's card says about it, held against one's own rows."""
 
+import math
+
 import numpy as np
+from scipy.special import ndtr
 
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
-from colgame.data.checks.agreement import Agreement, Tallies, agreement, mismatch_findings
+from colgame.data.checks.agreement import (
+    Agreement,
+    Correlation,
+    Tallies,
+    agreement,
+    mismatch_findings,
+)
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows
-from colgame.pilot.aggregates import row_weights, weighted_tallies
+from colgame.pilot.aggregates import row_weights, threshold, weighted_tallies
 from colgame.pilot.card import Card
 from colgame.pilot.holdings import NOT_LISTED, positions_in
 
 ITEM_MAP = "One of you can match them with pilot open --item-map FILE."
+_FEWEST_STATED = 10
+_WEAK_SLOPE, _HONEST_SLOPE = 0.2, 0.7
 
 
 def check_fit(own: Card, own_ids: list[str], partner: Card) -> None:
@@ -44,7 +55,45 @@ def agreement_with(rows: Rows, ids: list[str], scale: Scale | None, card: Card) 
     found = card.aggregates
     sums = None if found.sums is None else np.array(found.sums)
     theirs = Tallies(np.array(found.counts), sums, 0.0, found.count_noise, found.sum_noise or 0.0)
-    return weighted_agreement(rows, ids, scale, found.items, theirs)
+    direct = weighted_agreement(rows, ids, scale, found.items, theirs)
+    if direct.relation != "unknown" or not len(rows):
+        return direct
+    return _unrelated_bestsellers(rows, ids, scale, card) or direct
+
+
+def _unrelated_bestsellers(
+    rows: Rows, ids: list[str], scale: Scale | None, card: Card
+) -> Agreement | None:
+    """For a card whose single counts drown in noise: whether they rise with one's own at all.
+
+    Its counts, with 0 for an item that it leaves out, are regressed on what a like partner of its
+    size would state. Scaled by the totals, the slope is near 1 for such a partner, however few
+    items it shares, and near 0 where the IDs mean other things.
+    """
+    found, stated = card.aggregates, positions_in(card.aggregates.items, ids)
+    common = np.ones(len(ids), bool)
+    floor = threshold(found.count_noise)
+    if card.catalogue is not None:
+        common = positions_in(card.catalogue, ids) != NOT_LISTED
+        floor = min(found.counts) if 0 < len(found.items) < len(card.catalogue) else -np.inf
+    if np.sum(stated != NOT_LISTED) < _FEWEST_STATED:
+        return None
+    theirs = np.append(found.counts, 0.0)[stated][common]
+    size = found.users / len(np.unique(rows.users))
+    like = size * weighted_tallies(rows, len(ids), scale).counts[common]
+    above = (like - floor) / found.count_noise
+    expected = like * ndtr(above) + found.count_noise * np.exp(-(above**2) / 2) / math.sqrt(
+        math.tau
+    )
+    centred = expected - expected.mean()
+    if theirs.sum() <= 0 or expected.sum() <= 0 or not centred.any():
+        return None
+    unit = float(centred @ centred) * theirs.sum() / expected.sum()
+    slope, error = centred @ theirs / unit, theirs.std() * np.linalg.norm(centred) / unit
+    if slope > _WEAK_SLOPE or slope + 3 * error > _HONEST_SLOPE:
+        return None
+    shared = int(np.sum(stated != NOT_LISTED))
+    return Agreement(shared, Correlation(float(slope), "unrelated"), Correlation())
 
 
 def weighted_agreement(

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
+from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.files import write_atomically
 from colgame.common.findings import Finding
@@ -24,7 +26,7 @@ from colgame.pilot.site import Site
 from colgame.privacy.system_noise import SystemNoise
 
 MOST_ROWS = 15_000_000  # with its IDs, the copy of the data must stay within ``MOST_BYTES``
-_USERS_AT_AN_END = 10
+_MANY_USERS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,12 +59,20 @@ def public_scale(data: Ratings, *, is_declared: bool) -> PublicScale:
         )
     low, high = data.scale
     for end in () if is_declared else (data.values.min(), data.values.max()):
-        if len(np.unique(data.users[data.values == end])) < _USERS_AT_AN_END or low == high:
+        if len(np.unique(data.users[data.values == end])) < _MANY_USERS or low == high:
             raise ColgameError(
                 f"{data.name}: the card makes the scale public, but its end at {end:g} rests on "
                 "very few users or is the only rating. Give the true scale, as in --scale 1:5."
             )
-    return PublicScale(float(low), float(high), scale_of(data.values, low, high).steps)
+    return PublicScale(float(low), float(high), scale_of(_usual_values(data), low, high).steps)
+
+
+def _usual_values(data: Ratings) -> Floats:
+    """All ratings, without the values that only a few people give, if no more than a few do."""
+    table = pl.DataFrame({"user": data.users, "value": data.values})
+    is_rare = table.select(pl.col("user").n_unique().over("value") < _MANY_USERS)["user"].to_numpy()
+    are_few = len(np.unique(data.users[is_rare])) < _MANY_USERS and not is_rare.all()
+    return data.values[~is_rare] if are_few else data.values
 
 
 def open_site(

@@ -2,8 +2,8 @@
 
 A release of strength x, where the one at hand has 1, is taken to gain in proportion to x / (x + h).
 For ratings, h is the receiver's own size over the release's. For events, h is weighed on a grid by
-how well it explains the gains of the same release under more noise. ``docs/pilot.md`` gives the
-errors of both.
+how well it explains the gains of the same release under more noise, and the gain grows in
+proportion to the rows that the release covers. ``docs/pilot.md`` gives the errors of both.
 """
 
 from collections.abc import Sequence
@@ -45,9 +45,14 @@ def growth(strength: float | Floats, half: Floats) -> Floats:
     return np.asarray(strength * (1 + half) / (strength + half))
 
 
-def projected(gain: GainAt, epsilon: float, strength: float, halves: Floats) -> GainAt:
-    """For all of the sender's users, at a total ``epsilon`` that has this ``strength``."""
-    factors = growth(strength, halves)
+def projected(
+    gain: GainAt, epsilon: float, strength: float, halves: Floats, width: float = 1.0
+) -> GainAt:
+    """For all of the sender's users, at a total ``epsilon`` of this ``strength`` and ``width``.
+
+    At the low end, the further items add nothing.
+    """
+    factors = growth(strength, halves) * np.array([1, width, width])
     ends = np.outer([gain.low, gain.high], factors)
     mean = gain.mean * float(factors[1])
     return GainAt(epsilon, 1.0, mean, float(ends.min()), float(ends.max()), projected=True)

@@ -113,6 +113,13 @@ def _findings(site: Site, order: Order) -> list[Finding]:
             f"--partner: none of your training ratings is of an item that {order.partner.name} "
             "lists. Check both catalogues."
         )
+    if order.blank.number > 1 and not order.earlier:
+        message = (
+            f"the data has changed, so this step cannot build on the earlier ones. It takes their "
+            f"place at {order.partner.name}, with only the epsilon that they left: "
+            f"{cost_of_responses(order).response:.3g}."
+        )
+        findings.append(Finding("earlier-data", message, "warning"))
     return findings
 
 

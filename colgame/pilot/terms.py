@@ -106,8 +106,7 @@ def terms_for(
     commitments = [_commitment(parties[1 - n].answer, agreed[n], agreed[1 - n]) for n in (0, 1)]
     payment = None
     if transfer:
-        amounts = (float(f"{one:.3g}") for one in (transfer.fair, transfer.low, transfer.high))
-        fair, low, high = amounts
+        fair, low, high = map(_three_digits, (transfer.fair, transfer.low, transfer.high))
         instalments = max(1, len(commitments[1 - transfer.payer].steps))
         payment = Payment(transfer.payer, fair, low, high, instalments)
     terms = TermsFile(
@@ -120,6 +119,11 @@ def terms_for(
         payment=payment,
     )
     return replace(terms, terms_hash=terms.hashed()), solution
+
+
+def _three_digits(amount: float) -> float:
+    """Rounded gains often give an exact tie, which a machine's last digit must not decide."""
+    return float(f"{float(f'{amount:.9g}'):.3g}")
 
 
 def _offer(sender: Answer, receiver: Answer) -> list[GainAt]:

@@ -44,14 +44,14 @@ def _on_card(card: Card) -> list[str]:
         lines.append(f"The {len(card.catalogue):,} item IDs that you declared public.")
     if card.scale:
         lines.append(f"Your scale, {card.scale}, which counts as public.")
+    items = f"the {figures} of {len(found.items):,} items" if found.items else "no item's figures"
     lines.append(
         f"With noise, at epsilon {card.epsilon:g}: that you have about "
-        f"{max(0, round(found.users)):,} users, and the {figures} of {len(found.items):,} items "
-        "that many of them have."
+        f"{max(0, round(found.users)):,} users, and {items}."
     )
     if card.catalogue is None:
         lines.append(
-            "No rarer item, since its ID could give away its users. If your list of items is "
+            "No item with few users, whom its ID could give away. If your list of items is "
             "public anyway, --catalogue FILE makes releases more useful."
         )
     return lines

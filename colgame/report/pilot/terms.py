@@ -13,7 +13,7 @@ from colgame.report.pilot.words import UNITS, USEFUL, amount_sent, gain_text, me
 from colgame.report.words.notes import bullets, warnings
 
 if TYPE_CHECKING:
-    from colgame.pilot.terms import TermsFile
+    from colgame.pilot.terms import Commitment, TermsFile
 
 _NOT_ENFORCED = (
     "Nothing makes a party send a step or pay. Steps only bound the loss to one unreturned step, "
@@ -28,8 +28,8 @@ _NOT_ENFORCED = (
 
 def agreed(result: AgreedTerms) -> list[Block]:
     closing = (
-        f"Terms hash: {result.terms_hash}. Your partner must get the same. The report for the "
-        f"contract is {result.out / 'terms.html'}."
+        f"Terms hash: {result.terms_hash}. Your partner must get the same, with the same "
+        f"version of colgame. The report for the contract is {result.out / 'terms.html'}."
     )
     return [Lead(_headline(result.terms)), *_body(result), Paragraph(closing)]
 
@@ -98,13 +98,7 @@ def _figures(terms: "TermsFile") -> Grid:
     ]
     if gains := [one.gain for one in terms.commitments if one.gain]:
         rows += [
-            [
-                "agrees to",
-                *(
-                    f"epsilon {one.epsilon:g}" + ", already sent" * (not one.steps)
-                    for one in terms.commitments
-                ),
-            ],
+            ["agrees to", *map(_agreed_level, terms.commitments)],
             [
                 f"{gain} under the terms",
                 *(
@@ -123,6 +117,13 @@ def _figures(terms: "TermsFile") -> Grid:
         if name.endswith("weight") or any(one[name] is not None for one in declared)
     ]
     return Grid(["", *_names(terms)], rows, text_columns=3)
+
+
+def _agreed_level(commitment: "Commitment") -> str:
+    if commitment.steps:
+        return f"epsilon {commitment.epsilon:g}"
+    is_less = commitment.epsilon != commitment.sent.epsilon
+    return "nothing more" + f" (priced at epsilon {commitment.epsilon:g})" * is_less
 
 
 def _steps(terms: "TermsFile") -> list[str]:

@@ -39,7 +39,10 @@ def what_next(steps: Sequence[NextStep]) -> list[Block]:
 
 
 def gain_text(gain: GainAt, protect: Protection) -> str:
-    digits = 1 if protect == "user" else 2
+    """A rounded gain shows no more digits than it has."""
+    digits, ends = 1 if protect == "user" else 2, (gain.mean, gain.low, gain.high)
+    while digits and all(round(one, digits + 1) == one for one in ends):
+        digits -= 1
     return percent_interval(Estimate(gain.mean, gain.low, gain.high), digits)
 
 

@@ -1,0 +1,63 @@
+"""Real noise has no seed. Thresholds in these tests leave five deviations or more to chance."""
+
+import pytest
+
+from tests.pilot.shops import copied, opened, shop_log, table_of
+
+pytest.importorskip("nacl")
+
+
+@pytest.fixture(scope="session")
+def logs():
+    """A small shop's, and that of a large one from which it clearly gains."""
+    return shop_log("ash", 400, seed=1), shop_log("birch", 8000, seed=2)
+
+
+@pytest.fixture(scope="session")
+def catalogue(logs):
+    return logs[1]["item"].unique().sort().to_list()
+
+
+@pytest.fixture(scope="session")
+def halves(small_ratings):
+    return [table_of(small_ratings.subset(small_ratings.users % 2 == n)) for n in (0, 1)]
+
+
+@pytest.fixture(scope="session")
+def _sent(logs, catalogue, tmp_path_factory):
+    home = tmp_path_factory.mktemp("sent")
+    ash, birch = (
+        opened(home, name, log, catalogue=catalogue)
+        for name, log in zip(("ash", "birch"), logs, strict=True)
+    )
+    ash.send(birch, 3)
+    birch.send(ash, 3)
+    return ash, birch
+
+
+@pytest.fixture(scope="session")
+def _answered(_sent, tmp_path_factory):
+    ash, birch = copied(_sent, tmp_path_factory.mktemp("answered"))
+    ash.receive(birch, accuracy_weight=500_000)
+    birch.receive(ash, privacy_weight=2000, accuracy_weight=100)
+    return ash, birch
+
+
+@pytest.fixture
+def sent(_sent, tmp_path):
+    """The small shop and the large one, each with a first step at epsilon 3 for the other."""
+    return copied(_sent, tmp_path)
+
+
+@pytest.fixture
+def answered(_answered, tmp_path):
+    """The same, with both steps received."""
+    return copied(_answered, tmp_path)
+
+
+@pytest.fixture
+def raters(halves, tmp_path):
+    return [
+        opened(tmp_path, name, half, protect="value")
+        for name, half in zip(("ash", "birch"), halves, strict=True)
+    ]

@@ -1,0 +1,146 @@
+"""What a receiver makes of releases: the verdict, the curve, the terms and the model."""
+
+import hashlib
+import json
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+
+import colgame
+from colgame import ColgameError
+from colgame.pilot.budget import precision_at
+from colgame.pilot.envelope import GainsFile
+from colgame.pilot.gains import Answer
+from colgame.pilot.holdings import divided, holdings_of
+from colgame.pilot.packing import unpacked
+from colgame.pilot.part import responses_of
+from colgame.pilot.receiving import deliveries_to
+from colgame.pilot.site import Site
+from colgame.pilot.training import site_training
+from colgame.privacy.co_occurrence import noisy_sums
+from tests.pilot.shops import opened, with_items_shuffled
+from tests.privacy.tools import STARS, Scaled
+
+
+def test_a_like_partner_is_useful_and_a_shuffled_one_is_not(answered, logs, catalogue):
+    ash, _ = answered
+    cedar = opened(ash.home, "cedar", with_items_shuffled(logs[1]), catalogue=catalogue)
+    cedar.send(ash, 3)
+    assert ash.receive(cedar).useful is False
+    assert [one["useful"] for one in ash.status().to_dict()["received"]] == [True, False]
+    assert colgame.pilot_recommend(site=ash.site).model.used == {"birch": True, "cedar": False}
+
+
+def test_the_curve_is_measured_below_the_release_and_projected_above(answered):
+    [found] = answered[0].status().assessments
+    curve = found.exact.curve
+    assert [(one.epsilon, one.projected) for one in curve] == [
+        *((1, False), (2, False), (3, False)),
+        *((5, True), (7, True), (10, True)),
+    ]
+    assert curve[0].mean < curve[2].mean <= curve[-1].mean
+
+
+def test_the_gains_file_holds_rounded_gains_and_declared_weights_only(answered):
+    ash, birch = answered
+    told = unpacked(birch.content(ash, "gains", GainsFile), Answer)
+    exact = ash.status().assessments[0].exact.gain
+    assert told.gain.low <= exact.low < exact.high <= told.gain.high
+    assert all(round(one, 2) == one for one in (told.gain.mean, told.gain.low, told.gain.high))
+    assert (told.weights.accuracy_weight, told.weights.privacy_weight) == (500_000, None)
+
+
+def test_two_steps_are_as_precise_as_one(answered):
+    ash, birch = answered
+    birch.send(ash, 4, "second")
+    ash.receive(birch, "second")
+    site, sender = Site(ash.site), Site(birch.site)
+    own, holdings = holdings_of(site), holdings_of(sender)
+    [release] = site_training(own, site.own_card(), deliveries_to(site)).releases.values()
+    both, ids = release.payload, own.item_ids.to_list()
+    assert both.precision == pytest.approx(precision_at(4) - precision_at(0.8))
+    rows = holdings.renumbered(divided(holdings, sender.secret).training, ids)
+    exact = noisy_sums(rows, len(ids), Scaled(0), multiplier=1, items=both.items)
+    assert np.std(both.pairs - exact.pairs) == pytest.approx(both.pair_deviation, rel=0.03)
+
+
+def test_a_later_batch_of_ratings_repeats_the_earlier_one(raters):
+    ash, birch = raters
+    birch.send(ash, 3, share=0.25)
+    birch.send(ash, 3, "second")
+    tables = []
+    for ending in ("release", "second"):
+        rows, _ = responses_of(part := ash.part(birch, ending), STARS)
+        tables.append(
+            list(zip(rows.users, np.take(part.item_ids, rows.items), rows.values, strict=True))
+        )
+    assert tables[0] == tables[1][: len(tables[0])]
+    assert len({row[0] for row in tables[0]}) == 38  # of 150
+
+
+@pytest.mark.slow
+def test_a_pilot_on_ratings_ends_in_predictions(raters, halves):
+    ash, birch = raters
+    for own, other in (raters, raters[::-1]):
+        own.send(other, 8, share=0.5)
+        found = other.receive(own).to_dict()
+    assert (found["metric"], found["projection"][-1]["share"]) == ("rmse", 1)
+    assert ash.agree(birch).terms_hash == birch.agree(ash).terms_hash
+    model, own = colgame.pilot_recommend(site=ash.site).model, halves[0]
+    errors = model.predict(own["user"], own["item"]) - own["rating"].to_numpy()
+    assert np.sqrt(np.mean(errors**2)) < 0.85 * own["rating"].std()
+    lists = model.recommend(own["user"][:1], top=3)
+    assert model.predict(lists["user"], lists["item"]) == pytest.approx(lists["score"], abs=1e-5)
+    with pytest.raises(ColgameError, match="'nobody' is not in the site's data"):
+        model.recommend(["nobody"])
+
+
+def test_the_terms_can_be_checked_without_colgame(answered):
+    ash, birch = answered
+    agreed = ash.agree(birch)
+    terms = json.loads((agreed.out / "terms.json").read_text())
+    stated, _ = terms.pop("terms_hash"), terms.pop("kind")
+    text = json.dumps(terms, sort_keys=True, separators=(",", ":"))
+    assert hashlib.sha256(text.encode()).hexdigest() == stated == birch.agree(ash).terms_hash
+    payment, gain = terms["payment"], terms["commitments"][0]["gain"]["mean"]
+    assert payment["payer"] == 0
+    assert 0 < payment["low"] < payment["amount"] < payment["high"] <= 500_000 * gain
+    page = (agreed.out / "terms.html").read_text()
+    assert stated in page
+    assert {"Steps", "Payment", "What each side reveals", "What is not enforced"} <= set(
+        re.findall(r"<h\d>(.*?)</h", page)
+    )
+
+
+def test_weights_can_be_declared_afterwards_and_rule_a_deal_out(answered):
+    ash, birch = answered
+    birch.receive(ash, privacy_weight=1e9)
+    assert not ash.agree(birch).terms.is_deal
+
+
+def test_recommendations_are_new_items_from_the_right_shelf(answered, logs, cli):
+    ash, _ = answered
+    for ending in ("csv", "parquet", "parquet"):
+        cli.text("pilot", "recommend", "--site", ash.site, "--out", ash.file(ending), "--top", 2)
+    lists = pl.read_csv(ash.file("csv"), schema_overrides={"score": pl.Float32})
+    assert lists.rows() == pl.read_parquet(ash.file("parquet")).rows()
+    assert lists.height == 2 * logs[0]["user"].n_unique()
+    assert lists.join(logs[0], on=["user", "item"]).is_empty()
+    shelf = pl.col("item").str.strip_prefix("sku-").cast(int) // 5
+    favourites = logs[0].group_by("user").agg(favourite=shelf.first())
+    assert (
+        lists.join(favourites, on="user").select(shelf == pl.col("favourite")).mean().item() > 0.6
+    )
+
+
+def test_an_item_map_leads_there_and_back(sent, logs, catalogue):
+    _, birch = sent
+    own_ids = {one: f"art/{number}" for number, one in enumerate(catalogue)}
+    log = logs[0].with_columns(pl.col("item").replace(own_ids))
+    cedar = opened(birch.home, "cedar", log, item_map=own_ids, catalogue=list(own_ids.values()))
+    assert "art/" not in cedar.card.read_text()
+    birch.send(cedar, 3)
+    assert cedar.receive(birch).useful
+    assert set(colgame.pilot_recommend(site=cedar.site).lists["item"]) <= set(own_ids.values())
