@@ -95,6 +95,7 @@ def test_a_plan_protects_users_and_speaks_of_events(shop, tmp_path, cli):
     assert start["advice"] == "Collaborate with a payment"
     assert all(segment in str(plan) for segment in ("rare items", "heavy users"))
     page = re.sub(r'src="[^"]*"', "", (tmp_path / "report.html").read_text())
+    assert "a whole user: adding or removing one" in page
     for text in (str(plan), cli.text("solve", tmp_path), page):
         assert "Collaborate with a payment" in text
         assert "Ceiling" in text

@@ -96,8 +96,9 @@ def _guaranteed(promise: Guarantee) -> str:
     unit = arrangements.PROTECTED.get(promise.unit, promise.unit)
     factor = amount(math.exp(min(promise.epsilon, 700)))
     exception = f", up to a chance of {promise.delta:.2g}" if promise.delta else ""
+    change = "adding or removing one" if promise.unit in ("rating", "user") else "changing it"
     return (
-        f"differential privacy for {unit}: changing it makes whatever the partner sees at most "
+        f"differential privacy for {unit}: {change} makes whatever the partner sees at most "
         f"{factor} times more or less likely{exception}"
     )
 
