@@ -17,6 +17,7 @@ from colgame.data.reading.feedback import Wanted, as_wanted, wanted_by
 from colgame.data.reading.gathering import EMPTY_RATINGS, gather
 from colgame.data.reading.jester import bare_matrix, is_jester
 from colgame.data.reading.log_roles import find_log
+from colgame.data.reading.nested import unnested
 from colgame.data.reading.objects import declared_scale
 from colgame.data.reading.roles import REQUIRED, Choices, find_roles
 from colgame.data.reading.scale import ScaleEnds, infer_scale, outside_scale, parse_scale
@@ -58,7 +59,7 @@ def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
     )
     content = downloads.fetch(source) if is_download else source
     with open_sheet(content, header, options.get("encoding")) as sheet:
-        data = _read_sheet(sheet, options, bounds, wanted)
+        data = _read_sheet(sheet if layout in _WIDE else unnested(sheet), options, bounds, wanted)
     return replace(data, name=source if is_download else name_of(source, sheet))
 
 

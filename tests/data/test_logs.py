@@ -89,6 +89,35 @@ def test_exports(name, write, triples):
     assert (events.times is not None) == (name in TIMED)
 
 
+ORDERS = [
+    {"customer": {"id": 1, "visits": 3}, "lines": [{"id": 8, "sku": "a", "qty": 2}]},
+    {"customer": {"id": 1, "visits": 4}, "lines": [{"id": 9, "sku": "b", "qty": 1}]},
+    {"customer": {"id": 2}, "lines": [{"sku": "a", "qty": 1}, {"sku": "b", "qty": -1}]},
+    {"customer": None, "lines": []},
+]
+BASKETS = [{"user": 1, "items": ["a", "b"]}, {"user": 2, "items": ["a"]}]
+TRACKED = [
+    {"userId": user, "event": "Product Viewed", "properties": {"product_id": item, "price": 4}}
+    for user, item, _ in PAIRS
+]
+
+
+@pytest.mark.parametrize("records", [ORDERS, BASKETS, TRACKED])
+def test_users_and_items_inside_cells(records, write, triples):
+    in_csv = pl.DataFrame([{key: json.dumps(cell) for key, cell in r.items()} for r in records])
+    in_csv = in_csv.select(pl.all().str.strip_chars('"').replace("null", None)).write_csv()
+    for text in ("\n".join(map(json.dumps, records)), json.dumps(records), in_csv):
+        assert triples(read_ratings(write(text))) == PAIRS
+    assert triples(read_ratings(pl.DataFrame(records))) == PAIRS
+
+
+def test_ids_in_brackets_stay_ids():
+    for ids in (["[1]", "[2]"], ["[REC], 2007", "[REC]"], ["{1:A}", "{2:B}"]):
+        assert set(read_ratings({"user": [1, 2], "item": ids}).item_ids) == set(ids)
+    rated = read_ratings({"user": [1, 2], "item": ["[1, 2]", "[3, 4]"], "rating": [1, 5]})
+    assert rated.item_ids.to_list() == ["[1, 2]", "[3, 4]"]
+
+
 @pytest.mark.parametrize("header", ["user;item;event;date\n", ""])
 def test_a_spreadsheets_days_keep_their_hours(header, write):
     events = read_ratings(write(f"{header}1;a;view;45292,75\n1;b;view;45292,25\n2;a;view;45293\n"))
@@ -195,6 +224,7 @@ def test_sessions_are_not_people(write):
         (UNTIMED["pairs"], {"events": "view"}, "--event-column"),
         ("user,item,rating\n1,a,3\n2,a,4\n", {"min_rating": 5}, "at most 4"),
         ("x,a,view\n" + "1,b,view\n" * 30, {}, "--no-header"),
+        ("user;items\n1;['a', 'b']\n2;['a']\n", {}, "give each item a row of its own"),
         ("order_id,product_id\n1,a\n", {}, "each basket a user"),
         ("user,item,qty\n1,a,-1\n,b,2\n", {}, "no event is left of 2 rows"),
         ("".join(f"{n},a,{(1, 1, 2, 24)[n % 4]}\n" for n in range(99)), {}, "--feedback events"),

@@ -82,18 +82,18 @@ def _keys(records: Records) -> list[str]:
 
 def _batch(records: Records, keys: list[str]) -> pl.DataFrame:
     columns = [
-        pl.Series(name, _texts(record.get(key) for _, record in records), pl.String)
+        pl.Series(name, texts_of(record.get(key) for _, record in records), pl.String)
         for key, name in zip(keys, column_names(keys), strict=True)
     ]
     return pl.DataFrame([*columns, pl.Series(LINE, [line for line, _ in records], pl.Int64)])
 
 
-def _texts(values: Iterable[object]) -> list[str | None]:
+def texts_of(values: Iterable[object]) -> list[str | None]:
     """Values as polars spells them, so that it does not matter which of the two read a block."""
     return [
         None if value is None
         # Half of an emoji, which JSON can spell, cannot be held as UTF-8.
         else value.encode(errors="replace").decode() if isinstance(value, str)
-        else json.dumps(value).removesuffix(".0")
+        else json.dumps(value, default=str).removesuffix(".0")
         for value in values
     ]  # fmt: skip
