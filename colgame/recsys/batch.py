@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from colgame.common.arrays import Floats
+from colgame.common.compiled import compiled
 from colgame.recsys import kernel
 from colgame.recsys.lanes import Size, aligned, aligned_zeros, native_lanes
 from colgame.recsys.model import Factorization
@@ -53,16 +54,28 @@ def train_batch(
 
     doubt = _doubt(filled, moments[:, 1])
     sizes = Size(lanes), Size(users.factors.shape[1])
-    for progress in np.linspace(0, 1, epochs):
-        settings = _settings(filled, moments, progress)
+    for settings in _settings(filled, moments, epochs):
         kernel.train_one_pass(stream, users, items, settings, doubt, *sizes)
 
+    biases = [side.biases.T.copy() for side in (users, items)]
+    factors = [_by_lane(side, start[0].shape[1]) for side in (users, items)]
+    del stream, users, items  # or they would live until the last model has been asked for
     for lane in range(len(fits)):
         mean, spread = moments[lane].tolist()
-        biases = (side.biases[:, lane].copy() for side in (users, items))
-        own = slice(lane, start[0].shape[1] * lanes, lanes)
-        factors = (s.factors[:, own] * (s.rarity[:, [lane]] > 0) for s in (users, items))
-        yield Factorization(mean, spread, *biases, *factors)
+        yield Factorization(mean, spread, *(one[lane].copy() for one in biases + factors))
+
+
+@compiled
+def _by_lane(side: kernel.Side, count: int) -> Floats:
+    """The first ``count`` factors as [lane, row, factor]; 0 for a row without ratings."""
+    rows, lanes = side.rarity.shape
+    factors = np.zeros((lanes, rows, count), np.float32)
+    for row in range(rows):
+        for lane in range(lanes):
+            if side.rarity[row, lane] > 0:
+                for factor in range(count):
+                    factors[lane, row, factor] = side.factors[row, factor * lanes + lane]
+    return factors
 
 
 def _stream(pool: Pool, fits: Sequence[Lane]) -> kernel.Stream:
@@ -98,20 +111,16 @@ def _side(start: Floats, lanes: int) -> kernel.Side:
     )
 
 
-def _settings(fits: Sequence[Lane], moments: Floats, progress: float) -> Floats:
-    rows = [
-        (
-            mean,
-            1 / spread,
-            own.rate * (1 - progress * (1 - own.final_share)),
-            own.penalty,
-            own.prior,
-            own.bias_penalty,
-            own.bias_prior,
-        )
-        for own, (mean, spread) in zip((fit.settings for fit in fits), moments, strict=True)
-    ]
-    return aligned(np.transpose(rows))
+def _settings(fits: Sequence[Lane], moments: Floats, epochs: int) -> Floats:
+    """[pass, setting, lane]"""
+    settings = aligned_zeros(epochs, kernel.BIAS_PRIOR + 1, len(fits))
+    progress = np.linspace(0, 1, epochs)
+    for lane, (fit, (mean, spread)) in enumerate(zip(fits, moments, strict=True)):
+        own = fit.settings
+        penalties = own.penalty, own.prior, own.bias_penalty, own.bias_prior
+        settings[:, :, lane] = mean, 1 / spread, own.rate, *penalties
+        settings[:, kernel.RATE, lane] = own.rate * (1 - progress * (1 - own.final_share))
+    return settings
 
 
 def _doubt(fits: Sequence[Lane], spreads: Floats) -> kernel.Doubt | None:

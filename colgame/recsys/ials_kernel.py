@@ -1,13 +1,10 @@
 """Half an epoch of iALS: each row of one table, by conjugate gradients from where it stands."""
 
-from typing import Any
-
 import numpy as np
-from numba.extending import register_jitable
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.compiled import compiled
-from colgame.recsys.lanes import Size, load, multiply_add, store, sum_factors
+from colgame.recsys.lanes import Size, dot, load, multiply_add, store
 
 _TINY = 1e-30  # for 0 / 0, where a row is solved already
 
@@ -41,22 +38,17 @@ def improve(
         residual = 0 - scales * x
         for pair in range(starts[row], starts[row + 1]):
             y, target = load(other, others[pair], factors), targets[np.uint32(others[pair])]
-            pull = multiply_add(confidences[pair], target - _dot(x, y, one), target)
+            pull = multiply_add(confidences[pair], target - dot(x, y, one), target)
             residual = multiply_add(pull, y, residual)
         direction = inverse * residual
-        remaining = _dot(residual, direction, one)
+        remaining = dot(residual, direction, one)
         for _ in range(steps):
             product = scales * direction
             for pair in range(starts[row], starts[row + 1]):
                 y = load(other, others[pair], factors)
-                product = multiply_add(confidences[pair] * _dot(direction, y, one), y, product)
-            length = remaining / (_dot(direction, product, one) + _TINY)
+                product = multiply_add(confidences[pair] * dot(direction, y, one), y, product)
+            length = remaining / (dot(direction, product, one) + _TINY)
             x, residual = multiply_add(length, direction, x), residual - length * product
-            before, remaining = remaining, _dot(residual, inverse * residual, one)
+            before, remaining = remaining, dot(residual, inverse * residual, one)
             direction = multiply_add(remaining / (before + _TINY), direction, inverse * residual)
         store(table, row, x)
-
-
-@register_jitable
-def _dot(first: Any, second: Any, one: Size) -> Any:
-    return sum_factors(first * second, one)

@@ -21,13 +21,13 @@ from colgame.common.compiled import compiled
 from colgame.recsys.lanes import (
     Size,
     at_least_zero,
+    dot,
     load,
     multiply_add,
     pick,
     prefetch,
     read_ahead,
     store,
-    sum_factors,
     zero_where_nan,
 )
 
@@ -106,10 +106,11 @@ def train_one_pass(
             q, b_i = load(item_factors, item, factors), load(item_biases, item, lanes)
             k_i, l_i = _penalties(settings, load(item_rarity, item, lanes), lanes)
             rating = pick(versions, row, load(columns, owner, lanes))
-            rating = (rating - load(settings, MEAN, lanes)) * load(settings, INVERSE_SPREAD, lanes)
+            rating = rating - load(settings, MEAN, lanes)
             rate = zero_where_nan(load(settings, RATE, lanes) * load(weights, owner, lanes), rating)
 
-            error = zero_where_nan(rating - b_i - b_u - sum_factors(p * q, lanes), rating)
+            unbiased = multiply_add(rating, load(settings, INVERSE_SPREAD, lanes), -1 * b_i) - b_u
+            error = zero_where_nan(unbiased - dot(p, q, lanes), rating)
             if doubt is not None:
                 # (1 + x/4)^4 stands in for exp(x); its heavier tail suits real ratings.
                 growth = multiply_add(0.25 * load(doubt.sharpness, owner, lanes) * error, error, 1)
@@ -130,7 +131,7 @@ def train_one_pass(
 @register_jitable
 def _kept(rate: Any, penalty: Any) -> Any:
     """The share of a value that a step leaves. A strong penalty stops at zero, not beyond."""
-    return at_least_zero(1 - rate * penalty)
+    return at_least_zero(multiply_add(-1 * rate, penalty, 1))
 
 
 @register_jitable

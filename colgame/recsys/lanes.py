@@ -190,17 +190,25 @@ def at_least_zero(_: Any, values: Any) -> Any:
     return _elementwise(emit, values)
 
 
+def _halves(builder: Any, vector: Any) -> list[Any]:
+    half = vector.type.count // 2
+    return [_select(builder, vector, range(at, at + half)) for at in (0, half)]
+
+
 @intrinsic
-def sum_factors(_: Any, vector: Any, lanes: Any) -> Any:
-    """Each lane's sum over the factors, added pairwise."""
+def dot(_: Any, left: Any, right: Any, lanes: Any) -> Any:
+    """Each lane's sum of products over the factors, added pairwise."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rest = arguments[0]
-        while (half := rest.type.count // 2) >= lanes.count:
-            rest = builder.fadd(*(_select(builder, rest, range(at, at + half)) for at in (0, half)))
+        if left.count == lanes.count:
+            return builder.fmul(*arguments[:2])
+        low, high = zip(*(_halves(builder, vector) for vector in arguments[:2]), strict=True)
+        rest = _call(builder, "fmuladd", *low, builder.fmul(*high))
+        while rest.type.count > lanes.count:
+            rest = builder.fadd(*_halves(builder, rest))
         return rest
 
-    return _Vector(lanes.count)(vector, lanes), generate
+    return _Vector(lanes.count)(left, right, lanes), generate
 
 
 @intrinsic

@@ -86,7 +86,7 @@ class Learner(ABC):
         return stored
 
     def nearby(self, settings: Any) -> Sequence[Any]:
-        """``settings``, then a few that may suit a joint model's noisier or scarcer data better."""
+        """``settings``, then ever stronger penalties, for a joint model's noisier data."""
         return [settings]
 
     def readings(self, recipe: Recipe) -> Sequence[Recipe]:

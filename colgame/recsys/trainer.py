@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,11 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.data.trial import HeldOut, Setup
 from colgame.evaluation.metrics import Metric, RowMetric, predicted
-from colgame.evaluation.selection import best, loss, trusted
+from colgame.evaluation.selection import loss, trusted
 from colgame.recsys.learner import Learner, Model, OwnRows, Recipe, Releases
+
+# On six rating sets, the strongest penalties won only where the mild ones had gained 0.7% or more.
+_WORTH_GOING_ON = 0.004
 
 
 class Diverged(ArithmeticError):
@@ -67,6 +70,8 @@ class Trainer:
             return np.array([known[settings] for settings in candidates])
 
         settings = self.learner.tune(losses)
+        if recipe.own is None and not known:  # the cells themselves will show a divergence
+            return Tuned(settings, math.nan)
         if math.isinf(losses([settings])[0]):
             raise Diverged
         if recipe.own is None or not isinstance(self.metric, RowMetric):
@@ -92,18 +97,39 @@ class Trainer:
     def join(
         self, cases: Sequence[Releases], tuned: Tuned, validation: Sequence[HeldOut]
     ) -> list[Model]:
-        """One model from each set of releases, chosen on its senders' ``validation`` rows."""
+        """One model from each set of releases, chosen on its senders' ``validation`` rows.
+
+        The first two of the ``nearby`` settings are always tried, the rest only if the second paid.
+        """
         nearby = self.learner.nearby(tuned.settings)
-        recipes = [Recipe(None, releases, settings) for releases in cases for settings in nearby]
-        models = self.learner.fit_many(recipes, self.setup)
-        return [
-            best(self.metric, islice(models, len(nearby)), [validation[n] for n in releases])
-            for releases in cases
-        ]
+        if len(nearby) == 1:
+            recipes = [Recipe(None, releases, nearby[0]) for releases in cases]
+            return list(self.learner.fit_many(recipes, self.setup))
+        losses: list[list[float]] = [[] for _ in cases]
+        chosen: dict[int, Model] = {}
+
+        def attempt(tries: Sequence[tuple[int, Any]]) -> None:
+            recipes = [Recipe(None, cases[case], settings) for case, settings in tries]
+            for (case, _), model in zip(tries, self._fit_all(recipes), strict=True):
+                found = loss(self.metric, model, [validation[n] for n in cases[case]])
+                if not losses[case] or found < min(losses[case]):
+                    chosen[case] = model
+                losses[case].append(found)
+
+        attempt(list(product(range(len(cases)), nearby[:2])))
+        unsettled = [case for case, found in enumerate(losses) if _is_unsettled(*found)]
+        attempt(list(product(unsettled, nearby[2:])))
+        return [chosen[case] for case in range(len(cases))]
 
     def _fit(self, recipe: Recipe, candidates: Sequence[Any]) -> Iterable[Model]:
-        recipes = [replace(recipe, settings=settings) for settings in candidates]
+        return self._fit_all([replace(recipe, settings=settings) for settings in candidates])
+
+    def _fit_all(self, recipes: Sequence[Recipe]) -> Iterable[Model]:
         return self.learner.fit_many(recipes, self.setup) if recipes else ()
+
+
+def _is_unsettled(first: float, second: float) -> bool:
+    return not math.isfinite(first + second) or first - second > _WORTH_GOING_ON * abs(first)
 
 
 def _unexplained(model: Model, validation: HeldOut) -> float:

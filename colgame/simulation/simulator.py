@@ -1,8 +1,8 @@
 """Measuring cells over repeats."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +19,7 @@ from colgame.privacy.mechanism import TrainingMechanism
 from colgame.recsys.learner import Learner
 from colgame.recsys.learners import choose_learner
 from colgame.recsys.trainer import Tuned
-from colgame.simulation.cells import ABSENT, Cell, receiver_of
+from colgame.simulation.cells import ABSENT, Cell, receiver_of, senders
 from colgame.simulation.serving import Mechanisms
 from colgame.simulation.tasks import (
     Scoring,
@@ -80,6 +80,24 @@ class Request:
     def cells_at_once(self, learner: Learner) -> int:
         private = any(isinstance(one, TrainingMechanism) for one in self.mechanisms)
         return 1 if private else learner.fits_at_once
+
+
+def _portions(requests: Iterable[Request], learner: Learner) -> Iterator[Request]:
+    """The cells of each task. A party alone goes with a task that has to train it anyway."""
+    alone: dict[int | None, Cell] = {}
+    shared = []
+    for request in requests:
+        alone.update((receiver_of(c), c) for c in request.cells if not senders(c))
+        cells, size = tuple(filter(senders, request.cells)), request.cells_at_once(learner)
+        shared += [
+            replace(request, cells=cells[at : at + size]) for at in range(0, len(cells), size)
+        ]
+    for portion in shared:
+        receivers = dict.fromkeys(map(receiver_of, portion.cells))
+        riding = [alone.pop(party) for party in receivers if party in alone]
+        yield replace(portion, cells=(*riding, *portion.cells))
+    rest, size = tuple(alone.values()), learner.fits_at_once
+    yield from (Request(rest[at : at + size]) for at in range(0, len(rest), size))
 
 
 class Simulator:
@@ -150,17 +168,20 @@ class Simulator:
     def _missing(
         self, repeat: int, requests: Sequence[Request], tuners: list[int | None], scoring: Scoring
     ) -> Iterator[Task]:
-        """A cell that several requests have in common, such as an unprotected one, comes once."""
         tunings = {party: self.tuned(repeat, party) for party in tuners}
+        for some in _portions(self._unmeasured(repeat, requests, scoring), self.procedure.learner):
+            yield cells_task(repeat, some.mechanisms, some.cells, tunings, scoring)
+
+    def _unmeasured(
+        self, repeat: int, requests: Sequence[Request], scoring: Scoring
+    ) -> Iterator[Request]:
+        """A cell that several requests have in common, such as an unprotected one, comes once."""
         taken: set[str] = set()
         for request in requests:
             keyed = {cell_key(repeat, request.mechanisms, c, scoring): c for c in request.cells}
             cells = [c for key, c in keyed.items() if key not in taken and key not in self._runner]
             taken.update(keyed)
-            size = request.cells_at_once(self.procedure.learner)
-            for first in range(0, len(cells), size):
-                some = tuple(cells[first : first + size])
-                yield cells_task(repeat, request.mechanisms, some, tunings, scoring)
+            yield replace(request, cells=tuple(cells))
 
     def _jobs_that_fit(self, jobs: int) -> int:
         learner = self.procedure.learner

@@ -8,6 +8,8 @@ import pytest
 from colgame import ColgameError, measure
 from colgame.data.parties import form_parties
 from colgame.privacy.mechanisms import MECHANISMS
+from colgame.recsys import trainer
+from colgame.recsys.sgd import Sgd
 from colgame.simulation.cells import ABSENT, OWN
 from colgame.simulation.simulator import Request, Simulator, read_procedure
 
@@ -56,6 +58,26 @@ def test_changing_held_out_ratings_changes_no_trained_model(small_ratings):
     np.testing.assert_array_equal(original, trained(small_ratings, cells, other_test_rows))
     control = trained(small_ratings, cells, other_validation_rows)
     assert not np.array_equal(original, control, equal_nan=True)
+
+
+def test_the_strongest_penalties_are_spared_only_where_they_would_lose(small_ratings, monkeypatch):
+    fitted = []
+    fit_many = Sgd.fit_many
+
+    def counting(self, recipes, setup):
+        fitted.extend(recipes)
+        return fit_many(self, recipes, setup)
+
+    monkeypatch.setattr(Sgd, "fit_many", counting)
+    cells, found = ((0.0, 0.0), (0.1, 0.1), (0.3, 0.3), (0.4, 0.4)), {}
+    for worth in (-np.inf, trainer._WORTH_GOING_ON, np.inf):  # always, as it is, never
+        monkeypatch.setattr(trainer, "_WORTH_GOING_ON", worth)
+        fitted.clear()
+        found[worth] = trained(small_ratings, cells), len(fitted)
+    (always, most), (ours, count), (never, _) = found.values()
+    np.testing.assert_array_equal(ours, always)
+    assert count < most
+    assert not np.array_equal(never, always)
 
 
 def test_nothing_of_the_partner_reaches_alone(small_ratings):

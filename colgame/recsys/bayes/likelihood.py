@@ -19,7 +19,7 @@ from colgame.common.compiled import compiled
 from colgame.privacy.channel import Channel
 from colgame.recsys.bayes.chain import Chain
 from colgame.recsys.bayes.kernel import ByRow
-from colgame.recsys.lanes import Size, first_lane, load, sum_factors
+from colgame.recsys.lanes import Size, dot, first_lane, load
 
 _EXPECTATIONS = 128  # values of m in the table
 MARGIN = 0.04  # of the scale's width: an m at the very end would leave no doubt about r
@@ -99,7 +99,7 @@ def _look_up(
     for rating in range(len(columns)):
         among_users, among_items = user_places[rating], item_places[rating]
         user, item = by_item.others[among_items], by_user.others[among_users]
-        expected = first_lane(sum_factors(load(users, user, width) * load(items, item, width), one))
+        expected = first_lane(dot(load(users, user, width), load(items, item, width), one))
         step = np.uint64(min(max(int((expected - first) * density), 0), last))
         for part in range(2):
             reading = scoring[step, columns[rating], part]
