@@ -17,7 +17,7 @@ import colgame
 from colgame.common.intervals import t_quantile
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 
-TRIALS, CONTINUED, REPEATS, SEED = 20, 5, 3, 14
+TRIALS, CONTINUED, REPEATS, SEED = 20, 5, 5, 14
 CAP, POPULAR = 10, 1000
 FIRST_STEPS = {"user": {"epsilon": 3}, "value": {"epsilon": 5, "share": 0.25}}
 LAST_STEPS = {"user": {"epsilon": 10}, "value": {"epsilon": 5}}

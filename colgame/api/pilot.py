@@ -72,10 +72,12 @@ class OpenOptions(ReaderOptions, total=False):
 
 
 class DeclaredOptions(TypedDict, total=False):
-    privacy_weight: Annotated[float, "What sharing unprotected data would cost you; undeclared."]
-    accuracy_weight: Annotated[float, "What a gain of 1, that is 100%, is worth to you; likewise."]
-    fixed_cost: Annotated[float, "Your cost of taking part; likewise."]
-    rivalry: Annotated[float, "What a gain of 1 for the partner costs you; likewise."]
+    privacy_weight: Annotated[float | str, "What sharing unprotected would cost you; undeclared."]
+    accuracy_weight: Annotated[float | str, "What a gain of 1, or 100%, is worth to you; likewise."]
+    value_per_percent: Annotated[float | str, 'The same for a gain of 1%, such as "100k".']
+    fixed_cost: Annotated[float | str, "Your cost of taking part; undeclared."]
+    rivalry: Annotated[float | str, "What a gain of 1 for the partner costs you; likewise."]
+    currency: Annotated[str, 'The name of the money that these are in, such as "EUR".']
 
 
 @typed_options
@@ -193,14 +195,11 @@ def pilot_receive(
     """
     from colgame.pilot.receiving import receive
 
-    weights = {
-        name: _number(f"--{name.replace('_', '-')}", value, 0, 1e30)
-        for name, value in options.items()
-    }
+    weights = _declared(options)
     target = _output(out, site, GainsFile.kind, force, release, partner)
     card = read_card(partner)
     with entered(site) as place:
-        return receive(place, release, card, target, DeclaredWeights(**weights))
+        return receive(place, release, card, target, weights)
 
 
 def pilot_agree(
@@ -302,6 +301,22 @@ def _blank_ledger(name: str, protect: Any, max_epsilon: float) -> Ledger:
         sent=[],
         received=[],
     )
+
+
+def _declared(options: DeclaredOptions) -> DeclaredWeights:
+    from colgame.game.options import TermsOptions
+    from colgame.game.terms import read_terms
+
+    terms = read_terms(**pick(options, TermsOptions))
+    given: dict[str, Any] = {"currency": terms.currency}
+    for name in options.keys() - {"currency"}:
+        field = "accuracy_weight" if name == "value_per_percent" else name
+        given[field], other = getattr(terms, field)
+        if other != given[field]:
+            raise ColgameError(
+                f"--{name.replace('_', '-')}: give one amount, your own, such as 1500 or 1.5k."
+            )
+    return DeclaredWeights(**given)
 
 
 def _number(flag: str, value: Any, low: float, high: float) -> float:

@@ -16,8 +16,8 @@ def _out(metavar: str, text: str) -> Any:
     return click.option("--out", required=True, metavar=metavar, help=text)
 
 
-def _declared(name: str, text: str) -> Any:
-    return click.option(name, type=float, help=f"{text} It is told to your partner.")
+def _declared(name: str, text: str, metavar: str = "AMOUNT") -> Any:
+    return click.option(name, metavar=metavar, help=f"{text} It is told to your partner.")
 
 
 class _InOrder(click.Group):
@@ -108,7 +108,9 @@ def send_command(as_json: bool, yes: bool, **options: Any) -> None:
 @_partner
 @_out("GAINS", "The gains file to give your partner.")
 @_declared("--privacy-weight", "What sharing unprotected data would cost you.")
-@_declared("--accuracy-weight", "100 times the worth to you of a gain of 1%.")
+@_declared("--value-per-percent", "What a gain of 1% is worth to you, such as 100k.")
+@_declared("--accuracy-weight", "Or 100 times that.")
+@_declared("--currency", "The name of the money, such as EUR.", "NAME")
 @_declared("--fixed-cost", "Your cost of taking part.")
 @_declared("--rivalry", "What your partner's gain costs you, in the unit of the accuracy weight.")
 @force_option

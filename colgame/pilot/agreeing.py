@@ -7,6 +7,7 @@ from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike
 from colgame.common.findings import Finding
 from colgame.common.schema import Damage
+from colgame.game.terms import PRIVACY_WEIGHT
 from colgame.pilot.card import Card
 from colgame.pilot.envelope import GainsFile, unpacking, unsealed
 from colgame.pilot.gains import Answer, Assessment, check_answer
@@ -28,6 +29,12 @@ def agree(site: Site, path: PathLike, partner: Card, out: Path) -> AgreedTerms:
             f"{partner.name} yet. Run colgame pilot receive on it first."
         )
     ours = Signatory(received[-1].step.recipient, site.kept(received[-1].answer, Assessment).answer)
+    own, other = (one.answer.weights.currency for one in (ours, theirs))
+    if own and other and own.casefold() != other.casefold():
+        raise ColgameError(
+            f"{path}: {partner.name} declares its weights in {other}, and you in {own}. One of you "
+            "must repeat pilot receive with amounts in the other's --currency."
+        )
     terms, solution = terms_for([ours, theirs], site.ledger.protect, site.own_card().scale)
     return AgreedTerms(terms, solution, out, _findings(terms))
 
@@ -72,6 +79,14 @@ def _findings(terms: TermsFile) -> tuple[Finding, ...]:
                 f"from {other.address.name} may show one."
             )
             findings.append(Finding("within-noise", message, "warning"))
+    for party in terms.parties:
+        weights = party.answer.weights
+        if weights.accuracy_weight is not None and weights.privacy_weight is None:
+            message = (
+                f"{party.address.name} declared what a gain is worth but no --privacy-weight, so "
+                f"sharing all its data unprotected is taken to cost it {PRIVACY_WEIGHT:g}."
+            )
+            findings.append(Finding("default-weight", message, "warning"))
     for party, commitment in zip(terms.parties, terms.commitments, strict=True):
         if commitment.gain and commitment.gain.projected and commitment.gain.mean:
             message = (

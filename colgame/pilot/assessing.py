@@ -9,13 +9,15 @@ from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.progress import stage
 from colgame.data.checks.agreement import Agreement, Tallies, agreement, tally
+from colgame.data.trial import joined
 from colgame.evaluation.metrics import Scores
 from colgame.evaluation.selection import best
 from colgame.evaluation.user_groups import paired_gain
 from colgame.pilot.card import Card
 from colgame.pilot.delivery import Delivery, at_lower_epsilon
 from colgame.pilot.gains import GainAt
-from colgame.pilot.holdings import Divided, Holdings
+from colgame.pilot.holdings import Divided, Holdings, divided
+from colgame.pilot.keys import Secret
 from colgame.pilot.likeness import mismatches, weighted_agreement
 from colgame.pilot.part import sums_of
 from colgame.pilot.projection import halves_by_curve, halves_by_size, projected
@@ -23,10 +25,13 @@ from colgame.pilot.training import SiteTraining, check_held_out, site_training
 from colgame.pilot.widening import widening
 from colgame.privacy.noise import paired_noise
 from colgame.privacy.release import Release
+from colgame.recsys.learner import Model, Releases
+from colgame.recsys.trainer import Receiver
 
 EPSILONS = (0.5, 1.0, 2.0, 3.0, 5.0, 7.0, 10.0, 20.0, 50.0)
 NEGLIGIBLE = {"user": 0.005, "value": 0.0005}  # a gain that is not worth a deal, by protection
 _MOST_LOWER = 5
+_MOST_TURNS, _ROWS_TO_TRAIN_ON = 3, 500_000
 _LEAST_ABOVE_OVERHEAD = 0.15
 
 
@@ -42,18 +47,22 @@ class Appraisal:
     findings: list[Finding]
 
 
-def appraise(holdings: Holdings, rows: Divided, own: Card, delivery: Delivery) -> Appraisal:
+def appraise(holdings: Holdings, secret: Secret, own: Card, delivery: Delivery) -> Appraisal:
     """The gain is that of the best way to use the release, even where alone would be better.
 
     A receiver that may fall back on its own model shows small gains from junk too.
     """
-    check_held_out(rows)
+    # Gains on ratings are slight, so a small site holds out other rows in turn to see them.
+    affordable = max(1, _ROWS_TO_TRAIN_ON // len(holdings.rows))
+    turns = min(affordable, _MOST_TURNS) if own.scale else 1
+    divisions = [divided(holdings, secret, turn) for turn in range(turns)]
+    check_held_out(rows := divisions[0])
     training, last = site_training(holdings, own, [delivery]), delivery.last
     [release], epsilons = training.releases.values(), _levels(delivery)
     lower = [epsilon for epsilon in epsilons if epsilon < last.epsilon]
     noises = paired_noise(training.trainer.setup.stream("lower epsilons", last.number))
     with stage("Measuring the gain", len(lower) + 2) as advance:
-        scorer = _Scorer(training, rows)
+        scorer = _Scorer(training, divisions)
         advance(1)
         measured = []
         for epsilon in lower:
@@ -77,24 +86,47 @@ def appraise(holdings: Holdings, rows: Divided, own: Card, delivery: Delivery) -
 
 
 class _Scorer:
-    def __init__(self, training: SiteTraining, rows: Divided) -> None:
+    """A learner that needs no validation rows is tested on those as well."""
+
+    def __init__(self, training: SiteTraining, divisions: list[Divided]) -> None:
         self._training, self._metric = training, training.trainer.metric
-        self._receiver = training.receiver(training.held_out(rows.validation, rows.training))
-        self._test = training.held_out(rows.test, rows.training, rows.validation)
-        self.alone = self._scores(next(training.fit([self._receiver.recipe({})])))
+        self._validates = not training.trainer.learner.infers_settings
+        self._turns = [
+            (
+                training.receiver(training.held_out(rows.validation, rows.training)),
+                training.held_out(rows.test, rows.training, rows.validation)
+                if self._validates
+                else training.held_out(joined([rows.validation, rows.test]), rows.training),
+            )
+            for rows in divisions
+        ]
+        self.alone = self._scores({})
 
     def gain(self, release: Release[Any], epsilon: float, share: float) -> GainAt:
-        readings = self._training.trainer.learner.readings(self._receiver.recipe({1: release}))
-        model = best(self._metric, self._training.fit(readings), [self._receiver.validation])
-        found = paired_gain(self._metric, self.alone, self._scores(model))
+        found = paired_gain(self._metric, self.alone, self._scores({1: release}))
         return GainAt(epsilon, share, found.mean, found.low, found.high)
 
-    def _scores(self, model: object) -> Scores:
-        if (scores := self._metric.scores(model, self._test)) is None:
-            raise ColgameError(
-                "The learner diverged on this release, so there is no gain to report. Nothing was "
-                "recorded. Ask your partner which version of colgame made it."
-            )
+    def _model(self, receiver: Receiver, releases: Releases) -> Model:
+        recipe = receiver.recipe(releases)
+        recipes = self._training.trainer.learner.readings(recipe) if releases else [recipe]
+        models = self._training.fit(recipes)
+        if releases and self._validates:
+            return best(self._metric, models, [receiver.validation])
+        return next(models)
+
+    def _scores(self, releases: Releases) -> Scores:
+        parts = []
+        for receiver, test in self._turns:
+            if (part := self._metric.scores(self._model(receiver, releases), test)) is None:
+                raise ColgameError(
+                    "The learner diverged on this release, so there is no gain to report. Nothing "
+                    "was recorded. Ask your partner which version of colgame made it."
+                )
+            parts.append(part)
+        scores = Scores(
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.users for part in parts]),
+        )
         if not scores.values.any():
             raise ColgameError(
                 f"--site: too little data: {self._metric.label} is 0 on the held-out rows, so no "

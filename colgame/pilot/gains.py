@@ -1,7 +1,7 @@
 """What a receiver found, and the rounded part of it that its gains file tells the sender."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated
 
 from msgspec import Meta
@@ -14,6 +14,7 @@ from colgame.pilot.packing import Digest
 
 _Gain = Annotated[float, Meta(ge=-1e6, le=1e6, description="a gain within 1e6 of 0")]
 _Weight = Annotated[float, Meta(ge=0, le=1e30, description="a weight from 0 to 1e30")]
+_Currency = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]{1,20}\Z", description="a short name")]
 _FINEST, _COARSEST = 4, 2  # decimal places of a gain: from 0.01% to 1%
 
 
@@ -48,6 +49,10 @@ class DeclaredWeights:
     accuracy_weight: _Weight | None = None
     fixed_cost: _Weight | None = None
     rivalry: _Weight | None = None
+    currency: _Currency | None = None
+
+    def amounts(self) -> dict[str, float | None]:
+        return {name: value for name, value in asdict(self).items() if name != "currency"}
 
 
 @dataclass(frozen=True)

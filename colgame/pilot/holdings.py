@@ -83,15 +83,16 @@ def holdings_of(site: Site) -> Holdings:
     return Holdings(rows, *(pl.Series(one, dtype=pl.String) for one in ids))
 
 
-def divided(holdings: Holdings, secret: Secret) -> Divided:
+def divided(holdings: Holdings, secret: Secret, turn: int = 0) -> Divided:
     """A row's lot depends on its user and item alone, under the site's secret.
 
     So it stays when the data changes, and adding a user moves no other row in or out of a release,
-    as a shuffle of all rows would.
+    as a shuffle of all rows would. Each of the first three turns holds out other rows.
     """
     rows = holdings.rows
     users = secret.draws("holdout users", holdings.user_ids)[rows.users]
     lots = _evenly(users + secret.draws("holdout items", holdings.item_ids)[rows.items])
+    lots = (lots - turn * (TEST_SHARE + VALIDATION_SHARE)) % 1
     is_test, is_training = lots < TEST_SHARE, lots >= TEST_SHARE + VALIDATION_SHARE
     return Divided(rows.take(is_training), rows.take(~is_training & ~is_test), rows.take(is_test))
 

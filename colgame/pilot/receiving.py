@@ -12,7 +12,7 @@ from colgame.pilot.card import Card, read_card
 from colgame.pilot.delivery import Delivery
 from colgame.pilot.envelope import GainsFile, ReleaseFile, sealed_text, unpacking, unsealed
 from colgame.pilot.gains import Answer, Assessment, DeclaredWeights
-from colgame.pilot.holdings import divided, holdings_of
+from colgame.pilot.holdings import holdings_of
 from colgame.pilot.ledger import Incoming, Step, check_contact, now
 from colgame.pilot.likeness import check_fit, no_common_item
 from colgame.pilot.next_steps import next_steps
@@ -52,7 +52,7 @@ def receive(
     if part.item_ids and set(part.item_ids).isdisjoint(holdings.shareable):
         raise no_common_item(path, partner.name, part.item_ids, holdings.shareable)
     delivery = Delivery(partner, [*_parts(site, earlier), part])
-    appraisal = appraise(holdings, divided(holdings, site.secret), own, delivery)
+    appraisal = appraise(holdings, site.secret, own, delivery)
     answer = Answer(
         number=part.number,
         release=site.keep(content),

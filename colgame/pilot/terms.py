@@ -84,6 +84,13 @@ class TermsFile(StoredFile):
     def is_deal(self) -> bool:
         return self.commitments[0].epsilon is not None
 
+    @property
+    def currency(self) -> str | None:
+        """Only where both parties have said what a gain is worth."""
+        weights = [party.answer.weights for party in self.parties]
+        is_money = all(one.accuracy_weight is not None for one in weights)
+        return weights[0].currency or weights[1].currency if is_money else None
+
     def hashed(self) -> str:
         content = {one.name: getattr(self, one.name) for one in fields(self)}
         del content["terms_hash"]
@@ -177,7 +184,7 @@ def _curves(
 
 def _weights(parties: list[Signatory]) -> TermsOptions:
     options = {}
-    for name in (one.name for one in fields(DeclaredWeights)):
+    for name in DeclaredWeights().amounts():
         declared = [getattr(party.answer.weights, name) for party in parties]
         if declared != [None, None]:
             options[name] = [_DEFAULTS.get(name, 0.0) if one is None else one for one in declared]

@@ -38,7 +38,7 @@ def _sent(logs, catalogue, tmp_path_factory):
 @pytest.fixture(scope="session")
 def _answered(_sent, tmp_path_factory):
     ash, birch = copied(_sent, tmp_path_factory.mktemp("answered"))
-    ash.receive(birch, accuracy_weight=500_000)
+    ash.receive(birch, value_per_percent="5k", currency="EUR")
     birch.receive(ash, privacy_weight=2000, accuracy_weight=100)
     return ash, birch
 

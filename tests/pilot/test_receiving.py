@@ -80,6 +80,15 @@ def test_a_later_batch_of_ratings_repeats_the_earlier_one(raters):
     assert len({row[0] for row in tables[0]}) == 38  # of 150
 
 
+def test_each_turn_holds_out_other_rows(raters):
+    holdings, held_out = holdings_of(site := Site(raters[0].site)), []
+    for turn in range(3):
+        rows = divided(holdings, site.secret, turn)
+        for part in (rows.validation, rows.test):
+            held_out += zip(part.users, part.items, strict=True)
+    assert len(set(held_out)) == len(held_out) > 0.8 * len(holdings.rows)
+
+
 @pytest.mark.slow
 def test_a_pilot_on_ratings_ends_in_predictions(raters, halves):
     ash, birch = raters
@@ -109,6 +118,7 @@ def test_the_terms_can_be_checked_without_colgame(answered):
     assert 0 < payment["low"] < payment["amount"] < payment["high"] <= 500_000 * gain
     page = (agreed.out / "terms.html").read_text()
     assert stated in page
+    assert f"ash pays birch {payment['amount']:,.0f} EUR" in page
     assert {"Steps", "Payment", "What each side reveals", "What is not enforced"} <= set(
         re.findall(r"<h\d>(.*?)</h", page)
     )
@@ -118,6 +128,15 @@ def test_weights_can_be_declared_afterwards_and_rule_a_deal_out(answered):
     ash, birch = answered
     birch.receive(ash, privacy_weight=1e9)
     assert not ash.agree(birch).terms.is_deal
+
+
+def test_weights_are_ones_own_and_in_one_currency(answered):
+    ash, birch = answered
+    with pytest.raises(ColgameError, match="one amount, your own"):
+        birch.receive(ash, privacy_weight="1,500")
+    birch.receive(ash, value_per_percent=10, currency="USD")
+    with pytest.raises(ColgameError, match="in USD, and you in EUR"):
+        ash.agree(birch)
 
 
 def test_recommendations_are_new_items_from_the_right_shelf(answered, logs, cli):

@@ -1,7 +1,5 @@
 """What ``open``, ``send``, ``receive``, ``recommend`` and ``status`` say."""
 
-from dataclasses import asdict
-
 from colgame.curves.guarantee import level_of
 from colgame.pilot.budget import precision_at, spent
 from colgame.pilot.card import Card
@@ -12,7 +10,7 @@ from colgame.privacy.mechanism import odds_of_guessing
 from colgame.privacy.randomized_response import RandomizedResponse
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.numbers import byte_size, share
-from colgame.report.pilot.words import USEFUL, amount_sent, gain_text, metric_of, spending
+from colgame.report.pilot.words import USEFUL, amount_sent, gain_text, metric_of, money, spending
 from colgame.report.words.notes import assumptions
 
 _SHOWN_ROWS = 5
@@ -134,8 +132,8 @@ def received(result: ReceivedStep) -> list[Block]:
 def _disclosed(result: ReceivedStep) -> list[str]:
     answer = result.assessment.answer
     weights = [
-        f"{name.replace('_', ' ')} {value:g}"
-        for name, value in asdict(answer.weights).items()
+        f"{name.replace('_', ' ')} {money(value, answer.weights.currency)}"
+        for name, value in answer.weights.amounts().items()
         if value is not None
     ]
     return [
@@ -145,7 +143,7 @@ def _disclosed(result: ReceivedStep) -> list[str]:
         f"Your {', '.join(weights)}."
         if weights
         else "None of your weights, so the terms will use the defaults. To declare them, repeat "
-        "this command with --accuracy-weight and --privacy-weight.",
+        "this command with --value-per-percent and --privacy-weight.",
     ]
 
 

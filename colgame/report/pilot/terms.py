@@ -1,15 +1,17 @@
 """Agreed terms in words. The page is the same at both sites, so it never says "you"."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from colgame.common.version import VERSION
+from colgame.game.terms import ACCURACY_WEIGHT, PRIVACY_WEIGHT
+from colgame.pilot.budget import precision_at
 from colgame.pilot.keys import fingerprint
 from colgame.pilot.results import AgreedTerms
+from colgame.privacy.accounting import best_guess
+from colgame.privacy.mechanism import odds_of_guessing
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.markup import templates
-from colgame.report.numbers import amount
-from colgame.report.pilot.words import UNITS, USEFUL, amount_sent, gain_text, metric_of
+from colgame.report.pilot.words import UNITS, USEFUL, amount_sent, gain_text, metric_of, money
 from colgame.report.words.notes import bullets, warnings
 
 if TYPE_CHECKING:
@@ -52,6 +54,7 @@ def page(result: AgreedTerms) -> str:
             blocks=[
                 *warnings(result.findings),
                 *_body(result),
+                Bullets("How to read the figures", _explained(terms)),
                 Grid(["party", "key", "card"], signatories, "The parties", text_columns=3),
             ],
         )
@@ -64,6 +67,8 @@ def _names(terms: "TermsFile") -> list[str]:
 
 def _headline(terms: "TermsFile") -> str:
     names = _names(terms)
+    if not terms.is_deal and any(one.answer.useful is None for one in terms.parties):
+        return "No deal yet: the steps so far are too small to show a gain that pays for one."
     if not terms.is_deal:
         return (
             f"No deal: at these gains and weights, no levels and no payment leave both {names[0]} "
@@ -75,7 +80,15 @@ def _headline(terms: "TermsFile") -> str:
     )
     if (payment := terms.payment) is None:
         return f"{levels}, and nobody pays."
-    return f"{levels}, and {names[payment.payer]} pays {amount(payment.amount)}."
+    return f"{levels}, and {names[payment.payer]} pays {_paid(payment.amount, terms)}."
+
+
+def _paid(value: float, terms: "TermsFile") -> str:
+    return money(value, terms.currency if _is_money(terms) else "points")
+
+
+def _is_money(terms: "TermsFile") -> bool:
+    return all(one.answer.weights.accuracy_weight is not None for one in terms.parties)
 
 
 def _body(result: AgreedTerms) -> list[Block]:
@@ -107,11 +120,14 @@ def _figures(terms: "TermsFile") -> Grid:
                 ),
             ],
         ]
-    declared = [asdict(one.weights) for one in answers]
+    declared = [one.weights.amounts() for one in answers]
     rows += [
         [
             name.replace("_", " "),
-            *("default" if d[name] is None else amount(d[name]) for d in declared),
+            *(
+                "not declared" if (value := d[name]) is None else money(value, a.weights.currency)
+                for d, a in zip(declared, answers, strict=True)
+            ),
         ]
         for name in declared[0]
         if name.endswith("weight") or any(one[name] is not None for one in declared)
@@ -146,17 +162,38 @@ def _payment(result: AgreedTerms) -> list[str]:
         return []
     payer, payee = names[payment.payer], names[1 - payment.payer]
     parts = f"in {payment.instalments} equal parts, one after each of {payee}'s steps"
+    fair, low, high = (_paid(v, result.terms) for v in (payment.amount, payment.low, payment.high))
     lines = [
-        f"{payer} pays {payee} {amount(payment.amount)}, which splits the surplus evenly"
-        f"{f', {parts}' if payment.instalments > 1 else ''}. Anything from {amount(payment.low)} "
-        f"to {amount(payment.high)} would leave both better off."
+        f"{payer} pays {payee} {fair}, which splits the surplus evenly"
+        f"{f', {parts}' if payment.instalments > 1 else ''}. Anything from {low} to {high} would "
+        "leave both better off."
     ]
-    if any(one.answer.weights.accuracy_weight is None for one in result.terms.parties):
+    if not _is_money(result.terms):
         lines.append(
-            "That is not money yet: a party that declared no accuracy weight is taken to value a "
-            "gain of 1% at 1. Both can declare weights in money with pilot receive."
+            "Points are not money: a party that declared no value is taken to count a gain of 1% "
+            "as 1. Both can repeat pilot receive with --value-per-percent and --currency."
         )
     return lines
+
+
+def _explained(terms: "TermsFile") -> list[str]:
+    if terms.protect == "user":
+        gain = "the share by which NDCG@10, a score for top-ten lists, rises"
+        highest = max(max(one.epsilon or 0, one.sent.epsilon) for one in terms.commitments)
+        odds = odds_of_guessing(best_guess(precision_at(highest) ** -0.5))
+        meaning = (
+            f"At {highest:g}, someone who knows all other users can guess whether one person is "
+            f"in the data {odds}."
+        )
+    else:
+        gain, meaning = "the share by which the error of predicted ratings (RMSE) falls", ""
+    return [
+        f"A gain is {gain} on a party's own held-out data. Brackets hold its 95% interval.",
+        f"The smaller an epsilon, the stronger the protection. {meaning}".strip(),
+        f"A weight that is not declared counts as {PRIVACY_WEIGHT:g} for privacy and "
+        f"{ACCURACY_WEIGHT:g} for accuracy. They are what sharing unprotected data would cost, "
+        "and what a gain of 100% would be worth.",
+    ]
 
 
 def _revealed(terms: "TermsFile") -> list[str]:
@@ -176,5 +213,6 @@ def _revealed(terms: "TermsFile") -> list[str]:
         f"{UNITS[terms.protect]}, with delta {terms.delta:g}, and a tenth of that more for each "
         "list of items that was drawn from the data.",
         "On the card: name, cap, any declared catalogue, and noisy size and item figures.",
-        "In the gains file: rounded gains from raw data, with no guarantee, and declared weights.",
+        "In the gains file: rounded gains from raw data, with no guarantee; declared weights; and "
+        "the epsilon that its author has left.",
     ]

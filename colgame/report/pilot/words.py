@@ -11,7 +11,7 @@ from colgame.pilot.gains import GainAt
 from colgame.pilot.next_steps import PARTNER_CARD, NextStep
 from colgame.pilot.results import METRIC_OF
 from colgame.report.blocks import Block, Command, Paragraph
-from colgame.report.numbers import percent_interval, share
+from colgame.report.numbers import amount, percent_interval, share
 
 UNITS = {"user": "each user, with all their events", "value": "the value of each rating"}
 USEFUL = {True: "useful", False: "not useful", None: "within noise"}
@@ -48,6 +48,10 @@ def gain_text(gain: GainAt, protect: Protection) -> str:
 
 def metric_of(protect: Protection) -> str:
     return metric_label(METRIC_OF[protect])
+
+
+def money(value: float, currency: str | None) -> str:
+    return f"{amount(value)} {currency}" if currency else amount(value)
 
 
 def amount_sent(epsilon: float, portion: float) -> str:

@@ -1,0 +1,64 @@
+"""Two pilots of format 1 on invented data, with throw-away keys. They are never regenerated."""
+
+import json
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import colgame
+from colgame.common.own_files import is_own
+from colgame.common.stored import opened
+from colgame.pilot.part import responses_of, sums_of
+from colgame.pilot.terms import TermsFile
+from tests.pilot.shops import Shop
+from tests.privacy.tools import STARS
+
+SAMPLES = Path(__file__).parents[1] / "samples" / "pilot-1"
+each_sample = pytest.mark.parametrize("feedback", ["events", "ratings"])
+
+
+def restored(feedback, home):
+    shutil.copytree(SAMPLES / feedback, home, dirs_exist_ok=True)
+    return Shop(home, "ash"), Shop(home, "birch")
+
+
+def test_there_is_a_sample_of_every_kind():
+    files = [path for path in SAMPLES.rglob("*") if path.is_file() and path.stem != "lists"]
+    found = [json.loads(path.read_text()) for path in files]
+    kinds = "card", "release", "gains", "terms", "ledger", "key", "kept"
+    assert {(one["kind"], one["format"]) for one in found} == {(f"pilot-{k}", 1) for k in kinds}
+    lists = SAMPLES / "events" / "lists"
+    assert all(is_own(lists.with_suffix(ending)) for ending in (".csv", ".parquet"))
+    about = pl.read_parquet_metadata(lists.with_suffix(".parquet"))
+    assert (about["kind"], about["format"]) == ("colgame-recommendations", "1")
+
+
+def test_releases_hold_what_they_held(tmp_path):
+    ash, birch = restored("events", tmp_path / "events")
+    sums = sums_of(ash.part(birch))
+    found = len(sums.items), sums.pairs.sum(), sums.counts.sum(), sums.pair_deviation
+    assert found == pytest.approx((115, 1806.03, 2614.87, 1.05193), rel=1e-4)
+    ash, birch = restored("ratings", tmp_path / "ratings")
+    rows, epsilon = responses_of(ash.part(birch), STARS)
+    assert (len(rows), rows.values.sum(), epsilon) == (265, 927, 4.2)
+
+
+@each_sample
+def test_another_machine_reaches_the_same_terms(feedback, tmp_path):
+    ash, birch = restored(feedback, tmp_path)
+    with opened(tmp_path / "terms.json", TermsFile) as stored:
+        assert birch.agree(ash).terms == stored
+        assert stored.hashed() == stored.terms_hash
+
+
+@each_sample
+def test_a_stored_pilot_goes_on(feedback, tmp_path):
+    ash, birch = restored(feedback, tmp_path)
+    [first] = birch.status().to_dict()["releases"]
+    birch.send(ash, first["epsilon"], "again", share=first["share"])
+    assert birch.file("again").read_text() == birch.file("release").read_text()
+    birch.send(ash, 7, "second")
+    assert (birch.status().epsilon, ash.receive(birch, "second").step.number) == (7, 2)
+    assert colgame.pilot_recommend(site=ash.site).lists.height
