@@ -136,6 +136,11 @@ def main() -> None:
     rows = [
         *(row(name, each(gains_of, some)) for name, some in pairs.items()),
         row("Adult, MOCHA", list(table_gains())),
+        *(
+            row(f"{name}, `exchange` only", each(lambda both: gains_of(both[1:]), some))
+            for name, some in pairs.items()
+            if name.endswith("time")
+        ),
         *game_rows(pairs["ML-1M"]),
         row("ML-1M, splits alone", each(splits_only, pairs["ML-1M"])),
     ]

@@ -47,7 +47,7 @@ worker_options = bundle(
 )
 
 run_options = bundle(
-    click.option("--repeats", type=int, help="Independent splits to average.  [default: 5]"),
+    click.option("--repeats", type=int, help="New splits of the same data.  [default: 5]"),
     click.option(
         "--learner",
         metavar="NAME",
