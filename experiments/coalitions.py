@@ -35,16 +35,15 @@ def solve_table(utilities):
 
 
 def solver_rows():
-    for count in (10, 12):
-        members = membership(count)
-        sharing = members & (members.sum(axis=1, keepdims=True) > 1)
-        tables = {
-            "random positive utilities": stream(0, "utilities").random(members.shape) * sharing,
-            "all ties, the worst case": np.zeros(members.shape),
-        }
-        for name, utilities in tables.items():
-            stable, cost = timed(solve_table, utilities)
-            yield f"both searches and the core, {count} parties, {name} ({stable:,} stable)", cost
+    members = membership(12)
+    sharing = members & (members.sum(axis=1, keepdims=True) > 1)
+    tables = {
+        "random positive utilities": stream(0, "utilities").random(members.shape) * sharing,
+        "all ties, the worst case": np.zeros(members.shape),
+    }
+    for name, utilities in tables.items():
+        stable, cost = timed(solve_table, utilities)
+        yield f"both searches and the core, 12 parties, {name} ({stable:,} stable)", cost
 
 
 def shuffled(cells, _sizes):
@@ -60,7 +59,7 @@ def main() -> None:
     run("1:1", repeats=1)  # loads the kernel
     four, four_cost = run("1:2:4:8")
     save_figure(figure(four), FIGURES / "coalitions.png")
-    game, game_cost = run("1:2:4:8", levels="0,0.2,0.4,0.6")
+    game_cost = run("1:2:4:8", levels="0,0.2,0.4,0.6")[1]
     ten, ten_cost = run([1] * 10)
     eight = [1, 1, 2, 2, 4, 4, 8, 8]
     with patch("colgame.simulation.coalitions.ratings.in_batches", shuffled):
@@ -78,7 +77,7 @@ def main() -> None:
         "CPU time in one thread, once the data is read and the kernel loaded; ML-100K and 5 "
         f"repeats unless stated; {platform.machine()} {platform.system()}, {os.cpu_count()} cores."
     )
-    publish(PAGE, "example", f"```text\n{str(game).split('Assumptions')[0].strip()}\n```")
+    publish(PAGE, "example", f"```text\n{str(four).split('Without payments')[0].strip()}\n```")
     publish(PAGE, "cost", f"{markdown_table(['work', 'time'], rows)}\n\n{note}")
 
 

@@ -20,7 +20,7 @@ from colgame.common.options import Numbers, number_list, pick
 from colgame.curves.coalitions import CoalitionErrors
 from colgame.curves.coalitions_file import file_in, is_stored, load_coalition_errors
 from colgame.curves.guarantee import Guarantee, level_of
-from colgame.game.coalitions.alternative import with_alternative
+from colgame.game.coalitions.alternative import to_store, with_alternative
 from colgame.game.coalitions.analysis import analyse
 from colgame.game.coalitions.result import Coalitions
 from colgame.game.coalitions.stakes import allowed_levels, allows, read_stakes
@@ -110,14 +110,14 @@ def coalitions(
         )
     chosen = _measured_level(measured, asked)
     stakes = checked(measured.parties, measured.guarantee(chosen))
+    refusal, result = _too_risky(stakes, measured, chosen), analyse(measured, stakes, chosen)
+    if other is not None and not _too_risky(stakes, other, chosen):
+        result = with_alternative(result, analyse(other, stakes, chosen))
     if out is not None:
-        measured.save(file_in(out), force=force)
-    if refusal := _too_risky(stakes, measured, chosen):
+        to_store(result).save(file_in(out), force=force)
+    if refusal:
         raise refusal
-    result = analyse(measured, stakes, chosen)
-    if other is None or _too_risky(stakes, other, chosen):
-        return result
-    return with_alternative(result, analyse(other, stakes, chosen))
+    return result
 
 
 def first_flag(given: Iterable[str], *, other_than: Iterable[type]) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from colgame.game.coalitions.alternative import arrangement_flags, gain_range
 from colgame.game.coalitions.result import Coalitions, Grouping
 from colgame.report.numbers import amount
 
@@ -13,6 +14,7 @@ def verdict(result: Coalitions) -> str:
         sentences = [
             f"Another arrangement does better at this epsilon, with {arrangement_flags(other)}:",
             _advice(other),
+            f"With all, the gains are {gain_range(other)}.",
             f"With the default, {arrangement_flags(result)}:",
             *sentences,
         ]
@@ -38,10 +40,6 @@ def verdict(result: Coalitions) -> str:
         assumed = result.weights["privacy_weight"][0]
         sentences.append(f"This assumes the default privacy weight of {assumed:g}{limit}.")
     return " ".join(sentences)
-
-
-def arrangement_flags(result: Coalitions) -> str:
-    return f"--mechanism {result._measured.mechanism} --protocol {result._measured.protocol}"
 
 
 def _advice(result: Coalitions) -> str:

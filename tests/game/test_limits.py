@@ -69,12 +69,13 @@ def test_control_characters_are_spelled_out_in_pages():
 
 
 @pytest.mark.slow
-def test_coalitions_show_a_better_arrangement_than_the_default(small_ratings):
+def test_coalitions_show_a_better_arrangement_than_the_default(small_ratings, tmp_path):
     options = {"split": "1:1:1", "epsilon": 5, "repeats": 3, "tune": False, "privacy_weight": 0}
-    result = coalitions(small_ratings, **options)
+    result = coalitions(small_ratings, out=tmp_path, **options)
     asked = coalitions(
         small_ratings, mechanism="randomized-response", protocol="exchange", **options
     )
     assert result.to_dict()["alternative"] == asked.to_dict()
     assert "--mechanism randomized-response --protocol exchange" in " ".join(str(result).split())
     assert asked.alternative is None
+    assert coalitions(tmp_path).to_dict()["warnings"][-1]["code"] == "better-arrangement"
