@@ -15,12 +15,19 @@ from colgame.common.options import pick
 from colgame.data.synthetic import synthetic_events, synthetic_ratings
 from colgame.game.options import GameOptions, SolveOptions, TermsOptions
 from colgame.game.terms import read_terms
-from colgame.planning.candidates import choose_designs, choose_mechanisms, implied_limit, suiting
+from colgame.planning.candidates import (
+    choose_designs,
+    choose_mechanisms,
+    for_people,
+    implied_limit,
+    suiting,
+)
 from colgame.planning.plan import Question, make_plan
 from colgame.planning.result import Plan
 from colgame.planning.statements import preface
 from colgame.privacy.for_feedback import suited_pairs
 from colgame.privacy.levels import asked_by_party
+from colgame.privacy.mechanisms import choose_pair
 from colgame.simulation.unseen.partner import Partner, read_partners
 
 
@@ -108,6 +115,10 @@ def _question(options: PlanOptions, partners: Sequence[Partner], feedback: str) 
     if implied is not None:
         game["max_epsilon"] = implied
     terms = read_terms(**pick(game, TermsOptions))
+    by, named = options.get("by", "users"), "mechanism" in options
+    is_open = not (named or is_log)
+    if is_open and terms.max_risk is not None:  # records break most limits at any level
+        pairs = list(dict.fromkeys([*pairs, choose_pair("dp-als")]))
     parsed = {name: getattr(terms, name) for name in pick(game, TermsOptions)}
     designs = choose_designs(
         suited_pairs(pairs, feedback, options.get("shared_items")),
@@ -116,11 +127,13 @@ def _question(options: PlanOptions, partners: Sequence[Partner], feedback: str) 
         epsilons=epsilons,
         max_epsilon=terms.max_epsilon,
     )
-    by, named = options.get("by", "users"), "mechanism" in options
     # A learner of events that cannot use a guarantee is still measured, though not recommended.
     needed = options.get("protect") or "none" if is_log else protect
+    designs = suiting(designs, needed, named=named, by=by, learner=procedure.learner)
+    extra = for_people(designs, terms.max_epsilon, by=by, learner=procedure.learner)
     return Question(
-        designs=suiting(designs, needed, named=named, by=by, learner=procedure.learner),
+        designs=designs,
+        extra_designs=extra if is_open else (),
         protect=protect,
         implied_limit=implied,
         procedure=procedure,

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from colgame.cli.game_options import game_options
+from colgame.cli.game_options import game_options, risk_options
 from colgame.cli.output import force_option, given, json_option, print_result, progress_on_stderr
 from colgame.cli.partner_options import partner_options
 from colgame.cli.reader_options import meeting_options
@@ -23,6 +23,7 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
     "for events, user]",
 )
 @game_options
+@risk_options
 @party_options
 @click.option(
     "--partner",

@@ -1,10 +1,12 @@
 """Which arrangements a plan measures."""
 
+import math
 from collections.abc import Sequence
 
 from colgame.common import progress
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.curves.guarantee import UNITS, covers, epsilon_of, level_of
+from colgame.planning.choices import USUAL_EPSILON
 from colgame.planning.result import pair_name
 from colgame.privacy.levels import Levels, PartyNumbers, as_grid, asked_by_party, by_party
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
@@ -110,6 +112,21 @@ def suiting(
     for reason in dict.fromkeys(map(str, refusals)):
         progress.note(f"One mechanism is left out. {reason}")
     return kept
+
+
+def for_people(
+    designs: Sequence[Design], limit: float | None, *, by: str, learner: Learner
+) -> list[Design]:
+    """What the table of choices needs to show whole users protected, if ``designs`` do not."""
+    if any(unit_of(one.mechanisms) == "user" for one in designs):
+        return []
+    epsilon = min(USUAL_EPSILON["user"], limit or math.inf)
+    design = design_of(MECHANISMS["dp-als"], "exchange", as_grid([level_of(epsilon)]))
+    try:
+        design.check(by=by, learner=learner)
+    except ColgameError:  # the table then says that it was not measured
+        return []
+    return [design]
 
 
 def _reaching(defaults: Levels, limit: float) -> Levels:

@@ -7,7 +7,7 @@ from colgame.common.intervals import clustered_interval
 from colgame.curves.gain import improvement
 from colgame.evaluation.metrics import Metric, RankingMetric
 from colgame.evaluation.user_groups import GROUPS
-from colgame.planning.result import Choice, Confirmation, Pair
+from colgame.planning.result import Confirmation, Pair, Proposal
 from colgame.simulation.breakdown import SEGMENTS, breakdown
 from colgame.simulation.designs import ALONE, Design
 from colgame.simulation.simulator import Procedure, Request, Simulator
@@ -17,9 +17,9 @@ def fresh_repeats(procedure: Procedure) -> range:
     return range(procedure.repeats, 2 * procedure.repeats)
 
 
-def confirm(simulator: Simulator, design: Design, choice: Choice) -> Confirmation:
+def confirm(simulator: Simulator, design: Design, proposal: Proposal) -> Confirmation:
     repeats = fresh_repeats(simulator.procedure)
-    requests = [ALONE, Request(design.cells_at(*choice.levels), design.mechanisms)]
+    requests = [ALONE, Request(design.cells_at(*proposal.levels), design.mechanisms)]
     # Request n holds party n's cell at position n; what is left is [repeat, party, variant, score].
     alone, together = (
         scores[:, [0, 1], [0, 1]].reshape(len(repeats), 2, -1, 1 + GROUPS).swapaxes(2, 3)
@@ -27,8 +27,8 @@ def confirm(simulator: Simulator, design: Design, choice: Choice) -> Confirmatio
     )
     gains = _gains(simulator.procedure.metric, alone[..., :-1], together[..., :-1])
     return Confirmation(
-        curves_file=choice.curves_file,
-        levels=choice.levels,
+        curves_file=proposal.curves_file,
+        levels=proposal.levels,
         repeats=len(repeats),
         gains=both_intervals(gains[..., 0]),
         segments={name: both_intervals(gains[..., 1 + n]) for n, name in enumerate(SEGMENTS)},

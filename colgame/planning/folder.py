@@ -14,7 +14,7 @@ from colgame.common.intervals import Estimate
 from colgame.common.schema import Damage
 from colgame.common.stored import opened, plain, to_json
 from colgame.curves.file import load_curves
-from colgame.game.options import SolveOptions
+from colgame.game.options import SolveOptions, overridden
 from colgame.game.solve import solve
 from colgame.planning.plan_file import (
     PlanFile,
@@ -58,13 +58,13 @@ def load_plan(folder: PathLike, **options: Unpack[SolveOptions]) -> Plan:
     with opened(path, PlanFile) as stored:
         for name in sorted(stored.game_options.keys() - SolveOptions.__annotations__.keys()):
             raise Damage('a key of "game_options"', name, "an option of solve")
-    merged = cast(SolveOptions, stored.game_options) | options
+    merged = overridden(cast(SolveOptions, stored.game_options), options)
     return _recommending(_plan(stored, Path(folder), merged))
 
 
 def solved_again(plan: Plan, **options: Unpack[SolveOptions]) -> Plan:
     """The same measurements under other weights."""
-    merged = plan.game_options | options
+    merged = overridden(plan.game_options, options)
     arrangements = (replace(one, solution=solve(one.curves, **merged)) for one in plan.arrangements)
     return _recommending(replace(plan, arrangements=tuple(arrangements), game_options=merged))
 
@@ -72,8 +72,8 @@ def solved_again(plan: Plan, **options: Unpack[SolveOptions]) -> Plan:
 def _recommending(plan: Plan) -> Plan:
     """With the recommendation that its solutions lead to, and no confirmation of another."""
     plan = replace(plan, recommended=best_arrangement(plan.arrangements))
-    check, choice = plan.strong_check, plan.choice
-    if check and (check.curves_file, check.levels) != (choice.curves_file, choice.levels):
+    check, proposal = plan.strong_check, plan.proposal
+    if check and (check.curves_file, check.levels) != (proposal.curves_file, proposal.levels):
         plan = replace(plan, strong_check=replace(check, partner=None))
     outcome = plan.advised
     if outcome is None:
@@ -96,6 +96,7 @@ def _plan(stored: PlanFile, folder: Path, options: SolveOptions) -> Plan:
         findings=restored_findings(plain(stored), prose="assumptions"),
         command=stored.command,
         strong_check=_strong_check(stored.strong_learner) if stored.strong_learner else None,
+        other_choices=tuple(replace(one, recommended=False) for one in stored.choices or ()),
     )
 
 

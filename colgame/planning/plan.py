@@ -12,30 +12,33 @@ from colgame.data.ratings import Ratings
 from colgame.game.options import SolveOptions
 from colgame.game.solve import solve
 from colgame.planning import statements
+from colgame.planning.choices import usual_choices
 from colgame.planning.confirmation import confirm, fresh_repeats
 from colgame.planning.ranking import best_arrangement
 from colgame.planning.result import (
     Arrangement,
-    Choice,
     Confirmation,
     Pair,
     Plan,
+    Proposal,
     StrongCheck,
     central,
-    choice_of,
     featured_position,
     middle_size,
     pair_name,
+    proposal_of,
 )
 from colgame.planning.strong_check import check_estimated, check_measured, needs_check
 from colgame.privacy.levels import as_grid
 from colgame.privacy.mechanisms import unit_of
 from colgame.simulation.designs import Design, measure_designs
+from colgame.simulation.risk import with_risk
 from colgame.simulation.simulator import Procedure, Simulator
 from colgame.simulation.unseen.estimate import estimate_curves, only_own, own_parties, stand_in
 from colgame.simulation.unseen.partner import Partner, pessimistic_case
 
-_Answer = tuple[list[Arrangement], Confirmation | None, StrongCheck | None]
+# The curves are those of the question's ``extra_designs``.
+_Answer = tuple[list[Arrangement], list[Curves], Confirmation | None, StrongCheck | None]
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Question:
         protect: What the recommended arrangement must protect.
         implied_limit: The limit on epsilon, where it was not given but follows from ``protect``.
         partners: The unseen partners to estimate for; none where the partner's data is at hand.
+        extra_designs: Measured only to complete the table of choices.
     """
 
     designs: Sequence[Design]
@@ -57,11 +61,12 @@ class Question:
     split: Numbers | None = None
     by: str = "users"
     holdout: str = "random"
+    extra_designs: Sequence[Design] = ()
 
 
 def make_plan(data: Sequence[Ratings], question: Question, *, preface: str, command: str) -> Plan:
     answer = _estimated if question.partners else _measured
-    arrangements, confirmation, strong_check = answer(data, question)
+    arrangements, extra, confirmation, strong_check = answer(data, question)
     headline = [arrangements[position].curves for position in central(arrangements)]
     return Plan(
         arrangements=tuple(arrangements),
@@ -73,19 +78,24 @@ def make_plan(data: Sequence[Ratings], question: Question, *, preface: str, comm
         findings=statements.assumptions(headline, question.holdout, question.implied_limit),
         command=command,
         strong_check=strong_check,
+        other_choices=tuple(usual_choices(extra, limit=None)),
     )
 
 
 def _measured(data: Sequence[Ratings], question: Question) -> _Answer:
     parties = form_parties(data, split=question.split, by=question.by, holdout=question.holdout)
     with Simulator(parties, question.procedure) as simulator:
-        measured = zip(question.designs, measure_designs(simulator, question.designs), strict=True)
-        arrangements = [_arrangement(question, design, curves, None) for design, curves in measured]
-        design, choice, is_advised = _chosen(question, arrangements)
+        designs = [*question.designs, *question.extra_designs]
+        measured = with_risk(simulator, designs, measure_designs(simulator, designs))
+        arrangements = _arrangements(question, measured, None)
+        design, proposal, is_advised = _chosen(question, arrangements)
         return (
             arrangements,
-            confirm(simulator, design, choice) if is_advised else None,
-            check_measured(simulator, design, choice) if needs_check(question.procedure) else None,
+            measured[len(question.designs) :],
+            confirm(simulator, design, proposal) if is_advised else None,
+            check_measured(simulator, design, proposal)
+            if needs_check(question.procedure)
+            else None,
         )
 
 
@@ -95,21 +105,22 @@ def _estimated(data: Sequence[Ratings], question: Question) -> _Answer:
     size = middle_size(partner.size for partner in question.partners)
     middle = next(partner for partner in question.partners if partner.size == size)
     cases = [*question.partners, pessimistic_case(middle)]
-    estimates = estimate_curves(own, question.designs, cases, procedure, by=by, holdout=holdout)
+    designs = [*question.designs, *question.extra_designs]
+    estimates = estimate_curves(own, designs, cases, procedure, by=by, holdout=holdout)
     arrangements = [
-        _arrangement(question, design, curves, partner)
+        one
         for partner, row in zip(cases, estimates, strict=True)
-        for design, curves in zip(question.designs, row, strict=True)
+        for one in _arrangements(question, row, partner)
     ]
-    design, choice, is_advised = _chosen(question, arrangements)
-    grid = as_grid(choice.levels)
+    design, proposal, is_advised = _chosen(question, arrangements)
+    grid = as_grid(proposal.levels)
     narrowed = replace(design, levels=(grid, grid))
 
     def estimate(procedure: Procedure, repeats: range) -> Pair:
         [[again]] = estimate_curves(
             own, [narrowed], [middle], procedure, by=by, holdout=holdout, repeats=repeats
         )
-        cell = [grid.index(level) for level in choice.levels]
+        cell = [grid.index(level) for level in proposal.levels]
         return again.gain(0, *cell), again.gain(1, *cell)
 
     confirmation = check = None
@@ -117,10 +128,24 @@ def _estimated(data: Sequence[Ratings], question: Question) -> _Answer:
         gains = estimate(procedure, fresh_repeats(procedure))
         # The gains come from the estimator, and only their breakdown from the stand-in.
         with Simulator(stand_in(own, middle, by=by, holdout=holdout), procedure) as simulator:
-            confirmation = replace(confirm(simulator, design, choice), gains=gains)
+            confirmation = replace(confirm(simulator, design, proposal), gains=gains)
     if needs_check(procedure):
-        check = check_estimated(own_parties(own, by, holdout), procedure, design, choice, estimate)
-    return arrangements, confirmation, check
+        check = check_estimated(
+            own_parties(own, by, holdout), procedure, design, proposal, estimate
+        )
+    return (
+        arrangements,
+        estimates[cases.index(middle)][len(question.designs) :],
+        confirmation,
+        check,
+    )
+
+
+def _arrangements(
+    question: Question, measured: Sequence[Curves], partner: Partner | None
+) -> list[Arrangement]:
+    pairs = zip(question.designs, measured, strict=False)  # the extra designs come last
+    return [_arrangement(question, design, curves, partner) for design, curves in pairs]
 
 
 def _arrangement(
@@ -139,8 +164,14 @@ def _arrangement(
     )
 
 
-def _chosen(question: Question, arrangements: Sequence[Arrangement]) -> tuple[Design, Choice, bool]:
+def _chosen(
+    question: Question, arrangements: Sequence[Arrangement]
+) -> tuple[Design, Proposal, bool]:
     """What to measure again, and whether it is advised or only the nearest miss."""
     best = featured_position(arrangements, best_arrangement(arrangements))
     featured, design = arrangements[best], question.designs[best % len(question.designs)]
-    return design, choice_of(featured), featured.eligible and featured.solution.advised is not None
+    return (
+        design,
+        proposal_of(featured),
+        featured.eligible and featured.solution.advised is not None,
+    )

@@ -8,6 +8,7 @@ from msgspec import Meta
 from colgame.common.findings import Finding
 from colgame.common.schema import Damage, Finite, one_for_each
 from colgame.common.stored import StoredFile
+from colgame.planning.choices import Choice
 from colgame.planning.result import FORMAT, Plan, middle_size
 
 
@@ -61,6 +62,7 @@ class PlanFile(StoredFile):
     arrangements: Annotated[list[StoredArrangement], one_for_each("arrangement")]
     confirmation: StoredConfirmation | None
     strong_learner: StoredStrongCheck | None = None
+    choices: list[Choice] | None = None
     protect: str
     game_options: dict[str, Any]
     preface: str

@@ -17,9 +17,10 @@ from colgame.game.bargaining import signed_utilities
 from colgame.game.options import SolveOptions
 from colgame.game.payoffs import game_of
 from colgame.game.solution import Cell, Outcome, SidePayment, Solution
+from colgame.planning.choices import Choice, choices_among
 
 FORMAT = 1
-_FUNCTIONS = ("benefit", "privacy_loss", "error")  # the options that no file can hold
+_FUNCTIONS = ("benefit", "privacy_loss", "error")  # no file can hold a function
 
 Standing = Literal["holds", "unclear", "fails"]
 Pair = tuple[Estimate, Estimate]
@@ -84,7 +85,7 @@ class Confirmation:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Proposal:
     """The levels that a plan is about, in the arrangement that has this ``curves_file``."""
 
     curves_file: str
@@ -94,7 +95,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class StrongCheck:
-    """The plan's ``Choice`` under the strong learner, on fresh repeats.
+    """The plan's ``Proposal`` under the strong learner, on fresh repeats.
 
     Attributes:
         better_model: Each party's gain, alone, from the strong learner in place of the plan's.
@@ -124,6 +125,7 @@ class Plan(Result):
             halves of one file are simulated, or that the partner is unseen. May be empty.
         command: The command line that reproduces the plan.
         strong_check: None on events, and where the plan's own learner is the strong one.
+        other_choices: Those of the ``choices`` that no arrangement offers.
     """
 
     kind: ClassVar[str] = "plan"
@@ -137,6 +139,7 @@ class Plan(Result):
     findings: tuple[Finding, ...]
     command: str
     strong_check: StrongCheck | None = None
+    other_choices: tuple[Choice, ...] = field(default=(), repr=False)
 
     @property
     def assumptions(self) -> tuple[str, ...]:
@@ -157,6 +160,19 @@ class Plan(Result):
         return self.featured.solution.advised if self.featured.eligible else None
 
     @property
+    def choices(self) -> tuple[Choice, ...]:
+        """No protection, values protected and people protected: what each gains and risks."""
+        measured = [self.arrangements[position].curves for position in central(self.arrangements)]
+        advised = (self.featured.curves, self.advised.cell) if self.advised else None
+        return choices_among(measured, advised, self.max_epsilon, self.other_choices)
+
+    @property
+    def warnings(self) -> list[Finding]:
+        """Those on the data, and on the advised protection."""
+        weak = self.featured.solution.weak_protection if self.advised else []
+        return [one for one in (*self.findings, *weak) if one.is_warning]
+
+    @property
     def payment(self) -> SidePayment | None:
         """On events, the payment that makes the deal, where one is needed."""
         return self.featured.solution.advised_payment if self.featured.eligible else None
@@ -169,8 +185,8 @@ class Plan(Result):
         return self._standing(self.confirmation.gains)
 
     @property
-    def choice(self) -> Choice:
-        return choice_of(self.featured)
+    def proposal(self) -> Proposal:
+        return proposal_of(self.featured)
 
     @property
     def strong_standing(self) -> Standing | None:
@@ -180,7 +196,7 @@ class Plan(Result):
         return "fails" if any(one.mean <= 0 for one in gains) else self._standing(gains)
 
     def _standing(self, measured: Pair) -> Standing:
-        solution, cell = self.featured.solution, self.choice.cell
+        solution, cell = self.featured.solution, self.proposal.cell
         game = game_of(solution.curves, solution.terms)
 
         def pays(gains: list[float]) -> bool:
@@ -198,6 +214,7 @@ class Plan(Result):
         return {
             "format": FORMAT,
             "kind": self.kind,
+            "choices": plain(self.choices),
             "recommended": self.recommended,
             "arrangements": [
                 {**_summary(one), "solution": one.solution.to_dict()} for one in self.arrangements
@@ -211,11 +228,11 @@ class Plan(Result):
             "game_options": {
                 name: plain(value)
                 for name, value in self.game_options.items()
-                if name not in _FUNCTIONS
+                if name not in _FUNCTIONS or isinstance(value, str)
             },
             "preface": self.preface,
             **stored_findings(self.findings, prose="assumptions"),
-            "warnings": warnings_in(self.findings),
+            "warnings": warnings_in(self.warnings),
             "command": self.command,
         }
 
@@ -256,13 +273,13 @@ def featured_position(arrangements: Sequence[Arrangement], recommended: int | No
     return max(central(arrangements), key=promise) if recommended is None else recommended
 
 
-def choice_of(arrangement: Arrangement) -> Choice:
+def proposal_of(arrangement: Arrangement) -> Proposal:
     """The advised levels, or else the allowed ones at which the worse-off party gains most."""
     curves, outcome = arrangement.curves, arrangement.solution.advised
     best = divmod(int(_common_gains(arrangement).argmax()), len(curves.levels[1]))
     first, second = outcome.cell if outcome else best
     levels = float(curves.levels[0][first]), float(curves.levels[1][second])
-    return Choice(arrangement.curves_file, (first, second), levels)
+    return Proposal(arrangement.curves_file, (first, second), levels)
 
 
 def _common_gains(arrangement: Arrangement) -> Floats:

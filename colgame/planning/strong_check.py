@@ -11,7 +11,7 @@ from colgame.curves.gain import gain
 from colgame.data.parties import Parties, Scenario
 from colgame.evaluation.user_groups import GROUPS
 from colgame.planning.confirmation import both_intervals, fresh_repeats
-from colgame.planning.result import Choice, Pair, StrongCheck
+from colgame.planning.result import Pair, Proposal, StrongCheck
 from colgame.privacy.mechanism import TrainingMechanism
 from colgame.recsys.bayes.learner import Bayes
 from colgame.simulation.breakdown import breakdown
@@ -34,10 +34,10 @@ def needs_check(procedure: Procedure) -> bool:
     return learner.feedback == "ratings"
 
 
-def check_measured(simulator: Simulator, design: Design, choice: Choice) -> StrongCheck:
+def check_measured(simulator: Simulator, design: Design, proposal: Proposal) -> StrongCheck:
     """On the first of the confirmation's repeats, whose fits of the plan's learner it reuses."""
     repeats = _repeats(simulator.scenario, simulator.procedure, _BUDGET)
-    deal, retrained = design.cells_at(*choice.levels), _can_retrain(design)
+    deal, retrained = design.cells_at(*proposal.levels), _can_retrain(design)
     # One request, so that a receiver's model alone is fitted once.
     request = Request(ALONE.cells + (deal if retrained else ()), design.mechanisms)
     with Simulator(simulator.scenario, _strong(simulator.procedure)) as strong:
@@ -48,8 +48,8 @@ def check_measured(simulator: Simulator, design: Design, choice: Choice) -> Stro
     else:
         together = _as_confirmed(simulator, Request(deal, design.mechanisms), repeats)
     return StrongCheck(
-        curves_file=choice.curves_file,
-        levels=choice.levels,
+        curves_file=proposal.curves_file,
+        levels=proposal.levels,
         repeats=len(repeats),
         better_model=both_intervals(gain(_as_confirmed(simulator, ALONE, repeats), alone)),
         partner=both_intervals(gain(alone, together)),
@@ -61,7 +61,7 @@ def check_estimated(
     own: Parties,
     procedure: Procedure,
     design: Design,
-    choice: Choice,
+    proposal: Proposal,
     estimate: Callable[[Procedure, range], Pair],
 ) -> StrongCheck:
     """For an unseen partner, whose gains ``estimate`` gives. Its own model cannot be judged."""
@@ -75,8 +75,8 @@ def check_estimated(
 
     better = gain(on_all_own_data(procedure), on_all_own_data(_strong(procedure)))
     return StrongCheck(
-        curves_file=choice.curves_file,
-        levels=choice.levels,
+        curves_file=proposal.curves_file,
+        levels=proposal.levels,
         repeats=len(repeats),
         better_model=(clustered_interval(better), Estimate(np.nan)),
         partner=estimate(_strong(procedure), repeats) if retrained else None,

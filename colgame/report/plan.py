@@ -25,7 +25,7 @@ def describe(result: Plan) -> list[Block]:
     seen = [*protection.plan_exposure(result), *protection.protected_alternative(result)]
     return [
         *([Paragraph(result.preface)] if result.preface else []),
-        *notes.opening(headline(result), result.findings),
+        *notes.opening(headline(result), result.warnings),
         Paragraph(explanation(result)),
         *notes.bullets("What your partner would see", seen),
         *ceiling.ceiling_grid([one.curves for one in arrangements.rivals(result)]),

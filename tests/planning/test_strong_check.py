@@ -94,7 +94,7 @@ def test_the_plan_says_what_is_left_of_the_gain(better, added, standing, words, 
         return tuple(Estimate(one, one - 0.002, one + 0.002) for one in gains)
 
     plan = usual_plan()
-    about = plan.choice.curves_file, plan.choice.levels, 3
+    about = plan.proposal.curves_file, plan.proposal.levels, 3
     check = StrongCheck(*about, around(better, better), around(0.012, added), retrained=True)
     plan = replace(plan, strong_check=check, preface="")
     assert plan.to_dict()["strong_learner"]["standing"] == standing

@@ -41,7 +41,7 @@ def page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
             is_log=solution.curves.feedback == "events",
             doubt=_doubt(plan),
             headline=lead,
-            warnings=notes.warnings(plan.findings),
+            warnings=notes.warnings(plan.warnings),
             explanation=explanation(plan),
             tiles=[] if plan.advised is None or solution.is_suspect else _tiles(solution),
             sections=sections(plan),

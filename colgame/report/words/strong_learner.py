@@ -58,7 +58,7 @@ def _partner(plan: Plan, check: StrongCheck) -> str:
     if check.partner is None:
         return "What the partner adds on top was measured for other levels, and is left out."
     if plan.advised is None:
-        levels = f"{levels_phrase(curves, plan.choice.cell)} ({arrangement_name(curves)})"
+        levels = f"{levels_phrase(curves, plan.proposal.cell)} ({arrangement_name(curves)})"
         if standing == "holds" and plan.featured.eligible:
             return f"With it, collaborating would pay at {levels}. {_RERUN}"
         return f"What the partner adds is for {levels}."

@@ -1,0 +1,129 @@
+"""The choice that a plan leads with: no protection, values protected, or people protected."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from colgame.common.schema import Finite, one_for_each
+from colgame.common.stored import plain
+from colgame.curves.guarantee import UNITS, Guarantee
+from colgame.curves.result import Curves
+from colgame.game.solution import Cell
+from colgame.privacy.attacks.table import ATTACKS
+
+Protects = Literal["none", "value", "user"]
+# The epsilon that stands for each kind of protection, unless a limit is lower.
+USUAL_EPSILON: dict[Protects, float] = {"none": math.inf, "value": 3.0, "user": 10.0}
+_KIND_OF: dict[str, Protects] = {"value": "value", "rating": "value", "user": "user"}
+
+_Both = Annotated[list[Finite | None], one_for_each("party", 2)]
+_ByAttack = dict[str, Finite | None]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One row of the table. All but ``protects`` is None where nothing of its kind was measured.
+
+    Attributes:
+        epsilon: The larger of the two parties'.
+        gains: Each party's, with the ends of their 95% intervals in ``lows`` and ``highs``.
+        kept: The sum of the positive gains, as a share of that without protection.
+        risk: By attack, for the party that runs more, with the guarantee's ``risk_bounds``.
+    """
+
+    protects: Protects
+    mechanism: str | None = None
+    protocol: str | None = None
+    levels: _Both | None = None
+    epsilon: Finite | None = None
+    gains: _Both | None = None
+    lows: _Both | None = None
+    highs: _Both | None = None
+    kept: Finite | None = None
+    risk: _ByAttack | None = None
+    risk_bounds: _ByAttack | None = None
+    recommended: bool = False
+
+    @property
+    def benefit(self) -> float:
+        return sum(max(gain or 0.0, 0.0) for gain in self.gains or ())
+
+
+def choices_among(
+    measured: Sequence[Curves],
+    advised: tuple[Curves, Cell] | None,
+    limit: float | None,
+    others: Iterable[Choice] = (),
+) -> tuple[Choice, ...]:
+    """One of each kind: what is ``advised``, or the best at the usual epsilon, or of ``others``."""
+    rows = {kind: Choice(kind, risk=dict.fromkeys(ATTACKS)) for kind in USUAL_EPSILON}
+    rows |= {one.protects: one for one in others}
+    rows |= {one.protects: one for one in usual_choices(measured, limit)}
+    if advised and (chosen := _choice(*advised)):
+        rows[chosen.protects] = replace(chosen, recommended=True)
+    whole = rows["none"].benefit
+    return tuple(
+        replace(one, kept=one.benefit / whole if one.gains and whole else None)
+        for one in rows.values()
+    )
+
+
+def usual_choices(measured: Sequence[Curves], limit: float | None) -> list[Choice]:
+    """For each kind that was measured, the best at the epsilon nearest below the usual one."""
+    found = []
+    for kind, usual in USUAL_EPSILON.items():
+        wanted = usual if kind == "none" else min(usual, limit or usual)
+        rows = [_choice(curves, _nearest(curves, wanted)) for curves in measured]
+        if fitting := [one for one in rows if one and one.protects == kind]:
+            found.append(
+                min(fitting, key=lambda one: (_distance(one.epsilon or 0, wanted), -_total(one)))
+            )
+    return found
+
+
+def _total(choice: Choice) -> float:
+    return sum(gain or 0.0 for gain in choice.gains or ())
+
+
+def _distance(epsilon: float, wanted: float) -> tuple[bool, float]:
+    return epsilon > wanted * (1 + 1e-9), 0.0 if math.isinf(wanted) else abs(epsilon - wanted)
+
+
+def _nearest(curves: Curves, wanted: float) -> Cell:
+    def level(own: Sequence[Guarantee]) -> int:
+        return min(range(len(own)), key=lambda at: _distance(own[at].epsilon, wanted))
+
+    if curves.guarantees is None or math.isinf(wanted):
+        return 0, 0
+    return level(curves.guarantees[0]), level(curves.guarantees[1])
+
+
+def _choice(curves: Curves, cell: Cell) -> Choice | None:
+    """None for what is no row: suppression, or one party protected and the other not."""
+    levels = [float(curves.levels[n][cell[n]]) for n in (0, 1)]
+    promised = [own[at] for own, at in zip(curves.guarantees or (), cell, strict=False)]
+    unit = min((one.unit for one in promised if one.unit in UNITS), key=UNITS.index, default="none")
+    if any(levels) and unit == "none":
+        return None
+    gains, risk = [curves.gain(n, *cell) for n in (0, 1)], curves.risk
+
+    def worst(figures: Callable[[int, int], dict[str, float]] | None) -> _ByAttack:
+        both = [figures(n, cell[n]) for n in (0, 1)] if figures else []
+        return {
+            attack: max((own[attack] for own in both if attack in own), default=None)
+            for attack in ATTACKS
+        }
+
+    return Choice(
+        protects=_KIND_OF.get(unit, "none"),
+        mechanism=":".join(dict.fromkeys(curves.mechanisms)) if any(levels) else None,
+        protocol=curves.protocol,
+        levels=plain(levels),
+        epsilon=plain(max((one.epsilon for one in promised), default=math.inf)),
+        gains=plain([gain.mean for gain in gains]),
+        lows=plain([gain.low for gain in gains]),
+        highs=plain([gain.high for gain in gains]),
+        risk=worst(risk.at if risk else None),
+        risk_bounds=worst(risk.bounds_at if risk else None),
+    )
