@@ -69,6 +69,11 @@ def test_when_a_payment_is_advised(small, large, unpaid, is_paid):
     assert not colgame.solve(replace(solution.curves, provenance={})).payment_advised
 
 
+def test_the_payer_is_told_what_it_can_pay_safely():
+    # 20 - 0.1, less 4.30 standard errors of 0.5 / sqrt(3)
+    assert "Paying over 18.7," in " ".join(str(colgame.solve(lopsided(0.2, -0.001))).split())
+
+
 def test_the_plots_agree_with_an_advised_payment():
     subjects = [solved(colgame.solve(lopsided(0.2, -0.001)))]
     places = map_rows(subjects)

@@ -21,10 +21,12 @@ def advice(solution: Solution, payment: SidePayment) -> str:
 
 
 def explanation(solution: Solution, payment: SidePayment) -> str:
-    payee = party_names(solution.curves)[1 - payment.payer]
+    payer, payee = (party_names(solution.curves)[n] for n in (payment.payer, 1 - payment.payer))
     reason = f"Unpaid, {payee} gains too little to cover what sharing costs it."
     if not payment.needed:
         reason = f"Unpaid, whether {payee} gains enough to cover its costs is within noise."
+    if (safe := payment.outcome.utilities[payment.payer].low) < payment.high:
+        reason += f" Paying over {amount(safe)}, the low end of its interval, {payer} may lose."
     if "accuracy_weight" not in solution.terms.defaulted:
         return reason
     return (
