@@ -1,3 +1,3 @@
-from colgame.cli.main import main
+from colgame.cli.main import run
 
-main()
+run()

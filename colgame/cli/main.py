@@ -1,5 +1,6 @@
 """The ``colgame`` command: finds the subcommand, and turns failures into one message."""
 
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -60,3 +61,12 @@ def main() -> None:
 
     Start with `colgame plan` for an example, or `colgame plan RATINGS` for your own data.
     """
+
+
+def run() -> None:
+    """``main`` as a process, which need not search all that it imports for garbage."""
+    gc.set_threshold(30_000)
+    try:
+        main()
+    finally:
+        gc.freeze()

@@ -103,7 +103,7 @@ class Setup:
         users, items = np.empty((2, len(owners)), np.int32)
         values = np.empty(len(owners), np.float32)
         for party, rows in parts.items():
-            own = np.flatnonzero(owners == party)
+            own = owners == party
             users[own], items[own], values[own] = rows.users, rows.items, rows.values
         return Rows(users, items, values), owners
 

@@ -9,6 +9,10 @@ from colgame.evaluation.cgroups import memory_left
 # Bytes for each rating in a task: its repeat's rows and the space to lay them out or noise them.
 _TRIAL_BYTES = 30
 _VERSION_BYTES = 3
+_LESS = {
+    "ratings": "fewer --levels or --factors, a lighter --learner",
+    "events": "a log without its rarest items",
+}
 
 
 def free_bytes() -> float:
@@ -16,15 +20,17 @@ def free_bytes() -> float:
     return min(psutil.virtual_memory().available, in_groups)
 
 
-def jobs_that_fit(jobs: int, *, ratings: int, versions: int, learner_bytes: float) -> int:
+def jobs_that_fit(
+    jobs: int, *, rows: int, feedback: str, versions: int, learner_bytes: float
+) -> int:
     """As many of ``jobs`` as can run at once."""
-    each = ratings * (_TRIAL_BYTES + _VERSION_BYTES * versions) + learner_bytes
+    each = rows * (_TRIAL_BYTES + _VERSION_BYTES * versions) + learner_bytes
     free = free_bytes()
     if each > free:
         raise ColgameError(
-            f"This job needs about {each / 1e9:.1f} GB of memory for {ratings:,} ratings, and "
-            f"{free / 1e9:.1f} GB is free. Use a sample of the users, fewer --levels or "
-            "--factors, a lighter --learner, or larger machines through --scheduler."
+            f"This job needs about {each / 1e9:.1f} GB of memory for {rows:,} {feedback}, and "
+            f"{free / 1e9:.1f} GB is free. Use a sample of the users, {_LESS[feedback]}, or "
+            "larger machines through --scheduler."
         )
     fitting = min(jobs, int(free // each))
     if fitting < jobs:

@@ -31,8 +31,11 @@ def with_variants(
         return np.full(1 + groups, np.nan)
     # The rows of a single user are all that can vary.
     users = scores.users if np.ptp(scores.users) else np.arange(len(scores.users))
-    group = _groups(groups, int(users.max()).bit_length()).take(users)
-    sums, counts = np.bincount(group, scores.values, groups), np.bincount(group, None, groups)
+    # A user's rows mostly stand together, and adding up such runs is much quicker than counting.
+    starts = np.flatnonzero(np.append(True, users[1:] != users[:-1]))
+    group = _groups(groups, int(users.max()).bit_length()).take(users[starts])
+    sums = np.bincount(group, np.add.reduceat(scores.values, starts, dtype=float), groups)
+    counts = np.bincount(group, np.diff(starts, append=len(users)), groups)
     means = (sums.sum() - LIGHTER_BY * sums) / (counts.sum() - LIGHTER_BY * counts)
     figures = np.full(1 + groups, summary(scores.values))
     figures[1:][counts > 0] = [summary(mean) for mean in means[counts > 0, None]]

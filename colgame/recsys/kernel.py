@@ -34,7 +34,7 @@ from colgame.recsys.lanes import (
 # Rows of the matrix of settings, which has one column for each lane.
 MEAN, INVERSE_SPREAD, RATE, PENALTY, PRIOR, BIAS_PENALTY, BIAS_PRIOR = range(7)
 # In rows: about as long as a fetch takes from the last cache, and from memory.
-_SOON, _LATER = np.uint64(8), np.uint64(96)
+_SOON, _LATER = np.uint64(8), np.uint64(48)
 
 
 class Stream(NamedTuple):

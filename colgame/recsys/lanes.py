@@ -222,12 +222,16 @@ def load(_: Any, matrix: Any, row: Any, size: Any) -> Any:
     return _Vector(size.count)(matrix, row, size), generate
 
 
-def _hint(builder: Any, start: Any, size: int, *, reused: bool) -> None:
-    """Ask for ``size`` bytes. What is ``reused`` will be written to, and should stay cached."""
+def _hint(builder: Any, start: Any, size: int, *, to_write: bool) -> None:
+    """Ask for ``size`` bytes in every cache.
+
+    That goes for what is read only once, too: Intel's processors keep such a line in the first
+    cache alone, where the factors push it out before its turn.
+    """
     start = builder.bitcast(start, cgutils.voidptr_t)
     shape = ir.FunctionType(ir.VoidType(), [start.type, _INT, _INT, _INT])
     hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-    for_writing, locality, as_data = _INT(int(reused)), _INT(3 if reused else 0), _INT(1)
+    for_writing, locality, as_data = _INT(int(to_write)), _INT(3), _INT(1)
     for offset in range(0, size, CACHE_LINE):
         builder.call(hint, [builder.gep(start, [_INT(offset)]), for_writing, locality, as_data])
 
@@ -245,7 +249,7 @@ def prefetch(_: Any, matrices: Any, row: Any, sizes: Any) -> Any:
         unpacked = _unpacked(context, builder, matrices, arguments[0])
         for matrix, size in zip(unpacked, sizes, strict=True):
             offset = builder.mul(arguments[1], arguments[1].type(size.count))
-            _hint(builder, builder.gep(matrix.data, [offset]), 4 * size.count, reused=True)
+            _hint(builder, builder.gep(matrix.data, [offset]), 4 * size.count, to_write=True)
 
     return types.void(matrices, types.intp, sizes), generate
 
@@ -257,7 +261,7 @@ def read_ahead(_: Any, arrays: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         for array in _unpacked(context, builder, arrays, arguments[0]):
             offset = builder.mul(arguments[1], builder.extract_value(array.strides, 0))
-            _hint(builder, cgutils.pointer_add(builder, array.data, offset), 1, reused=False)
+            _hint(builder, cgutils.pointer_add(builder, array.data, offset), 1, to_write=False)
 
     return types.void(arrays, types.uintp), generate
 

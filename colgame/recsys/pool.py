@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from colgame.common.arrays import Floats, Ints
+from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.compiled import compiled
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows, Setup
@@ -138,10 +138,19 @@ def _pool(versions: dict[int, list[Rows]], setup: Setup) -> Pool:
     table[: len(rows), 0] = rows.values
     for party, own in versions.items():
         if len(own) > 1:
-            places = np.flatnonzero(owners == party)
-            for column, version in enumerate(own[1:], 1):
-                table[places, column] = version.values
+            _deal_out(np.stack([version.values for version in own]), owners == party, table)
     return Pool(setup, rows.users, rows.items, owners, table)
+
+
+@compiled
+def _deal_out(versions: Floats, is_own: Mask, table: Floats) -> None:
+    """From one party's [version, rating] to its rows of ``table``."""
+    rating = 0
+    for row in range(len(is_own)):
+        if is_own[row]:
+            for version in range(len(versions)):
+                table[row, version] = versions[version, rating]
+            rating += 1
 
 
 @compiled

@@ -187,7 +187,8 @@ class Simulator:
         learner = self.procedure.learner
         return jobs_that_fit(
             jobs,
-            ratings=self.scenario.size[0],
+            rows=self.scenario.size[0],
+            feedback=self.scenario.feedback,
             versions=min(self._most_levels, learner.fits_at_once) + 1,
             learner_bytes=learner.working_bytes(*self.scenario.size),
         )

@@ -114,6 +114,8 @@ def test_a_job_that_cannot_fit_is_refused_at_once(small_ratings, computed, monke
     monkeypatch.setattr(memory, "free_bytes", lambda: 1e5)
     with pytest.raises(ColgameError, match=r"needs about .* of memory for 12,000 ratings"):
         measure(small_ratings, **SMALL)
+    with pytest.raises(ColgameError, match=r"needs about \d\.\d GB of memory for [\d,]+ events"):
+        measure(small_ratings, min_rating=3)
     assert not computed
 
 

@@ -22,8 +22,6 @@ from colgame.privacy.release import Release, SharedRatings
 KNOWN_ITEMS = 4
 TARGETS = 2000
 _LEAST_WITHHELD = 1e-9  # keeps the logarithm finite where nothing is
-_SCORES_AT_ONCE = 2**21
-_TIE = 1e-9
 
 
 class Linkage(Attack):
@@ -53,6 +51,8 @@ class Linkage(Attack):
         return self._found(np.ones(len(self.own), bool))
 
     def _found(self, sent: Mask) -> float:
+        from colgame.privacy.attacks.linkage_kernel import singled_out  # loads Numba
+
         rows, (user_count, item_count) = self.own.take(sent), self.catalogue.shape
         if self.catalogue.by == "items":  # records bear the IDs that both parties use
             return float(np.isin(self._targets, rows.users).mean())
@@ -63,12 +63,6 @@ class Linkage(Attack):
             (np.log1p(share / (sizes[rows.users] * chance)), (rows.items, rows.users)),
             (item_count, user_count),
         )
-        found, step = 0, max(1, _SCORES_AT_ONCE // max(counts.max(initial=1), 1))
-        for first in range(0, len(self._targets), step):
-            scores = (self._known[first : first + step] @ evidence).tocoo()
-            is_own = scores.col == self._targets[first + scores.row]
-            own = np.bincount(scores.row[is_own], scores.data[is_own], scores.shape[0])
-            is_rival = ~is_own & (scores.data >= own[scores.row] - _TIE)
-            rivals = np.bincount(scores.row[is_rival], minlength=len(own))
-            found += int(np.sum((own > 0) & (rivals == 0)))
-        return found / len(self._targets)
+        known = self._known.indptr, self._known.indices
+        records = evidence.indptr, evidence.indices, evidence.data
+        return singled_out(self._targets, *known, *records, user_count) / len(self._targets)
