@@ -81,12 +81,12 @@ def shuffled(rows, catalogue, rng):
     return rows.with_columns(pl.col("item").replace(catalogue, rng.permutation(catalogue)))
 
 
-def simulated(own, partner, case, epsilons):
+def simulated(own, partner, case, epsilons, repeats=REPEATS):
     """The receiver's gain at each epsilon, from the highest to the lowest."""
     options = {"learner": "bayes", "mechanism": "randomized-response", "protocol": "exchange"}
     options = options if case.protect == "value" else {"mechanism": "co-occurrence"}
     partners_only = ":" + ",".join(map(str, epsilons))
-    curves = colgame.measure(own, partner, epsilons=partners_only, repeats=REPEATS, **options)
+    curves = colgame.measure(own, partner, epsilons=partners_only, repeats=repeats, **options)
     return [curves.gain(0, 0, level + 1) for level in range(len(epsilons))]
 
 
@@ -157,8 +157,8 @@ def whole_catalogue():
         gains = first.gain, last.gain, first.assessment.exact.curve[-1]
         lines.append([f"pilot, catalogue {name}", *map(interval, gains), f"{seconds:.0f} s"])
         print(lines[-1], file=sys.stderr, flush=True)
-    lines.append(["simulation", *map(interval, simulated(own, partner, case, epsilons)[::-1])])
-    lines[-1] += ["", ""]
+    gains = simulated(own, partner, case, epsilons, repeats=3)[::-1]
+    lines.append(["simulation, 3 repeats", *map(interval, gains), "", ""])
     header = ["", "epsilon 3", "epsilon 10", "10 projected from 3", "CPU, second step"]
     publish("pilot.md", "pilot-diginetica", markdown_table(header, lines))
 
