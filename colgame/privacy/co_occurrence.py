@@ -1,18 +1,20 @@
 """The mechanism ``co-occurrence``: one release of event data that protects whole users.
 
 A user is a vector x with the weight of each of their items, which is 1 unless events are weighed.
-With z the Gaussian multiplier, the release has two parts:
+With z the Gaussian multiplier, three sums over users get noise of deviation z / sqrt(share):
 
-1. for every item of the catalogue, the sum of x_i / |x|, with noise of deviation z / sqrt(0.1);
-2. for every pair i > j of some items, the sum of x_i x_j / sqrt(sum of (x_i x_j)^2 over those
-   pairs), with noise of deviation z / sqrt(0.9).
+1. for every item of the catalogue, x_i / |x|, with a share of 0.098;
+2. the number 1, with a share of 0.002;
+3. for every pair i > j of some items, x_i x_j / sqrt(sum of (x_i x_j)^2 over those pairs), with a
+   share of 0.9.
 
-One user adds a vector of norm at most 1 to each part, so together they are one Gaussian mechanism
-with multiplier z. The items of part 2 are chosen from the noisy part 1, which costs nothing more.
+One user adds a vector of norm at most 1 to each, so together they are one Gaussian mechanism with
+multiplier z. The items of 3 are chosen from the noisy 1 and 2, which costs nothing more, and 2
+serves nothing else.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,11 +33,11 @@ from colgame.privacy.noise import NoiseSource
 from colgame.privacy.release import Release
 
 DELTA = 1e-6
-COUNTS_SHARE = 0.1
+COUNTS_SHARE, USERS_SHARE, PAIRS_SHARE = 0.098, 0.002, 0.9
 MOST_SHARED_ITEMS = 8000
-# Left to itself, a release takes the items whose count is this many deviations of a pair's noise.
-_CLEAR_COUNT = 12.0
-_FEWEST_CHOSEN, _MOST_CHOSEN = 32, 4000
+_FEWEST_CHOSEN = 32
+_CLEAR, _FALSE_SHARE = 4.5, 0.02
+_ROWS_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,23 +128,33 @@ def noisy_sums(
     count_deviation, pair_deviation = _deviations(multiplier)
     baskets = baskets_of(own, item_count)
     counts = noise.add_gaussian(count_sums(baskets), count_deviation)
+    if items is None:
+        total = np.array([np.count_nonzero(np.diff(baskets.indptr))], float)
+        [users] = noise.add_gaussian(total, multiplier / math.sqrt(USERS_SHARE))
+        items = clear_item_count(counts, users, pair_deviation)
     if not isinstance(items, np.ndarray):
-        items = chosen_items(counts, multiplier=multiplier, size=items)
-    pairs = noise.add_gaussian(pair_sums(baskets[:, items]), pair_deviation)
-    return CoOccurrences(
-        counts.astype(np.float32), items.astype(np.int32), pairs.astype(np.float32), multiplier
-    )
+        items = np.argsort(-counts, kind="stable")[:items]
+    pairs, done = np.empty(len(items) * (len(items) - 1) // 2, np.float32), 0
+    for sums in pair_sums(baskets[:, items]):
+        pairs[done : done + len(sums)] = noise.add_gaussian(sums, pair_deviation)
+        done += len(sums)
+    return CoOccurrences(counts.astype(np.float32), items.astype(np.int32), pairs, multiplier)
 
 
-def chosen_items(noisy_counts: Floats, *, multiplier: float, size: int | None = None) -> Ints:
-    """The most popular items first.
+def clear_item_count(noisy_counts: Floats, noisy_users: float, pair_deviation: float) -> int:
+    """How many items are worth their place among the pairs.
 
-    A further item dilutes the pairs of all who have it, so it must stand clear of the noise.
+    Beyond two items, a user's pairs dilute each other. So the larger the usual basket, the
+    further must an item's count stand clear of a pair's noise. And few of the chosen may be noise
+    alone: about as many such counts lie above a value as lie below its negative.
     """
-    if size is None:
-        clear = np.sum(noisy_counts > _CLEAR_COUNT * _deviations(multiplier)[1])
-        size = int(np.clip(clear, _FEWEST_CHOSEN, _MOST_CHOSEN))
-    return np.argsort(-noisy_counts, kind="stable")[:size]
+    basket = (max(noisy_counts.sum(), 0) / max(noisy_users, 1)) ** 2
+    rising = np.sort(noisy_counts)
+    least = _CLEAR * pair_deviation * math.sqrt(max(basket - 2, 0))
+    falling = rising[rising > least][::-1]
+    sizes = np.arange(1, len(falling) + 1)
+    clear = sizes[np.searchsorted(rising, -falling) <= _FALSE_SHARE * sizes].max(initial=0)
+    return int(np.clip(clear, _FEWEST_CHOSEN, MOST_SHARED_ITEMS))
 
 
 def combined(parts: Sequence[CoOccurrences]) -> CoOccurrences:
@@ -180,14 +192,13 @@ def count_sums(baskets: sparse.csr_array) -> Floats:
     return sums
 
 
-def pair_sums(baskets: sparse.csr_array) -> Floats:
-    """Below the diagonal, row by row."""
+def pair_sums(baskets: sparse.csr_array) -> Iterator[Floats]:
+    """Below the diagonal, row by row, and a few rows at a time."""
     scaled = sparse.diags_array(_inverse_root(pair_norms_squared(baskets))) @ baskets
-    products = sparse.tril(baskets.T @ scaled, k=-1)
-    later, size = products.row.astype(np.int64), baskets.shape[1]
-    sums = np.zeros(size * (size - 1) // 2)
-    sums[later * (later - 1) // 2 + products.col] = products.data
-    return sums
+    holders = baskets.T.tocsr()
+    for first in range(0, baskets.shape[1], _ROWS_AT_ONCE):
+        rows = (holders[first : first + _ROWS_AT_ONCE] @ scaled).toarray()
+        yield np.concatenate([row[:item] for item, row in enumerate(rows, first)])
 
 
 def pair_norms_squared(baskets: sparse.csr_array) -> Floats:
@@ -203,4 +214,4 @@ def _inverse_root(squares: Floats) -> Floats:
 
 
 def _deviations(multiplier: float) -> tuple[float, float]:
-    return multiplier / math.sqrt(COUNTS_SHARE), multiplier / math.sqrt(1 - COUNTS_SHARE)
+    return multiplier / math.sqrt(COUNTS_SHARE), multiplier / math.sqrt(PAIRS_SHARE)

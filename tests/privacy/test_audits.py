@@ -57,11 +57,11 @@ def binned_response_loss(epsilon, noise):
     return randomized_response_loss(epsilon, noise, "binned-response")
 
 
-def gaussian_loss(says_present):
+def gaussian_loss(says_present, delta=DELTA):
     """The epsilon of the Gaussian mechanism that allows this attack's error rates."""
     missed, invented = at_most(~says_present[IS_PRESENT]), at_most(says_present[~IS_PRESENT])
     separation = norm.isf(missed) + norm.isf(invented)
-    return brentq(lambda epsilon: gaussian_delta(epsilon, 1 / separation) - DELTA, 0, 1000)
+    return brentq(lambda epsilon: gaussian_delta(epsilon, 1 / separation) - delta, 0, 1000)
 
 
 def dp_sgd_loss(epsilon, noise):
@@ -110,7 +110,22 @@ def dp_als_loss(epsilon, noise):
     return gaussian_loss(log_ratios > 0)
 
 
+def co_occurrence_loss(epsilon, noise):
+    """Each planted user has a pair of items to themselves. The attacker knows the other users."""
+    size, mechanism = 111, MECHANISMS["co-occurrence"]
+    pairs = np.column_stack(np.tril_indices(size, -1))[:PLANTED]
+    planted = rows_of(np.arange(2 * PLANTED) // 2, pairs.ravel(), np.ones(2 * PLANTED))
+    own, catalogue = planted.take(IS_PRESENT[planted.users]), public(PLANTED, size).catalogue
+    release = mechanism.release(own, catalogue, level_of(epsilon), Scaled(noise))
+    sums, sent = release.payload, np.zeros((size, size))
+    first, second = (sums.items[places] for places in np.tril_indices(len(sums.items), -1))
+    sent[first, second] = sent[second, first] = sums.pairs
+    return gaussian_loss(sent[pairs[:, 0], pairs[:, 1]] > 0.5, release.guarantee.delta)
+
+
 AUDITS = [
+    (co_occurrence_loss, 4),
+    (co_occurrence_loss, 10),
     (bounded_dp_loss, 0.5),
     (bounded_dp_loss, 3),
     (randomized_response_loss, 0.5),
