@@ -4,6 +4,9 @@ Each pair's sum is shrunk by what may be expected of it. At first that is the pr
 items' counts. Then it is a regression on three things that are free of the pair's own noise: that
 product, the paths of two steps through all other pairs, and the receiver's own sum for the pair.
 A release that has nothing in common with the receiver's data gets no weight on the last.
+
+That is done densely among the release's first items, its *head*. In the *tail* nearly every pair
+is pure noise, so only those are looked at that a path or the receiver's own data points to.
 """
 
 import numpy as np
@@ -12,31 +15,86 @@ from scipy import sparse
 from colgame.common.arrays import Floats
 from colgame.common.compiled import compiled
 from colgame.privacy.co_occurrence import CoOccurrences, pair_norms_squared
-from colgame.recsys.ease.gram import Estimated, paths_of, products
+from colgame.recsys.ease.gram import (
+    NEIGHBOURS,
+    Estimated,
+    pair_baskets,
+    paths_of,
+    products,
+    strongest,
+)
 from colgame.recsys.ease.gram_kernel import mirror
 from colgame.recsys.ease.shrinkage import posterior_means
 
 _TINY = 1e-12
-_ROUNDS = 1
+# In deviations of the noise: from where a pair of the tail counts by itself, and the least to keep.
+_LOUD, _FAINT = 3.0, 0.1
+_PATH_NEIGHBOURS = 16
 
 
-def denoised(sums: CoOccurrences, baskets: sparse.csr_array) -> Estimated:
+def denoised(sums: CoOccurrences, baskets: sparse.csr_array, head: int) -> Estimated:
     """``baskets`` are the raw rows that the receiver has, as ``scaled_baskets``."""
-    size, shared = len(sums.items), baskets[:, sums.items]
-    counts = _counts(sums, baskets.power(2).sum(axis=0))
-    if size < 2:
-        return Estimated(counts, sums.items, np.zeros((size, size), np.float32))
+    items, head = sums.items, min(head, len(sums.items))
+    counts, shared = _counts(sums, baskets.power(2).sum(axis=0)), baskets[:, items]
     unit = np.float32(sums.pair_deviation * _exchange_rate(sums, shared))
-    observed = sums.pairs / np.float32(sums.pair_deviation)
-    own = _below(products(shared, size)) / unit
-    by_chance = _below(np.outer(counts[sums.items], counts[sums.items]))
-    by_chance *= max(observed.sum(dtype=float), 1) / max(by_chance.sum(dtype=float), _TINY)
-    pairs = posterior_means(observed, by_chance)
-    for _ in range(_ROUNDS):
-        pooled = _square(pairs + own, size)
-        paths = _below(paths_of(pooled, pooled.sum(axis=1)))
-        pairs = posterior_means(observed, _expected(observed, by_chance, paths, own))
-    return Estimated(counts, sums.items, _square(pairs * unit, size))
+    own = shared / np.sqrt(unit)  # from here on, all is in deviations of the noise
+    block, pairs = np.zeros((head, head), np.float32), baskets[:0]
+    if head > 1:
+        block = unit * _head(sums, counts[items[:head]], own)
+    if head < len(items):
+        tail = _tail(sums, counts[items], own, head)
+        pairs = pair_baskets(items[tail.row], items[tail.col], unit * tail.data, len(counts))
+    return Estimated(counts, items[:head], block, pairs)
+
+
+def _head(sums: CoOccurrences, counts: Floats, baskets: sparse.csr_array) -> Floats:
+    size = len(counts)
+    own = _below(products(baskets, size))
+    observed = sums.pairs[: len(own)] / np.float32(sums.pair_deviation)
+    by_chance = _scaled_to(observed, _below(np.outer(counts, counts)))
+    pooled = _square(posterior_means(observed, by_chance) + own, size)
+    paths = _below(paths_of(pooled, pooled.sum(axis=1)))
+    return _square(posterior_means(observed, _expected(observed, by_chance, paths, own)), size)
+
+
+def _tail(
+    sums: CoOccurrences, counts: Floats, baskets: sparse.csr_array, head: int
+) -> sparse.coo_array:
+    """Below the diagonal, from row ``head`` on."""
+    deviation, size = np.float32(sums.pair_deviation), len(counts)
+    starts = np.arange(size) * np.arange(-1, size - 1) // 2
+    places = np.flatnonzero(sums.pairs > _LOUD * deviation)
+    rows = np.searchsorted(starts, places, side="right") - 1
+    excess = sums.pairs[places] / deviation - np.float32(_LOUD)
+    found = sparse.coo_array((excess, (rows, places - starts[rows])), (size, size))
+
+    pooled = sparse.vstack([baskets, pair_baskets(found.row, found.col, excess, size)], "csr")
+    degrees = pooled.sum(axis=1) @ pooled - pooled.power(2).sum(axis=0)
+    steps = strongest(pooled, _PATH_NEIGHBOURS)
+    paths = steps.T @ (sparse.diags_array(1 / degrees.clip(_TINY)) @ steps)
+    own = strongest(baskets, NEIGHBOURS)
+    own, paths = (_from_row(head, sparse.tril(one, k=-1)) for one in (own.maximum(own.T), paths))
+
+    rows, columns = (own + paths).nonzero()
+    if len(rows):
+        observed = sums.pairs[starts[rows] + columns] / deviation
+        by_chance = _scaled_to(observed, counts[rows] * counts[columns])
+        expected = _expected(observed, by_chance, paths[rows, columns], own[rows, columns])
+        means = posterior_means(observed, expected)
+        means[means < _FAINT] = 0
+        found = found.maximum(sparse.coo_array((means, (rows, columns)), (size, size)))
+    return _from_row(head, found.tocoo()).tocoo()
+
+
+def _from_row(first: int, matrix: sparse.coo_array) -> sparse.csr_array:
+    kept = (matrix.row >= first) & (matrix.data > 0)
+    entries = matrix.data[kept], (matrix.row[kept], matrix.col[kept])
+    return sparse.csr_array(entries, matrix.shape, np.float32)
+
+
+def _scaled_to(observed: Floats, values: Floats) -> Floats:
+    values *= max(observed.sum(dtype=float), 1) / max(values.sum(dtype=float), _TINY)
+    return values
 
 
 def _counts(sums: CoOccurrences, own: Floats) -> Floats:

@@ -38,7 +38,10 @@ def gram_of(recipe: Recipe, setup: Setup, head: int) -> Gram:
     def pooled() -> Gram:
         noisy = [one for one in payloads if isinstance(one, CoOccurrences)]
         estimates = _reused(
-            setup, "denoised", (own, payloads), lambda: [denoised(one, stacked(1)) for one in noisy]
+            setup,
+            "denoised",
+            (own, payloads, head),
+            lambda: [denoised(one, stacked(1), head) for one in noisy],
         )
         return pooled_gram(stacked(recipe.trust), estimates, trust=recipe.trust, head=head)
 

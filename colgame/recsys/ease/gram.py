@@ -17,7 +17,7 @@ from colgame.data.trial import Rows
 from colgame.evaluation.ranking import positions
 from colgame.privacy.co_occurrence import baskets_of
 from colgame.recsys.ease import gram_kernel as kernel
-from colgame.recsys.ease.gram_kernel import Lists, Neighbours
+from colgame.recsys.ease.gram_kernel import Lists
 
 NEIGHBOURS = 64
 # The weight of two-step paths when a row's neighbours are picked, before any tuning.
@@ -27,11 +27,17 @@ _TINY = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Estimated:
-    """A sender's G as read from its release: the diagonal, and the rest among ``items``."""
+    """A sender's G as read from its release.
+
+    Attributes:
+        block: G among ``items``, with 0 on the diagonal.
+        pairs: Further entries of G, as ``pair_baskets``.
+    """
 
     diagonal: Floats
     items: Ints
     block: Floats
+    pairs: sparse.csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +76,23 @@ def scaled_baskets(rows: Rows, item_count: int) -> sparse.csr_array:
     return baskets[np.flatnonzero(sizes)].astype(np.float32)
 
 
+def pair_baskets(first: Ints, second: Ints, values: Floats, item_count: int) -> sparse.csr_array:
+    """X such that X'X has ``values`` at these pairs, and nothing else off its diagonal."""
+    roots, items = np.repeat(np.sqrt(values), 2), np.column_stack([first, second]).ravel()
+    starts = np.arange(0, len(items) + 1, 2)
+    return sparse.csr_array((roots, items, starts), (len(values), item_count), np.float32)
+
+
+def strongest(baskets: sparse.csr_array, width: int) -> sparse.csr_array:
+    """The ``width`` largest entries off the diagonal in each row of X'X."""
+    size = baskets.shape[1]
+    none = kernel.no_neighbours(size, 0)
+    found = kernel.strongest_rows(_lists(baskets), _lists(baskets.tocsc()), none, width)
+    used = np.arange(width) < found.counts[:, None]
+    starts = np.append(0, np.cumsum(found.counts))
+    return sparse.csr_array((found.values[used], found.items[used], starts), (size, size))
+
+
 def products(baskets: sparse.csr_array, size: int) -> Floats:
     """X'X among the first ``size`` items, with 0 on the diagonal."""
     matrix = np.zeros((size, size), np.float32)
@@ -89,7 +112,10 @@ def pooled_gram(
 ) -> Gram:
     """``trust`` is what the ``estimates`` weigh beside the ``baskets``."""
     diagonal = baskets.power(2).sum(axis=0)
-    degrees = baskets.sum(axis=1) @ baskets - diagonal
+    if estimates:
+        pairs = [one.pairs * np.float32(trust**0.5) for one in estimates]
+        baskets = sparse.vstack([baskets, *pairs], format="csr")
+    degrees = baskets.sum(axis=1) @ baskets - baskets.power(2).sum(axis=0)
     for one in estimates:
         diagonal += trust * one.diagonal
         degrees[one.items] += trust * one.block.sum(axis=1)
@@ -105,13 +131,12 @@ def pooled_gram(
     paths = paths_of(direct, degrees[:head])
     if head == len(order):
         return Gram(order, diagonal, degrees, direct, paths, None)
-    shape = (len(order), NEIGHBOURS)
-    extra = Neighbours(np.zeros(shape[0], "i4"), np.zeros(shape, "i4"), np.zeros(shape, "f4"))
+    extra = kernel.no_neighbours(len(order), NEIGHBOURS)
     for one in estimates:
         kernel.strongest_of_block(one.block, places[one.items], trust, extra)
-    strongest = kernel.strongest_rows(_lists(by_user), _lists(by_item), extra, NEIGHBOURS)
-    kernel.add_hops_through_tail(strongest, degrees, paths)
-    blended, first = kernel.two_hops(strongest, degrees, head, _BLEND)
+    largest = kernel.strongest_rows(_lists(by_user), _lists(by_item), extra, NEIGHBOURS)
+    kernel.add_hops_through_tail(largest, degrees, paths)
+    blended, first = kernel.two_hops(largest, degrees, head, _BLEND)
     tail = Tail(blended.counts, blended.items, first, (blended.values - first).clip(0) / _BLEND)
     return Gram(order, diagonal, degrees, direct, paths, tail)
 

@@ -63,7 +63,7 @@ def add_block(block: Floats, items: Ints, weight: float, matrix: Floats) -> None
 def strongest_rows(baskets: Lists, holders: Lists, extra: Neighbours, width: int) -> Neighbours:
     """The ``width`` largest entries off the diagonal in each row of sum x x' + ``extra``."""
     size = len(holders.starts) - 1
-    found = _no_neighbours(size, width)
+    found = no_neighbours(size, width)
     sums, touched = np.zeros(size, np.float32), np.empty(size + 1, np.int32)
     for item in range(size):
         count = 0
@@ -101,7 +101,7 @@ def two_hops(
     The head's rows keep only items of the tail, since the rest is held densely.
     """
     size, width = direct.items.shape
-    found, parts = _no_neighbours(size, width), np.zeros((size, width), np.float32)
+    found, parts = no_neighbours(size, width), np.zeros((size, width), np.float32)
     sums, touched = np.zeros(size, np.float32), np.empty(size + 1, np.int32)
     for item in range(size):
         count = gather_row(direct, item, 1.0, sums, touched, 0)
@@ -163,7 +163,7 @@ def gather_row(
 
 
 @compiled
-def _no_neighbours(size: int, width: int) -> Neighbours:
+def no_neighbours(size: int, width: int) -> Neighbours:
     shape = (size, width)
     return Neighbours(
         np.zeros(size, np.int32), np.zeros(shape, np.int32), np.zeros(shape, np.float32)

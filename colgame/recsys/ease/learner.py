@@ -4,23 +4,28 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from colgame.common.errors import ColgameError
-from colgame.data.trial import Setup
+from colgame.data.trial import Rows, Setup
 from colgame.evaluation.ranking import Ranker
+from colgame.privacy.co_occurrence import MOST_SHARED_ITEMS, CoOccurrences
+from colgame.privacy.release import SharedRatings
 from colgame.recsys.learner import Learner, Losses, Recipe
 
 HEAD = 2000
 _STEP = 3.0
 _MOST_STEPS = 3
 # A step that gains less than this share is noise, and not worth the fits that would follow it.
-_WORTHWHILE = 0.001
+_WORTHWHILE = 0.004
+_LOW_TRUST = 0.4
 
 
 @dataclass(frozen=True)
 class EaseSettings:
     """The symbols of ``weights``."""
 
-    ridge: float = 81.0
+    ridge: float = 27.0
     smoothing: float = 3.0
     popularity: float = 1.0
 
@@ -46,8 +51,9 @@ class Ease(Learner):
         from colgame.recsys.ease.gram import NEIGHBOURS
 
         model = 4 * min(items, self.head) ** 2 + 8 * NEIGHBOURS * items * (items > self.head)
-        denoising = 28 * min(items, 4000) ** 2
-        return 60 * ratings + 40 * users + (self.fits_at_once + 7) * model + denoising
+        # A task holds its cells' releases, and each sender's draws of noise.
+        releases = (self.fits_at_once + 1) * 2 * min(items, MOST_SHARED_ITEMS) ** 2
+        return 60 * ratings + 40 * users + (self.fits_at_once + 14) * model + releases
 
     def identity(self) -> dict[str, Any]:
         return {"name": self.name, **asdict(self)}
@@ -71,7 +77,18 @@ class Ease(Learner):
         return best
 
     def readings(self, recipe: Recipe) -> Sequence[Recipe]:
-        return [recipe, replace(recipe, trust=0.3)]
+        """More data needs less ridge and less help from popularity, and may need other smoothing.
+
+        The last reading is the cautious one: the receiver's own settings, and a lower trust.
+        """
+        assert recipe.own is not None
+        received = sum(_volume(release.payload) for release in recipe.releases.values())
+        growth = 1 + received / max(_volume(recipe.own.rows), 1)
+        own: EaseSettings = recipe.settings or EaseSettings()
+        pooled = own.scaled("ridge", 1 / growth).scaled("popularity", growth**-0.5)
+        factors = (1, _STEP, 1 / _STEP) if self.tuned else (1,)
+        trusting = [replace(recipe, settings=pooled.scaled("smoothing", one)) for one in factors]
+        return [*trusting, replace(recipe, trust=_LOW_TRUST)]
 
     def fit(self, recipe: Recipe, setup: Setup) -> Ranker:
         from colgame.recsys.ease.fitting import gram_of  # loads Numba
@@ -79,6 +96,14 @@ class Ease(Learner):
 
         settings = recipe.settings or EaseSettings()
         return item_weights(gram_of(recipe, setup, self.head), **asdict(settings))
+
+
+def _volume(data: Rows | SharedRatings | CoOccurrences) -> float:
+    """The trace of its G."""
+    if isinstance(data, CoOccurrences):
+        return max(float(data.counts.sum()), 0)
+    rows = data.rows if isinstance(data, SharedRatings) else data
+    return float(np.sqrt(np.bincount(rows.users)).sum())
 
 
 def ease(*, tuned: bool = True, **sizes: int) -> Ease:
