@@ -92,6 +92,9 @@ class CoOccurrence(ReleaseMechanism):
     def multiplier(self, epsilon: float) -> float:
         return gaussian_noise(epsilon, DELTA)
 
+    def advantage(self, level: float, scale: Scale) -> float:
+        return 2 * best_guess(self.multiplier(epsilon_of(level))) - 1
+
     def guarantee(self, level: float, scale: Scale) -> Guarantee:
         epsilon = epsilon_of(level)
         odds = odds_of_guessing(best_guess(self.multiplier(epsilon)))
