@@ -1,5 +1,6 @@
 """What the reader understood of several parties' data, and how well it fits together."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -19,13 +20,15 @@ from colgame.data.ratings import Ratings
 class PairSummary:
     """Two parties' ``shared`` IDs, and the correlations over them, corrected for sampling noise.
 
-    A correlation is NaN where there is too little to tell.
+    A correlation is NaN where there is too little to tell. Affinity, for events, is how often two
+    items have a user in common.
     """
 
     parties: tuple[str, str]
     shared: int
     popularity_correlation: float
     mean_correlation: float
+    affinity_correlation: float = math.nan
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,13 @@ def inspect_together(data: Sequence[Ratings], by: str) -> JointInspection:
     shared = overlaps(names, sides_of(data, by)[1], common.removesuffix("s"), refuse=False)
     fit, parties = check_fit(names, data, by), tuple(map(inspect_ratings, data))
     pairs = tuple(
-        PairSummary((names[a], names[b]), one.shared, one.popularity.value, one.means.value)
+        PairSummary(
+            (names[a], names[b]),
+            one.shared,
+            one.popularity.value,
+            one.means.value,
+            one.affinity.value,
+        )
         for (a, b), one in fit.agreements.items()
     )
     own = (found.about(one.name) for one in parties for found in one.findings)

@@ -21,7 +21,7 @@ from colgame.game.rules import ALONE, NO_CELL, RECOMMENDATIONS, Decision, decide
 from colgame.game.solution import Stability
 
 RESAMPLES = 1000
-MOST_CELLS = 250 * 250
+MOST_CELLS = 300 * 300
 _CELLS_AT_ONCE = 2**19  # over all the resamples of a batch
 _MORE_REPEATS = (2, 4, 8, 16)  # multiples of the present number that may be suggested
 # What every command takes, and what those on ratings do. Beyond the first, only luck is left.

@@ -29,8 +29,8 @@ def preface(
         )
     elif in_halves:
         sentences.append(
-            f"Two halves of {name} are simulated as the two parties. For an unseen partner, run: "
-            f"colgame plan {source_word(sources[0])} --partner-size 1"
+            f"Two halves of {name} are simulated as the two parties. For an unseen partner, add "
+            "--partner-size 1."
         )
     if (size := middle_size(sizes)) is not None:
         among = ", the middle of the sizes given" if len(sizes) > 1 else ""

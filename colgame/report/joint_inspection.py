@@ -13,14 +13,13 @@ def describe(result: JointInspection) -> list[Block]:
     blocks = [*notes.warnings(result.findings), Lead(_headline(result))]
     blocks.append(Grid(["Party", "Holds"], [[p.name, _holds(p)] for p in result.parties], "", 2))
     if (summary := result.parties[0].summary) is not None:
-        header = ["Parties", f"Shared {result.common}", "Popularity", "Mean rating"]
-        last = "The last two are correlations"
-        if isinstance(summary, EventSummary):
-            header, last = header[:-1], "The last is a correlation"
+        is_log = isinstance(summary, EventSummary)
+        last = "Taken together" if is_log else "Mean rating"
+        header = ["Parties", f"Shared {result.common}", "Popularity", last]
         blocks += [
-            Grid(header, [_row(pair)[: len(header)] for pair in result.pairs]),
+            Grid(header, [_row(pair, is_log=is_log) for pair in result.pairs]),
             Paragraph(
-                f"{last} over the shared {result.common}, corrected for "
+                f"The last two are correlations over the shared {result.common}, corrected for "
                 "sampling noise: near 1 for like audiences, near 0 where IDs mean different things."
             ),
         ]
@@ -49,7 +48,8 @@ def _holds(party: Inspection) -> str:
     return f"{party.rows:,} ratings {sizes}, from {low:g} to {high:g}, mean {summary.mean:.2f}"
 
 
-def _row(pair: PairSummary) -> list[str]:
-    figures = pair.popularity_correlation, pair.mean_correlation
+def _row(pair: PairSummary, *, is_log: bool) -> list[str]:
+    last = pair.affinity_correlation if is_log else pair.mean_correlation
+    figures = pair.popularity_correlation, last
     cells = ("unknown" if math.isnan(one) else f"{one:.2f}" for one in figures)
     return [" and ".join(pair.parties), f"{pair.shared:,}", *cells]

@@ -127,6 +127,7 @@ def shoppers(seed, shares):
 def test_logs_are_judged_by_the_items_that_go_together():
     ours, theirs = (shoppers(seed, np.ones(120)) for seed in (1, 2))
     assert not codes(parties_of(ours, theirs))
+    assert colgame.inspect(ours, theirs).pairs[0].affinity_correlation > 0.9
     other = theirs.with_columns(pl.col("item") * 37 % 120)  # popularity is flat, and shows nothing
     [found] = (one for one in parties_of(ours, other).findings if one.is_warning)
     assert (found.code, found.severity) == ("item-mismatch", "serious")
