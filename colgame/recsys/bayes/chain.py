@@ -5,9 +5,9 @@ w. Each user's and each item's row x = (b, factors) has the prior N(B'f, inverse
 features f. On each side P is Wishart and B is matrix normal, with a ridge for each feature (after
 Salakhutdinov and Mnih 2008). A user's a_u is Gamma(10, 10).
 
-Rows and B are drawn, while the precisions and ridges take their conditional means. A row's draw
-is over-relaxed (Adler 1981): it leans to the far side of its mean, which keeps the posterior and
-lets averages settle sooner.
+Rows and B are drawn, while the precisions and ridges take their conditional means. Each draw is
+over-relaxed (Adler 1981): it leans to the far side of its mean, which keeps the posterior and lets
+averages settle sooner, above all where many rows say little.
 """
 
 import numpy as np
@@ -76,14 +76,16 @@ class ChainSide:
         sizes = self.width, self._lanes
         sample_rows(self.ratings, given, belief, draws, self.posterior, self._scratch, *sizes)
 
-    def draw_prior(self, rng: np.random.Generator) -> None:
+    def draw_prior(self, rng: np.random.Generator, carry: float) -> None:
         """B, then P and the ridges."""
         samples = self.posterior.samples[:-1]
         features, numbers = self._slopes.shape
         root = _root_of_inverse(self._squares + np.diag(self._ridges))
         fitted = root @ (self._features[:-1].T @ samples)
         noise = rng.standard_normal(fitted.shape) @ _root_of_inverse(self._precision)
-        self._slopes = slopes = root.T @ (fitted + noise)
+        mean, deviation = root.T @ fitted, root.T @ noise
+        self._slopes = mean + carry * (self._slopes - mean) + np.sqrt(1 - carry**2) * deviation
+        slopes = mean + deviation  # the plain draw, which the scatter below belongs to
 
         # The copy avoids the routine for symmetric products, which is slow on so few columns.
         scatter = samples.T @ samples.copy() - fitted.T @ fitted + noise.T @ noise
@@ -124,7 +126,7 @@ class Chain:
         plain = np.ones(len(items.layout.numbers), np.float32)
         sharpness = (self._sharpness * self._steadiness).astype(np.float32)
         users.draw_rows(Given(items.design(), plain), sharpness, self._normals[0], carry)
-        users.draw_prior(self._rng)
+        users.draw_prior(self._rng, carry)
 
         squares, counts = users.posterior.squares, self._counts
         self._sharpness = (2 + counts.sum()) / (2 + self._steadiness @ squares)
@@ -132,5 +134,5 @@ class Chain:
 
         roots = np.sqrt(self._sharpness * self._steadiness).astype(np.float32)
         items.draw_rows(Given(users.design(), roots), plain, self._normals[1], carry)
-        items.draw_prior(self._rng)
+        items.draw_prior(self._rng, carry)
         self._normals = [table[_STRIDE:] for table in self._normals]
