@@ -21,6 +21,7 @@ from colgame.planning.candidates import (
     for_people,
     implied_limit,
     suiting,
+    with_bins,
 )
 from colgame.planning.plan import Question, make_plan
 from colgame.planning.result import Plan
@@ -46,8 +47,8 @@ class PlanOptions(GameOptions, MeasureOptions, total=False):
     mechanism: Annotated[
         object,
         "One or several to compare, each a name, your own object, or a pair with one for each "
-        "party; suppression, bounded DP, randomized response and whatever ``protect`` needs. For "
-        "events, co-occurrence and suppression.",
+        "party; suppression, bounded DP, randomized response and whatever ``protect`` needs, and "
+        "binned response below a ``max_epsilon`` of 5. For events, co-occurrence and suppression.",
     ]
     protocol: Annotated[
         str | Sequence[str] | None, '"joint" or "exchange"; both, or "exchange" for events.'
@@ -127,6 +128,8 @@ def _question(options: PlanOptions, partners: Sequence[Partner], feedback: str) 
         epsilons=epsilons,
         max_epsilon=terms.max_epsilon,
     )
+    if not named:
+        designs = with_bins(designs, protect, terms.max_epsilon)
     # A learner of events that cannot use a guarantee is still measured, though not recommended.
     needed = options.get("protect") or "none" if is_log else protect
     designs = suiting(designs, needed, named=named, by=by, learner=procedure.learner)

@@ -35,8 +35,8 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
     "--mechanism",
     metavar="NAME,...",
     help="From suppression, bounded-dp, randomized-response, binned-response, dp-sgd, dp-als and "
-    "co-occurrence. A:B gives each party its own.  [default: the first three, and what --protect "
-    "needs; for events, co-occurrence and suppression]",
+    "co-occurrence. A:B gives each party its own.  [default: the first three, the fourth below "
+    "--max-epsilon 5, and what --protect needs; for events, co-occurrence and suppression]",
 )
 @click.option("--protocol", metavar="joint|exchange", help="[default: both; for events, exchange]")
 @level_options

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from colgame.common import progress
 from colgame.common.errors import ColgameError, unknown_choice
@@ -17,6 +18,7 @@ from colgame.simulation.designs import PROTOCOLS, Design, design_of, paired_desi
 _FEWEST_PLAYABLE = 3
 _LEAST_ADDED_EPSILON = 0.05
 _LOOSEST_EPSILON = 10.0
+_BINS_HELP_BELOW = 5.0  # from this epsilon on, randomized response keeps most of the gain
 
 
 def choose_mechanisms(
@@ -87,6 +89,15 @@ def choose_designs(
             "within the limit."
         )
     return designs
+
+
+def with_bins(designs: Sequence[Design], protect: str, max_epsilon: float | None) -> list[Design]:
+    """The default designs, and binned-response where a strict limit lets it keep more."""
+    if max_epsilon is None or max_epsilon >= _BINS_HELP_BELOW or covers(protect, "rating"):
+        return list(designs)
+    plain, binned = MECHANISMS["randomized-response"], MECHANISMS["binned-response"]
+    twins = [one for one in designs if one.protocol == "exchange" and plain in one.mechanisms]
+    return [*designs, *(replace(one, mechanisms=(binned, binned)) for one in twins)]
 
 
 def implied_limit(protect: str | None, asked: Sequence[Levels | None]) -> float | None:

@@ -4,10 +4,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from colgame.api.plan import _question
 from colgame.curves.guarantee import level_of
 from colgame.data.scale import Scale
 from colgame.data.trial import Catalogue
-from colgame.planning.candidates import choose_mechanisms
 from colgame.privacy.binned_response import best_cuts, usual_shares
 from colgame.privacy.channel import channel_of, true_values
 from colgame.privacy.mechanisms import MECHANISMS
@@ -78,6 +78,16 @@ def test_debiased_values_follow_the_truth_with_the_stated_noise(epsilon):
     assert np.var(read.rows.values - true) == pytest.approx(read.distortion.variance, rel=0.03)
 
 
-def test_a_plan_measures_it_only_when_asked():
-    pairs, _ = choose_mechanisms(None, None, "ratings")
-    assert BINNED not in [first for first, _ in pairs]
+@pytest.mark.parametrize(
+    ("options", "protocols"),
+    [
+        ({}, []),
+        ({"max_epsilon": 5}, []),
+        ({"max_epsilon": 2}, ["exchange"]),
+        ({"max_epsilon": 2, "protect": "user"}, []),
+        ({"max_epsilon": 2, "mechanism": "randomized-response"}, []),
+    ],
+)
+def test_a_plan_measures_it_unasked_under_a_strict_limit(options, protocols):
+    designs = _question(options, (), "ratings").designs
+    assert [one.protocol for one in designs if BINNED in one.mechanisms] == protocols

@@ -13,7 +13,7 @@ averages settle sooner, above all where many rows say little.
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from colgame.common.arrays import Floats
+from colgame.common.arrays import Floats, Mask
 from colgame.recsys.bayes.kernel import (
     Belief,
     ByRow,
@@ -53,19 +53,17 @@ class ChainSide:
         self._ridges = np.full(len(self._squares), _FIRST_RIDGE)
         self._slopes = np.zeros((len(self._squares), numbers))
 
-    def design(self) -> Floats:
-        """The current sample, as the other side's regression sees it."""
-        samples = self.posterior.samples
-        numbers = samples.shape[1]
-        self._design[:, :numbers] = samples
-        self._design[:, 0], self._design[:, numbers] = 1, -samples[:, 0]
+    def design(self, rows: Floats) -> Floats:
+        """``rows`` as the other side's regression sees them, until the next call."""
+        numbers = rows.shape[1]
+        self._design[:, :numbers] = rows
+        self._design[:, 0], self._design[:, numbers] = 1, -rows[:, 0]
         return self._design
 
-    def coefficients(self) -> Floats:
-        """The current sample, such that its product with the other side's design predicts."""
-        samples = self.posterior.samples
+    def coefficients(self, rows: Floats) -> Floats:
+        """``rows``, such that their products with the other side's design predict."""
         table = aligned_zeros(*self._design.shape)
-        table[:, : samples.shape[1]], table[:, samples.shape[1]] = samples, -1
+        table[:, : rows.shape[1]], table[:, rows.shape[1]] = rows, -1
         return table
 
     def draw_rows(self, given: Given, sharpness: Floats, normals: Floats, carry: float) -> None:
@@ -101,12 +99,21 @@ def _root_of_inverse(matrix: Floats) -> Floats:
 
 
 class Chain:
+    """Users who are known only by ``hearsay``, through protected values, have a t of their own."""
+
     def __init__(
-        self, users: ChainSide, items: ChainSide, sweeps: int, rng: np.random.Generator
+        self,
+        users: ChainSide,
+        items: ChainSide,
+        hearsay: Mask,
+        sweeps: int,
+        rng: np.random.Generator,
     ) -> None:
         self.users, self.items, self._rng = users, items, rng
         self._counts = users.layout.counts
-        self._steadiness, self._sharpness = np.ones(len(self._counts)), _FIRST_SHARPNESS
+        self._kinds = hearsay.astype(np.intp)
+        self._steadiness = np.ones(len(hearsay))
+        self._sharpness = np.full(len(hearsay), _FIRST_SHARPNESS)
         # Fresh normals would take a quarter of the time. So each sweep reads further down one
         # table, by catalogue number: a row never meets a draw twice, and meets the same ones
         # whatever the data.
@@ -118,21 +125,27 @@ class Chain:
 
     @property
     def variance(self) -> float:
-        """Of a rating about the current sample, for the average user."""
-        return float(self._counts @ (1 / self._steadiness) / self._counts.sum() / self._sharpness)
+        """Of a rating about the current sample, for the average user who is known directly."""
+        counts = self._counts * (self._kinds == 0)
+        return float(counts @ (1 / (self._steadiness * self._sharpness)) / max(1, counts.sum()))
 
     def sweep(self, carry: float) -> None:
         users, items = self.users, self.items
         plain = np.ones(len(items.layout.numbers), np.float32)
         sharpness = (self._sharpness * self._steadiness).astype(np.float32)
-        users.draw_rows(Given(items.design(), plain), sharpness, self._normals[0], carry)
+        given = Given(items.design(items.posterior.samples), plain)
+        users.draw_rows(given, sharpness, self._normals[0], carry)
         users.draw_prior(self._rng, carry)
 
         squares, counts = users.posterior.squares, self._counts
-        self._sharpness = (2 + counts.sum()) / (2 + self._steadiness @ squares)
+        rated, missed = (
+            np.bincount(self._kinds, one) for one in (counts, self._steadiness * squares)
+        )
+        self._sharpness = ((2 + rated) / (2 + missed))[self._kinds]
         self._steadiness = (2 * _LIKENESS + counts) / (2 * _LIKENESS + self._sharpness * squares)
 
         roots = np.sqrt(self._sharpness * self._steadiness).astype(np.float32)
-        items.draw_rows(Given(users.design(), roots), plain, self._normals[1], carry)
+        given = Given(users.design(users.posterior.samples), roots)
+        items.draw_rows(given, plain, self._normals[1], carry)
         items.draw_prior(self._rng, carry)
         self._normals = [table[_STRIDE:] for table in self._normals]

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from colgame.common.arrays import Floats
+from colgame.common.arrays import Floats, Mask
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows, Setup, joined
 from colgame.privacy.channel import channel_of
@@ -27,19 +27,18 @@ _START_DEVIATION = 0.1
 _STRETCHES = 4
 _PLAIN_SWEEPS = 2  # over-relaxing would only prolong the start
 _CARRY = -0.7
-REREAD = 3
-EARLY = 3
+_NEWEST = 0.4  # a sweep's weight in the running mean at which protected values are read
 
 
 @dataclass(frozen=True)
 class Bayes(Learner):
-    """An epoch is one sweep of the sampler. ``tuned`` changes nothing."""
+    """An epoch is one sweep of the sampler. ``tuned`` and a recipe's ``trust`` change nothing."""
 
     name = "bayes"
     infers_settings = True
 
     factors: int = 14
-    epochs: int = 30
+    epochs: int = 24
     tuned: bool = True
 
     @property
@@ -75,21 +74,27 @@ class Bayes(Learner):
         sides = [
             ChainSide(
                 layout,
-                layout.holding(targets, evidence.roots),
+                layout.holding(targets, np.ones_like(targets)),
                 features,
                 _START_DEVIATION * _normals(rng, layout, 1 + self.factors),
             )
             for layout, features in zip(pattern.layouts, pattern.features, strict=True)
         ]
-        chain = Chain(sides[0], sides[1], self.epochs, rng)
+        chain = Chain(sides[0], sides[1], evidence.hearsay(pattern.layouts[0]), self.epochs, rng)
         unsettled = self.epochs // 5
         kept = self.epochs - unsettled
         stretches = np.arange(kept) * min(_STRETCHES, kept) // kept
         lengths = np.bincount(stretches).astype(np.float32)
         sums = [np.zeros((len(lengths), *one.posterior.means.shape), np.float32) for one in sides]
+        running = [side.posterior.means.copy() for side in sides]
         for sweep in range(self.epochs if len(targets) else 0):
-            if evidence.signals and (sweep < EARLY or sweep % REREAD == 0):
-                reread(chain, evidence.signals, mean, spread)
+            if evidence.signals:
+                for rows, side in zip(running, sides, strict=True):
+                    rows += (_NEWEST if sweep > _PLAIN_SWEEPS else 1) * (
+                        side.posterior.means - rows
+                    )
+                if sweep.bit_count() <= 1:  # ever more rarely, as the chain settles
+                    reread(chain, running, evidence.signals, mean, spread)
             chain.sweep(_CARRY if sweep >= _PLAIN_SWEEPS else 0.0)
             if sweep >= unsettled:
                 for total, side in zip(sums, sides, strict=True):
@@ -103,13 +108,19 @@ class Bayes(Learner):
 
 @dataclass(frozen=True, eq=False)
 class _Evidence:
-    """A recipe's rows, the roots of their weights, and what standardises them."""
+    """A recipe's rows, which of them are protected, and what standardises them."""
 
     rows: Rows
-    roots: Floats
     signals: list[Signals]
     mean: float
     spread: float
+
+    def hearsay(self, users: Layout) -> Mask:
+        """For each of its rows, whether all of that user's ratings are protected."""
+        protected = np.zeros_like(users.counts)
+        for one in self.signals:
+            protected += np.bincount(users.rows[self.rows.users[one.place]], None, len(protected))
+        return (protected > 0) & (protected == users.counts)
 
 
 def _evidence(recipe: Recipe, scale: Scale) -> _Evidence:
@@ -120,17 +131,14 @@ def _evidence(recipe: Recipe, scale: Scale) -> _Evidence:
         rows, first = shared.rows, sum(map(len, parts))
         if own and (channel := channel_of(shared.distortion, sent_on)):
             place = slice(first, first + len(rows))
-            signals.append(Signals(place, channel.columns(rows.values), channel, recipe.trust))
+            signals.append(Signals(place, channel.columns(rows.values), channel))
         parts.append(rows)
     rows = joined(parts)
-    roots = np.ones(len(rows), np.float32)
-    if own:
-        roots[len(own.rows) :] = np.sqrt(recipe.trust)
     values = (own.rows if own else rows).values
     if not len(values):
-        return _Evidence(rows, roots, signals, scale.low + scale.width / 2, scale.width / 4)
+        return _Evidence(rows, signals, scale.low + scale.width / 2, scale.width / 4)
     mean, spread = values.mean(dtype=float), values.std(dtype=float) or scale.width / 4
-    return _Evidence(rows, roots, signals, float(mean), float(spread))
+    return _Evidence(rows, signals, float(mean), float(spread))
 
 
 @dataclass(frozen=True, eq=False)

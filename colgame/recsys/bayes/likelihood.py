@@ -7,6 +7,8 @@ that y keeps. Then y counts as a rating of weight rho and value
     m + (E[r | y, m] - m) / rho
 
 which is r itself, with weight 1, where there is no noise. As m moves, both are looked up anew.
+It is a running mean over the sweeps: at a single sample, the values and the chain would swing
+each other up.
 """
 
 from collections.abc import Sequence
@@ -22,8 +24,8 @@ from colgame.recsys.bayes.kernel import ByRow
 from colgame.recsys.lanes import Size, dot, first_lane, load
 
 _EXPECTATIONS = 128  # values of m in the table
-MARGIN = 0.04  # of the scale's width: an m at the very end would leave no doubt about r
-WIDER = 1.0
+_MARGIN = 0.04  # of the scale's width: an m at the very end would leave no doubt about r
+_WIDER = 1.4  # than the noise alone, since m is itself unsure
 _ONE = Size(1)
 
 
@@ -34,23 +36,24 @@ class Signals:
     place: slice
     columns: Ints
     channel: Channel
-    trust: float
 
 
-def reread(chain: Chain, senders: Sequence[Signals], mean: float, spread: float) -> None:
-    """Bring the protected ratings' targets and weights into step with the chain's sample."""
+def reread(
+    chain: Chain, rows: Sequence[Floats], senders: Sequence[Signals], mean: float, spread: float
+) -> None:
+    """Bring the protected ratings' targets and weights into step with each side's ``rows``."""
     users, items = chain.users, chain.items
-    tables = users.coefficients(), items.design()
+    tables = users.coefficients(rows[0]), items.design(rows[1])
     for one in senders:
         values = (one.channel.values - mean) / spread
-        margin = MARGIN * np.ptp(values)
+        margin = _MARGIN * np.ptp(values)
         grid = np.linspace(values[0] + margin, values[-1] - margin, _EXPECTATIONS)
-        scoring = scoring_table(values, one.channel.chances, grid, WIDER * chain.variance)
+        scoring = scoring_table(values, one.channel.chances, grid, _WIDER * chain.variance)
         _look_up(
             (users.ratings, items.ratings),
             (users.layout.places[one.place], items.layout.places[one.place], one.columns),
             tables,
-            (scoring * [1, np.sqrt(one.trust)]).astype(np.float32),
+            scoring.astype(np.float32),
             (grid[0], 1 / (grid[1] - grid[0])),
             users.width,
             _ONE,
@@ -64,7 +67,7 @@ def scoring_table(values: Floats, chances: Floats, means: Floats, variance: floa
     released = (true @ chances).clip(1e-300)
     moves = (true * deviations) @ chances / released
     kept = np.sum(released * moves**2, axis=1) / np.sum(true * deviations**2, axis=1)
-    kept = kept.clip(1e-12, 1)[:, None]
+    kept = kept.clip(1e-36, 1)[:, None]
     return np.stack(np.broadcast_arrays(means[:, None] + moves / kept, np.sqrt(kept)), axis=-1)
 
 
