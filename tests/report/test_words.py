@@ -156,13 +156,13 @@ def test_a_limit_that_no_level_meets_is_named():
     assert "guarantees the limit of epsilon 0.1" in text(solve(planted(), max_epsilon=0.1))
 
 
-def test_a_warning_stands_right_after_the_verdict():
+def test_a_warning_stands_above_the_verdict():
     curves = planted(provenance={"notes": ["A note.", "Warning: few items overlap."]})
     warning = Caution("Warning: few items overlap.")
-    assert curves_report.describe(curves)[1] == warning
-    assert solution_report.describe(solve(curves))[1] == warning
+    assert curves_report.describe(curves)[0] == warning
+    assert solution_report.describe(solve(curves))[0] == warning
     plan = plan_of([curves], findings=curves.findings)
-    assert plan_report.describe(plan)[2] == warning
+    assert plan_report.describe(plan)[1] == warning
     assert text(plan).count("few items") == text(plan).count("A note.") == 1
 
 
