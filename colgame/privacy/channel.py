@@ -13,7 +13,7 @@ _LAPLACE_CELLS = 62
 
 
 @dataclass(frozen=True, eq=False)
-class Channel:
+class ValueChannel:
     """``chances[r, y]`` that ``values[r]`` is released in cell y of those between ``cuts``."""
 
     values: Floats
@@ -31,20 +31,20 @@ def true_values(scale: Scale) -> Floats:
     return scale.low + scale.width * (np.arange(POINTS) + 0.5) / POINTS
 
 
-def channel_of(distortion: Distortion, scale: Scale) -> Channel | None:
+def channel_of(distortion: Distortion, scale: Scale) -> ValueChannel | None:
     """None where values are released as they are, or with noise of an unknown kind."""
     values = true_values(scale)
     if distortion.replaced:
         cuts = np.array(distortion.cuts) if distortion.cuts else _even_cuts(distortion, values)
         kept = np.searchsorted(cuts, values)[:, None] == np.arange(distortion.choices)
         chances = (1 - distortion.replaced) * kept + distortion.replaced / distortion.choices
-        return Channel(values, cuts, chances)
+        return ValueChannel(values, cuts, chances)
     if reach := distortion.overshoot:
         # The outer cells hold what was clipped.
         cuts = scale.low + scale.width * np.linspace(1e-4, 1 - 1e-4, _LAPLACE_CELLS)
         gaps = (cuts - values[:, None]) / reach
         below = 0.5 - 0.5 * np.sign(gaps) * np.expm1(-np.abs(gaps))
-        return Channel(values, cuts, np.diff(below, prepend=0, append=1))
+        return ValueChannel(values, cuts, np.diff(below, prepend=0, append=1))
     return None
 
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.compiled import compiled
-from colgame.privacy.channel import Channel
+from colgame.privacy.channel import ValueChannel
 from colgame.recsys.bayes.chain import Chain
 from colgame.recsys.bayes.kernel import ByRow
 from colgame.recsys.lanes import Size, dot, first_lane, load
@@ -35,7 +35,7 @@ class Signals:
 
     place: slice
     columns: Ints
-    channel: Channel
+    channel: ValueChannel
 
 
 def reread(
