@@ -14,6 +14,7 @@ from colgame.evaluation.ranking import NO_ITEM, examination
 from colgame.evaluation.top_items import top_of_blocks
 from colgame.privacy.release import unprotected
 from colgame.privacy.suppression import Suppression
+from colgame.recsys.ease.learner import Ease
 from colgame.recsys.ials import Ials, IalsSettings
 from colgame.recsys.learner import OwnRows, Recipe
 from colgame.recsys.learners import LEARNERS, choose_learner
@@ -154,3 +155,20 @@ def test_an_own_model_may_predict_pairs_instead(trial):
 def test_a_flawed_own_learner_is_an_error(trial, method, flawed, message):
     with pytest.raises(ColgameError, match=message):
         served(type("Flawed", (BoughtTogether,), {method: flawed})(), trial, [(OWN, 1.0)])
+
+
+@pytest.mark.parametrize("head", [20, 150, 400])
+def test_ease_ranks_as_its_weights_would_if_they_were_dense(trial, head):
+    model = Ease(head=head).fit(Recipe(OwnRows(1, trial.training[1])), trial.setup)
+    weights, dense = np.outer(model.pulls, model.popularity), len(model.head)
+    weights[:dense, :dense] += model.head
+    for row, (count, items, values) in enumerate(zip(*model.tail, strict=True)):
+        weights[row, items[:count]] += values[:count]
+    query, numbers = examination(trial.test_of(1))[0], np.argsort(model.order)
+    history = sparse.csr_array(
+        (np.ones(len(query.history.items)), query.history.items, query.history.starts),
+        (len(query.users), query.item_count),
+    )
+    scores = history @ weights[np.ix_(numbers, numbers[query.candidates])]
+    expected = top_of_blocks(lambda some: scores[some], query, 10)
+    np.testing.assert_allclose(model.top(query, 10).scores, expected.scores, atol=1e-6)

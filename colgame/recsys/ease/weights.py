@@ -18,6 +18,7 @@ from colgame.recsys.ease import weights_kernel as kernel
 from colgame.recsys.ease.gram import NEIGHBOURS, Gram
 from colgame.recsys.ease.gram_kernel import Neighbours
 from colgame.recsys.ease.inverse import invert
+from colgame.recsys.lanes import Size
 
 _SAMPLED_ROWS = 128
 _TINY = 1e-12
@@ -48,7 +49,8 @@ class ItemWeights:
         places = np.full((len(query.users), count), NO_ITEM, np.int32)
         scores = np.full(places.shape, -np.inf, np.float32)
         weights = (self.head, self.tail, self.pulls, self.popularity)
-        kernel.rank(*weights, history, excluded, query.places[self.order], places, scores)
+        asked = history, excluded, query.places[self.order]
+        kernel.rank(*weights, *asked, places, scores, Size(NEIGHBOURS))
         return TopItems(np.append(query.candidates, np.int32(NO_ITEM))[places], scores)
 
 
