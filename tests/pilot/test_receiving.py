@@ -163,3 +163,18 @@ def test_an_item_map_leads_there_and_back(sent, logs, catalogue):
     birch.send(cedar, 3)
     assert cedar.receive(birch).useful
     assert set(colgame.pilot_recommend(site=cedar.site).lists["item"]) <= set(own_ids.values())
+
+
+def test_a_pilot_goes_on_after_both_sites_open_again(logs, catalogue, tmp_path):
+    """The first cards had no catalogue, and the data has since changed."""
+    ash, birch = opened(tmp_path, "ash", logs[0][4:]), opened(tmp_path, "birch", logs[1][4:])
+    birch.send(ash, 5)
+    ash.receive(birch)
+    for shop, log in zip((ash, birch), logs, strict=True):
+        shop.open(log, catalogue=catalogue)
+    birch.send(ash, 8, "second")
+    ash.send(birch, 3)
+    assert ash.receive(birch, "second").useful
+    birch.receive(ash)
+    assert ash.agree(birch).terms_hash == birch.agree(ash).terms_hash
+    assert (ash.status().epsilon, birch.status().epsilon) == (3, 8)
