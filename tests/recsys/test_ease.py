@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from colgame import ColgameError
 from colgame.curves.guarantee import level_of
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_events
@@ -18,7 +19,7 @@ from colgame.recsys.ease.learner import Ease, EaseSettings
 from colgame.recsys.ease.shrinkage import posterior_means
 from colgame.recsys.learner import OwnRows, Recipe
 from colgame.recsys.trainer import Receiver, Trainer
-from tests.privacy.tools import Scaled
+from tests.privacy.tools import Scaled, rows_of
 
 pytestmark = pytest.mark.slow
 ITEMS = 300
@@ -87,6 +88,12 @@ def test_a_large_catalogue_needs_nothing_of_its_size_squared():
     finally:
         tracemalloc.stop()
     assert peak < 200e6  # users x items would be 600 MB
+
+
+def test_baskets_too_large_to_multiply_are_refused_with_the_estimate():
+    robots = rows_of(np.arange(600_000) // 100_000, np.arange(600_000) % 100_000, [1] * 600_000)
+    with pytest.raises(ColgameError, match=r"30 billion pairs.*largest user has 100,000 items"):
+        scaled_baskets(robots, 100_000)
 
 
 def test_tuning_climbs_to_the_best_settings():

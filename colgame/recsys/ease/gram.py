@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from colgame.common.arrays import Floats, Ints
+from colgame.common.errors import ColgameError
 from colgame.data.trial import Rows
 from colgame.evaluation.ranking import positions
 from colgame.privacy.co_occurrence import baskets_of
@@ -20,6 +21,7 @@ from colgame.recsys.ease import gram_kernel as kernel
 from colgame.recsys.ease.gram_kernel import Lists
 
 NEIGHBOURS = 64
+MOST_PAIRS = 2e10
 # The weight of two-step paths when a row's neighbours are picked, before any tuning.
 _BLEND = 3.0
 _TINY = 1e-12
@@ -72,8 +74,21 @@ def scaled_baskets(rows: Rows, item_count: int) -> sparse.csr_array:
     """X with X'X = G. Only the ratios among a user's weights count."""
     baskets = baskets_of(rows, item_count)
     sizes, squares = np.diff(baskets.indptr), baskets.power(2).sum(axis=1)
+    _refuse_too_many_pairs(sizes)
     baskets.data *= np.repeat(np.sqrt(np.sqrt(sizes) / np.maximum(squares, _TINY)), sizes)
     return baskets[np.flatnonzero(sizes)].astype(np.float32)
+
+
+def _refuse_too_many_pairs(sizes: Ints) -> None:
+    """The work of a fit grows with the square of each basket's size."""
+    pairs = sizes @ (sizes - 1.0) / 2
+    if pairs > MOST_PAIRS:
+        raise ColgameError(
+            f"Each fit of ease would add up {pairs / 1e9:,.0f} billion pairs of items in one "
+            f"party's baskets, and the limit is {MOST_PAIRS / 1e9:.0f} billion. The largest user "
+            f"has {sizes.max():,} items. Leave out robots and shared accounts, use a sample of the "
+            "users, or use --learner ials."
+        )
 
 
 def pair_baskets(first: Ints, second: Ints, values: Floats, item_count: int) -> sparse.csr_array:
