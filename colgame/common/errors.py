@@ -8,6 +8,10 @@ class ColgameError(ValueError):
     """Bad input, or a run that cannot finish. The message names the place, value and remedy."""
 
 
+class TooLarge(ColgameError):
+    """A job that cannot fit in memory."""
+
+
 class WrongFeedback(ColgameError):
     """An option that is for ratings where the data holds events, or the other way round."""
 

@@ -3,7 +3,7 @@
 import psutil
 
 from colgame.common import progress
-from colgame.common.errors import ColgameError
+from colgame.common.errors import TooLarge
 from colgame.evaluation.cgroups import memory_left
 
 # Bytes for each rating in a task: its repeat's rows and the space to lay them out or noise them.
@@ -27,7 +27,7 @@ def jobs_that_fit(
     each = rows * (_TRIAL_BYTES + _VERSION_BYTES * versions) + learner_bytes
     free = free_bytes()
     if each > free:
-        raise ColgameError(
+        raise TooLarge(
             f"This job needs about {each / 1e9:.1f} GB of memory for {rows:,} {feedback}, and "
             f"{free / 1e9:.1f} GB is free. Use a sample of the users, {_LESS[feedback]}, or "
             "larger machines through --scheduler."

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from colgame.common.errors import TooLarge
 from colgame.common.options import Numbers
 from colgame.curves.guarantee import covers
 from colgame.curves.result import Curves
@@ -28,7 +30,7 @@ from colgame.planning.result import (
     pair_name,
     proposal_of,
 )
-from colgame.planning.strong_check import check_estimated, check_measured, needs_check
+from colgame.planning.strong_check import UNCHECKED, check_estimated, check_measured, needs_check
 from colgame.privacy.levels import as_grid
 from colgame.privacy.mechanisms import unit_of
 from colgame.simulation.designs import Design, measure_designs
@@ -68,6 +70,9 @@ def make_plan(data: Sequence[Ratings], question: Question, *, preface: str, comm
     answer = _estimated if question.partners else _measured
     arrangements, extra, confirmation, strong_check = answer(data, question)
     headline = [arrangements[position].curves for position in central(arrangements)]
+    findings = statements.assumptions(headline, question.holdout, question.implied_limit)
+    if strong_check is None and needs_check(question.procedure):
+        findings += (UNCHECKED,)
     return Plan(
         arrangements=tuple(arrangements),
         recommended=best_arrangement(arrangements),
@@ -75,7 +80,7 @@ def make_plan(data: Sequence[Ratings], question: Question, *, preface: str, comm
         protect=question.protect,
         game_options=question.game_options,
         preface=preface,
-        findings=statements.assumptions(headline, question.holdout, question.implied_limit),
+        findings=findings,
         command=command,
         strong_check=strong_check,
         other_choices=tuple(usual_choices(extra, limit=None)),
@@ -89,14 +94,12 @@ def _measured(data: Sequence[Ratings], question: Question) -> _Answer:
         measured = with_risk(simulator, designs, measure_designs(simulator, designs))
         arrangements = _arrangements(question, measured, None)
         design, proposal, is_advised = _chosen(question, arrangements)
-        return (
-            arrangements,
-            measured[len(question.designs) :],
-            confirm(simulator, design, proposal) if is_advised else None,
-            check_measured(simulator, design, proposal)
-            if needs_check(question.procedure)
-            else None,
-        )
+        confirmation = confirm(simulator, design, proposal) if is_advised else None
+        check = None
+        if needs_check(question.procedure):
+            with suppress(TooLarge):
+                check = check_measured(simulator, design, proposal)
+    return arrangements, measured[len(question.designs) :], confirmation, check
 
 
 def _estimated(data: Sequence[Ratings], question: Question) -> _Answer:
@@ -130,9 +133,10 @@ def _estimated(data: Sequence[Ratings], question: Question) -> _Answer:
         with Simulator(stand_in(own, middle, by=by, holdout=holdout), procedure) as simulator:
             confirmation = replace(confirm(simulator, design, proposal), gains=gains)
     if needs_check(procedure):
-        check = check_estimated(
-            own_parties(own, by, holdout), procedure, design, proposal, estimate
-        )
+        with suppress(TooLarge):
+            check = check_estimated(
+                own_parties(own, by, holdout), procedure, design, proposal, estimate
+            )
     return (
         arrangements,
         estimates[cases.index(middle)][len(question.designs) :],

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from colgame.common.arrays import Floats
+from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate, clustered_interval
 from colgame.curves.gain import gain
 from colgame.data.parties import Parties, Scenario
@@ -22,6 +23,12 @@ from colgame.simulation.unseen.division import divide
 from colgame.simulation.unseen.partner import Resemblance
 
 STRONG = Bayes()
+UNCHECKED = Finding(
+    "unchecked-learner",
+    "Memory was too short for the strong learner, so what a better model alone would give is "
+    "unknown. A plan on a sample of the users would tell.",
+    "warning",
+)
 # Ratings times repeats. Large data needs few repeats, since the luck of the sample dominates.
 _BUDGET, _BUDGET_UNSEEN = 3_200_000, 1_000_000
 _FEWEST_REPEATS = 2

@@ -9,6 +9,7 @@ import colgame
 from colgame.common.intervals import Estimate
 from colgame.planning.folder import load_plan, plan_files
 from colgame.planning.result import StrongCheck
+from colgame.recsys.bayes.learner import Bayes
 from colgame.report.page.document import page
 from tests.report.plans import usual_plan
 
@@ -61,6 +62,13 @@ def test_advice_to_train_alone_is_checked_too(ratings_file):
 
 def test_the_strong_learner_is_not_checked_against_itself(ratings_file):
     assert colgame.plan(ratings_file, learner="bayes", **NARROW).to_dict()["strong_learner"] is None
+
+
+def test_a_plan_survives_where_the_strong_learner_cannot_fit(ratings_file, monkeypatch):
+    monkeypatch.setattr(Bayes, "working_bytes", lambda *_: 1e18)
+    stored = colgame.plan(ratings_file, **NARROW, cache=False).to_dict()
+    assert stored["strong_learner"] is None
+    assert "unchecked-learner" in [one["code"] for one in stored["warnings"]]
 
 
 def test_private_training_stands_against_the_strong_learner_alone(ratings_file):
