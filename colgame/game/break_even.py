@@ -106,8 +106,12 @@ def _both(first: Bounds, second: Bounds) -> Bounds:
 def _union(bounds: Bounds, cells: Mask) -> Ranges:
     low, high = bounds
     kept = cells & (low <= high * (1 + TIE))
+    return merged(zip(low[kept].tolist(), high[kept].tolist(), strict=True))
+
+
+def merged(overlapping: Iterable[tuple[float, float]]) -> Ranges:
     ranges: list[tuple[float, float]] = []
-    for start, end in sorted(zip(low[kept].tolist(), high[kept].tolist(), strict=True)):
+    for start, end in sorted(overlapping):
         if ranges and start <= ranges[-1][1] * (1 + TIE):
             ranges[-1] = ranges[-1][0], max(ranges[-1][1], end)
         else:
