@@ -1,36 +1,35 @@
-"""Seconds for each model of a privacy grid on ML-1M: colgame against Cornac and Surprise.
+"""CPU seconds for each model of a privacy grid on ML-1M: colgame against Cornac and Surprise.
 
-All three minimise the same objective with the same rate, penalty, passes, rows and noise, and
-score the same held-out rows. The peers run one fit on each core, in processes that are started
-and given the data before the clock does.
+All three minimise the same objective with the same rate, penalty, passes, rows and noise, on one
+thread. The peers are charged for their ``fit`` alone, on data that is laid out before the clock
+starts. colgame is also charged for noise and scoring and, as a whole command, for all it does.
 """
 
-import multiprocessing
-import time
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from colgame import read_ratings
-from colgame.common.compiled import compiled
 from colgame.common.surprise_import import import_surprise
 from colgame.data.parties import form_parties
-from colgame.evaluation.executors import core_count
 from colgame.evaluation.metrics import RMSE
 from colgame.privacy.mechanisms import MECHANISMS
 from colgame.privacy.noise import SeededNoise
-from colgame.recsys.lanes import Size, aligned_zeros, load, multiply_add, native_lanes, store
 from colgame.recsys.sgd import Sgd, SgdSettings
 from colgame.recsys.surprise_learner import trainset
 from colgame.simulation.designs import design_of
 from colgame.simulation.simulator import Request, Simulator, read_procedure
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
-from experiments.timing import hardware
+from experiments.timing import run_colgame, timed
 
 PASSES, RATE, PENALTY = 20, 0.015, 0.04
 MECHANISM = MECHANISMS["bounded-dp"]
-GRID = design_of(MECHANISM, "joint", tuple(np.linspace(0, 0.1, 11).tolist())).request.cells
+LEVELS = tuple(step / 100 for step in range(11))
+GRID = design_of(MECHANISM, "joint", LEVELS).request.cells
+ML_1M = data_file(RATING_SETS["ML-1M"])
+TIMINGS = 3
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class PlainSgd(Sgd):
 
 @cache
 def parties():
-    return form_parties([read_ratings(data_file(RATING_SETS["ML-1M"]))])
+    return form_parties([read_ratings(ML_1M)])
 
 
 @cache
@@ -51,16 +50,15 @@ def trial():
     return parties().trial(0, 0)
 
 
-def colgame_seconds(factors, cells, jobs):
+def colgame_seconds(factors, cells):
     """Seconds a model and each cell's RMSE. Laying out the repeat is outside, as for the peers."""
     run = replace(
-        read_procedure(repeats=1, jobs=jobs, cache=False), learner=PlainSgd(factors, PASSES, False)
+        read_procedure(repeats=1, jobs=1, cache=False), learner=PlainSgd(factors, PASSES, False)
     )
     with Simulator(parties(), run) as simulator:
         simulator.figures([Request(((0.0, 0.0),))])
-        start = time.perf_counter()
-        [errors] = simulator.figures([Request(tuple(cells), (MECHANISM,) * 2)])
-        return (time.perf_counter() - start) / len(cells), errors[0].mean(axis=1)
+        [errors], seconds = timed(simulator.figures, [Request(tuple(cells), (MECHANISM,) * 2)])
+        return seconds / len(cells), errors[0].mean(axis=1)
 
 
 @cache
@@ -84,15 +82,16 @@ def noisy_values(cell):
     return (values - mean) / spread, mean, spread
 
 
-def peer_error(fit, factors, cell):
+def peer_run(fit, factors, cell):
+    """Its seconds and its RMSE."""
     values, mean, spread = noisy_values(cell)
-    b_u, b_i, p, q = fit(trial().setup, values, factors)
+    seconds, (b_u, b_i, p, q) = fit(trial().setup, values, factors)
     errors = []
     for rows in trial().test:
         products = np.einsum("ij,ij->i", p[rows.users], q[rows.items])
         predictions = mean + spread * (b_u[rows.users] + b_i[rows.items] + products)
         errors.append(RMSE(rows.values, predictions.clip(1, 5)))
-    return np.mean(errors)
+    return seconds, np.mean(errors)
 
 
 def start_values(setup, factors):
@@ -118,14 +117,15 @@ def fit_cornac(setup, values, factors):
         lambda_reg=PENALTY,
         seed=0,
         init_params={"U": p, "V": q},
-    ).fit(Dataset(setup.catalogue.user_count, setup.catalogue.item_count, {}, {}, columns))
-    return model.u_biases, model.i_biases, model.u_factors, model.i_factors
+    )
+    _, seconds = timed(model.fit, Dataset(*setup.catalogue.shape, {}, {}, columns))
+    return seconds, (model.u_biases, model.i_biases, model.u_factors, model.i_factors)
 
 
 def fit_surprise(setup, values, factors):
     rows = trainset(training_rows().users, training_rows().items, values)
     model = import_surprise().SVD(factors, PASSES, lr_all=RATE, reg_all=PENALTY, random_state=0)
-    model.fit(rows)
+    _, seconds = timed(model.fit, rows)
     users = [rows.to_raw_uid(user) for user in rows.all_users()]
     items = [rows.to_raw_iid(item) for item in rows.all_items()]
     p, q = (
@@ -134,106 +134,52 @@ def fit_surprise(setup, values, factors):
     )
     b_u, b_i = np.zeros(len(p)), np.zeros(len(q))
     b_u[users], b_i[items], p[users], q[items] = model.bu, model.bi, model.pu, model.qi
-    return b_u, b_i, p, q
+    return seconds, (b_u, b_i, p, q)
 
 
-def surprise_as_documented(factors, cell):
-    """Its own loading and scoring, which ``fit_surprise`` and ``peer_error`` go around."""
-    import pandas as pd
-
-    surprise, rows = import_surprise(), training_rows()
-    values, mean, spread = noisy_values(cell)
-    frame = pd.DataFrame({"user": rows.users, "item": rows.items, "rating": values})
-    reader = surprise.Reader(rating_scale=((1 - mean) / spread, (5 - mean) / spread))
-    model = surprise.SVD(factors, PASSES, lr_all=RATE, reg_all=PENALTY, random_state=0)
-    model.fit(surprise.Dataset.load_from_df(frame, reader).build_full_trainset())
-    errors = []
-    for test in trial().test:
-        columns = test.users.tolist(), test.items.tolist(), ((test.values - mean) / spread).tolist()
-        predictions = model.test(zip(*columns, strict=True))
-        errors.append(spread * surprise.accuracy.rmse(predictions, verbose=False))
-    return np.mean(errors)
+PEERS = {"Cornac": (fit_cornac, 5), "Surprise": (fit_surprise, 1)}  # and how many cells to time
 
 
-# Each with the cells to time for every core, and how many tries to take the best of.
-PEERS = {
-    "Cornac MF": (partial(peer_error, fit_cornac), 4, 3),
-    "Surprise SVD, as documented": (surprise_as_documented, 1, 2),
-    "Surprise SVD, its fit only": (partial(peer_error, fit_surprise), 1, 2),
-}
-
-
-def peer_seconds(pool, error, factors, cells):
-    start = time.perf_counter()
-    errors = pool.starmap(error, [(factors, cell) for cell in cells], chunksize=1)
-    return (time.perf_counter() - start) / len(cells), np.array(errors)
-
-
-def best_of(count, measure, *arguments):
-    return min((measure(*arguments) for _ in range(count)), key=lambda result: result[0])
-
-
-def compare(pool, factors, cells):
+def compare(factors, cells):
     """The peers take as long for every cell, so they run an evenly spread sample of them."""
-    cores = core_count()
-    ours, errors = best_of(3, colgame_seconds, factors, cells, cores)
-    row, gaps = [f"{ours:.4f}"], []
-    for error, each, tries in PEERS.values():
-        sample = np.linspace(0, len(cells) - 1, min(len(cells), each * cores)).astype(int)
-        seconds, theirs = best_of(
-            tries, peer_seconds, pool, error, factors, [cells[n] for n in sample]
-        )
-        row.append(f"{seconds:.3f} ({seconds / ours:.{0 if seconds > 20 * ours else 1}f}x)")
+    runs = [colgame_seconds(factors, cells) for _ in range(TIMINGS)]
+    ours, errors = np.median([seconds for seconds, _ in runs]), runs[0][1]
+    row, gaps = [f"{len(cells)} x {factors}", f"{ours:.3f}"], []
+    for fit, count in PEERS.values():
+        sample = np.linspace(0, len(cells) - 1, count).astype(int)
+        seconds, theirs = np.transpose([peer_run(fit, factors, cells[n]) for n in sample])
+        row.append(f"{np.median(seconds):.2f} ({np.median(seconds) / ours:.1f}x)")
         gaps.append(np.abs(theirs - errors[sample]).max())
-    print(factors, len(cells), row, gaps, flush=True)
-    return [len(cells), factors, *row, f"{max(gaps):.4f}"], ours
+    print(row, gaps, flush=True)
+    return row, max(gaps)
 
 
-@compiled
-def multiply_over_and_over(matrix, count, size, lanes):
-    sums, factor = load(matrix, 0, size), load(matrix, 0, lanes)
-    for _ in range(count):
-        sums = multiply_add(sums, factor, factor)
-    store(matrix, 0, sums)
-
-
-def seconds_a_multiplication():
-    """For one vector of lanes, with sixteen under way at once."""
-    size, count = Size(16 * native_lanes()), 20_000_000
-    matrix, timings = aligned_zeros(1, size.count), []
-    for _ in range(4):
-        start = time.perf_counter()
-        multiply_over_and_over(matrix, count, size, Size(native_lanes()))
-        timings.append(time.perf_counter() - start)
-    return min(timings) / count / 16
-
-
-def prepare_worker():
-    import cornac  # noqa: F401
-
-    rows_by_party()
+def command_ratio(repeats):
+    """Cornac's fits over the whole command, with Cornac timed just before and after it."""
+    options = f"--mechanism bounded-dp --protocol joint --no-tune --epochs {PASSES} --jobs 1"
+    levels = ",".join(map(str, LEVELS))
+    before = [peer_run(fit_cornac, 8, cell)[0] for cell in GRID[:3]]
+    cost = run_colgame(
+        "measure", ML_1M, *options.split(), "--levels", levels, "--repeats", repeats, "--no-cache"
+    )
+    after = [peer_run(fit_cornac, 8, cell)[0] for cell in GRID[-3:]]
+    print(repeats, cost, np.median(before + after), flush=True)
+    return np.median(before + after) * len(GRID) * repeats / cost.cpu_seconds
 
 
 def main():
-    with multiprocessing.get_context("spawn").Pool(core_count(), prepare_worker) as pool:
-        results = [compare(pool, factors, GRID) for factors in (8, 4, 16, 64)]
-        results += [compare(pool, factors, GRID[60:61]) for factors in (8, 64)]
-    header = ["Models", "Factors", "colgame", *PEERS, "Largest RMSE gap"]
-    # In turns, so that a slow spell of a shared machine hits both alike.
-    turns = [[colgame_seconds(8, GRID, jobs)[0] for jobs in (1, core_count())] for _ in range(7)]
-    one_core, all_cores = np.median(turns, axis=0)
-    # A step multiplies 5 times for each factor, and 13 times for biases, penalties and scaling.
-    steps = len(training_rows()) * PASSES
-    limit = steps * (5 * 8 + 13) * seconds_a_multiplication() / native_lanes()
+    with threadpool_limits(1):
+        results = [compare(8, GRID), compare(64, GRID[:16]), compare(8, GRID[60:61])]
+        command_ratio(1)  # compiles, if need be
+        once, usual = ([command_ratio(n) for _ in range(TIMINGS)] for n in (1, 5))
+    table = markdown_table(["Models x factors", "colgame", *PEERS], [row for row, _ in results])
     publish(
         "performance.md",
         "peers",
-        f"{markdown_table(header, [row for row, _ in results])}\n\n"
-        f"At 8 factors, {core_count()} cores give {one_core / all_cores:.2f}x one (medians of 7). "
-        f"One core takes {one_core * 1e3:.1f} ms a model, where its multiplications alone, at the "
-        f"processor's measured peak, take {limit * 1e3:.1f} ms: {limit / one_core:.0%} of the "
-        "limit.\n\n"
-        f"Hardware: {hardware()}.",
+        f"{table}\n\nRMSE agrees within {max(gap for _, gap in results):.4f}. As a whole "
+        f"command, start-up, reading and attacks included, the first grid is {min(usual):.1f} to "
+        f"{max(usual):.1f} times as fast as Cornac's fits at five repeats, and {min(once):.1f} "
+        f"to {max(once):.1f} at one ({TIMINGS} runs).",
     )
 
 

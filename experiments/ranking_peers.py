@@ -2,10 +2,10 @@
 
 All get the larger party of one 1:4 split and one thread, are tuned by hill climbing on the same
 validation rows, and are scored on the same test rows. The peers' data is laid out before the clock
-starts. LensKit's weights are ranked by colgame's kernel, which is quicker than its own pipeline.
+starts. LensKit's weights are ranked in blocks by torch, in place of its pipeline for one user at a
+time, and again by colgame's own kernel.
 """
 
-import time
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -25,15 +25,13 @@ from colgame.recsys.ials import Ials
 from colgame.recsys.learner import OwnRows, Recipe
 from colgame.recsys.trainer import Trainer
 from experiments.shared import data_file, markdown_table, publish
-from experiments.timing import hardware
+from experiments.timing import timed
 
 # The file, and how many of its most popular items are kept.
 SETS = {
     "Diginetica": ("diginetica", 1000),
     "Online Retail": ("online-retail-events", None),
-    "Ta-Feng": ("tafeng", None),
 }
-MOST_DENSE_ITEMS = 10_000
 PARTY, SEED, TIMINGS = 1, 13, 3
 
 
@@ -135,9 +133,28 @@ class LensKit(Peer):
 
         model = EASEScorer(regularization=settings.value)
         model.train(self.data)
+        return judged(self.top(model.weights, held_out), held_out)
+
+    def top(self, weights, held_out):
+        import torch
+
+        (history, excluded, _), found = laid_out(held_out), []
+        weights = np.ascontiguousarray(weights)
+        for at in range(0, history.shape[0], 512):
+            block = history[at : at + 512] @ weights
+            block[excluded[at : at + 512].nonzero()] = -np.inf
+            found.append(torch.from_numpy(block).topk(10))
+        scores, items = (torch.cat(part).numpy() for part in zip(*found, strict=True))
+        return TopItems(items.astype(np.int32), scores)
+
+
+class LensKitWithOurKernel(LensKit):
+    name = "LensKit, our ranking"
+
+    def top(self, weights, held_out):
         history, query = laid_out(held_out)[0], examination(held_out)[0]
-        weights = model.weights.take(query.candidates, axis=1)
-        return judged(top_of_blocks(lambda some: history[some] @ weights, query, 10), held_out)
+        weights = weights.take(query.candidates, axis=1)
+        return top_of_blocks(lambda some: history[some] @ weights, query, 10)
 
 
 class Implicit(Peer):
@@ -174,24 +191,20 @@ def trial_of(file, most_items):
     return form_parties([read_ratings(pairs)], split="1:4").trial(SEED, 0)
 
 
-def timed(work, *arguments):
-    start = time.process_time()
-    return work(*arguments), time.process_time() - start
-
-
 def plain_ease_gap(trial):
     """Without its smoothing, and on baskets weighed alike, ``ease`` is irspack's model."""
     peer = Irspack(trial)
     peer.baskets = sparse.diags(peer.baskets.getnnz(axis=1) ** -0.25) @ peer.baskets
-    plain = Own(Ease(head=MOST_DENSE_ITEMS), trial).test(EaseSettings(30.0, 0.0, 0.0))
+    plain = Own(Ease(head=trial.setup.catalogue.item_count), trial).test(
+        EaseSettings(30.0, 0.0, 0.0)
+    )
     return abs(plain - peer.test(Ridge(30.0)))
 
 
 def compare(trial):
     """For each contender its NDCG, its seconds for one fit and ranking, and with the search."""
-    contenders = [Own(Ease(), trial), Own(Ials(), trial), Implicit(trial)]
-    if trial.setup.catalogue.item_count <= MOST_DENSE_ITEMS:
-        contenders += [Irspack(trial), LensKit(trial)]
+    peers = Implicit, Irspack, LensKit, LensKitWithOurKernel
+    contenders = [Own(Ease(), trial), Own(Ials(), trial), *(peer(trial) for peer in peers)]
     with threadpool_limits(1):
         tuned = [timed(one.tune) for one in contenders]
         runs = [
@@ -228,11 +241,10 @@ def main():
                 [f"{name}, {items:,}" * (method == "`ease`"), method, f"{ndcg:.3f}", *cells]
             )
             print(rows[-1], flush=True)
-        if items <= MOST_DENSE_ITEMS:
-            gaps.append(plain_ease_gap(trial))
+        gaps.append(plain_ease_gap(trial))
     table = markdown_table(["Data, items", "Model", "NDCG@10", "Fit and rank", "With tuning"], rows)
     check = f"Set to irspack's model, `ease` differs from it by at most {max(gaps):.4f} in NDCG."
-    publish("performance.md", "ranking-peers", f"{table}\n\n{check} Hardware: {hardware()}.")
+    publish("performance.md", "ranking-peers", f"{table}\n\n{check}")
 
 
 if __name__ == "__main__":

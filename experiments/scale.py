@@ -1,4 +1,4 @@
-"""Time and peak memory of ``colgame measure`` as synthetic ratings grow, reading included.
+"""CPU time and peak memory of ``colgame measure`` as synthetic ratings grow, reading included.
 
 ``--huge`` adds 100 million ratings, which needs about 12 GB of memory and 2 GB of disk.
 """
@@ -34,18 +34,10 @@ def main():
                 elsewhere.submit(write_ratings, path, count, users, items).result()
             if not rows:
                 run_colgame("measure", path, *OPTIONS)  # compiles the kernel, if need be
-            seconds, peak = run_colgame("measure", path, *OPTIONS)
-            rows.append(
-                [
-                    f"{count:,}",
-                    f"{users:,} x {items:,}",
-                    f"{seconds:.1f} s",
-                    f"{seconds / count * 1e6:.2f} s",
-                    f"{peak / 1e9:.2f} GB",
-                ]
-            )
+            _, seconds, peak = run_colgame("measure", path, *OPTIONS)
+            rows.append([f"{count:,}", f"{seconds:.0f}", f"{peak / 1e9:.1f} GB"])
             print(rows[-1], flush=True)
-    header = ["Ratings", "Users x items", "Time", "A million ratings", "Peak memory"]
+    header = ["Ratings", "Seconds", "Memory"]
     publish("performance.md", "scale", markdown_table(header, rows))
 
 

@@ -6,24 +6,41 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from colgame.evaluation.executors import core_count
 from colgame.recsys.lanes import native_lanes
 
+ROOT = Path(__file__).parent.parent
+
+
+class Cost(NamedTuple):
+    wall_seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+
 
 def run_colgame(*arguments, environment=None):
-    """Wall seconds and peak bytes of one command in a process of its own."""
+    """The ``Cost`` of one command in a process of its own. PYTHONPATH decides whose code runs."""
+    installed = {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": ""}  # pip leaves bytecode
     start = time.perf_counter()
     process = subprocess.Popen(
-        [sys.executable, "-m", "colgame", *map(str, arguments)],
+        [sys.executable, "-P", "-m", "colgame", *map(str, arguments)],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        env={**os.environ, **(environment or {})},
+        env={**os.environ, **installed, **(environment or {})},
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"colgame {' '.join(map(str, arguments))} failed.")
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)
+
+
+def timed(work, *arguments):
+    """The result, and its CPU seconds."""
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
 
 
 def hardware():
