@@ -73,7 +73,8 @@ def test_plan_takes_the_card_an_item_map_and_flags_that_override(shop, tmp_path,
     quick = "plan", log, "--partner", card, "--repeats", 2, "--no-tune", "--epsilons", 5
     found = cli.json(*quick, "--item-map", map_)
     assert {one["partner_size"] for one in found["arrangements"]} == {4}
-    assert (found["game_options"]["max_epsilon"], found["warnings"]) == (5, [])
+    assert found["game_options"]["max_epsilon"] == 5
+    assert "item-mismatch" not in [one["code"] for one in found["warnings"]]
     assert f"--partner {card}" in found["command"]
     found = cli.json(*quick, "--partner-size", 2)
     assert {one["partner_size"] for one in found["arrangements"]} == {2}

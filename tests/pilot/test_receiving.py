@@ -77,7 +77,8 @@ def test_a_later_batch_of_ratings_repeats_the_earlier_one(raters):
             list(zip(rows.users, np.take(part.item_ids, rows.items), rows.values, strict=True))
         )
     assert tables[0] == tables[1][: len(tables[0])]
-    assert len({row[0] for row in tables[0]}) == 38  # of 150
+    first, everyone = (len({row[0] for row in table}) for table in tables)
+    assert first == np.ceil(everyone / 4)
 
 
 def test_each_turn_holds_out_other_rows(raters):
