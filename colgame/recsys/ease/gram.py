@@ -19,6 +19,7 @@ from colgame.evaluation.ranking import positions
 from colgame.privacy.co_occurrence import baskets_of
 from colgame.recsys.ease import gram_kernel as kernel
 from colgame.recsys.ease.gram_kernel import Lists
+from colgame.recsys.lanes import Size
 
 NEIGHBOURS = 64
 MOST_PAIRS = 2e10
@@ -151,7 +152,7 @@ def pooled_gram(
         kernel.strongest_of_block(one.block, places[one.items], trust, extra)
     largest = kernel.strongest_rows(_lists(by_user), _lists(by_item), extra, NEIGHBOURS)
     kernel.add_hops_through_tail(largest, degrees, paths)
-    blended, first = kernel.two_hops(largest, degrees, head, _BLEND)
+    blended, first = kernel.two_hops(largest, degrees, head, _BLEND, Size(NEIGHBOURS))
     tail = Tail(blended.counts, blended.items, first, (blended.values - first).clip(0) / _BLEND)
     return Gram(order, diagonal, degrees, direct, paths, tail)
 

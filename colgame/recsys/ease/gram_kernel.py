@@ -6,6 +6,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.compiled import compiled
+from colgame.recsys.lanes import Size, prefetch
 
 
 class Lists(NamedTuple):
@@ -94,7 +95,7 @@ def strongest_of_block(
 
 @compiled
 def two_hops(
-    direct: Neighbours, degrees: Floats, head: int, blend: float
+    direct: Neighbours, degrees: Floats, head: int, blend: float, row_size: Size
 ) -> tuple[Neighbours, Floats]:
     """For each row the largest entries of G + ``blend`` G D^-1 G, and G's part in them.
 
@@ -106,7 +107,8 @@ def two_hops(
     for item in range(size):
         count = gather_row(direct, item, 1.0, sums, touched, 0)
         for slot in range(direct.counts[item]):
-            via = direct.items[item, slot]
+            via, soon = direct.items[item, slot], direct.items[item, min(slot + 2, width - 1)]
+            prefetch((direct.items, direct.values), soon, (row_size, row_size))
             share = blend * direct.values[item, slot] / degrees[via]
             count = gather_row(direct, via, share, sums, touched, count)
         sums[item] = 0
@@ -172,11 +174,20 @@ def no_neighbours(size: int, width: int) -> Neighbours:
 
 @compiled
 def _keep_largest(sums: Floats, touched: Ints, found: Neighbours, item: int) -> None:
-    """Move the largest positive ``sums`` to a row of ``found``, and clear them all."""
-    values = np.empty(len(touched), np.float32)
-    for row, other in enumerate(touched):
-        values[row], sums[other] = sums[other], 0
-    width = found.items.shape[1]
+    """Move the largest positive ``sums`` to a row of ``found``; clear them, and spoil ``touched``.
+
+    The cut among the first few is no higher than among all, and rules most of the rest out.
+    """
+    values, width = np.empty(len(touched), np.float32), found.items.shape[1]
+    least, kept = np.float32(0), np.uint64(0)
+    for row in range(len(touched)):
+        if row == 3 * width and len(touched) > 6 * width:
+            least = np.float32(_cut(values[:row], width)[0])
+        other = np.uint32(touched[row])
+        value, sums[other] = sums[other], 0
+        values[kept], touched[kept] = value, other
+        kept += np.uint64(value >= least)
+    values = values[:kept]
     floor, ties = _cut(values, width)
     count = 0
     for row, value in enumerate(values):
