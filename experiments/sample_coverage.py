@@ -37,12 +37,11 @@ DESIGNS = {
 # The file, the number of pairs, and the holdout.
 POPULATIONS = {
     "ML-1M": (RATING_SETS["ML-1M"], 20, "random"),
-    "Jester": (RATING_SETS["Jester"], 20, "random"),
     "ML-100K, by time": (RATING_SETS["ML-100K"], 10, "time"),
     "MovieTweetings, by time": (RATING_SETS["MovieTweetings"], 20, "time"),
     "Ta-Feng, events": ("events/tafeng.csv.gz", 20, "random"),
 }
-MOST_EVENT_ITEMS, TABLE_PAIRS, TABLE_ROWS = 500, 30, 200
+MOST_EVENT_ITEMS, TABLE_PAIRS, TABLE_ROWS = 500, 20, 200
 
 Pair = dict[int, list[Curves]]  # by the number of repeats, the curves of each design
 

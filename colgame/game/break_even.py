@@ -6,7 +6,6 @@ union of the cells' intervals.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -65,9 +64,11 @@ def _highest(
         return np.asarray(high.max(GRID, where=cells & (low <= high * (1 + TIE)), initial=0))
 
     weight = float(highest(game))
-    found = stretched(Estimate(weight, weight, weight), np.concatenate([*map(highest, resamples)]))
+    drawn = np.concatenate([*map(highest, resamples)])
     # The party with less to gain sets the weight, so noise pulls it down, in resamples once more.
-    return replace(found, high=max(found.high, 2 * weight - found.low))
+    # So the fall among those that keep a contract counts upwards too.
+    low = stretched(Estimate(weight, weight, weight), drawn[drawn > 0]).low
+    return stretched(Estimate(weight, weight, weight if low == weight else 2 * weight - low), drawn)
 
 
 def _can_win(game: Game, party: int) -> Mask:

@@ -13,7 +13,7 @@ averages settle sooner, above all where many rows say little.
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from colgame.common.arrays import Floats, Mask
+from colgame.common.arrays import Floats, Ints, Mask
 from colgame.recsys.bayes.kernel import (
     Belief,
     ByRow,
@@ -65,6 +65,11 @@ class ChainSide:
         table = aligned_zeros(*self._design.shape)
         table[:, : rows.shape[1]], table[:, rows.shape[1]] = rows, -1
         return table
+
+    def newcomers(self, like: Ints, rng: np.random.Generator) -> Floats:
+        """Rows drawn from the prior, with the features of these numbers of the catalogue."""
+        means = (self._features @ self._slopes)[self.layout.rows[like]]
+        return means + rng.standard_normal(means.shape) @ _root_of_inverse(self._precision)
 
     def draw_rows(self, given: Given, sharpness: Floats, normals: Floats, carry: float) -> None:
         precision = self._precision.astype(np.float32)
@@ -128,6 +133,11 @@ class Chain:
         """Of a rating about the current sample, for the average user who is known directly."""
         counts = self._counts * (self._kinds == 0)
         return float(counts @ (1 / (self._steadiness * self._sharpness)) / max(1, counts.sum()))
+
+    @property
+    def deviations(self) -> Floats:
+        """Of a rating about the current sample, by the user's number in the catalogue."""
+        return np.asarray((self._steadiness * self._sharpness) ** -0.5)[self.users.layout.rows]
 
     def sweep(self, carry: float) -> None:
         users, items = self.users, self.items

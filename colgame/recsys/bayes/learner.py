@@ -19,7 +19,7 @@ from colgame.recsys.bayes.chain import Chain, ChainSide, width_for
 from colgame.recsys.bayes.layout import Layout, lay_out
 from colgame.recsys.bayes.likelihood import Signals, reread
 from colgame.recsys.bayes.pattern import pattern_features
-from colgame.recsys.learner import Learner, Recipe
+from colgame.recsys.learner import Learner, OwnRows, Recipe
 from colgame.recsys.model import Factorization
 
 FEATURES = 64
@@ -68,7 +68,15 @@ class Bayes(Learner):
                 pattern = _pattern(evidence.rows, setup)
             yield self._sample(evidence, pattern, setup)
 
-    def _sample(self, evidence: "_Evidence", pattern: "_Pattern", setup: Setup) -> Factorization:
+    def settled(self, rows: Rows, setup: Setup) -> Chain:
+        """The chain after its last sweep: one draw from the posterior, given these ratings."""
+        evidence = _evidence(Recipe(OwnRows(0, rows)), setup.catalogue.scale)
+        chain = self._chain(evidence, _pattern(rows, setup), setup)
+        for sweep in range(self.epochs):
+            chain.sweep(_CARRY if sweep >= _PLAIN_SWEEPS else 0.0)
+        return chain
+
+    def _chain(self, evidence: "_Evidence", pattern: "_Pattern", setup: Setup) -> Chain:
         rng, mean, spread = setup.stream("bayes", "chain"), evidence.mean, evidence.spread
         targets = (evidence.rows.values - mean) / spread
         sides = [
@@ -80,14 +88,18 @@ class Bayes(Learner):
             )
             for layout, features in zip(pattern.layouts, pattern.features, strict=True)
         ]
-        chain = Chain(sides[0], sides[1], evidence.hearsay(pattern.layouts[0]), self.epochs, rng)
+        return Chain(sides[0], sides[1], evidence.hearsay(pattern.layouts[0]), self.epochs, rng)
+
+    def _sample(self, evidence: "_Evidence", pattern: "_Pattern", setup: Setup) -> Factorization:
+        chain, mean, spread = self._chain(evidence, pattern, setup), evidence.mean, evidence.spread
+        sides = chain.users, chain.items
         unsettled = self.epochs // 5
         kept = self.epochs - unsettled
         stretches = np.arange(kept) * min(_STRETCHES, kept) // kept
         lengths = np.bincount(stretches).astype(np.float32)
         sums = [np.zeros((len(lengths), *one.posterior.means.shape), np.float32) for one in sides]
         running = [side.posterior.means.copy() for side in sides]
-        for sweep in range(self.epochs if len(targets) else 0):
+        for sweep in range(self.epochs if len(evidence.rows) else 0):
             if evidence.signals:
                 for rows, side in zip(running, sides, strict=True):
                     rows += (_NEWEST if sweep > _PLAIN_SWEEPS else 1) * (

@@ -82,8 +82,8 @@ def _doubts(own: Parties, partner: Partner, metric: str) -> list[str]:
         )
     if len(own.rows) < 0.9 * FEWEST_EVALUATED:
         warnings.append(
-            f"{len(own.rows):,} ratings are few to estimate from. The estimate was "
-            f"checked on about {FEWEST_EVALUATED:,} and more."
+            f"{len(own.rows):,} ratings are few to estimate from. In our evaluation, "
+            f"the estimate erred most below about {FEWEST_EVALUATED:,}."
         )
     if own.by != "users":
         warnings.append(f"the estimate was never checked with --by {own.by}.")

@@ -23,11 +23,12 @@ from functools import partial
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints
+from colgame.common.intervals import SamplingError
 from colgame.curves.gain import score_after
 from colgame.curves.result import Curves
 from colgame.recsys.learner import TRUSTS
 from colgame.simulation.unseen.evidence import Evidence
-from colgame.simulation.unseen.learning_curve import LearningCurve, fit_curve
+from colgame.simulation.unseen.learning_curve import LearningCurve
 from colgame.simulation.unseen.partner import Resemblance
 
 _ALL = slice(None)
@@ -36,7 +37,7 @@ _LEAST_SLOPE = 0.002  # keeps a ratio of two slopes tame where both are about ze
 
 @dataclass(frozen=True)
 class Constants:
-    """Fitted by ``experiments.self_division``.
+    """Fitted to the true gains on MovieLens, MovieTweetings and Jester.
 
     Attributes:
         stakes: A better model has more to lose: harm grows by exp(stakes * fall in log error).
@@ -109,7 +110,7 @@ def estimated_gains(
     """The gains as [party, level, level], from the means of these repeats."""
     sides = np.log(halves.alone[:, :, None, None] / halves.together)[repeats].mean(axis=0)
     model = _Extrapolation(
-        curve=fit_curve(evidence.ladder[repeats].mean(axis=0), evidence.shapes),
+        curve=evidence.curve(evidence.ladder[repeats].mean(axis=0)),
         halves=(sides[0] + sides[1].T) / 2,
         shift_loss=float(evidence.shift_losses[alike.shifted][repeats].mean()),
         alike=alike,
@@ -137,7 +138,19 @@ def corrected(
     if len(repeats) > 1:
         without = np.array([estimate(np.delete(repeats, repeat)) for repeat in repeats])
         gains = gains + (len(repeats) - 1) * (without.mean(axis=0) - without)
-    alone = np.exp(
-        [fit_curve(ladder, evidence.shapes).at([1.0, size]) for ladder in evidence.ladder]
+    alone = np.exp([evidence.curve(ladder).at([1.0, size]) for ladder in evidence.ladder])
+    return replace(
+        halves,
+        alone=alone,
+        together=score_after(alone[:, :, None, None], gains),
+        sampling_error=_resized(halves.sampling_error, size),
+        sampling_error_alone=_resized(halves.sampling_error_alone, size),
     )
-    return replace(halves, alone=alone, together=score_after(alone[:, :, None, None], gains))
+
+
+def _resized(error: SamplingError | None, size: float) -> SamplingError | None:
+    """A half's luck, for parties with 2 and 2 * ``size`` times its users."""
+    if error is None:
+        return None
+    factors = np.reshape([2, 2 * size], (2, *[1] * (error.components.ndim - 2))) ** -0.5
+    return replace(error, components=error.components * factors)

@@ -138,12 +138,10 @@ class _Study:
 
     def _finished(self, curves: Curves, if_alike: Curves, partner: Partner) -> Curves:
         """``if_alike`` is the estimate before any formula for a partner that differs."""
-        ratings, spread = len(self.own.rows), SPREADS[partner.estimator]
-        error = estimator_error(if_alike.gains, curves.protocol, ratings, partner.size, spread)
+        spread = SPREADS[partner.estimator]
+        error = estimator_error(if_alike.gains, curves.protocol, partner.size, spread)
         return replace(
             curves,
-            sampling_error=None,  # the estimator's error includes it
-            sampling_error_alone=None,
             estimator_error=np.hypot(error, ASSUMED * (curves.gains - if_alike.gains)),
             provenance={
                 **curves.provenance,

@@ -18,10 +18,11 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding, stored_findings
-from colgame.common.intervals import NORMAL_QUANTILE
+from colgame.common.intervals import NORMAL_QUANTILE, SamplingError
 from colgame.curves.guarantee import epsilon_of, level_of
 from colgame.curves.result import Curves
 from colgame.data.parties import Parties
+from colgame.evaluation.user_groups import GROUPS
 from colgame.privacy.co_occurrence import CoOccurrence
 from colgame.privacy.levels import as_grid
 from colgame.privacy.mechanism import Mechanism
@@ -212,7 +213,8 @@ def _finished(
     return replace(
         curves,
         estimator_error=np.linalg.norm(np.broadcast_arrays(*parts), axis=0),
-        sampling_error=None,  # the estimator's error includes it
+        # The estimator's error includes it. Stating it as 0 gives a single repeat intervals too.
+        sampling_error=SamplingError(np.zeros((1, *curves.gains.shape)), GROUPS, lasting=1.0),
         sampling_error_alone=None,
         provenance={
             **curves.provenance,

@@ -13,14 +13,24 @@ from colgame.simulation.cells import ABSENT
 from colgame.simulation.designs import Design, measure_designs
 from colgame.simulation.simulator import Procedure, Request, Simulator
 from colgame.simulation.unseen.division import divide, smallest_share
-from colgame.simulation.unseen.learning_curve import shapes_of
+from colgame.simulation.unseen.learning_curve import (
+    NO_FORESIGHT,
+    Foresight,
+    LearningCurve,
+    fit_curve,
+    known_share,
+    shapes_of,
+)
 from colgame.simulation.unseen.partner import Resemblance
+from colgame.simulation.unseen.population import population
 
 MOST_HALVINGS = 3
 # Small data sets are noisy and cheap, so each repeat averages several learning curves on them.
 MOST_FOLDS, RATINGS_FOR_ONE_FOLD = 4, 500_000
 # A smaller shift would drown in noise, so its loss is scaled down from this one's.
 LEAST_SIMULATED_SHIFT = 0.2
+# How far the simulated population goes beyond the own data, and on how many own ratings at most.
+DOUBLINGS, MOST_TO_SIMULATE = 2, 2_500_000
 _POOLED = Request(((0.0, 0.0),))
 
 
@@ -39,6 +49,10 @@ class Evidence:
     ladder: Floats
     shapes: Floats
     shift_losses: dict[float, Floats]
+    foresight: Foresight = NO_FORESIGHT
+
+    def curve(self, ladder: Floats) -> LearningCurve:
+        return fit_curve(ladder, self.shapes, self.foresight)
 
 
 def gather_evidence(
@@ -58,8 +72,33 @@ def gather_evidence(
             losses[shift] = loss * shift / simulated
     common = own.rows.items if own.by == "users" else own.rows.users
     return Evidence(
-        halves, _ladder(own, procedure, repeats), shapes_of(np.bincount(common)), losses
+        halves,
+        _own_ladder(own, procedure, repeats),
+        shapes_of(np.bincount(common)),
+        losses,
+        _foresight(own, procedure, repeats.start),
     )
+
+
+def _folds(ratings: int) -> int:
+    return min(MOST_FOLDS, math.ceil(RATINGS_FOR_ONE_FOLD / ratings))
+
+
+def _own_ladder(own: Parties, procedure: Procedure, repeats: range) -> Floats:
+    folds = _folds(len(own.rows))
+    ladder = _ladder(own, procedure, range(repeats.start * folds, repeats.stop * folds))
+    return np.asarray(ladder.reshape(len(repeats), folds, -1).mean(axis=1))
+
+
+def _foresight(own: Parties, procedure: Procedure, first_repeat: int) -> Foresight:
+    """Each fold has a draw of its own from the posterior."""
+    if own.by != "users" or len(own.rows) > MOST_TO_SIMULATE:
+        return NO_FORESIGHT
+    folds = _folds(2**DOUBLINGS * len(own.rows))
+    draws = range(first_repeat * folds, (first_repeat + 1) * folds)
+    populations = (population(own, 2**DOUBLINGS, procedure.seed, draw) for draw in draws)
+    ladder = np.mean([_ladder(one, procedure, range(1))[0] for one in populations], axis=0)
+    return Foresight(-np.diff(ladder)[-DOUBLINGS:], known_share(np.bincount(own.rows.items)))
 
 
 def _halves(own: Parties, shift: float, procedure: Procedure) -> Simulator:
@@ -87,10 +126,8 @@ def _ladder(own: Parties, procedure: Procedure, repeats: range) -> Floats:
     scenario = replace(
         own, names=tuple(f"group {n + 1}" for n in groups), shares=(1.0,) * len(groups)
     )
-    folds = min(MOST_FOLDS, math.ceil(RATINGS_FOR_ONE_FOLD / len(own.rows)))
     with Simulator(scenario, procedure) as simulator:
         request = Request(sum(rungs, ()))
-        (errors,) = simulator.figures([request], range(repeats.start * folds, repeats.stop * folds))
+        (errors,) = simulator.figures([request], repeats)
     by_rung = np.split(errors**2, np.cumsum([len(cells) for cells in rungs[:-1]]), axis=1)
-    ladder = np.log([np.nanmean(squares, axis=(1, 2)) for squares in by_rung]).T / 2
-    return ladder.reshape(len(repeats), folds, -1).mean(axis=1)
+    return np.asarray(np.log([np.nanmean(squares, axis=(1, 2)) for squares in by_rung]).T / 2)

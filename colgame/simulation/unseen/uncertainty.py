@@ -1,8 +1,7 @@
-"""The estimator's own error: what is left however many repeats are procedure.
+"""The estimator's own error: what is left however many repeats are measured.
 
-Its standard deviation in a party's gain g has these parts, added in squares:
+Its standard deviation in a party's gain g has two parts, added in squares:
 
-    luck / sqrt(ratings)       which users the party happens to have
     benefit * stake * reach    the learning curve, which is less sure the further it is carried
     harm * |g(0, 0) - g|       what protection costs, under joint
 
@@ -23,24 +22,20 @@ ASSUMED = 0.5
 
 @dataclass(frozen=True)
 class Spread:
-    luck: float
     benefit: float
     harm: float
 
 
-# Fitted by ``experiments.self_division``.
-SPREADS = {"corrected": Spread(0.23, 0.23, 0.10), "plain": Spread(0.00, 0.21, 0.09)}
+# Somewhat wider than MovieLens, MovieTweetings and Jester need: the next data may be harder.
+SPREADS = {"corrected": Spread(0.13, 0.09), "plain": Spread(0.21, 0.09)}
 
 
-def estimator_error(
-    gains: Floats, protocol: str, ratings: int, size: float, spread: Spread
-) -> Floats:
-    """For ``gains`` as [party, level, level], where one's own ``ratings`` meet that ``size``."""
+def estimator_error(gains: Floats, protocol: str, size: float, spread: Spread) -> Floats:
+    """For ``gains`` as [party, level, level], with a partner of that ``size``."""
     unprotected = gains[:, :1, :1]
     if protocol == "joint":
         stake, harm = np.abs(unprotected), np.abs(unprotected - gains)
     else:
         stake, harm = (np.abs(unprotected) + np.abs(gains)) / 2, np.zeros_like(gains)
     reach = math.sqrt(max(1.0, math.log2(1 + size)))
-    luck = spread.luck / np.sqrt([ratings, ratings * size])[:, None, None]
-    return np.asarray(np.hypot(np.hypot(luck, spread.benefit * stake * reach), spread.harm * harm))
+    return np.asarray(np.hypot(spread.benefit * stake * reach, spread.harm * harm))

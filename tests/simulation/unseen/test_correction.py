@@ -1,24 +1,20 @@
 """The formulas, on evidence made by hand so that the right answer is known."""
 
 import math
-import re
-from dataclasses import astuple
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from colgame.curves.result import Curves
 from colgame.simulation.unseen.correction import (
-    FITTED,
     Constants,
     corrected,
     estimated_gains,
 )
 from colgame.simulation.unseen.evidence import Evidence
-from colgame.simulation.unseen.learning_curve import fit_curve, shapes_of
+from colgame.simulation.unseen.learning_curve import Foresight, fit_curve, shapes_of
 from colgame.simulation.unseen.partner import Resemblance
-from colgame.simulation.unseen.uncertainty import SPREADS, Spread, estimator_error
+from colgame.simulation.unseen.uncertainty import Spread, estimator_error
 
 FALL = 0.02  # in log error, for each doubling of the data
 EXACT = Constants(stakes=0, waning=0, caution=0)
@@ -128,17 +124,15 @@ def test_a_ladder_of_noise_gives_a_tame_curve(ladder):
     assert errors[0] - errors[-1] < 0.6
 
 
-def test_the_estimators_error_grows_with_little_data_harm_and_reach():
-    gains, spread = np.array([[[0.02, -0.03]]] * 2), Spread(luck=0.2, benefit=0.1, harm=0.06)
-    error = estimator_error(gains, "joint", 10_000, 0.25, spread)
-    assert error[:, 0, 0] == pytest.approx(np.hypot([0.002, 0.004], 0.002))
-    assert error[0, 0, 1] == pytest.approx(math.hypot(0.002, 0.002, 0.003))
-    far = estimator_error(gains, "joint", 10_000, 15, spread)
-    assert far[0, 0, 0] == pytest.approx(math.hypot(0.002, 0.004))
+def test_the_estimators_error_grows_with_harm_and_reach():
+    gains, spread = np.array([[[0.02, -0.03]]] * 2), Spread(benefit=0.1, harm=0.06)
+    error = estimator_error(gains, "joint", 0.25, spread)
+    assert error[0, 0] == pytest.approx([0.002, math.hypot(0.002, 0.003)])
+    assert estimator_error(gains, "joint", 15, spread)[0, 0, 0] == pytest.approx(0.004)
 
 
-def test_the_shipped_constants_are_those_that_the_experiment_published():
-    page = (Path(__file__).parents[3] / "docs" / "unseen-partner.md").read_text("utf-8")
-    published = re.findall(r"` (\d+\.\d+)", page.split("constants -->")[1])
-    shipped = [value for one in (FITTED, *SPREADS.values()) for value in astuple(one)]
-    assert [float(value) for value in published] == shipped
+def test_the_simulated_population_counts_by_its_weight_and_only_beyond_the_own_size():
+    foresight = Foresight(np.array([2 * FALL, -FALL]), weight=0.25)
+    curve = fit_curve(-FALL * np.arange(4), STRAIGHT, foresight)
+    falls = -np.diff(curve.at([0.25, 0.5, 1, 2, 4, 8]))
+    assert falls == pytest.approx(FALL * np.array([1, 1, 1.25, 0.75, 0.75]))

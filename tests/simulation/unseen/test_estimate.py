@@ -137,3 +137,8 @@ def test_data_that_cannot_be_divided_is_refused():
         estimate(Partner(1), own=synthetic_ratings(users=5, items=200, ratings=400))
     with pytest.raises(ColgameError, match="names the parties"):
         estimate(Partner(1), own=replace(OWN, parties=OWN.users % 2, party_ids=("a", "b")))
+
+
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_few_repeats_give_an_interval_that_shows_the_gain(repeats):
+    assert estimate(Partner(2), run=replace(RUN, repeats=repeats)).gain(0, 0, 0).low > 0
