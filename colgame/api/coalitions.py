@@ -13,6 +13,7 @@ from colgame.api.options import (
     ProcedureOptions,
     ReleaseOptions,
 )
+from colgame.api.report import ReportOptions, reported
 from colgame.api.tables import FederationOptions, TargetOptions
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, check_output
@@ -44,12 +45,14 @@ class CoalitionOptions(
     MeetingOptions,
     TargetOptions,
     FederationOptions,
+    ReportOptions,
     total=False,
 ):
     pass
 
 
 @typed_options
+@reported("coalitions")
 def coalitions(
     *sources: Any,
     out: PathLike | None = None,

@@ -1,4 +1,4 @@
-"""The command line that repeats a call of ``plan``."""
+"""The command line that repeats a call of a public function."""
 
 import os
 import shlex
@@ -11,14 +11,16 @@ from colgame.planning.statements import source_word
 from colgame.privacy.levels import is_by_party
 
 _RATIOS = ("split", "scale")
-_NOT_REPEATED = ("jobs", "scheduler", "cache")
+_NOT_REPEATED = ("jobs", "scheduler", "cache", "out", "force", "audience")
 _INNER = {":": ",", ",": ":"}
-_SWITCHES = ("tune", "header")
+_SWITCHES = ("tune", "header", "privacy")
 
 
-def command_line(sources: Sequence[object], options: Mapping[str, object]) -> str:
+def command_line(
+    sources: Sequence[object], options: Mapping[str, object], command: str = "plan"
+) -> str:
     """Data and objects that came from Python appear as placeholders in capitals."""
-    words = ["colgame", "plan", *map(source_word, sources)]
+    words = ["colgame", command, *map(source_word, sources)]
     for name, value in options.items():
         flag = name.replace("_", "-")
         if value is None or name in _NOT_REPEATED:

@@ -6,6 +6,7 @@ import numpy as np
 
 from colgame.api.keywords import typed_options
 from colgame.api.options import WorkerOptions
+from colgame.api.report import ForcedReportOptions, reported
 from colgame.api.tables import TableOptions, read_repeats
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.extras import require_extra
@@ -20,14 +21,19 @@ from colgame.federated.interactions.result import ABLATIONS, OPTINTER, RIVALS, I
 from colgame.federated.interactions.study import TEST_SHARE, InteractionStudy
 
 
+class InteractionOptions(TableOptions, ForcedReportOptions, total=False):
+    pass
+
+
 @typed_options
+@reported("interactions")
 def interactions(
     table: Any,
     *,
     partner_columns: Names = (),
     models: Names = RIVALS,
     ablations: bool = False,
-    **options: Unpack[TableOptions],
+    **options: Unpack[InteractionOptions],
 ) -> Interactions:
     """Run OptInter and its rivals on a table, and say how each pair of columns is best modelled.
 

@@ -3,6 +3,7 @@
 from typing import Any, Unpack
 
 from colgame.api.keywords import typed_options
+from colgame.api.report import ReportOptions, reported
 from colgame.api.tables import MultitaskOptions, multitask_study
 from colgame.common.files import PathLike, check_output
 from colgame.common.options import Numbers
@@ -11,7 +12,12 @@ from colgame.federated.multitask.measure import measure_multitask
 from colgame.federated.multitask.result import Multitask
 
 
+class ReportedMultitaskOptions(MultitaskOptions, ReportOptions, total=False):
+    pass
+
+
 @typed_options
+@reported("multitask")
 def multitask(
     table: Any,
     *,
@@ -20,7 +26,7 @@ def multitask(
     levels: Numbers | None = None,
     out: PathLike | None = None,
     force: bool = False,
-    **options: Unpack[MultitaskOptions],
+    **options: Unpack[ReportedMultitaskOptions],
 ) -> Multitask:
     """Measure each party's error alone, pooled, with MOCHA and with Kapuccino.
 

@@ -9,6 +9,7 @@ from colgame.api.feedback import checked_early, feedback_of, procedure_for
 from colgame.api.keywords import typed_options
 from colgame.api.measure import MeasureOptions
 from colgame.api.options import MeetingOptions, PartnerOptions, PartyOptions, ProcedureOptions
+from colgame.api.report import AudienceOptions, read_audience
 from colgame.api.sources import listed, read_all
 from colgame.common.files import PathLike
 from colgame.common.options import pick
@@ -32,7 +33,7 @@ from colgame.privacy.mechanisms import choose_pair
 from colgame.simulation.unseen.partner import Partner, read_partners
 
 
-class PlanOptions(GameOptions, MeasureOptions, total=False):
+class PlanOptions(GameOptions, MeasureOptions, AudienceOptions, total=False):
     partner: Annotated[
         PathLike | None,
         "The card of a pilot's partner, which gives ``partner_size``, ``item_overlap`` and "
@@ -73,6 +74,7 @@ def plan(
     """
     sources, data = listed(ratings), None
     command = command_line(sources, options)
+    audience = read_audience(options.get("audience"), out, "--out DIR")
     if (card := options.get("partner")) is not None:
         from colgame.api.pilot_card import with_card
 
@@ -99,7 +101,7 @@ def plan(
         command=command,
     )
     if out is not None:
-        write_plan(result, out, force=force)
+        write_plan(result, out, force=force, audience=audience)
     return result
 
 

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Unpack
 
 from colgame.api.keywords import typed_overrides
+from colgame.api.report import ForcedReportOptions, reported
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike
+from colgame.common.options import pick
 from colgame.curves.file import load_curves
 from colgame.curves.result import Curves
 from colgame.game.options import SolveOptions
@@ -16,12 +18,16 @@ from colgame.planning.folder import load_plan, solved_again
 from colgame.planning.result import Plan
 
 
+class ReportedSolveOptions(SolveOptions, ForcedReportOptions, total=False):
+    pass
+
+
 @typed_overrides
 def solve(
     curves: Curves | Plan | PathLike,
     *,
     encoding: str | None = None,
-    **options: Unpack[SolveOptions],
+    **options: Unpack[ReportedSolveOptions],
 ) -> Solution:
     r"""Find the deals, the contract and the Price of Privacy, and how sure they are.
 
@@ -40,12 +46,25 @@ def solve(
     >>> solve("gains.csv", privacy_weight=30).recommendation
     'alone'
     """
+    result = solved(curves, encoding=encoding, **options)
+    return result.featured.solution if isinstance(result, Plan) else result
+
+
+@reported("solve")
+def solved(
+    curves: Curves | Plan | PathLike,
+    *,
+    encoding: str | None = None,
+    **options: Unpack[ReportedSolveOptions],
+) -> Plan | Solution:
+    """``solve``, but a plan stays a plan."""
+    game = pick(options, SolveOptions)
     if isinstance(curves, Curves):
-        return solve_curves(curves, **options)
+        return solve_curves(curves, **game)
     if isinstance(curves, Plan):
-        return solved_again(curves, **options).featured.solution
+        return solved_again(curves, **game)
     if not isinstance(curves, str | os.PathLike):
         raise ColgameError(f"solve: a {type(curves).__name__} is not curves, a plan or a path.")
     if Path(curves).is_dir():
-        return load_plan(curves, **options).featured.solution
-    return solve_curves(load_curves(curves, encoding), **options)
+        return load_plan(curves, **game)
+    return solve_curves(load_curves(curves, encoding), **game)

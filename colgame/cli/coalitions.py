@@ -12,6 +12,7 @@ from colgame.cli.output import (
     json_option,
     print_result,
     progress_on_stderr,
+    report_options,
 )
 from colgame.cli.reader_options import meeting_options
 from colgame.cli.run_options import metric_option, run_options, shared_items_option
@@ -83,6 +84,7 @@ _table = bundle(
     metavar="FILE.json|DIR",
     help="Save the measurement, and beside it the picture. Pass it back to try other weights.",
 )
+@report_options
 @force_option
 @click.option("--plot", metavar="FILE", help="Draw the picture here (.png, .svg or .pdf).")
 @_parties

@@ -4,7 +4,15 @@ from typing import Any
 
 import click
 
-from colgame.cli.output import given, json_option, print_result, progress_on_stderr, seed_option
+from colgame.cli.output import (
+    force_option,
+    given,
+    json_option,
+    print_result,
+    progress_on_stderr,
+    report_options,
+    seed_option,
+)
 from colgame.cli.run_options import worker_options
 from colgame.cli.table_options import check_picture, label_options, save_picture
 
@@ -26,6 +34,8 @@ from colgame.cli.table_options import check_picture, label_options, save_picture
 )
 @click.option("--repeats", type=int, help="Repeats behind each interval.  [default: 5]")
 @click.option("--plot", metavar="FILE", help="Draw each pair's method: .png, .svg or .pdf.")
+@report_options
+@force_option
 @seed_option
 @worker_options
 @json_option

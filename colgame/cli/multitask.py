@@ -10,6 +10,7 @@ from colgame.cli.output import (
     json_option,
     print_result,
     progress_on_stderr,
+    report_options,
     seed_option,
 )
 from colgame.cli.run_options import worker_options
@@ -25,6 +26,7 @@ from colgame.cli.table_options import check_picture, label_options, save_picture
 @click.option("--landmarks", type=int, help="Centroids for Kapuccino's kernel.  [default: 200]")
 @click.option("--exact", is_flag=True, help="Use the exact kernel, which shares support vectors.")
 @click.option("--out", metavar="FILE", help="Write two parties' curves, for `colgame solve`.")
+@report_options
 @force_option
 @click.option(
     "--levels", metavar="P,Q", help="Suppression levels of the curves.  [default: 0,0.2,0.4,0.6]"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -21,6 +20,13 @@ cache_option = click.option(
 force_option = click.option(
     "--force", is_flag=True, help="Replace files even if colgame did not write them."
 )
+audience_option = click.option(
+    "--audience",
+    metavar="own|partner",
+    help="Whom the page is for. The partner's leaves out your weights, costs and walk-away point.  "
+    "[default: own]",
+)
+verbose_option = click.option("--verbose", is_flag=True, help="Show a plan with all its detail.")
 seed_option = click.option("--seed", type=int, help="Seed of all random draws.  [default: 0]")
 
 
@@ -35,20 +41,27 @@ def bundle(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+report_options = bundle(
+    click.option("--report", metavar="FILE.html", help="Also write the result as a page."),
+    audience_option,
+)
+
+
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that the user set, so that defaults live in the Python function alone."""
     return {name: value for name, value in options.items() if value is not None}
 
 
-def print_result(result: "Result", *, as_json: bool) -> None:
+def print_result(result: "Result", *, as_json: bool, verbose: bool = False) -> None:
     if as_json:
         from colgame.common.stored import to_json
 
         click.echo(to_json(result.to_dict()), nl=False)
     else:
+        from colgame.report.notebook import blocks_of
         from colgame.report.terminal import show
 
-        show(import_module(f"colgame.report.{result.kind}").describe(result))
+        show(blocks_of(result, fully=verbose))
 
 
 def progress_on_stderr() -> AbstractContextManager[None]:

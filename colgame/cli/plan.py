@@ -6,7 +6,15 @@ from typing import Any
 import click
 
 from colgame.cli.game_options import game_options, risk_options
-from colgame.cli.output import force_option, given, json_option, print_result, progress_on_stderr
+from colgame.cli.output import (
+    audience_option,
+    force_option,
+    given,
+    json_option,
+    print_result,
+    progress_on_stderr,
+    verbose_option,
+)
 from colgame.cli.partner_options import partner_options
 from colgame.cli.reader_options import meeting_options
 from colgame.cli.run_options import level_options, metric_option, party_options, run_options
@@ -15,6 +23,7 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 @click.command("plan")
 @click.argument("ratings", nargs=-1)
 @click.option("--out", metavar="DIR", help="Write the report, plan.json, curves and plots here.")
+@audience_option
 @force_option
 @click.option(
     "--protect",
@@ -43,8 +52,11 @@ from colgame.cli.run_options import level_options, metric_option, party_options,
 @metric_option
 @run_options
 @meeting_options
+@verbose_option
 @json_option
-def command(ratings: tuple[str, ...], out: str | None, as_json: bool, **options: Any) -> None:
+def command(
+    ratings: tuple[str, ...], out: str | None, verbose: bool, as_json: bool, **options: Any
+) -> None:
     """Measure, solve and report: should two parties collaborate?
 
     RATINGS is one file of ratings or events, which is split into two parties, or one file for
@@ -52,11 +64,14 @@ def command(ratings: tuple[str, ...], out: str | None, as_json: bool, **options:
     With no file, a synthetic example runs. The names ml-100k and ml-1m download MovieLens.
     """
     from colgame.api.plan import plan
+    from colgame.api.report import written_for
 
     with progress_on_stderr():
         result = plan(*ratings, out=out, **given(options))
-    print_result(result, as_json=as_json)
+    print_result(result, as_json=as_json, verbose=verbose)
     if out is None:
-        click.echo("\nAdd --out DIR for the full report; finished work is reused.", err=True)
+        more = "--out DIR for the report" + " or --verbose for the detail" * (not verbose)
+        click.echo(f"\nAdd {more}; finished work is reused.", err=True)
     else:
-        click.echo(f"\nThe full report is in {Path(out) / 'report.html'}", err=True)
+        page = Path(out) / "report.html"
+        click.echo(f"\n{written_for(options['audience'] or 'own', page)}", err=True)

@@ -1,12 +1,20 @@
 """``colgame solve``."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from colgame.cli.game_options import game_options, risk_options
-from colgame.cli.output import force_option, given, json_option, print_result, seed_option
+from colgame.cli.output import (
+    force_option,
+    given,
+    json_option,
+    print_result,
+    progress_on_stderr,
+    report_options,
+    seed_option,
+    verbose_option,
+)
 from colgame.cli.reader_options import encoding_option
 from colgame.common.files import check_output, write_result
 
@@ -20,12 +28,14 @@ if TYPE_CHECKING:
 @game_options
 @risk_options
 @click.option("--nfg", metavar="FILE", help="Also write the game in Gambit's .nfg format.")
+@report_options
 @force_option
 @encoding_option
 @seed_option
+@verbose_option
 @json_option
 def command(
-    source: str, nfg: str | None, force: bool, encoding: str | None, as_json: bool, **options: Any
+    source: str, nfg: str | None, force: bool, verbose: bool, as_json: bool, **options: Any
 ) -> None:
     """Find the deals, contract and Price of Privacy in measured curves.
 
@@ -33,21 +43,19 @@ def command(
     with the columns level_1, level_2, gain_1 and gain_2. Nothing is trained again. Where an
     option takes two values, one value serves both parties.
     """
-    from colgame.curves.file import load_curves
-    from colgame.game.solve import solve
+    from colgame.api.solve import solved
+    from colgame.planning.result import Plan
 
     if nfg is not None:
-        check_output(nfg, inputs=(source,), flag="--nfg", force=force)
-    if Path(source).is_dir():
-        from colgame.planning.folder import load_plan
-
-        plan = load_plan(source, **given(options))
-        _export(plan.featured.solution, nfg, force=force)
-        _print_plan(plan, as_json=as_json)
+        check_output(nfg, inputs=(source, options["report"]), flag="--nfg", force=force)
+    with progress_on_stderr():
+        result = solved(source, force=force, **given(options))
+    if isinstance(result, Plan):
+        _export(result.featured.solution, nfg, force=force)
+        _print_plan(result, as_json=as_json, verbose=verbose)
     else:
-        solution = solve(load_curves(source, encoding), **given(options))
-        _export(solution, nfg, force=force)
-        print_result(solution, as_json=as_json)
+        _export(result, nfg, force=force)
+        print_result(result, as_json=as_json)
 
 
 def _export(solution: "Solution", path: str | None, *, force: bool) -> None:
@@ -62,11 +70,11 @@ def _export(solution: "Solution", path: str | None, *, force: bool) -> None:
         click.echo(f"Wrote the game to {path}.", err=True)
 
 
-def _print_plan(plan: "Plan", *, as_json: bool) -> None:
+def _print_plan(plan: "Plan", *, as_json: bool, verbose: bool) -> None:
     from colgame.common.stored import to_json
 
     if not as_json:
-        print_result(plan, as_json=False)
+        print_result(plan, as_json=False, verbose=verbose)
         return
     whole = plan.to_dict()
     choice = {key: whole[key] for key in ("recommended", "arrangements", "warnings")}

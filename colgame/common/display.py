@@ -24,10 +24,14 @@ class Result:
 
         return pl.DataFrame(self._records(), infer_schema_length=None)
 
-    def _render(self, *, html: bool) -> str:
+    def details(self) -> str:
+        """The text with all its detail, as ``--verbose`` prints it. Only a plan's is longer."""
+        return self._render(html=False, fully=True)
+
+    def _render(self, *, html: bool, fully: bool = False) -> str:
         from colgame.report.notebook import render
 
-        return render(self, html=html)
+        return render(self, html=html, fully=fully)
 
     def _repr_html_(self) -> str:
         return self._render(html=True)

@@ -76,9 +76,9 @@ def weak_protection(
     if risk is None:
         return []
     weak = [
-        (left, party)
+        (sum(risk.at(party, at).values()), party)
         for party, at in played.items()
-        if levels[party][at] and (left := risk.remaining(party, levels[party])[at]) >= WEAK
+        if levels[party][at] and risk.remaining(party, levels[party])[at] >= WEAK
     ]
     if not weak:
         return []

@@ -61,7 +61,8 @@ class Terms:
 
     @property
     def in_money(self) -> bool:
-        return self.value_per_percent is not None or self.currency is not None
+        """Whether the user said what a gain is worth, in either way."""
+        return "accuracy_weight" not in self.defaulted
 
     @property
     def loss_name(self) -> str:

@@ -62,11 +62,17 @@ def choices_among(
     rows |= {one.protects: one for one in usual_choices(measured, limit)}
     if advised and (chosen := _choice(*advised)):
         rows[chosen.protects] = replace(chosen, recommended=True)
-    whole = rows["none"].benefit
-    return tuple(
-        replace(one, kept=one.benefit / whole if one.gains and whole else None)
-        for one in rows.values()
-    )
+    return tuple(_with_kept(one, rows["none"]) for one in rows.values())
+
+
+def choice_at(curves: Curves, cell: Cell, unprotected: Choice) -> Choice:
+    """The row for advice that is of no kind."""
+    return _with_kept(replace(_row(curves, cell), recommended=True), unprotected)
+
+
+def _with_kept(choice: Choice, unprotected: Choice) -> Choice:
+    whole = unprotected.benefit
+    return replace(choice, kept=choice.benefit / whole if choice.gains and whole else None)
 
 
 def usual_choices(measured: Sequence[Curves], limit: float | None) -> list[Choice]:
@@ -101,11 +107,14 @@ def _nearest(curves: Curves, wanted: float) -> Cell:
 
 def _choice(curves: Curves, cell: Cell) -> Choice | None:
     """None for what is no row: suppression, or one party protected and the other not."""
+    row = _row(curves, cell)
+    return None if row.mechanism and row.protects == "none" else row
+
+
+def _row(curves: Curves, cell: Cell) -> Choice:
     levels = [float(curves.levels[n][cell[n]]) for n in (0, 1)]
     promised = [own[at] for own, at in zip(curves.guarantees or (), cell, strict=False)]
     unit = min((one.unit for one in promised if one.unit in UNITS), key=UNITS.index, default="none")
-    if any(levels) and unit == "none":
-        return None
     gains, risk = [curves.gain(n, *cell) for n in (0, 1)], curves.risk
 
     def worst(figures: Callable[[int, int], dict[str, float]] | None) -> _ByAttack:

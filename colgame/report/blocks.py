@@ -38,13 +38,16 @@ class Command:
 class Grid:
     """A table. The first ``text_columns`` are set flush left, the numbers after them right.
 
-    A row of a single cell is a heading for the rows below it.
+    A row of a single cell is a heading for the rows below it. ``note`` is the table's key, and
+    ``marked`` the position of the row that is advised.
     """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     title: str = ""
     text_columns: int = 1
+    note: str = ""
+    marked: int | None = None
 
 
 @dataclass(frozen=True)

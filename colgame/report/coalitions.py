@@ -19,7 +19,9 @@ from colgame.report.numbers import (
     percent_interval,
 )
 from colgame.report.words.intervals import brackets
+from colgame.report.words.money import HOW_TO_GIVE
 from colgame.report.words.notes import assumptions, opening
+from colgame.report.words.terms import measured_loss
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,12 +33,12 @@ _OVERLAPS = ("item-overlap", "user-overlap")
 
 def describe(result: Coalitions) -> list[Block]:
     blocks = opening(verdict(result), result.findings)
-    blocks += [_gain_grid(result), _stability(result)]
+    blocks += [gain_grid(result), _stability(result)]
     if result.most_valuable.value.mean > 0:
         blocks += [Paragraph(_sharing(result)), _payment_grid(result)]
     if result.privacy_game:
         blocks += _privacy_blocks(result, result.privacy_game)
-    return [*blocks, *assumptions(_notes(result))]
+    return [*blocks, *assumptions([*_weights(result), *on_the_measurement(result)])]
 
 
 def figure(result: Coalitions) -> "Figure":
@@ -49,7 +51,7 @@ def _means(estimates: Sequence[Estimate]) -> list[float]:
     return [estimate.mean for estimate in estimates]
 
 
-def _gain_grid(result: Coalitions) -> Grid:
+def gain_grid(result: Coalitions, *, break_even: bool = True) -> Grid:
     gains = {
         one.members: dict(zip(one.members, one.gains, strict=True)) for one in result.coalitions
     }
@@ -60,9 +62,10 @@ def _gain_grid(result: Coalitions) -> Grid:
             "alone" if (name,) in result.recommended.groups else percent_interval(own[name])
             for name in result.parties
         ]
-    columns["Break-even weight"] = [
-        amount(weight) if weight > 0 else "none" for weight in _means(result.break_even)
-    ]
+    if break_even:
+        columns["Break-even weight"] = [
+            amount(weight) if weight > 0 else "none" for weight in _means(result.break_even)
+        ]
     if len(result.parties) > 2:
         columns["Helped most by"] = [_helper(result, n) for n in range(len(result.parties))]
     return Grid(["Party", *columns], list(zip(result.parties, *columns.values(), strict=True)))
@@ -96,7 +99,8 @@ def _listed(stable: StableGroupings, result: Coalitions) -> str:
 
 def _sharing(result: Coalitions) -> str:
     core, best = result.core, result.most_valuable
-    text = f"With payments, all together are worth {amount_interval(result.coalitions[-1].value)}"
+    value = amount_interval(result.coalitions[-1].value)
+    text = f"With payments, all together are worth {value} {result.currency or ''}".strip()
     if len(best.groups) > 1:
         text += f", which is less than the {amount_interval(best.value)} of {groups_text(best)}"
     doubt = " (within noise)" * bool(core.within_noise)
@@ -110,22 +114,36 @@ def _sharing(result: Coalitions) -> str:
 
 
 def _payment_grid(result: Coalitions) -> Grid:
-    shapley, core = result.shapley, result.core
+    """Without money, the table says who pays but not how much."""
+    shapley, core, in_money = result.shapley, result.core, _in_money(result)
     largest = max(map(abs, _means(shapley.values))) or 1
-    digits = min(8, max(0, 2 - math.floor(math.log10(largest))))
+    style = f"z,.{min(8, max(0, 2 - math.floor(math.log10(largest))))}f"
+
+    def received(payment: float) -> str:
+        if in_money:
+            return ("+" if payment > 0 else "") + f"{payment:{style}}"
+        return "neither" if abs(payment) < 0.005 * largest else "is paid" if payment > 0 else "pays"
+
     rows = [
         [
             name,
-            f"{result.coalitions[-1].utilities[n].mean:z.{digits}f}",
-            number_interval(shapley.values[n], digits),
-            f"{shapley.payments[n].mean:+z.{digits}f}",
-            f"{core.shares[n]:z.{digits}f}",
-            f"{core.payments[n]:+z.{digits}f}",
+            f"{result.coalitions[-1].utilities[n].mean:{style}}",
+            amount_interval(shapley.values[n]),
+            received(shapley.payments[n].mean),
+            f"{core.shares[n]:{style}}",
+            received(core.payments[n]),
         ]
         for n, name in enumerate(result.parties)
     ]
-    share = "Core share" if core.exists else "Least core"
-    return Grid(["Party", "Utility", "Shapley value", "Receives", share, "Receives"], rows)
+    share, paid = "Core share" if core.exists else "Least core", "Receives" if in_money else "So it"
+    note = f"This takes 1% to be worth the same to all. For payments in money, {HOW_TO_GIVE}."
+    if in_money:
+        note = f"All in {result.currency}." if result.currency else ""
+    return Grid(["Party", "Utility", "Shapley value", paid, share, paid], rows, note=note)
+
+
+def _in_money(result: Coalitions) -> bool:
+    return "accuracy_weight" not in result.defaulted
 
 
 def _privacy_blocks(result: Coalitions, game: PrivacyGame) -> list[Block]:
@@ -159,31 +177,31 @@ def _deal_grid(result: Coalitions, deal: Deal) -> Grid:
     return Grid(["Party", "Level", "Gain", "Utility"], rows)
 
 
-def _notes(result: Coalitions) -> list[Finding | str]:
+def on_the_measurement(result: Coalitions) -> list[Finding | str]:
     measured = result._measured
     metric = metric_label(measured.metric)
     change = "fall" if measured.better == "lower" else "rise"
     design = f"Protocol {measured.protocol}; a gain is the {change} in {metric}."
     design += f" {brackets(measured.repeats, measured.sampling_error)}"
     if not result.privacy_game:
-        design += " With --levels, each party picks its own level too."
+        design += " Given several levels (--levels), each party picks its own too."
     promise = measured.guarantee(result.level)
     shared = [f"Members share {promise.shares}. Not protected: {promise.leaks}."]
     stored: list[Finding | str] = [*result.findings]
     if len(result.parties) > _FEW_PARTIES and any(one.code in _OVERLAPS for one in result.findings):
         stored = [one for one in result.findings if one.code not in _OVERLAPS]
-        stored.append("--json says how far the parties' catalogues overlap.")
-    return [design, _weights(result), *shared * bool(result.level and promise.shares), *stored]
+        stored.append("The JSON (--json) says how far the parties' catalogues overlap.")
+    return [design, *shared * bool(result.level and promise.shares), *stored]
 
 
-def _weights(result: Coalitions) -> str:
+def _weights(result: Coalitions) -> list[str]:
     parts = [
-        f"--{name.replace('_', '-')} "
-        + ",".join(f"{value:g}" for value in (values if len(set(values)) > 1 else values[:1]))
+        f"{name.replace('_', ' ')} "
+        + " / ".join(map(amount, values if len(set(values)) > 1 else values[:1]))
         for name, values in result.weights.items()
         if any(values) or name.endswith("weight")
     ]
-    text = f"Weights: {' '.join(parts)}."
-    if set(result.weights["accuracy_weight"]) == {100}:
-        text += " A utility or payment of 1 is worth a gain of 1%."
-    return text
+    text = f"Weights: {'; '.join(parts)}."
+    if not _in_money(result):
+        text += " A utility of 1 is worth a gain of 1%."
+    return [text, *measured_loss(result.privacy_loss)]

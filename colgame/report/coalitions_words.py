@@ -9,11 +9,11 @@ from colgame.report.numbers import amount
 
 def verdict(result: Coalitions) -> str:
     best, game = result.recommended, result.privacy_game
-    sentences = [_advice(result)]
+    sentences = [advice(result)]
     if other := result.alternative:
         sentences = [
             f"Another arrangement does better at this epsilon, with {arrangement_flags(other)}:",
-            _advice(other),
+            advice(other),
             f"With all, the gains are {gain_range(other)}.",
             f"With the default, {arrangement_flags(result)}:",
             *sentences,
@@ -27,7 +27,7 @@ def verdict(result: Coalitions) -> str:
         can = "might" if result.core.within_noise else "could"
         sentences.append(f"With payments, all {can} train together.")
     if result.verdict in ("all", "groups") and game and not game.deals:
-        sentences.append("It takes a contract: left to pick their own levels, they find no deal.")
+        sentences.append("The levels must be enforced: left to pick their own, they find no deal.")
     if result.verdict in ("alone", "unstable") and game and game.deals:
         sentences.append("With levels of their own choice, there is a deal (below).")
     if "privacy_weight" in result.defaulted:
@@ -42,15 +42,17 @@ def verdict(result: Coalitions) -> str:
     return " ".join(sentences)
 
 
-def _advice(result: Coalitions) -> str:
+def advice(result: Coalitions) -> str:
     best, count, how = result.recommended, len(result.parties), _how(result)
     if best is None:
         return f"No grouping is stable, {how}: in each, some would all do better by regrouping."
+    allowed = "" if result.level else " That holds only if they may hand over raw data."
     if result.verdict == "all":
-        return f"{'Both' if count == 2 else f'All {count}'} parties should train together, {how}."
+        who = "Both" if count == 2 else f"All {count}"
+        return f"{who} parties should train together, {how}.{allowed}"
     if result.verdict == "alone":
         return f"Each party should train alone: {how}, no coalition pays for all of its members."
-    return f"Train in groups, {how}: {groups_text(best)}."
+    return f"Train in groups, {how}: {groups_text(best)}.{allowed}"
 
 
 def _how(result: Coalitions) -> str:

@@ -4,13 +4,19 @@ import io
 from importlib import import_module
 
 from colgame.common.display import Result
+from colgame.report.blocks import Block
 
 _WIDTH = 80
 
 
-def render(result: Result, *, html: bool) -> str:
+def blocks_of(result: Result, *, fully: bool = False) -> list[Block]:
     module = import_module(f"colgame.report.{result.kind}")
-    blocks = module.describe(result)
+    describe = getattr(module, "describe_fully", module.describe) if fully else module.describe
+    return list(describe(result))
+
+
+def render(result: Result, *, html: bool, fully: bool = False) -> str:
+    blocks = blocks_of(result, fully=fully)
     if not html:
         from rich.console import Console
 
@@ -26,5 +32,6 @@ def render(result: Result, *, html: bool) -> str:
     from colgame.report.canvas import picture_bytes
     from colgame.report.markup import templates
 
+    module = import_module(f"colgame.report.{result.kind}")
     picture = picture_bytes(module.figure(result), "png") if hasattr(module, "figure") else None
     return templates().get_template("notebook.html").render(blocks=blocks, picture=picture)

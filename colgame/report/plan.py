@@ -1,12 +1,14 @@
-"""A plan on one screen. The page has the detail."""
+"""A plan on one screen, or with all its detail."""
 
 from typing import TYPE_CHECKING
 
 from colgame.planning.result import Plan
-from colgame.report.blocks import Block, Paragraph
+from colgame.report.blocks import Block
 from colgame.report.words import (
     arrangements,
+    brief,
     ceiling,
+    choices,
     confirmation,
     notes,
     outcomes,
@@ -21,12 +23,16 @@ if TYPE_CHECKING:
 
 
 def describe(result: Plan) -> list[Block]:
-    featured = result.featured
+    points = [*brief.on_money(result), *brief.on_privacy(result), *brief.on_doubt(result)]
+    return [*_choice_and_advice(result), *notes.bullets("", points), *_asked_for(result)]
+
+
+def describe_fully(result: Plan) -> list[Block]:
+    featured, contending = result.featured, arrangements.contending(result)
     seen = [*protection.plan_exposure(result), *protection.protected_alternative(result)]
     return [
-        *([Paragraph(result.preface)] if result.preface else []),
-        *notes.opening(headline(result), result.warnings),
-        Paragraph(explanation(result)),
+        *_choice_and_advice(result),
+        *notes.paragraph(verdict.joined(brief.assumed_cost(result), explanation(result))),
         *notes.bullets("What your partner would see", seen),
         *ceiling.ceiling_grid([one.curves for one in arrangements.rivals(result)]),
         *confirmation.gain_grid(result, brief=True),
@@ -34,8 +40,8 @@ def describe(result: Plan) -> list[Block]:
         *arrangements.partner_grid(result),
         *arrangements.arrangement_grid(result),
         *arrangements.doubt_key([*arrangements.partners(result), *arrangements.rivals(result)]),
-        *(outcomes.mixed_deals(featured.solution) if result.game_options.get("mixed") else []),
-        *outcomes.smooth_game(featured.solution),
+        *([terms.break_even_grid(contending)] if contending else []),
+        *_asked_for(result),
         *notes.questions_for_partner(featured.curves),
         *notes.assumptions([*terms.weights(featured.solution), *result.findings]),
     ]
@@ -49,27 +55,26 @@ def figure(result: Plan) -> "Figure":
     return draw_epsilon(subjects_of(arrangements.rivals(result)))
 
 
-def headline(plan: Plan) -> str:
-    if not plan.featured.eligible:
-        protected = arrangements.PROTECTED.get(plan.protect, plan.protect)
-        return f"Train alone: none of the measured arrangements protects {protected}."
-    sentence = confirmation.confirmation_sentence(plan)
-    doubt = "" if plan.standing == "holds" else sentence
-    eligible = [one.solution for one in arrangements.rivals(plan) if one.eligible]
-    warning = "Do not sign on this evidence." if plan.standing == "fails" else ""
-    advice = verdict.headline(plan.featured.solution, eligible)
-    weak = strong_learner.warning(plan)
-    return verdict.joined(warning, advice, doubt, weak, arrangements.pessimism(plan))
-
-
 def explanation(plan: Plan) -> str:
-    solution = plan.featured.solution
     if not plan.featured.eligible:
-        return "Measure another mechanism, or ask for less with --protect."
-    unpaid = plan.recommended is None or solution.curves.feedback == "events"
-    payment_helps = unpaid and solution.side_payment is not None and plan.payment is None
+        return ""
     return verdict.joined(
-        verdict.explanation(solution),
+        verdict.explanation(plan.featured.solution),
         confirmation.confirmation_sentence(plan) if plan.standing == "holds" else "",
-        *(terms.side_payment(solution) if payment_helps else []),
+        *brief.helpful_payment(plan),
     )
+
+
+def _choice_and_advice(plan: Plan) -> list[Block]:
+    return [
+        *notes.warnings(plan.warnings),
+        *notes.paragraph(plan.preface),
+        choices.choice_grid(plan),
+        *notes.answer(brief.headline(plan), plan.warnings),
+    ]
+
+
+def _asked_for(plan: Plan) -> list[Block]:
+    solution = plan.featured.solution
+    mixed = outcomes.mixed_deals(solution) if plan.game_options.get("mixed") else []
+    return [*mixed, *outcomes.smooth_game(solution)]

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from colgame.game.solution import Solution
-from colgame.report.blocks import Block, Paragraph
+from colgame.report.blocks import Block
 from colgame.report.words import notes, outcomes, sale, terms, verdict
 from colgame.report.words.intervals import brackets_of
-from colgame.report.words.protection import exposure
+from colgame.report.words.protection import attacks, exposure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -14,16 +14,16 @@ if TYPE_CHECKING:
 
 def describe(result: Solution) -> list[Block]:
     curves, advised = result.curves, verdict.advised_outcome(result)
-    seen = exposure(curves, advised.cell) if advised else []
+    seen = [*exposure(curves, advised.cell), *attacks(curves, advised.cell)] if advised else []
     return [
         *notes.opening(verdict.headline(result), result.findings),
-        Paragraph(verdict.explanation(result)),
+        *notes.paragraph(verdict.explanation(result)),
         *notes.bullets("What your partner would see", seen),
         *outcomes.outcome_grid(result),
         *outcomes.all_deals(result),
         *outcomes.mixed_deals(result),
         *outcomes.smooth_game(result),
-        terms.break_even_grid(result),
+        terms.break_even_grid([result]),
         *notes.bullets("Terms", _terms(result)),
         *notes.questions_for_partner(curves),
         *notes.assumptions([*terms.weights(result), brackets_of(curves), *curves.findings]),

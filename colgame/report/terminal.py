@@ -33,6 +33,8 @@ def show(blocks: Iterable[Block], console: Console | None = None) -> None:
         whole_lines = not console.is_terminal and not isinstance(block, Grid)
         whole_lines |= isinstance(block, Command)
         console.print(_renderable(block, console.is_terminal), soft_wrap=whole_lines)
+        if isinstance(block, Grid) and block.note:
+            console.print(as_text(block.note, "dim"), soft_wrap=not console.is_terminal)
 
 
 def _renderable(block: Block, wrapped: bool) -> RenderableType:
@@ -40,9 +42,9 @@ def _renderable(block: Block, wrapped: bool) -> RenderableType:
         return _table(block)
     if not isinstance(block, Bullets):
         return as_text(block.text, _STYLES.get(type(block), ""))
-    title = as_text(block.title, "bold")
+    title = as_text(block.title, "bold") if block.title else None
     if not wrapped:
-        return Text("\n").join([title, *(as_text(f"- {line}") for line in block.lines)])
+        return Text("\n").join(filter(None, [title, *(as_text(f"- {n}") for n in block.lines)]))
     bullets = Table.grid(padding=(0, 1))
     bullets.title, bullets.title_justify, bullets.expand = title, "left", True
     bullets.add_column(width=1)
@@ -64,6 +66,8 @@ def _table(grid: Grid) -> Table:
     for position, name in enumerate(grid.header):
         is_text = position < grid.text_columns
         table.add_column(as_text(name), justify="left" if is_text else "right", overflow="fold")
-    for row in grid.rows:
-        table.add_row(*(as_text(cell) for cell in row))
+    for position, (first, *others) in enumerate(grid.rows):
+        is_marked = position == grid.marked
+        mark = "" if grid.marked is None else "> " if is_marked else "  "
+        table.add_row(*map(as_text, (mark + first, *others)), style="bold" if is_marked else None)
     return table

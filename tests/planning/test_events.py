@@ -65,13 +65,14 @@ def lopsided(small, large):
 def test_when_a_payment_is_advised(small, large, unpaid, is_paid):
     solution = colgame.solve(lopsided(small, large))
     assert (solution.recommendation, solution.payment_advised) == (unpaid, is_paid)
-    assert ("with a payment: " in str(solution)) == is_paid
+    assert ("a payment from party 1 to party 2" in " ".join(str(solution).split())) == is_paid
     assert not colgame.solve(replace(solution.curves, provenance={})).payment_advised
 
 
 def test_the_payer_is_told_what_it_can_pay_safely():
     # 20 - 0.1, less 4.30 standard errors of 0.5 / sqrt(3)
-    assert "Paying over 18.7," in " ".join(str(colgame.solve(lopsided(0.2, -0.001))).split())
+    solution = colgame.solve(lopsided(0.2, -0.001), value_per_percent=1)
+    assert "Paying over 18.7," in " ".join(str(solution).split())
 
 
 def test_the_plots_agree_with_an_advised_payment():
@@ -98,12 +99,12 @@ def test_a_plan_protects_users_and_speaks_of_events(shop, tmp_path, cli):
     sliders = what_if(plan)
     start = sliders["answers"][sliders["choices"][sliders["start"][0]][sliders["start"][1]]]
     assert start["advice"] == "Collaborate with a payment"
-    assert all(segment in str(plan) for segment in ("rare items", "heavy users"))
+    assert all(segment in plan.details() for segment in ("rare items", "heavy users"))
     page = re.sub(r'src="[^"]*"', "", (tmp_path / "report.html").read_text())
     assert "a whole user: adding or removing one" in page
-    for text in (str(plan), cli.text("solve", tmp_path), page):
+    for text in (str(plan), cli.text("solve", tmp_path, "--verbose"), page):
         assert "Collaborate with a payment" in text
-        assert "Ceiling" in text
+        assert "None (ceiling)" in text
         assert not OF_RATINGS.search(text)
 
 

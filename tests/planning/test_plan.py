@@ -172,4 +172,4 @@ def test_a_failed_confirmation_leads_the_screen_and_is_in_the_json(plan):
     loss = Estimate(-0.01, -0.02, 0)
     failed = replace(plan, preface="", confirmation=replace(plan.confirmation, gains=(loss, loss)))
     assert failed.to_dict()["standing"] == "fails"
-    assert str(failed).startswith("Do not sign")
+    assert str(failed).split("\n\n")[1].startswith("Do not sign")

@@ -27,7 +27,7 @@ def means(pair):
 
 
 def said(plan):
-    return " ".join(str(plan).split())
+    return " ".join(plan.details().split())
 
 
 def test_both_figures_are_what_measuring_with_each_learner_gives(plan, ratings_file):
@@ -108,4 +108,7 @@ def test_the_plan_says_what_is_left_of_the_gain(better, added, standing, words, 
     assert plan.to_dict()["strong_learner"]["standing"] == standing
     assert words in said(plan)
     assert words in page(plan, defaultdict(bytes))
-    assert ("better model" in " ".join(str(plan).split("\n\n")[0].split())) == leads
+    assert ("better model" in " ".join(str(plan).split("\n\n")[1].split())) == leads
+    short = " ".join(str(plan).split())
+    assert f"alone (--learner bayes) gains {better:+.2%}" in short
+    assert f"the partner adds +1.20% and {added:+.2%}" in short

@@ -7,6 +7,7 @@ import numpy as np
 from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate
 from colgame.curves.guarantee import Guarantee, epsilon_of
+from colgame.curves.risk import Risk
 from colgame.game.solve import solve
 from colgame.planning.ranking import best_arrangement
 from colgame.planning.result import Arrangement, Confirmation, Plan
@@ -106,6 +107,17 @@ def unseen_plan(**options):
         ],
         **options,
     )
+
+
+def attacked(curves):
+    """With attacks' figures, and bounds on the guessing of values."""
+    figures = {"linkage": [0.91] * 4, "values": [1, 0.95, 0.7, 0.2], "membership": [1] * 4}
+    bounds = {"values": [1, 0.98, 0.87, 0.4]}
+    measured, most = (
+        {attack: (np.array(own, float),) * 2 for attack, own in table.items()}
+        for table in (figures, bounds)
+    )
+    return replace(curves, risk=Risk(measured, most))
 
 
 def _promise(mechanism, level):

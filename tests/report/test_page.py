@@ -1,3 +1,4 @@
+import re
 import shutil
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from colgame.report.page.document import page
 from colgame.report.page.what_if import what_if
 from colgame.report.plots.kinds import KINDS
 from colgame.report.words.verdict import ADVICE, how
-from tests.report.plans import AWKWARD_NAMES, plan_of, planted, unseen_plan, usual_plan
+from tests.report.plans import AWKWARD_NAMES, attacked, plan_of, planted, unseen_plan, usual_plan
 
 QUIET = (
     "--disable-background-networking",
@@ -28,7 +29,8 @@ def expected(plan):
     solution, outcome = plan.featured.solution, plan.featured.solution.recommended
     if plan.recommended is None:
         return ["Train alone", "Share nothing.", "none"]
-    sharing = f"Share {how(solution.curves, outcome.cell)}."
+    condition = "" if all(outcome.levels) else ", if raw data may be handed over"
+    sharing = f"Share {how(solution.curves, outcome.cell)}{condition}."
     return [ADVICE[solution.recommendation], sharing, percent_interval(outcome.gains[0])]
 
 
@@ -83,7 +85,7 @@ def test_the_page_has_what_a_reader_must_see():
         "at most 148 times",
         "which items were rated",
         "Break-even privacy weight",
-        "Breaking the contract",
+        "Breaking the terms",
         "side payment",
         "price of anarchy",
         "The Pareto frontier",
@@ -100,7 +102,8 @@ def test_the_page_has_what_a_reader_must_see():
 @pytest.mark.parametrize(
     ("curves", "options", "heading"),
     [
-        (planted(), {}, "Collaborate</h1>"),
+        (planted(), {}, "only if it may be handed over</h1>"),
+        (planted(), {"max_epsilon": 5}, " terms</h1>"),
         (planted(), {"fresh": -0.01}, "does not hold on new splits</span></h1>"),
         (planted(top=0.002, spread=0.004), {}, "within noise</span></h1>"),
         (planted(top=-0.01), {}, "Train alone</h1>"),
@@ -155,6 +158,8 @@ class TestInChromium:
         tab.on("pageerror", lambda error: errors.append(error))
         tab.on("console", lambda message: errors.append(message.text))
         tab.goto(address)
+        for summary in tab.locator("summary").all():
+            summary.dispatch_event("click")
         yield tab
         tab.close()
         assert (requests, errors) == ([address], [])
@@ -186,7 +191,21 @@ class TestInChromium:
         assert not tab.is_visible("#weight-0")
         assert tab.is_visible("#answer")
 
+    @pytest.mark.parametrize("warnings", [0, 2, 9])
+    def test_the_brief_prints_on_one_a4_page(self, browser, warnings):
+        names = "customers-of-the-northern-shops.csv", "customers-of-the-southern-shops.csv"
+        findings = [Finding("x", f"{n} " + "Long words. " * 60, "warning") for n in range(warnings)]
+        money = {"value_per_percent": "25M", "currency": "EUR", "max_epsilon": 5}
+        plan = plan_of([attacked(planted(parties=names))], findings=tuple(findings), **money)
+        tab = browser.new_page(offline=True)
+        tab.set_content(without_pictures(plan))
+        printed = tab.pdf(prefer_css_page_size=True)
+        assert re.findall(rb"/MediaBox \[0 0 (\d+)\S* (\d+)", printed) == [(b"594", b"841")]
+        tab.set_viewport_size({"width": 375, "height": 700})
+        assert tab.evaluate("document.querySelector('.brief .grid').scrollWidth") <= 375
+
     def test_it_reads_without_scripts(self, browser, address, plan):
         tab = browser.new_page(java_script_enabled=False, offline=True)
         tab.goto(address)
+        tab.click("#weights summary")
         assert self.shown(tab) == expected(plan)

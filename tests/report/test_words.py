@@ -32,6 +32,10 @@ def text(result):
     return " ".join(str(result).split())
 
 
+def details(result):
+    return " ".join(result.details().split())
+
+
 def lead(result):
     report = plan_report if result.kind == "plan" else solution_report
     return next(block.text for block in report.describe(result) if isinstance(block, Lead))
@@ -40,12 +44,13 @@ def lead(result):
 @pytest.mark.parametrize(
     ("weight", "recommendation", "opening"),
     [
-        (0, "collaborate", "Collaborate. Share without protection"),
-        (0.18, "contract", "Collaborate under a contract. Share with level 0.2 for a and no prot"),
+        (0, "collaborate", "Unprotected sharing pays only if you may hand over raw data"),
+        (0.18, "contract", "Sharing with little protection pays only if "),
         (
             0.2,
             "alone",
-            "Train alone: collaborating would pay if both privacy weights were up to 0.188",
+            "Train alone: sharing would pay only if handing over raw data cost each side no more "
+            "than a gain of 0.188%.",
         ),
     ],
 )
@@ -57,15 +62,17 @@ def test_the_verdict_comes_first_and_agrees_with_the_json(weight, recommendation
 
 def test_the_published_example_in_words():
     said = text(solve(PUBLISHED, privacy_weight=0.1))
-    assert "Error falls by 0.17% for a and by 0.31% for b." in said
+    assert "error falls by 0.17% for a and by 0.31% for b." in said
     assert "they settle on level 0.2 for both, gaining +0.14% and +0.22%" in said
-    assert "0.00 with the contract and 0.25 without" in said
+    assert "the share of the unprotected gain that is lost, is then 0.25" in said
     assert "moving to level 0.2, b would win 0.02 in utility; a would lose 0.05" in said
     assert "no telling how sure" in said
 
 
-def test_without_weights_the_first_sentence_has_the_break_even():
-    assert "up to 0.188 (none was given, so 0.1 is assumed)." in lead(solve(PUBLISHED))
+def test_without_weights_the_headline_has_the_break_even():
+    said = lead(solve(PUBLISHED))
+    assert "the worth of a gain of 0.1% is assumed" in said
+    assert "more than a gain of 0.188%." in said
     assert "assumed" not in text(solve(PUBLISHED, privacy_weight=0.1))
 
 
@@ -73,7 +80,9 @@ def test_a_plans_break_even_covers_every_arrangement_that_may_be_recommended():
     plan = usual_plan()
     ends = [one.solution.shared_break_even.contract[-1][1] for one in plan.arrangements]
     assert ends[0] < ends[2]
-    assert f"up to {amount(max(ends[:2]))} " in lead(plan)
+    assert ends[0] != ends[1]
+    assert f"each side more than a gain of {amount(max(ends[:2]))}%" in text(plan)
+    assert f"up to {amount(max(ends[:2]))}" in details(plan).split("both alike")[1]
 
 
 def test_within_noise_is_the_first_sentence_and_suggests_no_repeats_in_vain():
@@ -89,13 +98,14 @@ def test_within_noise_is_the_first_sentence_and_suggests_no_repeats_in_vain():
 def test_doubt_about_the_contract_alone_does_not_cast_doubt_on_taking_part():
     solution = solve(planted())
     unsure = replace(solution.stability, within_noise=True, suggested_repeats=10)
-    assert lead(replace(solution, stability=unsure)).startswith("Taking part clearly pays, but")
+    doubted = replace(solution, stability=unsure)
+    assert "noise" not in lead(doubted)
+    assert "Whether the terms need enforcing is within noise" in text(doubted)
 
 
-def test_free_riding_leads_with_the_contract():
+def test_free_riding_calls_for_enforcement():
     said = text(solve(planted("exchange"), privacy_weight=0.1))
-    assert said.startswith("Collaborate under a contract.")
-    assert "free riding" in said
+    assert "must be enforced to stop free riding" in said
     assert "The deal lies at the highest level measured" in said
     assert "free riding" not in text(solve(PUBLISHED))
 
@@ -117,10 +127,9 @@ def test_mixed_deals_the_smooth_fit_and_the_existence_condition_are_shown():
 
 
 def test_a_one_sided_game_leads_with_the_payment():
-    solution = solve(one_sided(), privacy_weight=0.1)
-    assert lead(solution).startswith(
-        f"Both gain if a pays b between 0.1 and {amount(solution.side_payment.high)}"
-    )
+    solution = solve(one_sided(), privacy_weight=0.1, accuracy_weight=100)
+    assert "a payment from a to b" in lead(solution)
+    assert f"between 0.1 and {amount(solution.side_payment.high)} suits both" in lead(solution)
     assert "Without a payment the recommendation is: train alone" in text(solution)
     assert "Gain, b" not in text(solution)
     assert lead(solve(one_sided(), privacy_weight=5)).startswith("Train alone: no payment works")
@@ -141,7 +150,7 @@ def test_an_epsilon_that_is_only_assumed_is_said_to_be():
 
 
 def test_a_price_that_other_equilibria_stretch_to_one_says_why():
-    solution = solve(planted())
+    solution = solve(planted(), max_epsilon=5)
     assert "reaches 1" not in text(solution)
     assert "reaches 1" in text(replace(solution, price_interval=Estimate(0, 0, 1)))
 
@@ -149,7 +158,7 @@ def test_a_price_that_other_equilibria_stretch_to_one_says_why():
 def test_a_side_payment_is_offered_where_only_one_side_would_sign():
     plan = plan_of([planted()], privacy_weight=(2, 0.1), fixed_cost=(0.5, 0))
     assert plan.recommended is None
-    assert "with a side payment from b to a of between" in text(plan)
+    assert "with a side payment from b to a. If 1% is worth the same" in text(plan)
 
 
 def test_a_limit_that_no_level_meets_is_named():
@@ -162,8 +171,8 @@ def test_a_warning_stands_above_the_verdict():
     assert curves_report.describe(curves)[0] == warning
     assert solution_report.describe(solve(curves))[0] == warning
     plan = plan_of([curves], findings=curves.findings)
-    assert plan_report.describe(plan)[1] == warning
-    assert text(plan).count("few items") == text(plan).count("A note.") == 1
+    assert plan_report.describe(plan)[0] == warning
+    assert details(plan).count("few items") == details(plan).count("A note.") == 1
 
 
 def test_curves_call_a_gain_within_noise_that():
@@ -172,24 +181,31 @@ def test_curves_call_a_gain_within_noise_that():
 
 
 def test_a_plan_reads_in_order_and_fits_80_columns():
-    screen = str(usual_plan())
-    parts = ["This is a planted", "Collaborate", "partner would see", "As measured", "Assumptions"]
+    screen = usual_plan().details()
+    parts = [
+        "This is a planted",
+        "> None",
+        "pays only",
+        "partner would see",
+        "As measured",
+        "Assumptions",
+    ]
     places = [screen.index(part) for part in parts]
     assert places[0] == 0
     assert places == sorted(places)
     assert screen.index("bounded-dp, exchange") < screen.index("Unranked") < screen.index("suppr")
     assert max(map(len, screen.splitlines())) <= 80
-    assert len(screen.splitlines()) <= 50
+    assert len(screen.splitlines()) <= 65
 
 
 def test_advice_without_protection_says_so_beside_the_protected_alternative():
-    said = text(usual_plan())
-    assert "Share without protection (joint protocol)" in said
+    said = details(usual_plan())
+    assert "Shared without protection (joint protocol)" in said
     assert "Nothing is guaranteed for either side" in said
     protected = usual_plan(max_epsilon=5)
     gain = protected.featured.solution.recommended.gains[0].mean
     assert f"Error falls by {gain:.2%} for a" in said.split("With that limit")[1]
-    assert "Nothing is guaranteed" not in text(protected)
+    assert "Nothing is guaranteed" not in details(protected)
     assert "(epsilon 5): noisy ratings. Not protected: which items were rated." in text(protected)
 
 
@@ -204,13 +220,13 @@ def test_advice_without_protection_says_so_beside_the_protected_alternative():
 def test_a_confirmation_that_fails_is_part_of_the_verdict(fresh, margin, doubt):
     plan = plan_of([planted()], fresh=fresh, margin=margin)
     assert doubt in lead(plan)
-    assert "is confirmed" not in text(plan)
+    assert "is confirmed" not in details(plan)
 
 
 def test_the_screen_names_only_the_segments_that_lose():
     plan = plan_of([planted()])
     segments = {**plan.confirmation.segments, "light users": (Estimate(0.01), Estimate(-0.01))}
-    said = text(replace(plan, confirmation=replace(plan.confirmation, segments=segments)))
+    said = details(replace(plan, confirmation=replace(plan.confirmation, segments=segments)))
     assert "The gain is confirmed on 5 new splits of the same data." in said
     assert "light users +1.00% -1.00%" in said
     assert "rare items" not in said
@@ -219,16 +235,16 @@ def test_the_screen_names_only_the_segments_that_lose():
 
 def test_a_plan_without_an_eligible_arrangement_recommends_none():
     plan = plan_of([planted(mechanism="suppression")])
-    assert lead(plan) == "Train alone: none of the measured arrangements protects a rating's value."
-    assert "no data is shared" in text(plan)
+    assert lead(plan).startswith("Train alone: nothing that was measured protects a rating's value")
+    assert "no data is shared" in details(plan)
 
 
 def test_an_unseen_partner_has_the_range_of_sizes_and_the_pessimistic_case():
     plan = unseen_plan()
-    rows = [line.split("  ")[0] for line in str(plan).splitlines() if "x yours" in line]
+    rows = [line.split("  ")[0] for line in plan.details().splitlines() if "x yours" in line]
     assert rows == ["0.5 x yours", "1 x yours", "1 x yours, pessimistic", "2 x yours"]
     assert "In the pessimistic case, training alone is better." in lead(plan)
-    assert "How many ratings it has." in text(plan)
+    assert "How many ratings it has." in details(plan)
 
 
 def test_names_stay_text_on_a_terminal():

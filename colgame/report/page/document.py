@@ -1,110 +1,93 @@
-"""The page as a whole, and the answer at its top."""
+"""A plan's page, for those who made it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
-from colgame.common.version import VERSION
 from colgame.game.solution import Solution
 from colgame.planning.result import Plan
-from colgame.report.markup import templates
-from colgame.report.numbers import amount, chance, number_interval, percent_interval
+from colgame.report.blocks import Block, Lead, Paragraph
+from colgame.report.page.flags import without_remedy
+from colgame.report.page.layout import Page, Tile, html
 from colgame.report.page.sections import sections
 from colgame.report.page.what_if import what_if
-from colgame.report.plan import explanation, headline
-from colgame.report.plots.kinds import KINDS
-from colgame.report.words import notes, payment, strong_learner, verdict
+from colgame.report.words import brief, choices, money, notes, payment, protection, title, verdict
 from colgame.report.words.names import party_names
 
 
-@dataclass(frozen=True)
-class Tile:
-    """One of the few numbers that stand out."""
-
-    label: str
-    value: str
-    detail: str
-
-
-def page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
-    """``pictures`` holds a PNG for each kind of plot that applies."""
+def page(plan: Plan, pictures: Mapping[str, bytes], command: str | None = None) -> str:
+    """``pictures`` holds a PNG for each kind of plot that applies. ``command`` is the one that
+    solved the plan again, if any did.
+    """
     solution = plan.featured.solution
-    recommendation, advice, lead = _answer(plan)
-    return (
-        templates()
-        .get_template("report.html")
-        .render(
-            plan=plan,
-            version=VERSION,
-            parties=party_names(solution.curves),
-            recommendation=recommendation,
-            advice=advice,
-            is_log=solution.curves.feedback == "events",
-            doubt=_doubt(plan),
-            headline=lead,
+    colour, advice = title.of_plan(plan)
+    is_advised = plan.advised is not None and not solution.is_suspect
+    return html(
+        Page(
+            question=title.question(solution.curves),
+            title=advice,
+            colour=colour,
+            doubt=title.doubt(plan),
             warnings=notes.warnings(plan.warnings),
-            explanation=explanation(plan),
-            tiles=[] if plan.advised is None or solution.is_suspect else _tiles(solution),
-            sections=sections(plan),
-            pictures=pictures,
-            kinds=KINDS,
-            what_if=what_if(plan),
+            opening=[
+                *notes.paragraph(without_remedy(plan.preface)),
+                choices.choice_grid(plan, roomy=True),
+                *_answer(plan),
+            ],
+            tiles=_tiles(solution) if is_advised else [],
+            points=_points(plan),
+            sections=sections(plan, pictures),
+            command=_command(plan, command),
+            extras={
+                "parties": party_names(solution.curves),
+                "is_log": solution.curves.feedback == "events",
+                "in_money": solution.terms.in_money,
+                **({"what_if": what_if(plan)} if plan.featured.eligible else {}),
+            },
         )
     )
 
 
-def _answer(plan: Plan) -> tuple[str, str, str]:
-    """The page's colour, its title, and the sentences under that."""
-    solution = plan.featured.solution
-    if solution.is_suspect:
-        return (
-            "alone",
-            "No reliable verdict",
-            f"{notes.NO_VERDICT} {notes.at_face_value(headline(plan))}",
-        )
-    if plan.payment:
-        return "payment", payment.ADVICE, headline(plan)
-    recommendation = "alone" if plan.recommended is None else solution.recommendation
-    return recommendation, verdict.ADVICE[recommendation], headline(plan)
+def _command(plan: Plan, solving_again: str | None) -> str:
+    if solving_again is None:
+        return f"{plan.command} --out plan"
+    return f"# The plan was measured by: {plan.command}\n{solving_again}"
 
 
-def _doubt(plan: Plan) -> str:
-    """What must stand beside the advice, however little else is read."""
-    stability = plan.featured.solution.stability
+def _answer(plan: Plan) -> list[Block]:
+    """Where there are tiles, the net values stand in those."""
     if plan.featured.solution.is_suspect:
-        return "the data is suspect"
-    if plan.standing == "fails":
-        return "does not hold on new splits"
-    if strong_learner.is_overturned(plan):
-        return "does not pay with a better model"
-    if stability is None:
-        return "measured only once"
-    if stability.within_noise and plan.payment is None:
-        return "the need for a contract is unsure" if stability.together_is_sure else "within noise"
-    return "not confirmed" if plan.standing == "unclear" else ""
+        return notes.answer(brief.headline(plan), plan.warnings)
+    lead = Lead(verdict.joined(brief.advice(plan), brief.doubts(plan)))
+    if plan.advised is None:
+        return [lead]
+    solution = plan.featured.solution
+    size = payment.size(solution, plan.payment) if plan.payment else ""
+    gains = verdict.terms_and_gains(solution.curves, plan.advised)
+    return [lead, Paragraph(verdict.joined(gains, size))]
+
+
+def _points(plan: Plan) -> list[Block]:
+    attacks = protection.attacks(plan.featured.curves, plan.advised.cell) if plan.advised else []
+    is_warned = bool(plan.featured.solution.weak_protection)  # in the same words
+    privacy = brief.on_privacy(plan)
+    privacy[-1:-1] = [] if is_warned else attacks
+    return [
+        *notes.bullets("For finance", brief.on_money(plan)),
+        *notes.bullets("For the privacy officer", privacy or ["No data is shared."]),
+        *notes.bullets("How sure this is", brief.on_doubt(plan)),
+    ]
 
 
 def _tiles(solution: Solution) -> list[Tile]:
-    outcome = solution.advised
-    if outcome is None:
+    outcome, paid, terms = solution.advised, solution.advised_payment, solution.terms
+    if outcome is None or not terms.in_money:
         return []
+    label = f"Net value{money.net_basis(solution, paid)}"
+    values = money.worth(solution, outcome.cell, paid)
     tiles = [
-        _tile(f"Gain for {name}", percent_interval(gain))
-        for name, gain in zip(party_names(solution.curves), outcome.gains, strict=True)
+        Tile(f"{label}: {name}", *money.net_parts(terms, net))
+        for name, net in zip(party_names(solution.curves), values, strict=True)
     ]
-    if paid := solution.advised_payment:
-        span = f"{amount(paid.low)} to {amount(paid.high)} would do"
-        tiles.append(Tile("Fair payment", amount(paid.fair), span))
-        if lost := outcome.price_of_privacy:
-            tiles.append(_tile("Price of Privacy", number_interval(lost, 2)))
-        return tiles
-    under_contract = solution.recommendation == "contract"
-    if price := (outcome.price_of_privacy if under_contract else solution.price_interval):
-        tiles.append(_tile("Price of Privacy", number_interval(price, 2)))
-    if solution.confidence is not None:
-        tiles.append(Tile("Confidence", chance(solution.confidence), "of resamples agree"))
+    if paid:
+        fair = money.money(terms.currency, paid.fair)
+        tiles.append(Tile("Fair payment", fair, payment.direction(solution, paid)))
     return tiles
-
-
-def _tile(label: str, text: str) -> Tile:
-    value, _, ends = text.partition(" ")
-    return Tile(label, value, ends and f"{ends.strip('()')} (95%)")

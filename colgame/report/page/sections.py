@@ -1,14 +1,16 @@
-"""What the page says below the verdict."""
+"""What the page says below the brief."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 from colgame.curves.guarantee import Guarantee
 from colgame.game.solution import Solution
 from colgame.planning.result import Plan
 from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import amount, chance, number_interval
+from colgame.report.page.layout import Picture, Section
+from colgame.report.plan import explanation
+from colgame.report.plots.kinds import KINDS
 from colgame.report.words import (
     arrangements,
     ceiling,
@@ -38,39 +40,41 @@ _STAND_IN = (
 )
 
 
-@dataclass(frozen=True)
-class Section:
-    """Blocks, and below them the pictures of these kinds. ``key`` is the section's anchor."""
-
-    key: str
-    title: str
-    blocks: Sequence[Block]
-    plots: Sequence[str] = ()
-
-
-def sections(plan: Plan) -> list[Section]:
+def sections(plan: Plan, pictures: Mapping[str, bytes]) -> list[Section]:
     solution = plan.featured.solution
     assumed = notes.assumptions([*terms.weights(solution), *plan.findings], title="")
-    everything = [
-        Section("protection", "What is and is not protected", _protection(plan)),
+    about_the_game = ["gains", "utilities", "frontier", "price-of-privacy", "map"]
+    alternative = notes.bullets("If you need a guarantee", protection.protected_alternative(plan))
+    contending, partner = arrangements.contending(plan), _partner(plan)
+    return [
+        Section("protection", "What is and is not protected", guarantee_grid(plan) + alternative),
         Section("terms", "The terms", _terms(plan)),
-        Section("weights", "Try other weights", [terms.break_even_grid(solution)]),
+        Section(
+            "weights",
+            "Try other weights",
+            [terms.break_even_grid(contending)] if contending else [],
+        ),
         Section("confidence", "How sure this is", _confidence(plan)),
         Section("learner", "What a better model would give", _better_model(plan)),
-        Section("partner", "The unseen partner", _partner(plan), ["partner-size"]),
-        Section("options", "The options", _options(plan), ["epsilon", "alone-together"]),
         Section(
-            "game",
-            "The game in detail",
-            _game(solution),
-            ["gains", "utilities", "frontier", "price-of-privacy", "map"],
+            "partner",
+            "The unseen partner",
+            partner,
+            drawn(["partner-size"] * bool(partner), pictures),
         ),
+        Section(
+            "options", "The options", _options(plan), drawn(["epsilon", "alone-together"], pictures)
+        ),
+        Section("game", "The game in detail", _game(solution), drawn(about_the_game, pictures)),
         Section("assumptions", "Assumptions", assumed),
     ]
-    return [section for section in everything if section.blocks]
 
 
-def _protection(plan: Plan) -> list[Block]:
+def drawn(kinds: Sequence[str], pictures: Mapping[str, bytes]) -> list[Picture]:
+    return [Picture(KINDS[name].title, KINDS[name].caption, pictures[name]) for name in kinds]
+
+
+def guarantee_grid(plan: Plan) -> list[Block]:
     curves, outcome = plan.featured.curves, plan.advised
     if outcome is None:
         return [Paragraph("Training alone shares nothing, so the partner sees nothing.")]
@@ -84,10 +88,7 @@ def _protection(plan: Plan) -> list[Block]:
         ["What is not protected", *(promise.leaks for promise in promises)],
     ]
     header = ["", *(f"Data from {name}" for name in party_names(curves))]
-    return [
-        Grid(header, rows, text_columns=3),
-        *notes.bullets("If you need a guarantee", protection.protected_alternative(plan)),
-    ]
+    return [Grid(header, rows, text_columns=3)]
 
 
 def _guaranteed(promise: Guarantee) -> str:
@@ -112,9 +113,9 @@ def _terms(plan: Plan) -> list[Block]:
             "came closest."
         )
     return [
-        Paragraph(opening),
+        Paragraph(verdict.joined(opening, explanation(plan))),
         *outcomes.outcome_grid(solution),
-        *notes.bullets("Breaking the contract", terms.temptations(solution)),
+        *notes.bullets("Breaking the terms", terms.temptations(solution)),
         *notes.bullets("Payments", terms.side_payment(solution)),
     ]
 

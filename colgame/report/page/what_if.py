@@ -9,24 +9,26 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints
 from colgame.common.intervals import Estimate
 from colgame.game.outcomes import outcome_at
+from colgame.game.paying_weights import paying_weights
 from colgame.game.payoffs import game_of
 from colgame.game.rules import ALONE, NO_CELL
 from colgame.game.solution import Solution
 from colgame.game.weight_map import ADVICES, weight_map
-from colgame.planning.ranking import contenders, gain_when_protected
+from colgame.planning.ranking import gain_when_protected
 from colgame.planning.result import Plan
 from colgame.report.numbers import number_interval, percent_interval
-from colgame.report.plots.weights import turning_points
 from colgame.report.words import payment
+from colgame.report.words.arrangements import contending
 from colgame.report.words.protection import exposure
 from colgame.report.words.verdict import ADVICE, how, joined, noise_mark
 
 _MOST_STEPS = 80
+_IF_ALLOWED = ", if raw data may be handed over"
 
 
 def what_if(plan: Plan) -> dict[str, Any]:
     """``choices[i][j]`` is the position in ``answers`` for the weights at stops i and j."""
-    solutions = [plan.arrangements[position].solution for position in contenders(plan.arrangements)]
+    solutions = contending(plan)
     given = plan.featured.solution.terms.privacy_weight
     weights = [_stops(solutions, party, given[party]) for party in (0, 1)]
     keys = _best(solutions, weights)
@@ -41,9 +43,9 @@ def what_if(plan: Plan) -> dict[str, Any]:
 
 def _stops(solutions: Sequence[Solution], party: int, given: float) -> Floats:
     """Round weights to a little past the last that pays, with the plan's own among them."""
-    ranges = [r for one in solutions for r in (one.break_even[party], one.shared_break_even)]
-    ends = [end for one in ranges for end in turning_points(one)]
-    ends += [paid.high for one in solutions if (paid := one.advised_payment)]
+    paying = [paying_weights(solutions, whose) for whose in (party, None)]
+    highs = [high for one in paying for _, high in (*one.deal, *one.contract, (0, one.paid))]
+    ends = list(filter(math.isfinite, highs))
     reach = 1.2 * max([given, *ends]) or 1.0
     exponent = math.floor(math.log10(reach / _MOST_STEPS))
     step = next(step for step in (1, 2, 5, 10) if step * 10.0**exponent * _MOST_STEPS >= reach)
@@ -103,13 +105,13 @@ def _answer(solutions: Sequence[Solution], position: int, code: int, *cells: int
     curves = solutions[position].curves
     game = game_of(curves, solutions[position].terms)
     outcome = outcome_at(curves, game, None, (cells[0], cells[1]))
-    price = _price(outcome.price_of_privacy)
+    price = _price(outcome.price_of_privacy) if any(outcome.levels) else "nothing is protected"
     if recommendation == "contract" and outcome.price_of_privacy:
         unbound = 1.0 if cells[2] == NO_CELL else game.prices[cells[2], cells[3]]
-        price += f"; {unbound:z.2f} without the contract"
+        price += f"; {unbound:z.2f} if unenforced"
     return {
         **answer,
-        "how": f"Share {how(curves, outcome.cell)}.",
+        "how": f"Share {how(curves, outcome.cell)}{_IF_ALLOWED * (not all(outcome.levels))}.",
         "gains": [joined(percent_interval(gain), noise_mark(gain)) for gain in outcome.gains],
         "price": price,
         "seen": " ".join(exposure(curves, outcome.cell)),

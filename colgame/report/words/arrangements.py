@@ -9,7 +9,7 @@ from colgame.common.intervals import NORMAL_QUANTILE, Estimate, mean_interval
 from colgame.curves.guarantee import level_of
 from colgame.curves.result import Curves
 from colgame.game.solution import Cell, Solution
-from colgame.planning.ranking import REFERENCE_EPSILON
+from colgame.planning.ranking import REFERENCE_EPSILON, contenders
 from colgame.planning.result import Arrangement, Plan
 from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import amount, percent_margin
@@ -22,7 +22,7 @@ from colgame.report.words.names import (
 )
 
 PROTECTED = {"value": "a rating's value", "rating": "a whole rating", "user": "a whole user"}
-_ADVICE = {"alone": "alone", "collaborate": "deal", "contract": "contract"}
+_ADVICE = {"alone": "alone", "collaborate": "agree", "contract": "enforce"}
 
 
 def rivals(plan: Plan) -> list[Arrangement]:
@@ -31,6 +31,11 @@ def rivals(plan: Plan) -> list[Arrangement]:
     partner = featured.partner_size, featured.pessimistic
     found = [one for one in plan.arrangements if (one.partner_size, one.pessimistic) == partner]
     return sorted(found, key=lambda one: (one is not featured, not one.eligible))
+
+
+def contending(plan: Plan) -> list[Solution]:
+    """The solutions that the advice is chosen from, which every break-even and map covers."""
+    return [plan.arrangements[position].solution for position in contenders(plan.arrangements)]
 
 
 def partners(plan: Plan) -> list[Arrangement]:

@@ -25,7 +25,7 @@ def confirmation_sentence(plan: Plan) -> str:
     return (_STABLE if is_estimate else _SENTENCES[result]).format(_fresh(plan.confirmation))
 
 
-def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
+def gain_grid(plan: Plan, *, brief: bool = False, whole_only: bool = False) -> list[Block]:
     """The recommended gain as it was chosen, as it was confirmed, and who it goes to.
 
     If ``brief``, a segment or the ranking quality has a row only where it suffers. On events
@@ -44,7 +44,7 @@ def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
     if confirmation:
         fresh = f"On {_fresh(confirmation)}"
         rows.append([fresh, *map(percent_interval, confirmation.gains)])
-        parts = _breakdown(confirmation, curves, brief)
+        parts = [] if whole_only else _breakdown(confirmation, curves, brief)
         if not plan.featured.partner_size:
             rows += parts
         # On events, parts of one's own data are too small to show what a real release brings.

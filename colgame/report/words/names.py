@@ -8,13 +8,22 @@ from colgame.curves.result import Curves
 from colgame.game.solution import Cell, Ranges
 from colgame.report.numbers import amount
 
+ATTACK_NAMES = {
+    "linkage": "linking people",
+    "values": "guessing values",
+    "membership": "spotting members",
+}
 _LONGEST_NAME = 24
 
 
-def party_names(curves: Curves) -> tuple[str, str]:
+def party_names(curves: Curves, longest: int = _LONGEST_NAME) -> tuple[str, str]:
     """Names that fit a table and can be told apart."""
-    first, second = (_shortened(" ".join(name.split())) for name in curves.parties)
-    return (first, second) if first != second else (f"{first} (1)", f"{second} (2)")
+    names = [" ".join(name.split()) for name in curves.parties]
+    first, second = (_shortened(name, longest) for name in names)
+    if first != second:
+        return first, second
+    common = _shortened(names[0], longest - len(" (1)"))
+    return f"{common} (1)", f"{common} (2)"
 
 
 def parties_with_tasks(curves: Curves) -> list[int]:
@@ -102,8 +111,8 @@ def _range(low: float, high: float) -> str:
     return f"up to {amount(high)}" if low == 0 else f"from {amount(low)} to {amount(high)}"
 
 
-def _shortened(name: str) -> str:
-    if len(name) <= _LONGEST_NAME:
+def _shortened(name: str, longest: int) -> str:
+    if len(name) <= longest:
         return name
-    kept = (_LONGEST_NAME - 3) // 2
+    kept = (longest - 3) // 2
     return f"{name[:kept]}...{name[-kept:]}"

@@ -17,9 +17,13 @@ def warnings(findings: Iterable[Finding]) -> list[Block]:
 
 def opening(headline: str, findings: Sequence[Finding]) -> list[Block]:
     """How every result begins: the warnings, and under them the answer."""
+    return [*warnings(findings), *answer(headline, findings)]
+
+
+def answer(headline: str, findings: Sequence[Finding]) -> list[Block]:
     if is_undermined(findings):
-        return [*warnings(findings), Lead(NO_VERDICT), Paragraph(at_face_value(headline))]
-    return [*warnings(findings), Lead(headline)]
+        return [Lead(NO_VERDICT), Paragraph(at_face_value(headline))]
+    return [Lead(headline)]
 
 
 def at_face_value(headline: str) -> str:
@@ -36,6 +40,10 @@ def questions_for_partner(curves: Curves) -> list[Block]:
     asked = curves.provenance.get("ask_partner")  # a file from elsewhere may hold anything here
     questions = map(str, asked) if isinstance(asked, list | tuple) else ()
     return bullets("Worth asking the partner", questions)
+
+
+def paragraph(text: str) -> list[Block]:
+    return [Paragraph(text)] if text else []
 
 
 def bullets(title: str, lines: Iterable[str]) -> list[Block]:

@@ -30,7 +30,7 @@ def outcome_grid(solution: Solution) -> list[Block]:
     if deal and contract and deal.cell == contract.cell:
         columns = {"Deal and contract": deal}
     else:
-        found = {"Contract": contract, "Deal without a contract": deal}
+        found = {"Contract": contract, "Deal if unenforced": deal}
         columns = {name: outcome for name, outcome in found.items() if outcome}
     advised = advised_outcome(solution)
     if advised and all(advised.cell != outcome.cell for outcome in columns.values()):
@@ -40,7 +40,7 @@ def outcome_grid(solution: Solution) -> list[Block]:
 
 def all_deals(solution: Solution) -> list[Block]:
     deals = solution.deals
-    title = _counted("Deals without a contract", len(deals))
+    title = _counted("Deals that hold unenforced", len(deals))
     return [outcome_list(solution, deals[:_DEALS_SHOWN], title)] if len(deals) > 1 else []
 
 
@@ -61,7 +61,7 @@ def mixed_deals(solution: Solution) -> list[Block]:
     deals, complete = solution.mixed_deals, solution.mixed_search == "complete"
     if not deals:
         if solution.mixed_search == "skipped" or not solution.deals:
-            return []  # not asked for, or the verdict has said it
+            return []  # not asked for, ruled out by equal levels, or the verdict has said it
         doubt = "None was found, but the game is too large for a complete search."
         return [Paragraph(f"Mixed deals: {'none exists.' if complete else doubt}")]
     title = joined(
@@ -137,6 +137,8 @@ def _price(solution: Solution, outcome: Outcome) -> str:
     """The first deal's interval allows for another deal being the true one."""
     is_first_deal = bool(solution.deals) and outcome.cell == solution.deals[0].cell
     price = solution.price_interval if is_first_deal else outcome.price_of_privacy
+    if price and not any(outcome.levels):
+        return "0, unprotected"
     return number_interval(price, 2) if price else "undefined"
 
 

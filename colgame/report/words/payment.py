@@ -1,7 +1,8 @@
-"""The advice on events where one party must pay the other."""
+"""A payment between the parties: a sum where money was given, and else a share of the gain."""
 
 from colgame.game.solution import SidePayment, Solution
-from colgame.report.numbers import amount
+from colgame.report.numbers import share
+from colgame.report.words import money
 from colgame.report.words.names import party_names
 
 ADVICE = "Collaborate with a payment"
@@ -11,13 +12,26 @@ CONFIDENCE = (
 )
 
 
-def advice(solution: Solution, payment: SidePayment) -> str:
+def direction(solution: Solution, payment: SidePayment) -> str:
     names = party_names(solution.curves)
-    return (
-        f"{ADVICE}: {names[payment.payer]} pays {names[1 - payment.payer]} between "
-        f"{amount(payment.low)} and {amount(payment.high)}, and {amount(payment.fair)} is fair"
-        f"{' (1 is the worth of a gain of 1%)' * ('accuracy_weight' in solution.terms.defaulted)}."
+    return f"from {names[payment.payer]} to {names[1 - payment.payer]}"
+
+
+def size(solution: Solution, payment: SidePayment) -> str:
+    """A sentence on how much both would accept."""
+    low, fair, high = (
+        _sum(solution, payment, value) for value in (payment.low, payment.fair, payment.high)
     )
+    if solution.terms.in_money:
+        return f"A payment between {low} and {high} suits both, and {fair} is fair."
+    return (
+        f"If 1% is worth the same to both, the payment lies between {low} and {high} of what "
+        f"the payer's gain is worth, and {fair} is fair."
+    )
+
+
+def in_money_hint(solution: Solution) -> str:
+    return "" if solution.terms.in_money else f"For the payment in money, {money.HOW_TO_GIVE}."
 
 
 def explanation(solution: Solution, payment: SidePayment) -> str:
@@ -26,10 +40,14 @@ def explanation(solution: Solution, payment: SidePayment) -> str:
     if not payment.needed:
         reason = f"Unpaid, whether {payee} gains enough to cover its costs is within noise."
     if (safe := payment.outcome.utilities[payment.payer].low) < payment.high:
-        reason += f" Paying over {amount(safe)}, the low end of its interval, {payer} may lose."
-    if "accuracy_weight" not in solution.terms.defaulted:
-        return reason
-    return (
-        f"{reason} The amounts take 1% to be worth the same to both. For money, give each "
-        "party's worth of 1%, times 100, as --accuracy-weight A,B."
-    )
+        most = _sum(solution, payment, safe)
+        reason += f" Paying over {most}, the low end of its interval, {payer} may lose."
+    return f"{reason} {in_money_hint(solution)}".strip()
+
+
+def _sum(solution: Solution, payment: SidePayment, value: float) -> str:
+    terms = solution.terms
+    if terms.in_money:
+        return money.money(terms.currency, value)
+    whole = terms.accuracy_weight[payment.payer] * payment.outcome.gains[payment.payer].mean
+    return share(value / max(whole, payment.high))

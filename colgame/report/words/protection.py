@@ -4,10 +4,14 @@ import math
 from dataclasses import replace
 
 from colgame.curves.result import Curves
+from colgame.game import measured_risk
 from colgame.game.solution import Cell, Solution
+from colgame.planning.choices import Choice, choice_at
 from colgame.planning.folder import solved_again
 from colgame.planning.ranking import REFERENCE_EPSILON
 from colgame.planning.result import Plan
+from colgame.privacy.mechanism import TrainingMechanism
+from colgame.privacy.mechanisms import MECHANISMS
 from colgame.report.numbers import amount, kept_share
 from colgame.report.words.arrangements import rivals
 from colgame.report.words.names import epsilon_at, level_name, party_names
@@ -28,6 +32,24 @@ def exposure(curves: Curves, cell: Cell) -> list[str]:
         shares = promise.shares and f"From {sender} ({level}{delta}): {promise.shares}."
         lines.append(joined(shares, promise.leaks and f"Not protected: {promise.leaks}."))
     return [line for line in lines if line]
+
+
+def attacks(curves: Curves, cell: Cell) -> list[str]:
+    """What the partner can do with that, for the side that runs more risk."""
+    risk = curves.risk
+    if risk is None:
+        return []
+    party = max((0, 1), key=lambda n: sum(risk.at(n, cell[n]).values()))
+    kind = "That is what our attacks achieve; better ones may achieve more."
+    if cell[party] and is_bound_only(curves.mechanisms[party]):
+        kind = "That is the most that the guarantee allows."
+    found = measured_risk.exposure(risk, party, cell[party])
+    return [f"{found} {kind}"] if found else []
+
+
+def is_bound_only(mechanism: str | None) -> bool:
+    """Private training is not attacked, so its figures are the guarantee's bounds."""
+    return isinstance(MECHANISMS.get(mechanism or ""), TrainingMechanism)
 
 
 def plan_exposure(plan: Plan) -> list[str]:
@@ -51,18 +73,19 @@ def protected_alternative(plan: Plan) -> list[str]:
     whose = "either side" if len(bare) == 2 else party_names(curves)[bare[0]]
     reason = (
         f"Nothing is guaranteed for {whose}: at these weights protection costs more than it is "
-        f"worth. --max-epsilon {amount(limit)} makes a guarantee compulsory."
+        f"worth. A limit of epsilon {amount(limit)} (--max-epsilon {amount(limit)}) makes a "
+        "guarantee compulsory."
     )
     other = solved_again(replace(plan, arrangements=eligible), max_epsilon=limit, smooth=False)
-    return [reason, _advice_with_limit(other.featured.solution)]
+    return [reason, _advice_with_limit(other.featured.solution, plan.choices[0])]
 
 
-def _advice_with_limit(solution: Solution) -> str:
+def _advice_with_limit(solution: Solution, unprotected: Choice) -> str:
     curves, outcome = solution.curves, solution.recommended
     if outcome is None:
         return "With that limit, train alone."
-    price = outcome.price_of_privacy
-    kept = f", {kept_share(1 - price.mean)} of the unprotected gain" if price else ""
+    part = choice_at(curves, outcome.cell, unprotected).kept
+    kept = "" if part is None else f", {kept_share(part)} of the unprotected gain"
     return joined(
         f"With that limit, {ADVICE[solution.recommendation].lower()}, {how(curves, outcome.cell)}.",
         f"{score_change(curves, outcome.gains)}{kept}.",

@@ -2,7 +2,7 @@
 
 from colgame.game.resampling import more_repeats
 from colgame.game.solution import Solution
-from colgame.report.numbers import amount
+from colgame.report.words.intervals import measure_more
 from colgame.report.words.names import parties_with_tasks, party_names
 
 
@@ -15,25 +15,15 @@ def is_possible(solution: Solution) -> bool:
 
 
 def hinges_on_payment(solution: Solution) -> bool:
-    """False where no level may be played, or both take part although there is nothing to pay."""
-    if not is_one_sided(solution) or not all(map(any, solution.playable)):
-        return False
-    return solution.side_payment is not None or solution.recommended is None
+    """False where both take part although there is nothing to pay."""
+    return is_possible(solution) or (is_one_sided(solution) and solution.recommended is None)
 
 
-def advice(solution: Solution) -> str:
-    payment, names = solution.side_payment, party_names(solution.curves)
-    assumed = ", at the default weights since none were given" if solution.weights_defaulted else ""
-    if payment is None:
-        [buyer] = parties_with_tasks(solution.curves)
-        return (
-            f"Train alone: no payment works, as no levels are worth more to {names[buyer]} than "
-            f"they cost {names[1 - buyer]}{assumed}."
-        )
+def refusal(solution: Solution) -> str:
+    names, [buyer] = party_names(solution.curves), parties_with_tasks(solution.curves)
     return (
-        f"Both gain if {names[payment.payer]} pays {names[1 - payment.payer]} between "
-        f"{amount(payment.low)} and {amount(payment.high)} ({amount(payment.fair)} is fair)"
-        f"{assumed}."
+        f"Train alone: no payment works, as sharing costs {names[1 - buyer]} more than it is worth "
+        f"to {names[buyer]}."
     )
 
 
@@ -50,5 +40,5 @@ def noise_warning(solution: Solution) -> str:
     cell = buyer, *payment.outcome.cell
     for repeats in more_repeats(curves):
         if doubt * curves.margins_with(repeats)[cell] < surplus * curves.gain_margins[cell]:
-            return f"Whether any payment works is within noise: measure with --repeats {repeats}."
+            return f"Whether any payment works is within noise: {measure_more(repeats)}."
     return "Whether any payment works is within noise, and more repeats are unlikely to settle it."

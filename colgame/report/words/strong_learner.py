@@ -3,13 +3,15 @@
 import math
 from collections.abc import Iterable
 
+from colgame.common.intervals import Estimate
 from colgame.planning.result import Plan, StrongCheck
 from colgame.report.blocks import Block, Grid, Paragraph
-from colgame.report.numbers import percent_interval
+from colgame.report.numbers import percent, percent_interval
+from colgame.report.words.limits import are_met
 from colgame.report.words.names import arrangement_name, levels_phrase, party_names
-from colgame.report.words.verdict import joined
+from colgame.report.words.verdict import joined, noise_mark
 
-_RERUN = "Plan with --learner bayes before you decide."
+_RERUN = "Plan again with that model (--learner bayes) before you decide."
 
 
 def check_blocks(plan: Plan) -> list[Block]:
@@ -20,8 +22,32 @@ def check_blocks(plan: Plan) -> list[Block]:
     if check.partner:
         label = "The partner, on top" if check.retrained else "The deal, against that"
         rows.append([label, *map(percent_interval, check.partner)])
-    grid = Grid(["With --learner bayes", *party_names(curves)], rows)
+    grid = Grid(["With the strong learner", *party_names(curves)], rows)
     return [grid, Paragraph(joined(_better_model(plan, check), _partner(plan, check)))]
+
+
+def in_brief(plan: Plan) -> str:
+    """Both figures in one sentence."""
+    check = plan.strong_check
+    if check is None:
+        return ""
+
+    def figures(gains: Iterable[Estimate]) -> str:
+        known = (one for one in gains if not math.isnan(one.mean))
+        return " and ".join(joined(percent(one.mean), noise_mark(one)) for one in known)
+
+    alone = f"A better model alone (--learner bayes) gains {figures(check.better_model)}"
+    if check.partner is None:
+        return f"{alone}; what the partner adds on top is not known for these terms."
+    if not check.retrained:
+        return f"{alone}; against it, this deal gains {figures(check.partner)}."
+    turns = plan.advised is None and plan.featured.eligible and plan.strong_standing == "holds"
+    turns = turns and are_met(plan.featured.solution)
+    return joined(
+        f"{alone}; the partner adds {figures(check.partner)} on top.",
+        f"With it, sharing would pay. {_RERUN}" if turns else "",
+        "That may not pay." if plan.advised and plan.strong_standing == "unclear" else "",
+    )
 
 
 def warning(plan: Plan) -> str:
@@ -30,7 +56,7 @@ def warning(plan: Plan) -> str:
     if not (check and check.partner and plan.advised and is_overturned(plan)):
         return ""
     if not check.retrained:
-        return "But a better model alone does more than this deal: see --learner bayes below."
+        return "But a better model alone does more than this deal."
     if lost := _names(plan, (one.mean <= 0 for one in check.partner)):
         return f"But with a better model the partner's gain vanishes for {lost}. {_RERUN}"
     return f"But with a better model the partner adds too little to pay for this. {_RERUN}"

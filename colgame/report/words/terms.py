@@ -1,13 +1,15 @@
 """What a negotiator needs beyond the verdict: break-even weights, cheating and payments."""
 
 import math
+from collections.abc import Sequence
 
+from colgame.game.paying_weights import paying_weights
 from colgame.game.solution import Solution
 from colgame.report.blocks import Grid
-from colgame.report.numbers import (
-    amount,
-)
+from colgame.report.numbers import amount
+from colgame.report.words import limits, money, payment
 from colgame.report.words.names import (
+    ATTACK_NAMES,
     level_name,
     levels_phrase,
     pair_phrase,
@@ -16,23 +18,22 @@ from colgame.report.words.names import (
 )
 
 
-def break_even_grid(solution: Solution) -> Grid:
-    names = party_names(solution.curves)
-    owners = (
-        *zip(names, solution.break_even, strict=True),
-        ("both alike", solution.shared_break_even),
-    )
-    rows = [
-        [owner, ranges_phrase(ranges.deal), ranges_phrase(ranges.contract)]
-        for owner, ranges in owners
-    ]
-    header = ["Break-even privacy weight", "A deal exists", "A contract exists"]
-    highest = [ranges.highest for _, ranges in owners if ranges.highest]
-    if highest:
-        header.append("95% interval")
-        for row, weight in zip(rows, highest, strict=True):
-            row.append(f"{amount(weight.low)} to {amount(weight.high)}")
-    return Grid(header, rows, "", len(header))
+def break_even_grid(solutions: Sequence[Solution]) -> Grid:
+    """Across these arrangements, which have the same parties and terms."""
+    owners = *party_names(solutions[0].curves), "both alike"
+    found = [paying_weights(solutions, party) for party in (0, 1, None)]
+    columns = {
+        "Pays unenforced": [ranges_phrase(one.deal) for one in found],
+        "Pays if enforced": [ranges_phrase(one.contract) for one in found],
+    }
+    if highest := [one.highest for one in found if one.highest]:
+        columns["95% interval"] = [f"{amount(one.low)} to {amount(one.high)}" for one in highest]
+    if any(one.paid for one in found):
+        columns["With a payment"] = [
+            f"up to {amount(one.paid)}" if one.paid else "none" for one in found
+        ]
+    header = ["Break-even privacy weight", *columns]
+    return Grid(header, list(zip(owners, *columns.values(), strict=True)), "", len(header))
 
 
 def temptations(solution: Solution) -> list[str]:
@@ -40,7 +41,7 @@ def temptations(solution: Solution) -> list[str]:
         return []
     curves, names = solution.curves, party_names(solution.curves)
     if not any(temptation.extra_utility for temptation in solution.temptations):
-        return ["Neither side would gain by quietly breaking the contract."]
+        return ["Neither side would gain by quietly breaking the terms."]
     lines = []
     for party, temptation in enumerate(solution.temptations):
         if not temptation.extra_utility:
@@ -57,22 +58,20 @@ def temptations(solution: Solution) -> list[str]:
 
 
 def side_payment(solution: Solution) -> list[str]:
-    payment, names = solution.side_payment, party_names(solution.curves)
-    if payment is None:
-        return ["No side payment helps: no levels are worth more in total than they cost."]
-    levels = levels_phrase(solution.curves, payment.outcome.cell)
-    direction = f"from {names[payment.payer]} to {names[1 - payment.payer]}"
-    if not payment.needed and amount(payment.fair) == "0":
+    paid = solution.side_payment
+    if paid is None:
+        helps = "No side payment helps: no levels are worth more in total than they cost."
+        return [helps] if limits.are_met(solution) else []
+    levels = levels_phrase(solution.curves, paid.outcome.cell)
+    direction = payment.direction(solution, paid)
+    if paid.needed or solution.payment_advised:
+        offer = f"Both would accept {levels} with a side payment {direction}."
+        return [f"{offer} {payment.size(solution, paid)} {payment.in_money_hint(solution)}".strip()]
+    if amount(paid.fair) == "0" or not solution.terms.in_money:
         return ["No side payment is needed."]
-    if not payment.needed:
-        return [
-            f"No side payment is needed. If the weights are money, {amount(payment.fair)} "
-            f"{direction} would split the surplus evenly, with {levels}."
-        ]
     return [
-        f"If the weights are money, both would accept {levels} with a side payment {direction} "
-        f"of between {amount(payment.low)} and {amount(payment.high)}; {amount(payment.fair)} is "
-        "fair."
+        f"No side payment is needed. {money.money(solution.terms.currency, paid.fair)} "
+        f"{direction} would split the surplus evenly, with {levels}."
     ]
 
 
@@ -97,15 +96,25 @@ def weights(solution: Solution) -> list[str]:
         default = " (default)" if option in terms.defaulted else ""
         return f"{option.replace('_', ' ')} {pair_phrase(curves, getattr(terms, option))}{default}"
 
+    gain = "accuracy_weight" if terms.value_per_percent is None else "value_per_percent"
     extras = [option for option in ("fixed_cost", "rivalry") if any(getattr(terms, option))]
-    text = "; ".join(map(stated, ("privacy_weight", "accuracy_weight", *extras)))
-    lines = [f"{text[0].upper()}{text[1:]}."]
-    if solution.weights_defaulted and "accuracy_weight" in terms.defaulted:
+    text = "; ".join(map(stated, ("privacy_weight", gain, *extras)))
+    unit = f"; all in {terms.currency}" if terms.currency else ""
+    lines = [f"{text[0].upper()}{text[1:]}{unit}."]
+    if solution.weights_defaulted and not terms.in_money:
         lines.append("A privacy weight of 1 means that a gain of 1% just pays for sharing it all.")
-    if terms.benefit or terms.privacy_loss:
+    if terms.benefit or terms.loss_name == "custom":
         lines.append("Utilities use your own benefit or privacy-loss function.")
-    if terms.max_epsilon is not None:
-        lines.append(f"Only levels with epsilon {amount(terms.max_epsilon)} or less may be played.")
-        if curves.guarantees is None and set(curves.mechanisms) != {"suppression"}:
-            lines.append("The curves state no guarantee, so epsilon is taken to be 1 / level - 1.")
+    lines += [*measured_loss(terms.loss_name), *limits.stated(terms)]
+    is_unstated = curves.guarantees is None and set(curves.mechanisms) != {"suppression"}
+    if terms.max_epsilon is not None and is_unstated:
+        lines.append("The curves state no guarantee, so epsilon is taken to be 1 / level - 1.")
     return lines
+
+
+def measured_loss(name: str) -> list[str]:
+    if name in ("default", "custom"):
+        return []
+    risk = f"an attacker's success at {ATTACK_NAMES[name]}" if name != "measured" else "the risk"
+    mean = ", averaged over attacks that are on different scales" * (name == "measured")
+    return [f"A level costs the privacy weight times the share of {risk} that it leaves{mean}."]

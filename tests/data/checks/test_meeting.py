@@ -222,8 +222,11 @@ def test_suspect_data_gets_no_verdict_now_or_when_solved_again(cli, halves, tmp_
         assert text.index("--item-map") < text.index("\nNo reliable verdict")
         assert "of resamples" not in text
     page = (folder / "report.html").read_text()
-    assert page.index("--item-map") < page.index("<h1") < page.index("No reliable verdict <")
-    assert "of resamples agree" not in page
+    assert (
+        page.index("Warning: equal IDs") < page.index("<h1") < page.index("No reliable verdict <")
+    )
+    assert page.index("</article>") < page.index("--item-map")
+    assert "of resamples" not in page
     assert cli.json("solve", tmp_path / "c.json")["confidence"] is None
 
 

@@ -116,7 +116,7 @@ def test_findings_are_shown_and_listed_by_their_codes():
     assert result.to_dict()["notes"] == ["Much is shared.", "Warning: look."]
     assert "Warning: look." in shown(result)
     assert "Much is shared." not in shown(result)
-    assert "--json says how far" in shown(result)
+    assert "(--json) says how far" in shown(result)
 
 
 @pytest.mark.slow

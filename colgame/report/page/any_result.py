@@ -1,0 +1,89 @@
+"""The page of any result, from the blocks and the figure that the terminal and notebooks show."""
+
+from importlib import import_module
+
+from colgame.common.display import Result
+from colgame.game.solution import Solution
+from colgame.planning.result import Plan
+from colgame.report.blocks import Block, Bullets, Caution, Grid
+from colgame.report.canvas import picture_bytes
+from colgame.report.page import document, for_partner
+from colgame.report.page.layout import Page, Section, html
+from colgame.report.plots.kinds import KINDS, Kind
+from colgame.report.plots.subjects import solved, subjects_of
+from colgame.report.words import title
+
+_HEADINGS = {
+    "coalitions": ("Who should train with whom?", "Groups and their gains"),
+    "comparison": ("Pool the ratings, or learn vertically?", "The methods compared"),
+    "interactions": ("How good a model does this table allow?", "Models and pairs of columns"),
+    "multitask": ("Do parties whose data differ gain together?", "Alone, pooled or related"),
+    "vertical": ("Do the partner's columns help?", "Vertical federated learning"),
+}
+
+
+def page_of(result: Result, audience: str, command: str) -> str:
+    if isinstance(result, Plan):
+        shown = plots_of(result) if audience == "own" else for_partner.PLOTS
+        pictures = {name: draw(result, KINDS[name]) for name in shown}
+        return plan_page(result, pictures, audience, command)
+    module, is_own = import_module(f"colgame.report.{result.kind}"), audience == "own"
+    blocks = module.describe(result) if is_own else for_partner.describe(result)
+    warnings = [one for one in blocks if isinstance(one, Caution)]
+    opening, detail = _divided([one for one in blocks if not isinstance(one, Caution)])
+    colour, doubt = "collaborate", ""
+    if isinstance(result, Solution):
+        question, heading = title.question(result.curves), "The measured gains, and a proposal"
+        if is_own:
+            (colour, heading), doubt = title.of_solution(result), title.noise(result)
+        figure = KINDS["epsilon"].draw([solved(result)])  # the notebook's shows utilities
+    else:
+        (question, heading), figure = _HEADINGS[result.kind], module.figure(result)
+    return html(
+        Page(
+            question=question,
+            title=heading,
+            colour=colour,
+            doubt=doubt,
+            warnings=warnings,
+            opening=opening,
+            picture=picture_bytes(figure, "png"),
+            sections=_sections(detail),
+            command=command if is_own else "",
+        )
+    )
+
+
+def plan_page(
+    plan: Plan, pictures: dict[str, bytes], audience: str, command: str | None = None
+) -> str:
+    if audience == "own":
+        return document.page(plan, pictures, command)
+    return for_partner.plan_page(plan, pictures)
+
+
+def plots_of(plan: Plan) -> dict[str, Kind]:
+    return plots_for(unseen=plan.featured.partner_size is not None)
+
+
+def plots_for(*, unseen: bool) -> dict[str, Kind]:
+    return {name: kind for name, kind in KINDS.items() if unseen or name != "partner-size"}
+
+
+def draw(plan: Plan, kind: Kind) -> bytes:
+    return picture_bytes(kind.draw(subjects_of(kind.pick(plan))), "png")
+
+
+def _divided(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
+    """The brief ends with the first table."""
+    end = next((place for place, one in enumerate(blocks) if isinstance(one, Grid)), 0) + 1
+    return blocks[:end], blocks[end:]
+
+
+def _sections(blocks: list[Block]) -> list[Section]:
+    """Every result ends with its assumptions."""
+    match blocks:
+        case [*detail, Bullets(title=heading, lines=lines)]:
+            last = Section("assumptions", heading, [Bullets("", lines)])
+            return [Section("detail", "The detail", detail), last]
+    return [Section("detail", "The detail", blocks)]

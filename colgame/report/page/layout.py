@@ -1,0 +1,127 @@
+"""What every page is made of: a brief that prints on one sheet, and sections that fold away."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from colgame.common.version import VERSION
+from colgame.report.blocks import Block, Bullets, Caution, Command, Grid, Paragraph
+from colgame.report.markup import templates
+from colgame.report.page.flags import for_readers, names_a_flag
+
+_WARNINGS_IN_BRIEF = 3
+_LONGEST_WARNING = 400
+# A sheet holds about this many printed lines of this many letters. A fuller brief is set smaller.
+_LINES, _LETTERS = 54, 95
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    caption: str
+    png: bytes
+
+
+@dataclass(frozen=True)
+class Section:
+    """Blocks, and below them pictures. ``key`` is the section's anchor."""
+
+    key: str
+    title: str
+    blocks: Sequence[Block]
+    pictures: Sequence[Picture] = ()
+
+
+@dataclass(frozen=True)
+class Tile:
+    """One of the few numbers that stand out."""
+
+    label: str
+    value: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Page:
+    """All that goes into the file.
+
+    Attributes:
+        colour: One of the kinds of advice.
+        doubt: What must stand beside the title, however little else is read.
+        opening: The brief above the ``tiles``; ``points`` and ``picture`` follow them.
+        command: What reproduces the page. Empty on a partner's.
+        extras: What the sliders and the glossary need, on a plan's page.
+    """
+
+    question: str
+    title: str
+    warnings: Sequence[Block]
+    opening: Sequence[Block]
+    sections: Sequence[Section]
+    colour: str = "alone"
+    doubt: str = ""
+    tiles: Sequence[Tile] = ()
+    points: Sequence[Block] = ()
+    picture: bytes | None = None
+    command: str = ""
+    extras: Mapping[str, Any] = field(default_factory=dict)
+
+
+def html(page: Page) -> str:
+    said = _for_readers(page.warnings)
+    warnings = _first_few(said)
+    sections = [
+        *([] if warnings == said else [Section("warnings", "All warnings", said)]),
+        *(replace(one, blocks=_for_readers(one.blocks)) for one in page.sections),
+        *([_for_the_analyst(page)] if page.command else []),
+    ]
+    shown = replace(
+        page,
+        warnings=warnings,
+        opening=_for_readers(page.opening),
+        points=_for_readers(page.points),
+        sections=[one for one in sections if one.blocks or one.pictures],
+    )
+    template = templates().get_template("report.html")
+    return template.render(page=shown, scale=_print_scale(shown), version=VERSION, **page.extras)
+
+
+def _for_readers(blocks: Sequence[Block]) -> list[Block]:
+    return [*map(for_readers, blocks)]
+
+
+def _first_few(warnings: Sequence[Block]) -> list[Block]:
+    texts = [one.text for one in warnings if isinstance(one, Caution)]
+    shown: list[Block] = [
+        Caution(text if len(text) <= _LONGEST_WARNING else f"{text[:_LONGEST_WARNING]}...")
+        for text in texts[:_WARNINGS_IN_BRIEF]
+    ]
+    if more := len(texts) - len(shown):
+        shown.append(Caution(f"And {more} more, under All warnings in the full report."))
+    return shown
+
+
+def _for_the_analyst(page: Page) -> Section:
+    """The one place with flags: the command, and what to change in it."""
+    texts = [one.text for one in page.warnings if isinstance(one, Caution)]
+    remedies = [text for text in texts if names_a_flag(text)]
+    blocks: list[Block] = [Command(page.command)]
+    if remedies:
+        blocks.append(Bullets("What to change in it", remedies))
+    return Section("command", "To reproduce this report", blocks)
+
+
+def _print_scale(page: Page) -> float:
+    """Smaller type fits more lines, and more letters on each."""
+    blocks = [*page.warnings, Paragraph(page.question), *page.opening, *page.points]
+    height = sum(map(_height, blocks)) + 5 * bool(page.tiles) + 8 * bool(page.picture) + 4
+    return round(min(1.0, (_LINES / height) ** 0.75), 2)
+
+
+def _height(block: Block) -> float:
+    """In printed lines, margins included."""
+    if isinstance(block, Grid):
+        return 1.5 * (len(block.rows) + 2) + len(block.note) / _LETTERS
+    if isinstance(block, Bullets):
+        return 2 + sum(len(line) / _LETTERS + 0.7 for line in block.lines)
+    return 1.15 * len(block.text) / _LETTERS + 1.3
