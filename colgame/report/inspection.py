@@ -1,5 +1,7 @@
 """What the reader understood, in words and small tables."""
 
+from datetime import UTC, datetime
+
 from colgame.data.inspection import ColumnSummary, EventSummary, Inspection, RatingSummary
 from colgame.report.blocks import Block, Grid, Lead, Paragraph
 from colgame.report.words.notes import assumptions, warnings
@@ -7,6 +9,8 @@ from colgame.report.words.notes import assumptions, warnings
 _BAR_WIDTH = 30
 _EXAMPLE_WIDTH = 18
 _MOST_TYPES = 30
+# Seconds since 1970, from 1979 to 2096. Other times may be mere counters.
+_DATED = range(300_000_000, 4_000_000_000)
 
 
 def describe(result: Inspection) -> list[Block]:
@@ -93,8 +97,17 @@ def _histogram(summary: RatingSummary, total: int) -> Grid:
 
 
 def _examples(column: ColumnSummary) -> str:
-    texts = (" ".join(text.split()) for text in column.examples)
+    examples = map(_as_date, column.examples) if column.role == "time" else column.examples
+    texts = (" ".join(text.split()) for text in dict.fromkeys(examples))
     return ", ".join(t if len(t) <= _EXAMPLE_WIDTH else f"{t[:_EXAMPLE_WIDTH]}..." for t in texts)
+
+
+def _as_date(time: str) -> str:
+    """In UTC, from seconds or their thousandths, millionths or billionths."""
+    for seconds in (int(time) // 1000**power for power in range(4)):
+        if seconds in _DATED:
+            return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+    return time
 
 
 def _spread(counts: tuple[int, int, int]) -> str:

@@ -67,7 +67,7 @@ ASIN/ISBN (Product Code),Survey ResponseID
 UNTIMED = {
     "Instacart": "order_id,product_id,add_to_cart_order,reordered,user_id,order_dow\n"
     "7,a,1,0,1,3\n7,b,2,0,1,3\n8,a,1,1,1,5\n9,a,1,0,2,4\n",
-    "pairs": "user,item\n1,a\n1,b\n2,a\nNA,b\nguest,a\n2,\n",
+    "pairs": "user,item\n1,a\n1,b\n2,a\nNA,b\nguest,a\n-1,b\n2,\n",
     "pairs, no header": "1\ta\n1\tb\n2\ta\n",
     "quantities like stars": "user,item,quantity\n1,a,5\n1,b,3\n2,a,1\n2,b,0\n",
     "a rate that is a price": "customer,product,qty,rate\n1,a,1,4.25\n1,b,1,3.1\n2,a,1,4.25\n",
@@ -240,6 +240,35 @@ def test_hardly_anyone_has_two_items():
     assert "thin-log" in [one.code for one in inspect(log).findings]
     with pytest.raises(ColgameError, match="30 of 2,000 users have two"):
         form_parties([log])
+
+
+@pytest.mark.parametrize(
+    ("crowds", "rows", "named"),
+    [
+        (["0"], 300, ["The user ID '0' has 300 of 1,300 events (23%)"]),
+        (["till 7", "9999"], 300, ["The user ID '9999' has 300", "One user ID has 300"]),
+        (["0"], 30, []),
+    ],
+)
+def test_an_id_that_stands_for_many_people(crowds, rows, named):
+    users = [str(1 + n % 100) for n in range(1000)] + crowds * rows
+    log = read_ratings({"user": users, "item": [n % 7 for n in range(len(users))]})
+    warned = [one for one in log.findings if one.is_warning]
+    assert [one.code for one in warned] == ["user-is-a-crowd"] * len(named)
+    assert all(map(str.startswith, (one.message for one in warned), named))
+
+
+@pytest.mark.parametrize(
+    ("time", "shown"),
+    [
+        ("2010-12-01 08:26:00", "2010-12-01 08:26"),
+        ("2018-09-20", "2018-09-20 "),
+        ("1433221332117", "2015-06-02 05:02"),
+        ("20210131", "20210131"),
+    ],
+)
+def test_inspect_shows_times_as_dates(time, shown, write):
+    assert shown in str(inspect(write(f"user,item,timestamp\n1,a,{time}\n1,b,{time}\n")))
 
 
 def test_a_basket_is_held_out_at_random_not_by_its_ids():

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from colgame.common.errors import ColgameError, unknown_choice
@@ -14,12 +15,15 @@ from colgame.data.reading.feedback import Wanted
 from colgame.data.reading.gathering import gather
 from colgame.data.reading.log_names import UNDOING, is_visit
 from colgame.data.reading.log_roles import LogColumns
-from colgame.data.reading.sheet import LARGE_SHARE, Sheet, as_text, quoted
+from colgame.data.reading.sheet import LARGE_SHARE, Notes, Sheet, as_text, quoted
 from colgame.data.reading.values import as_identifiers, as_numbers
 
 _WEIGHT = "\0weight"
 _MOST_TYPES = 1000
 _NEGATIVE = r"^\D*[-\x{2212}(]\D*\d"
+_STAND_IN = r"-?(0+|9+)"
+# An ID is a crowd with this share of the rows, and this many times the rows of any usual one.
+_CROWD_SHARE, _CROWD_FACTOR, _MOST_CROWDS = 0.05, 5, 3
 
 
 def read_log(
@@ -31,6 +35,7 @@ def read_log(
     roles = log.roles | {"rating": _WEIGHT}
     events = gather(counted, roles, None, drop_zeros=False, needs_times=needs_times)
     total = len(events)
+    _note_crowds(events, sheet.notes)
     events = canonical(replace(events, feedback="events"), sheet.notes)
     sieve.report()
     sheet.notes.count(
@@ -48,6 +53,23 @@ def read_log(
         columns["time"] = log.roles["time"]
     origin = Origin(sheet.form, columns, total, sieve.event_types())
     return replace(events, scale=(0.0, float(events.values.max())), origin=origin)
+
+
+def _note_crowds(events: Ratings, notes: Notes) -> None:
+    """Only a warning: were one user dropped for what others did, no guarantee would hold."""
+    rows = np.bincount(events.users)
+    busiest = np.argsort(-rows, kind="stable")[: _MOST_CROWDS + 1].tolist()
+    least = max(_CROWD_SHARE * len(events), _CROWD_FACTOR * rows[busiest[-1]])
+    for user in (one for one in busiest if rows[one] >= least):
+        name = events.user_ids[user]  # a real person's ID stays out of reports
+        who = f"The user ID {quoted(name)}" if re.fullmatch(_STAND_IN, name) else "One user ID"
+        notes.add(
+            "user-is-a-crowd",
+            f"{who} has {rows[user]:,} of {len(events):,} events ({rows[user] / len(events):.0%}) "
+            "and counts as one person. If it stands for guests, a till or a robot, empty those "
+            "cells or remove those rows.",
+            "warning",
+        )
 
 
 class _Sieve:

@@ -29,8 +29,11 @@ DOING = (
 )
 UNDOING = r"remove|refund|return|cancel|dislike|unlike|delete|^impression$"
 
-# What stands in for the ID of someone who is not signed in.
-NOBODY = ("guest", "anonymous", "anon", "unknown", "undefined", "(not set)", "(none)")
+# What stands in for the ID of someone who is not signed in. Not 0, where many numberings start.
+NOBODY = (
+    *("guest", "anonymous", "anon", "unknown", "undefined", "(not set)", "(none)"),
+    *("-1", "-1.0", "00000000-0000-0000-0000-000000000000"),
+)
 
 
 def log_role_of(name: str) -> str | None:
