@@ -21,7 +21,7 @@ class AudienceOptions(TypedDict, total=False):
     audience: Annotated[
         str,
         'Whom the page is for: "own", the first party, or "partner", whose page has none of your '
-        'weights, costs and limits; "own".',
+        'weights or costs, though every other output has; "own".',
     ]
 
 

@@ -1,5 +1,7 @@
 """What a deal is worth to each party, and the chance that it is a loss."""
 
+import math
+
 import numpy as np
 from scipy.special import ndtr
 
@@ -22,11 +24,20 @@ def net_values(
         return float(signed_utilities(moved, moved.utilities)[party][cell]) - paid
 
     def net(party: int) -> NetValue:
-        mean = worth(party, 0)
         if np.isnan(margins).all():
-            return NetValue(mean, None, None, None)
-        low, high = worth(party, -1), worth(party, 1)
-        deviation = (high - low) / 2 / NORMAL_QUANTILE
-        return NetValue(mean, low, high, float(ndtr(-mean / deviation) if deviation else mean < 0))
+            return net_value(worth(party, 0), math.nan, math.nan)
+        return net_value(worth(party, 0), worth(party, -1), worth(party, 1))
 
     return net(0), net(1)
+
+
+def net_value(mean: float, low: float, high: float) -> NetValue:
+    """With the chance of a loss under a normal error as wide as this 95% interval, if it is known.
+
+    >>> round(net_value(1, 0, 2).loss_chance, 3)
+    0.025
+    """
+    if math.isnan(low):
+        return NetValue(mean, None, None, None)
+    deviation = (high - low) / 2 / NORMAL_QUANTILE
+    return NetValue(mean, low, high, float(ndtr(-mean / deviation) if deviation else mean < 0))

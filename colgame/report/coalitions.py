@@ -9,6 +9,7 @@ from colgame.common.intervals import Estimate
 from colgame.curves.coalitions import LEAVE
 from colgame.evaluation.metrics import metric_label
 from colgame.game.coalitions.result import Coalitions, Deal, PrivacyGame, StableGroupings
+from colgame.game.money import net_value
 from colgame.report.blocks import Block, Bullets, Grid, Paragraph
 from colgame.report.coalitions_words import groups_text, level_text, verdict
 from colgame.report.numbers import (
@@ -19,8 +20,8 @@ from colgame.report.numbers import (
     percent_interval,
 )
 from colgame.report.words.intervals import brackets
-from colgame.report.words.money import HOW_TO_GIVE
-from colgame.report.words.notes import assumptions, opening
+from colgame.report.words.money import HOW_TO_GIVE, net_phrases
+from colgame.report.words.notes import assumptions, bullets, opening
 from colgame.report.words.terms import measured_loss
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ _OVERLAPS = ("item-overlap", "user-overlap")
 
 def describe(result: Coalitions) -> list[Block]:
     blocks = opening(verdict(result), result.findings)
+    blocks += bullets(f"Net value{_net_basis(result)}", _net_values(result))
     blocks += [gain_grid(result), _stability(result)]
     if result.most_valuable.value.mean > 0:
         blocks += [Paragraph(_sharing(result)), _payment_grid(result)]
@@ -99,8 +101,9 @@ def _listed(stable: StableGroupings, result: Coalitions) -> str:
 
 def _sharing(result: Coalitions) -> str:
     core, best = result.core, result.most_valuable
+    unit = f"in {result.currency}, " if result.currency else ""
     value = amount_interval(result.coalitions[-1].value)
-    text = f"With payments, all together are worth {value} {result.currency or ''}".strip()
+    text = f"With payments, {unit}all together are worth {value}"
     if len(best.groups) > 1:
         text += f", which is less than the {amount_interval(best.value)} of {groups_text(best)}"
     doubt = " (within noise)" * bool(core.within_noise)
@@ -135,11 +138,30 @@ def _payment_grid(result: Coalitions) -> Grid:
         ]
         for n, name in enumerate(result.parties)
     ]
-    share, paid = "Core share" if core.exists else "Least core", "Receives" if in_money else "So it"
+    share, paid = (
+        "Core share" if core.exists else "Least core",
+        "Receives" if in_money else "Payment",
+    )
     note = f"This takes 1% to be worth the same to all. For payments in money, {HOW_TO_GIVE}."
     if in_money:
         note = f"All in {result.currency}." if result.currency else ""
     return Grid(["Party", "Utility", "Shapley value", paid, share, paid], rows, note=note)
+
+
+def _net_values(result: Coalitions) -> list[str]:
+    """In the recommended groups. A utility stops at a gain of 0, so its upper side is mirrored."""
+    groups = result.recommended.groups if result.recommended and _in_money(result) else ()
+    values = {
+        name: net_value(utility.mean, 2 * utility.mean - utility.high, utility.high)
+        for one in result.coalitions
+        if one.members in groups and len(one.members) > 1
+        for name, utility in zip(one.members, one.utilities, strict=True)
+    }
+    return net_phrases(result.currency, values)
+
+
+def _net_basis(result: Coalitions) -> str:
+    return " before payments" + " and any cost of exposure" * ("privacy_weight" in result.defaulted)
 
 
 def _in_money(result: Coalitions) -> bool:

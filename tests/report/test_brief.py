@@ -86,6 +86,10 @@ def test_raw_data_is_a_condition_and_has_no_selling_points():
     assert "Price of Privacy is 0 only because nothing is protected" in details(plan)
 
 
+def test_no_row_is_advised_where_the_terms_do_not_hold():
+    assert ">" not in str(plan_with(fresh=-0.01))
+
+
 def test_terms_that_were_not_confirmed_say_so():
     assert "Not confirmed" in text(replace(plan_with(), confirmation=None))
 
@@ -135,7 +139,8 @@ def test_coalitions_show_payments_only_in_money():
     measured = by_members({"ab": (3, 1)}, 2)
     assert re.search(r"a .* pays .* b .* is paid", text(solved(measured)))
     assert "+1.00" not in text(solved(measured)).split("Shapley value")[1]
-    assert re.search(r"-100,000 .* \+100,000 .* All in EUR", text(solved(measured, **MONEY)))
+    said = text(solved(measured, **MONEY))
+    assert re.search(r"300,000 EUR for a .* -100,000 .* \+100,000 .* All in EUR", said)
 
 
 @pytest.mark.parametrize("party", [0, 1, None])

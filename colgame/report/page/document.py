@@ -84,7 +84,7 @@ def _tiles(solution: Solution) -> list[Tile]:
     label = f"Net value{money.net_basis(solution, paid)}"
     values = money.worth(solution, outcome.cell, paid)
     tiles = [
-        Tile(f"{label}: {name}", *money.net_parts(terms, net))
+        Tile(f"{label}: {name}", *money.net_parts(terms.currency, net))
         for name, net in zip(party_names(solution.curves), values, strict=True)
     ]
     if paid:

@@ -38,7 +38,8 @@ def choice_grid(plan: Plan, *, roomy: bool = False) -> Grid:
         [name, *_gains(one), _kept(one, shown[0][1]), *(_risk(one, attack) for attack in attacks)]
         for name, one in shown
     ]
-    advised = [] if plan.featured.solution.is_suspect else [one.recommended for _, one in shown]
+    is_withdrawn = plan.featured.solution.is_suspect or plan.standing == "fails"
+    advised = [one.recommended and not is_withdrawn for _, one in shown]
     marked = advised.index(True) if any(advised) else None
     key = KEY if attacks else f"{KEY.partition('. ')[0]}."
     if roomy or marked is None:

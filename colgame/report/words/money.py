@@ -1,6 +1,7 @@
 """What a deal is worth: in money where that was given, and else as a gain."""
 
 import math
+from collections.abc import Mapping
 
 from colgame.game.bargaining import signed_utilities
 from colgame.game.money import net_values
@@ -45,23 +46,25 @@ def worth(solution: Solution, cell: Cell, payment: SidePayment | None) -> tuple[
     return net_values(game, solution.curves.gain_margins, cell, payment)
 
 
-def net_parts(terms: Terms, net: NetValue) -> tuple[str, str]:
+def net_parts(currency: str | None, net: NetValue) -> tuple[str, str]:
     """The sum, and how sure it is."""
     if net.low is None or net.high is None or net.loss_chance is None or net.low == net.high:
-        return money(terms.currency, net.mean), ""
+        return money(currency, net.mean), ""
     largest = max(abs(net.low), abs(net.high))
     ends = f"{rounded(net.low, largest)} to {rounded(net.high, largest)}"
     doubt = f"{ends}; chance of a loss {chance(net.loss_chance)}"
-    return money(terms.currency, net.mean, largest), doubt
+    return money(currency, net.mean, largest), doubt
 
 
 def net_sentence(solution: Solution, cell: Cell, payment: SidePayment | None) -> str:
-    parts = [net_parts(solution.terms, net) for net in worth(solution, cell, payment)]
-    each = [
-        f"{value} for {name}{f' ({doubt})' if doubt else ''}"
-        for name, (value, doubt) in zip(party_names(solution.curves), parts, strict=False)
-    ]
+    values = dict(zip(party_names(solution.curves), worth(solution, cell, payment), strict=False))
+    each = net_phrases(solution.terms.currency, values)
     return f"The net value{net_basis(solution, payment)} is {' and '.join(each)}." if each else ""
+
+
+def net_phrases(currency: str | None, values: Mapping[str, NetValue]) -> list[str]:
+    parts = {name: net_parts(currency, net) for name, net in values.items()}
+    return [f"{sum_} for {name}{doubt and f' ({doubt})'}" for name, (sum_, doubt) in parts.items()]
 
 
 def net_basis(solution: Solution, payment: SidePayment | None) -> str:

@@ -156,8 +156,8 @@ def assumed_cost(solution: Solution, alternatives: Sequence[Solution] = ()) -> s
     if last is None or math.isinf(last):
         return assumed
     return (
-        f"{assumed} No terms pay once handing over {raw_data(solution.curves)} would cost each "
-        f"side more than {money.cost(terms, last)}."
+        f"{assumed} No terms are advised once handing over {raw_data(solution.curves)} would "
+        f"cost each side more than {money.cost(terms, last)}."
     )
 
 

@@ -110,8 +110,10 @@ def test_the_warning_names_the_best_simple_model(table, monkeypatch, alone, line
 @needs_torch
 @pytest.mark.slow
 def test_the_command_runs_every_model_and_ablation(cli, table, tmp_path):
-    picture = tmp_path / "pairs.svg"
-    printed = cli.json("interactions", table, "--ablations", "--repeats", 1, "--plot", picture)
+    picture, page = tmp_path / "pairs.svg", tmp_path / "page.html"
+    outputs = "--plot", picture, "--report", page, "--audience", "partner"
+    printed = cli.json("interactions", table, "--ablations", "--repeats", 1, *outputs)
+    assert "OptInter reaches" in page.read_text()
     sizes = {model["name"]: model["parameters"]["mean"] for model in printed["models"]}
     assert list(sizes) == ["OptInter", *RIVALS, *ABLATIONS]
     assert sizes["FM, equal size"] == pytest.approx(sizes["OptInter"], rel=0.01)

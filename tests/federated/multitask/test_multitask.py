@@ -95,7 +95,9 @@ def test_a_party_alone_uses_nothing_of_the_others_and_suppresses_nothing():
 def test_the_curves_feed_solve(cli, table, tmp_path):
     out, picture = tmp_path / "curves.json", tmp_path / "who.png"
     command = "multitask", table, "--party-column", "party", "--parties", "2,0", "--repeats", 2
-    printed = cli.json(*command, "--levels", 0.5, "--out", out, "--plot", picture)
+    page = tmp_path / "page.html"
+    printed = cli.json(*command, "--levels", 0.5, "--out", out, "--plot", picture, "--report", page)
+    assert "Kapuccino" in page.read_text().split("</article>")[0]
     curves = colgame.load_curves(out)
     assert curves.parties == ("2", "0")
     assert curves.levels[0].tolist() == [0, 0.5]
