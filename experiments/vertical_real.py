@@ -1,67 +1,64 @@
-"""Every vertical method on Adult, credit default and Frappe.
+"""Every vertical method on Adult, credit default and Frappe. Prints each full report.
 
-python -m experiments.vertical_real [NAME...]
+python -m experiments.vertical_real
 """
 
-import math
-import sys
+import polars as pl
 
 import colgame
-from colgame.report.numbers import byte_size, number_interval, percent_interval
+from colgame.data.read_table import read_table
+from colgame.federated.vertical.methods import METHODS
+from colgame.report.numbers import percent_interval
 from experiments.shared import data_file, markdown_table, publish
 
+REPEATS = 2
 CREDIT_LABEL = "default-payment-next-month"
-FRAPPE = "frappe/frappe.test.libfm.gz"
-FRAPPE_PERSON = ("f1", "f9", "f10")  # user, country and city
-CASES = {
-    "adult": ("adult/adult.data", {"label": "c15"}),
-    "credit": (
-        "credit-default/credit.csv.gz",
-        {"label": CREDIT_LABEL, "partner_label": CREDIT_LABEL},
-    ),
-    "frappe-person": (FRAPPE, {"partner_columns": FRAPPE_PERSON}),
-    "frappe": (FRAPPE, {}),
-    "few-labels": ("adult/adult.data", {"label": "c15", "labelled": 0.05}),
-}
+PERSON = {"partner_columns": ("f1", "f9", "f10")}  # Frappe's user, country and city
 
 
-def groups(entry, measure):
-    numbers = [getattr(scores, measure).mean for scores in entry.scores.values()]
-    shown = numbers[:1] if any(map(math.isnan, numbers)) else numbers
-    return " / ".join(f"{number:.3f}" for number in shown)
+def frappe():
+    files = (data_file(f"frappe/frappe.{part}.libfm.gz") for part in ("validation", "test"))
+    return pl.concat(read_table(file).frame for file in files)
 
 
-def cost(entry):
-    online = "yes" if entry.partner_online else "no"
-    return [f"{entry.seconds:.1f}", byte_size(entry.bytes_sent), online]
+def cell(standings, name):
+    """The gain in percent, with a dagger where the method never served anybody itself."""
+    entry = {one.name: one for one in standings.entries}.get(name)
+    if entry is None:
+        return ""
+    gain, fell_back = entry.scores["all"].gain, entry.fell_back or {"aligned": 0}
+    if fell_back["aligned"] == standings.repeats and fell_back["unaligned"] in (
+        0,
+        standings.repeats,
+    ):
+        return f"{100 * gain.mean:z.1f}†"
+    return f"{100 * gain.mean:z.1f}±{100 * (gain.mean - gain.low):.1f}"
 
 
-def table(standings):
-    header = ["Method", "AUC", "Log loss", "Gain in log loss", "AUC gain, aligned"]
-    rows = []
-    for entry in standings.entries:
-        overall, aligned = entry.scores["all"], entry.scores["aligned"]
-        gains = [percent_interval(overall.gain, 1), number_interval(aligned.auc_gain)]
-        if entry.name == standings.baseline:
-            gains = ["", ""]
-        rows.append(
-            [entry.name, groups(entry, "auc"), groups(entry, "error"), *gains, *cost(entry)]
-        )
-    return markdown_table([*header, "CPU s", "Sent", "Online"], rows)
+def summary(results, names):
+    rows = [[name, *(cell(one.standings, name) for one in results.values())] for name in names]
+    return markdown_table(["Method", *results], [row for row in rows if any(row[1:])])
 
 
-def main(names):
-    for name in names or CASES:
-        file, options = CASES[name]
-        result = colgame.vertical(data_file(file), privacy=False, **options)
-        standings = result.standings
-        summary = (
-            f"{result.users:,} users, {result.aligned_users:,} aligned, "
-            f"{standings.repeats} repeats. "
-            f"Best on validation rows: {standings.best}. Verdict: {standings.verdict}."
-        )
-        publish("vertical.md", name, f"{summary}\n\n{table(standings)}")
+def measured(table, **options):
+    result = colgame.vertical(table, repeats=REPEATS, privacy=False, **options)
+    print(result, flush=True)
+    return result
+
+
+def main():
+    adult, credit = data_file("adult/adult.data"), data_file("credit-default/credit.csv.gz")
+    results = {
+        "Adult": measured(adult, label="c15"),
+        "Adult, 5% labelled": measured(adult, label="c15", labelled=0.05),
+        "Credit": measured(credit, label=CREDIT_LABEL, partner_label=CREDIT_LABEL),
+        "Frappe": measured(frappe(), **PERSON),
+    }
+    shared = measured(frappe(), **PERSON, overlap=1, methods="zero-fill").standings["zero-fill"]
+    gain = percent_interval(shared.scores["all"].gain, 1)
+    text = f"With all of Frappe's users shared, zero fill gains {gain}."
+    publish("vertical.md", "summary", f"{summary(results, METHODS)}\n\n{text}")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -10,10 +10,12 @@ from colgame.api.vertical import VerticalOptions, checked_run, read_share
 from colgame.common.errors import ColgameError
 from colgame.common.extras import require_extra
 from colgame.common.options import Numbers, pick
+from colgame.federated.vertical.methods import METHODS
 from colgame.game.options import GameOptions
 from colgame.game.solve import solve
 from colgame.planning.compare.compare import compare_methods
 from colgame.planning.compare.result import Comparison
+from colgame.privacy.mechanism import TrainingMechanism
 from colgame.privacy.mechanisms import choose_mechanism
 from colgame.simulation.designs import design_of
 from colgame.simulation.simulator import read_procedure
@@ -45,14 +47,17 @@ def compare(
     >>> import numpy as np
     >>> users, items = np.divmod(np.arange(600), 20)
     >>> stars = 1 + users % 3 + items % 3
-    >>> result = compare((users, items, stars), methods="splitnn", repeats=2, jobs=1)
+    >>> result = compare((users, items, stars), methods="zero-fill", repeats=2, jobs=1)
     >>> [entry.name for entry in result.standings.entries if entry.role == "alone"]
-    ['mf-alone', 'local']
+    ['mf-alone', 'local', 'best-alone']
     """
     require_extra("neural", "colgame compare")
     names, repeats, seed = checked_run(options)
-    procedure = read_procedure(repeats=repeats, seed=seed, **pick(options, WorkerOptions))
+    names = [name for name in names if not METHODS[name].tables_only]
+    workers = pick(options, WorkerOptions)
     design = design_of(choose_mechanism(mechanism), protocol, None)
+    learner = "sgd" if isinstance(design.mechanisms[0], TrainingMechanism) else "bayes"
+    procedure = read_procedure(learner=learner, repeats=repeats, seed=seed, **workers)
     design.check(by="items", learner=procedure.learner)
     overlap = read_share("--overlap", overlap)
     data = read_all(listed(ratings), pick(options, MeetingOptions))

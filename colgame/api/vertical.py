@@ -30,7 +30,7 @@ MOST_REPEATS = 50
 
 
 class VerticalOptions(GameOptions, TextOptions, WorkerOptions, total=False):
-    methods: Annotated[Names | None, "The vertical methods to run beside Local; all."]
+    methods: Annotated[Names | None, "The vertical methods to run beside the models alone; all."]
     alone: Annotated[
         str, '"optinter" runs that too, and gains are against the best model alone; "local".'
     ]
@@ -124,7 +124,10 @@ def vertical(
         _refuse(reason, partner_columns=partner_columns, overlap=overlap, skew=skew)
         own, partner = (read_table(source, **text) for source in (table, partner_table))
         partnership = join_tables(own, partner, columns)
-    ladders = read_ladders(partnership, mechanism, levels, partner_mechanism, partner_levels)
+    limit = read_terms(**pick(options, TermsOptions)).max_epsilon
+    ladders = read_ladders(
+        partnership, (mechanism, partner_mechanism), (levels, partner_levels), limit
+    )
 
     def save_and_solve(curves: Curves) -> Solution:
         if out is not None:

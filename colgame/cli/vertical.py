@@ -53,8 +53,9 @@ from colgame.cli.vertical_options import method_options
 @click.option(
     "--partner-mechanism",
     metavar="NAME",
-    help="The partner's: withholding, fixed-encoder, private-encoder or, with --partner-label, "
-    "randomized-response.  [default: withholding]",
+    help="The partner's: withholding, score-response, fixed-encoder, private-encoder or, with "
+    "--partner-label, randomized-response.  [default: withholding; with --max-epsilon, one that "
+    "meets it]",
 )
 @click.option("--partner-levels", metavar="P,P,...", help="Its levels.  [default: suited to it]")
 @click.option("--out", metavar="FILE", help="Write the curves here, for `solve` and `plot`.")

@@ -8,13 +8,14 @@ method_options = bundle(
     click.option(
         "--methods",
         metavar="A,B",
-        help="What to run beside Local: splitnn, zero-fill, self-training, mpd, fpd, mpd-fpd, jpl, "
-        "refer, fedmix, fedmix-oa, completion, autoencoder, centralised.  [default: all]",
+        help="What to run beside the models alone (local, best-alone and, for tables, "
+        "crossed-linear and boosted-trees): splitnn, zero-fill, self-training, mpd, fpd, mpd-fpd, "
+        "jpl, refer, fedmix, fedmix-oa, completion, autoencoder, centralised.  [default: all]",
     ),
     click.option(
         "--alone",
         metavar="local|optinter",
-        help="With optinter, a partner must beat that stronger model too.  [default: local]",
+        help="With optinter, a partner must beat that model too.  [default: local]",
     ),
     click.option("--quick", is_flag=True, help="Three methods and three repeats."),
     click.option("--repeats", type=int, help="Repeats behind each interval.  [default: 5]"),

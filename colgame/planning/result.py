@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,16 +13,14 @@ from colgame.common.findings import Finding, sentences, stored_findings, warning
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.result import Curves
-from colgame.game.bargaining import signed_utilities
 from colgame.game.options import SolveOptions
-from colgame.game.payoffs import game_of
 from colgame.game.solution import Cell, Outcome, SidePayment, Solution
 from colgame.planning.choices import Choice, choices_among
+from colgame.planning.standing import Standing, standing_of
 
 FORMAT = 1
 _FUNCTIONS = ("benefit", "privacy_loss", "error")  # no file can hold a function
 
-Standing = Literal["holds", "unclear", "fails"]
 Pair = tuple[Estimate, Estimate]
 
 
@@ -197,18 +195,7 @@ class Plan(Result):
 
     def _standing(self, measured: Pair) -> Standing:
         solution, cell = self.featured.solution, self.proposal.cell
-        game = game_of(solution.curves, solution.terms)
-
-        def pays(gains: list[float]) -> bool:
-            fresh = game.with_gains(np.broadcast_to(np.reshape(gains, (2, 1, 1)), game.gains.shape))
-            if solution.payment_advised:
-                return bool(sum(one[cell] for one in signed_utilities(fresh, fresh.utilities)) > 0)
-            return all(gains[n] >= 0 and fresh.utilities[n][cell] >= 0 for n in (0, 1))
-
-        if not pays([gain.mean for gain in measured]):
-            return "fails"
-        lows = [gain.low for gain in measured]
-        return "holds" if np.isfinite(lows).all() and pays(lows) else "unclear"
+        return standing_of(solution, cell, measured, paid=solution.payment_advised)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from colgame.common.display import Result
 from colgame.common.findings import Finding, Noted, warnings_in
+from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.result import Curves
 from colgame.evaluation.runner import Workers
+from colgame.federated.vertical.levels import limit_findings
 from colgame.federated.vertical.methods import applicable
 from colgame.federated.vertical.partnership import (
     VerticalPartnership,
@@ -17,10 +19,21 @@ from colgame.federated.vertical.partnership import (
 )
 from colgame.federated.vertical.results import MethodResults, as_dict, as_records, summarise
 from colgame.federated.vertical.trial import check_size, column_findings, table_trial
-from colgame.game.solution import Solution
+from colgame.game.solution import Outcome, Solution
+from colgame.planning.standing import Standing, standing_of
 from colgame.privacy.vertical import Ladder
 
 FORMAT = 1
+
+
+@dataclass(frozen=True)
+class FreshGains:
+    """The advised levels measured again on new splits, since the best of many cells flatters."""
+
+    levels: tuple[float, float]
+    repeats: int
+    gains: tuple[Estimate, Estimate]
+    standing: Standing
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +44,7 @@ class Vertical(Result, Noted):
         positive: The class that is told from the rest; None for a numeric label.
         users: How many the label holder has; ``aligned_users`` of them are the partner's too.
         solution: None where the privacy levels were not measured.
+        confirmation: None where no levels are advised, or the partner was not shown to help.
         findings: What was assumed, and the warnings; ``notes`` has them as sentences.
     """
 
@@ -43,6 +57,16 @@ class Vertical(Result, Noted):
     aligned_users: int
     solution: Solution | None = field(repr=False)
     findings: tuple[Finding, ...] = field(repr=False)
+    confirmation: FreshGains | None = field(default=None, repr=False)
+
+    @property
+    def advice(self) -> Literal["collaborate", "unclear", "alone"]:
+        """The one answer, from the methods, the game with its limits, and the confirmation."""
+        if self.solution is None:
+            return "collaborate" if self.standings.verdict == "partner helps" else "alone"
+        if self.confirmation is None or self.confirmation.standing == "fails":
+            return "alone"
+        return "collaborate" if self.confirmation.standing == "holds" else "unclear"
 
     @property
     def curves(self) -> Curves | None:
@@ -58,6 +82,8 @@ class Vertical(Result, Noted):
             "aligned_users": self.aligned_users,
             **as_dict(self.standings),
             "solution": self.solution.to_dict() if self.solution else None,
+            "confirmation": plain(self.confirmation),
+            "advice": self.advice,
             "notes": plain(self.notes),
             "warnings": warnings_in(self.findings),
         }
@@ -77,7 +103,7 @@ def measure_vertical(
     workers: Workers,
     solve: Callable[[Curves], Solution],
 ) -> Vertical:
-    """Train the methods ``names``. With ``ladders``, measure their levels too and ``solve``."""
+    """Train the methods ``names``. With ``ladders``, ``solve`` the game on the best of them."""
     for view in partnership.views if ladders else [partnership]:
         check_size(view, labelled)
     task, problem = partnership.task, table_trial(partnership, labelled, seed, 0).problem
@@ -87,19 +113,35 @@ def measure_vertical(
 
     from colgame.federated.vertical import grid, runs  # these load torch
 
-    trials, curves = grid.TableTrials(range(repeats), partnership, labelled, seed), None
+    trials = grid.TableTrials(range(repeats), partnership, labelled, seed)
+    solution = confirmation = None
     with runs.network_runner(trials, workers, partnership, labelled, seed) as runner:
         trained = runs.run_with_control(runner, trials.repeats, names)
         results = summarise(trained, task.metric, folds=True)
         if ladders:
-            findings += grid.grid_findings(ladders, results.verdict)
-            curves = grid.measure_curves(runner, trials, ladders, names, findings)
+            study = grid.LevelStudy(runner, trials, names, results.best)
+            findings += grid.grid_findings(ladders, results.best, results.verdict)
+            solution = solve(grid.measure_curves(study, ladders, findings))
+            findings += limit_findings(partnership, ladders, solution.playable)
+            outcome, paid = _advised(solution, partnership)
+            if outcome and results.verdict == "partner helps":
+                gains = grid.fresh_gains(study, ladders, outcome.levels)
+                standing = standing_of(solution, outcome.cell, gains, paid=paid)
+                confirmation = FreshGains(outcome.levels, repeats, gains, standing)
     return Vertical(
         standings=results,
         label=task.column,
         positive=task.positive,
         users=int(partnership.own.held.sum()),
         aligned_users=int(problem.aligned.sum()),
-        solution=None if curves is None else solve(curves),
+        solution=solution,
         findings=(*findings, *left_out),
+        confirmation=confirmation,
     )
+
+
+def _advised(solution: Solution, partnership: VerticalPartnership) -> tuple[Outcome | None, bool]:
+    """The levels, and whether they rest on a payment: a partner without a task needs one."""
+    if partnership.partner.task is None and solution.side_payment:
+        return solution.side_payment.outcome, True
+    return solution.advised, solution.payment_advised

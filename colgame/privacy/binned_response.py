@@ -72,14 +72,20 @@ def usual_shares(scale: Scale) -> Floats:
 
 @lru_cache(maxsize=256)
 def best_cuts(epsilon: float, scale: Scale) -> tuple[float, ...]:
-    """The values at which one bin ends and the next begins.
+    """The values at which one bin ends and the next begins."""
+    values = true_values(scale)
+    edges = best_edges(values / scale.width, usual_shares(scale), epsilon)
+    return tuple(float(values[edge - 1] + values[edge]) / 2 for edge in edges)
+
+
+def best_edges(values: Floats, shares: Floats, epsilon: float) -> list[int]:
+    """The places in ascending ``values`` at which a new bin begins.
 
     Where a share t of the values is replaced, a bin of mass p whose values add s to the centred
     mean adds (1 - t)^2 s^2 / ((1 - t) p + t / k) to the variance. So dynamic programming finds
     the best k bins.
     """
-    values, shares = true_values(scale), usual_shares(scale)
-    centred = (values - shares @ values) / scale.width
+    centred = values - shares @ values
     masses, sums = (np.append(0, np.cumsum(one)) for one in (shares, shares * centred))
     first, end = np.triu_indices(len(masses), 1)
 
@@ -99,4 +105,4 @@ def best_cuts(epsilon: float, scale: Scale) -> tuple[float, ...]:
         return float(totals[-1]), edges[:0:-1]
 
     _, edges = max(map(partition, range(2, len(values) + 1)), key=lambda found: found[0])
-    return tuple(float(values[edge - 1] + values[edge]) / 2 for edge in edges)
+    return edges

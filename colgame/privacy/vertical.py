@@ -25,6 +25,7 @@ _PLAIN = {
     "features": ("embeddings", "whatever embeddings tell of the features; which users are shared"),
 }
 _LABELS_TOO = "; where the partner protects, those labels themselves in place of gradients"
+_PREDICTIONS_TOO = ", and what it predicts from such labels"
 _EMBEDDINGS_TOO = "; and embeddings of its features about the same users, for the other's task"
 Asset = Literal["labels", "features"]
 
@@ -36,12 +37,14 @@ class VerticalMechanism:
     Attributes:
         guards: The label holder's labels or the partner's features; None if it suits either party.
         guarantee: At a level above 0.
+        needs_labels: Whether the label holder must send labels for it.
     """
 
     name: str
     guards: Asset | None
     default_levels: tuple[float, ...]
     guarantee: Callable[[float, Asset], Guarantee]
+    needs_labels: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets its own entry of the table, so that ``is`` holds there too."""
@@ -140,6 +143,11 @@ def _noisy_embeddings(encoder: str) -> Callable[[float, Asset], Guarantee]:
     )
 
 
+def _score_response(level: float, asset: Asset) -> Guarantee:
+    shares = "one score a user, as one of a few values and now and then changed at random"
+    return replace(_noisy_embeddings("")(level, asset), shares=shares)
+
+
 WITHHOLDING = VerticalMechanism("withholding", None, (0.0, 0.3, 0.6), _withholding)
 LABEL_RESPONSE = VerticalMechanism(
     "randomized-response", "labels", levels_at(3, 1), _randomized_response
@@ -152,9 +160,14 @@ PRIVATE_ENCODER = VerticalMechanism(
     "features",
     levels_at(30, 10),
     _noisy_embeddings("an encoder trained by DP-SGD on labels that it is sent"),
+    needs_labels=True,
+)
+SCORE_RESPONSE = VerticalMechanism(
+    "score-response", "features", levels_at(5, 2), _score_response, needs_labels=True
 )
 VERTICAL_MECHANISMS = {
-    one.name: one for one in (WITHHOLDING, LABEL_RESPONSE, FIXED_ENCODER, PRIVATE_ENCODER)
+    one.name: one
+    for one in (WITHHOLDING, LABEL_RESPONSE, FIXED_ENCODER, PRIVATE_ENCODER, SCORE_RESPONSE)
 }
 
 
@@ -164,8 +177,9 @@ def _named(name: str) -> VerticalMechanism:
 
 def side_by_side(own: Ladder, partner: Ladder) -> tuple[Ladder, Ladder]:
     """Both ladders, each with what its party sends because of the other's mechanism or task."""
-    if partner.mechanism is PRIVATE_ENCODER:
-        return replace(own, besides=_LABELS_TOO), partner
+    if partner.mechanism.needs_labels:
+        predictions = _PREDICTIONS_TOO * (partner.mechanism is SCORE_RESPONSE)
+        return replace(own, besides=_LABELS_TOO + predictions), partner
     if partner.asset == "labels":
         return replace(own, besides=_EMBEDDINGS_TOO), replace(partner, besides=_EMBEDDINGS_TOO)
     return own, partner

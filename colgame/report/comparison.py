@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from colgame.federated.vertical.results import MethodSummary
 from colgame.planning.compare.pooling import ALONE, PROTECTED
-from colgame.planning.compare.ranking import FAIR_GAP
 from colgame.planning.compare.result import Comparison
 from colgame.report import methods as shared
 from colgame.report.blocks import Block, Grid, Paragraph
@@ -41,6 +40,7 @@ def describe(result: Comparison) -> list[Block]:
         *notes.opening(_headline(result), [*result.cautions, *result.findings]),
         Grid(header, rows, text_columns=2),
         *_horizontal(result),
+        *shared.contrast_grids(standings),
         shared.group_grid(standings),
         *notes.bullets("Checks that the fight is fair", _checks(result)),
         *notes.assumptions(
@@ -93,8 +93,7 @@ def _horizontal(result: Comparison) -> list[Block]:
 
 def _checks(result: Comparison) -> list[str]:
     gap = percent_interval(result.local_gap)
-    start = f"The local network gains {gap} over {ALONE}, and should lose no more than "
-    start += f"{FAIR_GAP:.1%}."
+    start = f"The local network gains {gap} over {ALONE}. Only splitnn has no head start."
     return [start, shared.control_sentence(result.standings)]
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import LOG_LOSS, metric_label
 from colgame.federated.vertical.results import GROUPS, MethodResults, MethodSummary, control_name
-from colgame.report.blocks import Grid
+from colgame.report.blocks import Block, Grid
 from colgame.report.numbers import byte_size, percent_interval
 from colgame.report.words.intervals import splits
 
@@ -60,6 +60,43 @@ def group_grid(results: MethodResults) -> Grid:
     )
 
 
+def contrast_grids(results: MethodResults) -> list[Block]:
+    """What each method's own idea adds, and how often it was not used."""
+    groups = GROUPS[1:] if has_both_groups(results) else GROUPS[1:2]
+    guarded = [
+        [
+            entry.name,
+            str(entry.fallback),
+            percent_interval(entry.key_part),
+            " / ".join(str(entry.fell_back[group]) for group in groups),
+        ]
+        for entry in results.entries
+        if entry.role == "federated" and entry.key_part and entry.fell_back
+    ]
+    rivals = [
+        [entry.name, str(entry.rival), percent_interval(entry.over_rival)]
+        for entry in results.entries
+        if entry.over_rival
+    ]
+    fell_back = f"how often in {results.repeats} repeats it fell back"
+    fell_back += " (aligned / unaligned users)" * (len(groups) > 1)
+    grids = (
+        Grid(
+            ["Method", "Fallback", "Key part adds", "Fell back"],
+            guarded,
+            title=f"What each method's key part adds, and {fell_back}",
+            text_columns=2,
+        ),
+        Grid(
+            ["Method", "Baseline", "Gain"],
+            rivals,
+            title="Against the baseline in its own paper",
+            text_columns=2,
+        ),
+    )
+    return [grid for grid in grids if grid.rows]
+
+
 def control_sentence(results: MethodResults) -> str:
     control = results[control_name(results.best)].scores["all"].gain
     return (
@@ -73,7 +110,8 @@ def reading_help(results: MethodResults) -> str:
         f"A gain is the share of {results.baseline}'s {metric_name(results)} that is shed, "
         f"with a paired 95% interval from {splits(results.repeats)} and the luck of the sample. "
         "Time (CPU) and bytes are for one repeat, tuning included. "
-        "Online: serving needs the partner."
+        "Online: serving needs the partner. A method falls back on itself without its key part "
+        "unless validation rows clearly favour it."
     )
 
 

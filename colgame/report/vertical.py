@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from colgame.common.findings import is_undermined
+from colgame.federated.vertical.levels import LIMIT_UNMET
 from colgame.federated.vertical.results import GROUPS, MethodResults
-from colgame.game.solution import Solution
+from colgame.game.solution import Cell, Solution
 from colgame.planning.vertical import Vertical
 from colgame.report import methods as shared
-from colgame.report.blocks import Block, Grid, Lead, Paragraph
-from colgame.report.numbers import percent_interval
+from colgame.report.blocks import Block, Grid, Paragraph
+from colgame.report.numbers import amount, percent_interval
 from colgame.report.words import notes, verdict
 from colgame.report.words.names import level_name, parties_with_tasks, party_names
 from colgame.report.words.protection import exposure
@@ -28,27 +28,84 @@ def describe(result: Vertical) -> list[Block]:
         f"Predicting {target} for {result.users:,} users, of whom {result.aligned_users:,} "
         "are aligned: known to the partner too."
     )
-    detail = verdict.joined(shared.control_sentence(standings), _served_alone(standings))
+    assumed = (one for one in result.findings if one.code != LIMIT_UNMET or not _helps(result))
+    detail = verdict.joined(
+        _unprotected(result), shared.control_sentence(standings), _served_alone(standings)
+    )
     return [
-        *notes.opening(_headline(standings), result.findings),
+        *notes.opening(_answer(result), result.findings),
         *([Paragraph(detail)] if standings.verdict != "no gain" else []),
         Grid(["Method", "Gain", "Time", "Sent", "Online"], rows),
+        *shared.contrast_grids(standings),
         shared.group_grid(standings),
-        *(_game(result.solution) if result.solution else []),
-        *notes.assumptions([sizes, shared.reading_help(standings), *result.findings]),
+        *(_game(result.solution, result.advice != "alone") if result.solution else []),
+        *notes.assumptions([sizes, shared.reading_help(standings), *assumed]),
     ]
 
 
+def _answer(result: Vertical) -> str:
+    """One verdict. Where the game or a limit overrules the methods' own, that comes first."""
+    solution, fresh = result.solution, result.confirmation
+    if solution is None or not _helps(result):
+        return _headline(result.standings)
+    limit = solution.terms.max_epsilon
+    within = f"within epsilon {amount(limit)}" if limit else ""
+    if unmet := [one.message for one in result.findings if one.code == LIMIT_UNMET]:
+        return verdict.joined("Train alone, or protect in another way.", *unmet)
+    terms = verdict.headline(solution)
+    if fresh is None:
+        return verdict.joined(terms, within and f"Only levels {within} were allowed.")
+    gains = " and ".join(
+        percent_interval(fresh.gains[party]) for party in parties_with_tasks(solution.curves)
+    )
+    splits = f"On {fresh.repeats} new splits the gain is {gains}"
+    if fresh.standing == "fails":
+        levels = verdict.how(solution.curves, _cell(solution))
+        return f"Train alone: sharing {levels} looked best, but does not hold up. {splits}."
+    holds = fresh.standing == "holds"
+    opening = _headline(result.standings)
+    if within:
+        opening = f"The partner {'helps' if holds else 'may help'} {within}, "
+        opening += f"by way of {result.standings.best}."
+    confirmed = "which confirms the terms" if holds else "so whether the terms pay is within noise"
+    return f"{opening} {terms} {splits}, {confirmed}."
+
+
+def _helps(result: Vertical) -> bool:
+    return result.standings.verdict == "partner helps"
+
+
+def _cell(solution: Solution) -> Cell:
+    advised = verdict.advised_outcome(solution)
+    assert advised is not None
+    return advised.cell
+
+
+def _unprotected(result: Vertical) -> str:
+    """What the answer leaves out where it is not the methods' own verdict."""
+    solution = result.solution
+    if not solution or not _helps(result):
+        return ""
+    if result.advice != "alone" and solution.terms.max_epsilon is None:
+        return ""
+    return f"Without protection, {_outcome(result.standings)}."
+
+
+def _outcome(standings: MethodResults) -> str:
+    gain = percent_interval(standings[standings.best].scores["all"].gain)
+    return (
+        f"{standings.best}, the best method on validation rows, gains {gain} in "
+        f"{shared.metric_name(standings)} over {standings.baseline}"
+    )
+
+
 def _headline(standings: MethodResults) -> str:
-    best, alone = standings.best, standings.baseline
-    gain = percent_interval(standings[best].scores["all"].gain)
-    outcome = f"{best}, the best method on validation rows, gains {gain}"
-    outcome += f" in {shared.metric_name(standings)}"
+    outcome = _outcome(standings)
     if standings.verdict == "partner helps":
-        return f"The partner helps: {outcome} over {alone}."
+        return f"The partner helps: {outcome}."
     if standings.verdict == "no gain":
-        return f"Nothing clearly beats training alone: {outcome} over {alone}."
-    return f"The gain cannot be put down to the partner's data, although {outcome} over {alone}."
+        return f"Nothing clearly beats training alone: {outcome}."
+    return f"The gain cannot be put down to the partner's data, although {outcome}."
 
 
 def _served_alone(standings: MethodResults) -> str:
@@ -65,8 +122,8 @@ def _served_alone(standings: MethodResults) -> str:
     )
 
 
-def _game(solution: Solution) -> list[Block]:
-    curves, advised = solution.curves, verdict.advised_outcome(solution)
+def _game(solution: Solution, advised: bool) -> list[Block]:
+    curves = solution.curves
     names = party_names(curves)
     firsts, seconds = (range(len(levels)) for levels in curves.levels)
     grids = [
@@ -83,12 +140,8 @@ def _game(solution: Solution) -> list[Block]:
         )
         for party in parties_with_tasks(curves)
     ]
-    seen = exposure(curves, advised.cell) if advised else []
-    advice = verdict.headline(solution)
-    terms = (
-        Paragraph(notes.at_face_value(advice)) if is_undermined(curves.findings) else Lead(advice)
-    )
-    return [*grids, terms, *notes.bullets("What crosses", seen)]
+    seen = exposure(curves, _cell(solution)) if advised else []
+    return [*grids, *notes.bullets("What crosses", seen)]
 
 
 def figure(result: Vertical) -> "Figure":

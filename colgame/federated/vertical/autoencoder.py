@@ -1,35 +1,36 @@
 """The autoencoder extractor (VFLFS), a baseline of FedMix.
 
 Each party fits an autoencoder to all of its own training rows, with no traffic. The encoders become
-the bottoms of a SplitNN, which is fine-tuned on the aligned rows.
+the bottoms of a SplitNN, which is fine-tuned as zero fill is trained.
 """
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from colgame.federated.vertical.alone import head_start
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fitting import Predictor
-from colgame.federated.vertical.local import or_local
 from colgame.federated.vertical.loop import AdamSetting, train
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, Architecture, perceptron
 from colgame.federated.vertical.parties import FeatureTensors
 from colgame.federated.vertical.splitnn import fine_tuned
 
-_SETTING = AdamSetting(rate=0.01, penalty=1.0)
+_SETTING = AdamSetting(rate=0.01, penalty=1.0, epochs=15)
 _BUCKETS = 16  # a category is reconstructed modulo this: a softmax over every ID is too slow
-_MOST_ROWS = 16_384
+_MOST_ROWS = 8192
 _HELD_OUT = 10  # one row in so many decides when to stop
 
 
 def autoencoder(federation: Federation) -> Predictor:
+    footing = federation.once(head_start)
     own = federation.seeded(
-        fit_encoder, federation.architecture, federation.active.inputs[federation.active.train]
+        fit_encoder, footing.architecture, footing.inputs[federation.active.train]
     )
     partner = federation.passive.prepare(
         lambda inputs: federation.seeded(fit_encoder, federation.architecture, inputs)
     )
-    return or_local(federation, fine_tuned(federation, own, partner))
+    return fine_tuned(federation, own, partner)
 
 
 def fit_encoder(architecture: Architecture, inputs: FeatureTensors) -> nn.Module:

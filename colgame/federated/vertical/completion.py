@@ -1,8 +1,8 @@
 """Data completion (FedDA), a baseline of FedMix: generate what B would say of unaligned users.
 
 On aligned rows, A fits a Wasserstein GAN with gradient penalty, G(hA, noise) -> hB, in the
-embeddings of a trained SplitNN. It then trains on all its labelled rows, with the real hB where
-there is one and a generated one elsewhere. B's bottom stays frozen, so that both mean the same.
+embeddings of zero fill. It then trains on all its labelled rows, with the real hB where there is
+one and a generated one elsewhere. B's bottom stays frozen, so that both mean the same.
 """
 
 from collections.abc import Callable
@@ -10,12 +10,13 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from colgame.federated.vertical.alone import head_start
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.fitting import Predictor, VerticalFit, fitted, with_tuned_penalty
-from colgame.federated.vertical.local import LocalNetwork, local
+from colgame.federated.vertical.fitting import Predictor, fitted
+from colgame.federated.vertical.local import LocalNetwork
 from colgame.federated.vertical.loop import draw, evaluate
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, perceptron
-from colgame.federated.vertical.splitnn import splitnn
+from colgame.federated.vertical.splitnn import zero_fill
 
 _NOISE = 8
 _GENERATOR_STEPS = 150
@@ -28,17 +29,21 @@ _TINY = 1e-12
 
 class _Completed(LocalNetwork):
     def __init__(self, federation: Federation, complete: Predictor, sent: Tensor) -> None:
-        super().__init__(federation)
-        self.top = federation.architecture.top(1)
+        footing = federation.once(head_start)
+        super().__init__(federation, footing)
+        self.top = footing.architecture.top(1)
         self.complete, self.sent = complete, sent
 
     def forward(self, rows: Tensor) -> Tensor:
         partner = self.sent[rows] if self.training else self.complete(rows)
-        return self.top(self.bottom(self.active.inputs[rows]), partner)
+        return self.start[rows] + self.top(self.own_embedding(rows), partner)
 
 
-def completion(federation: Federation) -> VerticalFit[_Completed]:
-    active, teacher = federation.active, federation.once(splitnn).model
+def completion(federation: Federation) -> Predictor:
+    active, filled = federation.active, federation.once(zero_fill)
+    if federation.problem.aligned.all():
+        return filled
+    teacher = filled.model
     rows = active.aligned(active.train)
     generator = fit_generator(
         evaluate(teacher.own_embedding, rows), evaluate(teacher.partner_embedding, rows)
@@ -51,11 +56,7 @@ def completion(federation: Federation) -> VerticalFit[_Completed]:
 
     sent = torch.zeros(len(active.labels), WIDTH)
     sent[active.labelled] = evaluate(complete, active.labelled)
-    return with_tuned_penalty(
-        federation,
-        lambda setting: fitted(_Completed(federation, complete, sent), active.labelled, setting),
-        federation.once(local).setting,
-    )
+    return fitted(_Completed(federation, complete, sent), active.labelled, filled.setting)
 
 
 def fit_generator(own: Tensor, partner: Tensor) -> Callable[[Tensor, Tensor], Tensor]:

@@ -31,10 +31,10 @@ class Federation:
     pools them on purpose.
     """
 
-    def __init__(self, problem: VerticalProblem, seed: int) -> None:
+    def __init__(self, problem: VerticalProblem, seed: int, channel: Channel | None = None) -> None:
         self.problem = problem
         self.seed = seed
-        self.channel = Channel()
+        self.channel = channel or Channel()
         self.active = Active(problem)
         self.passive = Passive(problem, self.channel)
         self.architecture = FACTORS if problem.tastes else DENSE
@@ -65,10 +65,12 @@ class Federation:
             torch.default_generator.manual_seed(self.seed)
             return function(*arguments)
 
-    def varied(self, problem: VerticalProblem, *, keeping: Stage) -> "Federation":
+    def varied(
+        self, problem: VerticalProblem, *, keeping: Stage, channel: Channel | None = None
+    ) -> "Federation":
         """One for a changed problem, which takes over one stage that the change leaves valid."""
         self.once(keeping)
-        federation = Federation(problem, self.seed)
+        federation = Federation(problem, self.seed, channel)
         federation._finished = {
             part: self._finished[part] for part in self._finished[keeping].stages
         }

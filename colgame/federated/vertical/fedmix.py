@@ -1,6 +1,6 @@
 """FedMix (ICDE 2024): put each party's unaligned rows to use by mixing them into aligned ones.
 
-For an aligned sample (xA, xB, y) the parties share a weight a ~ Beta(1, 1), each picks another row
+For an aligned sample (xA, xB, y) the parties share a weight a ~ Beta(b, b), each picks another row
 x' of its own, and feeds a x + (1 - a) x' to its bottom. With dA and dB fields, the target is
 
     a y + (1 - a) (dA y'A + dB y'B) / (dA + dB)
@@ -8,21 +8,25 @@ x' of its own, and feeds a x + (1 - a) x' to its bottom. With dA and dB fields, 
 Under "full at a time" each party picks among all of its labelled rows. Under "one and aligned" one
 party, drawn for each sample, picks an unaligned row and the other an aligned one. Once that has
 converged, seasoning adds rows without labels to the pools, and training goes on.
+
+With ratings, B's row is a user and has no label of its own, so the target takes A's alone.
 """
 
 import torch
 from torch import Tensor
+from torch.distributions import Beta
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from colgame.federated.vertical.fallback import Guarded
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.fitting import Predictor, fitted, with_tuned_penalty
-from colgame.federated.vertical.local import local, or_local
-from colgame.federated.vertical.loop import evaluate
+from colgame.federated.vertical.fitting import Predictor, VerticalFit, fitted
+from colgame.federated.vertical.loop import AdamSetting, evaluate
 from colgame.federated.vertical.networks import Bottom
 from colgame.federated.vertical.parties import FeatureTensors
 from colgame.federated.vertical.seasoning import LabelledRows, seasoned
-from colgame.federated.vertical.splitnn import SplitNetwork
+from colgame.federated.vertical.splitnn import SplitNetwork, best_variant, zero_fill
 
+SHAPES = (1.0, 0.1)  # b: the paper's, and one that leaves most rows nearly as they are
 _NEWTON_STEPS = 6
 
 
@@ -35,15 +39,19 @@ class Mixer(SplitNetwork):
         unaligned: tuple[LabelledRows, LabelledRows],
         *,
         one_party: bool,
+        shape: float = 1.0,
     ) -> None:
         super().__init__(federation)
         rows = self.active.aligned(self.active.labelled)
         labels = self.targets[rows]
+        self.validation = self.active.aligned(self.validation)
         self.aligned = LabelledRows(rows, labels), LabelledRows(self.active.links[rows], labels)
         self.unaligned = unaligned
         self.one_party = one_party
         own_fields = self.active.inputs.schema.fields
-        self.own_share = own_fields / (own_fields + self.passive.schema.fields)
+        all_fields = own_fields + self.passive.schema.fields
+        self.own_share = 1.0 if self.active.tastes else own_fields / all_fields
+        self.shape, self.mean_label = shape, labels.mean()
 
     def picks(self, count: int) -> list[LabelledRows]:
         """The rows that A and that B mix into ``count`` samples."""
@@ -60,36 +68,58 @@ class Mixer(SplitNetwork):
             picked.append(LabelledRows(both.rows[places], both.labels[places]))
         return picked
 
+    def weights(self, count: int) -> Tensor:
+        """Below b = 1 most are near 0 or 1, and the sample itself gets the larger one."""
+        drawn = Beta(self.shape, self.shape).sample([count])
+        return drawn if self.shape >= 1 else drawn.maximum(1 - drawn)
+
     def loss(self, rows: Tensor) -> Tensor:
-        weights, (own_picks, partner_picks) = torch.rand(len(rows)), self.picks(len(rows))
-        own = _mixed(self.bottom, self.active.inputs, rows, own_picks.rows, weights)
-        partner = self.passive.answer(
+        weights, (own_picks, partner_picks) = self.weights(len(rows)), self.picks(len(rows))
+        own = _mixed(self.bottom, self.inputs, rows, own_picks.rows, weights)
+        received = self.passive.answer(
             lambda *request: _mixed(self.partner_bottom, *request),
             self.active.links[rows],
             partner_picks.rows,
             weights,
         )
-        mixed_in = partner_picks.labels.lerp(own_picks.labels, self.own_share)
-        return cross_entropy(self.top(own, partner), mixed_in.lerp(self.targets[rows], weights))
 
-    def calibration(self, logits: Tensor) -> Tensor:
-        """Platt's slope and intercept for the validation rows' logits.
+        def blend(sample: Tensor, own_pick: Tensor, partner_pick: Tensor) -> Tensor:
+            return partner_pick.lerp(own_pick, self.own_share).lerp(sample, weights)
+
+        # The head start is mixed as the labels are; of B's pick it knows only the mean.
+        chances = self.start[rows].sigmoid(), self.start[own_picks.rows].sigmoid()
+        start = blend(*chances, self.mean_label).logit(1e-6)
+        logits = start + self.top(own, received)
+        target = blend(self.targets[rows], own_picks.labels, partner_picks.labels)
+        return cross_entropy(logits, target)
+
+    def calibration(self) -> Tensor:
+        """Platt's slope and intercept for what the network adds, from the validation rows.
 
         Mixed targets pull predictions towards the mean. AUC, the paper's measure, does not
         mind, but log loss and RMSE would.
         """
-        design = torch.stack([logits, torch.ones_like(logits)], 1)
-        labels, line = self.active.labels[self.validation], torch.zeros(2)
+        rows = self.validation
+        added = evaluate(self, rows) - self.start[rows]
+        design, line = torch.stack([added, torch.ones_like(added)], 1), torch.zeros(2)
         for _ in range(_NEWTON_STEPS):
-            chances = (design @ line).sigmoid()
+            chances = (self.start[rows] + design @ line).sigmoid()
             curvature = design.T * (chances * (1 - chances)) @ design + torch.eye(2)
-            line -= torch.linalg.solve(curvature, design.T @ (chances - labels) + line)
+            slopes = design.T @ (chances - self.active.labels[rows]) + line
+            line -= torch.linalg.solve(curvature, slopes)
         return line
 
+    def calibrated(self) -> Predictor:
+        slope, intercept = self.calibration()
+
+        def predict(rows: Tensor) -> Tensor:
+            logits, start = evaluate(self, rows), self.start[rows]
+            return start + slope * (logits - start) + intercept
+
+        return predict
+
     def error(self) -> float:
-        logits = evaluate(self, self.validation)
-        slope, intercept = self.calibration(logits)
-        return self.error_of(slope * logits + intercept)
+        return self.error_of(self.calibrated()(self.validation))
 
 
 def full_at_a_time(federation: Federation) -> Predictor:
@@ -97,6 +127,8 @@ def full_at_a_time(federation: Federation) -> Predictor:
 
 
 def one_and_aligned(federation: Federation) -> Predictor:
+    if federation.problem.aligned.all() and not len(federation.passive.own_rows):
+        return federation.once(full_at_a_time)  # there is no unaligned row to pick
     return _fedmix(federation, one_party=True)
 
 
@@ -114,13 +146,12 @@ def _fedmix(federation: Federation, *, one_party: bool) -> Predictor:
     active = federation.active
     own, partner = labelled_unaligned(federation)
     rows = active.aligned(active.labelled)
-    mixed = with_tuned_penalty(
-        federation,
-        lambda setting: fitted(
-            Mixer(federation, (own, partner), one_party=one_party), rows, setting
-        ),
-        federation.once(local).setting,
-    )
+
+    def fit(setting: AdamSetting, shape: float) -> VerticalFit[Mixer]:
+        mixer = Mixer(federation, (own, partner), one_party=one_party, shape=shape)
+        return fitted(mixer, rows, setting)
+
+    mixed = best_variant(federation, fit, SHAPES)
     mixer = mixed.model
 
     own_rest = active.unaligned(active.unlabelled)
@@ -128,12 +159,14 @@ def _fedmix(federation: Federation, *, one_party: bool) -> Predictor:
         ~torch.isin(federation.passive.own_rows, partner.rows)
     ]
     if len(own_rest) or len(partner_rest):
-        slope, _ = mixer.calibration(evaluate(mixer, mixer.validation))
+        slope, _ = mixer.calibration()
         own_extra, partner_extra = seasoned(mixer, own_rest, partner_rest, float(slope))
         mixer.unaligned = own.joined(own_extra), partner.joined(partner_extra)
+        mixer.shape = max(SHAPES)  # or the new rows would hardly count
         fitted(mixer, rows, mixed.setting)
-    slope, intercept = mixer.calibration(evaluate(mixer, mixer.validation))
-    return or_local(federation, lambda asked: slope * evaluate(mixer, asked) + intercept)
+    # It learns nothing about unaligned users, so for them it always falls back.
+    aligned = torch.as_tensor(federation.problem.aligned)
+    return Guarded(mixer.calibrated(), federation.once(zero_fill), aligned, (False, True))
 
 
 def _mixed(

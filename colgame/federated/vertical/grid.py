@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
 
@@ -10,8 +10,10 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.findings import Finding, stored_findings
+from colgame.common.intervals import Estimate, clustered_interval
 from colgame.common.streams import stream
 from colgame.common.version import VERSION
+from colgame.curves.gain import capped_gain, gain
 from colgame.curves.result import Curves
 from colgame.curves.sampling import curves_scores
 from colgame.evaluation.runner import Runner
@@ -20,17 +22,16 @@ from colgame.federated.vertical.methods import METHODS
 from colgame.federated.vertical.partnership import VerticalPartnership
 from colgame.federated.vertical.protected import protected
 from colgame.federated.vertical.results import Verdict, best_alone, overall_errors
-from colgame.federated.vertical.runs import TrialStore, on_each_repeat, predictions, run_methods
-from colgame.federated.vertical.trial import VerticalTrial, group_scores, table_trial
-from colgame.privacy.mechanism import SIMULATED_NOISE
-from colgame.privacy.vertical import PRIVATE_ENCODER, Ladder, MechanismAtLevel, blind_codes
-
-_METHOD = Finding(
-    "unconfirmed-terms",
-    "The privacy levels and the terms are for zero-fill. Levels with an epsilon train it in two "
-    "stages, which can beat level 0 by itself. The terms rest on the best of several noisy cells, "
-    "and are not confirmed on new splits.",
+from colgame.federated.vertical.runs import (
+    TrialStore,
+    errors_when_tested,
+    on_each_repeat,
+    run_methods,
 )
+from colgame.federated.vertical.trial import TEST_FOLDS, VerticalTrial, table_trial
+from colgame.privacy.mechanism import SIMULATED_NOISE
+from colgame.privacy.vertical import Ladder, MechanismAtLevel, blind_codes
+
 _UNSUPPORTED: dict[Verdict, Finding] = {
     "no gain": Finding(
         "no-clear-gain",
@@ -46,8 +47,8 @@ _UNSUPPORTED: dict[Verdict, Finding] = {
 }
 _LABELS_SENT = Finding(
     "labels-sent",
-    "For private-encoder, the label holder sends the labels of the shared training users: flipped "
-    "under randomized-response above level 0, and otherwise as they are.",
+    "To teach the partner's encoder, the label holder sends labels of shared training users: "
+    "flipped under randomized-response above level 0, and otherwise as they are.",
 )
 
 
@@ -68,30 +69,57 @@ class TableTrials(TrialStore):
         return [blind_codes(partner.table, partner.columns) for partner in partners]
 
 
-def measure_curves(
-    runner: Runner,
-    trials: TableTrials,
-    ladders: tuple[Ladder, Ladder],
-    names: Sequence[str],
-    findings: Sequence[Finding],
-) -> Curves:
+@dataclass(frozen=True, eq=False)
+class LevelStudy:
     """``runner`` works on ``trials``. The best model alone among ``names`` is the baseline."""
-    partnership, (first, second) = trials.partnership, ladders
-    models_alone = [name for name in names if METHODS[name].role == "alone"]
-    alone = np.full((len(trials.repeats), 1 + GROUPS, 2), math.nan)
-    together = np.full((*alone.shape, len(first.levels), len(second.levels)), math.nan)
-    for party, view in enumerate(partnership.views):
-        runs = run_methods(runner, party, trials.repeats, models_alone)
-        alone[..., party] = overall_errors(runs[best_alone(runs)])
+
+    runner: Runner
+    trials: TableTrials
+    names: Sequence[str]
+    method: str
+
+    def errors(self, ladders: tuple[Ladder, Ladder], repeats: range) -> tuple[Floats, Floats]:
+        """Alone as [repeat, variant, party], and together with the two levels after that."""
+        first, second = ladders
+        models_alone = [name for name in self.names if METHODS[name].role == "alone"]
+        alone = np.full((len(repeats), 1 + GROUPS, 2), math.nan)
+        together = np.full((*alone.shape, len(first.levels), len(second.levels)), math.nan)
         cells = {
-            str([(one.mechanism.name, one.level) for one in pair]): partial(_error, pair)
+            str([self.method, *((one.mechanism.name, one.level) for one in pair)]): partial(
+                _error, self.method, pair
+            )
             for pair in product(first.rungs, second.rungs)
         }
-        title = f"Measuring privacy levels for {view.own.name}"
-        errors = on_each_repeat(runner, title, party, trials.repeats, cells).values()
-        by_cell = np.moveaxis(np.array(list(errors), float), 0, -1)
-        together[:, :, party] = by_cell.reshape(together[:, :, party].shape)
+        for party, view in enumerate(self.trials.partnership.views):
+            runs = run_methods(self.runner, party, repeats, models_alone)
+            alone[..., party] = overall_errors(runs[best_alone(runs)])
+            title = f"Measuring privacy levels for {view.own.name}"
+            errors = on_each_repeat(self.runner, title, party, repeats, cells).values()
+            by_cell = np.moveaxis(np.array(list(errors), float), 0, -1)
+            together[:, :, party] = by_cell.reshape(together[:, :, party].shape)
+        return alone, together
+
+
+def fresh_gains(
+    study: LevelStudy, ladders: tuple[Ladder, Ladder], levels: tuple[float, float]
+) -> tuple[Estimate, Estimate]:
+    """Each party's gain at one pair of levels, on as many repeats again, with newly drawn folds."""
+    count = len(study.trials.repeats)
+    unused = TEST_FOLDS * math.ceil(count / TEST_FOLDS)
+    first, second = (replace(ladders[n], levels=(levels[n],)) for n in (0, 1))
+    alone, together = study.errors((first, second), range(unused, unused + count))
+    gains = np.nan_to_num(gain(alone, together[..., 0, 0]))  # a party without a task gains nothing
+    own, partners = (capped_gain(clustered_interval(gains[..., n], folds=True)) for n in (0, 1))
+    return own, partners
+
+
+def measure_curves(
+    study: LevelStudy, ladders: tuple[Ladder, Ladder], findings: Sequence[Finding]
+) -> Curves:
+    trials, partnership, (first, second) = study.trials, study.trials.partnership, ladders
+    alone, together = study.errors(ladders, trials.repeats)
     settings = {"version": VERSION, "seed": trials.seed, "labelled": trials.labelled}
+    settings["method"] = study.method
     return Curves(
         parties=(partnership.own.name, partnership.partner.name),
         mechanisms=(first.mechanism.name, second.mechanism.name),
@@ -104,26 +132,34 @@ def measure_curves(
     )
 
 
-def grid_findings(ladders: tuple[Ladder, Ladder], verdict: Verdict) -> list[Finding]:
+def grid_findings(ladders: tuple[Ladder, Ladder], method: str, verdict: Verdict) -> list[Finding]:
     mechanisms = [ladder.mechanism for ladder in ladders]
+    played = Finding(
+        "method-played",
+        f"The privacy levels and the terms are for {method}. Levels with an epsilon train it in "
+        "two stages, which can beat level 0 by itself.",
+    )
     return [
         *([_UNSUPPORTED[verdict]] if verdict in _UNSUPPORTED else []),
-        _METHOD,
-        *([_LABELS_SENT] if PRIVATE_ENCODER in mechanisms else []),
+        played,
+        *([_LABELS_SENT] if any(one.needs_labels for one in mechanisms) else []),
         *([SIMULATED_NOISE] if any(one.guards for one in mechanisms) else []),
     ]
 
 
 def _error(
-    pair: tuple[MechanismAtLevel, MechanismAtLevel], trials: TableTrials, party: int, repeat: int
+    method: str,
+    pair: tuple[MechanismAtLevel, MechanismAtLevel],
+    trials: TableTrials,
+    party: int,
+    repeat: int,
 ) -> Floats:
     """The test error of ``party`` with its variants, where the parties protect as in ``pair``."""
     prepared, codes = trials.prepared(party, repeat), trials.partner_codes[party]
     trial = prepared.trial
     draws = _withholding_draws(trials.partnership, party, trial.seed)
-    predict = protected(prepared.federation, pair[party], pair[1 - party], codes, draws)
-    errors, _ = group_scores(trial, predictions(trial, predict, trial.test))
-    return np.asarray(errors[0])
+    choices = pair[party], pair[1 - party]
+    return errors_when_tested(trial, protected(prepared.federation, method, choices, codes, draws))
 
 
 def _withholding_draws(partnership: VerticalPartnership, party: int, seed: int) -> Floats:

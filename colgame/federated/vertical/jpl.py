@@ -1,6 +1,6 @@
 """Joint privileged learning (JPL, arXiv 2209.15635): serve every user from xA alone.
 
-A SplitNN teacher is trained and frozen, and B sends its final hB once. The student encodes
+A zero-fill teacher is trained and frozen, and B sends its final hB once. The student encodes
 e = fS(xA) and has two heads, whose mean logit is the prediction:
 
     local       zL = gA(e)
@@ -19,12 +19,13 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import normalize
 
+from colgame.federated.vertical.alone import head_start
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.fitting import VerticalFit, best_variant, fitted
-from colgame.federated.vertical.local import LocalNetwork, local
+from colgame.federated.vertical.fitting import VerticalFit, fitted
+from colgame.federated.vertical.local import LocalNetwork
 from colgame.federated.vertical.loop import AdamSetting, draw, evaluate
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, DenseTop, perceptron
-from colgame.federated.vertical.splitnn import SplitNetwork, splitnn
+from colgame.federated.vertical.splitnn import SplitNetwork, best_variant, zero_fill
 
 _PAIRWISE_ROWS = 96  # the pairwise terms are quadratic, so they see a sample of each batch
 
@@ -46,13 +47,14 @@ class Heads(NamedTuple):
     federated: Tensor  # zF
     imitated: Tensor  # u
     anchor: Tensor  # fT(xA)
+    start: Tensor  # the head start, which both logits include
 
 
 class Student(LocalNetwork):
     def __init__(
         self, federation: Federation, teacher: SplitNetwork, sent: Tensor, weights: Weights
     ) -> None:
-        super().__init__(federation)
+        super().__init__(federation, federation.once(head_start))
         self.imitator = perceptron(WIDTH, HIDDEN, WIDTH)
         self.auxiliary = DenseTop(0)
         self.teacher_top = deepcopy(teacher.top).requires_grad_(False)
@@ -62,9 +64,10 @@ class Student(LocalNetwork):
         self.taught = self.active.aligned(self.active.labelled)
 
     def heads(self, rows: Tensor) -> Heads:
-        encoded, anchor = self.bottom(self.active.inputs[rows]), self.anchors[rows]
+        encoded, anchor, start = self.own_embedding(rows), self.anchors[rows], self.start[rows]
         imitated = self.imitator(encoded)
-        return Heads(self.top(encoded), self.teacher_top(anchor, imitated), imitated, anchor)
+        federated = start + self.teacher_top(anchor, imitated)
+        return Heads(start + self.top(encoded), federated, imitated, anchor, start)
 
     def forward(self, rows: Tensor) -> Tensor:
         heads = self.heads(rows)
@@ -93,7 +96,10 @@ class Student(LocalNetwork):
 
     def logit_imitation(self, heads: Heads, real: Tensor, labels: Tensor) -> Tensor:
         """Both heads should say of u what they say of the real hB, which also teaches gB."""
-        teacher, auxiliary = self.teacher_top(heads.anchor, real), self.auxiliary(real)
+        teacher, auxiliary = (
+            heads.start + self.teacher_top(heads.anchor, real),
+            self.auxiliary(real),
+        )
         return (
             cross_entropy(heads.federated, teacher.sigmoid())
             + cross_entropy(self.auxiliary(heads.imitated), auxiliary.detach().sigmoid())
@@ -137,15 +143,16 @@ def rank_loss(follower: Tensor, leader: Tensor, labels: Tensor) -> Tensor:
 
 
 def jpl(federation: Federation) -> VerticalFit[Student]:
-    active, teacher = federation.active, federation.once(splitnn).model
+    active, teacher = federation.active, federation.once(zero_fill)
     taught = active.aligned(active.labelled)
     sent = torch.zeros(len(active.labels), WIDTH)
-    sent[taught] = evaluate(teacher.partner_embedding, taught)
+    sent[taught] = evaluate(teacher.model.partner_embedding, taught)
 
     def fit(setting: AdamSetting, weights: Weights) -> VerticalFit[Student]:
-        return fitted(Student(federation, teacher, sent, weights), active.labelled, setting)
+        student = Student(federation, teacher.model, sent, weights)
+        return fitted(student, active.labelled, setting)
 
-    return best_variant(federation, fit, WEIGHTS, federation.once(local).setting)
+    return best_variant(federation, fit, WEIGHTS)
 
 
 def _order(first: Tensor, second: Tensor) -> Tensor:

@@ -1,34 +1,79 @@
 """Which privacy mechanism each party uses, and at which levels."""
 
+from collections.abc import Sequence
+
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.findings import Finding
 from colgame.common.options import Numbers, number_list
 from colgame.federated.vertical.partnership import TableHolder, VerticalPartnership
 from colgame.privacy.levels import as_grid
+from colgame.privacy.mechanism import levels_at
 from colgame.privacy.vertical import (
     LABEL_RESPONSE,
+    SCORE_RESPONSE,
     VERTICAL_MECHANISMS,
     WITHHOLDING,
     Ladder,
+    VerticalMechanism,
     side_by_side,
 )
 
+LIMIT_UNMET = "limit-unmet"
 _HIGHEST_NOISE_LEVEL = 0.9  # beyond it, a quarter of epsilon is too little for the accountant
+_PREFIXES = "--", "--partner-"
 
 
 def read_ladders(
     partnership: VerticalPartnership,
-    mechanism: str | None,
-    levels: Numbers | None,
-    partner_mechanism: str | None,
-    partner_levels: Numbers | None,
+    mechanisms: tuple[str | None, str | None],
+    levels: tuple[Numbers | None, Numbers | None],
+    limit: float | None,
 ) -> tuple[Ladder, Ladder]:
-    default = LABEL_RESPONSE if partnership.task.binary else WITHHOLDING
-    own = _ladder(partnership.own, "--", mechanism or default.name, levels)
-    name = partner_mechanism or WITHHOLDING.name
-    return side_by_side(own, _ladder(partnership.partner, "--partner-", name, partner_levels))
+    """Under a ``limit`` on epsilon, whatever was not chosen is picked so that it meets that."""
+    own, partner = partnership.own, partnership.partner
+    defaults = _with_epsilon(own), _with_epsilon(partner) if limit else None
+    first, second = (
+        _ladder(
+            side, _PREFIXES[n], mechanisms[n] or (defaults[n] or WITHHOLDING).name, levels[n], limit
+        )
+        for n, side in enumerate((own, partner))
+    )
+    return side_by_side(first, second)
 
 
-def _ladder(side: TableHolder, prefix: str, name: str, levels: Numbers | None) -> Ladder:
+def limit_findings(
+    partnership: VerticalPartnership,
+    ladders: tuple[Ladder, Ladder],
+    playable: Sequence[Sequence[bool]],
+) -> list[Finding]:
+    """For each party with no ``playable`` level, what would meet the limit."""
+    findings, sides = [], (partnership.own, partnership.partner)
+    for side, prefix, ladder, allowed in zip(sides, _PREFIXES, ladders, playable, strict=True):
+        if any(allowed):
+            continue
+        if ladder.mechanism.guards:
+            remedy = f"Higher {prefix}levels would; epsilon is 1/level - 1."
+        elif able := _with_epsilon(side):
+            remedy = f"{prefix}mechanism {able.name} would."
+        else:
+            remedy = (
+                f"No mechanism does for a numeric label; {prefix}mechanism {LABEL_RESPONSE.name} "
+                f"would for two classes ({prefix}positive)."
+            )
+        message = f"For {side.name}, no level of {ladder.mechanism.name} meets --max-epsilon."
+        findings.append(Finding(LIMIT_UNMET, f"{message} {remedy}"))
+    return findings
+
+
+def _with_epsilon(side: TableHolder) -> VerticalMechanism | None:
+    if side.task is None:
+        return SCORE_RESPONSE
+    return LABEL_RESPONSE if side.task.binary else None
+
+
+def _ladder(
+    side: TableHolder, prefix: str, name: str, levels: Numbers | None, limit: float | None
+) -> Ladder:
     option = f"{prefix}mechanism"
     if name not in VERTICAL_MECHANISMS:
         raise unknown_choice(option, name, VERTICAL_MECHANISMS)
@@ -43,6 +88,9 @@ def _ladder(side: TableHolder, prefix: str, name: str, levels: Numbers | None) -
             "sends would void its guarantee. Use withholding or randomized-response."
         )
     asked = mechanism.default_levels if levels is None else number_list(f"{prefix}levels", levels)
+    if levels is None and limit and mechanism.guards:
+        highest = _HIGHEST_NOISE_LEVEL if mechanism.guards == "features" else 1.0
+        asked = tuple(level for level in levels_at(limit, limit / 2) if level <= highest)
     for level in asked:
         if not 0 <= level <= 1:
             raise ColgameError(

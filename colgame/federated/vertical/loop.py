@@ -31,12 +31,18 @@ class AdamSetting:
         layer_share: The penalty on the layers' weights, relative to that. By default it is small:
             what a table of IDs needs would shrink stacked layers to nothing.
         least_rows: Fewer rows count as this many, for the same reason.
+        bottom_pace: The rate of the bottom networks, relative to ``rate``.
+        epochs: Fewer than the most, for pre-training, whose loss would go on falling.
+        penalty_step: The ratio between neighbouring penalties that tuning tries.
     """
 
     rate: float
     penalty: float
-    layer_share: float = 1 / 8
+    layer_share: float = 1 / 16
     least_rows: int = 8000
+    bottom_pace: float = 1.0
+    epochs: int = MAX_EPOCHS
+    penalty_step: float = 4.0
 
 
 def train(
@@ -70,7 +76,7 @@ def train(
         return found
 
     least, best, misses = judged(), _copies(averages), 0
-    for _ in range(MAX_EPOCHS):
+    for _ in range(min(setting.epochs, MAX_EPOCHS)):
         network.train()
         for batch in _batches(rows):
             for weight in weights:
@@ -109,14 +115,16 @@ def warm_up() -> None:
 
 
 def _adam(network: nn.Module, setting: AdamSetting, rows: int) -> torch.optim.Adam:
-    by_share: dict[float, list[nn.Parameter]] = defaultdict(list)
+    alike: dict[tuple[float, float], list[nn.Parameter]] = defaultdict(list)
     for name, weight in network.named_parameters():
         if weight.requires_grad and weight.numel():
             layer_share = setting.layer_share if weight.ndim > 1 else 0.0
-            by_share[1.0 if name.endswith("table") else layer_share].append(weight)
+            share = 1.0 if name.endswith("table") else layer_share
+            alike[share, setting.bottom_pace if "bottom." in name else 1.0].append(weight)
+    decay = setting.penalty / max(rows, setting.least_rows)
     groups = [
-        {"params": weights, "weight_decay": share * setting.penalty / max(rows, setting.least_rows)}
-        for share, weights in by_share.items()
+        {"params": weights, "weight_decay": share * decay, "lr": pace * setting.rate}
+        for (share, pace), weights in alike.items()
     ]
     return torch.optim.Adam(groups, setting.rate, fused=True)
 

@@ -21,40 +21,52 @@ class VerticalMethod:
     """Where a method lives, as ``module.function``, and what kind it is.
 
     Attributes:
+        fallback: The same method without its key part, which serves where that is no help.
+        rival: The baseline in its own paper.
         needs_unlabelled: Whether it has nothing to do without aligned rows that lack a label.
     """
 
     home: str
     role: Role = "federated"
+    fallback: str | None = None
+    rival: str | None = None
     needs_unlabelled: bool = False
+    tables_only: bool = False
 
     def load(self) -> Callable[[Any], Any]:
         module, function = self.home.split(".")
         return getattr(import_module(f"{__package__}.{module}"), function)
 
 
+def _on_zero_fill(home: str, rival: str = "splitnn", **traits: Any) -> VerticalMethod:
+    return VerticalMethod(home, fallback="zero-fill", rival=rival, **traits)
+
+
 METHODS = {
     "local": VerticalMethod("local.local", "alone"),
     "optinter": VerticalMethod("optinter.optinter", "alone"),
-    "splitnn": VerticalMethod("splitnn.splitnn"),
-    "zero-fill": VerticalMethod("splitnn.zero_fill"),
-    "self-training": VerticalMethod("self_training.self_training", needs_unlabelled=True),
-    "mpd": VerticalMethod("mpd.mpd"),
-    "fpd": VerticalMethod("distillation.fpd"),
-    "mpd-fpd": VerticalMethod("distillation.mpd_fpd"),
-    "jpl": VerticalMethod("jpl.jpl"),
-    "refer": VerticalMethod("refer.refer"),
-    "fedmix": VerticalMethod("fedmix.full_at_a_time"),
-    "fedmix-oa": VerticalMethod("fedmix.one_and_aligned"),
-    "completion": VerticalMethod("completion.completion"),
-    "autoencoder": VerticalMethod("autoencoder.autoencoder"),
-    "centralised": VerticalMethod("local.centralised", "ceiling"),
+    "crossed-linear": VerticalMethod("alone.crossed_linear", "alone", tables_only=True),
+    "boosted-trees": VerticalMethod("alone.boosted_trees", "alone", tables_only=True),
+    "best-alone": VerticalMethod("alone.best_alone", "alone"),
+    "splitnn": VerticalMethod("splitnn.splitnn", rival="local"),
+    "zero-fill": VerticalMethod("splitnn.zero_fill", fallback="best-alone", rival="splitnn"),
+    "self-training": _on_zero_fill("self_training.self_training", needs_unlabelled=True),
+    "mpd": _on_zero_fill("mpd.mpd"),
+    "fpd": VerticalMethod("distillation.fpd", fallback="best-alone", rival="local"),
+    "mpd-fpd": VerticalMethod("distillation.mpd_fpd", fallback="fpd", rival="fpd"),
+    "jpl": VerticalMethod("jpl.jpl", fallback="best-alone", rival="fpd"),
+    "refer": _on_zero_fill("refer.refer", "zero-fill"),
+    "fedmix": _on_zero_fill("fedmix.full_at_a_time"),
+    "fedmix-oa": _on_zero_fill("fedmix.one_and_aligned"),
+    "completion": _on_zero_fill("completion.completion"),
+    "autoencoder": _on_zero_fill("autoencoder.autoencoder"),
+    "centralised": VerticalMethod("alone.centralised", "ceiling", fallback="best-alone"),
 }
 QUICK_METHODS = ("splitnn", "zero-fill", "fpd")
 
 
 def read_methods(methods: Names | None, alone: str, *, quick: bool) -> list[str]:
-    """In the table's order. Local always runs, and so does the stronger model alone if named."""
+    """In the table's order. The models alone always run, but OptInter only if it is named."""
     models_alone = [name for name, method in METHODS.items() if method.role == "alone"]
     if alone not in models_alone:
         raise unknown_choice("--alone", alone, models_alone)
@@ -67,7 +79,8 @@ def read_methods(methods: Names | None, alone: str, *, quick: bool) -> list[str]
         raise ColgameError(
             f"--methods: {methods!r} has no federated method. Add one, such as zero-fill."
         )
-    return [name for name in METHODS if name in {"local", alone, *wanted}]
+    always = set(models_alone) - {"optinter"}
+    return [name for name in METHODS if name in {*always, alone, *wanted}]
 
 
 def applicable(names: Sequence[str], problem: VerticalProblem) -> tuple[list[str], list[Finding]]:

@@ -12,30 +12,24 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.fitting import Predictor, VerticalFit, fitted
-from colgame.federated.vertical.local import or_local
+from colgame.federated.vertical.fitting import VerticalFit, fitted
 from colgame.federated.vertical.loop import AdamSetting
 from colgame.federated.vertical.networks import HIDDEN, DenseTop
 from colgame.federated.vertical.splitnn import SplitNetwork, fine_tuned
 
-_SETTING = AdamSetting(rate=0.01, penalty=0.1)
+_SETTING = AdamSetting(rate=0.01, penalty=0.1, epochs=15)
 
 
 class PairDetector(SplitNetwork):
     def __init__(self, federation: Federation) -> None:
         super().__init__(federation)
-        self.top = DenseTop(2, HIDDEN)
-
-    def match(self, own: Tensor, partner: Tensor) -> Tensor:
-        """g0. Neither side says anything alone, so without the product it starts on a saddle."""
-        return self.top(own, partner, own * partner)
+        self.top = DenseTop(1, HIDDEN)
+        self.validation = self.active.aligned(self.validation)
 
     def loss(self, rows: Tensor) -> Tensor:
         own, partner = self.own_embedding(rows), self.partner_embedding(rows)
         others = own.roll(len(rows) // 2, 0)
-        return (
-            softplus(-self.match(own, partner)) + softplus(self.match(others, partner))
-        ).mean() / 2
+        return (softplus(-self.top(own, partner)) + softplus(self.top(others, partner))).mean() / 2
 
     def error(self) -> float:
         """The held-out matching loss: ln 2 where the two sides are independent."""
@@ -49,10 +43,6 @@ def pair_detector(federation: Federation) -> tuple[PairDetector, float]:
     return detector, fitted(detector, rows, _SETTING).error
 
 
-def pretrained_splitnn(federation: Federation) -> VerticalFit[SplitNetwork]:
+def mpd(federation: Federation) -> VerticalFit[SplitNetwork]:
     detector, _ = federation.once(pair_detector)
     return fine_tuned(federation, detector.bottom, detector.partner_bottom)
-
-
-def mpd(federation: Federation) -> Predictor:
-    return or_local(federation, federation.once(pretrained_splitnn))

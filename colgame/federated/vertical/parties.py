@@ -41,6 +41,13 @@ class Channel:
                 torch.autograd.backward(embedding, self.send("gradient", received.grad))
 
 
+class InHouse(Channel):
+    """Stands for the channel where A plays B's part itself, on what B has released before."""
+
+    def send(self, kind: Message, content: Tensor) -> Tensor:
+        return content.detach().clone()
+
+
 @dataclass(frozen=True)
 class Schema:
     """How many codes each category has, and how many numeric columns there are."""

@@ -1,5 +1,6 @@
 """What the two parties hold in one repeat. Test labels are not part of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from colgame.data.features import Features
 from colgame.evaluation.metrics import LOG_LOSS, RMSE, RowMetric
 
 UNALIGNED = -1
+FOLDS = 5
+_EDGE = 0.005  # a scaled number stays this far inside [0, 1], so that it has a logit
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +21,14 @@ class Tastes:
     Attributes:
         users: The user of each of A's rows.
         vectors: One for each user, fitted on A's training ratings.
+        logits: For each row, what a model of A's ratings that never saw the row predicts.
+        factors: For each row, that model's vector for the item and then for the user.
     """
 
     users: Ints
     vectors: Floats
+    logits: Floats
+    factors: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +45,8 @@ class VerticalProblem:
         ceiling_links: The same, with the rows that a simulation hides from B put back.
         partner_train: The rows that B may learn from by itself.
         partner_labels: B's own labels for A's task, NaN where it has none.
+        from_scratch: Whether the methods do without a head start, as in their papers.
+        people: Whom each of A's rows is about, where a person's rows must stay in one fold.
     """
 
     features: Features
@@ -51,6 +60,13 @@ class VerticalProblem:
     partner_train: Ints
     partner_labels: Floats
     tastes: Tastes | None = None
+    from_scratch: bool = False
+    people: Ints | None = None
+
+    @property
+    def labelled(self) -> Ints:
+        """The training rows that have a label."""
+        return self.train[~np.isnan(self.labels[self.train])]
 
     @property
     def aligned(self) -> Mask:
@@ -59,6 +75,25 @@ class VerticalProblem:
     @property
     def has_unlabelled_aligned_rows(self) -> bool:
         return bool((self.aligned & np.isnan(self.labels))[self.train].any())
+
+    def validation_error(self, logits: Floats) -> float:
+        """Of logits for all rows."""
+        chances = (1 + np.tanh(logits[self.validation] / 2)) / 2
+        return label_metric(binary=self.binary)(self.labels[self.validation], chances)
+
+
+def out_of_fold(
+    rows: Ints, people: Ints | None, random: np.random.Generator
+) -> Iterator[tuple[Ints, Ints]]:
+    """The rows to fit on and the rows left out, so that each is left out once."""
+    owners = np.unique(rows if people is None else people[rows], return_inverse=True)[1]
+    folds = random.permutation(owners.max() + 1)[owners] % FOLDS
+    return ((rows[folds != fold], rows[folds == fold]) for fold in np.unique(folds))
+
+
+def logits_of(scaled: Floats) -> Floats:
+    inside = np.clip(scaled, _EDGE, 1 - _EDGE)
+    return np.log(inside / (1 - inside))
 
 
 def label_metric(*, binary: bool) -> RowMetric:

@@ -1,9 +1,11 @@
 """Ratings as a vertical problem: the parties have their own items, and users in common."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
@@ -11,11 +13,22 @@ from colgame.common.streams import stream
 from colgame.data.features import Features
 from colgame.data.parties import Parties
 from colgame.data.trial import Rows, Trial
-from colgame.federated.vertical.problem import UNALIGNED, Tastes, VerticalProblem, numeric_features
+from colgame.federated.vertical.problem import (
+    UNALIGNED,
+    Tastes,
+    VerticalProblem,
+    logits_of,
+    numeric_features,
+    out_of_fold,
+)
 from colgame.federated.vertical.trial import VerticalTrial, network_seed, scaled_labels
 from colgame.recsys.model import Factorization
 
 _UNRATED_SHARE = 0.5  # pairs without a rating, as a share of the training ratings
+_RANK = 14  # with a bias and a constant, half of a network's embedding
+_HALF_KNOWN = 50  # ratings
+
+Fit = Callable[[Rows], Factorization]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +57,8 @@ class PartlyShared(Parties):
         )
 
 
-def ratings_trial(source: Trial, own: Factorization, partner: Factorization) -> VerticalTrial:
-    """The first party's task. ``own`` and ``partner`` are each fitted alone, on training ratings.
+def ratings_trial(source: Trial, partner: Factorization, fit: Fit) -> VerticalTrial:
+    """The first party's task. ``partner`` is B's model alone, and ``fit`` makes A's.
 
     A's rows are (user, item) pairs: its training ratings, then pairs drawn by frequency that serve
     as rows without a label, then validation and test. B has one row for each user.
@@ -77,10 +90,44 @@ def ratings_trial(source: Trial, own: Factorization, partner: Factorization) -> 
         ceiling_links=row_of_user[users],
         partner_train=np.arange(len(partner_users)),
         partner_labels=np.full(len(partner_users), math.nan),
-        tastes=Tastes(users, own.user_factors),
+        tastes=_tastes(source, users, items, fit),
     )
     _check_aligned(problem)
     return VerticalTrial(problem, test, truth, scale, network_seed(setup.seed, setup.repeat), users)
+
+
+def _tastes(source: Trial, users: Ints, items: Ints, fit: Fit) -> Tastes:
+    """The training ratings come first, and each is described by a model that did not see it."""
+    rated, catalogue = source.training[0], source.setup.catalogue
+    own = fit(rated)
+    user_vectors, axes = _principal(own)
+
+    def described(model: Factorization, seen: Ints, rows: Ints) -> tuple[Floats, Floats]:
+        who, what = users[rows], items[rows]
+        of_users, of_items = _principal(model)
+        turn = orthogonal_procrustes(of_items, axes)[0]  # every fit has axes of its own
+        counts = np.bincount(rated.users[seen], minlength=catalogue.user_count)
+        item = np.column_stack([np.ones(len(of_items)), _standardised(of_items @ turn)])
+        user = np.column_stack([model.user_biases, of_users @ turn])
+        # The less A knows of a user, the more a partner can change about them.
+        doubt = _HALF_KNOWN / (_HALF_KNOWN + counts[who, None])
+        factors = [np.zeros((len(rows), 1)), doubt * item[what], _standardised(user)[who]]
+        scaled = (model.predict(who, what) - catalogue.scale.low) / catalogue.scale.width
+        return logits_of(scaled), np.hstack(factors, dtype=np.float32)
+
+    training = np.arange(len(rated))
+    logits, factors = described(own, training, np.arange(len(users)))
+    for kept, left_out in out_of_fold(training, None, source.setup.stream("head start")):
+        logits[left_out], factors[left_out] = described(fit(rated.take(kept)), kept, left_out)
+    return Tastes(users, user_vectors, logits, factors)
+
+
+def _principal(model: Factorization) -> tuple[Floats, Floats]:
+    """The users' and the items' vectors along the ``_RANK`` axes that carry most of the product."""
+    (users, first), (items, second) = map(np.linalg.qr, (model.user_factors, model.item_factors))
+    left, sizes, right = np.linalg.svd(first @ second.T, full_matrices=False)
+    roots = np.eye(len(sizes), _RANK) * np.sqrt(sizes)[:, None]
+    return users @ left @ roots, items @ right.T @ roots
 
 
 def _check_aligned(problem: VerticalProblem) -> None:
@@ -102,7 +149,8 @@ def _pairs(users: Ints, items: Ints) -> Features:
 def _partner_rows(rows: Rows, model: Factorization) -> tuple[Ints, Features]:
     """B's users, each with its factors, its bias and the logarithm of its number of ratings."""
     users, counts = np.unique(rows.users, return_counts=True)
-    groups = model.user_factors[users], model.user_biases[users, None], np.log(counts)[:, None]
+    factors = _principal(model)[0][users]
+    groups = factors, model.user_biases[users, None], np.log(counts)[:, None]
     return users, numeric_features(np.hstack([_standardised(group) for group in groups]))
 
 

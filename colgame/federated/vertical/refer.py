@@ -8,7 +8,7 @@ attend(q, V) = sum_k softmax_k(q . V_k) V_k and learned matrices W, Theta and Ph
     rB = attend(hB, HB Theta)   computed at B, for an aligned user
     rB = attend(hA, HB Phi)     B sends HB Phi, for an unaligned user
 
-and the top reads [hA; rA; hB; rB], with hB = 0 for an unaligned user.
+and the top reads [hA; hB; rB; rA], with hB = 0 for an unaligned user.
 """
 
 from collections.abc import Callable
@@ -18,11 +18,11 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.fitting import VerticalFit, fitted, with_second_chance
+from colgame.federated.vertical.fitting import VerticalFit, fitted
 from colgame.federated.vertical.loop import AdamSetting, evaluate
 from colgame.federated.vertical.networks import WIDTH
 from colgame.federated.vertical.parties import Active, FeatureTensors
-from colgame.federated.vertical.splitnn import SplitNetwork, zero_fill
+from colgame.federated.vertical.splitnn import SplitNetwork, best_variant
 
 NEIGHBOURS = 5
 _POOL_USERS = 2048  # bounds both the search and the records that a batch must encode
@@ -33,7 +33,7 @@ class RetrievalNetwork(SplitNetwork):
     def __init__(
         self, federation: Federation, own_records: Tensor, partner_records: Tensor
     ) -> None:
-        super().__init__(federation, aligned_only=False, context=3)
+        super().__init__(federation, context=3)
         self.own_records, self.partner_records = own_records, partner_records
         self.w, self.theta, self.phi = (nn.Linear(WIDTH, WIDTH, bias=False) for _ in range(3))
 
@@ -48,7 +48,7 @@ class RetrievalNetwork(SplitNetwork):
         borrowed = attend(own.index_select(0, unaligned), offered)
         partner = own.new_zeros(len(rows), 2 * WIDTH).index_copy(0, aligned, answered)
         partner = partner.index_copy(0, unaligned, nn.functional.pad(borrowed, (WIDTH, 0)))
-        return self.top(own, attend(own, similar), partner)
+        return self.start[rows] + self.top(own, *partner.chunk(2, 1), attend(own, similar))
 
     def _attend_at_partner(self, inputs: FeatureTensors, rows: Tensor, records: Tensor) -> Tensor:
         embedding = self.partner_bottom(inputs[rows])
@@ -70,11 +70,11 @@ def refer(federation: Federation) -> VerticalFit[RetrievalNetwork]:
     own_records = neighbour_records(active, active.train)
     partner_records = active.links[neighbour_records(active, active.aligned(active.train))]
 
-    def fit(setting: AdamSetting) -> VerticalFit[RetrievalNetwork]:
+    def fit(setting: AdamSetting, _: None) -> VerticalFit[RetrievalNetwork]:
         network = RetrievalNetwork(federation, own_records, partner_records)
         return fitted(network, active.labelled, setting)
 
-    return with_second_chance(federation, fit, federation.once(zero_fill).setting)
+    return best_variant(federation, fit, [None])
 
 
 def _each_once(encode: Callable[[Tensor], Tensor], records: Tensor) -> Tensor:

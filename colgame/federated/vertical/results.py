@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +12,7 @@ from colgame.common.intervals import Estimate, clustered_interval
 from colgame.common.stored import plain
 from colgame.curves.gain import capped_gain, gain, improvement
 from colgame.evaluation.metrics import Metric
-from colgame.federated.vertical.methods import Role
+from colgame.federated.vertical.methods import METHODS, Role
 from colgame.federated.vertical.trial import MethodRun
 
 GROUPS = ("all", "aligned", "unaligned")
@@ -40,6 +40,10 @@ class MethodSummary:
 
     Attributes:
         partner_online: Whether anything crossed the channel while the test rows were scored.
+        fallback: The same method without its key part. ``fell_back`` counts the repeats in which
+            that served the "aligned" and the "unaligned" users instead.
+        key_part: The gain over the fallback, were neither ever to fall back.
+        rival: The baseline in its own paper, if that ran; ``over_rival`` is the gain over it.
     """
 
     name: str
@@ -49,6 +53,11 @@ class MethodSummary:
     seconds: float
     bytes_sent: float
     partner_online: bool
+    fallback: str | None = None
+    fell_back: dict[str, int] | None = None
+    key_part: Estimate | None = None
+    rival: str | None = None
+    over_rival: Estimate | None = None
 
 
 @dataclass(frozen=True)
@@ -108,14 +117,17 @@ def summarise(runs: Runs, metric: Metric, *, folds: bool = False) -> MethodResul
     alone, winner, control = (
         overall_errors(runs[name]) for name in (baseline, best, control_name(best))
     )
-    entries = tuple(_entry(name, repeats, runs[baseline], folds) for name, repeats in runs.items())
+    entries = tuple(
+        _with_contrasts(_entry(name, repeats, runs[baseline], folds), runs, folds)
+        for name, repeats in runs.items()
+    )
     over_control = capped_gain(_known_mean(gain(alone, winner) - gain(alone, control), folds))
     return MethodResults(metric.name, len(alone), entries, baseline, best, over_control)
 
 
-def gain_over(runs: Runs, name: str, other: str) -> Estimate:
+def gain_over(runs: Runs, name: str, other: str, *, folds: bool = False) -> Estimate:
     gains = gain(overall_errors(runs[other]), overall_errors(runs[name]))
-    return capped_gain(clustered_interval(gains))
+    return capped_gain(clustered_interval(gains, folds=folds))
 
 
 def as_dict(results: MethodResults) -> dict[str, Any]:
@@ -163,6 +175,25 @@ def _entry(
         seconds=float(np.mean([run.seconds for run in runs])),
         bytes_sent=float(np.mean([run.bytes_sent for run in runs])),
         partner_online=any(run.partner_online for run in runs),
+    )
+
+
+def _with_contrasts(entry: MethodSummary, runs: Runs, folds: bool) -> MethodSummary:
+    """A method against its own baselines."""
+    if (method := METHODS.get(entry.name)) is None:
+        return entry
+    if method.rival and method.rival in runs:
+        over_rival = gain_over(runs, entry.name, method.rival, folds=folds)
+        entry = replace(entry, rival=method.rival, over_rival=over_rival)
+    if method.fallback is None:
+        return entry
+    counts = np.sum(np.array([run.fell_back for run in runs[entry.name]]), axis=0).tolist()
+    key_parts = np.array([run.key_part_variants for run in runs[entry.name]])
+    return replace(
+        entry,
+        fallback=method.fallback,
+        fell_back=dict(zip(GROUPS[1:], counts, strict=True)),
+        key_part=capped_gain(_known_mean(key_parts, folds)),
     )
 
 

@@ -12,13 +12,15 @@ import torch
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.streams import stream
+from colgame.curves.gain import gain
 from colgame.evaluation.checkpoints import identity_of
 from colgame.evaluation.executors import Task
 from colgame.evaluation.runner import Runner, Workers
 from colgame.federated.one_thread import one_thread
+from colgame.federated.vertical.alone import best_alone
+from colgame.federated.vertical.fallback import Guarded, served
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fitting import Predictor
-from colgame.federated.vertical.local import local
 from colgame.federated.vertical.loop import warm_up
 from colgame.federated.vertical.methods import METHODS
 from colgame.federated.vertical.problem import with_shuffled_partner
@@ -101,9 +103,11 @@ def run_method(repeat: FederatedTrial, name: str) -> MethodRun:
 
 def restored_run(stored: dict[str, Any]) -> MethodRun:
     """From JSON, which has null where a number was NaN."""
-    arrays = "error_variants", "auc_variants"
+    arrays = [name for name in stored if name.endswith("_variants") and stored[name] is not None]
     numbers: dict[str, Any] = {name: np.array(stored[name], float) for name in arrays}
-    numbers |= {name: math.nan for name, value in stored.items() if value is None}
+    numbers |= {
+        name: math.nan for name in ("validation_error", "bytes_sent") if stored[name] is None
+    }
     return MethodRun(**stored | numbers)
 
 
@@ -122,22 +126,34 @@ def _control(name: str, store: TrialStore, party: int, repeat: int) -> MethodRun
     prepared = store.prepared(party, repeat)
     trial = prepared.trial
     shuffled = with_shuffled_partner(trial.problem, stream(trial.seed, "shuffle"))
-    federation = prepared.federation.varied(shuffled, keeping=local)
+    federation = prepared.federation.varied(shuffled, keeping=best_alone)
     return replace(_train_and_score(trial, federation, name), role="control")
 
 
 def _train_and_score(trial: VerticalTrial, federation: Federation, name: str) -> MethodRun:
     method = METHODS[name]
-    predict = federation.once(method.load())
+    predict = federation.once(served(name))
     validation = trial.problem.validation
     validation_error = error_on(trial, validation, predictions(trial, predict, validation))
     sent_before = federation.channel.bytes_sent
     errors, aucs = group_scores(trial, predictions(trial, predict, trial.test))
     # The ceiling asks for nothing while it scores only because it holds the partner's rows.
     online = federation.channel.bytes_sent > sent_before or method.role == "ceiling"
-    return MethodRun(
-        method.role, validation_error, errors, aucs, *federation.cost(method.load()), online
+    cost = federation.cost(served(name))
+    run = MethodRun(method.role, validation_error, errors, aucs, *cost, online)
+    if method.fallback is None:
+        return run
+    assert isinstance(predict, Guarded)
+    without, with_it = (
+        errors_when_tested(trial, federation.once(METHODS[one].load()))
+        for one in (method.fallback, name)
     )
+    return replace(run, fell_back=predict.fell_back, key_part_variants=gain(without, with_it))
+
+
+def errors_when_tested(trial: VerticalTrial, predict: Predictor) -> Floats:
+    """On all users, with the variants."""
+    return np.asarray(group_scores(trial, predictions(trial, predict, trial.test))[0][0])
 
 
 def predictions(trial: VerticalTrial, predict: Predictor, rows: Ints) -> Floats:

@@ -9,9 +9,9 @@ always the opposite one, so the rule labels most rows wrongly. This is a deliber
 
 The half of the rows with the largest margins get the soft label
 
-    sigmoid(logit(base rate) + slope * margin)
+    sigmoid(logit(base rate) + margin)
 
-The slope is the network's calibration. A mixer's own logits are timid, and labels made from them
+The logits are calibrated by ``slope``. A mixer's own logits are timid, and labels made from them
 would teach it to be more timid still.
 """
 
@@ -55,16 +55,16 @@ def seasoned(
 
     def own_logit(rows: Tensor) -> Tensor:
         own = network.own_embedding(rows)
-        return torch.stack([network.top(own, half.expand_as(own)) for half in partner_halves]).mean(
-            0
-        )
+        added = torch.stack([network.top(own, half.expand_as(own)) for half in partner_halves])
+        return network.start[rows] + slope * added.mean(0)
 
     def partner_logit(rows: Tensor) -> Tensor:
         sent = network.passive.embed(network.partner_bottom, rows)
-        return torch.stack([network.top(half.expand_as(sent), sent) for half in own_halves]).mean(0)
+        added = torch.stack([network.top(half.expand_as(sent), sent) for half in own_halves])
+        return slope * added.mean(0)
 
     def accepted(logit: Callable[[Tensor], Tensor], rows: Tensor, typical: Tensor) -> LabelledRows:
-        margins = slope * (evaluate(logit, rows) - logit(typical).mean())
+        margins = evaluate(logit, rows) - logit(typical).mean()
         surest = margins.abs().topk(len(rows) // 2).indices
         return LabelledRows(rows[surest], (base.logit(1e-3) + margins[surest]).sigmoid())
 

@@ -1,40 +1,35 @@
 """Self-training, the baseline of VFL-MPD for using aligned rows that have no label.
 
-A SplitNN scores those rows, a new one learns the scores, and is then fine-tuned on true labels.
+Zero fill scores those rows, a new network learns the scores, and is then fine-tuned on true labels.
 A student of all the scores mostly copies its teacher, so the surer half is tried as well.
 """
 
+from dataclasses import replace
+
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.fitting import (
-    Predictor,
-    VerticalFit,
-    best_of,
-    fitted,
-    with_tuned_penalty,
-)
-from colgame.federated.vertical.local import or_local
+from colgame.federated.vertical.fitting import VerticalFit, fitted
 from colgame.federated.vertical.loop import AdamSetting
-from colgame.federated.vertical.splitnn import SplitNetwork, splitnn
+from colgame.federated.vertical.splitnn import SplitNetwork, best_variant, zero_fill
 
 SHARES = (1.0, 0.5)
 
 
-def self_training(federation: Federation) -> Predictor:
-    active, teacher = federation.active, federation.once(splitnn)
+def self_training(federation: Federation) -> VerticalFit[SplitNetwork]:
+    active, teacher = federation.active, federation.once(zero_fill)
     unlabelled = active.aligned(active.unlabelled)
+    if not len(unlabelled):
+        return teacher
     logits = teacher(unlabelled)
     targets = active.labels.index_put((unlabelled,), logits.sigmoid())
     surest_first = unlabelled[(logits - logits.median()).abs().argsort(descending=True)]
 
-    def taught(share: float) -> VerticalFit[SplitNetwork]:
+    def taught(setting: AdamSetting, share: float) -> VerticalFit[SplitNetwork]:
+        student = SplitNetwork(federation)
+        student.targets = targets
         rows = surest_first[: max(1, round(share * len(unlabelled)))]
+        return fitted(student, rows, setting)
 
-        def fit(setting: AdamSetting) -> VerticalFit[SplitNetwork]:
-            student = SplitNetwork(federation)
-            student.targets = targets
-            return fitted(student, rows, setting)
-
-        return with_tuned_penalty(federation, fit, federation.architecture.start)
-
-    student = best_of(federation, taught, SHARES).model
-    return or_local(federation, fitted(student, active.aligned(active.labelled), teacher.setting))
+    student = best_variant(federation, taught, SHARES).model
+    student.targets = active.labels
+    # The bottoms move slowly, or they would forget what only the unlabelled rows showed.
+    return fitted(student, active.labelled, replace(teacher.setting, bottom_pace=0.1))

@@ -4,28 +4,36 @@ For each batch B sends hB = fB(xB), A computes p = sigmoid(g([fA(xA); hB])) and 
 sends back dL/dhB. These are the baselines "Fed" and "Fed-Fill" of ReFer (SIGIR 2024, section 5.1).
 """
 
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 
+from colgame.federated.vertical.alone import head_start
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fitting import (
+    Footing,
+    Trained,
     VerticalFit,
     VerticalNetwork,
-    best_variant,
     fitted,
     with_tuned_penalty,
 )
-from colgame.federated.vertical.local import local
+from colgame.federated.vertical.local import local, no_head_start
 from colgame.federated.vertical.loop import AdamSetting
-from colgame.federated.vertical.networks import WIDTH
+from colgame.federated.vertical.networks import WIDTH, DenseTop
 
-_FINE_TUNING_RATES = (1.0, 0.1)  # relative to SplitNN's
+Option = TypeVar("Option")
+
+_FINE_TUNING_RATES = (1.0, 0.1)  # of the bottoms, relative to the top's
 
 
 class SplitNetwork(VerticalNetwork):
-    """A's bottom and top, and the bottom that lives at B.
+    """A's bottom and top, and the bottom that lives at B. By default it has the head start.
 
     Attributes:
         filler: Stands for hB where a user is unaligned. B's bottom would map zero-filled fields
@@ -34,16 +42,13 @@ class SplitNetwork(VerticalNetwork):
     """
 
     def __init__(
-        self, federation: Federation, *, aligned_only: bool = True, context: int = 1
+        self, federation: Federation, footing: Footing | None = None, *, context: int = 1
     ) -> None:
-        super().__init__(federation, aligned_only=aligned_only)
-        self.bottom = federation.architecture.bottom(self.active.inputs.schema)
+        footing = footing or federation.once(head_start)
+        super().__init__(federation, footing)
         self.partner_bottom = federation.architecture.bottom(self.passive.schema)
-        self.top = federation.architecture.top(context)
+        self.top = footing.architecture.top(context)
         self.filler = nn.Parameter(torch.zeros(WIDTH))
-
-    def own_embedding(self, rows: Tensor) -> Tensor:
-        return self.bottom(self.active.inputs[rows])
 
     def partner_embedding(self, rows: Tensor) -> Tensor:
         places = self.active.is_aligned(rows).nonzero().squeeze(1)
@@ -53,44 +58,77 @@ class SplitNetwork(VerticalNetwork):
         return self.filler.expand(len(rows), -1).index_copy(0, places, received)
 
     def forward(self, rows: Tensor) -> Tensor:
-        return self.top(self.own_embedding(rows), self.partner_embedding(rows))
+        return self.start[rows] + self.top(self.own_embedding(rows), self.partner_embedding(rows))
+
+
+class _FineTuned(SplitNetwork):
+    """Pre-trained embeddings are large, so the new top is faded in from nothing."""
+
+    def __init__(self, federation: Federation) -> None:
+        super().__init__(federation)
+        self.volume = nn.Parameter(torch.zeros(()))
+        if isinstance(self.top, DenseTop):
+            nn.init.zeros_(self.top.product)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        added = self.top(self.own_embedding(rows), self.partner_embedding(rows))
+        return self.start[rows] + self.volume * added
 
 
 def splitnn(federation: Federation) -> VerticalFit[SplitNetwork]:
-    """Trained on aligned rows; an unaligned user is scored with hB = 0."""
-    rows = federation.active.aligned(federation.active.labelled)
-    return with_tuned_penalty(
-        federation,
-        lambda setting: fitted(SplitNetwork(federation), rows, setting),
-        federation.once(local).setting,
-    )
+    """As in the papers: no head start, aligned rows only, and hB = 0 for an unaligned user."""
+    active, footing = federation.active, no_head_start(federation)
+
+    def fit(setting: AdamSetting) -> VerticalFit[SplitNetwork]:
+        network = SplitNetwork(federation, footing)
+        network.validation = active.aligned(active.validation)
+        return fitted(network, active.aligned(active.labelled), setting)
+
+    return with_tuned_penalty(federation, fit, federation.once(local).setting)
 
 
 def zero_fill(federation: Federation) -> VerticalFit[SplitNetwork]:
-    """Trained on all of A's labelled rows."""
-    if federation.problem.aligned.all():
-        return federation.once(splitnn)
+    """Trained on all of A's labelled rows. The other methods start from its setting."""
+    footing = federation.once(head_start)
     return with_tuned_penalty(
-        federation,
-        lambda setting: zero_fill_at(federation, setting),
-        federation.once(local).setting,
+        federation, partial(zero_fill_at, federation, footing), footing.setting
     )
 
 
-def zero_fill_at(federation: Federation, setting: AdamSetting) -> VerticalFit[SplitNetwork]:
-    return fitted(SplitNetwork(federation, aligned_only=False), federation.active.labelled, setting)
+def zero_fill_at(
+    federation: Federation, footing: Footing, setting: AdamSetting
+) -> VerticalFit[SplitNetwork]:
+    return fitted(SplitNetwork(federation, footing), federation.active.labelled, setting)
+
+
+def best_variant(
+    federation: Federation,
+    fit: Callable[[AdamSetting, Option], VerticalFit[Trained]],
+    options: Sequence[Option],
+) -> VerticalFit[Trained]:
+    """Search one knob of a method's own, at zero fill's setting.
+
+    Where zero fill has little to learn, its search drifts far, to a penalty that would stifle a
+    method with more. Those on the way back to the default are then tried as well.
+    """
+    inherited = federation.once(zero_fill).setting
+    first = federation.once(head_start).architecture.start
+    steps = round(math.log(inherited.penalty / first.penalty, first.penalty_step))
+    back = range(min(steps, 0), max(steps, 0) + 1) if abs(steps) > 1 else [steps]
+    settings = [replace(first, penalty=first.penalty * first.penalty_step**n) for n in back]
+    fits = (federation.seeded(fit, setting, option) for setting in settings for option in options)
+    return min(fits, key=lambda one: one.error)
 
 
 def fine_tuned(
     federation: Federation, bottom: nn.Module, partner_bottom: nn.Module
 ) -> VerticalFit[SplitNetwork]:
-    """SplitNN with a new top, on copies of pre-trained bottoms."""
-    rows = federation.active.aligned(federation.active.labelled)
+    """Zero fill with a new top, on copies of pre-trained bottoms."""
 
     def fit(setting: AdamSetting, share: float) -> VerticalFit[SplitNetwork]:
-        network = SplitNetwork(federation)
+        network = _FineTuned(federation)
         network.bottom.load_state_dict(bottom.state_dict())
         network.partner_bottom.load_state_dict(partner_bottom.state_dict())
-        return fitted(network, rows, replace(setting, rate=share * setting.rate))
+        return fitted(network, federation.active.labelled, replace(setting, bottom_pace=share))
 
-    return best_variant(federation, fit, _FINE_TUNING_RATES, federation.once(splitnn).setting)
+    return best_variant(federation, fit, _FINE_TUNING_RATES)

@@ -15,7 +15,7 @@ from colgame.federated.vertical.methods import Role
 from colgame.federated.vertical.partnership import TableHolder, VerticalPartnership
 from colgame.federated.vertical.problem import UNALIGNED, VerticalProblem, label_metric
 
-_FOLDS = 5
+TEST_FOLDS = 5
 _VALIDATION_EVERY = 8  # of the rows outside the test fold: 70/10/20 in all
 _SPIKE_ROWS = 10
 _LEAST_ALIGNED = 40
@@ -42,7 +42,12 @@ class VerticalTrial:
 
 @dataclass(frozen=True, eq=False)
 class MethodRun:
-    """One model in one repeat. The variants are on test rows, as ``group_scores``."""
+    """One model in one repeat. The variants are on test rows, as ``group_scores``.
+
+    Attributes:
+        fell_back: For aligned and for unaligned users; None for a model without a fallback.
+        key_part_variants: Its gain over its fallback on all users, were neither to fall back.
+    """
 
     role: Role
     validation_error: float
@@ -51,6 +56,8 @@ class MethodRun:
     seconds: float
     bytes_sent: float
     partner_online: bool
+    fell_back: tuple[bool, bool] | None = None
+    key_part_variants: Floats | None = None
 
     @property
     def errors(self) -> Floats:
@@ -103,7 +110,7 @@ def check_size(partnership: VerticalPartnership, labelled: float) -> None:
         )
     own.people.require(
         np.flatnonzero(known & (partnership.links != UNALIGNED)),
-        2 * _FOLDS,
+        2 * TEST_FOLDS,
         f"what both parties know of {own.table.name}",
     )
     rarer = int(min(task.values[known].sum(), (1 - task.values[known]).sum()))
@@ -145,6 +152,7 @@ def table_trial(
         partner_labels=scaled_labels(partner_truth, np.setdiff1d(partner_train, links), scale).clip(
             0, 1
         ),
+        people=own.people.numbers,
     )
     users = own.people.numbers
     return VerticalTrial(problem, test, task.values, scale, network_seed(seed, repeat), users)
@@ -191,12 +199,12 @@ def _split(partnership: VerticalPartnership, labelled: float, seed: int, repeat:
     """
     people = partnership.own.people
     known = np.flatnonzero(partnership.own.held & ~np.isnan(partnership.task.values))
-    order = stream(seed, "vertical folds", repeat // _FOLDS).permutation(people.firsts(known))
+    order = stream(seed, "vertical folds", repeat // TEST_FOLDS).permutation(people.firsts(known))
     linked = known[partnership.links[known] != UNALIGNED]
     aligned = np.isin(people.numbers[order], people.numbers[linked])
     random, parts = stream(seed, "vertical validation", repeat), []
     for group in (order[aligned], order[~aligned]):
-        tested = np.arange(len(group)) % _FOLDS == repeat % _FOLDS
+        tested = np.arange(len(group)) % TEST_FOLDS == repeat % TEST_FOLDS
         rest = random.permutation(group[~tested])[: round(labelled * (~tested).sum())]
         validating = np.arange(len(rest)) % _VALIDATION_EVERY == 0
         parts.append((rest[~validating], rest[validating], group[tested]))

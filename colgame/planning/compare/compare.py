@@ -64,7 +64,7 @@ def compare_methods(
         else None,
         solution=solution,
         findings=parties.findings,
-        cautions=cautions(runs, ranked, solution),
+        cautions=cautions(ranked, solution),
     )
 
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from colgame.data.trial import Trial
+from colgame.data.trial import Rows, Trial
 from colgame.evaluation.metrics import RMSE
 from colgame.federated.vertical.methods import Role
 from colgame.federated.vertical.ratings import ratings_trial
 from colgame.federated.vertical.trial import MethodRun, VerticalTrial, error_on, group_scores
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
 from colgame.privacy.noise import SeededNoise
-from colgame.recsys.learner import Learner, Model, Predictor
+from colgame.recsys.bayes.learner import Bayes
+from colgame.recsys.learner import Learner, Model, OwnRows, Predictor, Recipe
 from colgame.recsys.model import Factorization
 from colgame.recsys.trainer import Trainer
 from colgame.simulation.cells import Cell, alone_cell, receiver_of
@@ -28,23 +29,29 @@ class Factorized:
     """One repeat's runs by name, and the vertical trial that is built on them.
 
     Attributes:
-        partner_seconds: What the partner's user factors cost, which every network needs.
+        partner_seconds: What the partner's user factors cost, which every method needs.
+        start_seconds: What the head start costs.
     """
 
     runs: dict[str, MethodRun]
     trial: VerticalTrial
     partner_seconds: float
+    start_seconds: float
 
 
 def factorize(
     source: Trial, learner: Learner, mechanism: Mechanism, protected: Cell | None
 ) -> Factorized:
     """Alone, pooled, and in the cell ``protected`` where the parties agree on one."""
-    partner, partner_seconds = _fitted(source, learner, None, alone_cell(1, 2))
-    alone, alone_seconds = _fitted(source, learner, None, alone_cell(0, 2))
-    assert isinstance(alone, Factorization)
-    assert isinstance(partner, Factorization)
-    trial = ratings_trial(source, alone, partner)
+
+    def strongest(rows: Rows, party: int = 0) -> Factorization:
+        return Bayes().fit(Recipe(OwnRows(party, rows)), source.setup)
+
+    started = time.thread_time()
+    partner = strongest(source.training[1], 1)
+    partner_seconds = time.thread_time() - started
+    trial = ratings_trial(source, partner, strongest)
+    start_seconds = time.thread_time() - started - partner_seconds
 
     def run(role: Role, model: Model, seconds: float, sent: float) -> MethodRun:
         assert isinstance(model, Predictor)
@@ -57,12 +64,12 @@ def factorize(
             role, error, *group_scores(trial, test), seconds, sent, partner_online=False
         )
 
-    runs = {ALONE: run("alone", alone, alone_seconds, 0)}
+    runs = {ALONE: run("alone", *_fitted(source, learner, None, alone_cell(0, 2)), 0)}
     for name, cell in {TOGETHER: (0.0, 0.0), PROTECTED: protected}.items():
         if cell is not None:
             sent = _bytes_from_partner(source, mechanism, cell[1])
             runs[name] = run("pooled", *_fitted(source, learner, mechanism, cell), sent)
-    return Factorized(runs, trial, partner_seconds)
+    return Factorized(runs, trial, partner_seconds, start_seconds)
 
 
 def _fitted(

@@ -14,9 +14,7 @@ from colgame.federated.vertical.results import (
 )
 from colgame.game.payoffs import game_of
 from colgame.game.solution import Solution
-from colgame.planning.compare.pooling import ALONE, TOGETHER
-
-FAIR_GAP = 0.003  # how far the Local network may be behind matrix factorization alone
+from colgame.planning.compare.pooling import TOGETHER
 
 
 def leading(
@@ -54,13 +52,8 @@ def exposure(entry: MethodSummary, guarantee: Guarantee) -> tuple[float, bool, b
     return guarantee.epsilon, entry.role == "pooled", entry.partner_online, entry.bytes_sent
 
 
-def cautions(runs: Runs, standings: MethodResults, solution: Solution) -> tuple[Finding, ...]:
+def cautions(standings: MethodResults, solution: Solution) -> tuple[Finding, ...]:
     messages = {}
-    if gain_over(runs, "local", ALONE).mean < -FAIR_GAP:
-        messages["networks-start-behind"] = (
-            f"the networks start more than {FAIR_GAP:.1%} behind matrix factorization on this "
-            "data, so their gains understate what vertical learning can do."
-        )
     if standings[control_name(standings.best)].scores["all"].gain.low > 0:
         messages["control-gains"] = (
             f"{standings.best} gains even from a shuffled partner, so part of its gain is not due "

@@ -24,8 +24,8 @@ class Comparison(Result, Noted):
             None where none does.
         ties: The leader, and the others of those that are within noise of it or ahead.
         recommended: Of the ties, the one that exposes the partner least; else the model alone.
-        local_gap: The Local network's gain over matrix factorization alone. The networks have a
-            fair start if it is no worse than -0.003.
+        local_gap: The Local network's gain over matrix factorization alone, and so how far
+            behind plain SplitNN starts. The other methods start from that factorization.
         horizontal_gain: A different scenario, in which the users are dealt out instead of the
             items; None for two real parties.
         solution: The game that chose the privacy levels, measured on repeats of its own.

@@ -7,7 +7,7 @@ from typing import Any
 
 from colgame.data.parties import Parties
 from colgame.evaluation.runner import Runner
-from colgame.federated.vertical.results import Runs
+from colgame.federated.vertical.results import Runs, control_name
 from colgame.federated.vertical.runs import (
     TrialStore,
     network_runner,
@@ -19,6 +19,8 @@ from colgame.planning.compare.pooling import Factorized, factorize
 from colgame.privacy.mechanism import Mechanism
 from colgame.simulation.cells import Cell
 from colgame.simulation.simulator import Procedure
+
+_FROM_SCRATCH = "local", "optinter", "splitnn", control_name("splitnn")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,18 +62,19 @@ def run_all(
     with Runner(trials, workers, identity=pooling if mechanism.checkpointed else None) as runner:
         works = {str(repeat): partial(_pooled, repeat) for repeat in repeats}
         found = runner.each("Matrix factorization", works)
-    pooled, partner_seconds = zip(*found.values(), strict=True)
+    pooled, partner_seconds, start_seconds = zip(*found.values(), strict=True)
     with network_runner(trials, workers, *inputs) as runner:
         networks = run_with_control(runner, repeats, names)
     runs = {name: [restored_run(one[name]) for one in pooled] for name in pooled[0]}
     for name, results in networks.items():
+        started = name not in _FROM_SCRATCH
         runs[name] = [
-            one if one.role == "alone" else replace(one, seconds=one.seconds + factors)
-            for one, factors in zip(results, partner_seconds, strict=True)
+            replace(one, seconds=one.seconds + factors * (one.role != "alone") + start * started)
+            for one, factors, start in zip(results, partner_seconds, start_seconds, strict=True)
         ]
     return runs
 
 
-def _pooled(repeat: int, trials: RatingsTrials) -> tuple[Any, float]:
+def _pooled(repeat: int, trials: RatingsTrials) -> tuple[Any, float, float]:
     found = trials.factorized(repeat)
-    return found.runs, found.partner_seconds
+    return found.runs, found.partner_seconds, found.start_seconds

@@ -2,7 +2,8 @@
 
 from colgame.curves.result import Curves
 from colgame.evaluation.metrics import NDCG
-from colgame.planning.result import Confirmation, Plan, Standing
+from colgame.planning.result import Confirmation, Plan
+from colgame.planning.standing import Standing
 from colgame.report.blocks import Block, Grid
 from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.words.names import party_names

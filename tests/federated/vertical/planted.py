@@ -49,6 +49,7 @@ def trial_of(own, partner, labels, *, labelled, aligned, partner_only=0, held_ou
         ceiling_links=rows,
         partner_train=np.r_[train[:aligned], theirs],
         partner_labels=scaled_labels(labels, theirs, unit),
+        from_scratch=True,
     )
     return VerticalTrial(problem, test, labels, unit, seed=0)
 
@@ -72,7 +73,7 @@ def telling_partner(rows=300):
         partner_only=60,
         held_out_aligned=0.5,
     )
-    return without_labels(trial, trial.problem.train[::3])
+    return changed(without_labels(trial, trial.problem.train[::3]), from_scratch=False)
 
 
 def scarce_overlap():
@@ -145,22 +146,6 @@ def words_of_a_class():
     sides = (features(codes=side) for side in words)
     trial = trial_of(*sides, labels.astype(float), labelled=40, aligned=40, partner_only=1500)
     return changed(trial, partner_labels=np.full(count, np.nan))
-
-
-def redundant_sensors(seed):
-    """Each side has four sensors, whose 60 readings all follow the class, up or down.
-
-    The 20 labelled rows have only the first sensor, and a held-out row only one of the others.
-    Each side's 1,000 rows of its own have all four, and so show how the readings go together.
-    """
-    random, shared = np.random.default_rng(seed), HELD_OUT + 20
-    labels = random.integers(2, size=shared + 2000)
-    readings = (2.0 * labels[:, None] - 1) * random.choice([-1, 1], (2, 1, 4 * 60))
-    readings += 0.1 * random.normal(size=readings.shape)
-    working = np.r_[random.integers(1, 4, size=HELD_OUT), np.zeros(20, dtype=int)]
-    readings[:, :shared] *= np.eye(4)[working].repeat(60, axis=1)
-    sides = (features(numbers=side) for side in readings)
-    return trial_of(*sides, labels.astype(float), labelled=20, aligned=20, partner_only=1000)
 
 
 def neighbourhoods(*, known_to):

@@ -32,7 +32,7 @@ def frame(ratings):
 def test_the_fight_is_fair_on_movielens(real_data):
     result = colgame.compare(real_data("ml-100k/u.data"), methods="zero-fill", repeats=2, jobs=1)
     gains = {entry.name: entry.scores["all"].gain.mean for entry in result.standings.entries}
-    assert result.local_gap.mean > -0.003
+    assert gains["best-alone"] > -0.001 > gains["local"]
     assert gains["zero-fill, shuffled"] < 0.002
     assert min(gains["zero-fill"], gains["mf-together"]) > 0.004
 
@@ -47,24 +47,23 @@ def test_every_method_runs_on_ratings(cli, frame, tmp_path):
     errors = {method["name"]: method["scores"] for method in found["methods"]}
     assert {"mf-alone", "mf-together", "mf-protected", "self-training", "refer"} < set(errors)
     assert all(0 < group["error"]["mean"] < 2 for one in errors.values() for group in one.values())
-    assert found["baseline"] == "mf-alone"
+    assert found["baseline"] in {"mf-alone", "best-alone"}
     assert found["horizontal_gain"]["mean"] > 0
     assert "<svg" in picture.read_text()
 
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("brief")
-def test_two_files_and_networks_that_start_behind(frame):
+def test_two_files_and_weights_at_which_pooling_is_refused(frame):
     halves = frame.filter(pl.col("item") < 60), frame.filter(pl.col("item") >= 60)
     result = colgame.compare(*halves, methods="splitnn", repeats=2, privacy_weight=1000)
     text = " ".join(str(result).split())
     assert result.horizontal_gain is None
-    assert "the networks start more than 0.3% behind" in text
     assert "mf-together is not recommended" in text
     assert "mf-together" not in result.ties
     assert "There is no mf-protected" in text
     codes = {warning["code"] for warning in result.to_dict()["warnings"]}
-    assert codes == {"networks-start-behind", "pooling-refused"}
+    assert codes == {"pooling-refused"}
 
 
 @pytest.mark.slow
@@ -76,6 +75,11 @@ def test_all_methods_get_the_same_rows_and_no_held_out_rating(ratings):
     assert np.array_equal(trial.truth[trial.test], source.test[0].values)
     assert np.isnan(problem.labels[trial.test]).all()
     assert np.isfinite(problem.labels[problem.train]).sum() == len(source.training[0])
+    start = 1 + 4 / (1 + np.exp(-problem.tastes.logits))
+    training, test = (
+        np.std((start - trial.truth)[rows]) for rows in (problem.labelled, trial.test)
+    )
+    assert training > 0.98 * test  # so the head start had not seen the training rows either
     pooled = np.isin(source.test[0].users, source.training[1].users)
     assert np.array_equal(problem.aligned[trial.test], pooled)
     assert len(np.unique(problem.links[problem.aligned])) == pytest.approx(100, abs=3)

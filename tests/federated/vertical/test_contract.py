@@ -16,7 +16,8 @@ pytestmark = pytest.mark.usefixtures("brief")
 
 FEDERATED = [name for name, method in METHODS.items() if method.role == "federated"]
 NETWORKS = [name for name in METHODS if name != "optinter"]
-SERVED_ALONE = {"local", "fpd", "mpd-fpd", "jpl"}
+ALONE = {name for name, method in METHODS.items() if method.role == "alone"}
+SERVED_ALONE = ALONE | {"fpd", "mpd-fpd", "jpl"}
 
 
 def predicted(trial, name, *, after=()):
@@ -33,11 +34,12 @@ def raw_numbers_in(messages, trial):
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_it_scores_everybody_and_reports_its_costs(name):
+def test_it_scores_everybody_and_reports_its_costs(name, monkeypatch):
+    monkeypatch.setattr("colgame.federated.vertical.fallback.EVIDENCE", -1e9)
     run = run_method(prepare(telling_partner()), name)
     assert np.isfinite([*run.errors, *run.aucs]).all()
     assert run.seconds > 0
-    assert (run.bytes_sent > 0) == (name != "local")
+    assert (run.bytes_sent > 0) == (name not in ALONE)
     assert run.partner_online == (name not in SERVED_ALONE)
 
 
@@ -88,10 +90,11 @@ def test_the_partners_features_act_only_through_the_channel(name, monkeypatch):
 
 def test_a_method_is_charged_for_the_stages_that_it_shares():
     by_itself, after_others = prepare(telling_partner()), prepare(telling_partner())
-    teacher = run_method(after_others, "mpd")
+    run_method(after_others, "mpd")
+    _, teacher_bytes = after_others.federation.cost(METHODS["mpd"].load())
     student = run_method(after_others, "mpd-fpd")
-    assert student.bytes_sent == run_method(by_itself, "mpd-fpd").bytes_sent > teacher.bytes_sent
-    assert student.seconds > 0.9 * after_others.federation.cost(METHODS["splitnn"].load())[0]
+    assert student.bytes_sent == run_method(by_itself, "mpd-fpd").bytes_sent > teacher_bytes
+    assert student.seconds > 0.9 * after_others.federation.cost(METHODS["zero-fill"].load())[0]
 
 
 @pytest.mark.slow

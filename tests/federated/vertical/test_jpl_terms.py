@@ -47,7 +47,7 @@ def test_unaligned_feature_imitation_is_least_where_the_partner_would_put_the_ro
     anchors, own, turn = torch.randn(20, 3), torch.randn(5, 3), torch.linalg.qr(torch.randn(3, 3)).Q
 
     def loss(imitated):
-        heads = jpl.Heads(None, None, imitated, own)
+        heads = jpl.Heads(None, None, imitated, own, None)
         return jpl.unaligned_feature_loss(heads, anchors, anchors @ turn)
 
     assert_near(normalize(minimiser(loss, 5, 3)), normalize(own @ turn))
@@ -64,10 +64,10 @@ def test_rank_alignment_is_least_with_the_leaders_gaps_in_a_class_and_positives_
 
 def test_logit_imitation_is_least_where_both_heads_say_what_they_say_of_the_real_embedding():
     student = student_of(jpl.Weights(1, 0, 0))
-    anchor, real = 3 * torch.randn(2, 10, WIDTH)
+    anchor, real = 0.3 * torch.randn(2, 10, WIDTH)
 
     def loss(imitated):
-        heads = jpl.Heads(None, student.teacher_top(anchor, imitated), imitated, anchor)
+        heads = jpl.Heads(None, student.teacher_top(anchor, imitated), imitated, anchor, 0)
         return student.logit_imitation(heads, real, torch.ones(10))
 
     found = minimiser(loss, 10, WIDTH)

@@ -1,7 +1,6 @@
 """The split, the loop and the loss terms, against direct calculation."""
 
 import math
-from functools import partial
 
 import numpy as np
 import pytest
@@ -11,16 +10,21 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cosine_similar
 from colgame import ColgameError
 from colgame.federated.vertical import jpl
 from colgame.federated.vertical.completion import fit_generator
+from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fedmix import Mixer, labelled_unaligned
-from colgame.federated.vertical.fitting import fitted, with_second_chance
-from colgame.federated.vertical.local import LocalNetwork
+from colgame.federated.vertical.local import local
 from colgame.federated.vertical.loop import AdamSetting, train
 from colgame.federated.vertical.networks import WIDTH
 from colgame.federated.vertical.parties import FeatureTensors
 from colgame.federated.vertical.refer import attend, neighbour_records
 from colgame.federated.vertical.runs import prepare
-from colgame.federated.vertical.splitnn import SplitNetwork, zero_fill_at
-from tests.federated.vertical.planted import neighbourhoods, telling_partner, two_kinds_of_shop
+from colgame.federated.vertical.splitnn import SplitNetwork
+from tests.federated.vertical.planted import (
+    changed,
+    neighbourhoods,
+    telling_partner,
+    two_kinds_of_shop,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -29,8 +33,8 @@ def _seeded():
 
 
 @pytest.fixture
-def federation():
-    return prepare(telling_partner()).federation
+def federation(brief):
+    return prepare(changed(telling_partner(), from_scratch=True)).federation
 
 
 def test_split_gradients_equal_those_of_the_network_in_one_piece(federation):
@@ -41,7 +45,7 @@ def test_split_gradients_equal_those_of_the_network_in_one_piece(federation):
         FeatureTensors.of(federation.problem.partner)[federation.active.links[rows]]
     )
     whole = binary_cross_entropy_with_logits(
-        network.top(own, partner), federation.active.labels[rows]
+        network.start[rows] + network.top(own, partner), federation.active.labels[rows]
     )
     expected = torch.autograd.grad(whole, weights)
 
@@ -97,7 +101,7 @@ def test_feature_imitation_follows_its_formulas():
     expected = squares[diagonal].mean() + squares[~diagonal].mean()
     torch.testing.assert_close(jpl.aligned_feature_loss(imitated, real), expected)
     torch.testing.assert_close(
-        jpl.unaligned_feature_loss(jpl.Heads(None, None, imitated, own), anchors, real),
+        jpl.unaligned_feature_loss(jpl.Heads(None, None, imitated, own, None), anchors, real),
         (cosines(own, anchors) - cosines(imitated, real)).square().mean(),
     )
 
@@ -152,19 +156,8 @@ def test_the_generator_learns_what_the_partner_would_say(scale):
 
 
 @pytest.mark.slow
-def test_a_network_that_the_default_setting_kills_is_fitted_at_a_gentler_one():
-    federation = prepare(two_kinds_of_shop()).federation
-
-    def fit(setting):
-        return fitted(LocalNetwork(federation), federation.active.labelled, setting)
-
-    default = federation.architecture.start
-    assert fit(default).error > 0.685
-    assert with_second_chance(federation, fit, default).error < 0.675
-
-
-@pytest.mark.slow
-def test_a_network_that_an_inherited_setting_kills_gets_a_second_chance(federation):
-    fatal = AdamSetting(rate=0.05, penalty=1e6)
-    assert zero_fill_at(federation, fatal).error > 0.68
-    assert with_second_chance(federation, partial(zero_fill_at, federation), fatal).error < 0.66
+def test_no_seed_kills_a_network_whose_categories_have_few_rows():
+    problem = two_kinds_of_shop().problem
+    federations = [Federation(problem, seed) for seed in range(5)]
+    errors = [one.once(local).error for one in federations]
+    assert max(errors) < min(0.68, 1.05 * np.median(errors))

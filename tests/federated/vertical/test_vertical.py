@@ -49,7 +49,7 @@ def files(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_telling_partner_is_worth_paying(cli, files, tmp_path):
+def test_a_telling_partner_is_worth_paying(cli, files, tmp_path, quick):
     curves = tmp_path / "curves.json"
     levels = "--levels", 0.5, "--partner-levels", 0.6
     found = cli.json("vertical", *files(), *SMALL[:2], "--repeats", 3, *levels, "--out", curves)
@@ -61,6 +61,9 @@ def test_a_telling_partner_is_worth_paying(cli, files, tmp_path):
     assert measured.gains[0, 0, 0] == pytest.approx(gains["zero-fill"])
     assert (measured.gains[0, :, 1] < 0.6 * measured.gains[0, :, 0]).all()
     assert not measured.gains[1].any()
+    assert found["advice"] == "collaborate"
+    assert found["confirmation"]["gains"][0]["mean"] == pytest.approx(gains["zero-fill"], abs=0.1)
+    assert found["confirmation"]["gains"][0]["mean"] != pytest.approx(gains["zero-fill"])
     assert "u1" not in curves.read_text()
     payment = colgame.solve(curves, privacy_weight=(0, 5)).side_payment
     assert (payment.payer, payment.low) == (0, pytest.approx(5))
@@ -69,11 +72,46 @@ def test_a_telling_partner_is_worth_paying(cli, files, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_useless_partner_is_called_that(files):
+def test_a_limit_on_epsilon_picks_mechanisms_that_meet_it_and_gives_one_verdict(files, quick):
+    paths = files(*(people(1200).select("id", *own) for own in (["age", "label"], ["income"])))
+    result = colgame.vertical(*paths, methods="refer", repeats=2, max_epsilon=8, levels=1 / 9)
+    assert result.curves.mechanisms == ("randomized-response", "score-response")
+    assert result.curves.provenance["method"] == result.standings.best == "refer"
+    assert result.curves.gains[0, 0, 0] == pytest.approx(
+        result.standings["refer"].scores["all"].gain.mean
+    )
+    assert min(result.confirmation.levels) >= 1 / 9
+    text = " ".join(str(result).split())
+    assert text.startswith("The partner helps within epsilon 8, by way of refer.")
+    assert "which confirms the terms" in text
+    assert "Train alone" not in text
+
+
+@pytest.mark.slow
+def test_a_limit_that_the_chosen_mechanism_cannot_meet_names_one_that_would(files, quick):
+    options = {"partner_mechanism": "withholding", "partner_levels": 0, "levels": 0.2}
+    result = colgame.vertical(*files(), methods="zero-fill", repeats=2, max_epsilon=5, **options)
+    text = " ".join(str(result).split())
+    assert (result.standings.verdict, result.advice) == ("partner helps", "alone")
+    assert text.startswith("Train alone")
+    assert "--partner-mechanism score-response would." in text
+    assert "The partner helps" not in text
+
+
+@pytest.mark.usefixtures("brief")
+def test_no_mechanism_meets_a_limit_for_a_numeric_label(cli, files):
+    options = "--label", "spend", "--max-epsilon", 5, "--levels", 0, "--partner-levels", 0.2
+    found = cli.json("vertical", files(people())[0], *SMALL, *options)
+    assert (found["advice"], found["confirmation"]) == ("alone", None)
+    assert any("No mechanism does for a numeric label" in note for note in found["notes"])
+
+
+@pytest.mark.slow
+def test_a_useless_partner_is_called_that(files, quick):
     paths = files(partner=people().select("id", "noise"))
     result = colgame.vertical(*paths, methods="zero-fill", repeats=2, levels=0, partner_levels=0)
     text = " ".join(str(result).split())
-    assert text.startswith("Nothing clearly beats training alone")
+    assert "Nothing clearly beats training alone" in text
     assert "do not pay on the strength of these curves" in text
     found = result.to_dict()
     assert [warning["code"] for warning in found["warnings"]] == ["no-clear-gain"]
@@ -87,12 +125,13 @@ def test_one_table_needs_no_flags(cli, files, tmp_path):
     assert all(name in text for name in METHODS if name != "optinter")
     assert "self-training was left out" in text
     assert "The partner is simulated" in text
+    assert "Fell back" in text
     assert "Predicting label = yes" in text
     assert (tmp_path / "gains.png").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.slow
-def test_both_gain_where_both_have_labels(files):
+def test_both_gain_where_both_have_labels(files, quick):
     own, partner = people().select("id", "age", "label"), people().select("id", "income", "spend")
     options = {"methods": "zero-fill", "repeats": 2, "levels": 0, "partner_levels": 0.9}
     result = colgame.vertical(*files(own, partner), partner_label="spend", **options)
@@ -103,7 +142,7 @@ def test_both_gain_where_both_have_labels(files):
     assert (curves.gains[:, 0, 1] < 0.2).all()
     assert all("embeddings of its features" in own[0].shares for own in curves.guarantees)
     assert result.solution.recommendation != "alone"
-    assert result.to_frame().height == 3 * 3
+    assert result.to_frame().height == 6 * 3
 
 
 @pytest.mark.usefixtures("brief")
@@ -112,6 +151,7 @@ def test_a_party_withholds_the_same_users_in_both_tasks(files, withholder, messa
     own = people()[:500].select("id", "age", "label")
     partner = people()[100:].select("id", "income", "spend")
     asked = []
+    monkeypatch.setattr("colgame.federated.vertical.fallback.EVIDENCE", -1e9)
 
     def recording(*arguments):
         messages.clear()
@@ -125,7 +165,7 @@ def test_a_party_withholds_the_same_users_in_both_tasks(files, withholder, messa
     options |= {"mechanism": "withholding", withholder: 0.6}
     colgame.vertical(*files(own, partner), partner_label="spend", **options)
     # Requests name rows of the other table. Two tasks, two repeats and two levels make eight cells.
-    for first, second in zip(asked[1:4:2], asked[5::2], strict=True):
+    for first, second in zip(asked[1:4:2], asked[5:8:2], strict=True):
         users = set(partner["id"].sort()[first])
         assert users == set(own["id"].sort()[second])
         assert len(users) / 400 == pytest.approx(0.4, abs=0.08)
@@ -139,7 +179,9 @@ def test_gains_are_against_the_better_model_alone():
     standings = colgame.vertical(
         frame, partner_columns="noise", alone="optinter", **options
     ).standings
-    assert standings.baseline == "optinter"  # Local has had only two steps
+    alone = {e.name: e.scores["all"].error.mean for e in standings.entries if e.role == "alone"}
+    assert "optinter" in alone
+    assert standings.baseline == min(alone, key=alone.get) != "local"  # which had only two steps
     assert standings["local"].scores["all"].gain.mean < 0
 
 

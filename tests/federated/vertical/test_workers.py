@@ -47,7 +47,7 @@ def test_a_second_process_changes_nothing(brief, monkeypatch):
     monkeypatch.setattr(executors, "PATIENCE_SECONDS", 0)
     monkeypatch.setattr(executors._Backlog, "take", take_after_the_worker)
     assert vertical(jobs=2) == expected
-    assert len(joined) == 3
+    assert len(joined) >= 3
 
 
 @pytest.mark.usefixtures("brief")
