@@ -13,8 +13,9 @@ from colgame.pilot.envelope import GainsFile, unpacking, unsealed
 from colgame.pilot.gains import Answer, Assessment, check_answer
 from colgame.pilot.ledger import Promise, check_contact
 from colgame.pilot.next_steps import next_steps
-from colgame.pilot.packing import unpacked
-from colgame.pilot.results import AgreedTerms, protection_findings
+from colgame.pilot.packing import packed, unpacked
+from colgame.pilot.payment import settled
+from colgame.pilot.results import AgreedTerms, Settlement, protection_findings
 from colgame.pilot.site import Site
 from colgame.pilot.terms import Signatory, TermsFile, terms_for
 
@@ -36,7 +37,8 @@ def agree(site: Site, path: PathLike, partner: Card, out: Path) -> AgreedTerms:
             "must repeat pilot receive with amounts in the other's --currency."
         )
     terms, solution = terms_for([ours, theirs], site.ledger.protect, site.own_card().scale)
-    return AgreedTerms(terms, solution, out, _findings(terms))
+    settlement = _settlement(site, _replaced(site, partner, terms), terms)
+    return AgreedTerms(terms, solution, out, settlement, _findings(terms))
 
 
 def record(site: Site, partner: Card, agreed: AgreedTerms) -> AgreedTerms:
@@ -46,9 +48,34 @@ def record(site: Site, partner: Card, agreed: AgreedTerms) -> AgreedTerms:
         party.address.key: commitment.steps
         for party, commitment in zip(terms.parties, terms.commitments, strict=True)
     }
-    promise = Promise(terms.hashed(), steps[site.secret.public_key], steps[partner.key])
+    is_payee = terms.payment and terms.parties[terms.payment.payer].address.key == partner.key
+    promise = Promise(
+        terms.hashed(),
+        own=steps[site.secret.public_key],
+        partner=steps[partner.key],
+        terms=site.keep(packed(terms)),
+        replaced=_replaced(site, partner, terms),
+        steps_before=site.ledger.steps_with(partner.key),
+        is_paid=bool(is_payee and terms.due_with_steps),
+    )
     site.commit(site.ledger.with_contact(replace(contact, promise=promise)))
     return replace(agreed, next=next_steps(site))
+
+
+def _replaced(site: Site, partner: Card, terms: TermsFile) -> str | None:
+    """The terms before these, also where the command is only repeated."""
+    contact = site.ledger.contact(partner.key)
+    if not (promise := contact and contact.promise):
+        return None
+    return promise.replaced if promise.terms_hash == terms.terms_hash else promise.terms
+
+
+def _settlement(site: Site, replaced: str | None, terms: TermsFile) -> Settlement | None:
+    earlier = site.kept(replaced, TermsFile) if replaced else None
+    if not (earlier and earlier.payment and earlier.adjustment):
+        return None
+    amount = settled(earlier.payment, earlier.adjustment, [one.answer for one in terms.parties])
+    return None if amount is None else Settlement(earlier, amount)
 
 
 def _signatory(site: Site, path: PathLike, partner: Card) -> Signatory:
@@ -76,7 +103,7 @@ def _findings(terms: TermsFile) -> tuple[Finding, ...]:
         if party.answer.useful is None:
             message = (
                 f"the gain of {party.address.name} is within noise, and counts as 0. A larger step "
-                f"from {other.address.name} may show one."
+                f"from {other.address.name}, with pilot send, may show one."
             )
             findings.append(Finding("within-noise", message, "warning"))
     for party in terms.parties:
@@ -90,8 +117,8 @@ def _findings(terms: TermsFile) -> tuple[Finding, ...]:
     for party, commitment in zip(terms.parties, terms.commitments, strict=True):
         if commitment.gain and commitment.gain.projected and commitment.gain.mean:
             message = (
-                f"the gain of {party.address.name} is projected from a smaller step. Check it "
-                "after each further step."
+                f"the gain of {party.address.name} is projected from a smaller step, and can be "
+                "twice too high. Check it after each further step."
             )
             findings.append(Finding("projected", message, "warning"))
     highest = max(one.epsilon or one.sent.epsilon for one in terms.commitments)

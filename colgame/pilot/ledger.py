@@ -78,11 +78,21 @@ class Instalment:
 
 @dataclass(frozen=True)
 class Promise:
-    """The steps that agreed terms ask of both sites."""
+    """The steps that agreed terms ask of both sites.
+
+    Attributes:
+        terms: Names their copy in the folder, and ``replaced`` that of the terms before them.
+        steps_before: How many had been sent and received when they were made.
+        is_paid: Whether the partner pays something after each of this site's steps.
+    """
 
     terms_hash: Digest
     own: list[Instalment]
     partner: list[Instalment]
+    terms: Digest | None = None
+    replaced: Digest | None = None
+    steps_before: int | None = None
+    is_paid: bool = False
 
 
 @dataclass(frozen=True)
@@ -121,6 +131,9 @@ class Ledger(StoredFile):
 
     def received_from(self, key: str) -> list[Incoming]:
         return [one for one in self.received if one.step.sender.key == key]
+
+    def steps_with(self, key: str) -> int:
+        return len(self.sent_to(key)) + len(self.received_from(key))
 
     def contact(self, key: str) -> Contact | None:
         return next((one for one in self.contacts if one.key == key), None)

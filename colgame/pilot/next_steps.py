@@ -13,7 +13,15 @@ FIRST_EPSILON, FIRST_SHARE = 3.0, 0.25
 PARTNER_CARD = "PARTNER.card"
 
 Action = Literal[
-    "swap cards", "send", "send again", "receive", "answer again", "agree", "recommend"
+    "swap cards",
+    "send",
+    "send when paid",
+    "send again",
+    "receive",
+    "answer again",
+    "agree",
+    "agree again",
+    "recommend",
 ]
 
 
@@ -57,15 +65,20 @@ def _with(site: Site, contact: Contact) -> NextStep | None:
     # Each waits for the other's step before its next, so that at most one goes unreturned.
     if own and len(own) >= len(theirs):
         words = _sending(ledger, own[0], len(sent) + 1)
-        return _step(site, "send", contact, "send", *words)
+        is_owed = promise and promise.is_paid and len(own) < len(promise.own)
+        return _step(site, "send when paid" if is_owed else "send", contact, "send", *words)
     if theirs:
         release = _file(contact.name, len(received) + 1, "release")
         answer = _file(ledger.name, len(received) + 1, "gains")
         return _step(site, "receive", contact, "receive", release, "--out", answer)
-    if promise or not sent:
+    if not sent or (promise and promise.steps_before in (None, ledger.steps_with(contact.key))):
         return None
     gains = _file(contact.name, len(sent), "gains")
-    return _step(site, "agree", contact, "agree", gains, "--out", f"terms-{_slug(contact.name)}")
+    # Later terms get a folder of their own, since the earlier ones may have been signed.
+    folder = f"terms-{_slug(contact.name)}" + f"-{len(sent)}-{len(received)}" * bool(promise)
+    return _step(
+        site, "agree again" if promise else "agree", contact, "agree", gains, "--out", folder
+    )
 
 
 def _first_instalment(ledger: Ledger, reach: float) -> Instalment:

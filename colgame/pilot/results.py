@@ -154,6 +154,14 @@ class ReceivedStep(PilotResult):
         return [asdict(one) for one in (*keys["curve"], *keys["projection"])]
 
 
+@dataclass(frozen=True)
+class Settlement:
+    """What the payment of earlier ``terms`` comes to, now that their gains are measured."""
+
+    terms: "TermsFile"
+    amount: float
+
+
 @dataclass(frozen=True, eq=False)
 class AgreedTerms(PilotResult):
     command: ClassVar[str] = "agree"
@@ -161,6 +169,7 @@ class AgreedTerms(PilotResult):
     terms: "TermsFile"
     solution: "Solution" = field(repr=False)
     out: Path
+    settlement: Settlement | None
     findings: tuple[Finding, ...]
     next: tuple[NextStep, ...] = ()
 
@@ -173,6 +182,7 @@ class AgreedTerms(PilotResult):
             "terms_hash": self.terms_hash,
             "out": str(self.out),
             "terms": plain(self.terms),
+            "settlement": self.settlement,
             "solution": self.solution.to_dict(),
         }
 

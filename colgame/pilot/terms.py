@@ -22,6 +22,7 @@ from colgame.pilot.envelope import Address
 from colgame.pilot.gains import Answer, DeclaredWeights, GainAt
 from colgame.pilot.ledger import Instalment
 from colgame.pilot.packing import Digest, canonical_bytes, digest_of
+from colgame.pilot.payment import Adjustment, Payment, adjustment_for, three_digits
 from colgame.privacy.co_occurrence import DELTA, CoOccurrence
 from colgame.privacy.randomized_response import RandomizedResponse
 
@@ -53,23 +54,12 @@ class Commitment:
     gain: GainAt | None
 
 
-@dataclass(frozen=True)
-class Payment:
-    """In the unit of the declared weights. ``amount`` splits the surplus evenly."""
-
-    payer: int
-    amount: float
-    low: float
-    high: float
-    instalments: int
-
-
 @dataclass(frozen=True, kw_only=True)
 class TermsFile(StoredFile):
     """``terms_hash`` is the SHA-256 of all other keys but "kind", as sorted JSON without spaces."""
 
     kind: ClassVar[str] = "pilot-terms"
-    newest_format: ClassVar[int] = 1
+    newest_format: ClassVar[int] = 2
     remedy: ClassVar[str] = "Run colgame pilot agree again."
 
     protect: Protection
@@ -78,6 +68,7 @@ class TermsFile(StoredFile):
     parties: list[Signatory] = field(repr=False)
     commitments: list[Commitment]
     payment: Payment | None
+    adjustment: Adjustment | None = None  # since format 2
     terms_hash: Digest | None = None
 
     @property
@@ -91,9 +82,17 @@ class TermsFile(StoredFile):
         is_money = all(one.accuracy_weight is not None for one in weights)
         return weights[0].currency or weights[1].currency if is_money else None
 
+    @property
+    def due_with_steps(self) -> float:
+        if self.adjustment:
+            return self.adjustment.advance
+        return self.payment.amount if self.payment else 0.0
+
     def hashed(self) -> str:
         content = {one.name: getattr(self, one.name) for one in fields(self)}
         del content["terms_hash"]
+        if self.format == 1:
+            del content["adjustment"]
         return digest_of(canonical_bytes(content))
 
 
@@ -111,11 +110,12 @@ def terms_for(
         transfer = None
     agreed = [offers[n][outcome.cell[n]] if outcome else None for n in (0, 1)]
     commitments = [_commitment(parties[1 - n].answer, agreed[n], agreed[1 - n]) for n in (0, 1)]
-    payment = None
+    payment = adjustment = None
     if transfer:
-        fair, low, high = map(_three_digits, (transfer.fair, transfer.low, transfer.high))
+        fair, low, high = map(three_digits, (transfer.fair, transfer.low, transfer.high))
         instalments = max(1, len(commitments[1 - transfer.payer].steps))
         payment = Payment(transfer.payer, fair, low, high, instalments)
+        adjustment = adjustment_for(payment, [one.gain for one in commitments], solution.terms)
     terms = TermsFile(
         format=TermsFile.newest_format,
         protect=protect,
@@ -124,13 +124,9 @@ def terms_for(
         parties=parties,
         commitments=commitments,
         payment=payment,
+        adjustment=adjustment,
     )
     return replace(terms, terms_hash=terms.hashed()), solution
-
-
-def _three_digits(amount: float) -> float:
-    """Rounded gains often give an exact tie, which a machine's last digit must not decide."""
-    return float(f"{float(f'{amount:.9g}'):.3g}")
 
 
 def _offer(sender: Answer, receiver: Answer) -> list[GainAt]:

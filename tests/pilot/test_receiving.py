@@ -119,7 +119,7 @@ def test_the_terms_can_be_checked_without_colgame(answered):
     assert 0 < payment["low"] < payment["amount"] < payment["high"] <= 500_000 * gain
     page = (agreed.out / "terms.html").read_text()
     assert stated in page
-    assert f"ash pays birch {payment['amount']:,.0f} EUR" in page
+    assert f"ash pays {payment['amount']:,.0f} EUR" in page
     assert {"Steps", "Payment", "What each side reveals", "What is not enforced"} <= set(
         re.findall(r"<h\d>(.*?)</h", page)
     )

@@ -48,9 +48,31 @@ def test_releases_hold_what_they_held(tmp_path):
 @each_sample
 def test_another_machine_reaches_the_same_terms(feedback, tmp_path):
     ash, birch = restored(feedback, tmp_path)
-    with opened(tmp_path / "terms.json", TermsFile) as stored:
-        assert birch.agree(ash).terms == stored
-        assert stored.hashed() == stored.terms_hash
+    terms = birch.agree(ash).terms
+    with opened(tmp_path / "terms.json", TermsFile) as first:
+        assert (terms.commitments, terms.payment) == (first.commitments, first.payment)
+        assert first.hashed() == first.terms_hash
+    with opened(SAMPLES.with_name("pilot-terms-2") / f"{feedback}.json", TermsFile) as second:
+        assert terms == second
+        assert second.hashed() == second.terms_hash
+
+
+def test_status_leads_through_the_paid_steps_to_a_settlement(tmp_path):
+    ash, birch = restored("events", tmp_path)
+    signed = birch.agree(ash)
+    assert "advance of 23,500 EUR in 2 equal parts" in " ".join(str(signed).split())
+    actions = [signed.next[0].action, birch.send(ash, 6, "second").next[0].action]
+    actions += [birch.send(ash, 7, "third").next[0].action]
+    assert actions == ["send", "send when paid", "agree again"]
+    ash.receive(birch, "second")
+    measured = ash.receive(birch, "third").assessment.answer
+    gain = max(0, measured.gain.mean) if measured.useful else 0
+    expected = min(116_000 + 250_000 * (gain - 0.46), signed.terms.adjustment.most)
+    for _ in range(2):
+        found = birch.agree(ash).to_dict()
+        assert found["settlement"]["terms"]["terms_hash"] == signed.terms_hash
+        assert found["settlement"]["amount"] == pytest.approx(expected, rel=0.005)
+        assert "pilot agree" not in found["next"]
 
 
 @each_sample

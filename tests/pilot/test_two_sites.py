@@ -46,8 +46,9 @@ def test_two_shops_follow_status_from_cards_to_recommendations(logs, catalogue, 
         ours, theirs = (tmp_path / "ash/terms-birch" / file, tmp_path / "birch/terms-ash" / file)
         assert ours.read_bytes() == theirs.read_bytes()
 
-    promised = birch["agree"]["terms"]["commitments"][1]["epsilon"]
-    assert birch["status"]["epsilon"] == ash["receive"]["epsilon"] == promised > 3
+    last = birch["agree"]["terms"]["commitments"][1]
+    assert not last["steps"]
+    assert birch["status"]["epsilon"] == ash["receive"]["epsilon"] == last["sent"]["epsilon"] > 3
     assert len(birch["status"]["releases"]) == ash["receive"]["step"] > 1
     assert ash["receive"]["useful"] is True
     assert ash["receive"]["gain"]["low"] > 0

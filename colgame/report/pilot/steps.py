@@ -14,6 +14,7 @@ from colgame.report.pilot.words import USEFUL, amount_sent, gain_text, metric_of
 from colgame.report.words.notes import assumptions
 
 _SHOWN_ROWS = 5
+_PROJECTED = "A projection is a formula's guess, and can be twice too high. Count on its low end."
 
 
 def opened(result: OpenedSite) -> list[Block]:
@@ -125,6 +126,7 @@ def received(result: ReceivedStep) -> list[Block]:
             f"scores {found.alone:.3f}. The 95% intervals are clustered by user."
         ),
         Grid([f"{step.sender.name} sends", "how", "your gain"], rows, text_columns=2),
+        *[Paragraph(_PROJECTED)] * bool(result.useful and any(one.projected for one in curve)),
         Bullets(f"{result.out} tells {step.sender.name}", _disclosed(result)),
     ]
 

@@ -6,7 +6,7 @@ from colgame.common.version import VERSION
 from colgame.game.terms import ACCURACY_WEIGHT, PRIVACY_WEIGHT
 from colgame.pilot.budget import precision_at
 from colgame.pilot.keys import fingerprint
-from colgame.pilot.results import AgreedTerms
+from colgame.pilot.results import AgreedTerms, Settlement
 from colgame.privacy.accounting import best_guess
 from colgame.privacy.mechanism import odds_of_guessing
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
@@ -15,6 +15,7 @@ from colgame.report.pilot.words import UNITS, USEFUL, amount_sent, gain_text, me
 from colgame.report.words.notes import bullets, warnings
 
 if TYPE_CHECKING:
+    from colgame.pilot.payment import Rate
     from colgame.pilot.terms import Commitment, TermsFile
 
 _NOT_ENFORCED = (
@@ -26,6 +27,7 @@ _NOT_ENFORCED = (
     "What was sent cannot be taken back, and nothing stops its recipient from passing it on.",
     "Each party's own ledger keeps its cap. It knows of no release that was made without it.",
 )
+_FRESH = "The terms below rest on these gains, and replace the earlier ones only if both sign."
 
 
 def agreed(result: AgreedTerms) -> list[Block]:
@@ -33,7 +35,23 @@ def agreed(result: AgreedTerms) -> list[Block]:
         f"Terms hash: {result.terms_hash}. Your partner must get the same, with the same "
         f"version of colgame. The report for the contract is {result.out / 'terms.html'}."
     )
-    return [Lead(_headline(result.terms)), *_body(result), Paragraph(closing)]
+    opening: list[Block] = [Lead(_headline(result.terms))]
+    if result.settlement:
+        opening = [
+            Lead(_settled(result.settlement)),
+            Paragraph(f"{_FRESH} {_headline(result.terms)}"),
+        ]
+    return [*opening, *_body(result), Paragraph(closing)]
+
+
+def _settled(settlement: Settlement) -> str:
+    terms = settlement.terms
+    assert terms.payment is not None
+    total, advance = (_paid(one, terms) for one in (settlement.amount, terms.due_with_steps))
+    return (
+        f"On the measured gains, the terms {terms.hashed()[:16]} settle at {total} in all from "
+        f"{_names(terms)[terms.payment.payer]}. The advance of {advance} counts towards that."
+    )
 
 
 def page(result: AgreedTerms) -> str:
@@ -80,7 +98,8 @@ def _headline(terms: "TermsFile") -> str:
     )
     if (payment := terms.payment) is None:
         return f"{levels}, and nobody pays."
-    return f"{levels}, and {names[payment.payer]} pays {_paid(payment.amount, terms)}."
+    proviso = " if the gains are as projected" * bool(terms.adjustment)
+    return f"{levels}, and {names[payment.payer]} pays {_paid(payment.amount, terms)}{proviso}."
 
 
 def _paid(value: float, terms: "TermsFile") -> str:
@@ -96,7 +115,7 @@ def _body(result: AgreedTerms) -> list[Block]:
     return [
         _figures(terms),
         *bullets("Steps", _steps(terms)),
-        *bullets("Payment", _payment(result)),
+        *bullets("Payment", _payment(terms)),
         Bullets("What each side reveals", _revealed(terms)),
         Bullets("What is not enforced", _NOT_ENFORCED),
     ]
@@ -156,24 +175,47 @@ def _steps(terms: "TermsFile") -> list[str]:
     return [f"{line}." for line in lines + turns * any(one.steps for one in terms.commitments)]
 
 
-def _payment(result: AgreedTerms) -> list[str]:
-    names, payment = _names(result.terms), result.terms.payment
+def _payment(terms: "TermsFile") -> list[str]:
+    names, payment = _names(terms), terms.payment
     if payment is None:
         return []
     payer, payee = names[payment.payer], names[1 - payment.payer]
-    parts = f"in {payment.instalments} equal parts, one after each of {payee}'s steps"
-    fair, low, high = (_paid(v, result.terms) for v in (payment.amount, payment.low, payment.high))
+    parts = f" in {payment.instalments} equal parts, one after each of {payee}'s steps"
+    parts *= payment.instalments > 1
+    fair, low, high = (_paid(v, terms) for v in (payment.amount, payment.low, payment.high))
     lines = [
-        f"{payer} pays {payee} {fair}, which splits the surplus evenly"
-        f"{f', {parts}' if payment.instalments > 1 else ''}. Anything from {low} to {high} would "
-        "leave both better off."
+        f"At the gains above, {fair} splits the surplus evenly, and anything from {low} to {high} "
+        "leaves both better off."
     ]
-    if not _is_money(result.terms):
+    if (adjustment := terms.adjustment) is None:
+        lines.append(f"{payer} pays {payee} {fair}{parts}.")
+    else:
+        advance = f"pays {payee} an advance of {_paid(adjustment.advance, terms)}{parts}"
+        lines += [
+            f"{payer} {advance}. That is the even split at the cautious end of the projection."
+            if adjustment.advance
+            else f"{payer} pays no advance: at the projection's cautious end, nothing is owed.",
+            *(_rate(rate, terms) for rate in adjustment.rates),
+            f"The final amount lies between 0 and {_paid(adjustment.most, terms)}. After the last "
+            "step, pilot agree works it out from the gains files, and the difference from the "
+            "advance is paid or refunded.",
+        ]
+    lines.append("Amounts are totals: whatever was paid under earlier terms counts towards them.")
+    if not _is_money(terms):
         lines.append(
             "Points are not money: a party that declared no value is taken to count a gain of 1% "
             "as 1. Both can repeat pilot receive with --value-per-percent and --currency."
         )
     return lines
+
+
+def _rate(rate: "Rate", terms: "TermsFile") -> str:
+    above, below = ("more", "less") if rate.per_percent > 0 else ("less", "more")
+    return (
+        f"For each point that the measured gain of {_names(terms)[rate.party]} lies above "
+        f"{100 * rate.gain.mean:g}%, the payment is {_paid(abs(rate.per_percent), terms)} {above}, "
+        f"and for each point below it, as much {below}."
+    )
 
 
 def _explained(terms: "TermsFile") -> list[str]:

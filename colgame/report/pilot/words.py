@@ -20,11 +20,14 @@ _LEADS = {
     "swap cards": "swap cards with your partner, and compare the keys by phone. Then, with their "
     f"card in place of {PARTNER_CARD}:",
     "send": "write a release, and mail it to {}:",
+    "send when paid": "when {} has paid for your last step, write the next one:",
     "send again": "a release for {} was paid for, but writing it was cut short. This writes it, "
     "at no cost:",
     "receive": "when the release of {} has come:",
     "answer again": "the gains file for {} was not written. This writes it:",
     "agree": "mail {} your gains file. When theirs has come:",
+    "agree again": "check the terms against the gains that are now measured. When you and {} "
+    "have each other's newest gains file:",
     "recommend": "train on your data and all that you have received:",
 }
 
