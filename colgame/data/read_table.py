@@ -71,8 +71,8 @@ def _assumed_mark(columns: list[pl.Series], sheet: Sheet) -> str:
     for column in columns:
         for text in column.filter(column.str.contains(_DOUBTFUL)).head(1):
             if "," in text:
-                return "." if sheet.form.startswith("comma") else ","
-            if sheet.form.startswith("semicolon"):
+                return "." if sheet.separator == "," else ","
+            if sheet.separator == ";":
                 sheet.notes.add(
                     "decimal-mark", "The point in numbers like 1.234 was read as a decimal point."
                 )

@@ -34,7 +34,7 @@ def read_catalogue(source: Any, encoding: str | None = None) -> list[str]:
     no say in which they are."""
     if isinstance(source, list | set | pl.Series) or np.ndim(source) == 1:
         source = {"item": pl.Series([str(one) for one in source], dtype=pl.String)}
-    with open_sheet(source, None, encoding) as sheet:
+    with open_sheet(source, None, encoding, may_be_list=True) as sheet:
         frame = pl.concat(sheet.batches).drop(LINE)
     roles = {name: role_of(name) for name in frame.columns}
     named = [(role[1], name) for name, role in roles.items() if role and role[0] == "item"]

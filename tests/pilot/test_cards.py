@@ -25,6 +25,20 @@ def test_a_catalogue_as_people_save_it(text, tmp_path):
     assert read_catalogue(path) == ["A1", "B2", "C3"]
 
 
+@pytest.mark.parametrize("heading", ["", "item\n", "item id\n"])
+@pytest.mark.parametrize(
+    "ids",
+    [
+        ["blue shoe", "red hat", "red shoe"],
+        ["SKU 1", "SKU 2", "SKU 3"],
+        ["12 Angry Men", "Alien", "Godfather, The", "The Good; the Bad"],
+    ],
+)
+def test_a_line_of_a_catalogue_is_one_id(heading, ids, tmp_path):
+    (path := tmp_path / "items.txt").write_text(heading + "\n".join(ids))
+    assert read_catalogue(path) == ids
+
+
 @pytest.fixture(scope="module")
 def shop():
     """A small shop's log, and that of one four times as large."""

@@ -5,6 +5,7 @@ settles comments and stray quotes, and can name the line that is wrong.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 import polars as pl
@@ -29,10 +30,18 @@ _MOST_COLUMNS = 100_000
 
 
 def delimited_sheet(
-    first: TextBlock, rest: Iterator[TextBlock], header: bool | None, place: str, notes: Notes
+    first: TextBlock,
+    rest: Iterator[TextBlock],
+    header: bool | None,
+    place: str,
+    notes: Notes,
+    *,
+    may_be_list: bool = False,
 ) -> Sheet:
     lines = first.head(_HEAD_LINES)
     separator = find_separator(lines)
+    if may_be_list and not _is_table(lines, separator):
+        separator = "\t"
     for number, line in enumerate(lines, 1):
         if line.count(separator) >= _MOST_COLUMNS:
             raise ColgameError(
@@ -48,7 +57,14 @@ def delimited_sheet(
     blocks = chain([first.from_line(start.line)], rest)
     batches = data_rows(parse_blocks(blocks, separator, start.columns, place, notes), start, notes)
     form = f"{SEPARATORS[separator]}-separated text"
-    return new_sheet(batches, place=place, form=form, notes=notes, named=start.named)
+    sheet = new_sheet(batches, place=place, form=form, notes=notes, named=start.named)
+    return replace(sheet, separator=separator)
+
+
+def _is_table(lines: list[str], separator: str) -> bool:
+    """Names hold spaces, and now and then a comma."""
+    filled = [line for line in lines if line.strip()]
+    return separator != " " and 2 * sum(separator in line for line in filled) > len(filled)
 
 
 def _header_in_comment(comment: str, separator: str, start: Start) -> Start:

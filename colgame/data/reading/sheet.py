@@ -59,6 +59,7 @@ class Sheet:
         unit: What the ``LINE`` column counts: "line", "row", ...
         named: Whether the source names its columns; if not, they are c1, c2, ...
         sample: The first rows.
+        separator: Of delimited text.
     """
 
     place: str
@@ -68,6 +69,7 @@ class Sheet:
     sample: pl.DataFrame
     batches: Iterator[pl.DataFrame]
     notes: Notes
+    separator: str | None = None
 
     @property
     def columns(self) -> list[str]:

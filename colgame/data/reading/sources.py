@@ -28,8 +28,13 @@ _TEXT_FORMATS = (
 
 
 @contextmanager
-def open_sheet(source: Any, header: bool | None, encoding: str | None) -> Iterator[Sheet]:
-    """The source as a sheet, whose batches can be read until the context ends."""
+def open_sheet(
+    source: Any, header: bool | None, encoding: str | None, *, may_be_list: bool = False
+) -> Iterator[Sheet]:
+    """The source as a sheet, whose batches can be read until the context ends.
+
+    Where it ``may_be_list``, text that is not plainly a table has one cell on each line.
+    """
     notes = Notes()
     if not isinstance(source, str | os.PathLike):
         yield object_sheet(source, notes)
@@ -37,7 +42,7 @@ def open_sheet(source: Any, header: bool | None, encoding: str | None) -> Iterat
     place = os.fsdecode(source)
     with ExitStack() as stack:
         chunks = unpacked(open_file(place, stack), place, notes)
-        yield _file_sheet(chunks, header, encoding, place, notes)
+        yield _file_sheet(chunks, header, encoding, place, notes, may_be_list)
 
 
 def name_of(source: Any, sheet: Sheet) -> str:
@@ -45,7 +50,12 @@ def name_of(source: Any, sheet: Sheet) -> str:
 
 
 def _file_sheet(
-    chunks: Iterator[bytes], header: bool | None, encoding: str | None, place: str, notes: Notes
+    chunks: Iterator[bytes],
+    header: bool | None,
+    encoding: str | None,
+    place: str,
+    notes: Notes,
+    may_be_list: bool,
 ) -> Sheet:
     start = next(chunks, b"")
     chunks = chain([start], chunks)
@@ -66,4 +76,4 @@ def _file_sheet(
     for beginning, reader in _TEXT_FORMATS:
         if beginning.match(first.text):
             return reader(first, blocks, place, notes)
-    return delimited_sheet(first, blocks, header, place, notes)
+    return delimited_sheet(first, blocks, header, place, notes, may_be_list=may_be_list)
