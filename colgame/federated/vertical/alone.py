@@ -60,8 +60,7 @@ def best_alone(federation: Federation) -> Predictor:
     corrected = with_tuned_penalty(
         federation, partial(local_at, federation, footing), footing.setting
     )
-    everybody = np.zeros(len(footing.logits), dtype=bool)
-    return with_fallback(federation.problem, corrected, footing.logits.__getitem__, everybody)
+    return with_fallback(federation.problem, corrected, footing.logits.__getitem__, apart=False)
 
 
 def centralised(federation: Federation) -> Predictor:

@@ -27,17 +27,17 @@ class Guarded:
     """A method with its fallback.
 
     Attributes:
-        marked: For each of A's rows, whether it is in the first group, such as the aligned users.
-        fell_back: For that group, and for the others. False for a group without any row.
+        aligned: For each of A's rows.
+        fell_back: For aligned and for unaligned users. False for a group without any row.
     """
 
     method: Predictor
     fallback: Predictor
-    marked: Tensor
+    aligned: Tensor
     fell_back: tuple[bool, bool]
 
     def __call__(self, rows: Tensor) -> Tensor:
-        declined = torch.where(self.marked[rows], *self.fell_back)
+        declined = torch.where(self.aligned[rows], *self.fell_back)
         logits = torch.zeros(len(rows))
         for model, served in ((self.method, ~declined), (self.fallback, declined)):
             if served.any():
@@ -55,14 +55,16 @@ def served(name: str) -> Callable[[Federation], Predictor]:
 
     def stage(federation: Federation) -> Guarded:
         models = federation.once(method.load()), federation.once(simpler)
-        return with_fallback(federation.problem, *models, federation.problem.aligned)
+        return with_fallback(federation.problem, *models, apart=method.role == "federated")
 
     return stage
 
 
 def with_fallback(
-    problem: VerticalProblem, method: Predictor, fallback: Predictor, marked: Mask
+    problem: VerticalProblem, method: Predictor, fallback: Predictor, *, apart: bool
 ) -> Guarded:
+    """With ``apart``, aligned and unaligned users each get a decision of their own."""
+    aligned = problem.aligned
     rows = torch.as_tensor(problem.validation)
     labels = torch.as_tensor(problem.labels[problem.validation], dtype=torch.float32)
 
@@ -78,6 +80,6 @@ def with_fallback(
         clear = len(some) > 1 and some.mean() > EVIDENCE * some.std() / np.sqrt(len(some))
         return bool(group.any() and not clear)
 
-    return Guarded(
-        method, fallback, torch.as_tensor(marked), (falls_back(marked), falls_back(~marked))
-    )
+    groups = (aligned, ~aligned) if apart else (np.ones_like(aligned),) * 2
+    fell_back = falls_back(groups[0]), falls_back(groups[1])
+    return Guarded(method, fallback, torch.as_tensor(aligned), fell_back)

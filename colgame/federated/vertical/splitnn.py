@@ -82,6 +82,8 @@ def splitnn(federation: Federation) -> VerticalFit[SplitNetwork]:
     def fit(setting: AdamSetting) -> VerticalFit[SplitNetwork]:
         network = SplitNetwork(federation, footing)
         network.validation = active.aligned(active.validation)
+        if isinstance(network.top, DenseTop):  # with a product, hB = 0 would silence hA as well
+            nn.init.zeros_(network.top.product).requires_grad_(False)
         return fitted(network, active.aligned(active.labelled), setting)
 
     return with_tuned_penalty(federation, fit, federation.once(local).setting)

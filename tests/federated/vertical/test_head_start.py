@@ -95,7 +95,7 @@ def test_each_group_of_users_falls_back_by_itself(aligned, unaligned, fell_back)
     problem, rows = trial.problem, torch.as_tensor(trial.test)
     right = torch.as_tensor(np.where(problem.aligned, aligned, unaligned) * (2 * trial.truth - 1))
     method, constant = right.float().__getitem__, torch.zeros(len(right)).__getitem__
-    guarded = with_fallback(problem, method, constant, problem.aligned)
+    guarded = with_fallback(problem, method, constant, apart=True)
     assert guarded.fell_back == fell_back
     declined = torch.as_tensor(np.where(problem.aligned, *fell_back))[rows]
     assert torch.equal(guarded(rows), method(rows) * ~declined)
