@@ -45,6 +45,11 @@ _UNSUPPORTED: dict[Verdict, Finding] = {
         "warning",
     ),
 }
+_OTHER_USERS = Finding(
+    "other-users-sent",
+    "Where nobody protects, the partner also sends embeddings of users who are not shared, and "
+    "their labels if it has any.",
+)
 _LABELS_SENT = Finding(
     "labels-sent",
     "To teach the partner's encoder, the label holder sends labels of shared training users: "
@@ -142,6 +147,7 @@ def grid_findings(ladders: tuple[Ladder, Ladder], method: str, verdict: Verdict)
     return [
         *([_UNSUPPORTED[verdict]] if verdict in _UNSUPPORTED else []),
         played,
+        *([_OTHER_USERS] if METHODS[method].uses_other_users else []),
         *([_LABELS_SENT] if any(one.needs_labels for one in mechanisms) else []),
         *([SIMULATED_NOISE] if any(one.guards for one in mechanisms) else []),
     ]

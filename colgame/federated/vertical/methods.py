@@ -23,6 +23,7 @@ class VerticalMethod:
     Attributes:
         fallback: The same method without its key part, which serves where that is no help.
         rival: The baseline in its own paper.
+        uses_other_users: Whether B also sends embeddings and labels of users whom A lacks.
         needs_unlabelled: Whether it has nothing to do without aligned rows that lack a label.
     """
 
@@ -32,6 +33,7 @@ class VerticalMethod:
     rival: str | None = None
     needs_unlabelled: bool = False
     tables_only: bool = False
+    uses_other_users: bool = False
 
     def load(self) -> Callable[[Any], Any]:
         module, function = self.home.split(".")
@@ -56,8 +58,8 @@ METHODS = {
     "mpd-fpd": VerticalMethod("distillation.mpd_fpd", fallback="fpd", rival="fpd"),
     "jpl": VerticalMethod("jpl.jpl", fallback="best-alone", rival="fpd"),
     "refer": _on_zero_fill("refer.refer", "zero-fill"),
-    "fedmix": _on_zero_fill("fedmix.full_at_a_time"),
-    "fedmix-oa": _on_zero_fill("fedmix.one_and_aligned"),
+    "fedmix": _on_zero_fill("fedmix.full_at_a_time", uses_other_users=True),
+    "fedmix-oa": _on_zero_fill("fedmix.one_and_aligned", uses_other_users=True),
     "completion": _on_zero_fill("completion.completion"),
     "autoencoder": _on_zero_fill("autoencoder.autoencoder"),
     "centralised": VerticalMethod("alone.centralised", "ceiling", fallback="best-alone"),

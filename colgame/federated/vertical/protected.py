@@ -59,7 +59,7 @@ def protected(
     own, partner = choices
     if not own.level and not partner.level:
         return federation.once(served(method))
-    problem = replace(federation.problem, links=_remaining_links(federation, choices, draws))
+    problem = _what_remains(federation.problem, choices, draws)
     aligned = problem.aligned
     if aligned[problem.labelled].sum() < _LEAST_ROWS or not aligned[problem.validation].any():
         return federation.once(best_alone)
@@ -79,15 +79,18 @@ def protected(
     return second.once(served(method))
 
 
-def _remaining_links(
-    federation: Federation, choices: tuple[MechanismAtLevel, MechanismAtLevel], draws: Floats
-) -> Ints:
-    """A withheld user is unaligned, in training and serving, at this level and all above it."""
-    links = federation.problem.links
+def _what_remains(
+    problem: VerticalProblem, choices: tuple[MechanismAtLevel, MechanismAtLevel], draws: Floats
+) -> VerticalProblem:
+    """A withheld user is unaligned, in training and serving, at this level and all above it.
+
+    B offers no other users and none of its labels, which FedMix would otherwise ask for.
+    """
+    links = problem.links
     for choice, drawn in zip(choices, draws, strict=True):
         if choice.mechanism is WITHHOLDING:
             links = np.where(drawn < choice.level, UNALIGNED, links)
-    return links
+    return replace(problem, links=links, partner_train=np.intersect1d(problem.partner_train, links))
 
 
 def _learned_embeddings(federation: Federation) -> Released:

@@ -29,10 +29,10 @@ from tests.federated.vertical.planted import changed, telling_partner
 UNPROTECTED = MechanismAtLevel(WITHHOLDING, 0.0)
 
 
-def served(trial, own, partner):
+def served(trial, own, partner, method="zero-fill"):
     draws = np.random.default_rng(0).random((2, len(trial.truth)))
     predict = protected(
-        prepare(trial).federation, "zero-fill", (own, partner), trial.problem.partner.codes, draws
+        prepare(trial).federation, method, (own, partner), trial.problem.partner.codes, draws
     )
     return predict(torch.as_tensor(trial.test))
 
@@ -97,6 +97,19 @@ def test_withheld_users_are_never_asked_about(messages, monkeypatch):
         asked.append(set(requests.tolist()))
         assert len(asked[-1]) / trial.problem.aligned.sum() == pytest.approx(1 - level, abs=0.08)
     assert asked[1] < asked[0]
+
+
+@pytest.mark.usefixtures("brief")
+@pytest.mark.parametrize("method", ["fedmix", "refer", "mpd"])
+@pytest.mark.parametrize("mechanism", [WITHHOLDING, LABEL_RESPONSE])
+def test_a_partner_that_protects_sends_no_labels_and_no_other_users(method, mechanism, messages):
+    trial = telling_partner()
+    served(trial, UNPROTECTED, MechanismAtLevel(mechanism, 0.5), method)
+    draws = np.random.default_rng(0).random((2, len(trial.truth)))
+    kept = trial.problem.links[(draws[1] >= 0.5) | (mechanism is LABEL_RESPONSE)]
+    asked = [sent.flatten() for kind, sent in messages if kind == "request"]
+    assert np.isin(torch.cat([one for one in asked if not one.is_floating_point()]), kept).all()
+    assert "label" not in {kind for kind, _ in messages}
 
 
 def test_embeddings_are_clipped_and_get_noise_for_a_sensitivity_of_two():
