@@ -86,7 +86,8 @@ def coalitions(
     asked, weights = _asked_level(level, epsilon), pick(options, TermsOptions)
     paths = tuple(one for one in sources if isinstance(one, str | os.PathLike))
     if out is not None:
-        check_output(file_in(out), inputs=(*paths, *map(file_in, paths)), force=force)
+        inputs = *paths, *map(file_in, paths), options.get("item_map")
+        check_output(file_in(out), inputs=inputs, force=force)
 
     def checked(parties: Sequence[str], guarantee: Guarantee) -> tuple[Terms, ...]:
         stakes = read_stakes(parties, **weights)

@@ -74,7 +74,7 @@ def measure(
     if len(partners) > 1:
         raise ColgameError("--partner-size: measure takes one size. For a range, use plan.")
     if out is not None:
-        check_output(out, inputs=sources, force=force)
+        check_output(out, inputs=(*sources, options.get("item_map")), force=force)
 
     data = read_all(sources, pick(options, MeetingOptions))
     design, procedure = checked(feedback_of(data))

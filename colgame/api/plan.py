@@ -85,7 +85,8 @@ def plan(
     if out is not None:
         from colgame.report.folder import check_plan_folder, write_plan  # loads matplotlib
 
-        check_plan_folder(out, unseen=bool(partners), force=force, inputs=sources)
+        inputs = *sources, card, options.get("item_map")
+        check_plan_folder(out, unseen=bool(partners), force=force, inputs=inputs)
     is_shop = options.get("feedback") == "events" and "min_rating" not in options
     data = data or read_all(
         sources or [synthetic_events() if is_shop else synthetic_ratings()],

@@ -110,10 +110,11 @@ def command(
     from colgame.api.coalitions import coalitions
     from colgame.curves.coalitions_file import file_in
 
-    check_picture(plot, *sources)
+    inputs = *sources, options["item_map"]
+    check_picture(plot, *inputs)
     if out is not None and plot is None:
         plot = str(file_in(out).with_suffix(".png"))
-        check_output(plot, inputs=sources, force=options["force"])
+        check_output(plot, inputs=inputs, force=options["force"])
     with progress_on_stderr():
         result = coalitions(*sources, out=out, **given(options))
     print_result(result, as_json=as_json)

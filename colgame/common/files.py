@@ -93,13 +93,20 @@ def _is_stream(path: Path) -> bool:
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
+def _is_same(one: Path, other: Path) -> bool:
+    """Also where the file system ignores case, and two spellings resolve differently."""
+    with suppress(OSError):
+        return one.samefile(other)
+    return one.resolve() == other.resolve()
+
+
 def _writable(path: PathLike, *, folder: bool, inputs: tuple[object, ...], flag: str) -> Path:
     target = Path(path)
     if target.exists() and target.is_dir() != folder:
         found, wanted = ("file", "folder") if folder else ("folder", "file")
         raise ColgameError(f"{flag}: {target} is a {found}. Name a {wanted}.")
     for source in inputs:
-        if isinstance(source, str | os.PathLike) and Path(source).resolve() == target.resolve():
+        if isinstance(source, str | os.PathLike) and _is_same(Path(source), target):
             raise ColgameError(f"{flag}: {target} is also an input. Choose another name.")
     if _is_stream(target):
         return target

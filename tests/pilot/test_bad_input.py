@@ -200,6 +200,14 @@ def test_a_site_that_cannot_be_opened_is_not_made(logs, tmp_path, options, expec
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("flag", ["--catalogue", "--item-map"])
+def test_no_card_replaces_an_input(cli, tmp_path, flag):
+    (kept := tmp_path / "items.csv").write_text("a,b\nc,d\n")
+    site = "--site", tmp_path / "site", "--name", "Ash", "--max-epsilon", 5
+    words = "log.csv", *site, flag, kept, "--out", kept, "--force"
+    assert "also an input" in cli.error("pilot", "open", *words)
+
+
 def test_no_output_replaces_a_part_of_the_site(sent, cli):
     ash, birch = sent
     words = "pilot", "send", "--site", ash.site, "--partner", birch.card, "--epsilon", 3

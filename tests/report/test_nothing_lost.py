@@ -61,6 +61,20 @@ def test_a_strangers_file_in_the_folder_is_refused(cli, tmp_path, command, name)
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize(
+    ("command", "name", "out"),
+    [
+        ("measure", "map.csv", "map.csv"),
+        ("coalitions", "map.json", "map.json"),
+        ("plan", "plan.json", "."),
+    ],
+)
+def test_force_spares_the_item_map(cli, tmp_path, command, name, out):
+    (kept := tmp_path / name).write_text(DATA)
+    words = "a.csv", "b.csv", "--item-map", kept, "--out", tmp_path / out, "--force"
+    assert "also an input" in cli.error(command, *words)
+
+
 def test_force_replaces_data_but_never_an_input(cli, tmp_path):
     curves = colgame.load_curves(CURVES)
     (data := tmp_path / "b.csv").write_text(DATA)
