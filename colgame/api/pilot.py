@@ -13,27 +13,31 @@ The functions' examples go on from here, where a small shop and a large one swap
 
 import io
 from pathlib import Path
-from typing import Annotated, Any, TypedDict, Unpack, get_args
-
-import msgspec
+from typing import Any, Unpack
 
 from colgame.api.keywords import typed_options
-from colgame.common.errors import ColgameError, unknown_choice
+from colgame.api.pilot_options import (
+    DeclaredOptions,
+    OpenOptions,
+    blank_ledger,
+    declared_weights,
+    number_between,
+)
+from colgame.common.errors import ColgameError
 from colgame.common.extras import require_extra
 from colgame.common.files import PathLike, check_output, write_atomically
 from colgame.common.findings import Finding
 from colgame.common.folders import check_folder, write_folder
-from colgame.common.options import number_list, pick, whole_number
+from colgame.common.options import pick, whole_number
 from colgame.data.item_map import read_item_map
 from colgame.data.options import ReaderOptions
 from colgame.data.read_ratings import read_ratings
 from colgame.data.reading.feedback import as_events
 from colgame.evaluation.metrics import LONGEST_LIST
-from colgame.pilot.card import MOST_EPSILON, Card, Protection, SiteName, file_text, read_card
+from colgame.pilot.card import Card, file_text, read_card
 from colgame.pilot.catalogue import read_catalogue, take_stock
 from colgame.pilot.envelope import GainsFile, ReleaseFile
-from colgame.pilot.gains import Assessment, DeclaredWeights
-from colgame.pilot.ledger import Ledger
+from colgame.pilot.gains import Assessment
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.opening import (
     Opening,
@@ -53,31 +57,12 @@ from colgame.pilot.results import (
 from colgame.pilot.sending import send
 from colgame.pilot.site import check_apart, entered, entered_or_made
 
-_LEAST_CAP = 0.1
 _AS_EVENTS = Finding(
     "ratings-as-events",
     "whole users are protected, so each rating counts as an event, whatever its value. Add "
     "--min-rating 4 to count only good ones, or --protect value to share the ratings themselves.",
     "warning",
 )
-
-
-class OpenOptions(ReaderOptions, total=False):
-    catalogue: Annotated[
-        object, "Item IDs that are public anyway, as a file or a list; those with many users."
-    ]
-    protect: Annotated[str, '"user", or "value" to share ratings under pseudonyms; "user".']
-    card_epsilon: Annotated[float, "What the card spends; a tenth of the cap, up to 0.8."]
-    item_map: Annotated[object, "A table of your item IDs, and the partner's beside them; none."]
-
-
-class DeclaredOptions(TypedDict, total=False):
-    privacy_weight: Annotated[float | str, "What sharing unprotected would cost you; undeclared."]
-    accuracy_weight: Annotated[float | str, "What a gain of 1, or 100%, is worth to you; likewise."]
-    value_per_percent: Annotated[float | str, 'The same for a gain of 1%, such as "100k".']
-    fixed_cost: Annotated[float | str, "Your cost of taking part; undeclared."]
-    rivalry: Annotated[float | str, "What a gain of 1 for the partner costs you; likewise."]
-    currency: Annotated[str, 'The name of the money that these are in, such as "EUR".']
 
 
 @typed_options
@@ -107,10 +92,10 @@ def pilot_open(
     >>> pilot_open(log, site="cedar", name="Cedar", max_epsilon=10, out="cedar.card").card.epsilon
     0.8
     """
-    wanted = _blank_ledger(name, options.get("protect", "user"), max_epsilon)
+    wanted = blank_ledger(name, options.get("protect", "user"), max_epsilon)
     cap = wanted.max_epsilon
     epsilon = options.get("card_epsilon", default_card_epsilon(cap))
-    epsilon = _number("--card-epsilon", epsilon, 0.001, cap / 2)
+    epsilon = number_between("--card-epsilon", epsilon, 0.001, cap / 2)
     check_output(site, folder=True, flag="--site")
     inputs = data, options.get("catalogue"), options.get("item_map")
     target = _output(out, site, Card.kind, force, *inputs)
@@ -157,8 +142,8 @@ def pilot_send(
     >>> sent.step.number, sent.total.epsilon
     (2, 8.0)
     """
-    epsilon = _number("--epsilon", epsilon, 0.001, 1e9)
-    share = _number("--share", share, 0.001, 1)
+    epsilon = number_between("--epsilon", epsilon, 0.001, 1e9)
+    share = number_between("--share", share, 0.001, 1)
     target = _output(out, site, ReleaseFile.kind, force, partner)
     card = read_card(partner)
     with entered(site) as place:
@@ -195,7 +180,7 @@ def pilot_receive(
     """
     from colgame.pilot.receiving import receive
 
-    weights = _declared(options)
+    weights = declared_weights(options)
     target = _output(out, site, GainsFile.kind, force, release, partner)
     card = read_card(partner)
     with entered(site) as place:
@@ -279,52 +264,6 @@ def pilot_status(*, site: PathLike) -> SiteStatus:
     with entered(site) as place:
         assessments = [place.kept(one.answer, Assessment) for one in place.ledger.received]
         return SiteStatus(place.ledger, assessments, (), next_steps(place))
-
-
-def _blank_ledger(name: str, protect: Any, max_epsilon: float) -> Ledger:
-    if protect not in get_args(Protection):
-        raise unknown_choice("--protect", protect, get_args(Protection))
-    try:
-        msgspec.convert(name, SiteName)
-    except (msgspec.ValidationError, UnicodeEncodeError):
-        raise ColgameError(
-            f"--name: {name!r} will not do. Give up to 60 characters, starting with a letter."
-        ) from None
-    cap = _number("--max-epsilon", max_epsilon, _LEAST_CAP, MOST_EPSILON)
-    return Ledger(
-        format=Ledger.newest_format,
-        name=name,
-        protect=protect,
-        max_epsilon=cap,
-        editions=[],
-        contacts=[],
-        sent=[],
-        received=[],
-    )
-
-
-def _declared(options: DeclaredOptions) -> DeclaredWeights:
-    from colgame.game.options import TermsOptions
-    from colgame.game.terms import read_terms
-
-    terms = read_terms(**pick(options, TermsOptions))
-    given: dict[str, Any] = {"currency": terms.currency}
-    for name in options.keys() - {"currency"}:
-        field = "accuracy_weight" if name == "value_per_percent" else name
-        given[field], other = getattr(terms, field)
-        if other != given[field]:
-            raise ColgameError(
-                f"--{name.replace('_', '-')}: give one amount, your own, such as 1500 or 1.5k."
-            )
-    return DeclaredWeights(**given)
-
-
-def _number(flag: str, value: Any, low: float, high: float) -> float:
-    number, *more = number_list(flag, value)
-    if more or not low <= number <= high:
-        most = f" to {high:g}" if high < 1e9 else " up"
-        raise ColgameError(f"{flag}: {value} is out of range. Give one number from {low:g}{most}.")
-    return number
 
 
 def _output(out: PathLike, site: PathLike, kind: str, force: bool, *inputs: object) -> Path:

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from colgame.api.options import MeetingOptions
+from colgame.api.options import MeetingOptions, PartnerOptions
 from colgame.api.sources import read_all
 from colgame.common.errors import ColgameError
 from colgame.common.extras import require_extra
 from colgame.common.files import PathLike
-from colgame.common.options import pick
 from colgame.data.item_map import read_item_map
 from colgame.data.ratings import Ratings
 from colgame.pilot.card import read_card
@@ -17,23 +16,31 @@ from colgame.pilot.screening import screen
 _USUAL_CAP = 10.0  # what a plan on events allows by itself
 
 
+class CardFigures(PartnerOptions, total=False):
+    max_epsilon: float
+
+
 def with_card(
-    sources: Sequence[Any], partner: PathLike, options: dict[str, Any]
-) -> tuple[list[Ratings], dict[str, Any]]:
-    """The data, and the plan's options with the card's figures in place of those not given."""
+    sources: Sequence[Any], partner: PathLike, options: MeetingOptions, *, by: str
+) -> tuple[list[Ratings], CardFigures]:
+    """The data, and the options of a plan that the card can stand in for."""
     require_extra("pilot", "--partner")
-    if len(sources) != 1 or options.get("by", "users") != "users":
+    if len(sources) != 1 or by != "users":
         raise ColgameError(
             "--partner: a card describes a partner with users of its own. Give one file, your "
             "own, and leave --by out."
         )
-    card, reading = read_card(partner), pick(options, MeetingOptions)
+    card, reading = read_card(partner), options.copy()
     item_map = reading.pop("item_map", None)
     if item_map is not None:
         item_map = read_item_map(item_map, encoding=reading.get("encoding"))
     [data] = read_all(sources, reading)
     found = screen(data, card, item_map)
-    figures = {key: getattr(found, key) for key in ("partner_size", "item_overlap", "taste_shift")}
+    figures = CardFigures(
+        partner_size=found.partner_size,
+        item_overlap=found.item_overlap,
+        taste_shift=found.taste_shift,
+    )
     if card.scale or card.max_epsilon < _USUAL_CAP:
         figures["max_epsilon"] = card.max_epsilon
-    return [found.data], figures | options
+    return [found.data], figures

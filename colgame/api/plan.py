@@ -78,8 +78,9 @@ def plan(
     if (card := options.get("partner")) is not None:
         from colgame.api.pilot_card import with_card
 
-        data, filled = with_card(sources, card, dict(options))
-        options = pick(filled, PlanOptions)
+        reading = pick(options, MeetingOptions)
+        data, figures = with_card(sources, card, reading, by=options.get("by", "users"))
+        options = pick({**figures, **options}, PlanOptions)
     partners = read_partners(**pick(options, PartnerOptions))
     checked = checked_early(partial(_question, options, partners))
     if out is not None:

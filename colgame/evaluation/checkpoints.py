@@ -55,8 +55,11 @@ class Checkpoints:
         try:
             write_atomically(path, content)
         except ColgameError as error:
-            reason = str(error).replace(str(path), str(cache_folder()))  # alike for all of a run
-            progress.note(f"Going on without checkpoints. {reason} COLGAME_CACHE sets the folder.")
+            reason = getattr(error.__cause__, "strerror", "no reason given")
+            progress.note(
+                f"Going on without checkpoints: {cache_folder()} cannot be written ({reason}). "
+                "Free some space, or set COLGAME_CACHE to another folder."
+            )
             self._folder = None
 
 
