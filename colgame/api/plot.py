@@ -1,6 +1,7 @@
 """Drawing curves, or the game played on them."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +23,11 @@ from colgame.report.plots.subjects import subjects_of
 from colgame.report.words.names import arrangement_name
 
 Source = Curves | Solution | Plan | PathLike
+Size = str | float | tuple[float, float]
+
+_SIZE = re.compile(r"(\d*\.?\d+)(?:x(\d*\.?\d+))?(in|cm|mm|)")
+_PER_INCH = {"": 1, "in": 1, "cm": 2.54, "mm": 25.4}
+_LARGEST_SIZE = 60  # inches; more is likely meant as pixels
 
 
 @typed_overrides
@@ -29,6 +35,7 @@ def plot(
     *sources: Source | Iterable[Source],
     kind: str = "gains",
     out: PathLike | None = None,
+    size: Size | None = None,
     force: bool = False,
     encoding: str | None = None,
     **options: Unpack[SolveOptions],
@@ -38,9 +45,10 @@ def plot(
     Args:
         sources: Curves, solutions, plans, or their files and folders. Several are overlaid, or
             get a row of panels each.
-        kind: "alone-together", "epsilon", "gains", "utilities", "frontier", "price-of-privacy",
-            "map" or "partner-size".
+        kind: "alone-together", "epsilon", "gain-kept", "gains", "utilities", "frontier",
+            "price-of-privacy", "map" or "partner-size".
         out: A .png, .svg or .pdf file for the picture, or a .csv file for its numbers.
+        size: The picture's width, or its width and height, in inches: 3.3, (7, 3) or "17x8cm".
         force: Replace what ``out`` would overwrite, even if colgame did not write it.
         encoding: That of a CSV of gains; detected.
 
@@ -55,13 +63,27 @@ def plot(
     if not listed:
         raise ColgameError("plot: nothing to draw. Give curves, a plan, or their file or folder.")
     file = None if out is None else _checked(out, listed, force=force)
-    found = [
-        one for source in listed for one in _arrangements(source, KINDS[kind], encoding, options)
-    ]
-    result = Plot(kind, file, subjects_of(found))
+    inches = None if size is None else _inches(size)
+    found = [_arrangements(source, KINDS[kind], encoding, options) for source in listed]
+    arrangements = [one for picked, _ in found for one in picked]
+    plans = [plan for picked, plan in found for _ in picked]
+    result = Plot(kind, file, subjects_of(arrangements, plans), inches)
     if file:
         save_plot(result, file)
     return result
+
+
+def _inches(size: Size) -> tuple[float, float | None]:
+    text = "x".join(map(str, size)) if isinstance(size, tuple | list) else str(size)
+    found = _SIZE.fullmatch(text.lower().replace(" ", ""))
+    if found:
+        lengths = [float(one) / _PER_INCH[found[3]] for one in found.groups()[:2] if one]
+        if max(lengths) <= _LARGEST_SIZE:
+            return lengths[0], lengths[1] if len(lengths) > 1 else None
+    raise ColgameError(
+        f"--size: {size!r} is no size. Give a width, or a width and a height, of up to "
+        f"{_LARGEST_SIZE} inches, such as 3.3, 7x3 or 17x8cm."
+    )
 
 
 def _checked(out: PathLike, sources: list[Any], *, force: bool) -> Path:
@@ -74,27 +96,31 @@ def _checked(out: PathLike, sources: list[Any], *, force: bool) -> Path:
 
 def _arrangements(
     source: object, kind: Kind, encoding: str | None, options: SolveOptions
-) -> list[Arrangement]:
+) -> tuple[list[Arrangement], Plan | None]:
     if isinstance(source, Plan):
-        return kind.pick(solved_again(source, **options) if options else source)
+        plan = solved_again(source, **options) if options else source
+        return kind.pick(plan), plan
     if isinstance(source, Curves):
-        return [_on_its_own(solve(source, **options))]
+        return [_on_its_own(solve(source, **options))], None
     if isinstance(source, Solution):
         if options:
             raise ColgameError(
                 f"plot: a solution has its terms already, so {', '.join(options)} cannot apply. "
                 "Pass its .curves instead."
             )
-        return [_on_its_own(source)]
+        return [_on_its_own(source)], None
     if not isinstance(source, str | os.PathLike):
         raise ColgameError(
             f"plot: cannot draw a {type(source).__name__}. Give curves, a solution, a plan, or a "
             "path."
         )
     if not Path(source).is_dir():
-        return [_on_its_own(solve(load_curves(source, encoding), **options), os.fspath(source))]
-    picked = kind.pick(load_plan(source, **options))
-    return [replace(one, curves_file=str(Path(source) / one.curves_file)) for one in picked]
+        solution = solve(load_curves(source, encoding), **options)
+        return [_on_its_own(solution, os.fspath(source))], None
+    plan, folder = load_plan(source, **options), Path(source)
+    return [
+        replace(one, curves_file=str(folder / one.curves_file)) for one in kind.pick(plan)
+    ], plan
 
 
 def _on_its_own(solution: Solution, name: str = "") -> Arrangement:

@@ -14,6 +14,9 @@ from colgame.common.errors import ColgameError
 @click.argument("sources", metavar="CURVES...", nargs=-1, required=True)
 @click.option("--kind", metavar="KIND", help="One of the kinds above.  [default: gains]")
 @click.option("--out", metavar="FILE", help="A .png, .svg or .pdf picture, or .csv numbers.")
+@click.option(
+    "--size", metavar="W[xH]", help="The picture's size in inches, such as 3.3, 7x3 or 17x8cm."
+)
 @force_option
 @game_options
 @risk_options
@@ -30,6 +33,7 @@ def command(sources: tuple[str, ...], as_json: bool, **options: Any) -> None:
     Kinds:
       alone-together    each party's error, alone and together
       epsilon           the mean gain against epsilon
+      gain-kept         the gain kept, against epsilon and measured risk
       gains             each party's gain at every pair of levels
       utilities         each party's utility, with deals and contract marked
       frontier          the Pareto frontier

@@ -3,7 +3,9 @@
 import io
 import warnings
 from pathlib import Path
+from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -17,21 +19,35 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 SIGNED_COLOURS = "RdBu"
 PICTURE_FORMATS = ("png", "svg", "pdf")
 _DOTS_PER_INCH = 130
+_QUICK_PNG: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}}  # quicker, and hardly larger
+
+
+class _Figure(Figure):
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """With TrueType fonts, since publishers refuse matplotlib's usual Type 3."""
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*arguments, **options)
+
+
+def empty_figure(size: tuple[float, float]) -> Figure:
+    figure = _Figure(figsize=size, dpi=_DOTS_PER_INCH)
+    FigureCanvasAgg(figure)  # one renderer, whose text measurements layout and drawing share
+    return figure
+
+
+def plain_panel(panel: Axes) -> Axes:
+    panel.spines[["top", "right"]].set_visible(False)
+    panel.set_prop_cycle(color=PALETTE)
+    return panel
 
 
 def new_figure(
     columns: int = 1, *, rows: int = 1, size: tuple[float, float] = (5.4, 4.0)
 ) -> tuple[Figure, list[Axes]]:
     """A figure of panels, each ``size`` inches."""
-    figure = Figure(
-        figsize=(size[0] * columns, size[1] * rows), dpi=_DOTS_PER_INCH, layout="constrained"
-    )
-    FigureCanvasAgg(figure)  # one renderer, whose text measurements layout and drawing share
-    panels = list(figure.subplots(rows, columns, squeeze=False).flat)
-    for panel in panels:
-        panel.spines[["top", "right"]].set_visible(False)
-        panel.set_prop_cycle(color=PALETTE)
-    return figure, panels
+    figure = empty_figure((size[0] * columns, size[1] * rows))
+    figure.set_layout_engine("constrained")
+    return figure, [*map(plain_panel, figure.subplots(rows, columns, squeeze=False).flat)]
 
 
 def literal(name: str) -> str:
@@ -54,7 +70,8 @@ def picture_bytes(figure: Figure, file_format: str) -> bytes:
         if layout is not None:
             layout.execute(figure)
         figure.set_layout_engine(None)  # or else saving would draw everything twice
-        figure.savefig(buffer, format=file_format, dpi=_DOTS_PER_INCH)
+        options = _QUICK_PNG if file_format == "png" else {}
+        figure.savefig(buffer, format=file_format, dpi=_DOTS_PER_INCH, **options)
     figure.set_layout_engine(layout)
     return buffer.getvalue()
 

@@ -16,6 +16,7 @@ from colgame.common.stored import plain
 from colgame.report.blocks import Block, Lead, Paragraph
 from colgame.report.canvas import PICTURE_FORMATS, save_figure
 from colgame.report.plots.kinds import KINDS
+from colgame.report.plots.layout import resize
 from colgame.report.plots.subjects import Row, Solved
 from colgame.report.words import notes
 
@@ -38,11 +39,15 @@ class Plot(Result):
     name: str
     file: Path | None
     _subjects: list[Solved] = field(repr=False)
+    _size: tuple[float, float | None] | None = field(default=None, repr=False)
 
     @cached_property
     def figure(self) -> Figure:
         """The matplotlib figure, to adjust or save."""
-        return KINDS[self.name].draw(self._subjects)
+        drawn = KINDS[self.name].draw(self._subjects)
+        if self._size:
+            resize(drawn, *self._size)
+        return drawn
 
     @property
     def findings(self) -> list[Finding]:

@@ -14,8 +14,9 @@ from colgame.data.reading.canonical import only
 from colgame.data.synthetic import synthetic_events
 from colgame.recsys.ease.learner import Ease
 from colgame.report.page.what_if import what_if
+from colgame.report.plots.maps import map_rows
 from colgame.report.plots.subjects import solved
-from colgame.report.plots.weights import map_rows, price_rows
+from colgame.report.plots.weights import price_rows
 from colgame.simulation.unseen.events import DoublingCurve
 
 QUICK = {"repeats": 3, "tune": False, "jobs": 1}

@@ -7,8 +7,9 @@ nbformat = pytest.importorskip("nbformat")
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 MOVE_THE_SLIDERS = """
-for control, value in zip(controls, (5, 4.5, 2, "randomized-response")):
-    control.value = value
+moves = {"case": "events: co-occurrence", "first": 5, "loss": "measured", "limit": 0.5}
+for name, value in moves.items():
+    controls[name].value = value
 """
 
 
@@ -45,7 +46,9 @@ def test_what_if_answers_to_its_sliders(tmp_path):
     notebook = executed("2-what-if.ipynb", tmp_path, MOVE_THE_SLIDERS)
     widgets = notebook.metadata.widgets["application/vnd.jupyter.widget-state+json"]["state"]
     [page] = [one["state"]["value"] for one in widgets.values() if one["model_name"] == "HTMLModel"]
-    assert "Privacy weight 5 for you and 4.5 for partner" in page
+    assert "Privacy weight 5 for party 1 and 0.1 for party 2" in page
+    assert "NDCG@10" in page
+    assert "epsilon 10" not in page  # at which membership is above the limit
     assert page.count("data:image/png") == 2
 
 

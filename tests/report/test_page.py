@@ -179,14 +179,34 @@ class TestInChromium:
         tab.click("#reset")
         assert self.shown(tab) == expected(plan)
 
+    def test_the_map_has_numbers_on_both_axes(self, tab):
+        written = tab.evaluate("""() => {
+            const found = [], pen = document.getElementById("map").getContext("2d");
+            pen.fillText = (text) => found.push([pen.textAlign, text]);
+            update();
+            return found;
+        }""")
+        for side in ("center", "right"):
+            numbers = [float(text) for align, text in written if align == side]
+            assert len(numbers) >= 3
+            assert numbers == pytest.approx([n * numbers[1] for n in range(len(numbers))])
+
     def test_names_stay_text_and_pictures_load(self, tab):
         assert tab.locator("#evil").count() == 0
         assert AWKWARD_NAMES[0] in tab.inner_text(".question")
-        assert tab.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 7
+        assert (
+            tab.evaluate("[...document.images].filter(one => one.alt && one.naturalWidth).length")
+            == 8
+        )
 
     def test_it_fits_a_phone_and_prints_without_controls(self, tab):
         tab.set_viewport_size({"width": 360, "height": 700})
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+        frame, left, right = (
+            one.bounding_box() for one in tab.locator("#weights .halves, #weights img").all()
+        )
+        assert left["width"] == right["width"] == 2 * frame["width"]
+        assert (left["x"], right["x"] + frame["width"]) == (frame["x"], frame["x"])
         tab.emulate_media(media="print")
         assert not tab.is_visible("#weight-0")
         assert tab.is_visible("#answer")

@@ -1,25 +1,41 @@
 import csv
+import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib.text import Text
 
 import colgame
 from colgame.api.plot import plot
 from colgame.common.folders import write_folder
+from colgame.curves.risk import Risk
+from colgame.game.paying_weights import paying_weights
 from colgame.game.solve import solve
-from colgame.planning.folder import plan_files
+from colgame.planning.folder import plan_files, solved_again
 from colgame.report.canvas import picture_bytes
 from colgame.report.plots.kinds import KINDS
 from experiments.planted import curves_of
 from experiments.published import PUBLISHED
-from tests.report.plans import AWKWARD_NAMES, one_sided, planted, unseen_plan, usual_plan
+from tests.report.plans import AWKWARD_NAMES, one_sided, plan_of, planted, unseen_plan, usual_plan
 
 ANY_CURVES = [kind for kind in KINDS if kind != "partner-size"]
 
 
 def rows(*sources, **options):
     return plot(*sources, **options).to_dict()["rows"]
+
+
+def words(figure):
+    picture_bytes(figure, "png")
+    return [text.get_text() for text in figure.findobj(Text) if text.get_visible()]
+
+
+def attacked(protocol="joint", **fields):
+    values = np.array([1, 0.8, 0.5, 0.1])
+    risk = Risk({"linkage": (np.full(4, 0.9),) * 2, "values": (values, values**2)})
+    return replace(planted(protocol, **fields), risk=risk)
 
 
 @pytest.fixture
@@ -43,8 +59,8 @@ def test_the_grid_has_party_1_across_and_marks_the_right_cells():
     panel = plot(PUBLISHED, kind="utilities", privacy_weight=(0.1, 0)).figure.axes[1]
     numbers = {text.get_position(): text.get_text() for text in panel.texts}
     assert (numbers[0, 0], numbers[1, 0]) == ("0.310", "0.230")
-    marks = {line.get_label(): np.rint(line.get_xydata()).tolist() for line in panel.lines}
-    assert marks == {"deal (an equilibrium)": [[0, 0], [1, 0]], "contract": [[0, 0]]}
+    frames = [(one.get_label()[:4], *one.get_center(), one.get_fill()) for one in panel.patches]
+    assert frames == [("cont", 0, 0, False), ("deal", 0, 0, False), ("deal", 1, 0, False)]
 
 
 def test_the_price_and_the_map_agree_with_solve():
@@ -54,6 +70,91 @@ def test_the_price_and_the_map_agree_with_solve():
     for row in rows(PUBLISHED, kind="map")[::997]:
         weights = row["privacy_weight_1"], row["privacy_weight_2"]
         assert row["recommendation"] == solve(PUBLISHED, privacy_weight=weights).recommendation
+
+
+def test_a_plans_map_covers_its_eligible_arrangements():
+    plan, winners = usual_plan(), set()
+    for row in rows(plan, kind="map")[::613]:
+        weights = row["privacy_weight_1"], row["privacy_weight_2"]
+        again = solved_again(plan, privacy_weight=weights)
+        best = again.featured
+        name = f"{best.curves.mechanisms[0]}, {best.curves.protocol}" if again.advised else ""
+        assert (row["recommendation"], row["arrangement"]) == (best.solution.recommendation, name)
+        winners.add(name)
+    assert winners == {"bounded-dp, joint", "bounded-dp, exchange", ""}
+
+
+def test_the_price_plot_leads_with_the_advice_and_marks_the_plans_break_even():
+    plan = usual_plan(privacy_weight=0.4)
+    panel = plot(plan, kind="price-of-privacy").figure.axes[0]
+    boldest = max(panel.lines, key=lambda line: line.get_linewidth())
+    assert boldest.get_label() == f"bounded-dp, {plan.featured.curves.protocol} (advised)"
+    notes = {note.get_text(): note.xy for note in panel.texts}
+    assert notes["you are here\nweight 0.4"] == (0.4, plan.advised.price_of_privacy.mean)
+    last = paying_weights([one.solution for one in plan.arrangements if one.eligible]).last
+    assert [at[0] for text, at in notes.items() if text.endswith(f" {last:.3g}")][:1] == [last]
+
+
+def test_the_gain_kept_is_that_of_the_table_of_choices():
+    plan = plan_of([attacked(top=0.016), attacked("exchange")], max_epsilon=3)
+    found, choice = rows(plan, kind="gain-kept"), plan.choices[1]
+    [row] = [one for one in found if one["advised"]]
+    assert (row["epsilon"], row["unit"]) == (pytest.approx(choice.epsilon), "value")
+    assert row["kept_low"] < row["kept"] == pytest.approx(choice.kept)
+    assert row["kept"] < row["kept_high"]
+    assert [row[f"risk_{name}"] for name in choice.risk] == list(choice.risk.values())
+    assert [one["risk_values"] for one in found[:4]] == [1, 0.8, 0.5, 0.1]  # the more exposed
+
+
+def test_each_attack_has_a_panel_and_curves_without_risk_still_draw():
+    def titles(curves):
+        return [one.get_title("left") for one in plot(curves, kind="gain-kept").figure.axes]
+
+    assert [title.split()[-1] for title in titles(attacked())] == ["guarantee", "people", "values"]
+    assert titles(planted()) == ["Against the guarantee"]
+    assert titles(PUBLISHED) == ["Without a stated guarantee"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["price-of-privacy", "map", "frontier", "utilities"])
+def test_money_is_short_and_names_its_currency(kind):
+    money = {"value_per_percent": "2M", "currency": "EUR", "privacy_weight": "300k"}
+    shown = " ".join(words(plot(planted(), kind=kind, **money).figure))
+    assert "EUR" in shown
+    assert not re.search(r"\d{4}|\d,\d{3}|1e\d", shown)
+
+
+def test_one_partner_size_is_drawn_as_bars():
+    plan = unseen_plan()
+    one_size = [one.curves for one in plan.arrangements if one.partner_size == 1]
+    result = plot(one_size, kind="partner-size")
+    [panel] = result.figure.axes
+    gains = [100 * row["gain"] for row in result.to_dict()["rows"]]
+    assert [bar.get_height() for bar in panel.patches] == pytest.approx(gains)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("size", "columns"), [(None, 2), ((7, 3), 2), ("8.4cm", 1)])
+def test_at_any_size_nothing_is_cut_off_or_crosses_the_middle(size, columns):
+    figure = plot(usual_plan(), kind="price-of-privacy", size=size).figure
+    picture_bytes(figure, "png")
+    width = figure.bbox.width / columns
+    for part in (*figure.axes, *figure.legends):
+        box = part.get_tightbbox()
+        assert 0 <= box.x0 // width == box.x1 // width < columns
+        assert 0 <= box.y0 < box.y1 <= figure.bbox.height
+    assert len({panel.bbox.x0 for panel in figure.axes}) == columns
+
+
+@pytest.mark.slow
+def test_a_pdf_has_the_size_asked_for_and_no_type_3_font(cli, curves_file, tmp_path):
+    cli.text("plot", curves_file, "--kind", "epsilon", "--size", "4x3", "--out", tmp_path / "a.pdf")
+    plot(curves_file, kind="epsilon", size=(4, 3)).figure.savefig(tmp_path / "b.pdf")
+    for name in ("a.pdf", "b.pdf"):
+        content = (tmp_path / name).read_bytes()
+        assert b"/MediaBox [ 0 0 288 216 ]" in content
+        assert b"/FontFile2" in content
+        assert b"/Type3" not in content
 
 
 def test_the_frontier_is_the_solutions():
@@ -144,6 +245,10 @@ def test_negative_numbers_stay_numbers_in_a_csv(tmp_path):
         (["--kind", "gain", "--json"], "Did you mean 'gains'?"),
         (["--kind", "partner-size", "--out", "a.png"], "with --partner-size"),
         (["--privacy-weight", "-1", "--out", "a.png"], "--privacy-weight: -1 is negative"),
+        (["--size", "800x600", "--out", "a.png"], "such as 3.3, 7x3 or 17x8cm"),
+        (["--size", "8,5cm", "--out", "a.png"], "'8,5cm' is no size"),
+        (["--size", "2", "--out", "a.png"], "too narrow. Give 3.1 or more"),
+        (["--size", "7x0", "--out", "a.png"], "too low"),
         (["missing.json", "--out", "a.png"], "missing.json: no such file"),
     ],
 )
@@ -177,6 +282,6 @@ def test_results_show_in_a_notebook_with_names_as_text():
     plan = usual_plan(parties=AWKWARD_NAMES)
     for result in (plan, plan.featured.solution, plan.featured.curves):
         html = result._repr_html_()
-        assert "<table>" in html
+        assert "<table" in html
         assert html.count("<img") == html.count("data:image/png") == 1
         assert "&lt;img src=x id=evil&gt;" in html

@@ -10,7 +10,7 @@ from colgame.report.canvas import picture_bytes
 from colgame.report.page import document, for_partner
 from colgame.report.page.layout import Page, Section, html
 from colgame.report.plots.kinds import KINDS, Kind
-from colgame.report.plots.subjects import solved, subjects_of
+from colgame.report.plots.subjects import solved
 from colgame.report.words import title
 
 _HEADINGS = {
@@ -71,7 +71,7 @@ def plots_for(*, unseen: bool) -> dict[str, Kind]:
 
 
 def draw(plan: Plan, kind: Kind) -> bytes:
-    return picture_bytes(kind.draw(subjects_of(kind.pick(plan))), "png")
+    return picture_bytes(kind.of_plan(plan), "png")
 
 
 def _divided(blocks: list[Block]) -> tuple[list[Block], list[Block]]:

@@ -35,7 +35,7 @@ from colgame.report.words import (
     verdict,
 )
 
-PLOTS = ("epsilon", "alone-together")
+PLOTS = ("gain-kept", "epsilon", "alone-together")
 _NOTHING = "No sharing is proposed."
 _ON_OWN_TERMS = ("implied-limit", "unconfirmed")  # codes of findings
 

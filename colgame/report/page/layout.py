@@ -11,6 +11,7 @@ from colgame.report.page.flags import for_readers, names_a_flag
 
 _WARNINGS_IN_BRIEF = 3
 _LONGEST_WARNING = 400
+_WIDEST_PANEL = 1000  # pixels
 # A sheet holds about this many printed lines of this many letters. A fuller brief is set smaller.
 _LINES, _LETTERS = 54, 95
 
@@ -20,6 +21,11 @@ class Picture:
     title: str
     caption: str
     png: bytes
+
+    @property
+    def has_halves(self) -> bool:
+        """Whether it has two columns of panels, going by the width in its header."""
+        return int.from_bytes(self.png[16:20]) > _WIDEST_PANEL
 
 
 @dataclass(frozen=True)

@@ -43,9 +43,10 @@ _STAND_IN = (
 def sections(plan: Plan, pictures: Mapping[str, bytes]) -> list[Section]:
     solution = plan.featured.solution
     assumed = notes.assumptions([*terms.weights(solution), *plan.findings], title="")
-    about_the_game = ["gains", "utilities", "frontier", "price-of-privacy", "map"]
     alternative = notes.bullets("If you need a guarantee", protection.protected_alternative(plan))
     contending, partner = arrangements.contending(plan), _partner(plan)
+    price = ["price-of-privacy"]
+    about_the_game = [*([] if contending else price), "map", "gains", "utilities", "frontier"]
     return [
         Section("protection", "What is and is not protected", guarantee_grid(plan) + alternative),
         Section("terms", "The terms", _terms(plan)),
@@ -53,6 +54,7 @@ def sections(plan: Plan, pictures: Mapping[str, bytes]) -> list[Section]:
             "weights",
             "Try other weights",
             [terms.break_even_grid(contending)] if contending else [],
+            drawn(price if contending else [], pictures),
         ),
         Section("confidence", "How sure this is", _confidence(plan)),
         Section("learner", "What a better model would give", _better_model(plan)),
@@ -63,7 +65,10 @@ def sections(plan: Plan, pictures: Mapping[str, bytes]) -> list[Section]:
             drawn(["partner-size"] * bool(partner), pictures),
         ),
         Section(
-            "options", "The options", _options(plan), drawn(["epsilon", "alone-together"], pictures)
+            "options",
+            "The options",
+            _options(plan),
+            drawn(["gain-kept", "epsilon", "alone-together"], pictures),
         ),
         Section("game", "The game in detail", _game(solution), drawn(about_the_game, pictures)),
         Section("assumptions", "Assumptions", assumed),

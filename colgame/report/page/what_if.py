@@ -13,8 +13,8 @@ from colgame.game.paying_weights import paying_weights
 from colgame.game.payoffs import game_of
 from colgame.game.rules import ALONE, NO_CELL
 from colgame.game.solution import Solution
-from colgame.game.weight_map import ADVICES, weight_map
-from colgame.planning.ranking import gain_when_protected
+from colgame.game.weight_map import ADVICES
+from colgame.planning.best_map import best_map
 from colgame.planning.result import Plan
 from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.words import payment
@@ -54,38 +54,11 @@ def _stops(solutions: Sequence[Solution], party: int, given: float) -> Floats:
 
 
 def _best(solutions: Sequence[Solution], weights: Sequence[Floats]) -> Ints:
-    """For each pair of weights: the winner's position, its advice, its cell and its deal's cell.
-
-    The winner is ``ranking.best_arrangement``'s, found for all pairs at once.
-    """
-    shape = len(weights[0]), len(weights[1])
-    keys = [np.full((*shape, 6), (NO_CELL, ALONE, *[NO_CELL] * 4))]
-    merits = [np.full((3, *shape), -np.inf)]
-    for position, solution in reversed(list(enumerate(solutions))):  # the first wins a tie
-        answers = weight_map(solution, *weights)
-        codes, cells = answers.advice, answers.cell
-        first, second = _utilities(solution, weights, cells)
-        merit = [
-            np.where(answers.recommendation == ALONE, -1.0, first * second),
-            first + second,
-            np.full(shape, gain_when_protected(solution.curves)),
-        ]
-        takes_part = codes != ALONE
-        merits.append(np.where(takes_part, merit, -np.inf))
-        parts = np.full(shape, position), codes, cells, answers.deal_cell
-        keys.append(np.where(takes_part[..., None], np.dstack(parts), keys[0]))
-    winners = np.lexsort(np.stack(merits, axis=-1)[::-1])[..., -1]
-    return np.stack(keys)[winners, *np.indices(shape)]
-
-
-def _utilities(solution: Solution, weights: Sequence[Floats], cells: Ints) -> list[Floats]:
-    game, stops = game_of(solution.curves, solution.terms), np.indices(cells.shape[:2])
-    return [
-        game.utility(party, weights[party][:, None, None])[
-            stops[party], cells[..., 0], cells[..., 1]
-        ]
-        for party in (0, 1)
-    ]
+    """For each pair of weights: the winner's position, advice, cell and deal's cell."""
+    if not solutions:
+        return np.full((*map(len, weights), 6), (NO_CELL, ALONE, *[NO_CELL] * 4))
+    winners, answers = best_map(solutions, *weights)
+    return np.dstack([winners, answers.advice, answers.cell, answers.deal_cell])
 
 
 def _answer(solutions: Sequence[Solution], position: int, code: int, *cells: int) -> dict[str, Any]:

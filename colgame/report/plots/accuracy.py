@@ -1,6 +1,5 @@
-"""Accuracy as both parties protect more, and as an unseen partner grows."""
+"""Accuracy as both parties protect more."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,24 +7,21 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from colgame.common.errors import ColgameError
 from colgame.common.intervals import Estimate
 from colgame.curves.gain import Better
-from colgame.curves.guarantee import level_of
 from colgame.curves.result import Curves
 from colgame.evaluation.metrics import metric_label
 from colgame.game.solution import Cell
-from colgame.report.canvas import literal, new_figure
-from colgame.report.numbers import amount
+from colgame.report.canvas import literal
 from colgame.report.plots import style
-from colgame.report.plots.subjects import Measured, Row, Solved, columns_of
+from colgame.report.plots.layout import legend_below, new_panels
+from colgame.report.plots.subjects import Measured, Row, columns_of, place_of
 from colgame.report.words.arrangements import mean_gain
 from colgame.report.words.names import (
     arrangement_name,
     epsilon_at,
     even_cells,
     level_unit,
-    levels_phrase,
     parties_with_tasks,
 )
 
@@ -36,7 +32,7 @@ _WORST_SHOWN = 1.5
 def score_rows(subjects: Sequence[Measured]) -> list[Row]:
     return [
         {
-            **_place(one, cell),
+            **place_of(one, cell),
             "party": one.curves.parties[party],
             "alone": float(one.curves.alone[:, party].mean()),
             **columns_of("together", _score(one.curves, party, cell)),
@@ -50,7 +46,7 @@ def score_rows(subjects: Sequence[Measured]) -> list[Row]:
 def draw_scores(subjects: Sequence[Measured]) -> Figure:
     first = subjects[0].curves
     parties = sorted({party for one in subjects for party in parties_with_tasks(one.curves)})
-    figure, panels = new_figure(len(parties), size=(style.WIDTH / len(parties), 4.2))
+    figure, panels = new_panels(len(parties))
     handles: list[Artist] = []
     for panel, party in zip(panels, parties, strict=True):
         alone, together = [], []
@@ -68,14 +64,14 @@ def draw_scores(subjects: Sequence[Measured]) -> Figure:
         across = f"level of {_whose(subjects)} (0 is no protection)"
         style.caption(panel, style.party_labels(first)[party], across, _metric(subjects))
         style.rule(panel)
-    style.legend_below(figure, [*handles, *lines], len(parties) + 1)
+    legend_below(figure, [*handles, *lines])
     return figure
 
 
 def epsilon_rows(subjects: Sequence[Measured]) -> list[Row]:
     return [
         {
-            **_place(one, cell),
+            **place_of(one, cell),
             "epsilon": epsilon_at(one.curves, 0, cell[0]),
             **columns_of("mean_gain", mean_gain(one.curves, cell)),
             "epsilon_2": epsilon_at(one.curves, 1, cell[1]),
@@ -88,7 +84,7 @@ def epsilon_rows(subjects: Sequence[Measured]) -> list[Row]:
 def draw_epsilon(subjects: Sequence[Measured]) -> Figure:
     """Mechanisms without a guarantee have no epsilon, so they get a panel of their own."""
     units = sorted({_unit(one.curves) for one in subjects})
-    figure, panels = new_figure(len(units), size=(style.WIDTH / len(units), 4.2))
+    figure, panels = new_panels(len(units))
     handles, gains = [], []
     for position, one in enumerate(subjects):
         panel, cells = panels[units.index(_unit(one.curves))], even_cells(one.curves)
@@ -100,7 +96,7 @@ def draw_epsilon(subjects: Sequence[Measured]) -> Figure:
         if panel is not panels[0]:
             panel.sharey(panels[0])
         if unit == "epsilon":
-            _label_epsilons(panel)
+            style.label_epsilons(panel)
         title = (
             "With a guarantee" if unit == "epsilon" else "One or both without a stated guarantee"
         )
@@ -110,69 +106,8 @@ def draw_epsilon(subjects: Sequence[Measured]) -> Figure:
         style.rule(panel)
     if max(gains) > 0 and min(gains) < -_WORST_SHOWN * max(gains):
         panels[0].set_ylim(-_WORST_SHOWN * max(gains), 1.3 * max(gains))
-    style.legend_below(figure, handles, len(units) + 1)
+    legend_below(figure, handles)
     return figure
-
-
-def size_rows(subjects: Sequence[Solved]) -> list[Row]:
-    return [
-        {
-            **_place(one, cell),
-            "partner_size": one.partner_size,
-            "pessimistic": one.pessimistic,
-            "party": one.curves.parties[party],
-            **columns_of("gain", one.curves.gain(party, *cell)),
-        }
-        for group, cell in _size_groups(subjects)
-        for one in group
-        for party in (0, 1)
-    ]
-
-
-def draw_sizes(subjects: Sequence[Solved]) -> Figure:
-    figure, panels = new_figure(2, size=(style.WIDTH / 2, 4.2))
-    groups, handles = _size_groups(subjects), []
-    sizes = sorted({one.partner_size or 0 for group, _ in groups for one in group})
-    for party, panel in enumerate(panels):
-        for position, (group, cell) in enumerate(groups):
-            curves = group[0].curves
-            name = f"{arrangement_name(curves)}: {levels_phrase(curves, cell)}"
-            central = {**style.line_style(position), "label": literal(name)}
-            gloomy = {**central, "ls": "", "mfc": "white", "ms": 8, "label": "pessimistic case"}
-            for pessimistic, look in ((False, central), (True, gloomy)):
-                if cases := [one for one in group if one.pessimistic == pessimistic]:
-                    across = [one.partner_size or 0 for one in cases]
-                    gains = [one.curves.gain(party, *cell) for one in cases]
-                    handles.append(style.draw_series(panel, across, gains, 100, **look))
-        panel.set_xscale("log")
-        panel.set_xticks(sizes, [f"{size:g}" for size in sizes])
-        panel.minorticks_off()
-        panel.axhline(0, color=style.INK, linewidth=1)
-        title = style.party_labels(subjects[0].curves)[party]
-        style.caption(panel, title, "partner's size, as a multiple of yours", "gain, %")
-        style.rule(panel)
-    style.legend_below(figure, handles, 2)
-    return figure
-
-
-def _size_groups(subjects: Sequence[Solved]) -> list[tuple[list[Solved], Cell]]:
-    """Each design's cases by size, with the levels that are recommended for its first."""
-    groups: dict[tuple[object, ...], list[Solved]] = {}
-    for one in subjects:
-        if one.partner_size is None:
-            raise ColgameError(
-                f"--kind partner-size: {one.label} has no unseen partner. Run plan or measure "
-                "with --partner-size, or choose another kind."
-            )
-        design = arrangement_name(one.curves), *map(tuple, one.curves.levels)
-        groups.setdefault(design, []).append(one)
-    return [
-        (
-            sorted(group, key=lambda one: one.partner_size or 0),
-            outcome.cell if (outcome := group[0].solution.recommended) else (0, 0),
-        )
-        for group in groups.values()
-    ]
 
 
 def _score(curves: Curves, party: int, cell: Cell) -> Estimate:
@@ -180,11 +115,6 @@ def _score(curves: Curves, party: int, cell: Cell) -> Estimate:
     alone, gain = float(curves.alone[:, party].mean()), curves.gain(party, *cell)
     mean, margin = float(curves.together[:, party, *cell].mean()), alone * (gain.high - gain.mean)
     return Estimate(mean, mean - margin, mean + margin)
-
-
-def _place(subject: Measured, cell: Cell) -> Row:
-    levels = {f"level_{n + 1}": float(subject.curves.levels[n][cell[n]]) for n in (0, 1)}
-    return {"curves": subject.label, **levels}
 
 
 def _levels(curves: Curves, cells: Sequence[Cell]) -> list[float]:
@@ -222,13 +152,3 @@ def _leave_out_large_losses(
     if best > 0 and errors.max() > baseline + _WORST_SHOWN * best:
         ends = errors.min() - 0.3 * best, baseline + _WORST_SHOWN * best
         panel.set_ylim(*sorted(sign * end for end in ends))
-
-
-def _label_epsilons(panel: Axes) -> None:
-    """The axis runs over the level, 1 / (1 + epsilon), which gives infinity a place."""
-    reach, ticks = panel.get_xlim()[1], [math.inf]
-    for epsilon in (100, 30, 10, 7, 5, 4, 3, 2, 1, 0.5, 0.2, 0.1):
-        if level_of(ticks[-1]) + reach / 14 <= level_of(epsilon) <= reach:
-            ticks.append(epsilon)
-    names = ["\N{INFINITY}", *map(amount, ticks[1:])]
-    panel.set_xticks(np.array([level_of(epsilon) for epsilon in ticks]), names)

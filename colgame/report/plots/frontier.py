@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 
 from colgame.common.arrays import Floats
 from colgame.game.solution import Outcome, Solution
-from colgame.report.canvas import new_figure
 from colgame.report.plots import style
 from colgame.report.plots.grids import playable_outcomes, utility_rows
+from colgame.report.plots.layout import legend_below, new_panels
 from colgame.report.plots.subjects import Row, Solved
 
 
@@ -25,24 +25,27 @@ def frontier_rows(subjects: Sequence[Solved]) -> list[Row]:
 
 
 def draw_frontier(subjects: Sequence[Solved]) -> Figure:
-    figure, [panel] = new_figure(size=(style.WIDTH, 4.6))
+    figure, [panel] = new_panels(1, 4.2)
     lines, marks = [], []
     for position, one in enumerate(subjects):
         look = style.line_style(position)
         everything = _points(playable_outcomes(one.solution))[..., 0]
         panel.plot(*everything, ".", color=look["color"], alpha=0.35)
         across, up = _points(one.solution.frontier)
-        panel.hlines(up[:, 0], across[:, 1], across[:, 2], color=look["color"], linewidth=0.8)
-        panel.vlines(across[:, 0], up[:, 1], up[:, 2], color=look["color"], linewidth=0.8)
-        label = style.label_of(f"frontier of {one.label}" if one.label else "frontier")
+        bars = {"color": look["color"], "linewidth": 0.8, "alpha": 0.4}
+        panel.hlines(up[:, 0], across[:, 1], across[:, 2], **bars)
+        panel.vlines(across[:, 0], up[:, 1], up[:, 2], **bars)
+        label = style.label_of(one.label or "frontier")
         lines += panel.plot(across[:, 0], up[:, 0], **look, label=label)
         marks += _mark(panel, one.solution)
     marks += panel.plot(0, 0, "X", color=style.INK, markersize=9, label="training alone")
     panel.axhline(0, color=style.FAINT, zorder=0)
     panel.axvline(0, color=style.FAINT, zorder=0)
-    axes = (f"utility for {name}" for name in style.party_labels(subjects[0].curves))
-    style.caption(panel, "Pareto frontier, among all pairs of levels (dots)", *axes)
-    style.legend_below(figure, [*lines, *marks], 4 if len(lines) == 1 else 2)
+    names, terms = style.party_labels(subjects[0].curves), subjects[0].solution.terms
+    axes = (style.with_currency(f"utility for {name}", terms) for name in names)
+    style.short_numbers(panel.xaxis, panel.yaxis)
+    style.caption(panel, "Pareto frontier of all pairs of levels (dots)", *axes)
+    legend_below(figure, [*lines, *marks])
     return figure
 
 
@@ -62,5 +65,5 @@ def _mark(panel: Axes, solution: Solution) -> list[Artist]:
         handles += panel.plot(*place, **style.CONTRACT, label="contract")
     if solution.advised_payment:
         place = _points([solution.advised_payment.outcome])[..., 0]
-        handles += panel.plot(*place, **style.PAYMENT, label="with a payment (before it is paid)")
+        handles += panel.plot(*place, **style.PAYMENT, label="paid deal, before payment")
     return handles

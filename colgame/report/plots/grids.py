@@ -7,14 +7,16 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 
 from colgame.common.arrays import Floats
 from colgame.curves.result import Curves
 from colgame.game.outcomes import outcome_at
 from colgame.game.payoffs import game_of
 from colgame.game.solution import Outcome, Solution
-from colgame.report.canvas import SIGNED_COLOURS, new_figure
+from colgame.report.canvas import PALETTE, SIGNED_COLOURS, literal
 from colgame.report.plots import style
+from colgame.report.plots.layout import legend_below, new_panels
 from colgame.report.plots.subjects import Measured, Row, Solved, columns_of
 from colgame.report.words.names import (
     epsilon_at,
@@ -25,7 +27,7 @@ from colgame.report.words.names import (
 
 _MOST_NUMBERED = 11  # levels along a side; past that, numbers in the cells cannot be read
 _HEADROOM = 1.6  # keeps the best cells light enough for dark numbers
-_PANEL = style.WIDTH / 2, 4.3
+_HEIGHT = 4.3
 
 
 def gain_rows(subjects: Sequence[Measured]) -> list[Row]:
@@ -41,7 +43,7 @@ def gain_rows(subjects: Sequence[Measured]) -> list[Row]:
 
 
 def draw_gains(subjects: Sequence[Measured]) -> Figure:
-    figure, panels = new_figure(2, rows=len(subjects), size=_PANEL)
+    figure, panels = new_panels(2 * len(subjects), _HEIGHT)
     for row, one in enumerate(subjects):
         gains, margins = 100 * one.curves.gains, 100 * one.curves.gain_margins
         for party, panel in enumerate(panels[2 * row : 2 * row + 2]):
@@ -68,7 +70,7 @@ def utility_rows(subjects: Sequence[Solved]) -> list[Row]:
 
 
 def draw_utilities(subjects: Sequence[Solved]) -> Figure:
-    figure, panels = new_figure(2, rows=len(subjects), size=_PANEL)
+    figure, panels = new_panels(2 * len(subjects), _HEIGHT)
     handles: list[Artist] = []
     for row, one in enumerate(subjects):
         utilities, margins = np.full((2, *one.curves.together.shape[1:]), np.nan)
@@ -77,10 +79,13 @@ def draw_utilities(subjects: Sequence[Solved]) -> Figure:
                 utilities[party, *outcome.cell] = utility.mean
                 reach = max(utility.high - utility.mean, utility.mean - utility.low)
                 margins[party, *outcome.cell] = reach
+        size, _, word = style.multiple_of(np.nanmax(abs(utilities), initial=0))
+        unit = f", {word} {literal(one.solution.terms.currency or '')}".replace(",  ", ", ")
         for party, panel in enumerate(panels[2 * row : 2 * row + 2]):
-            _heat(panel, one, party, "Utility", utilities, margins[party])
+            shown = utilities / size, margins[party] / size
+            _heat(panel, one, party, "Utility", *shown, unit=unit.rstrip(", "))
             handles += _mark(panel, one.solution)
-    style.legend_below(figure, handles)
+    legend_below(figure, handles)
     return figure
 
 
@@ -103,18 +108,12 @@ def _heat(
     known = both[~np.isnan(both)]
     # Colour is spent on what is positive; losses many times larger just saturate.
     reach = float(known.max(initial=0) or -known.min(initial=0) or 1)
-    panel.imshow(
-        both[party].T,
-        origin="lower",
-        aspect="auto",
-        interpolation="nearest",
-        cmap=SIGNED_COLOURS,
-        norm=Normalize(-_HEADROOM * reach, _HEADROOM * reach),
-    )
+    norm = Normalize(-_HEADROOM * reach, _HEADROOM * reach)
+    image = panel.imshow(both[party].T, cmap=SIGNED_COLOURS, norm=norm, **style.CELLS)
     if max(both.shape[1:]) <= _MOST_NUMBERED:
         _number_cells(panel, both[party], margins, reach)
     else:
-        panel.figure.colorbar(panel.images[0], ax=panel, extend="min")
+        style.colour_bar(panel, image, extend="min")
     labels = style.party_labels(subject.curves)
     axes = [f"{labels[n]}: {level_unit(subject.curves, n)}" for n in (0, 1)]
     title = "\n".join(
@@ -129,7 +128,8 @@ def _number_cells(panel: Axes, values: Floats, margins: Floats, reach: float) ->
     digits = int(np.clip(2 - np.floor(np.log10(reach)), 0, 3))
     for cell in map(tuple, np.argwhere(~np.isnan(values)).tolist()):
         value, margin = values[cell], margins[cell]
-        text = f"{value:z,.{digits}f}" + (f"\n±{margin:,.{digits}f}" if margin > 0 else "")
+        text = f"{value:z,.{digits}f}"
+        text += f"\n±{margin:,.{digits}f}" if round(margin, digits) > 0 else ""
         colour = "white" if abs(value) > 1.01 * reach else style.INK
         panel.text(
             cell[0], cell[1], text, ha="center", va="center", size=size, c=colour, in_layout=False
@@ -149,19 +149,23 @@ def _name_levels(panel: Axes, curves: Curves) -> None:
 
 
 def _mark(panel: Axes, solution: Solution) -> list[Artist]:
-    """Marks sit in the corners of their cells, clear of the numbers."""
-    handles: list[Artist] = []
+    """Frames round the cells, which leave the numbers clear and can lie on one another."""
     contracts = [solution.contract] if solution.contract else []
     paid = [solution.advised_payment.outcome] if solution.advised_payment else []
-    for outcomes, shift, look, label in (
-        (solution.deals, -0.35, {**style.DEAL, "ms": 7}, "deal (an equilibrium)"),
-        (contracts, 0.34, {**style.CONTRACT, "ms": 12}, "contract"),
-        (paid, 0.0, {**style.PAYMENT, "ms": 6}, "with a payment"),
-    ):
-        if outcomes:
-            across, up = np.array([outcome.cell for outcome in outcomes]).T
-            handles += panel.plot(across + shift, up + 0.33, **look, label=label, clip_on=False)
-    return handles
+    frames = (
+        (contracts, "contract", PALETTE[1], 4, "-"),
+        (paid, "with a payment", PALETTE[2], 4, (0, (1.5, 1))),
+        (solution.deals, "deal (an equilibrium)", style.INK, 1.3, "-"),
+    )
+    return [
+        panel.add_artist(
+            Rectangle(
+                corner, 1, 1, fill=False, ec=colour, lw=width, ls=dashes, label=label, clip_on=False
+            )
+        )
+        for outcomes, label, colour, width, dashes in frames
+        for corner in ((one.cell[0] - 0.5, one.cell[1] - 0.5) for one in outcomes)
+    ]
 
 
 def _place(subject: Measured, *cell: int) -> Row:

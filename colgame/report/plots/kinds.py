@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from matplotlib.figure import Figure
 
 from colgame.planning.result import Arrangement, Plan
-from colgame.report.plots import accuracy, frontier, grids, weights
-from colgame.report.plots.subjects import Row, Solved
+from colgame.report.plots import accuracy, frontier, grids, kept, maps, sizes, weights
+from colgame.report.plots.subjects import Row, Solved, subjects_of
 from colgame.report.words.arrangements import partners, rivals
 
 
@@ -25,6 +25,10 @@ class Kind:
     draw: Callable[[Sequence[Solved]], Figure]
     rows: Callable[[Sequence[Solved]], list[Row]]
     pick: Callable[[Plan], list[Arrangement]]
+
+    def of_plan(self, plan: Plan) -> Figure:
+        picked = self.pick(plan)
+        return self.draw(subjects_of(picked, [plan] * len(picked)))
 
 
 def _featured(plan: Plan) -> list[Arrangement]:
@@ -50,6 +54,16 @@ KINDS = {
         "line stays towards the right, the less a guarantee costs; large losses leave the picture.",
         accuracy.draw_epsilon,
         accuracy.epsilon_rows,
+        rivals,
+    ),
+    "gain-kept": Kind(
+        "The gain that protection leaves",
+        "The share of the unprotected gain that is kept when both protect alike; a loss counts as "
+        "0. Up and to the right is better. Each attack asks a different question, so its scores "
+        "compare only within its panel, and a better attack might score more. Bands are 95% "
+        "intervals.",
+        kept.draw_kept,
+        kept.kept_rows,
         rivals,
     ),
     "gains": Kind(
@@ -79,24 +93,25 @@ KINDS = {
     "price-of-privacy": Kind(
         "The Price of Privacy",
         "The share of the unprotected gain that is lost as both parties care more about privacy. "
-        "At 1 all of it is. Bands are 95% intervals for the levels that are played.",
+        "At 1 all of it is: there is no deal. Bands are 95% intervals for the levels that are "
+        "played.",
         weights.draw_prices,
         weights.price_rows,
         rivals,
     ),
     "map": Kind(
         "The map of outcomes",
-        "The recommendation and the Price of Privacy for one arrangement at every pair of "
-        "privacy weights, from the mean gains.",
-        weights.draw_maps,
-        weights.map_rows,
+        "The recommendation and the Price of Privacy at every pair of privacy weights, from the "
+        "mean gains. In a plan, the best eligible arrangement is taken at each.",
+        maps.draw_maps,
+        maps.map_rows,
         _featured,
     ),
     "partner-size": Kind(
         "Gain and the partner's size",
         "The estimated gain at fixed levels. The 95% intervals include the estimate's own error.",
-        accuracy.draw_sizes,
-        accuracy.size_rows,
+        sizes.draw_sizes,
+        sizes.size_rows,
         _featured_then_other_partners,
     ),
 }

@@ -1,26 +1,37 @@
 """The look that all plots of curves and games share."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.axis import Axis
 from matplotlib.font_manager import findfont, get_font
+from matplotlib.image import AxesImage
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from colgame.common.intervals import Estimate
+from colgame.curves.guarantee import level_of
 from colgame.curves.result import Curves
+from colgame.game.terms import Terms
 from colgame.report.canvas import MARKERS, PALETTE, literal
+from colgame.report.numbers import amount
 from colgame.report.words.names import party_names
 
-WIDTH = 9.8  # inches; one width gives all pictures on the page one size of type
 INK = "#222222"
+GREY = "#B5B5B5"
 FAINT = "#E4E4E4"
+BOLD: dict[str, Any] = {"lw": 3, "ms": 6, "zorder": 3}
+CELLS: dict[str, Any] = {"origin": "lower", "aspect": "auto", "interpolation": "nearest"}
 DEAL: dict[str, Any] = {"marker": "o", "ms": 10, "mfc": "white", "mec": INK, "mew": 1.5, "ls": ""}
 PAYMENT: dict[str, Any] = {"marker": "D", "ms": 8, "mfc": PALETTE[2], "mec": INK, "ls": ""}
 CONTRACT: dict[str, Any] = {"marker": "*", "ms": 14, "mfc": PALETTE[1], "mec": INK, "ls": ""}
+HERE: dict[str, Any] = {**DEAL, "mew": 2, "zorder": 5, "clip_on": False}
+_MULTIPLES = ((1e9, "bn", "billion"), (1e6, "M", "million"), (1e3, "k", "thousand"))
+NO_GAIN = "No gain was measured without protection,\nso there is no share to keep or lose."
 _DASHES = ("-", (0, (5, 2)), (0, (1, 1.5)), (0, (6, 2, 1, 2)))
 _LONGEST_LABEL = 44
 
@@ -50,15 +61,22 @@ def line_style(position: int) -> dict[str, Any]:
 
 
 def draw_series(
-    panel: Axes, across: ArrayLike, values: Sequence[Estimate], scale: float = 1, **style: Any
+    panel: Axes,
+    across: ArrayLike,
+    values: Sequence[Estimate],
+    scale: float = 1,
+    *,
+    band: bool = True,
+    **style: Any,
 ) -> Artist:
     """A line within the band of its intervals, or a point on a bar if there is just one."""
     mean, low, high = scale * np.array([(one.mean, one.low, one.high) for one in values]).T
     [line] = panel.plot(across, mean, **style)
-    if len(values) == 1:
+    if band and len(values) == 1:
         panel.vlines(across, low, high, color=line.get_color())
-    else:
-        panel.fill_between(across, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+    elif band:
+        shade = {"color": line.get_color(), "alpha": 0.15, "linewidth": 0}
+        panel.fill_between(across, low, high, step="mid" if "drawstyle" in style else None, **shade)  # type: ignore[arg-type]
     return line
 
 
@@ -72,15 +90,51 @@ def rule(panel: Axes) -> None:
     panel.set_axisbelow(True)
 
 
-def legend_below(figure: Figure, handles: Iterable[Artist], columns: int = 3) -> None:
-    unique = {str(handle.get_label()): handle for handle in handles}
-    if unique:
-        figure.legend(
-            unique.values(),
-            unique,
-            loc="outside lower center",
-            ncols=columns,
-            frameon=False,
-            fontsize=9,
-            handlelength=3,
-        )
+def note(
+    panel: Axes, text: str, at: tuple[float, float], shift: tuple[float, float], **look: Any
+) -> None:
+    """Words beside a point; ``shift`` counts in the size of their type."""
+    look = {"color": INK, "va": "center", "fontsize": 9, "zorder": 6, **look}
+    backing = {"fc": "white", "ec": "none", "alpha": 0.8, "pad": 1}
+    panel.annotate(text, at, shift, bbox=backing, textcoords="offset fontsize", **look)
+
+
+def notice(panel: Axes, text: str) -> None:
+    """Why a panel is empty, or not to be trusted."""
+    note(panel, text, (0.5, 0.55), (0, 0), xycoords="axes fraction", ha="center")
+
+
+def colour_bar(panel: Axes, image: AxesImage, **look: Any) -> None:
+    panel.figure.colorbar(image, cax=panel.inset_axes((1.03, 0, 0.04, 1)), **look)
+
+
+def multiple_of(value: float) -> tuple[float, str, str]:
+    """The thousands, millions or billions in which to count a large value, by sign and word."""
+    return next((one for one in _MULTIPLES if 0.9995 <= abs(value) / one[0] < 1e6), (1, "", ""))
+
+
+def short_number(value: float) -> str:
+    """As money is typed: 0.25, 50k, 1.5M."""
+    size, sign, _ = multiple_of(value)
+    return f"{amount(value / size)}{sign}"
+
+
+def short_numbers(*axes: Axis) -> None:
+    for axis in axes:
+        if isinstance(locator := axis.get_major_locator(), MaxNLocator):
+            locator.set_params(nbins=6)
+        axis.set_major_formatter(lambda value, _: short_number(value))
+
+
+def with_currency(label: str, terms: Terms) -> str:
+    return f"{label}, {literal(terms.currency)}" if terms.currency else label
+
+
+def label_epsilons(panel: Axes) -> None:
+    """The axis runs over the level, 1 / (1 + epsilon), which gives infinity a place."""
+    reach, ticks = panel.get_xlim()[1], [math.inf]
+    for epsilon in (100, 30, 10, 7, 5, 4, 3, 2, 1, 0.5, 0.2, 0.1):
+        if level_of(ticks[-1]) + reach / 14 <= level_of(epsilon) <= reach:
+            ticks.append(epsilon)
+    names = ["\N{INFINITY}", *map(amount, ticks[1:])]
+    panel.set_xticks(np.array([level_of(epsilon) for epsilon in ticks]), names)

@@ -1,35 +1,41 @@
-"""How the answer moves with the privacy weights."""
+"""The Price of Privacy as both parties' privacy weight grows."""
 
 import math
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
-from colgame.common.arrays import Floats, Ints
+from colgame.common.arrays import Floats
 from colgame.common.intervals import Estimate
 from colgame.game.outcomes import outcome_at
 from colgame.game.paid import paid_cells
+from colgame.game.paying_weights import paying_weights
 from colgame.game.payoffs import game_of
 from colgame.game.rules import NO_CELL, cell_of, decide
-from colgame.game.solution import BreakEven, Solution
-from colgame.game.weight_map import ADVICES, WeightMap, weight_axis, weight_map
-from colgame.report.canvas import new_figure
+from colgame.game.solution import Cell, Solution
+from colgame.report.canvas import PALETTE
 from colgame.report.plots import style
-from colgame.report.plots.subjects import Row, Solved, columns_of
+from colgame.report.plots.layout import legend_below, new_panels
+from colgame.report.plots.subjects import Row, Solved, columns_of, leader
+from colgame.report.words.names import short_levels
 
-OUTCOME_COLOURS = {
-    "alone": "#DDDDDD",
-    "collaborate": "#0072B2",
-    "contract": "#E69F00",
-    "payment": "#009E73",
-}
-_OUTCOME_NAMES = {"alone": "train alone", "collaborate": "deal"}
 _WEIGHTS = 201
+_LEAD = PALETTE[0]
+_NAMED_STEP = 0.25  # the share of the axis from which a step has room for its levels' name
+
+
+class Prices(NamedTuple):
+    """At each weight: the price as advised and if nothing is enforced, and the advised levels."""
+
+    advised: list[Estimate]
+    unbound: list[Estimate]
+    cells: list[Cell | None]
 
 
 def price_rows(subjects: Sequence[Solved]) -> list[Row]:
@@ -42,112 +48,146 @@ def price_rows(subjects: Sequence[Solved]) -> list[Row]:
             **columns_of("recommended_price", advised),
         }
         for one in subjects
-        for weight, unbound, advised in zip(
+        for weight, advised, unbound, _ in zip(
             weights.tolist(), *_prices(one.solution, weights), strict=True
         )
     ]
 
 
 def draw_prices(subjects: Sequence[Solved]) -> Figure:
-    figure, panels = new_figure(2, size=(style.WIDTH / 2, 4.2))
-    weights, handles, lowest = _shared_axis(subjects), [], 0.0
-    for position, one in enumerate(subjects):
-        undefined = " (undefined)" if one.solution.price_of_privacy is None else ""
-        look = {
-            **style.line_style(position),
-            "markevery": (5 * position % 30, 30),  # staggered, since the lines often coincide
-            "label": style.label_of(one.label) + undefined,
-        }
-        for panel, prices in zip(panels, _prices(one.solution, weights), strict=True):
-            handles.append(style.draw_series(panel, weights, prices, **look))
-            lowest = min([lowest, *(price.mean for price in prices)])
-    for panel, title in zip(panels, ("Without a contract", "With the recommendation"), strict=True):
-        style.caption(panel, title, "privacy weight of both parties", "Price of Privacy")
-        panel.set(xlim=(0, weights[-1]), ylim=(lowest - 0.08, 1.08))
+    figure, panels = new_panels(2, 3.9)
+    weights, lead, lowest = _shared_axis(subjects), leader(subjects), 0.0
+    handles: list[Artist] = []
+    for one, look in zip(subjects, _looks(subjects, lead), strict=True):
+        band = lead is None or one is lead
+        prices = _prices(one.solution, weights, intervals=band)
+        for panel, series in zip(panels, (prices.advised, prices.unbound), strict=True):
+            handles.append(style.draw_series(panel, weights, series, band=band, **look))
+            lowest = min([lowest, *(price.mean for price in series)])
+        if one is lead and one.solution.price_of_privacy is not None:
+            _name_steps(panels[0], one, weights, prices)
+    terms = subjects[0].solution.terms
+    across = style.with_currency("privacy weight of both parties", terms)
+    for panel, title in zip(panels, ("As advised", "If nothing is enforced"), strict=True):
+        style.caption(panel, title, across, "Price of Privacy (gain lost)")
+        panel.set(xlim=(0, weights[-1]), ylim=(lowest - 0.14, 1.16), yticks=np.linspace(0, 1, 5))
+        style.short_numbers(panel.xaxis, panel.yaxis)
         style.rule(panel)
-    style.legend_below(figure, handles)
+        if all(one.solution.price_of_privacy is None for one in subjects):
+            style.notice(panel, style.NO_GAIN)
+    if lead:
+        _mark_here(panels, lead.solution)
+        _mark_ends(panels, lead)
+    else:
+        given = {weight for one in subjects for weight in one.solution.terms.privacy_weight}
+        look = {"color": style.INK, "lw": 1, "label": "you are here"}
+        handles += [panel.axvline(weight, **look) for panel in panels for weight in given]
+    legend_below(figure, sorted(handles, key=lambda line: -line.get_zorder()))
     return figure
 
 
-def map_rows(subjects: Sequence[Solved]) -> list[Row]:
-    return [
-        {
-            "curves": one.label,
-            "privacy_weight_1": float(answers.weights[0][first]),
-            "privacy_weight_2": float(answers.weights[1][second]),
-            "recommendation": ADVICES[answers.advice[first, second]],
-            "price_of_privacy": float(answers.price_of_privacy[first, second]),
-            "recommended_price": float(answers.recommended_price[first, second]),
-        }
-        for one in subjects
-        for answers in [_map_of(one.solution)]
-        for first, second in np.ndindex(answers.recommendation.shape)
-    ]
+def _looks(subjects: Sequence[Solved], lead: Solved | None) -> list[dict[str, Any]]:
+    """The lead is bold. The rest are grey, but for one whose deal outlasts the lead's."""
+    eligible = [one for one in subjects if lead and one.solution in lead.contenders]
+    longest = max(eligible, key=lambda one: _last([one.solution]), default=None)
+    looks = []
+    for position, one in enumerate(subjects):
+        name = style.label_of(one.label)
+        name += " (undefined)" if one.solution.price_of_privacy is None else ""
+        if lead is None:  # markers are staggered, since the lines often coincide
+            look = {**style.line_style(position), "markevery": (5 * position % 30, 30)}
+        elif one is lead:
+            look, name = {**style.BOLD, "color": _LEAD}, name + one.role
+        elif one is longest:
+            look = {**style.line_style(1), "marker": "", "lw": 1.3, "zorder": 2.5}
+            name += " (lasts longest)"
+        else:
+            look, name = {"color": style.GREY, "lw": 0.8}, "other arrangements"
+        looks.append({**look, "label": name, "drawstyle": "steps-mid"})
+    return looks
 
 
-def draw_maps(subjects: Sequence[Solved]) -> Figure:
-    figure, panels = new_figure(2, rows=len(subjects), size=(style.WIDTH / 2, 4.5))
-    colours = ListedColormap([OUTCOME_COLOURS[name] for name in ADVICES])
-    for row, one in enumerate(subjects):
-        answers, (left, right) = _map_of(one.solution), panels[2 * row : 2 * row + 2]
-        _paint(left, one, answers, answers.advice, "Recommendation")
-        left.images[0].set(cmap=colours, clim=(0, len(ADVICES) - 1))
-        undefined = one.solution.price_of_privacy is None
-        title = f"Price of Privacy {'is undefined' if undefined else 'without a contract'}"
-        _paint(right, one, answers, answers.price_of_privacy, title)
-        right.images[0].set(cmap="cividis_r", clim=(0, 1))
-        figure.colorbar(right.images[0], cax=right.inset_axes((1.03, 0, 0.04, 1)))
-    is_log = any(one.curves.feedback == "events" for one in subjects)
-    patches = [
-        Patch(color=OUTCOME_COLOURS[key], label=_OUTCOME_NAMES.get(key, key))
-        for key in ADVICES
-        if is_log or key != "payment"
-    ]
-    style.legend_below(figure, [*patches, *left.lines], len(patches) + 1)
-    return figure
+def _name_steps(panel: Axes, subject: Solved, weights: Floats, prices: Prices) -> None:
+    for cell, run in groupby(range(len(weights)), prices.cells.__getitem__):
+        places = list(run)
+        if cell and len(places) >= _NAMED_STEP * len(weights):
+            at = weights[places].mean(), prices.advised[places[0]].mean
+            name = short_levels(subject.curves, cell)
+            style.note(panel, name, at, (0, -1.2), ha="center", va="top", color=_LEAD)
 
 
-def turning_points(break_even: BreakEven) -> list[float]:
-    """The weights past which a deal or a contract stops existing."""
-    return [high for _, high in (*break_even.deal, *break_even.contract) if math.isfinite(high)]
+def _mark_here(panels: Sequence[Axes], solution: Solution) -> None:
+    """Unequal weights are off the line, so they get a mark each, at the price that they lead to."""
+    if solution.price_of_privacy is None:
+        return
+    price = solution.advised.price_of_privacy if solution.advised else None
+    given, reach = sorted(set(solution.terms.privacy_weight)), panels[0].get_xlim()[1]
+    text = f"you are here\nweight {' and '.join(map(style.short_number, given))}"
+    text += ", assumed" if solution.weights_defaulted else ""
+    advised = price.mean if price else 1.0
+    for panel, up in zip(panels, (advised, solution.price_of_privacy), strict=True):
+        panel.plot(given, [up] * len(given), **{**style.HERE, "ls": ":", "color": style.INK})
+    side = 1 if given[0] < reach / 2 else -1
+    style.note(
+        panels[0],
+        text,
+        (given[0], advised),
+        (1.5 * side, 3.2 if advised < 0.6 else -4),
+        ha="left" if side > 0 else "right",
+        va="center",
+        weight="bold",
+        arrowprops={"arrowstyle": "-", "color": style.INK, "shrinkB": 6, "relpos": (side < 0, 0.5)},
+    )
+
+
+def _mark_ends(panels: Sequence[Axes], lead: Solved) -> None:
+    """Where the lead's deal ends, and the last of all, which is the plan's break-even."""
+    own, last, reach = _last([lead.solution]), _last(lead.contenders), panels[0].get_xlim()[1]
+    if not 0 < last < math.inf:
+        return
+    for panel in panels:
+        panel.axvspan(last, reach, color="#F1F1F1", lw=0, zorder=0)
+    names = [style.short_number(end) for end in (own, last)]
+    is_outlasted = own > 0 and names[0] != names[1]
+    text = f"no deal beyond {names[1]}" if is_outlasted else f"the deal ends at {names[1]}"
+    side = "right" if last > reach / 2 else "left"
+    panels[0].plot([last, last], [1, 1.13], color=style.INK, lw=1)
+    style.note(panels[0], text, (last, 1.09), (-0.4 if side == "right" else 0.4, 0), ha=side)
+    if is_outlasted:
+        side = "right" if own > reach / 3 else "left"
+        shift = -0.6 if side == "right" else 0.6, 0
+        text = f"this one ends\nat {names[0]}"
+        style.note(panels[0], text, (own, 0.62), shift, ha=side, color=_LEAD)
+
+
+def _last(solutions: Sequence[Solution]) -> float:
+    return paying_weights(solutions).last or 0.0
 
 
 def _shared_axis(subjects: Sequence[Solved]) -> Floats:
-    ends = [end for one in subjects for end in turning_points(one.solution.shared_break_even)]
-    ends += [paid.high for one in subjects if (paid := one.solution.advised_payment)]
+    """To a little past the given weights and the last at which anything pays."""
+    paying = [paying_weights([one.solution]) for one in subjects]
+    ends = [high for one in paying for _, high in (*one.deal, *one.contract, (0, one.paid))]
     given = [weight for one in subjects for weight in one.solution.terms.privacy_weight]
-    return np.linspace(0, 1.2 * max(*ends, *given) or 1.0, _WEIGHTS)
+    return np.linspace(0, 1.2 * max(filter(math.isfinite, [*ends, *given])) or 1.0, _WEIGHTS)
 
 
-def _prices(solution: Solution, weights: Floats) -> tuple[list[Estimate], list[Estimate]]:
-    """Without a contract and as recommended, where both parties have each of these weights."""
+def _prices(solution: Solution, weights: Floats, *, intervals: bool = True) -> Prices:
     game = game_of(solution.curves, solution.terms)
     decision = decide(game, [game.utility(party, weights[:, None, None]) for party in (0, 1)])
     paid = paid_cells(solution.curves, game, [weights[:, None, None]] * 2, decision.recommended)
-    advised = np.where(paid == NO_CELL, decision.recommended, paid)
+    advised = np.where(paid == NO_CELL, decision.recommended, paid).tolist()
+    cell_at = cache(lambda position: cell_of(game, np.array(position)))
 
     @cache
     def price(position: int) -> Estimate:
         if solution.price_of_privacy is None:
             return Estimate(math.nan)
-        cell = cell_of(game, np.array(position))
+        cell = cell_at(position)
+        if cell and not intervals:
+            return Estimate(float(game.prices[cell]))
         found = outcome_at(solution.curves, game, None, cell).price_of_privacy if cell else None
         return found or Estimate(1.0, 1.0, 1.0)
 
-    return [*map(price, decision.deal.tolist())], [*map(price, advised.tolist())]
-
-
-def _map_of(solution: Solution) -> WeightMap:
-    return weight_map(solution, weight_axis(solution, 0), weight_axis(solution, 1))
-
-
-def _paint(
-    panel: Axes, subject: Solved, answers: WeightMap, values: Floats | Ints, title: str
-) -> None:
-    across, up = answers.weights
-    extent = -across[1] / 2, across[-1] + across[1] / 2, -up[1] / 2, up[-1] + up[1] / 2
-    panel.imshow(values.T, origin="lower", aspect="auto", extent=extent, interpolation="nearest")
-    weights = subject.solution.terms.privacy_weight
-    panel.plot(*weights, **{**style.DEAL, "marker": "P"}, label="the weights used", clip_on=False)
-    axes = (f"privacy weight for {name}" for name in style.party_labels(subject.curves))
-    style.caption(panel, f"{title}\n{style.label_of(subject.label)}".strip(), *axes)
+    unbound = decision.deal.tolist()
+    return Prices([*map(price, advised)], [*map(price, unbound)], [*map(cell_at, advised)])

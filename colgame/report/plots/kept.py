@@ -1,0 +1,222 @@
+"""The share of the unprotected gain that is kept, against epsilon and against each attack."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from colgame.common.intervals import Estimate
+from colgame.curves.guarantee import level_of
+from colgame.game.outcomes import outcome_at
+from colgame.game.payoffs import game_of
+from colgame.game.solution import Cell
+from colgame.game.terms import read_terms
+from colgame.planning.choices import Choice
+from colgame.planning.result import pair_name
+from colgame.privacy.attacks.table import ATTACKS
+from colgame.report.plots import style
+from colgame.report.plots.layout import legend_below, new_panels
+from colgame.report.plots.subjects import Row, Solved, columns_of, leader
+from colgame.report.words.names import epsilon_at, even_cells
+from colgame.report.words.protection import is_bound_only
+
+_PANELS = {
+    "epsilon": ("Against the guarantee", "epsilon"),
+    "level": ("Without a stated guarantee", "level"),
+    "linkage": ("Against an attack that links people", "share picked out from four items"),
+    "values": ("Against an attack that guesses values", "advantage over a blind guess"),
+    "membership": ("Against an attack that spots members", "hits less false alarms"),
+}
+_TOP = 113  # percent; noise can take the share past the whole
+
+
+@dataclass(frozen=True)
+class Point:
+    """One pair of levels. Epsilon and the risks are those of the more exposed party.
+
+    Attributes:
+        alike: Whether both protect alike. An advised point may be off that line.
+    """
+
+    levels: tuple[float, float]
+    epsilon: float
+    kept: Estimate
+    risk: dict[str, float]
+    bounds: dict[str, float]
+    advised: bool = False
+    alike: bool = True
+
+    def across(self, panel: str) -> float | None:
+        if panel == "epsilon":
+            return level_of(self.epsilon)
+        return max(self.levels) if panel == "level" else self.risk.get(panel)
+
+
+@dataclass(frozen=True)
+class Series:
+    """Points of one arrangement, whose epsilon protects one ``unit``."""
+
+    label: str
+    unit: str
+    bound_only: bool
+    points: list[Point]
+
+    @property
+    def panels(self) -> list[str]:
+        protected = [one for one in self.points if any(one.levels)] or self.points
+        attacks = [name for name in ATTACKS if any(name in one.risk for one in protected)]
+        if any(math.isfinite(one.epsilon) for one in protected):
+            return ["epsilon", *attacks]
+        return attacks or ["level"]
+
+
+def kept_rows(subjects: Sequence[Solved]) -> list[Row]:
+    return [
+        {
+            "curves": series.label,
+            "level_1": point.levels[0],
+            "level_2": point.levels[1],
+            "epsilon": point.epsilon,
+            "unit": series.unit if math.isfinite(point.epsilon) else "none",
+            **columns_of("kept", point.kept),
+            **{f"risk_{name}": point.risk.get(name, math.nan) for name in ATTACKS},
+            **{f"bound_{name}": point.bounds.get(name, math.nan) for name in ATTACKS},
+            "advised": point.advised,
+        }
+        for series in _all_series(subjects)
+        for point in series.points
+    ]
+
+
+def draw_kept(subjects: Sequence[Solved]) -> Figure:
+    everything, lead = _all_series(subjects), leader(subjects)
+    names = [name for name in _PANELS if any(name in one.panels for one in everything)]
+    figure, panels = new_panels(len(names), 3.3)
+    by_name = dict(zip(names, panels, strict=True))
+    handles: list[Artist] = []
+    marks: list[Artist] = []
+    for position, series in enumerate(everything):
+        is_lead = lead is not None and series.label == lead.label
+        emphasis = style.BOLD if is_lead else {"lw": 1, "ms": 4, "alpha": 0.7} if lead else {}
+        look = {**style.line_style(position), **emphasis, "label": _legend_name(series)}
+        if is_lead and lead and lead.curves.risk:
+            for name in (set(names) - set(series.panels)) & set(ATTACKS):
+                text = f"It does not apply to\n{style.label_of(series.label)}."
+                corner = {"xycoords": "axes fraction", "ha": "right", "color": look["color"]}
+                style.note(by_name[name], text, (1, 0.78), (0, 0), **corner)
+        for name in series.panels:
+            handles.append(_draw(by_name[name], name, series, band=is_lead or not lead, **look))
+            for one in series.points:
+                if one.advised and (across := one.across(name)) is not None:
+                    here = {**style.HERE, "label": "you are here (the proposed levels)"}
+                    marks += by_name[name].plot(across, 100 * one.kept.mean, **here)
+    kept = [point.kept for series in everything for point in series.points]
+    banded = [point.kept for point in everything[subjects.index(lead)].points] if lead else kept
+    for name, panel in by_name.items():
+        _dress(panel, name, kept, banded)
+    if sum(name in ATTACKS for name in names) > 1:
+        marks.append(Line2D([], [], ls="", label="Each attack has a scale of its own."))
+    legend_below(figure, [*handles, *marks])
+    return figure
+
+
+def _draw(panel: Axes, name: str, series: Series, **look: Any) -> Artist:
+    points = [one for one in series.points if one.alike and one.across(name) is not None]
+    across = [one.across(name) or 0.0 for one in points]
+    look |= {"ls": "", "ms": 8} if len(points) == 1 else {}
+    return style.draw_series(panel, across, [one.kept for one in points], 100, **look)
+
+
+def _dress(panel: Axes, name: str, kept: Sequence[Estimate], banded: Sequence[Estimate]) -> None:
+    title, across = _PANELS[name]
+    style.caption(panel, title, f"{across} (right is more private)", "unprotected gain kept, %")
+    highest = max([100, *(100 * one.mean for one in kept)])
+    panel.set(ylim=(-6, max(highest + 6, _TOP)), yticks=[0, 25, 50, 75, 100])
+    style.rule(panel)
+    if name == "epsilon":
+        style.label_epsilons(panel)
+    elif name in ATTACKS:
+        panel.set(xlim=(1.04, -0.02), xticks=[1, 0.75, 0.5, 0.25, 0])
+        style.short_numbers(panel.xaxis)
+    if all(math.isnan(one.mean) for one in kept):
+        panel.set_xticks([])
+        style.notice(panel, style.NO_GAIN)
+    elif any(math.isinf(one.high) for one in banded):
+        style.notice(panel, "The unprotected gain is within noise,\nso these shares are unsure.")
+
+
+def _legend_name(series: Series) -> str:
+    """Epsilons of different units share an axis, so each says its unit."""
+    about = [f"per {series.unit}"] * ("epsilon" in series.panels and series.unit != "none")
+    about += ["risk at most"] * series.bound_only
+    return style.label_of(series.label or "both protect alike") + (
+        f" ({'; '.join(about)})" if about else ""
+    )
+
+
+def _all_series(subjects: Sequence[Solved]) -> list[Series]:
+    """With the rows of a plan's table of choices that none of its arrangements offers."""
+    plans = [one.plan for one in subjects if one.plan and one.is_featured]
+    choices = {id(plan): plan.choices for plan in plans}
+    others = [
+        _lone(choice)
+        for plan in plans
+        for choice in choices[id(plan)]
+        if choice.mechanism
+        and choice.kept is not None
+        and all(choice.mechanism != pair_name(one.curves.mechanisms) for one in plan.arrangements)
+    ]
+    wholes = [choices[id(one.plan)][0].benefit if one.plan else 0.0 for one in subjects]
+    return [*map(_series, subjects, wholes), *others]
+
+
+def _series(subject: Solved, whole: float) -> Series:
+    """A plan's shares are all of one ``whole``, that of its table of choices."""
+    curves, game = subject.curves, game_of(subject.curves, read_terms())
+    scale = float(game.benefits[:, 0, 0].sum()) / whole if whole else 1.0
+    outcome = subject.plan.advised if subject.plan else subject.solution.advised
+    advised = [outcome.cell] if outcome and (subject.is_featured or not subject.plan) else []
+
+    def point(cell: Cell) -> Point:
+        found = outcome_at(curves, game, None, cell)
+        lost = found.price_of_privacy or Estimate(math.nan)
+        risks = [curves.risk.at(n, cell[n]) for n in (0, 1) if curves.risk]
+        bounds = [curves.risk.bounds_at(n, cell[n]) for n in (0, 1) if curves.risk]
+        return Point(
+            levels=found.levels,
+            epsilon=max(epsilon_at(curves, n, cell[n]) for n in (0, 1)),
+            kept=Estimate(*(scale * (1 - end) for end in (lost.mean, lost.high, lost.low))),
+            risk=_highest(risks),
+            bounds=_highest(bounds),
+            advised=cell in advised,
+            alike=cell in even_cells(curves),
+        )
+
+    units = {own[-1].unit for own in curves.guarantees or ()}
+    return Series(
+        label=subject.label,
+        unit=" or ".join(sorted(units - {"none"})) or "none",
+        bound_only=any(map(is_bound_only, curves.mechanisms)),
+        points=[*map(point, dict.fromkeys([*even_cells(curves), *advised]))],
+    )
+
+
+def _lone(choice: Choice) -> Series:
+    first, second = (level or 0.0 for level in choice.levels or ())
+    risk, bounds = (
+        {name: figure for name, figure in (table or {}).items() if figure is not None}
+        for table in (choice.risk, choice.risk_bounds)
+    )
+    kept = Estimate(choice.kept or 0.0)
+    point = Point((first, second), choice.epsilon or math.inf, kept, risk, bounds)
+    label = f"{choice.mechanism}, {choice.protocol}"
+    return Series(label, choice.protects, is_bound_only(choice.mechanism), [point])
+
+
+def _highest(both: Sequence[dict[str, float]]) -> dict[str, float]:
+    return {name: max(own.get(name, 0) for own in both) for one in both for name in one}
