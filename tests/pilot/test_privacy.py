@@ -115,6 +115,26 @@ def test_the_attack_notices_half_the_noise(loss, tmp_path, monkeypatch):
     assert found > counted
 
 
+def test_every_noisy_sum_is_in_the_ledger(logs, tmp_path, monkeypatch):
+    """One user moves each sum by at most 1, so their 1 / deviation^2 must add up to its total."""
+    ash, add, drawn = opened(tmp_path, "ash", logs[0]), SystemNoise.add_gaussian, []
+
+    def watched(noise, values, deviation):
+        drawn.append((deviation, values.size))
+        return add(noise, values, deviation)
+
+    monkeypatch.setattr(SystemNoise, "add_gaussian", watched)
+    birch = opened(tmp_path, "birch", logs[1])
+    birch.send(ash, 10)
+    sums = sums_of(ash.part(birch))
+    blocks = [size for deviation, size in drawn if deviation == sums.pair_deviation]
+    assert len(blocks) > 1
+    assert sum(blocks) == len(sums.pairs)  # each pair once, so the blocks are one sum
+    others = [deviation**-2 for deviation, _ in drawn if deviation != sums.pair_deviation]
+    counted = birch.status().ledger.total.precision
+    assert sum(others) + sums.pair_deviation**-2 == pytest.approx(counted)
+
+
 def test_the_same_site_and_data_never_give_the_same_noise(sent, tmp_path_factory, monkeypatch):
     def no_generator(*_):
         pytest.fail("A seeded generator was made on the way to a release.")
