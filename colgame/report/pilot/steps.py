@@ -10,7 +10,7 @@ from colgame.privacy.mechanism import odds_of_guessing
 from colgame.privacy.randomized_response import RandomizedResponse
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.numbers import byte_size, share
-from colgame.report.pilot.words import USEFUL, amount_sent, gain_text, metric_of, money, spending
+from colgame.report.pilot.words import USEFUL, amount_sent, declared, gain_text, metric_of, spending
 from colgame.report.words.notes import assumptions
 
 _SHOWN_ROWS = 5
@@ -48,7 +48,9 @@ def _on_card(card: Card) -> list[str]:
         f"With noise, at epsilon {card.epsilon:g}: that you have about "
         f"{max(0, round(found.users)):,} users, and {items}."
     )
-    if card.catalogue is None:
+    if card.catalogue is None and card.scale:
+        lines.append("No item with few users. A release of ratings, though, names all its items.")
+    elif card.catalogue is None:
         lines.append(
             "No item with few users, whom its ID could give away. If your list of items is "
             "public anyway, --catalogue FILE makes releases more useful."
@@ -65,10 +67,13 @@ def sent(result: SentStep) -> list[Block]:
         again = "" if result.is_new else " It is the same file as before, and cost nothing."
         lead = f"Wrote {what} in all, to {result.out} ({byte_size(result.sizes['bytes'])}).{again}"
     total = spending(result.total, own.max_epsilon, own.protect)
+    mail = f"Mail the file to {step.recipient.name}. " if result.out else ""
     return [
         Lead(lead),
         Bullets("What leaves", _responses(result) if own.scale else _sums(result)),
-        Paragraph(f"Only the holder of the key {fingerprint(step.recipient.key)} can read it."),
+        Paragraph(
+            f"{mail}Only the holder of the key {fingerprint(step.recipient.key)} can read it."
+        ),
         Paragraph(total if result.out else f"Afterwards: {total}"),
     ]
 
@@ -133,16 +138,12 @@ def received(result: ReceivedStep) -> list[Block]:
 
 def _disclosed(result: ReceivedStep) -> list[str]:
     answer = result.assessment.answer
-    weights = [
-        f"{name.replace('_', ' ')} {money(value, answer.weights.currency)}"
-        for name, value in answer.weights.amounts().items()
-        if value is not None
-    ]
+    weights = [f"{label}: {text}" for label, text in declared(answer.weights).items() if text]
     return [
         f"Your gains, rounded, such as {gain_text(answer.gain, result.protect)}. They come from "
         "your raw data and have no privacy guarantee.",
         f"That you can send up to epsilon {answer.reach:g} in return.",
-        f"Your {', '.join(weights)}."
+        f"Your {'; '.join(weights)}."
         if weights
         else "None of your weights, so the terms will use the defaults. To declare them, repeat "
         "this command with --value-per-percent and --privacy-weight.",

@@ -11,7 +11,15 @@ from colgame.privacy.accounting import best_guess
 from colgame.privacy.mechanism import odds_of_guessing
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.markup import templates
-from colgame.report.pilot.words import UNITS, USEFUL, amount_sent, gain_text, metric_of, money
+from colgame.report.pilot.words import (
+    UNITS,
+    USEFUL,
+    amount_sent,
+    declared,
+    gain_text,
+    metric_of,
+    money,
+)
 from colgame.report.words.notes import bullets, warnings
 
 if TYPE_CHECKING:
@@ -139,17 +147,11 @@ def _figures(terms: "TermsFile") -> Grid:
                 ),
             ],
         ]
-    declared = [one.weights.amounts() for one in answers]
+    stated = [declared(one.weights) for one in answers]
     rows += [
-        [
-            name.replace("_", " "),
-            *(
-                "not declared" if (value := d[name]) is None else money(value, a.weights.currency)
-                for d, a in zip(declared, answers, strict=True)
-            ),
-        ]
-        for name in declared[0]
-        if name.endswith("weight") or any(one[name] is not None for one in declared)
+        [label, *(one[label] or "not declared" for one in stated)]
+        for label in stated[0]
+        if any(one[label] for one in stated)
     ]
     return Grid(["", *_names(terms)], rows, text_columns=3)
 
@@ -232,9 +234,8 @@ def _explained(terms: "TermsFile") -> list[str]:
     return [
         f"A gain is {gain} on a party's own held-out data. Brackets hold its 95% interval.",
         f"The smaller an epsilon, the stronger the protection. {meaning}".strip(),
-        f"A weight that is not declared counts as {PRIVACY_WEIGHT:g} for privacy and "
-        f"{ACCURACY_WEIGHT:g} for accuracy. They are what sharing unprotected data would cost, "
-        "and what a gain of 100% would be worth.",
+        "The privacy weight is what sharing unprotected data would cost. Where it is not declared "
+        f"it counts as {PRIVACY_WEIGHT:g}, and a 1% gain as worth {ACCURACY_WEIGHT / 100:g}.",
     ]
 
 

@@ -7,7 +7,7 @@ from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import metric_label
 from colgame.pilot.budget import Spent
 from colgame.pilot.card import Protection
-from colgame.pilot.gains import GainAt
+from colgame.pilot.gains import DeclaredWeights, GainAt
 from colgame.pilot.next_steps import PARTNER_CARD, NextStep
 from colgame.pilot.results import METRIC_OF
 from colgame.report.blocks import Block, Command, Paragraph
@@ -55,6 +55,20 @@ def metric_of(protect: Protection) -> str:
 
 def money(value: float, currency: str | None) -> str:
     return f"{amount(value)} {currency}" if currency else amount(value)
+
+
+def declared(weights: DeclaredWeights) -> dict[str, str | None]:
+    """By label. The accuracy weight is shown for 1%, as people think of it."""
+    amounts = {
+        "value of a 1% gain": weights.accuracy_weight and weights.accuracy_weight / 100,
+        "privacy weight": weights.privacy_weight,
+        "fixed cost": weights.fixed_cost,
+        "rivalry": weights.rivalry,
+    }
+    return {
+        label: None if value is None else money(value, weights.currency)
+        for label, value in amounts.items()
+    }
 
 
 def amount_sent(epsilon: float, portion: float) -> str:
