@@ -14,8 +14,8 @@ from colgame.evaluation.metrics import Metric, RowMetric, predicted
 from colgame.evaluation.selection import loss, trusted
 from colgame.recsys.learner import Learner, Model, OwnRows, Recipe, Releases
 
-# On six rating sets, the strongest penalties won only where the mild ones had gained 0.7% or more.
-_WORTH_GOING_ON = 0.004
+# On six rating sets, the strongest penalties won only where the mild ones had gained 0.4% or more.
+_WORTH_GOING_ON = 0.0025
 
 
 class Diverged(ArithmeticError):
