@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from colgame.api.keywords import typed_options
 from colgame.api.options import MeetingOptions, WorkerOptions
+from colgame.api.report import ForcedReportOptions, reported
 from colgame.api.sources import listed, read_all
 from colgame.api.vertical import VerticalOptions, checked_run, read_share
 from colgame.common.errors import ColgameError
@@ -21,11 +22,12 @@ from colgame.simulation.designs import design_of
 from colgame.simulation.simulator import read_procedure
 
 
-class CompareOptions(VerticalOptions, MeetingOptions, total=False):
+class CompareOptions(VerticalOptions, MeetingOptions, ForcedReportOptions, total=False):
     """Those of ``vertical``'s methods and game, and of reading ratings."""
 
 
 @typed_options
+@reported("compare")
 def compare(
     *ratings: Any,
     split: Numbers | None = None,

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Unpack
 
 from colgame.api.keywords import typed_options
 from colgame.api.options import WorkerOptions
+from colgame.api.report import ReportOptions, reported
 from colgame.common.errors import ColgameError
 from colgame.common.extras import require_extra
 from colgame.common.files import PathLike, check_output
@@ -29,7 +30,7 @@ REPEATS = 5
 MOST_REPEATS = 50
 
 
-class VerticalOptions(GameOptions, TextOptions, WorkerOptions, total=False):
+class VerticalOptions(GameOptions, TextOptions, WorkerOptions, ReportOptions, total=False):
     methods: Annotated[Names | None, "The vertical methods to run beside the models alone; all."]
     alone: Annotated[
         str, '"optinter" runs that too, and gains are against the best model alone; "local".'
@@ -40,6 +41,7 @@ class VerticalOptions(GameOptions, TextOptions, WorkerOptions, total=False):
 
 
 @typed_options
+@reported("vertical")
 def vertical(
     table: Any,
     partner_table: Any = None,

@@ -6,10 +6,12 @@ import click
 
 from colgame.cli.game_options import game_options
 from colgame.cli.output import (
+    force_option,
     given,
     json_option,
     print_result,
     progress_on_stderr,
+    report_options,
     seed_option,
 )
 from colgame.cli.reader_options import meeting_options
@@ -29,6 +31,8 @@ from colgame.cli.vertical_options import method_options
     help="How pooled ratings are protected, as in `measure`.  [default: randomized-response]",
 )
 @click.option("--protocol", metavar="joint|exchange", help="[default: exchange]")
+@report_options
+@force_option
 @game_options
 @meeting_options
 @worker_options

@@ -11,6 +11,7 @@ from colgame.cli.output import (
     json_option,
     print_result,
     progress_on_stderr,
+    report_options,
     seed_option,
 )
 from colgame.cli.run_options import worker_options
@@ -59,6 +60,7 @@ from colgame.cli.vertical_options import method_options
 )
 @click.option("--partner-levels", metavar="P,P,...", help="Its levels.  [default: suited to it]")
 @click.option("--out", metavar="FILE", help="Write the curves here, for `solve` and `plot`.")
+@report_options
 @force_option
 @game_options
 @worker_options

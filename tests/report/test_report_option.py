@@ -90,7 +90,7 @@ def test_a_folder_gives_the_plans_page_and_says_what_not_to_send(tmp_path, cli):
 
 @pytest.mark.parametrize(
     "command",
-    ["solve", "coalitions", "interactions", "multitask --party-column site"],
+    ["solve", "vertical", "compare", "coalitions", "interactions", "multitask --party-column site"],
 )
 def test_the_page_is_checked_before_the_work(command, cli, tmp_path):
     words = *command.split(), tmp_path / "absent.csv"

@@ -90,10 +90,10 @@ def _solution(result: Solution) -> list[Block]:
 
 @describe.register
 def _vertical(result: Vertical) -> list[Block]:
-    blocks = vertical.describe(replace(result, solution=None))
+    blocks = vertical.describe(replace(result, solution=None, confirmation=None))
     if result.solution is None:
         return blocks
-    proposal = _proposal(result.solution)
+    proposal = [Lead(_NOTHING)] if result.advice == "alone" else _proposal(result.solution)
     table = next(place for place, one in enumerate(blocks) if isinstance(one, Grid))
     return [*blocks[:table], *proposal, *blocks[table:]]
 

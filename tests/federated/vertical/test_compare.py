@@ -1,5 +1,7 @@
 """``colgame compare``."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -54,9 +56,12 @@ def test_every_method_runs_on_ratings(cli, frame, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("brief")
-def test_two_files_and_weights_at_which_pooling_is_refused(frame):
+def test_two_files_and_weights_at_which_pooling_is_refused(frame, tmp_path):
     halves = frame.filter(pl.col("item") < 60), frame.filter(pl.col("item") >= 60)
-    result = colgame.compare(*halves, methods="splitnn", repeats=2, privacy_weight=1000)
+    page = {"report": tmp_path / "page.html", "audience": "partner"}
+    result = colgame.compare(*halves, methods="splitnn", repeats=2, privacy_weight=73191, **page)
+    assert "splitnn" in (html := page["report"].read_text())
+    assert not re.search("73,?191", re.sub('base64,[^"]*', "", html))
     text = " ".join(str(result).split())
     assert result.horizontal_gain is None
     assert "mf-together is not recommended" in text

@@ -1,5 +1,7 @@
 """``colgame vertical``, from files to the answer."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -13,6 +15,7 @@ from colgame.federated.vertical.methods import METHODS
 from colgame.federated.vertical.partnership import Columns, label_findings
 from colgame.federated.vertical.protected import protected
 from colgame.federated.vertical.trial import table_trial
+from colgame.report.page.any_result import page_of
 
 SMALL = ("--methods", "zero-fill", "--repeats", 2)
 
@@ -85,6 +88,14 @@ def test_a_limit_on_epsilon_picks_mechanisms_that_meet_it_and_gives_one_verdict(
     assert text.startswith("The partner helps within epsilon 8, by way of refer.")
     assert "which confirms the terms" in text
     assert "Train alone" not in text
+
+    money = {"value_per_percent": 7319, "privacy_weight": 483, "currency": "XTS"}
+    priced = replace(result, solution=colgame.solve(result.curves, max_epsilon=8, **money))
+    assert "XTS suits both" in " ".join(str(priced).split())
+    for_partner = page_of(priced, "partner", "")
+    assert "is to be agreed" in for_partner
+    assert for_partner == page_of(result, "partner", "")
+    assert "No sharing is proposed" in page_of(replace(priced, confirmation=None), "partner", "")
 
 
 @pytest.mark.slow
