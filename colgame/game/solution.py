@@ -265,6 +265,12 @@ class Solution(Result):
         return self.side_payment if self.payment_advised else None
 
     @property
+    def doubtful_payment(self) -> SidePayment | None:
+        """On events, one that would make the only deal, but whose surplus is within noise."""
+        is_open = self.curves.feedback == "events" and self.advised is None
+        return self.side_payment if is_open else None
+
+    @property
     def advised(self) -> Outcome | None:
         """The outcome of the advised payment, or else the recommended one."""
         return self.advised_payment.outcome if self.advised_payment else self.recommended

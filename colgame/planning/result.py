@@ -176,6 +176,11 @@ class Plan(Result):
         return self.featured.solution.advised_payment if self.featured.eligible else None
 
     @property
+    def doubtful_payment(self) -> SidePayment | None:
+        """One that is not advised, because its surplus is within noise."""
+        return self.featured.solution.doubtful_payment if self.featured.eligible else None
+
+    @property
     def standing(self) -> Standing | None:
         """Whether both still gain enough: on the fresh means, and at their intervals' ends."""
         if self.confirmation is None or self.featured.solution.advised is None:
@@ -248,11 +253,12 @@ class Plan(Result):
 def featured_position(arrangements: Sequence[Arrangement], recommended: int | None) -> int:
     """The recommended arrangement, or else the one with most to share, or the nearest miss."""
 
-    def promise(position: int) -> tuple[bool, float, float]:
+    def promise(position: int) -> tuple[bool, bool, float, float]:
         one = arrangements[position]
-        payment = one.solution.advised_payment
+        payment = one.solution.advised_payment or one.solution.doubtful_payment
         return (
             one.eligible,
+            one.solution.payment_advised,
             sum(payment.utilities) if payment else 0.0,
             float(_common_gains(one).max()),
         )

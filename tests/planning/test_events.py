@@ -1,6 +1,7 @@
 """The whole product on events: defaults, refusals, the payment, and the words."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,9 @@ from colgame import ColgameError
 from colgame.curves.gains_csv import read_gains
 from colgame.data.reading.canonical import only
 from colgame.data.synthetic import synthetic_events
+from colgame.planning.result import Arrangement, Plan
 from colgame.recsys.ease.learner import Ease
+from colgame.report.page import document
 from colgame.report.page.what_if import what_if
 from colgame.report.plots.maps import map_rows
 from colgame.report.plots.subjects import solved
@@ -66,8 +69,35 @@ def lopsided(small, large):
 def test_when_a_payment_is_advised(small, large, unpaid, is_paid):
     solution = colgame.solve(lopsided(small, large))
     assert (solution.recommendation, solution.payment_advised) == (unpaid, is_paid)
-    assert ("a payment from party 1 to party 2" in " ".join(str(solution).split())) == is_paid
+    assert ("It needs a payment from party 1 to" in " ".join(str(solution).split())) == is_paid
     assert not colgame.solve(replace(solution.curves, provenance={})).payment_advised
+
+
+@pytest.mark.parametrize(
+    ("repeats", "remedy"), [(3, "(--repeats 6) should settle it"), (1, "with --repeats 5")]
+)
+def test_a_payment_within_noise_is_not_called_training_alone(repeats, remedy):
+    curves = lopsided(0.012, -0.001)
+    curves = replace(
+        curves, alone=curves.alone[:repeats], together=curves.together[[1, 0, 2][:repeats]]
+    )
+    text = " ".join(str(colgame.solve(curves)).split())
+    assert "A paid deal may be worth it, but that is within noise" in text
+    assert remedy in text
+    assert ("+1.20% (-0.04 to 2.44) for party 1, which would pay party 2" in text) == (repeats > 1)
+    assert not re.search("Train alone|of resamples|would accept", text)
+    assert "Train alone" in str(colgame.solve(curves, privacy_weight=5))
+
+
+def test_the_page_of_a_payment_within_noise_shows_the_terms():
+    curves = lopsided(0.012, -0.001)
+    arrangement = Arrangement("curves.json", curves, colgame.solve(curves), True, None, False)
+    plan = Plan((arrangement,), None, None, "none", {}, "", (), "colgame plan")
+    text = document.page(plan, defaultdict(bytes))
+    assert plan.advised is plan.payment is None
+    for part in ("A paid deal may", "Before the payment", "If the gain is real", "is fair"):
+        assert part in text
+    assert not re.search("nothing to sign|Share of .* resamples|would accept", text)
 
 
 def test_the_payer_is_told_what_it_can_pay_safely():

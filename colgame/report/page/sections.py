@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from colgame.curves.guarantee import Guarantee
-from colgame.game.solution import Solution
+from colgame.game.solution import Outcome, Solution
 from colgame.planning.result import Plan
 from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import amount, chance, number_interval
@@ -47,8 +47,10 @@ def sections(plan: Plan, pictures: Mapping[str, bytes]) -> list[Section]:
     contending, partner = arrangements.contending(plan), _partner(plan)
     price = ["price-of-privacy"]
     about_the_game = [*([] if contending else price), "map", "gains", "utilities", "frontier"]
+    doubtful = plan.doubtful_payment
+    guarantees = guarantee_grid(plan, doubtful.outcome if doubtful else None)
     return [
-        Section("protection", "What is and is not protected", guarantee_grid(plan) + alternative),
+        Section("protection", "What is and is not protected", guarantees + alternative),
         Section("terms", "The terms", _terms(plan)),
         Section(
             "weights",
@@ -79,8 +81,9 @@ def drawn(kinds: Sequence[str], pictures: Mapping[str, bytes]) -> list[Picture]:
     return [Picture(KINDS[name].title, KINDS[name].caption, pictures[name]) for name in kinds]
 
 
-def guarantee_grid(plan: Plan) -> list[Block]:
-    curves, outcome = plan.featured.curves, plan.advised
+def guarantee_grid(plan: Plan, outcome: Outcome | None = None) -> list[Block]:
+    """At ``outcome``, or else at the advised levels."""
+    curves, outcome = plan.featured.curves, outcome or plan.advised
     if outcome is None:
         return [Paragraph("Training alone shares nothing, so the partner sees nothing.")]
     if curves.guarantees is None:
@@ -112,7 +115,9 @@ def _guaranteed(promise: Guarantee) -> str:
 def _terms(plan: Plan) -> list[Block]:
     solution, curves = plan.featured.solution, plan.featured.curves
     opening = _PROTOCOLS.get(curves.protocol, "")
-    if plan.advised is None:
+    if plan.doubtful_payment:
+        opening = verdict.joined("These terms are not yet to be signed.", opening)
+    elif plan.advised is None:
         opening = (
             f"There is nothing to sign. What follows is about {arrangement_name(curves)}, which "
             "came closest."
@@ -131,7 +136,7 @@ def _confidence(plan: Plan) -> list[Block]:
         return [Paragraph(verdict.confidence(solution)), *confirmation.gain_grid(plan)]
     doubt = verdict.joined(verdict.noise_warning(solution), verdict.confidence(solution))
     blocks: list[Block] = [Paragraph(payment.CONFIDENCE if plan.payment else doubt)]
-    if (stability := solution.stability) and not plan.payment:
+    if (stability := solution.stability) and not (plan.payment or plan.doubtful_payment):
         rows = [[verdict.ADVICE[name], chance(part)] for name, part in stability.shares.items()]
         blocks.append(Grid(["Advice", f"Share of {stability.resamples:,} resamples"], rows))
     if plan.confirmation is None:
@@ -192,7 +197,7 @@ def _options(plan: Plan) -> list[Block]:
 def _game(solution: Solution) -> list[Block]:
     frontier = outcomes.outcome_list(solution, solution.frontier, "The Pareto frontier")
     subject = f"Unless a picture names others, this is about {arrangement_name(solution.curves)}."
-    if solution.payment_advised:
+    if solution.payment_advised or solution.doubtful_payment:
         subject += " Deals, contracts and pictures in this section leave payments out."
     return [
         Paragraph(verdict.joined(subject, *terms.efficiency(solution))),

@@ -112,11 +112,15 @@ def _advice(arrangement: Arrangement) -> list[str]:
     advice = _ADVICE[solution.recommendation] + ("?" if _is_in_doubt(solution) else "")
     if solution.payment_advised:
         advice = "payment"
+    if solution.doubtful_payment:
+        advice, outcome = "payment?", solution.doubtful_payment.outcome
     return [advice, short_levels(solution.curves, outcome.cell) if outcome else ""]
 
 
 def _is_in_doubt(solution: Solution) -> bool:
-    return solution.within_noise and not solution.payment_advised
+    return bool(solution.doubtful_payment) or (
+        solution.within_noise and not solution.payment_advised
+    )
 
 
 def _gain_near(curves: Curves, epsilon: float) -> str:

@@ -32,7 +32,8 @@ def outcome_grid(solution: Solution) -> list[Block]:
     else:
         found = {"Contract": contract, "Deal if unenforced": deal}
         columns = {name: outcome for name, outcome in found.items() if outcome}
-    advised = advised_outcome(solution)
+    doubtful = solution.doubtful_payment
+    advised = doubtful.outcome if doubtful else advised_outcome(solution)
     if advised and all(advised.cell != outcome.cell for outcome in columns.values()):
         columns = {"Before the payment": advised, **columns}
     return [_side_by_side(solution, columns)] if columns else []

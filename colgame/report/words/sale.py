@@ -1,9 +1,9 @@
 """The one-sided game: a party without a task gains nothing, so it joins only if it is paid."""
 
-from colgame.game.resampling import more_repeats
 from colgame.game.solution import Solution
 from colgame.report.words.intervals import measure_more
 from colgame.report.words.names import parties_with_tasks, party_names
+from colgame.report.words.payment import settling_repeats
 
 
 def is_one_sided(solution: Solution) -> bool:
@@ -34,11 +34,7 @@ def noise_warning(solution: Solution) -> str:
         return "One repeat cannot tell a gain from noise."
     if not payment or sum(utility.low for utility in payment.outcome.utilities) > 0:
         return ""
-    [buyer] = parties_with_tasks(curves)
-    surplus = sum(utility.mean for utility in payment.outcome.utilities)
-    doubt = surplus - sum(utility.low for utility in payment.outcome.utilities)
-    cell = buyer, *payment.outcome.cell
-    for repeats in more_repeats(curves):
-        if doubt * curves.margins_with(repeats)[cell] < surplus * curves.gain_margins[cell]:
-            return f"Whether any payment works is within noise: {measure_more(repeats)}."
+    doubt = sum(utility.mean - utility.low for utility in payment.outcome.utilities)
+    if repeats := settling_repeats(curves, payment, doubt):
+        return f"Whether any payment works is within noise: {measure_more(repeats)}."
     return "Whether any payment works is within noise, and more repeats are unlikely to settle it."

@@ -66,6 +66,8 @@ def side_payment(solution: Solution) -> list[str]:
     direction = payment.direction(solution, paid)
     if paid.needed or solution.payment_advised:
         offer = f"Both would accept {levels} with a side payment {direction}."
+        if solution.doubtful_payment:
+            offer = f"If the gain is real, {levels} suits both with a payment {direction}."
         return [f"{offer} {payment.size(solution, paid)} {payment.in_money_hint(solution)}".strip()]
     if amount(paid.fair) == "0" or not solution.terms.in_money:
         return ["No side payment is needed."]

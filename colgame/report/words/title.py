@@ -15,6 +15,8 @@ def of_solution(solution: Solution) -> tuple[str, str]:
     """The kind of advice, which gives the colour, and the title."""
     if solution.is_suspect:
         return "alone", "No reliable verdict"
+    if solution.doubtful_payment:
+        return "alone", payment.MAYBE
     kind = "payment" if verdict.advised_payment(solution) else solution.recommendation
     if verdict.unprotected(solution):
         data = verdict.raw_data(solution.curves).capitalize()
@@ -24,7 +26,7 @@ def of_solution(solution: Solution) -> tuple[str, str]:
 
 def of_plan(plan: Plan) -> tuple[str, str]:
     solution = plan.featured.solution
-    if plan.advised is None and not solution.is_suspect:
+    if not plan.featured.eligible and not solution.is_suspect:
         return "alone", verdict.ADVICE["alone"]
     return of_solution(solution)
 
@@ -44,4 +46,4 @@ def noise(solution: Solution) -> str:
         return "the data is suspect"
     if solution.stability is None:
         return "measured only once"
-    return "within noise" if verdict.noise_warning(solution) else ""
+    return "within noise" if solution.doubtful_payment or verdict.noise_warning(solution) else ""

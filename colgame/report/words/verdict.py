@@ -8,7 +8,7 @@ from colgame.curves.result import Curves
 from colgame.evaluation.metrics import metric_label
 from colgame.game.paying_weights import paying_weights
 from colgame.game.solution import Cell, Outcome, SidePayment, Solution
-from colgame.report.numbers import chance, number_interval, percent
+from colgame.report.numbers import chance, number_interval, percent, percent_interval
 from colgame.report.words import limits, money, payment, sale
 from colgame.report.words.intervals import measure_more
 from colgame.report.words.names import (
@@ -42,6 +42,8 @@ def explanation(solution: Solution) -> str:
         return ""
     if paid := solution.advised_payment:
         return payment.explanation(solution, paid)
+    if solution.doubtful_payment:
+        return confidence(solution)
     if sale.is_possible(solution):
         unpaid = ADVICE[solution.recommendation].lower()
         return joined(
@@ -62,7 +64,7 @@ def joined(*sentences: str) -> str:
 def noise_warning(solution: Solution) -> str:
     """Where it is in doubt whether to take part at all."""
     stability = solution.stability
-    if solution.payment_advised:  # which it is only where the surplus is clear
+    if solution.payment_advised or solution.doubtful_payment:  # clear, or the advice says it
         return ""
     if sale.is_possible(solution):
         return sale.noise_warning(solution)
@@ -94,6 +96,8 @@ def advice(solution: Solution, alternatives: Sequence[Solution] = ()) -> str:
     if not limits.are_met(solution):
         obstacle = limits.obstacle(considered)
         return f"Train alone: no measured protection meets your limit. {obstacle}"
+    if doubtful := solution.doubtful_payment:
+        return _maybe(solution, doubtful)
     if outcome is None:
         return sale.refusal(solution) if sale.hinges_on_payment(solution) else _refusal(considered)
     paid = advised_payment(solution)
@@ -118,9 +122,11 @@ def raw_data(curves: Curves) -> str:
 
 def unprotected(solution: Solution) -> list[int]:
     """The parties that are advised to hand over some or all of their data as it is."""
-    curves, outcome = solution.curves, advised_outcome(solution)
-    if outcome is None:
-        return []
+    outcome = advised_outcome(solution)
+    return _exposed(solution.curves, outcome) if outcome else []
+
+
+def _exposed(curves: Curves, outcome: Outcome) -> list[int]:
     withholds = [name in ("suppression", "withholding") for name in curves.mechanisms]
     return [party for party in (0, 1) if withholds[party] or not outcome.levels[party]]
 
@@ -161,11 +167,22 @@ def assumed_cost(solution: Solution, alternatives: Sequence[Solution] = ()) -> s
     )
 
 
+def _maybe(solution: Solution, paid: SidePayment) -> str:
+    curves, outcome, names = solution.curves, paid.outcome, party_names(solution.curves)
+    raw = f" That means handing over {raw_data(curves)}." * bool(_exposed(curves, outcome))
+    return (
+        f"{payment.MAYBE}, but that is within noise: do not sign yet. Shared "
+        f"{how(curves, outcome.cell)}, the gain is "
+        f"{percent_interval(outcome.gains[paid.payer])} for {names[paid.payer]}, which would pay "
+        f"{names[1 - paid.payer]}.{raw} {payment.what_would_settle(curves, paid)}"
+    )
+
+
 def _refusal(considered: Sequence[Solution]) -> str:
     first, last = considered[0], paying_weights(considered).last
     if last is None:
         return "Train alone: sharing does not pay for both sides, even if exposure costs nothing."
-    if math.isinf(last) or last >= max(first.terms.privacy_weight):
+    if not 0 < last < max(first.terms.privacy_weight):
         return "Train alone: at the costs given, sharing does not pay for both sides."
     return (
         f"Train alone: sharing would pay only if handing over {raw_data(first.curves)} cost each "
@@ -298,6 +315,8 @@ def confidence(solution: Solution) -> str:
     stability = solution.stability
     if stability is None:
         return "With one repeat there is no telling how sure this is."
+    if solution.doubtful_payment:
+        return payment.DOUBT
     stands = (
         f"The recommendation stands in {chance(stability.shares[solution.recommendation])} of "
         f"resamples of the {'repeats' if solution.curves.sampling_error is None else 'users'}"
