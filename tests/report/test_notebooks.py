@@ -48,7 +48,7 @@ def test_what_if_answers_to_its_sliders(tmp_path):
     [page] = [one["state"]["value"] for one in widgets.values() if one["model_name"] == "HTMLModel"]
     assert "Privacy weight 5 for party 1 and 0.1 for party 2" in page
     assert "NDCG@10" in page
-    assert "epsilon 10" not in page  # at which membership is above the limit
+    assert "epsilon 3 for both" in page  # at 10, membership is above the limit
     assert page.count("data:image/png") == 2
 
 
