@@ -23,7 +23,7 @@ def test_the_game_is_the_same():
     assert HIGHER.gains == pytest.approx(GAINS)
     assert higher.recommended.levels == lower.recommended.levels
     assert higher.smooth.deals[0].levels == pytest.approx(lower.smooth.deals[0].levels, abs=1e-4)
-    assert "Error falls by" in " ".join(str(lower).split())
+    assert "error falls by" in " ".join(str(lower).split()).lower()
     assert "recall@5 rises by" in " ".join(str(higher).split()).lower()
 
 
