@@ -96,8 +96,20 @@ def control_name(method: str) -> str:
 
 
 def best_on_validation(runs: Runs, role: Role) -> str:
+    """A method that builds on another counts only if it served somebody in most repeats.
+
+    Otherwise one lucky repeat would be enough to put it ahead of its own fallback.
+    """
     names = [name for name, repeats in runs.items() if repeats[0].role == role]
-    return min(names, key=lambda name: sum(run.validation_error for run in runs[name]))
+
+    def counts(name: str) -> bool:
+        if name not in METHODS or METHODS[name].fallback not in names:
+            return True
+        return 2 * sum(run.served_somebody for run in runs[name]) > len(runs[name])
+
+    return min(
+        filter(counts, names), key=lambda name: sum(run.validation_error for run in runs[name])
+    )
 
 
 def overall_errors(repeats: Sequence[MethodRun]) -> Floats:

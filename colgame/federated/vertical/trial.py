@@ -60,6 +60,12 @@ class MethodRun:
     key_part_variants: Floats | None = None
 
     @property
+    def served_somebody(self) -> bool:
+        """Whether some group of test users was served by the method, and not by its fallback."""
+        has_users = np.isfinite(self.errors[1:])
+        return bool((has_users & ~np.array(self.fell_back or (False, False))).any())
+
+    @property
     def errors(self) -> Floats:
         return self.error_variants[:, 0]
 

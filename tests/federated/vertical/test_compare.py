@@ -2,6 +2,8 @@
 
 import re
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -12,7 +14,7 @@ from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_ratings
 from colgame.evaluation.metrics import RMSE
 from colgame.federated.vertical.ratings import PartlyShared
-from colgame.federated.vertical.results import summarise
+from colgame.federated.vertical.results import best_on_validation, summarise
 from colgame.federated.vertical.trial import MethodRun
 from colgame.planning.compare.pooling import factorize
 from colgame.planning.compare.ranking import exposure, leading
@@ -109,6 +111,16 @@ def made_up(*, control=0.0):
         "network": runs("federated", [0.010, 0.011, 0.013]),
         "network, shuffled": runs("control", np.array([0.010, 0.012, 0.012]) * control),
     }
+
+
+@pytest.mark.parametrize(("served", "best"), [(1, "zero-fill"), (2, "refer")])
+def test_a_method_leads_its_fallback_only_if_it_served_in_most_repeats(served, best):
+    plain = made_up()["network"]
+    luckier = [
+        replace(run, validation_error=0, fell_back=(repeat >= served, True))
+        for repeat, run in enumerate(plain)
+    ]
+    assert best_on_validation({"zero-fill": plain, "refer": luckier}, "federated") == best
 
 
 GUARANTEES = {"pooled": Guarantee(), "noisy": Guarantee(epsilon=3), "network": Guarantee()}
