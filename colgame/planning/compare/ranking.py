@@ -14,7 +14,7 @@ from colgame.federated.vertical.results import (
 )
 from colgame.game.payoffs import game_of
 from colgame.game.solution import Solution
-from colgame.planning.compare.pooling import TOGETHER
+from colgame.planning.compare.pooling import PROTECTED, TOGETHER
 
 
 def leading(
@@ -47,9 +47,13 @@ def refused_by_the_game(solution: Solution) -> tuple[str, ...]:
     return (TOGETHER,) if min(own[0, 0] for own in utilities) < 0 else ()
 
 
-def exposure(entry: MethodSummary, guarantee: Guarantee) -> tuple[float, bool, bool, float]:
-    """Less is better: a guarantee, then no ratings handed over, then serving alone, then bytes."""
-    return guarantee.epsilon, entry.role == "pooled", entry.partner_online, entry.bytes_sent
+def exposure(entry: MethodSummary, guarantee: Guarantee) -> tuple[float, bool, bool, float, bool]:
+    """Less is better: a guarantee, then no ratings handed over, then serving alone, then bytes.
+
+    Last comes the name: where the game settles on no protection, pooling is not called protected.
+    """
+    pooled, misnamed = entry.role == "pooled", entry.name == PROTECTED
+    return guarantee.epsilon, pooled, entry.partner_online, entry.bytes_sent, misnamed
 
 
 def cautions(standings: MethodResults, solution: Solution) -> tuple[Finding, ...]:

@@ -1,7 +1,6 @@
 """``colgame compare``."""
 
 import re
-
 from dataclasses import replace
 
 import numpy as np
