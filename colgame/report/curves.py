@@ -17,7 +17,7 @@ from colgame.report.words.names import (
     parties_with_tasks,
     party_names,
 )
-from colgame.report.words.verdict import joined, noise_mark
+from colgame.report.words.phrases import joined, noise_mark
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,10 +13,11 @@ from colgame.report.words import (
     notes,
     outcomes,
     protection,
+    reasons,
     strong_learner,
     terms,
-    verdict,
 )
+from colgame.report.words.phrases import joined
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +33,7 @@ def describe_fully(result: Plan) -> list[Block]:
     seen = [*protection.plan_exposure(result), *protection.protected_alternative(result)]
     return [
         *_choice_and_advice(result),
-        *notes.paragraph(verdict.joined(brief.assumed_cost(result), explanation(result))),
+        *notes.paragraph(joined(brief.assumed_cost(result), explanation(result))),
         *notes.bullets("What your partner would see", seen),
         *ceiling.ceiling_grid([one.curves for one in arrangements.rivals(result)]),
         *confirmation.gain_grid(result, brief=True),
@@ -58,8 +59,8 @@ def figure(result: Plan) -> "Figure":
 def explanation(plan: Plan) -> str:
     if not plan.featured.eligible:
         return ""
-    return verdict.joined(
-        verdict.explanation(plan.featured.solution),
+    return joined(
+        reasons.explanation(plan.featured.solution),
         confirmation.confirmation_sentence(plan) if plan.standing == "holds" else "",
         *brief.helpful_payment(plan),
     )

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from colgame.game.solution import Solution
 from colgame.report.blocks import Block
-from colgame.report.words import notes, outcomes, sale, terms, verdict
+from colgame.report.words import notes, outcomes, reasons, sale, terms, verdict
+from colgame.report.words.advised import advised_outcome
 from colgame.report.words.intervals import brackets_of
 from colgame.report.words.protection import attacks, exposure
 
@@ -13,11 +14,11 @@ if TYPE_CHECKING:
 
 
 def describe(result: Solution) -> list[Block]:
-    curves, advised = result.curves, verdict.advised_outcome(result)
+    curves, advised = result.curves, advised_outcome(result)
     seen = [*exposure(curves, advised.cell), *attacks(curves, advised.cell)] if advised else []
     return [
         *notes.opening(verdict.headline(result), result.findings),
-        *notes.paragraph(verdict.explanation(result)),
+        *notes.paragraph(reasons.explanation(result)),
         *notes.bullets("What your partner would see", seen),
         *outcomes.outcome_grid(result),
         *outcomes.all_deals(result),

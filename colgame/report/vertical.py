@@ -10,7 +10,9 @@ from colgame.report import methods as shared
 from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import amount, percent_interval
 from colgame.report.words import notes, verdict
+from colgame.report.words.advised import advised_outcome
 from colgame.report.words.names import level_name, parties_with_tasks, party_names
+from colgame.report.words.phrases import how, joined
 from colgame.report.words.protection import exposure
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ def describe(result: Vertical) -> list[Block]:
         "are aligned: known to the partner too."
     )
     assumed = (one for one in result.findings if one.code != LIMIT_UNMET or not _helps(result))
-    detail = verdict.joined(
+    detail = joined(
         _unprotected(result), shared.control_sentence(standings), _served_alone(standings)
     )
     return [
@@ -51,16 +53,16 @@ def _answer(result: Vertical) -> str:
     limit = solution.terms.max_epsilon
     within = f"within epsilon {amount(limit)}" if limit else ""
     if unmet := [one.message for one in result.findings if one.code == LIMIT_UNMET]:
-        return verdict.joined("Train alone, or protect in another way.", *unmet)
+        return joined("Train alone, or protect in another way.", *unmet)
     terms = verdict.headline(solution)
     if fresh is None:
-        return verdict.joined(terms, within and f"Only levels {within} were allowed.")
+        return joined(terms, within and f"Only levels {within} were allowed.")
     gains = " and ".join(
         percent_interval(fresh.gains[party]) for party in parties_with_tasks(solution.curves)
     )
     splits = f"On {fresh.repeats} new splits the gain is {gains}"
     if fresh.standing == "fails":
-        levels = verdict.how(solution.curves, _cell(solution))
+        levels = how(solution.curves, _cell(solution))
         return f"Train alone: sharing {levels} looked best, but does not hold up. {splits}."
     holds = fresh.standing == "holds"
     opening = _headline(result.standings)
@@ -76,7 +78,7 @@ def _helps(result: Vertical) -> bool:
 
 
 def _cell(solution: Solution) -> Cell:
-    advised = verdict.advised_outcome(solution)
+    advised = advised_outcome(solution)
     assert advised is not None
     return advised.cell
 

@@ -12,7 +12,8 @@ from colgame.report.numbers import percent_interval
 from colgame.report.page.document import page
 from colgame.report.page.what_if import what_if
 from colgame.report.plots.kinds import KINDS
-from colgame.report.words.verdict import ADVICE, how
+from colgame.report.words.advised import ADVICE
+from colgame.report.words.phrases import how
 from tests.report.plans import AWKWARD_NAMES, attacked, plan_of, planted, unseen_plan, usual_plan
 
 QUIET = (

@@ -11,6 +11,7 @@ from colgame.report.page.sections import sections
 from colgame.report.page.what_if import what_if
 from colgame.report.words import brief, choices, money, notes, payment, protection, title, verdict
 from colgame.report.words.names import party_names
+from colgame.report.words.phrases import joined
 
 
 def page(plan: Plan, pictures: Mapping[str, bytes], command: str | None = None) -> str:
@@ -56,13 +57,13 @@ def _answer(plan: Plan) -> list[Block]:
     """Where there are tiles, the net values stand in those."""
     if plan.featured.solution.is_suspect:
         return notes.answer(brief.headline(plan), plan.warnings)
-    lead = Lead(verdict.joined(brief.advice(plan), brief.doubts(plan)))
+    lead = Lead(joined(brief.advice(plan), brief.doubts(plan)))
     if plan.advised is None:
         return [lead]
     solution = plan.featured.solution
     size = payment.size(solution, plan.payment) if plan.payment else ""
     gains = verdict.terms_and_gains(solution.curves, plan.advised)
-    return [lead, Paragraph(verdict.joined(gains, size))]
+    return [lead, Paragraph(joined(gains, size))]
 
 
 def _points(plan: Plan) -> list[Block]:

@@ -32,8 +32,9 @@ from colgame.report.words import (
     payment,
     protection,
     title,
-    verdict,
 )
+from colgame.report.words.advised import advised_outcome, advised_payment, unprotected
+from colgame.report.words.phrases import how, joined, raw_data, score_change
 
 PLOTS = ("gain-kept", "epsilon", "alone-together")
 _NOTHING = "No sharing is proposed."
@@ -109,16 +110,15 @@ def _coalitions(result: Coalitions) -> list[Block]:
 
 
 def _proposal(solution: Solution) -> list[Block]:
-    outcome, paid = verdict.advised_outcome(solution), verdict.advised_payment(solution)
+    outcome, paid = advised_outcome(solution), advised_payment(solution)
     if outcome is None:
         return [Lead(_NOTHING)]
     measured = solution.curves
-    text = verdict.joined(
-        f"The proposal is to share {verdict.how(measured, outcome.cell)}, under a written "
-        "agreement.",
-        f"That means handing over {verdict.raw_data(measured)}, which must be allowed first."
-        * bool(verdict.unprotected(solution)),
-        f"{verdict.score_change(measured, outcome.gains)}.",
+    text = joined(
+        f"The proposal is to share {how(measured, outcome.cell)}, under a written agreement.",
+        f"That means handing over {raw_data(measured)}, which must be allowed first."
+        * bool(unprotected(solution)),
+        f"{score_change(measured, outcome.gains)}.",
         f"A payment {payment.direction(solution, paid)} is to be agreed." if paid else "",
     )
     seen = [

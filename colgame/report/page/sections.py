@@ -19,11 +19,14 @@ from colgame.report.words import (
     outcomes,
     payment,
     protection,
+    reasons,
     strong_learner,
     terms,
     verdict,
 )
+from colgame.report.words.advised import ADVICE
 from colgame.report.words.names import arrangement_name, level_name, party_names
+from colgame.report.words.phrases import joined
 
 _PROTOCOLS = {
     "joint": "One model is trained on both parties' data, and both use it as it is.",
@@ -116,14 +119,14 @@ def _terms(plan: Plan) -> list[Block]:
     solution, curves = plan.featured.solution, plan.featured.curves
     opening = _PROTOCOLS.get(curves.protocol, "")
     if plan.doubtful_payment:
-        opening = verdict.joined("These terms are not yet to be signed.", opening)
+        opening = joined("These terms are not yet to be signed.", opening)
     elif plan.advised is None:
         opening = (
             f"There is nothing to sign. What follows is about {arrangement_name(curves)}, which "
             "came closest."
         )
     return [
-        Paragraph(verdict.joined(opening, explanation(plan))),
+        Paragraph(joined(opening, explanation(plan))),
         *outcomes.outcome_grid(solution),
         *notes.bullets("Breaking the terms", terms.temptations(solution)),
         *notes.bullets("Payments", terms.side_payment(solution)),
@@ -133,11 +136,11 @@ def _terms(plan: Plan) -> list[Block]:
 def _confidence(plan: Plan) -> list[Block]:
     solution = plan.featured.solution
     if solution.is_suspect:
-        return [Paragraph(verdict.confidence(solution)), *confirmation.gain_grid(plan)]
-    doubt = verdict.joined(verdict.noise_warning(solution), verdict.confidence(solution))
+        return [Paragraph(reasons.confidence(solution)), *confirmation.gain_grid(plan)]
+    doubt = joined(verdict.noise_warning(solution), reasons.confidence(solution))
     blocks: list[Block] = [Paragraph(payment.CONFIDENCE if plan.payment else doubt)]
     if (stability := solution.stability) and not (plan.payment or plan.doubtful_payment):
-        rows = [[verdict.ADVICE[name], chance(part)] for name, part in stability.shares.items()]
+        rows = [[ADVICE[name], chance(part)] for name, part in stability.shares.items()]
         blocks.append(Grid(["Advice", f"Share of {stability.resamples:,} resamples"], rows))
     if plan.confirmation is None:
         return [*blocks, *confirmation.gain_grid(plan)]
@@ -150,7 +153,7 @@ def _confidence(plan: Plan) -> list[Block]:
         ),
         *confirmation.gain_grid(plan),
         Paragraph(
-            verdict.joined(
+            joined(
                 f"NDCG@10 scores each user's top ten, from 0 to 1. Alone it is {alone}.",
                 _STAND_IN if plan.featured.partner_size else "",
             )
@@ -182,7 +185,7 @@ def _options(plan: Plan) -> list[Block]:
     rule = f"Only one that can protect {protected} may be recommended." if protected else ""
     return [
         Paragraph(
-            verdict.joined(
+            joined(
                 "An arrangement is a way to protect data (the mechanism) and a way to train on "
                 "it (the protocol).",
                 rule,
@@ -200,7 +203,7 @@ def _game(solution: Solution) -> list[Block]:
     if solution.payment_advised or solution.doubtful_payment:
         subject += " Deals, contracts and pictures in this section leave payments out."
     return [
-        Paragraph(verdict.joined(subject, *terms.efficiency(solution))),
+        Paragraph(joined(subject, *terms.efficiency(solution))),
         *outcomes.all_deals(solution),
         *outcomes.mixed_deals(solution),
         *outcomes.smooth_game(solution),

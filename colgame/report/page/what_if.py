@@ -18,9 +18,10 @@ from colgame.planning.best_map import best_map
 from colgame.planning.result import Plan
 from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.words import payment
+from colgame.report.words.advised import ADVICE
 from colgame.report.words.arrangements import contending
+from colgame.report.words.phrases import how, joined, noise_mark
 from colgame.report.words.protection import exposure
-from colgame.report.words.verdict import ADVICE, how, joined, noise_mark
 
 _MOST_STEPS = 80
 _IF_ALLOWED = ", if raw data may be handed over"

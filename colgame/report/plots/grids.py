@@ -140,9 +140,8 @@ def _name_levels(panel: Axes, curves: Curves) -> None:
     for party, axis in enumerate((panel.xaxis, panel.yaxis)):
         count = len(curves.levels[party])
         shown = range(0, count, -(-count // _MOST_NUMBERED))
-        names = [short_level_name(curves, party, position) for position in shown]
-        if level_unit(curves, party) == "epsilon":
-            names = [name.replace("none", "\N{INFINITY}") for name in names]
+        unprotected = "\N{INFINITY}" if level_unit(curves, party) == "epsilon" else "none"
+        names = [short_level_name(curves, party, position, unprotected) for position in shown]
         axis.set_ticks(shown, names, fontsize=9)
     panel.tick_params(length=0)
     panel.spines[:].set_visible(False)

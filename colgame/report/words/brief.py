@@ -8,15 +8,18 @@ from colgame.report.words import (
     limits,
     payment,
     protection,
+    reasons,
     strong_learner,
     terms,
     verdict,
 )
+from colgame.report.words.advised import unprotected
+from colgame.report.words.phrases import joined
 
 
 def headline(plan: Plan) -> str:
     brings = verdict.what_it_brings(plan.featured.solution) if plan.advised else ""
-    return verdict.joined(advice(plan), brings, doubts(plan))
+    return joined(advice(plan), brings, doubts(plan))
 
 
 def advice(plan: Plan) -> str:
@@ -27,18 +30,18 @@ def advice(plan: Plan) -> str:
             f"Train alone: nothing that was measured protects {protected}. Measure another "
             "mechanism, or ask for less (--protect)."
         )
-    return verdict.joined(
+    return joined(
         "Do not sign on this evidence." if plan.standing == "fails" else "",
         verdict.noise_warning(solution),
         verdict.advice(solution, arrangements.contending(plan)),
-        choices.way_out(plan) if verdict.unprotected(solution) else "",
+        choices.way_out(plan) if unprotected(solution) else "",
     )
 
 
 def doubts(plan: Plan) -> str:
     if plan.advised is None:
         return ""
-    return verdict.joined(
+    return joined(
         "" if plan.standing == "holds" else confirmation.confirmation_sentence(plan),
         strong_learner.warning(plan),
         arrangements.pessimism(plan),
@@ -55,17 +58,17 @@ def on_money(plan: Plan) -> list[str]:
 def on_privacy(plan: Plan) -> list[str]:
     if plan.advised is None:
         return []
-    return [*protection.plan_exposure(plan), verdict.agreement(plan.featured.solution)]
+    return [*protection.plan_exposure(plan), reasons.agreement(plan.featured.solution)]
 
 
 def on_doubt(plan: Plan) -> list[str]:
     """What the headline has not said. That raw data surely brings a gain is no argument."""
     solution = plan.featured.solution
     if solution.is_suspect or solution.stability is None:
-        return [verdict.confidence(solution)]
+        return [reasons.confidence(solution)]
     if plan.advised and plan.confirmation is None:
         return ["Not confirmed: plan again with these options to test the terms on new splits."]
-    is_praise = plan.standing == "holds" and not verdict.unprotected(solution)
+    is_praise = plan.standing == "holds" and not unprotected(solution)
     return [confirmation.confirmation_sentence(plan)] if is_praise else []
 
 

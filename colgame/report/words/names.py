@@ -42,25 +42,27 @@ def even_cells(curves: Curves) -> list[Cell]:
     return [(min(step, rows - 1), min(step, columns - 1)) for step in range(max(rows, columns))]
 
 
-def level_name(curves: Curves, party: int, position: int) -> str:
+def level_name(
+    curves: Curves, party: int, position: int, unprotected: str = "no protection"
+) -> str:
+    if curves.levels[party][position] == 0:
+        return unprotected
+    number, unit = short_level_name(curves, party, position), level_unit(curves, party, position)
+    return f"{number} withheld" if unit == "share withheld" else f"{unit} {number}"
+
+
+def short_level_name(curves: Curves, party: int, position: int, unprotected: str = "none") -> str:
     level, epsilon = curves.levels[party][position], epsilon_at(curves, party, position)
     if level == 0:
-        return "no protection"
+        return unprotected
     if math.isfinite(epsilon):
-        return f"epsilon {amount(epsilon)}"
-    if curves.mechanisms[party] == "suppression":
-        return f"{100 * level:.3g}% withheld"
-    return f"level {level:.3g}"
+        return amount(epsilon)
+    return f"{100 * level:.3g}%" if curves.mechanisms[party] == "suppression" else f"{level:.3g}"
 
 
-def short_level_name(curves: Curves, party: int, position: int) -> str:
-    name = level_name(curves, party, position).replace("no protection", "none")
-    return name.removeprefix("epsilon ").removeprefix("level ").removesuffix(" withheld")
-
-
-def level_unit(curves: Curves, party: int) -> str:
+def level_unit(curves: Curves, party: int, position: int = -1) -> str:
     """What the short names of a party's levels count."""
-    if math.isfinite(epsilon_at(curves, party, -1)):
+    if math.isfinite(epsilon_at(curves, party, position)):
         return "epsilon"
     return "share withheld" if curves.mechanisms[party] == "suppression" else "level"
 
@@ -76,9 +78,9 @@ def levels_phrase(curves: Curves, cell: Cell) -> str:
 
 def short_levels(curves: Curves, cell: Cell) -> str:
     """For a table, as in "unprotected", "epsilon 5" or "eps. 5 / 3"."""
-    first, second = (level_name(curves, party, cell[party]) for party in (0, 1))
+    first, second = (level_name(curves, party, cell[party], "unprotected") for party in (0, 1))
     if first == second:
-        return first.replace("no protection", "unprotected")
+        return first
     short = [short_level_name(curves, party, cell[party]) for party in (0, 1)]
     if protected := [n for n in (0, 1) if math.isfinite(epsilon_at(curves, n, cell[n]))]:
         short[protected[0]] = f"eps. {short[protected[0]]}"

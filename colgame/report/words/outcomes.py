@@ -13,13 +13,14 @@ from colgame.report.numbers import (
     percent_interval,
     share,
 )
+from colgame.report.words.advised import advised_outcome
 from colgame.report.words.names import (
     level_name,
     parties_with_tasks,
     party_names,
     short_levels,
 )
-from colgame.report.words.verdict import advised_outcome, joined
+from colgame.report.words.phrases import joined
 
 _DEALS_SHOWN = 5
 
@@ -114,7 +115,7 @@ def _side_by_side(solution: Solution, columns: Mapping[str, Outcome]) -> Grid:
         return row(f"{label}, {names[party]}", lambda outcome: text(outcome, party))
 
     def protection(outcome: Outcome, party: int) -> str:
-        return level_name(curves, party, outcome.cell[party]).replace("no protection", "none")
+        return level_name(curves, party, outcome.cell[party], unprotected="none")
 
     body = [
         *(party_row("Protection", party, protection) for party in (0, 1)),

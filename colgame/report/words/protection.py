@@ -13,9 +13,10 @@ from colgame.planning.result import Plan
 from colgame.privacy.mechanism import TrainingMechanism
 from colgame.privacy.mechanisms import MECHANISMS
 from colgame.report.numbers import amount, kept_share
+from colgame.report.words.advised import ADVICE, advised_outcome
 from colgame.report.words.arrangements import rivals
 from colgame.report.words.names import epsilon_at, level_name, party_names
-from colgame.report.words.verdict import ADVICE, advised_outcome, how, joined, score_change
+from colgame.report.words.phrases import how, joined, score_change
 
 
 def exposure(curves: Curves, cell: Cell) -> list[str]:

@@ -9,7 +9,7 @@ from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import percent, percent_interval
 from colgame.report.words.limits import are_met
 from colgame.report.words.names import arrangement_name, levels_phrase, party_names
-from colgame.report.words.verdict import joined, noise_mark
+from colgame.report.words.phrases import joined, noise_mark
 
 _RERUN = "Plan again with that model (--learner bayes) before you decide."
 

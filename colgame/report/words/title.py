@@ -4,7 +4,9 @@ from colgame.curves.result import Curves
 from colgame.game.solution import Solution
 from colgame.planning.result import Plan
 from colgame.report.words import payment, strong_learner, verdict
+from colgame.report.words.advised import ADVICE, advised_payment, unprotected
 from colgame.report.words.names import party_names
+from colgame.report.words.phrases import raw_data
 
 
 def question(curves: Curves) -> str:
@@ -17,17 +19,17 @@ def of_solution(solution: Solution) -> tuple[str, str]:
         return "alone", "No reliable verdict"
     if solution.doubtful_payment:
         return "alone", payment.MAYBE
-    kind = "payment" if verdict.advised_payment(solution) else solution.recommendation
-    if verdict.unprotected(solution):
-        data = verdict.raw_data(solution.curves).capitalize()
+    kind = "payment" if advised_payment(solution) else solution.recommendation
+    if unprotected(solution):
+        data = raw_data(solution.curves).capitalize()
         return "contract", f"{data} pays, but only if it may be handed over"
-    return kind, {**verdict.ADVICE, "payment": payment.ADVICE}[kind]
+    return kind, {**ADVICE, "payment": payment.ADVICE}[kind]
 
 
 def of_plan(plan: Plan) -> tuple[str, str]:
     solution = plan.featured.solution
     if not plan.featured.eligible and not solution.is_suspect:
-        return "alone", verdict.ADVICE["alone"]
+        return "alone", ADVICE["alone"]
     return of_solution(solution)
 
 

@@ -1,28 +1,25 @@
-"""The answer in plain words: what to do, what that costs, and how sure it is."""
+"""The answer in plain words: what to do, and what it brings."""
 
 import math
 from collections.abc import Sequence
 
-from colgame.common.intervals import Estimate
 from colgame.curves.result import Curves
-from colgame.evaluation.metrics import metric_label
 from colgame.game.paying_weights import paying_weights
 from colgame.game.solution import Cell, Outcome, SidePayment, Solution
-from colgame.report.numbers import chance, number_interval, percent, percent_interval
+from colgame.report.numbers import percent_interval
 from colgame.report.words import limits, money, payment, sale
+from colgame.report.words.advised import (
+    advised_outcome,
+    advised_payment,
+    exposed_parties,
+    unprotected,
+)
 from colgame.report.words.intervals import measure_more
 from colgame.report.words.names import (
-    arrangement_name,
-    levels_phrase,
-    parties_with_tasks,
     party_names,
 )
+from colgame.report.words.phrases import how, joined, raw_data, score_change
 
-ADVICE = {
-    "alone": "Train alone",
-    "collaborate": "Collaborate on agreed terms",
-    "contract": "Collaborate on enforced terms",
-}
 _PROTECTED = {
     "value": "the values of ratings protected, but not who rated what",
     "rating": "single ratings protected, but not whole people",
@@ -35,30 +32,6 @@ def headline(solution: Solution) -> str:
     return joined(
         noise_warning(solution), advice(solution), what_it_brings(solution), assumed_cost(solution)
     )
-
-
-def explanation(solution: Solution) -> str:
-    if not limits.are_met(solution):
-        return ""
-    if paid := solution.advised_payment:
-        return payment.explanation(solution, paid)
-    if solution.doubtful_payment:
-        return confidence(solution)
-    if sale.is_possible(solution):
-        unpaid = ADVICE[solution.recommendation].lower()
-        return joined(
-            f"Without a payment the recommendation is: {unpaid}.", payment.in_money_hint(solution)
-        )
-    return joined(
-        _why(solution),
-        _price(solution),
-        confidence(solution),
-        _grid_edge(solution),
-    )
-
-
-def joined(*sentences: str) -> str:
-    return " ".join(filter(None, sentences))
 
 
 def noise_warning(solution: Solution) -> str:
@@ -78,16 +51,6 @@ def noise_warning(solution: Solution) -> str:
     elif solution.curves.sampling_error is not None:
         cause = "it is too close to call on this much data"
     return f"The answer is within noise, and more repeats are unlikely to settle it: {cause}."
-
-
-def _enforcement_doubt(solution: Solution) -> str:
-    stability = solution.stability
-    if solution.payment_advised or not (stability and stability.within_noise):
-        return ""
-    doubt = "Whether the terms need enforcing is within noise"
-    if stability.settles:
-        doubt += f": {measure_more(stability.suggested_repeats)}"
-    return f"{doubt}." if stability.together_is_sure else ""
 
 
 def advice(solution: Solution, alternatives: Sequence[Solution] = ()) -> str:
@@ -116,21 +79,6 @@ def advice(solution: Solution, alternatives: Sequence[Solution] = ()) -> str:
     return f"Collaborate, with {protected}."
 
 
-def raw_data(curves: Curves) -> str:
-    return "unprotected data" if curves.protocol == "vertical" else "raw data"
-
-
-def unprotected(solution: Solution) -> list[int]:
-    """The parties that are advised to hand over some or all of their data as it is."""
-    outcome = advised_outcome(solution)
-    return _exposed(solution.curves, outcome) if outcome else []
-
-
-def _exposed(curves: Curves, outcome: Outcome) -> list[int]:
-    withholds = [name in ("suppression", "withholding") for name in curves.mechanisms]
-    return [party for party in (0, 1) if withholds[party] or not outcome.levels[party]]
-
-
 def what_it_brings(solution: Solution) -> str:
     outcome, paid = advised_outcome(solution), advised_payment(solution)
     if outcome is None:
@@ -143,7 +91,8 @@ def what_it_brings(solution: Solution) -> str:
 
 
 def terms_and_gains(curves: Curves, outcome: Outcome) -> str:
-    return f"Shared {how(curves, outcome.cell)}, {_lowered(score_change(curves, outcome.gains))}."
+    change = score_change(curves, outcome.gains, error="error")
+    return f"Shared {how(curves, outcome.cell)}, {change}."
 
 
 def assumed_cost(solution: Solution, alternatives: Sequence[Solution] = ()) -> str:
@@ -169,7 +118,7 @@ def assumed_cost(solution: Solution, alternatives: Sequence[Solution] = ()) -> s
 
 def _maybe(solution: Solution, paid: SidePayment) -> str:
     curves, outcome, names = solution.curves, paid.outcome, party_names(solution.curves)
-    raw = f" That means handing over {raw_data(curves)}." * bool(_exposed(curves, outcome))
+    raw = f" That means handing over {raw_data(curves)}." * bool(exposed_parties(curves, outcome))
     return (
         f"{payment.MAYBE}, but that is within noise: do not sign yet. Shared "
         f"{how(curves, outcome.cell)}, the gain is "
@@ -207,156 +156,3 @@ def _protection(curves: Curves, cell: Cell) -> str:
     if curves.protocol == "vertical" or len(units) != 1:
         return "protection on both sides"
     return _PROTECTED.get(units.pop(), "protection that guarantees nothing")
-
-
-def _lowered(sentence: str) -> str:
-    return sentence.replace("Error", "error", 1) if sentence.startswith("Error") else sentence
-
-
-def how(curves: Curves, cell: Cell) -> str:
-    """As in "with epsilon 5 for both (bounded-dp, joint)". At level 0 the mechanism is idle."""
-    name = arrangement_name(curves)
-    if not any(curves.levels[party][cell[party]] for party in (0, 1)):
-        return joined("without protection", name and f"({curves.protocol} protocol)")
-    return joined(f"with {levels_phrase(curves, cell)}", name and f"({name})")
-
-
-def score_change(curves: Curves, gains: tuple[Estimate, Estimate]) -> str:
-    """As in "Error falls by 1.20% for a and by 0.10% for b (within noise)"."""
-    names, clauses, last_verb = party_names(curves), [], ""
-    for party in parties_with_tasks(curves):
-        gain = gains[party]
-        verb = "falls" if (gain.mean >= 0) == (curves.better == "lower") else "rises"
-        size = f"by {abs(gain.mean):.2%} for {names[party]}"
-        clauses.append(joined("" if verb == last_verb else verb, size, noise_mark(gain)))
-        last_verb = verb
-    subject = "Error" if curves.better == "lower" else metric_label(curves.metric)
-    return f"{subject} {' and '.join(clauses)}"
-
-
-def noise_mark(gain: Estimate) -> str:
-    return "(within noise)" if gain.within_noise and gain.low != gain.high else ""
-
-
-def advised_outcome(solution: Solution) -> Outcome | None:
-    """What the headline is about. A party without a task joins only where it is paid to."""
-    if sale.is_one_sided(solution) and solution.side_payment:
-        return solution.side_payment.outcome
-    return solution.advised
-
-
-def advised_payment(solution: Solution) -> SidePayment | None:
-    return solution.side_payment if sale.is_one_sided(solution) else solution.advised_payment
-
-
-def agreement(solution: Solution) -> str:
-    """What the written agreement has to do."""
-    if advised_payment(solution):
-        return "Put the protection and the payment in a written agreement."
-    if doubt := _enforcement_doubt(solution):
-        return f"Put the terms in a written agreement. {doubt}"
-    if solution.recommendation == "collaborate":
-        return "Put the terms in a written agreement; neither side would gain by breaking them."
-    return "Put the terms in a written agreement, and enforce it: a side would gain by straying."
-
-
-def _why(solution: Solution) -> str:
-    """Why the terms must be enforced or need not be, or why nothing pays."""
-    if solution.recommendation == "collaborate":
-        return agreement(solution)
-    if solution.recommendation == "alone":
-        levels = "equal levels" if solution.terms.same_level else "levels"
-        return joined(
-            f"No contract exists: no measured {levels} are worth it to both sides.",
-            _unenforced(solution, "Likewise,"),
-        )
-    if solution.free_riding:
-        return joined(
-            "The agreement must be enforced to stop free riding: protecting its own data costs a "
-            "party no accuracy here, so each is tempted to take the other's data and give little "
-            "back.",
-            _unenforced(solution, "Unenforced,"),
-            _enforcement_doubt(solution),
-        )
-    return joined(agreement(solution), _unenforced(solution, "Unenforced,"))
-
-
-def _price(solution: Solution) -> str:
-    if solution.price_interval is None:
-        return (
-            "The Price of Privacy is undefined, since unprotected sharing gains nothing or was "
-            "not measured."
-        )
-    if solution.deals and not any(solution.deals[0].levels):
-        return "The Price of Privacy is 0 only because nothing is protected."
-    meaning = "The Price of Privacy, the share of the unprotected gain that is lost, is"
-    unbound = number_interval(solution.price_interval, 2) if solution.deals else "1"
-    contract, wide = solution.contract, _why_the_price_reaches_one(solution)
-    if solution.recommendation != "contract" or not contract or not contract.price_of_privacy:
-        return joined(f"{meaning} {unbound}.", wide)
-    if not any(contract.levels):
-        return joined(f"{meaning} then {unbound}.", wide)
-    agreed = number_interval(contract.price_of_privacy, 2)
-    return joined(f"{meaning} {agreed} with enforcement and {unbound} without.", wide)
-
-
-def _why_the_price_reaches_one(solution: Solution) -> str:
-    """Beside a clear gain, an interval that wide would look like a fault."""
-    price = solution.price_interval
-    own = solution.deals[0].price_of_privacy if solution.deals else None
-    if price is None or own is None or not own.high < price.high == 1:
-        return ""
-    return "Its interval reaches 1 because in some resamples no deal holds unenforced."
-
-
-def confidence(solution: Solution) -> str:
-    if solution.is_suspect:
-        return "No confidence is claimed: resampling cannot show a fault in the data."
-    stability = solution.stability
-    if stability is None:
-        return "With one repeat there is no telling how sure this is."
-    if solution.doubtful_payment:
-        return payment.DOUBT
-    stands = (
-        f"The recommendation stands in {chance(stability.shares[solution.recommendation])} of "
-        f"resamples of the {'repeats' if solution.curves.sampling_error is None else 'users'}"
-    )
-    if solution.recommended is None:
-        return f"{stands}."
-    caveat = "That is about noise, not about whether the data may be handed over."
-    return joined(
-        f"{stands}, and its exact levels in {chance(stability.levels_confidence)}.",
-        caveat if unprotected(solution) else "",
-    )
-
-
-def _grid_edge(solution: Solution) -> str:
-    outcomes = {"deal": solution.deals[0] if solution.deals else None}
-    if solution.recommendation == "contract":
-        outcomes["contract"] = solution.contract
-    at_edge = [name for name, one in outcomes.items() if one and one.at_highest_level]
-    if not at_edge:
-        return ""
-    return (
-        f"The {' and the '.join(at_edge)} {'lies' if len(at_edge) == 1 else 'lie'} at the highest "
-        "level measured, so a longer grid may give another answer."
-    )
-
-
-def _unenforced(solution: Solution, opening: str) -> str:
-    """Tells "no deal exists" from "none was found"."""
-    if solution.deals:
-        deal = solution.deals[0]
-        gains = " and ".join(percent(gain.mean) for gain in deal.gains)
-        levels = levels_phrase(solution.curves, deal.cell)
-        return f"{opening} they settle on {levels}, gaining {gains}."
-    if solution.mixed_deals:
-        return f"{opening} no deal exists at fixed levels, only with levels drawn by lot."
-    if solution.mixed_search == "skipped":  # with equal levels only
-        return f"{opening} no deal exists at equal levels."
-    if solution.mixed_search == "complete":
-        return f"{opening} no deal exists on the measured levels."
-    return (
-        f"{opening} no deal exists at fixed levels. None was found with levels drawn by lot, but "
-        "the game is too large for a complete search."
-    )
