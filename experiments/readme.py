@@ -8,12 +8,13 @@ import colgame
 from colgame.report.blocks import Lead
 from colgame.report.plan import describe
 from colgame.report.terminal import show
-from experiments.shared import FIGURES, RATING_SETS, data_file, publish
+from experiments.shared import FIGURES, data_file, publish
 
 
 def main():
-    plan = colgame.plan(data_file(RATING_SETS["ML-1M"]), split="1:1", max_epsilon=5)
-    colgame.plot(plan, kind="epsilon", out=FIGURES / "epsilon.png")
+    plan = colgame.plan(data_file("events/tafeng.csv.gz"), split="1:8")
+    print(plan)
+    colgame.plot(plan, kind="gain-kept", out=FIGURES / "gain-kept.png")
     blocks, screen = describe(plan), io.StringIO()
     advice = next(number for number, block in enumerate(blocks) if isinstance(block, Lead))
     console = Console(file=screen, width=96, force_terminal=True, color_system=None)
@@ -22,8 +23,8 @@ def main():
     publish(
         "../README.md",
         "output",
-        "The start of `colgame plan ml-1m --split 1:1 --max-epsilon 5`, two halves of MovieLens 1M:"
-        f"\n\n```text\n{text}\n```",
+        "The start of `colgame plan tafeng.csv --split 1:8`, which deals a grocer's customers to a "
+        f"small\nand a large shop:\n\n```text\n{text}\n```",
     )
 
 
