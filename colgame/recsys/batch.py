@@ -20,7 +20,7 @@ def padded(factors: int) -> int:
 
 
 def most_lanes(factors: int) -> int:
-    """A user's factors should fill eight registers; wider rows spill, and run at half speed."""
+    """A user's factors should fill eight registers; wider rows run at half speed."""
     return max(1, native_lanes() * 8 // max(8, padded(factors)))
 
 
@@ -53,7 +53,8 @@ def train_batch(
         np.divide(1, side.rarity, out=side.rarity, where=side.rarity > 0)
 
     doubt = _doubt(filled, moments[:, 1])
-    sizes = Size(lanes), Size(users.factors.shape[1])
+    width = users.factors.shape[1]
+    sizes = Size(lanes), Size(width), _piece(lanes, width)
     for settings in _settings(filled, moments, epochs):
         kernel.train_one_pass(stream, users, items, settings, doubt, *sizes)
 
@@ -63,6 +64,11 @@ def train_batch(
     for lane in range(len(fits)):
         mean, spread = moments[lane].tolist()
         yield Factorization(mean, spread, *(one[lane].copy() for one in biases + factors))
+
+
+def _piece(lanes: int, width: int) -> Size | None:
+    """Without AVX-512, a wide row of a user and one of an item would spill from the registers."""
+    return Size(max(8, lanes)) if native_lanes() == 8 and width > 32 else None
 
 
 @compiled

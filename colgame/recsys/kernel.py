@@ -21,6 +21,7 @@ from colgame.common.compiled import compiled
 from colgame.recsys.lanes import (
     Size,
     at_least_zero,
+    count_of,
     dot,
     load,
     multiply_add,
@@ -84,7 +85,9 @@ def train_one_pass(
     doubt: Doubt | None,
     lanes: Size,
     factors: Size,
+    piece: Size | None,
 ) -> None:
+    """With a ``piece``, factors are stepped in memory, that many numbers at a time."""
     users, items, owners, versions, columns, weights = stream
     user_factors, user_biases, user_rarity = user_side
     item_factors, item_biases, item_rarity = item_side
@@ -103,6 +106,8 @@ def train_one_pass(
             if users[soon] != user:
                 prefetch(user_side, users[soon], (factors, lanes, lanes))
 
+            if piece is not None:
+                p = load(user_factors, user, factors)
             q, b_i = load(item_factors, item, factors), load(item_biases, item, lanes)
             k_i, l_i = _penalties(settings, load(item_rarity, item, lanes), lanes)
             rating = pick(versions, row, load(columns, owner, lanes))
@@ -120,12 +125,25 @@ def train_one_pass(
             step = rate * error
 
             store(item_biases, item, multiply_add(_kept(rate, k_i), b_i, step))
-            store(item_factors, item, multiply_add(step, p, _kept(rate, l_i) * q))
             b_u = multiply_add(_kept(rate, k_u), b_u, step)
-            p = multiply_add(step, q, _kept(rate, l_u) * p)
+            kept_u, kept_i = _kept(rate, l_u), _kept(rate, l_i)
+            if piece is None:
+                store(item_factors, item, multiply_add(step, p, kept_i * q))
+                p = multiply_add(step, q, kept_u * p)
+            else:
+                count = count_of(factors) // count_of(piece)
+                for part in range(count):
+                    of_user, of_item = user * count + part, item * count + part
+                    p_k, q_k = (
+                        load(user_factors, of_user, piece),
+                        load(item_factors, of_item, piece),
+                    )
+                    store(item_factors, of_item, multiply_add(step, p_k, kept_i * q_k))
+                    store(user_factors, of_user, multiply_add(step, q_k, kept_u * p_k))
             row += np.uint64(1)
         store(user_biases, user, b_u)
-        store(user_factors, user, p)
+        if piece is None:
+            store(user_factors, user, p)
 
 
 @register_jitable
