@@ -5,17 +5,16 @@ from pathlib import Path
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike
-from colgame.common.findings import Finding
 from colgame.common.schema import Damage
-from colgame.game.terms import PRIVACY_WEIGHT
 from colgame.pilot.card import Card
+from colgame.pilot.cautions import cautions
 from colgame.pilot.envelope import GainsFile, unpacking, unsealed
 from colgame.pilot.gains import Answer, Assessment, check_answer
 from colgame.pilot.ledger import Promise, check_contact
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import packed, unpacked
 from colgame.pilot.payment import settled
-from colgame.pilot.results import AgreedTerms, Settlement, protection_findings
+from colgame.pilot.results import AgreedTerms, Settlement
 from colgame.pilot.site import Site
 from colgame.pilot.terms import Signatory, TermsFile, terms_for
 
@@ -38,7 +37,7 @@ def agree(site: Site, path: PathLike, partner: Card, out: Path) -> AgreedTerms:
         )
     terms, solution = terms_for([ours, theirs], site.ledger.protect, site.own_card().scale)
     settlement = _settlement(site, _replaced(site, partner, terms), terms)
-    return AgreedTerms(terms, solution, out, settlement, _findings(terms))
+    return AgreedTerms(terms, solution, out, settlement, cautions(terms))
 
 
 def record(site: Site, partner: Card, agreed: AgreedTerms) -> AgreedTerms:
@@ -95,31 +94,3 @@ def _signatory(site: Site, path: PathLike, partner: Card) -> Signatory:
             f"step {len(steps)}. Ask {partner.name} for the gains file of that one."
         )
     return Signatory(envelope.sender, answer)
-
-
-def _findings(terms: TermsFile) -> tuple[Finding, ...]:
-    findings = []
-    for party, other in (terms.parties, terms.parties[::-1]):
-        if party.answer.useful is None:
-            message = (
-                f"the gain of {party.address.name} is within noise, and counts as 0. A larger step "
-                f"from {other.address.name}, with pilot send, may show one."
-            )
-            findings.append(Finding("within-noise", message, "warning"))
-    for party in terms.parties:
-        weights = party.answer.weights
-        if weights.accuracy_weight is not None and weights.privacy_weight is None:
-            message = (
-                f"{party.address.name} declared what a gain is worth but no --privacy-weight, so "
-                f"sharing all its data unprotected is taken to cost it {PRIVACY_WEIGHT:g}."
-            )
-            findings.append(Finding("default-weight", message, "warning"))
-    for party, commitment in zip(terms.parties, terms.commitments, strict=True):
-        if commitment.gain and commitment.gain.projected and commitment.gain.mean:
-            message = (
-                f"the gain of {party.address.name} is projected from a smaller step, and can be "
-                "twice too high. Check it after each further step."
-            )
-            findings.append(Finding("projected", message, "warning"))
-    highest = max(one.epsilon or one.sent.epsilon for one in terms.commitments)
-    return (*findings, *protection_findings(terms.protect, highest))

@@ -76,11 +76,19 @@ class TermsFile(StoredFile):
         return self.commitments[0].epsilon is not None
 
     @property
+    def names(self) -> list[str]:
+        return [party.address.name for party in self.parties]
+
+    @property
     def currency(self) -> str | None:
-        """Only where both parties have said what a gain is worth."""
-        weights = [party.answer.weights for party in self.parties]
-        is_money = all(one.accuracy_weight is not None for one in weights)
-        return weights[0].currency or weights[1].currency if is_money else None
+        first, second = (party.answer.weights.currency for party in self.parties)
+        return first or second
+
+    @property
+    def is_priced(self) -> bool:
+        """Whether the payment is a sum of money: its payer has said what a gain is worth."""
+        payer = self.payment and self.parties[self.payment.payer]
+        return payer is not None and payer.answer.weights.accuracy_weight is not None
 
     @property
     def due_with_steps(self) -> float:

@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING
 from colgame.common.version import VERSION
 from colgame.game.terms import ACCURACY_WEIGHT, PRIVACY_WEIGHT
 from colgame.pilot.budget import precision_at
+from colgame.pilot.gains import GainAt
 from colgame.pilot.keys import fingerprint
-from colgame.pilot.results import AgreedTerms, Settlement
+from colgame.pilot.results import AgreedTerms
 from colgame.privacy.accounting import best_guess
 from colgame.privacy.mechanism import odds_of_guessing
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.markup import templates
+from colgame.report.page.flags import for_readers
+from colgame.report.pilot import payment
 from colgame.report.pilot.words import (
     UNITS,
     USEFUL,
@@ -18,13 +21,12 @@ from colgame.report.pilot.words import (
     declared,
     gain_text,
     metric_of,
-    money,
+    worth_of,
 )
 from colgame.report.words.notes import bullets, warnings
 
 if TYPE_CHECKING:
-    from colgame.pilot.payment import Rate
-    from colgame.pilot.terms import Commitment, TermsFile
+    from colgame.pilot.terms import Commitment, Signatory, TermsFile
 
 _NOT_ENFORCED = (
     "Nothing makes a party send a step or pay. Steps only bound the loss to one unreturned step, "
@@ -41,25 +43,16 @@ _FRESH = "The terms below rest on these gains, and replace the earlier ones only
 def agreed(result: AgreedTerms) -> list[Block]:
     closing = (
         f"Terms hash: {result.terms_hash}. Your partner must get the same, with the same "
-        f"version of colgame. The report for the contract is {result.out / 'terms.html'}."
+        f"version of colgame. The page for the contract is {result.out / 'terms.html'}."
     )
-    opening: list[Block] = [Lead(_headline(result.terms))]
-    if result.settlement:
-        opening = [
-            Lead(_settled(result.settlement)),
-            Paragraph(f"{_FRESH} {_headline(result.terms)}"),
-        ]
-    return [*opening, *_body(result), Paragraph(closing)]
+    return [*_opening(result), *_body(result), Paragraph(closing)]
 
 
-def _settled(settlement: Settlement) -> str:
-    terms = settlement.terms
-    assert terms.payment is not None
-    total, advance = (_paid(one, terms) for one in (settlement.amount, terms.due_with_steps))
-    return (
-        f"On the measured gains, the terms {terms.hashed()[:16]} settle at {total} in all from "
-        f"{_names(terms)[terms.payment.payer]}. The advance of {advance} counts towards that."
-    )
+def _opening(result: AgreedTerms) -> list[Block]:
+    headline = _headline(result.terms)
+    if settled := payment.settlement(result.settlement):
+        return [Lead(settled), Paragraph(f"{_FRESH} {headline}")]
+    return [Lead(headline)]
 
 
 def page(result: AgreedTerms) -> str:
@@ -73,12 +66,13 @@ def page(result: AgreedTerms) -> str:
         .get_template("pilot_terms.html")
         .render(
             version=VERSION,
-            names=_names(terms),
+            names=terms.names,
             is_deal=terms.is_deal,
-            headline=_headline(terms),
+            can_be_signed=terms.is_deal and (terms.is_priced or terms.payment is None),
+            opening=_opening(result),
             terms_hash=result.terms_hash,
             blocks=[
-                *warnings(result.findings),
+                *map(for_readers, warnings(result.findings)),
                 *_body(result),
                 Bullets("How to read the figures", _explained(terms)),
                 Grid(["party", "key", "card"], signatories, "The parties", text_columns=3),
@@ -87,12 +81,8 @@ def page(result: AgreedTerms) -> str:
     )
 
 
-def _names(terms: "TermsFile") -> list[str]:
-    return [one.address.name for one in terms.parties]
-
-
 def _headline(terms: "TermsFile") -> str:
-    names = _names(terms)
+    names = terms.names
     if not terms.is_deal and any(one.answer.useful is None for one in terms.parties):
         return "No deal yet: the steps so far are too small to show a gain that pays for one."
     if not terms.is_deal:
@@ -104,18 +94,9 @@ def _headline(terms: "TermsFile") -> str:
         f"{name} shares at epsilon {one.epsilon:g}" if one.steps else f"{name} sends nothing more"
         for name, one in zip(names, terms.commitments, strict=True)
     )
-    if (payment := terms.payment) is None:
-        return f"{levels}, and nobody pays."
-    proviso = " if the gains are as projected" * bool(terms.adjustment)
-    return f"{levels}, and {names[payment.payer]} pays {_paid(payment.amount, terms)}{proviso}."
-
-
-def _paid(value: float, terms: "TermsFile") -> str:
-    return money(value, terms.currency if _is_money(terms) else "points")
-
-
-def _is_money(terms: "TermsFile") -> bool:
-    return all(one.answer.weights.accuracy_weight is not None for one in terms.parties)
+    if not any(one.steps for one in terms.commitments):
+        levels = "Nothing more is sent"
+    return f"{levels}, and {payment.in_headline(terms)}."
 
 
 def _body(result: AgreedTerms) -> list[Block]:
@@ -123,7 +104,7 @@ def _body(result: AgreedTerms) -> list[Block]:
     return [
         _figures(terms),
         *bullets("Steps", _steps(terms)),
-        *bullets("Payment", _payment(terms)),
+        *bullets("Payment", payment.clauses(terms)),
         Bullets("What each side reveals", _revealed(terms)),
         Bullets("What is not enforced", _NOT_ENFORCED),
     ]
@@ -138,120 +119,98 @@ def _figures(terms: "TermsFile") -> Grid:
     ]
     if gains := [one.gain for one in terms.commitments if one.gain]:
         rows += [
-            ["agrees to", *map(_agreed_level, terms.commitments)],
+            [
+                "agrees to",
+                *(
+                    f"epsilon {c.epsilon:g}" if c.steps else "nothing more"
+                    for c in terms.commitments
+                ),
+            ],
             [
                 f"{gain} under the terms",
                 *(
-                    gain_text(g, protect) + ", projected" * g.projected if g.high else "0"
+                    gain_text(g, protect) + ", projected" * g.projected if g.high else "none"
                     for g in gains
                 ),
             ],
         ]
+        values = [one.weights.accuracy_weight for one in answers]
+        if any(values):
+            rows += [["worth of that gain", *map(_worth, gains, values, [terms.currency] * 2)]]
     stated = [declared(one.weights) for one in answers]
     rows += [
         [label, *(one[label] or "not declared" for one in stated)]
         for label in stated[0]
         if any(one[label] for one in stated)
     ]
-    return Grid(["", *_names(terms)], rows, text_columns=3)
+    return Grid(["", *terms.names], rows, text_columns=3)
 
 
-def _agreed_level(commitment: "Commitment") -> str:
-    if commitment.steps:
-        return f"epsilon {commitment.epsilon:g}"
-    is_less = commitment.epsilon != commitment.sent.epsilon
-    return "nothing more" + f" (priced at epsilon {commitment.epsilon:g})" * is_less
+def _worth(gain: GainAt, weight: float | None, currency: str | None) -> str:
+    if not gain.high:
+        return "none"
+    return "not declared" if weight is None else worth_of(gain, weight, currency)
 
 
 def _steps(terms: "TermsFile") -> list[str]:
     if not terms.is_deal:
         return []
-    lines = []
-    for name, one in zip(_names(terms), terms.commitments, strict=True):
-        if one.steps:
-            totals = ", then to ".join(amount_sent(s.epsilon, s.share) for s in one.steps)
-            lines.append(f"{name} brings its total to {totals}" + " for all" * (one.sent.share < 1))
-        else:
-            lines.append(f"{name} sends nothing more")
-    turns = ["Each waits for the other's step, or its payment, before its own next one"]
-    return [f"{line}." for line in lines + turns * any(one.steps for one in terms.commitments)]
+    turns = ["Each waits for the other's step, or its payment, before its own next one."]
+    lines = map(_own_steps, terms.parties, terms.commitments)
+    return [*lines, *turns * any(one.steps for one in terms.commitments)]
 
 
-def _payment(terms: "TermsFile") -> list[str]:
-    names, payment = _names(terms), terms.payment
-    if payment is None:
-        return []
-    payer, payee = names[payment.payer], names[1 - payment.payer]
-    parts = f" in {payment.instalments} equal parts, one after each of {payee}'s steps"
-    parts *= payment.instalments > 1
-    fair, low, high = (_paid(v, terms) for v in (payment.amount, payment.low, payment.high))
-    lines = [
-        f"At the gains above, {fair} splits the surplus evenly, and anything from {low} to {high} "
-        "leaves both better off."
-    ]
-    if (adjustment := terms.adjustment) is None:
-        lines.append(f"{payer} pays {payee} {fair}{parts}.")
-    else:
-        advance = f"pays {payee} an advance of {_paid(adjustment.advance, terms)}{parts}"
-        lines += [
-            f"{payer} {advance}. That is the even split at the cautious end of the projection."
-            if adjustment.advance
-            else f"{payer} pays no advance: at the projection's cautious end, nothing is owed.",
-            *(_rate(rate, terms) for rate in adjustment.rates),
-            f"The final amount lies between 0 and {_paid(adjustment.most, terms)}. After the last "
-            "step, pilot agree works it out from the gains files, and the difference from the "
-            "advance is paid or refunded.",
-        ]
-    lines.append("Amounts are totals: whatever was paid under earlier terms counts towards them.")
-    if not _is_money(terms):
-        lines.append(
-            "Points are not money: a party that declared no value is taken to count a gain of 1% "
-            "as 1. Both can repeat pilot receive with --value-per-percent and --currency."
-        )
-    return lines
-
-
-def _rate(rate: "Rate", terms: "TermsFile") -> str:
-    above, below = ("more", "less") if rate.per_percent > 0 else ("less", "more")
-    return (
-        f"For each point that the measured gain of {_names(terms)[rate.party]} lies above "
-        f"{100 * rate.gain.mean:g}%, the payment is {_paid(abs(rate.per_percent), terms)} {above}, "
-        f"and for each point below it, as much {below}."
-    )
+def _own_steps(party: "Signatory", commitment: "Commitment") -> str:
+    name, sent, agreed = party.address.name, commitment.sent, commitment.epsilon
+    if not commitment.steps:
+        unused = f" Of the epsilon {sent.epsilon:g} that it sent, the terms count only {agreed:g}."
+        return f"{name} sends nothing more." + unused * (agreed != sent.epsilon)
+    totals = ", then to ".join(amount_sent(one.epsilon, one.share) for one in commitment.steps)
+    totals += " for all" * (sent.share < 1)
+    is_all = commitment.steps[-1].epsilon >= party.answer.reach
+    used_up = " That uses up its cap: nothing is left for newer data or another partner."
+    return f"{name} brings its total to {totals}." + used_up * is_all
 
 
 def _explained(terms: "TermsFile") -> list[str]:
-    if terms.protect == "user":
-        gain = "the share by which NDCG@10, a score for top-ten lists, rises"
-        highest = max(max(one.epsilon or 0, one.sent.epsilon) for one in terms.commitments)
-        odds = odds_of_guessing(best_guess(precision_at(highest) ** -0.5))
-        meaning = (
-            f"At {highest:g}, someone who knows all other users can guess whether one person is "
-            f"in the data {odds}."
-        )
-    else:
-        gain, meaning = "the share by which the error of predicted ratings (RMSE) falls", ""
+    gain = {
+        "user": "NDCG@10, a score for top-ten lists, rises",
+        "value": "the error of predicted ratings (RMSE) falls",
+    }[terms.protect]
+    unit = f" {terms.currency}" if terms.currency else ""
     return [
-        f"A gain is {gain} on a party's own held-out data. Brackets hold its 95% interval.",
-        f"The smaller an epsilon, the stronger the protection. {meaning}".strip(),
+        f"A gain is the share by which {gain} on a party's own held-out data. Brackets hold its "
+        "95% interval. What it is worth is that party's own estimate, and no measured revenue.",
+        "The smaller an epsilon, the stronger the protection.",
         "The privacy weight is what sharing unprotected data would cost. Where it is not declared "
-        f"it counts as {PRIVACY_WEIGHT:g}, and a 1% gain as worth {ACCURACY_WEIGHT / 100:g}.",
+        f"it counts as {PRIVACY_WEIGHT:g}{unit}, and a 1% gain as worth "
+        f"{ACCURACY_WEIGHT / 100:g}{unit}.",
     ]
+
+
+def _odds(name: str, commitment: "Commitment") -> str:
+    epsilon = max(commitment.epsilon or 0, commitment.sent.epsilon)
+    odds = odds_of_guessing(best_guess(precision_at(epsilon) ** -0.5))
+    return (
+        f"At epsilon {epsilon:g}, someone who knows all other users of {name} can guess whether "
+        f"one person is among them {odds}."
+    )
 
 
 def _revealed(terms: "TermsFile") -> list[str]:
     if terms.protect == "user":
-        released = (
+        released = [
             "Noisy counts of items and of pairs of popular items, and no user or event. Not "
-            "protected: what is true of many users at once."
-        )
+            "protected: what is true of many users at once.",
+            *map(_odds, terms.names, terms.commitments),
+        ]
     else:
-        released = (
+        released = [
             "Ratings under random pseudonyms, some changed at random. Not protected: which items "
             "each user rated, by which people can be recognised, and a user's taste."
-        )
+        ]
     return [
-        released,
+        *released,
         f"Each epsilon is the total towards the other party, with the card. It protects "
         f"{UNITS[terms.protect]}, with delta {terms.delta:g}, and a tenth of that more for each "
         "list of items that was drawn from the data.",

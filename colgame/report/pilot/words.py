@@ -12,6 +12,7 @@ from colgame.pilot.next_steps import PARTNER_CARD, NextStep
 from colgame.pilot.results import METRIC_OF
 from colgame.report.blocks import Block, Command, Paragraph
 from colgame.report.numbers import amount, percent_interval, share
+from colgame.report.words.money import rounded
 
 UNITS = {"user": "each user, with all their events", "value": "the value of each rating"}
 USEFUL = {True: "useful", False: "not useful", None: "within noise"}
@@ -55,6 +56,14 @@ def metric_of(protect: Protection) -> str:
 
 def money(value: float, currency: str | None) -> str:
     return f"{amount(value)} {currency}" if currency else amount(value)
+
+
+def worth_of(gain: GainAt, accuracy_weight: float, currency: str | None) -> str:
+    mean, low, high = (
+        rounded(accuracy_weight * one, accuracy_weight * max(-gain.low, gain.high))
+        for one in (gain.mean, gain.low, gain.high)
+    )
+    return f"{mean} {currency} ({low} to {high})" if currency else f"{mean} ({low} to {high})"
 
 
 def declared(weights: DeclaredWeights) -> dict[str, str | None]:
