@@ -100,6 +100,14 @@ def test_the_page_has_what_a_reader_must_see():
         assert part in html
 
 
+def test_figures_that_differ_from_their_neighbours_say_why():
+    curves = planted("exchange", provenance={"feedback": "events"})
+    html = without_pictures(plan_of([attacked(curves)]))
+    assert "0.6 is 80 right guesses in 100" in html
+    assert "With a payment, at the gain&#39;s low end" in html
+    assert "On the new splits, each party alone scores 0.800" in html
+
+
 @pytest.mark.parametrize(
     ("curves", "options", "heading"),
     [

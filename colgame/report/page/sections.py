@@ -154,7 +154,8 @@ def _confidence(plan: Plan) -> list[Block]:
         *confirmation.gain_grid(plan),
         Paragraph(
             joined(
-                f"NDCG@10 scores each user's top ten, from 0 to 1. Alone it is {alone}.",
+                "NDCG@10 scores each user's top ten, from 0 to 1.",
+                f"On the new splits, each party alone scores {alone}.",
                 _STAND_IN if plan.featured.partner_size else "",
             )
         ),

@@ -18,7 +18,8 @@ _HEADINGS = {"linkage": "Link\npeople", "values": "Guess\nvalues", "membership":
 _QUESTIONS = {
     "linkage": "Link people: pick out a customer's record from four known items.",
     "values": "Guess values: tell a customer's true rating.",
-    "membership": "Spot a member: tell whether a person is a customer at all.",
+    "membership": "Spot a member: tell whether a person is a customer at all; 0.6 is 80 "
+    "right guesses in 100.",
 }
 _PROTECTED = {"none": "None: raw data", "value": "Values", "user": "People"}
 _NARROW_NAME = 13  # as wide as a gain, so that the table fits 80 columns

@@ -29,7 +29,8 @@ def break_even_grid(solutions: Sequence[Solution]) -> Grid:
     if highest := [one.highest for one in found if one.highest]:
         columns["95% interval"] = [f"{amount(one.low)} to {amount(one.high)}" for one in highest]
     if any(one.paid for one in found):
-        columns["With a payment"] = [
+        # It can lie below the unpaid limits, which are those of the mean gains.
+        columns["With a payment, at the gain's low end"] = [
             f"up to {amount(one.paid)}" if one.paid else "none" for one in found
         ]
     header = ["Break-even privacy weight", *columns]
