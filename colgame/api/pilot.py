@@ -12,6 +12,7 @@ The functions' examples go on from here, where a small shop and a large one swap
 """
 
 import io
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -196,7 +197,7 @@ def pilot_agree(
         gains: The partner's gains file.
         site: Your folder, which holds your own.
         partner: The partner's card.
-        out: A folder for ``terms.json`` and ``terms.html``.
+        out: A folder for ``terms.json`` and ``terms.html``. Earlier ones are kept, renamed.
         force: Replace those even if colgame did not write them.
 
     >>> ours = pilot_agree("birch.gains", site="ash", partner="birch.card", out="ash-terms")
@@ -205,17 +206,19 @@ def pilot_agree(
     True
     """
     from colgame.pilot.agreeing import agree, record
+    from colgame.pilot.terms_folder import FILES, set_aside
     from colgame.report.pilot.terms import page
 
     require_extra("pilot", "A pilot")
-    names, kinds = ("terms.json", "terms.html"), ("pilot-terms",)
-    folder = check_folder(out, names, force=force, inputs=(gains, partner), kinds=kinds)
+    kinds = ("pilot-terms",)
+    folder = check_folder(out, FILES, force=force, inputs=(gains, partner), kinds=kinds)
     card = read_card(partner)
     with entered(site) as place:
         agreed = agree(place, gains, card, folder)
-        files = dict(zip(names, (file_text(agreed.terms), page(agreed)), strict=True))
-        write_folder(folder, files, force=force, kinds=kinds)
-        return record(place, card, agreed)
+        files = dict(zip(FILES, (file_text(agreed.terms), page(agreed)), strict=True))
+        earlier, notes = set_aside(folder, agreed.terms_hash)
+        write_folder(folder, {**earlier, **files}, force=force, kinds=kinds)
+        return record(place, card, replace(agreed, findings=(*notes, *agreed.findings)))
 
 
 def pilot_recommend(

@@ -56,9 +56,12 @@ def blank_ledger(name: str, protect: Any, max_epsilon: float) -> Ledger:
 
 def declared_weights(options: DeclaredOptions) -> DeclaredWeights:
     from colgame.game.options import TermsOptions
-    from colgame.game.terms import read_terms
+    from colgame.game.terms import ACCURACY_WEIGHT, read_terms
 
-    terms = read_terms(**pick(options, TermsOptions))
+    # A site that gains nothing may still name the money that its costs are in.
+    has_value = options.keys() & {"accuracy_weight", "value_per_percent"}
+    stand_in = {} if has_value else {"accuracy_weight": ACCURACY_WEIGHT}
+    terms = read_terms(**pick({**options, **stand_in}, TermsOptions))
     given: dict[str, Any] = {"currency": terms.currency}
     for name in options.keys() - {"currency"}:
         field = "accuracy_weight" if name == "value_per_percent" else name

@@ -47,7 +47,8 @@ def record(site: Site, partner: Card, agreed: AgreedTerms) -> AgreedTerms:
         party.address.key: commitment.steps
         for party, commitment in zip(terms.parties, terms.commitments, strict=True)
     }
-    is_payee = terms.payment and terms.parties[terms.payment.payer].address.key == partner.key
+    payment = terms.payment if terms.due_with_steps else None
+    payer = payment and terms.parties[payment.payer].address.key
     promise = Promise(
         terms.hashed(),
         own=steps[site.secret.public_key],
@@ -55,7 +56,9 @@ def record(site: Site, partner: Card, agreed: AgreedTerms) -> AgreedTerms:
         terms=site.keep(packed(terms)),
         replaced=_replaced(site, partner, terms),
         steps_before=site.ledger.steps_with(partner.key),
-        is_paid=bool(is_payee and terms.due_with_steps),
+        is_paid=payer == partner.key,
+        is_paying=payer == site.secret.public_key,
+        is_unpriced=terms.payment is not None and not terms.is_priced,
     )
     site.commit(site.ledger.with_contact(replace(contact, promise=promise)))
     return replace(agreed, next=next_steps(site))

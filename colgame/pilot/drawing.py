@@ -72,7 +72,7 @@ def draw_sums(order: Order) -> Part:
     return replace(order.blank, item_ids=ids, sums=stored_sums(sums))
 
 
-def naming_findings(order: Order) -> list[Finding]:
+def naming_findings(order: Order, *, can_open_again: bool) -> list[Finding]:
     """For the sender's own eyes, before anything is drawn: whether enough items will be named."""
     if not _must_name(order):
         return []
@@ -91,8 +91,8 @@ def naming_findings(order: Order) -> list[Finding]:
         return []
     message = (
         f"neither card has a public catalogue, and only about {named.sum():,} items, with "
-        f"{covered:.0%} of your events, have users enough to be named. {remedy}."
-    )
+        f"{covered:.0%} of your events, have users enough to be named."
+    ) + f" {remedy}." * can_open_again
     return [Finding("few-items", message, "warning")]
 
 

@@ -84,6 +84,9 @@ class Promise:
         terms: Names their copy in the folder, and ``replaced`` that of the terms before them.
         steps_before: How many had been sent and received when they were made.
         is_paid: Whether the partner pays something after each of this site's steps.
+        is_paying: Whether this site does after each of the partner's.
+        is_unpriced: Whether they ask for a payment, but name no sum.
+        is_outdated: Whether this site has since declared other weights.
     """
 
     terms_hash: Digest
@@ -93,6 +96,9 @@ class Promise:
     replaced: Digest | None = None
     steps_before: int | None = None
     is_paid: bool = False
+    is_paying: bool = False
+    is_unpriced: bool = False
+    is_outdated: bool = False
 
 
 @dataclass(frozen=True)

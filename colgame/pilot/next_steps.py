@@ -1,8 +1,10 @@
-"""The next commands to type, from the ledger alone."""
+"""The next commands to type, from the ledger."""
 
 import re
 import shlex
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from colgame.pilot.budget import spent
@@ -21,15 +23,19 @@ Action = Literal[
     "answer again",
     "agree",
     "agree again",
+    "agree anew",
     "recommend",
 ]
 
 
 @dataclass(frozen=True)
 class NextStep:
+    """``first`` is what the terms ask for before the command."""
+
     action: Action
     partner: str | None
     command: str
+    first: Literal["price", "sign", "pay"] | None = None
 
 
 def next_steps(site: Site) -> tuple[NextStep, ...]:
@@ -53,6 +59,21 @@ def _with(site: Site, contact: Contact) -> NextStep | None:
     for step in (one.step for one in received[-1:] if not one.written):
         release = _file(contact.name, step.number, "release")
         return _step(site, "answer again", contact, "receive", release, "--out", step.out)
+    if promise and promise.is_outdated:
+        return _agreeing(site, contact, "agree anew")
+    due = _exchanging(site, contact)
+    if not (due and promise):
+        return due
+    if promise.steps_before == ledger.steps_with(contact.key):
+        return replace(due, first="price" if promise.is_unpriced else "sign")
+    awaited = _open_instalments(promise.partner, [one.step for one in received])
+    is_owing = promise.is_paying and len(awaited) < len(promise.partner)
+    return replace(due, first="pay") if is_owing else due
+
+
+def _exchanging(site: Site, contact: Contact) -> NextStep | None:
+    ledger, promise = site.ledger, contact.promise
+    sent, received = ledger.sent_to(contact.key), ledger.received_from(contact.key)
     if promise:
         own, theirs = (
             _open_instalments(instalments, [one.step for one in done])
@@ -73,12 +94,16 @@ def _with(site: Site, contact: Contact) -> NextStep | None:
         return _step(site, "receive", contact, "receive", release, "--out", answer)
     if not sent or (promise and promise.steps_before in (None, ledger.steps_with(contact.key))):
         return None
+    return _agreeing(site, contact, "agree again" if promise else "agree")
+
+
+def _agreeing(site: Site, contact: Contact, action: Action) -> NextStep:
+    sent, received = site.ledger.sent_to(contact.key), site.ledger.received_from(contact.key)
     gains = _file(contact.name, len(sent), "gains")
     # Later terms get a folder of their own, since the earlier ones may have been signed.
-    folder = f"terms-{_slug(contact.name)}" + f"-{len(sent)}-{len(received)}" * bool(promise)
-    return _step(
-        site, "agree again" if promise else "agree", contact, "agree", gains, "--out", folder
-    )
+    later = f"-{len(sent)}-{len(received)}" * bool(contact.promise)
+    folder = f"terms-{_slug(contact.name)}{later}"
+    return _step(site, action, contact, "agree", gains, "--out", folder)
 
 
 def _first_instalment(ledger: Ledger, reach: float) -> Instalment:
@@ -109,10 +134,19 @@ def _amounts(ledger: Ledger, instalment: Instalment) -> list[str]:
 
 def _step(site: Site, action: Action, contact: Contact | None, verb: str, *words: str) -> NextStep:
     files = list(words[:1]) if verb in ("receive", "agree") else []
-    card = str(site.card_path(contact.card)) if contact else PARTNER_CARD
+    card = str(_card(site, contact)) if contact else PARTNER_CARD
     place = ["--site", str(site.folder), *["--partner", card] * (verb != "recommend")]
     command = shlex.join(["colgame", "pilot", verb, *files, *place, *words[len(files) :]])
     return NextStep(action, contact.name if contact else None, command)
+
+
+def _card(site: Site, contact: Contact) -> Path:
+    """The one that came by mail, if it lies here under its usual name, and else the site's copy."""
+    mailed, kept = Path(f"{_slug(contact.name)}.card"), site.card_path(contact.card)
+    with suppress(OSError):
+        if mailed.is_file() and mailed.read_bytes() == kept.read_bytes():
+            return mailed
+    return kept
 
 
 def _file(author: str, number: int, ending: str) -> str:

@@ -41,6 +41,8 @@ def receive(
     if same := next((one for one in earlier if one.step.content == digest_of(content)), None):
         _check_repeat(path, same, earlier[-1], out)
         found = site.kept(same.answer, Assessment)
+        if declared != found.exact.weights:
+            _outdate_terms(site, partner)
         found = replace(found, exact=replace(found.exact, weights=declared))
         return _answered(site, replace(same, answer=site.keep(packed(found))), out, [_REPEATED])
     holdings = holdings_of(site)
@@ -92,6 +94,12 @@ def _with_earlier(weights: DeclaredWeights, site: Site, earlier: list[Incoming])
         return weights
     given = {name: value for name, value in asdict(weights).items() if value is not None}
     return replace(site.kept(earlier[-1].answer, Assessment).exact.weights, **given)
+
+
+def _outdate_terms(site: Site, partner: Card) -> None:
+    if (contact := site.ledger.contact(partner.key)) and contact.promise:
+        promise = replace(contact.promise, is_outdated=True)
+        site.commit(site.ledger.with_contact(replace(contact, promise=promise)))
 
 
 def _check_repeat(path: PathLike, same: Incoming, last: Incoming, out: Path) -> None:

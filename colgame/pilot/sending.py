@@ -41,7 +41,10 @@ def send(
     order = _order(site, partner, epsilon, share)
     cost = cost_of_responses(order) if order.own.scale else cost_of_sums(order)
     _check_cap(site.ledger, partner, epsilon, cost)
-    findings = _findings(site, order)
+    # A new card costs as much as the last one, and must fit under the cap as well.
+    with_new_card = [*site.ledger.costs(), *[cost] * (not dry_run), site.ledger.editions[-1].cost]
+    can_open_again = spent(with_new_card).epsilon <= site.ledger.max_epsilon
+    findings = _findings(site, order, can_open_again=can_open_again)
     addresses = address_of(order.own), address_of(partner)
     step = Step(order.blank.number, *addresses, epsilon, share, "", str(out.absolute()), now())
     entry = Outgoing(step, order.own.edition, cost)
@@ -101,13 +104,13 @@ def _check_cap(ledger: Ledger, partner: Card, epsilon: float, cost: Cost) -> Non
         )
 
 
-def _findings(site: Site, order: Order) -> list[Finding]:
+def _findings(site: Site, order: Order, *, can_open_again: bool) -> list[Finding]:
     own, ids = order.own, order.holdings.shareable
     rows = order.holdings.renumbered(order.holdings.rows, ids)
     found = agreement_with(rows, ids, own.scale.as_scale() if own.scale else None, order.partner)
     findings = mismatches(found, own.name, order.partner.name)
     if not own.scale:
-        return findings + naming_findings(order)
+        return findings + naming_findings(order, can_open_again=can_open_again)
     if not len(batch_of(order, site.secret)[1]):
         raise ColgameError(
             f"--partner: none of your training ratings is of an item that {order.partner.name} "

@@ -87,7 +87,7 @@ class TermsFile(StoredFile):
     @property
     def is_priced(self) -> bool:
         """Whether the payment is a sum of money: its payer has said what a gain is worth."""
-        payer = self.payment and self.parties[self.payment.payer]
+        payer = self.parties[self.payment.payer] if self.payment else None
         return payer is not None and payer.answer.weights.accuracy_weight is not None
 
     @property

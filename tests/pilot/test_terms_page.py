@@ -53,6 +53,14 @@ def test_a_declared_cost_gives_the_payment_a_floor():
     result = agreed(IN_EUROS, DeclaredWeights(privacy_weight=11_000))
     assert "anything from 10,000 EUR to 360,000 EUR leaves both better off" in said(result)
     assert codes(result) == {"projected"}
+    assert "may not cover" not in said(result)
+
+
+def test_a_seller_is_told_where_the_advance_falls_short_of_its_cost():
+    text = said(agreed(IN_EUROS, DeclaredWeights(privacy_weight=110_000)))
+    assert "anything from 100,000 EUR" in text
+    assert "an advance of 90,000 EUR" in text
+    assert "it may not cover what sharing costs Birch" in text
 
 
 @pytest.mark.parametrize("birch", [SILENT, IN_EUROS])

@@ -63,7 +63,7 @@ def settlement(settled: Settlement | None) -> str:
 def _range(terms: "TermsFile", payment: "Payment") -> str:
     fair, low, high = (_sum(terms, one) for one in (payment.amount, payment.low, payment.high))
     split = f"At the gains above, {fair} splits the surplus evenly"
-    if terms.parties[1 - payment.payer].answer.weights.privacy_weight is not None:
+    if _cost_is_declared(terms, payment):
         return f"{split}, and anything from {low} to {high} leaves both better off."
     payer, payee = _sides(terms, payment)
     return (
@@ -77,6 +77,8 @@ def _advance_and_settlement(
 ) -> list[str]:
     payer, payee = _sides(terms, payment)
     advance = f"pays {payee} an advance of {_sum(terms, adjustment.advance)}{parts}"
+    is_short = adjustment.advance < payment.low and _cost_is_declared(terms, payment)
+    short = f" At the cautious end, it may not cover what sharing costs {payee}." * is_short
     return [
         f"{payer} {advance}. That is the even split at the cautious end of the projection."
         if adjustment.advance
@@ -84,7 +86,7 @@ def _advance_and_settlement(
         *(_rate(terms, rate) for rate in adjustment.rates),
         f"The final amount lies between 0 and {_sum(terms, adjustment.most)}. After the last "
         "step it is worked out from the gains files, and the difference from the advance is paid "
-        "or refunded.",
+        f"or refunded.{short}",
     ]
 
 
@@ -95,6 +97,10 @@ def _rate(terms: "TermsFile", rate: "Rate") -> str:
         f"{100 * rate.gain.mean:g}%, the payment is {_sum(terms, abs(rate.per_percent))} {above}, "
         f"and for each one below it, as much {below}."
     )
+
+
+def _cost_is_declared(terms: "TermsFile", payment: "Payment") -> bool:
+    return terms.parties[1 - payment.payer].answer.weights.privacy_weight is not None
 
 
 def _sides(terms: "TermsFile", payment: "Payment") -> tuple[str, str]:

@@ -3,6 +3,7 @@
 from colgame.curves.guarantee import level_of
 from colgame.pilot.budget import precision_at, spent
 from colgame.pilot.card import Card
+from colgame.pilot.gains import Answer
 from colgame.pilot.keys import fingerprint
 from colgame.pilot.results import OpenedSite, ReceivedStep, Recommendations, SentStep, SiteStatus
 from colgame.privacy.accounting import best_guess
@@ -10,7 +11,15 @@ from colgame.privacy.mechanism import odds_of_guessing
 from colgame.privacy.randomized_response import RandomizedResponse
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.numbers import byte_size, share
-from colgame.report.pilot.words import USEFUL, amount_sent, declared, gain_text, metric_of, spending
+from colgame.report.pilot.words import (
+    USEFUL,
+    amount_sent,
+    declared,
+    gain_text,
+    metric_of,
+    spending,
+    worth_of,
+)
 from colgame.report.words.notes import assumptions
 
 _SHOWN_ROWS = 5
@@ -114,6 +123,10 @@ def received(result: ReceivedStep) -> list[Block]:
         None: f"Too early to tell: {source} gains {gain}, which is within noise. A larger step "
         "may show more.",
     }[result.useful]
+    weights = found.exact.weights
+    if result.useful and weights.accuracy_weight:
+        worth = worth_of(result.gain, weights.accuracy_weight, weights.currency)
+        lead += f" At your value, that is worth {worth}."
     curve = [*found.measured, *(one for one in found.exact.curve if one.projected)]
     rows = [
         [
@@ -128,11 +141,13 @@ def received(result: ReceivedStep) -> list[Block]:
         Lead(lead),
         Paragraph(
             f"Tested on the held-out rows of {found.users:,} of your users, where your model alone "
-            f"scores {found.alone:.3f}. The 95% intervals are clustered by user."
+            f"scores {found.alone:.3f}. The 95% intervals are clustered by user. Another draw of "
+            "the release's noise could land outside them."
         ),
         Grid([f"{step.sender.name} sends", "how", "your gain"], rows, text_columns=2),
         *[Paragraph(_PROJECTED)] * bool(result.useful and any(one.projected for one in curve)),
         Bullets(f"{result.out} tells {step.sender.name}", _disclosed(result)),
+        *_undeclared(found.exact),
     ]
 
 
@@ -143,11 +158,19 @@ def _disclosed(result: ReceivedStep) -> list[str]:
         f"Your gains, rounded, such as {gain_text(answer.gain, result.protect)}. They come from "
         "your raw data and have no privacy guarantee.",
         f"That you can send up to epsilon {answer.reach:g} in return.",
-        f"Your {'; '.join(weights)}."
-        if weights
-        else "None of your weights, so the terms will use the defaults. To declare them, repeat "
-        "this command with --value-per-percent and --privacy-weight.",
+        f"Your {'; '.join(weights)}." if weights else "None of your weights.",
     ]
+
+
+def _undeclared(answer: Answer) -> list[Block]:
+    weights = answer.weights
+    missing = []
+    if weights.accuracy_weight is None and answer.useful is not False:
+        missing.append("what a gain is worth to you (--value-per-percent 20k --currency EUR)")
+    if weights.privacy_weight is None:
+        missing.append("what sharing unprotected data would cost you (--privacy-weight 50k)")
+    text = f"For terms in money, repeat this command and say {' and '.join(missing)}."
+    return [Paragraph(text)] if missing else []
 
 
 def recommended(result: Recommendations) -> list[Block]:

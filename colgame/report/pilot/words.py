@@ -29,7 +29,16 @@ _LEADS = {
     "agree": "mail {} your gains file. When theirs has come:",
     "agree again": "check the terms against the gains that are now measured. When you and {} "
     "have each other's newest gains file:",
+    "agree anew": "mail {} the new gains file. Your weights have changed, so both of you work "
+    "out the terms again:",
     "recommend": "train on your data and all that you have received:",
+}
+_FIRST = {
+    None: "",
+    "price": "get a sum into the terms with {}: the payer repeats pilot receive with "
+    "--value-per-percent, and both agree again. Or, if you settle it otherwise, ",
+    "sign": "compare the hash of the terms with {}, and sign them. Then, ",
+    "pay": "pay {} for its last step as the terms say, unless you have. Then, ",
 }
 
 
@@ -37,7 +46,7 @@ def what_next(steps: Sequence[NextStep]) -> list[Block]:
     blocks: list[Block] = []
     for place, step in enumerate(steps):
         start = "Next" if place == 0 else "At any time" if step.action == "recommend" else "Also"
-        lead = _LEADS[step.action].format(step.partner)
+        lead = _FIRST[step.first].format(step.partner) + _LEADS[step.action].format(step.partner)
         blocks += [Paragraph(f"{start}, {lead}"), Command(step.command)]
     return blocks
 
@@ -89,4 +98,4 @@ def spending(total: Spent, cap: float, protect: Protection) -> str:
     return (
         f"Spent on your people, over all partners: epsilon {rounded_up:g} of at most {cap:g} "
         f"(delta {total.delta:.2g}). That protects {UNITS[protect]}."
-    )
+    ) + " Nothing is left for newer data or another partner." * (rounded_up >= cap)
