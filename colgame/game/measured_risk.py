@@ -102,7 +102,9 @@ def exposure(risk: Risk, party: int, level: int) -> str:
         clauses.append(f"can tell the true value of {true} ratings")
     if "membership" in figures and "linkage" not in figures:
         right = _of_100((1 + figures["membership"]) / 2)
-        clauses.append(f"could tell in {right} cases whether a given person is a customer")
+        clauses.append(
+            f"could tell in {right} cases whether a given person is a customer (chance is 50)"
+        )
     return f"The partner {', and '.join(clauses)}." if clauses else ""
 
 

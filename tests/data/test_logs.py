@@ -67,6 +67,7 @@ ASIN/ISBN (Product Code),Survey ResponseID
 UNTIMED = {
     "Instacart": "order_id,product_id,add_to_cart_order,reordered,user_id,order_dow\n"
     "7,a,1,0,1,3\n7,b,2,0,1,3\n8,a,1,1,1,5\n9,a,1,0,2,4\n",
+    "a till": "receipt;loyalty_card_no;ean;qty\n7;1;a;2\n7;1;b;1\n8;2;a;1\n9;;b;1\n",
     "pairs": "user,item\n1,a\n1,b\n2,a\nNA,b\nguest,a\n-1,b\n2,\n",
     "pairs, no header": "1\ta\n1\tb\n2\ta\n",
     "quantities like stars": "user,item,quantity\n1,a,5\n1,b,3\n2,a,1\n2,b,0\n",

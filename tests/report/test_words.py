@@ -15,6 +15,7 @@ from colgame.report import solution as solution_report
 from colgame.report.blocks import Caution, Lead
 from colgame.report.numbers import amount, amount_interval, share
 from colgame.report.terminal import show
+from colgame.report.words.protection import exposure
 from experiments.planted import curves_of
 from experiments.published import PUBLISHED
 from tests.report.plans import (
@@ -141,6 +142,15 @@ def test_a_one_sided_game_blames_payments_only_where_they_are_the_obstacle():
     assert indifferent.recommendation == "collaborate"
     assert "Train alone" not in lead(indifferent)
     assert "payment" not in lead(solve(one_sided(), max_epsilon=0.1))
+
+
+def test_a_release_that_its_receiver_never_used_may_be_dropped():
+    both = planted("exchange")
+    together = both.together.copy()
+    together[:, 1] = both.alone[:, 1, None, None]
+    from_a, from_b = exposure(replace(both, together=together), (1, 1))
+    assert from_a.endswith("It was of no use to b, so you may agree to drop it.")
+    assert "no use" not in from_b + "".join(exposure(both, (1, 1)))
 
 
 def test_an_epsilon_that_is_only_assumed_is_said_to_be():

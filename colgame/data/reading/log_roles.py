@@ -138,7 +138,7 @@ def _absent(sheet: Sheet, role: str, free: list[str]) -> ColgameError:
         remedy = f"if the first row is data, pass --no-header; {remedy}"
     for name in free:
         if role == "user" and log_role_of(name) == "basket":
-            remedy = f"{quoted(name)} would make each basket a user, so join the customers to it"
+            remedy = f"not {quoted(name)}, which would make each basket a user"
     return ColgameError(
         f"{sheet.place}: no {role} column among {listed(sheet.columns)}. Name it with "
         f"--{role}-column; {remedy}."

@@ -14,6 +14,7 @@ _NAMES = {
         "username reviewername customername profile profilename author student respondent row",
         "userpseudo fullvisitor customerunique buyer shopper household householdkey distinct "
         "anonymous email customeremail buyeremail surveyresponse kundennummer "
+        "loyaltycard loyaltyid loyaltynumber "
         "consumer guest diner patron player participant learner traveler traveller critic voter",
         "session usersession",
     ),

@@ -25,14 +25,25 @@ def exposure(curves: Curves, cell: Cell) -> list[str]:
         return []
     promises = [curves.guarantees[party][cell[party]] for party in (0, 1)]
     names = party_names(curves)
-    senders = {"each side": 0} if promises[0] == promises[1] else {names[0]: 0, names[1]: 1}
+    idle = [_if_idle(curves, cell, party) for party in (0, 1)]
+    alike = promises[0] == promises[1] and not any(idle)
+    senders = {"each side": 0} if alike else {names[0]: 0, names[1]: 1}
     lines = []
     for sender, party in senders.items():
         promise, level = promises[party], level_name(curves, party, cell[party])
         delta = f", delta {promise.delta:.2g}" if promise.delta else ""
         shares = promise.shares and f"From {sender} ({level}{delta}): {promise.shares}."
-        lines.append(joined(shares, promise.leaks and f"Not protected: {promise.leaks}."))
+        leaks = promise.leaks and f"Not protected: {promise.leaks}."
+        lines.append(joined(shares, leaks, idle[party]))
     return [line for line in lines if line]
+
+
+def _if_idle(curves: Curves, cell: Cell, sender: int) -> str:
+    """In the game, sending nothing is walking away. A deal may well run one way."""
+    own, others = (curves.repeat_gains[:, party, *cell] for party in (sender, 1 - sender))
+    if curves.protocol != "exchange" or others.any() or not own.any():
+        return ""
+    return f"It was of no use to {party_names(curves)[1 - sender]}, so you may agree to drop it."
 
 
 def attacks(curves: Curves, cell: Cell) -> list[str]:
