@@ -86,7 +86,7 @@ def test_more_repeats_are_suggested_only_where_they_would_help():
     gains = [bowl(LEVELS, top=0.005, own=0.2, partner=0.05)] * 2
     of_splits, of_users = (colgame.solve(lucky(gains, 0.004, lasting)) for lasting in (0.05, 1.0))
     assert of_splits.within_noise
-    assert f"--repeats {of_splits.stability.suggested_repeats} should" in str(of_splits)
+    assert f"--repeats {of_splits.stability.suggested_repeats}) should" in str(of_splits)
     assert of_users.within_noise
     assert of_users.stability.suggested_repeats is None
     assert "--repeats" not in str(of_users)

@@ -3,16 +3,18 @@
 import math
 
 from colgame.common.intervals import Estimate
+from colgame.evaluation.metrics import metric_label
 from colgame.planning.choices import Choice, choice_at
 from colgame.planning.result import Plan
 from colgame.report.blocks import Grid
 from colgame.report.numbers import amount, percent_margin
 from colgame.report.words.names import party_names
+from colgame.report.words.phrases import joined
 from colgame.report.words.protection import is_bound_only
 
-KEY = (
-    "> is advised; ± is a 95% interval. Attacks score from 0 (no use) to 1 (always right), each on "
-    "a different scale: ≥ at least, by our attack; ≤ at most, by the guarantee; a range gives both."
+_ATTACKS_KEY = (
+    "Attacks score from 0 (no use) to 1 (always right), each on a different scale: ≥ at least, by "
+    "our attack; ≤ at most, by the guarantee; a range gives both."
 )
 _HEADINGS = {"linkage": "Link\npeople", "values": "Guess\nvalues", "membership": "Spot a\nmember"}
 _QUESTIONS = {
@@ -42,9 +44,11 @@ def choice_grid(plan: Plan, *, roomy: bool = False) -> Grid:
     is_withdrawn = plan.featured.solution.is_suspect or plan.standing == "fails"
     advised = [one.recommended and not is_withdrawn for _, one in shown]
     marked = advised.index(True) if any(advised) else None
-    key = KEY if attacks else f"{KEY.partition('. ')[0]}."
-    if roomy or marked is None:
-        key = key.removeprefix("> is advised; ")
+    key = joined(
+        "" if roomy or marked is None else "> is advised.",
+        f"Gains are in {metric_label(curves.metric)}; ± is a 95% interval.",
+        _ATTACKS_KEY if attacks else "",
+    )
     if roomy:
         epsilon = "The smaller the epsilon (eps), the stronger the guarantee."
         key = " ".join([*(_QUESTIONS[attack] for attack in attacks), key, epsilon])
