@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from colgame import ColgameError
+from colgame import ColgameError, read_ratings
 from colgame.curves.guarantee import level_of
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_events
@@ -133,6 +133,18 @@ def test_a_release_keeps_most_of_the_gain(trial, kept, head):
 def test_more_noise_keeps_less_but_does_no_harm(trial, kept):
     shares = [kept(release_of(trial.training[1], trial, epsilon)) for epsilon in (10, 2, 0.05)]
     assert shares[0] > shares[1] >= shares[2] > -0.05
+
+
+def test_the_first_reading_of_a_release_helps_where_baskets_are_large(real_data):
+    liked = read_ratings(real_data("ml-1m/ratings.csv.gz"), min_rating=4)
+    trial = form_parties([liked], split="1:8").trial(0, 0)
+    learner, alone = Ease(head=1000), Recipe(OwnRows(0, trial.training[0]))
+    first, *_ = learner.readings(replace(alone, releases={1: release_of(trial.training[1], trial)}))
+    with_it, without = (
+        NDCG.scores(learner.fit(one, trial.setup), trial.test_of(1)).values.mean()
+        for one in (first, alone)
+    )
+    assert with_it > without
 
 
 def test_the_controls_gain_nothing(trial, kept):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,6 @@ _STEP = 3.0
 _MOST_STEPS = 3
 # A step that gains less than this share is noise, and not worth the fits that would follow it.
 _WORTHWHILE = 0.004
-_LOW_TRUST = 0.4
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,30 @@ class EaseSettings:
 
     def scaled(self, name: str, factor: float) -> "EaseSettings":
         return replace(self, **{name: float(f"{getattr(self, name) * factor:.12g}")})
+
+
+class _Reading(NamedTuple):
+    """One way to use releases.
+
+    Attributes:
+        relief: More data needs less ridge and less help from popularity. At 1 they fall as they
+            would for more rows of one's own, and at 0 they stay.
+        smoothing: As a multiple of the receiver's own.
+    """
+
+    trust: float
+    relief: float
+    smoothing: float = 1.0
+
+    def settings(self, own: EaseSettings, received: float) -> EaseSettings:
+        fall = (1 + self.trust * received) ** -self.relief
+        relieved = own.scaled("ridge", fall).scaled("popularity", fall**0.5)
+        return relieved.scaled("smoothing", self.smoothing)
+
+
+# The most plausible first. Noise needs ridge of its own, the more so the larger the baskets.
+_OF_ROWS = _Reading(1, 1), _Reading(1, 1, _STEP), _Reading(1, 1, 1 / _STEP), _Reading(0.4, 0)
+_OF_NOISY_SUMS = _Reading(0.6, 0.5), _Reading(0.3, 0), _Reading(1, 0, _STEP), _Reading(1, 1)
 
 
 @dataclass(frozen=True)
@@ -77,18 +100,16 @@ class Ease(Learner):
         return best
 
     def readings(self, recipe: Recipe) -> Sequence[Recipe]:
-        """More data needs less ridge and less help from popularity, and may need other smoothing.
-
-        The last reading is the cautious one: the receiver's own settings, and a lower trust.
-        """
         assert recipe.own is not None
-        received = sum(_volume(release.payload) for release in recipe.releases.values())
-        growth = 1 + received / max(_volume(recipe.own.rows), 1)
+        payloads = [release.payload for release in recipe.releases.values()]
+        received = sum(map(_volume, payloads)) / max(_volume(recipe.own.rows), 1)
         own: EaseSettings = recipe.settings or EaseSettings()
-        pooled = own.scaled("ridge", 1 / growth).scaled("popularity", growth**-0.5)
-        factors = (1, _STEP, 1 / _STEP) if self.tuned else (1,)
-        trusting = [replace(recipe, settings=pooled.scaled("smoothing", one)) for one in factors]
-        return [*trusting, replace(recipe, trust=_LOW_TRUST)]
+        table = _OF_NOISY_SUMS if any(isinstance(p, CoOccurrences) for p in payloads) else _OF_ROWS
+        return [
+            replace(recipe, trust=one.trust, settings=one.settings(own, received))
+            for one in table
+            if self.tuned or one.smoothing == 1
+        ]
 
     def fit(self, recipe: Recipe, setup: Setup) -> Ranker:
         from colgame.recsys.ease.fitting import gram_of  # loads Numba
