@@ -12,8 +12,9 @@ from colgame.evaluation.metrics import Metric
 
 Candidate = TypeVar("Candidate")
 
-# A receiver uses what it got only if validation shows a gain of this many standard errors.
-EVIDENCE = 1.5
+# A receiver uses what it got only if validation shows a gain of this many standard errors. A
+# ranking has only one score a user, and at 1.5 a small shop often turns down a real gain of 10%.
+EVIDENCE = {"ratings": 1.5, "events": 1.0}
 # In place of a party's 0, which would hide what the other parties score.
 _TINY = 1e-12
 
@@ -49,6 +50,6 @@ def trusted(
         if standing is None or (scores := metric.scores(model, validation)) is None:
             continue
         gained = improvement(standing.values, scores.values, metric.better)
-        if gained.mean() > EVIDENCE * gained.std() / np.sqrt(len(gained)):
+        if gained.mean() > EVIDENCE[metric.feedback] * gained.std() / np.sqrt(len(gained)):
             chosen, standing = model, scores
     return chosen

@@ -66,7 +66,7 @@ def test_a_plans_folder_is_solved_again_under_new_weights(cli, tmp_path):
     found = cli.json("solve", tmp_path, "--privacy-weight", "0.2")
     assert (found["recommendation"], found["recommended"]) == ("alone", None)
     assert found["arrangements"][0]["solution"]["terms"] == found["terms"]
-    assert "contract" in cli.text("solve", tmp_path)
+    assert "and enforce it" in " ".join(cli.text("solve", tmp_path).split())
 
 
 def test_the_export_never_replaces_the_curves(cli, published):
