@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from colgame.common.display import Result
-from colgame.common.findings import Finding, Noted, warnings_in
+from colgame.common.findings import Finding, Noted, is_undermined, warnings_in
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.result import Curves
@@ -18,7 +18,7 @@ from colgame.federated.vertical.partnership import (
     label_findings,
 )
 from colgame.federated.vertical.results import MethodResults, as_dict, as_records, summarise
-from colgame.federated.vertical.trial import check_size, column_findings, table_trial
+from colgame.federated.vertical.trial import check_size, column_findings, size_findings, table_trial
 from colgame.game.solution import Outcome, Solution
 from colgame.planning.standing import Standing, standing_of
 from colgame.privacy.vertical import Ladder
@@ -62,11 +62,13 @@ class Vertical(Result, Noted):
     @property
     def advice(self) -> Literal["collaborate", "unclear", "alone"]:
         """The one answer, from the methods, the game with its limits, and the confirmation."""
-        if self.solution is None:
-            return "collaborate" if self.standings.verdict == "partner helps" else "alone"
-        if self.confirmation is None or self.confirmation.standing == "fails":
+        standing: Standing = "holds" if self.standings.verdict == "partner helps" else "fails"
+        if self.solution is not None:
+            standing = self.confirmation.standing if self.confirmation else "fails"
+        if standing == "fails":
             return "alone"
-        return "collaborate" if self.confirmation.standing == "holds" else "unclear"
+        is_sure = standing == "holds" and not is_undermined(self.findings)
+        return "collaborate" if is_sure else "unclear"
 
     @property
     def curves(self) -> Curves | None:
@@ -109,7 +111,7 @@ def measure_vertical(
     task, problem = partnership.task, table_trial(partnership, labelled, seed, 0).problem
     names, left_out = applicable(names, problem)
     findings = [*partnership.findings, *label_findings(partnership), *data_findings(partnership)]
-    findings += column_findings(partnership, problem)
+    findings += [*column_findings(partnership, problem), *size_findings(partnership, problem)]
 
     from colgame.federated.vertical import grid, runs  # these load torch
 
@@ -122,7 +124,9 @@ def measure_vertical(
             study = grid.LevelStudy(runner, trials, names, results.best)
             findings += grid.grid_findings(ladders, results.best, results.verdict)
             solution = solve(grid.measure_curves(study, ladders, findings))
-            findings += limit_findings(partnership, ladders, solution.playable)
+            findings += limit_findings(
+                partnership, ladders, solution.playable, solution.terms.max_epsilon
+            )
             outcome, paid = _advised(solution, partnership)
             if outcome and results.verdict == "partner helps":
                 gains = grid.fresh_gains(study, ladders, outcome.levels)

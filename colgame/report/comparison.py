@@ -24,7 +24,7 @@ def describe(result: Comparison) -> list[Block]:
     marks = {name: " *" if name == result.leader else " =" for name in result.ties}
     rows = [
         [
-            entry.name + marks.get(entry.name, ""),
+            shared.name_cell(standings, entry) + marks.get(entry.name, ""),
             _guarantee(result, entry)[0],
             shared.gain_cell(standings, entry),
             *shared.cost_cells(entry),
@@ -38,7 +38,7 @@ def describe(result: Comparison) -> list[Block]:
     )
     return [
         *notes.opening(_headline(result), [*result.cautions, *result.findings]),
-        Grid(header, rows, text_columns=2),
+        Grid(header, rows, text_columns=2, note=shared.marks_key(standings)),
         *_horizontal(result),
         *shared.contrast_grids(standings),
         shared.group_grid(standings),
@@ -105,8 +105,8 @@ def _levels(result: Comparison) -> str:
     kind = "contract" if solution.recommendation == "contract" else "equilibrium"
     levels = levels_phrase(solution.curves, solution.recommended.cell)
     return (
-        f"{PROTECTED} is at the {kind} of {game}: {levels}. --privacy-weight and --max-epsilon "
-        "move it."
+        f"{PROTECTED} is at the {kind} of {game}: {levels}. Other weights or a limit move it "
+        "(--privacy-weight, --max-epsilon)."
     )
 
 

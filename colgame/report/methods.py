@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import LOG_LOSS, metric_label
 from colgame.federated.vertical.results import GROUPS, MethodResults, MethodSummary, control_name
 from colgame.report.blocks import Block, Grid
-from colgame.report.numbers import byte_size, percent_interval
+from colgame.report.numbers import byte_size, percent_interval, percent_margin
 from colgame.report.words.intervals import splits
 
 if TYPE_CHECKING:
@@ -27,9 +28,23 @@ def metric_name(results: MethodResults) -> str:
     return metric_label(results.metric)
 
 
+def name_cell(results: MethodResults, entry: MethodSummary) -> str:
+    return entry.name + " †" * results.never_served(entry.name)
+
+
+def marks_key(results: MethodResults) -> str:
+    marked = any(results.never_served(entry.name) for entry in results.entries)
+    return "† fell back for everybody in every repeat: the gain is its fallback's." * marked
+
+
+def short_gain(gain: Estimate) -> str:
+    """The margin is taken from the low end, since the high one may be cut at 100%."""
+    return percent_margin(replace(gain, high=2 * gain.mean - gain.low))
+
+
 def gain_cell(results: MethodResults, entry: MethodSummary) -> str:
     is_baseline = entry.name == results.baseline
-    return "baseline" if is_baseline else percent_interval(entry.scores["all"].gain)
+    return "baseline" if is_baseline else short_gain(entry.scores["all"].gain)
 
 
 def cost_cells(entry: MethodSummary) -> list[str]:
@@ -67,24 +82,23 @@ def contrast_grids(results: MethodResults) -> list[Block]:
         [
             entry.name,
             str(entry.fallback),
-            percent_interval(entry.key_part),
-            " / ".join(str(entry.fell_back[group]) for group in groups),
+            short_gain(entry.key_part),
+            *(f"{entry.fell_back[group]} of {results.repeats}" for group in groups),
         ]
         for entry in results.entries
         if entry.role == "federated" and entry.key_part and entry.fell_back
     ]
     rivals = [
-        [entry.name, str(entry.rival), percent_interval(entry.over_rival)]
+        [entry.name, str(entry.rival), short_gain(entry.over_rival)]
         for entry in results.entries
         if entry.over_rival
     ]
-    fell_back = f"how often in {results.repeats} repeats it fell back"
-    fell_back += " (aligned / unaligned users)" * (len(groups) > 1)
+    fell_back = ["Fell back: aligned", "unaligned"] if len(groups) > 1 else ["Fell back"]
     grids = (
         Grid(
-            ["Method", "Fallback", "Key part adds", "Fell back"],
+            ["Method", "Fallback", "Key part adds", *fell_back],
             guarded,
-            title=f"What each method's key part adds, and {fell_back}",
+            title="What each key part adds, and in how many repeats it was not used",
             text_columns=2,
         ),
         Grid(
@@ -108,8 +122,8 @@ def control_sentence(results: MethodResults) -> str:
 def reading_help(results: MethodResults) -> str:
     return (
         f"A gain is the share of {results.baseline}'s {metric_name(results)} that is shed, "
-        f"with a paired 95% interval from {splits(results.repeats)} and the luck of the sample. "
-        "Time (CPU) and bytes are for one repeat, tuning included. "
+        f"with a paired 95% interval (or ±) from {splits(results.repeats)} and the luck of the "
+        "sample. Time (CPU) and bytes are for one repeat, tuning included. "
         "Online: serving needs the partner. A method falls back on itself without its key part "
         "unless validation rows clearly favour it."
     )

@@ -1,17 +1,19 @@
 """What a vertical partner gains, method by method, and the terms that follow."""
 
+import math
 from typing import TYPE_CHECKING
 
+from colgame.common.intervals import Estimate
 from colgame.federated.vertical.levels import LIMIT_UNMET
 from colgame.federated.vertical.results import GROUPS, MethodResults
 from colgame.game.solution import Cell, Solution
 from colgame.planning.vertical import Vertical
 from colgame.report import methods as shared
-from colgame.report.blocks import Block, Grid, Paragraph
+from colgame.report.blocks import Block, Grid
 from colgame.report.numbers import amount, percent_interval
 from colgame.report.words import notes, verdict
 from colgame.report.words.advised import advised_outcome
-from colgame.report.words.names import level_name, parties_with_tasks, party_names
+from colgame.report.words.names import epsilon_at, level_name, parties_with_tasks, party_names
 from colgame.report.words.phrases import how, joined
 from colgame.report.words.protection import exposure
 
@@ -22,7 +24,11 @@ if TYPE_CHECKING:
 def describe(result: Vertical) -> list[Block]:
     standings = result.standings
     rows = [
-        [entry.name, shared.gain_cell(standings, entry), *shared.cost_cells(entry)]
+        [
+            shared.name_cell(standings, entry),
+            shared.gain_cell(standings, entry),
+            *shared.cost_cells(entry),
+        ]
         for entry in standings.entries
     ]
     target = result.label if result.positive is None else f"{result.label} = {result.positive}"
@@ -36,41 +42,80 @@ def describe(result: Vertical) -> list[Block]:
     )
     return [
         *notes.opening(_answer(result), result.findings),
-        *([Paragraph(detail)] if standings.verdict != "no gain" else []),
-        Grid(["Method", "Gain", "Time", "Sent", "Online"], rows),
+        *notes.paragraph(_terms(result)),
+        *notes.paragraph(detail if standings.verdict != "no gain" else ""),
+        Grid(["Method", "Gain", "Time", "Sent", "Online"], rows, note=shared.marks_key(standings)),
         *shared.contrast_grids(standings),
         shared.group_grid(standings),
-        *(_game(result.solution, result.advice != "alone") if result.solution else []),
+        *(_game(result, result.solution) if result.solution else []),
         *notes.assumptions([sizes, shared.reading_help(standings), *assumed]),
     ]
 
 
 def _answer(result: Vertical) -> str:
-    """One verdict. Where the game or a limit overrules the methods' own, that comes first."""
+    """One verdict and its reason. New splits have the last word, over the game's own doubts."""
     solution, fresh = result.solution, result.confirmation
-    if solution is None or not _helps(result):
+    if solution is None:
         return _headline(result.standings)
+    if not _helps(result):
+        return joined(_headline(result.standings), _only_partner_gains(solution))
     limit = solution.terms.max_epsilon
     within = f"within epsilon {amount(limit)}" if limit else ""
     if unmet := [one.message for one in result.findings if one.code == LIMIT_UNMET]:
         return joined("Train alone, or protect in another way.", *unmet)
-    terms = verdict.headline(solution)
     if fresh is None:
-        return joined(terms, within and f"Only levels {within} were allowed.")
+        allowed = within and f"Only levels {within} were allowed."
+        return joined(verdict.advice(solution), allowed, verdict.noise_warning(solution))
+    curves, names = solution.curves, party_names(solution.curves)
     gains = " and ".join(
-        percent_interval(fresh.gains[party]) for party in parties_with_tasks(solution.curves)
+        f"{percent_interval(fresh.gains[n])} for {names[n]}" for n in parties_with_tasks(curves)
     )
     splits = f"On {fresh.repeats} new splits the gain is {gains}"
+    sharing = f"sharing {how(curves, _cell(solution))}"
     if fresh.standing == "fails":
-        levels = how(solution.curves, _cell(solution))
-        return f"Train alone: sharing {levels} looked best, but does not hold up. {splits}."
-    holds = fresh.standing == "holds"
+        return f"Train alone: {sharing} looked best, but does not hold up. {splits}."
+    if fresh.standing == "unclear":
+        opening = f"Do not sign yet: whether {sharing} pays is within noise. {splits}."
+        return joined(opening, _features_bare(solution), "More repeats or users may settle it.")
     opening = _headline(result.standings)
     if within:
-        opening = f"The partner {'helps' if holds else 'may help'} {within}, "
-        opening += f"by way of {result.standings.best}."
-    confirmed = "which confirms the terms" if holds else "so whether the terms pay is within noise"
-    return f"{opening} {terms} {splits}, {confirmed}."
+        opening = f"The partner helps {within}, by way of {result.standings.best}."
+    confirmed = f"{splits}, which confirms the terms."
+    return joined(opening, verdict.advice(solution), _features_bare(solution), confirmed)
+
+
+def _terms(result: Vertical) -> str:
+    """Only confirmed terms get a price."""
+    solution, fresh = result.solution, result.confirmation
+    if solution is None or not _helps(result):
+        return ""
+    if fresh is None or fresh.standing != "holds":
+        return verdict.assumed_cost(solution)
+    brings = verdict.what_it_brings(solution)
+    return joined(
+        f"On the first splits, {brings[0].lower()}{brings[1:]}", verdict.assumed_cost(solution)
+    )
+
+
+def _features_bare(solution: Solution) -> str:
+    """Where both have labels, "protection on both sides" would promise too much."""
+    curves, cell = solution.curves, _cell(solution)
+    has_epsilon = any(math.isfinite(epsilon_at(curves, n, cell[n])) for n in (0, 1))
+    if len(parties_with_tasks(curves)) < 2 or not has_epsilon:
+        return ""
+    return "Epsilon covers labels only: embeddings of both sides' features cross unprotected."
+
+
+def _only_partner_gains(solution: Solution) -> str:
+    """The control and the confirmation test the first table's gain, so this is no advice."""
+    curves = solution.curves
+    if 1 not in parties_with_tasks(curves) or not (gain := curves.gain(1, 0, 0)).low > 0:
+        return ""
+    own, partner = party_names(curves)
+    return (
+        f"But {partner} gains {percent_interval(gain)} from {own}, and may pay for that: to test "
+        "it, swap the parties."
+    )
 
 
 def _helps(result: Vertical) -> bool:
@@ -88,7 +133,8 @@ def _unprotected(result: Vertical) -> str:
     solution = result.solution
     if not solution or not _helps(result):
         return ""
-    if result.advice != "alone" and solution.terms.max_epsilon is None:
+    holds = result.confirmation is not None and result.confirmation.standing == "holds"
+    if holds and solution.terms.max_epsilon is None:
         return ""
     return f"Without protection, {_outcome(result.standings)}."
 
@@ -107,7 +153,7 @@ def _headline(standings: MethodResults) -> str:
         return f"The partner helps: {outcome}."
     if standings.verdict == "no gain":
         return f"Nothing clearly beats training alone: {outcome}."
-    return f"The gain cannot be put down to the partner's data, although {outcome}."
+    return f"Train alone: the gain is not from the partner's data, although {outcome}."
 
 
 def _served_alone(standings: MethodResults) -> str:
@@ -124,25 +170,32 @@ def _served_alone(standings: MethodResults) -> str:
     )
 
 
-def _game(solution: Solution, advised: bool) -> list[Block]:
-    curves = solution.curves
+def _game(result: Vertical, solution: Solution) -> list[Block]:
+    curves, standings = solution.curves, result.standings
     names = party_names(curves)
     firsts, seconds = (range(len(levels)) for levels in curves.levels)
+
+    def gain(party: int, i: int, j: int) -> Estimate:
+        """The curves pool their cells' noise, which would give one figure a second interval."""
+        is_in_first_table = (party, i, j) == (0, 0, 0)
+        return (
+            standings[standings.best].scores["all"].gain
+            if is_in_first_table
+            else curves.gain(party, i, j)
+        )
+
     grids = [
         Grid(
             [f"{names[0]} \\ {names[1]}", *(level_name(curves, 1, j) for j in seconds)],
             [
-                [
-                    level_name(curves, 0, i),
-                    *(percent_interval(curves.gain(party, i, j)) for j in seconds),
-                ]
+                [level_name(curves, 0, i), *(shared.short_gain(gain(party, i, j)) for j in seconds)]
                 for i in firsts
             ],
             title=f"Gain of {names[party]} at each pair of privacy levels",
         )
         for party in parties_with_tasks(curves)
     ]
-    seen = exposure(curves, _cell(solution)) if advised else []
+    seen = exposure(curves, _cell(solution)) if result.advice != "alone" else []
     return [*grids, *notes.bullets("What crosses", seen)]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding
 from colgame.common.options import Numbers, number_list
+from colgame.curves.guarantee import epsilon_of
 from colgame.federated.vertical.partnership import TableHolder, VerticalPartnership
 from colgame.privacy.levels import as_grid
 from colgame.privacy.mechanism import levels_at
@@ -45,24 +46,33 @@ def limit_findings(
     partnership: VerticalPartnership,
     ladders: tuple[Ladder, Ladder],
     playable: Sequence[Sequence[bool]],
+    limit: float | None,
 ) -> list[Finding]:
-    """For each party with no ``playable`` level, what would meet the limit."""
-    findings, sides = [], (partnership.own, partnership.partner)
-    for side, prefix, ladder, allowed in zip(sides, _PREFIXES, ladders, playable, strict=True):
-        if any(allowed):
-            continue
-        if ladder.mechanism.guards:
-            remedy = f"Higher {prefix}levels would; epsilon is 1/level - 1."
-        elif able := _with_epsilon(side):
-            remedy = f"{prefix}mechanism {able.name} would."
-        else:
-            remedy = (
-                f"No mechanism does for a numeric label; {prefix}mechanism {LABEL_RESPONSE.name} "
-                f"would for two classes ({prefix}positive)."
-            )
-        message = f"For {side.name}, no level of {ladder.mechanism.name} meets --max-epsilon."
-        findings.append(Finding(LIMIT_UNMET, f"{message} {remedy}"))
-    return findings
+    """For each party with no ``playable`` level, what would meet the ``limit``."""
+    sides = partnership.own, partnership.partner
+    return [
+        Finding(
+            LIMIT_UNMET,
+            f"For {side.name}, no level of {ladder.mechanism.name} guarantees epsilon {limit:g}. "
+            + _remedy(side, prefix, ladder.mechanism, limit),
+        )
+        for side, prefix, ladder, allowed in zip(sides, _PREFIXES, ladders, playable, strict=True)
+        if limit and not any(allowed)
+    ]
+
+
+def _remedy(side: TableHolder, prefix: str, chosen: VerticalMechanism, limit: float) -> str:
+    """Flags stand in brackets, which a page leaves out."""
+    able, least = _with_epsilon(side), epsilon_of(_HIGHEST_NOISE_LEVEL)
+    if able is None:
+        return (
+            f"No mechanism does for a numeric label; {LABEL_RESPONSE.name} would for two classes."
+        )
+    if able.guards == "features" and limit < least:
+        return f"No mechanism does for features below epsilon {least:.3g}."
+    if chosen.guards:
+        return f"Higher levels would ({prefix}levels); epsilon is 1/level - 1."
+    return f"The mechanism {able.name} would ({prefix}mechanism {able.name})."
 
 
 def _with_epsilon(side: TableHolder) -> VerticalMechanism | None:

@@ -81,6 +81,14 @@ class MethodResults:
     def __getitem__(self, name: str) -> MethodSummary:
         return {entry.name: entry for entry in self.entries}[name]
 
+    def never_served(self, name: str) -> bool:
+        """Whether it fell back for all test users in every repeat."""
+        entry = self[name]
+        return entry.fell_back is not None and all(
+            count == self.repeats or math.isnan(entry.scores[group].error.mean)
+            for group, count in entry.fell_back.items()
+        )
+
     @property
     def verdict(self) -> Verdict:
         if not self[self.best].scores["all"].gain.low > 0:

@@ -20,6 +20,7 @@ _VALIDATION_EVERY = 8  # of the rows outside the test fold: 70/10/20 in all
 _SPIKE_ROWS = 10
 _LEAST_ALIGNED = 40
 _LEAST_OF_A_CLASS = 10
+_FEW_VALIDATING = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +126,17 @@ def check_size(partnership: VerticalPartnership, labelled: float) -> None:
             f"{own.table.name}, column {task.column!r}: the rarer class has {rarer} rows, and at "
             f"least {_LEAST_OF_A_CLASS} are needed. Use more rows."
         )
+
+
+def size_findings(partnership: VerticalPartnership, problem: VerticalProblem) -> list[Finding]:
+    """Tuning, the head start and falling back all rest on the validation rows."""
+    if (count := len(problem.validation)) >= _FEW_VALIDATING:
+        return []
+    message = (
+        f"{partnership.own.table.name} has only {count} validation rows to choose models on, so "
+        "a partner that helps may well be missed. Use more rows, or raise --labelled if you set it."
+    )
+    return [Finding("few-validation-rows", message, "warning")]
 
 
 def table_trial(
