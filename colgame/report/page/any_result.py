@@ -31,7 +31,7 @@ def page_of(result: Result, audience: str, command: str) -> str:
     blocks = module.describe(result) if is_own else for_partner.describe(result)
     warnings = [one for one in blocks if isinstance(one, Caution)]
     opening, detail = _divided([one for one in blocks if not isinstance(one, Caution)])
-    colour, doubt = "collaborate", ""
+    colour, doubt = "alone", ""  # grey, for a heading that gives no advice
     if isinstance(result, Solution):
         question, heading = title.question(result.curves), "The measured gains, and a proposal"
         if is_own:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from colgame.report.blocks import Block, Bullets, Caution, Command, Grid
 
 _FLAG = re.compile(r"(?<![\w-])--([a-z][a-z-]+)")
-_HINT = re.compile(r" \((see )?--[a-z][^()]*\)")
+_HINT = re.compile(r" \((see )?--[a-z][^()]*\)| Change that with --[^.]*\.")
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?]) (?=[A-Z-])")
 
 
@@ -19,6 +19,8 @@ def in_words(text: str) -> str:
     """
     >>> in_words("It assumes --item-overlap 1. Measure 9 times (--repeats 9).")
     'It assumes item overlap 1. Measure 9 times.'
+    >>> in_words("Half are shared. Change that with --overlap and --skew.")
+    'Half are shared.'
     """
     return _FLAG.sub(lambda flag: flag[1].replace("-", " "), _HINT.sub("", text))
 
