@@ -11,6 +11,7 @@ from colgame.evaluation.metrics import NDCG, choose_metric
 from colgame.evaluation.ranking import examination
 from colgame.evaluation.top_items import top_of_blocks
 from colgame.planning.confirmation import confirm
+from colgame.planning.result import Proposal
 from colgame.privacy.suppression import Suppression
 from colgame.recsys.learners import choose_learner
 from colgame.simulation.designs import design_of
@@ -55,7 +56,8 @@ def test_segments_find_where_a_model_is_right(parties):
 def test_a_segment_without_a_hit_alone_has_no_gain(parties):
     workers = read_procedure(jobs=1, cache=False).workers
     procedure = Procedure(choose_learner("popularity"), NDCG, 2, 0, workers)
+    unprotected = Proposal("", (0, 0), (0.0, 0.0))
     with Simulator(parties, procedure) as simulator:
-        confirmed = confirm(simulator, design_of(Suppression(), "joint"), (0.0, 0.0), "")
+        confirmed = confirm(simulator, design_of(Suppression(), "joint"), unprotected)
     assert all(math.isnan(gain.mean) for gain in confirmed.segments["rare items"])
     assert all(abs(gain.mean) < 0.3 for gain in confirmed.segments["popular items"])
