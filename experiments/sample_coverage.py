@@ -40,6 +40,7 @@ POPULATIONS = {
     "ML-100K, by time": (RATING_SETS["ML-100K"], 10, "time"),
     "MovieTweetings, by time": (RATING_SETS["MovieTweetings"], 20, "time"),
     "Ta-Feng, events": ("events/tafeng.csv.gz", 20, "random"),
+    "Diginetica, events": ("events/diginetica.csv.gz", 20, "random"),
 }
 MOST_EVENT_ITEMS, TABLE_PAIRS, TABLE_ROWS = 500, 20, 200
 
