@@ -34,8 +34,10 @@ class Case:
 
 CASES = {
     "ML-100K": Case(RATING_SETS["ML-100K"], "value", 2),
+    "ML-1M": Case(RATING_SETS["ML-1M"], "value", 2),
     "Diginetica": Case("events/diginetica.csv.gz", "user", 9),
     "Ta-Feng": Case("events/tafeng.csv.gz", "user", 9),
+    "Amazon games": Case("events/amazon-games.csv.gz", "user", 9),
 }
 
 
