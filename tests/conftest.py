@@ -21,6 +21,14 @@ def _private_folders(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _one_job_unless_asked():
+    """The suite fills the cores already, and a test's patches would not reach a second process."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("colgame.evaluation.runner.core_count", lambda: 1)
+        yield
+
+
 @pytest.fixture
 def no_checkpoints(monkeypatch):
     """For tests that patch a method, or run it twice to compare: each run must really train."""

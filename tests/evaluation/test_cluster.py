@@ -107,6 +107,7 @@ def test_losing_the_last_worker_or_the_scheduler_ends_the_run(
 ):
     monkeypatch.setattr(cluster_module, "WORKER_SECONDS", 0.2)
     monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 1)
+    own_cluster.shutdown_scheduler = lost != "scheduler"  # Dask would knock for half a minute
     with cluster_module.cluster([1], own_cluster.scheduler_address, exclusive=False) as execute:
         server = own_cluster.scheduler if lost == "scheduler" else own_cluster.workers[0]
         own_cluster.sync(server.close)

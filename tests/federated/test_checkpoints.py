@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import colgame
+from colgame.data.synthetic import synthetic_ratings
 from colgame.evaluation.fingerprint import fingerprint
 
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs the neural extra")
@@ -38,7 +39,6 @@ CHANGES = {
 @pytest.fixture(autouse=True)
 def _own_cache_and_brief_networks(tmp_path, monkeypatch):
     monkeypatch.setenv("COLGAME_CACHE", str(tmp_path))
-    monkeypatch.setattr("colgame.evaluation.runner.core_count", lambda: 1)  # patches stay here
     if find_spec("torch"):
         monkeypatch.setattr("colgame.federated.vertical.loop.MAX_EPOCHS", 1)
         monkeypatch.setattr("colgame.federated.vertical.loop._LEAST_STEPS", 1)
@@ -91,9 +91,9 @@ def without_times(value):
         *(pytest.param(one, marks=needs_torch) for one in ("interactions", "vertical", "compare")),
     ],
 )
-def test_an_interrupted_run_resumes_to_the_same_result(command, small_ratings, monkeypatch):
+def test_an_interrupted_run_resumes_to_the_same_result(command, monkeypatch):
     options, targets = COMMANDS[command]
-    data = small_ratings if command == "compare" else table()
+    data = synthetic_ratings(users=40, items=30, ratings=600) if command == "compare" else table()
     training = Training(monkeypatch, targets)
 
     def run(source=data, **changes):

@@ -7,11 +7,9 @@ if not find_spec("torch"):
 
 
 @pytest.fixture(autouse=True)
-def _one_thread_and_no_reuse(no_checkpoints, monkeypatch):
+def _one_thread_and_no_reuse(no_checkpoints):
     from colgame.federated.one_thread import one_thread
 
-    # What a test patches would not reach a second process.
-    monkeypatch.setattr("colgame.evaluation.executors.PATIENCE_SECONDS", 3600)
     with one_thread():
         yield
 
