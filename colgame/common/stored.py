@@ -74,7 +74,8 @@ def _readable_content(path: PathLike, kind: str, newest_format: int) -> dict[str
         raise ColgameError(f"{path}: not a {kind} file, which is JSON text. {remedy}") from None
     found = content.get("kind") if isinstance(content, dict) else None
     if found != kind:
-        raise ColgameError(f'{path}: "kind" is {found!r}, not {kind!r}. Pass a {kind} file.')
+        other = ", or give the plan's whole folder to solve or plot" if found == "plan" else ""
+        raise ColgameError(f'{path}: "kind" is {found!r}, not {kind!r}. Pass a {kind} file{other}.')
     version = content.get("format")
     if type(version) is not int or version < 1:
         raise ColgameError(f'{path}: "format" is {version!r}, not a version number. {remedy}')

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 import colgame
@@ -63,3 +65,9 @@ def test_a_limit_that_no_level_meets_is_refused(cli, options):
 def test_an_empty_list_is_not_the_example():
     with pytest.raises(colgame.ColgameError, match="No ratings"):
         colgame.plan([])
+
+
+@pytest.mark.parametrize("command", ["solve", "plot"])
+def test_a_plans_own_file_leads_to_its_folder(cli, command):
+    stored = Path(__file__).parents[1] / "samples" / "plan-1" / "plan.json"
+    assert "whole folder" in cli.error(command, stored, "--json")
