@@ -96,7 +96,7 @@ def test_surprise_divergence_is_not_clipped_away(small_ratings):
     [("ml-100k/u.data", 0.945, 0.930), ("ml-1m/ratings.csv.gz", 0.875, 0.865)],
 )
 def test_accuracy_on_movielens(real_data, file, alone, together):
-    curves = measure(real_data(file), mechanism="randomized-response", levels=0, repeats=2)
+    curves = measure(real_data(file), mechanism="randomized-response", levels=0)
     assert curves.alone.mean(axis=0).max() <= alone
     assert curves.together.mean(axis=0).max() <= together
 
@@ -104,7 +104,7 @@ def test_accuracy_on_movielens(real_data, file, alone, together):
 @pytest.mark.slow
 @pytest.mark.parametrize("file", ["ml-100k/u.data", "ml-1m/ratings.csv.gz"])
 def test_randomized_response_keeps_most_of_the_gain(real_data, file):
-    options = {"mechanism": "randomized-response", "protocol": "exchange", "repeats": 2}
+    options = {"mechanism": "randomized-response", "protocol": "exchange"}
     curves = measure(real_data(file), epsilons=[5, 3, 0.5], **options)
     full, at_five, at_three, _ = np.diagonal(curves.gains.mean(axis=0))
     assert at_five / full >= 0.8
