@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from colgame.cli.main import main
+from colgame.common.flags import called_from
 
 settings.register_profile("colgame", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("colgame")
@@ -26,6 +27,13 @@ def _one_job_unless_asked():
     """The suite fills the cores already, and a test's patches would not reach a second process."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("colgame.evaluation.runner.core_count", lambda: 1)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _messages_name_flags():
+    """One spelling for all tests. Those of Python's keywords run in a fresh ``Context``."""
+    with called_from("shell"):
         yield
 
 

@@ -12,11 +12,21 @@ _WARNING = "Warning: "
 
 @dataclass(frozen=True)
 class Finding:
-    """Programs go by ``code`` and ``severity``; ``message`` is for people."""
+    """Programs go by ``code`` and ``severity``; the sentences are for people.
+
+    Attributes:
+        message: What is the case. It names no option, so it can stand on a page.
+        remedy: What to type or do about it, for whoever runs colgame.
+    """
 
     code: str
     message: str
     severity: Severity = "note"
+    remedy: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.message} {self.remedy}".rstrip()
 
     @property
     def is_warning(self) -> bool:
@@ -27,7 +37,7 @@ class Finding:
         return replace(self, message=f"{subject}: {self.message}")
 
     def __str__(self) -> str:
-        return _WARNING * self.is_warning + self.message
+        return _WARNING * self.is_warning + self.text
 
 
 class Noted:
@@ -51,7 +61,11 @@ def sentences(findings: Iterable[Finding]) -> tuple[str, ...]:
 
 def warnings_in(findings: Iterable[Finding]) -> list[dict[str, str]]:
     """The ``"warnings"`` of a command's JSON."""
-    return [asdict(one) for one in dict.fromkeys(findings) if one.is_warning]
+    return [
+        {"code": one.code, "message": one.text, "severity": one.severity}
+        for one in dict.fromkeys(findings)
+        if one.is_warning
+    ]
 
 
 def stored_findings(findings: Iterable[Finding], *, prose: str = "notes") -> dict[str, Any]:
@@ -76,7 +90,8 @@ def _coded(entry: Any) -> Finding | None:
     """None for anything else: a file from elsewhere may use the key in its own way."""
     match entry:
         case {"code": str(code), "message": str(message), "severity": severity}:
-            return Finding(code, message, severity) if severity in get_args(Severity) else None
+            if severity in get_args(Severity):
+                return Finding(code, message, severity, str(entry.get("remedy", "")))
     return None
 
 

@@ -23,6 +23,12 @@ def test_sentences_alone_keep_their_order_and_severity(foreign):
     assert restored_findings(stored) == expected
 
 
+def test_a_remedy_is_stored_apart_and_printed_after_the_message():
+    finding = Finding("scale-mismatch", "Scales differ.", "warning", "Give --scale.")
+    assert restored_findings(stored_findings([finding])) == (finding,)
+    assert str(finding) == "Warning: Scales differ. Give --scale."
+
+
 def test_a_stored_warning_reaches_the_json_of_later_commands(cli, tmp_path):
     curves = replace(load_curves(SAMPLE), provenance=stored_findings(FINDINGS))
     path = curves.save(tmp_path / "curves.json")
