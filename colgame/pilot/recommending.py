@@ -16,13 +16,13 @@ from colgame.data.reading.sheet import as_text
 from colgame.data.trial import Setup, joined
 from colgame.evaluation.metrics import LONGEST_LIST
 from colgame.evaluation.ranking import NO_ITEM, Query, TopItems, query_for
-from colgame.evaluation.selection import trusted
 from colgame.evaluation.top_items import top_of_blocks
 from colgame.pilot.holdings import NOT_LISTED, Holdings, divided, holdings_of, positions_in
 from colgame.pilot.receiving import deliveries_to
 from colgame.pilot.site import Site
 from colgame.pilot.training import check_held_out, site_training
 from colgame.recsys.learner import Model, Predictor
+from colgame.recsys.receiver import trusted
 
 
 @dataclass(frozen=True, eq=False)

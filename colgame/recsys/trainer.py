@@ -11,8 +11,9 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.data.trial import HeldOut, Setup
 from colgame.evaluation.metrics import Metric, RowMetric, predicted
-from colgame.evaluation.selection import loss, trusted
+from colgame.evaluation.selection import loss
 from colgame.recsys.learner import Learner, Model, OwnRows, Recipe, Releases
+from colgame.recsys.receiver import trusted
 
 # On six rating sets, the strongest penalties won only where the mild ones had gained 0.4% or more.
 _WORTH_GOING_ON = 0.0025

@@ -8,7 +8,8 @@ import pytest
 from colgame import measure
 from colgame.data.parties import form_parties
 from colgame.evaluation.metrics import MAE, METRICS, RMSE, RowMetric
-from colgame.evaluation.selection import best, trusted
+from colgame.evaluation.selection import best
+from colgame.recsys.receiver import trusted
 
 ROW_METRICS = [metric for metric in METRICS.values() if isinstance(metric, RowMetric)]
 

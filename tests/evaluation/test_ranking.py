@@ -10,8 +10,9 @@ from colgame.data.scale import Scale
 from colgame.data.trial import Catalogue, HeldOut, Rows
 from colgame.evaluation.metrics import choose_metric, metric_label
 from colgame.evaluation.ranking import examination
-from colgame.evaluation.selection import best, trusted
+from colgame.evaluation.selection import best
 from colgame.evaluation.top_items import top_of_blocks
+from colgame.recsys.receiver import trusted
 
 NDCG = choose_metric("ndcg@10")
 

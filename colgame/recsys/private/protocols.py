@@ -14,7 +14,6 @@ from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.curves.guarantee import epsilon_of
 from colgame.data.trial import Rows, Setup
-from colgame.evaluation.selection import trusted
 from colgame.privacy.mechanism import TrainingMechanism
 from colgame.privacy.noise import NoiseSource
 from colgame.privacy.release import Release
@@ -25,6 +24,7 @@ from colgame.recsys.private.dp_als import train_dp_als
 from colgame.recsys.private.dp_sgd import train_dp_sgd
 from colgame.recsys.private.item_table import SETTINGS, Contribution, ItemTable
 from colgame.recsys.private.prior import informed_models
+from colgame.recsys.receiver import trusted
 from colgame.recsys.sgd import Sgd
 from colgame.recsys.trainer import Receiver, Trainer
 
