@@ -12,6 +12,7 @@ import click
 import numpy as np
 
 from colgame.common.streams import stream
+from colgame.curves.gains import gains_of
 from colgame.game.outcomes import outcome_at
 from colgame.game.payoffs import game_of
 from colgame.game.solve import solve
@@ -66,7 +67,9 @@ def trials(name: str, count: int) -> dict[str, list[bool]]:
 
 def _checks(found, truth):
     def at(solution, cell):
-        return outcome_at(solution.curves, game_of(solution.curves, solution.terms), None, cell)
+        return outcome_at(
+            solution.curves, game_of(gains_of(solution.curves), solution.terms), None, cell
+        )
 
     def covers(estimate, value):
         return estimate.low - 1e-12 <= value <= estimate.high + 1e-12

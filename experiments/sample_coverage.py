@@ -13,6 +13,7 @@ import polars as pl
 import colgame
 from colgame.api.feedback import procedure_for
 from colgame.common.streams import stream
+from colgame.curves.gains import gains_of
 from colgame.curves.result import Curves
 from colgame.data.parties import form_parties
 from colgame.data.read_table import read_table
@@ -72,18 +73,18 @@ def table_gains() -> Iterator[dict[int, list]]:
         yield {n: one.coalitions[-1].gains for n, one in found.items()}
 
 
-def gains_of(measured: list[Curves]) -> list:
+def all_gains(measured: list[Curves]) -> list:
     return [one.gain(*cell) for one in measured for cell in np.ndindex(one.gains.shape)]
 
 
 def splits_only(measured: list[Curves]) -> list:
-    return gains_of([replace(one, sampling_error=None) for one in measured])
+    return all_gains([replace(one, sampling_error=None) for one in measured])
 
 
 def price_of(curves: Curves):
     """With both at the highest level."""
     return outcome_at(
-        curves, game_of(curves, colgame.solve(curves).terms), None, (1, 1)
+        curves, game_of(gains_of(curves), colgame.solve(curves).terms), None, (1, 1)
     ).price_of_privacy
 
 
@@ -137,7 +138,7 @@ def main() -> None:
         *(row(name, each(gains_of, some)) for name, some in pairs.items()),
         row("Adult, MOCHA", list(table_gains())),
         *(
-            row(f"{name}, `exchange` only", each(lambda both: gains_of(both[1:]), some))
+            row(f"{name}, `exchange` only", each(lambda both: all_gains(both[1:]), some))
             for name, some in pairs.items()
             if name.endswith("time")
         ),

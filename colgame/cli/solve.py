@@ -59,12 +59,13 @@ def command(
 
 
 def _export(solution: "Solution", path: str | None, *, force: bool) -> None:
+    from colgame.curves.gains import gains_of
     from colgame.game.mixed import normal_form
     from colgame.game.normal_form.nfg import nfg_text
     from colgame.game.payoffs import game_of
 
     if path is not None:
-        game = game_of(solution.curves, solution.terms)
+        game = game_of(gains_of(solution.curves), solution.terms)
         text = nfg_text(normal_form(game, solution.curves.parties, game.allowed))
         write_result(path, text, force=force, flag="--nfg")
         click.echo(f"Wrote the game to {path}.", err=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from colgame.common.intervals import Estimate
+from colgame.curves.gains import gains_of
 from colgame.game.break_even import merged
 from colgame.game.paid import paid_cells
 from colgame.game.payoffs import game_of
@@ -50,7 +51,7 @@ def paying_weights(solutions: Sequence[Solution], party: int | None = None) -> P
 def _last_paid(solution: Solution, party: int | None) -> float:
     if solution.curves.feedback != "events":
         return 0.0
-    game, given = game_of(solution.curves, solution.terms), solution.terms.privacy_weight
+    game, given = game_of(gains_of(solution.curves), solution.terms), solution.terms.privacy_weight
     moving = [n for n in (0, 1) if party in (None, n)]
     surplus = sum(game.utility(n, 0.0 if n in moving else given[n]) for n in (0, 1))
     loss = sum((game.losses[n] for n in moving), np.zeros(game.agreeable.shape))

@@ -1,4 +1,4 @@
-"""The game that curves and terms define.
+"""The game that gains and weights define.
 
 Arrays end in the axes [level of party 1, level of party 2]. Any axes before those hold many
 games at once (resamples, or a map of weights), and the party's axis, where there is one, is first.
@@ -14,14 +14,17 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Mask
 from colgame.common.errors import ColgameError
+from colgame.curves.gains import Gains
 from colgame.curves.guarantee import epsilon_of
-from colgame.curves.result import Curves
+from colgame.game.limits import Limits
 from colgame.game.measured_risk import measured_loss, within
 from colgame.game.terms import Terms
 
 TIE = 1e-9
 ROUNDING = 1e-14  # what arithmetic leaves of a gain that is exactly zero
 GRID = (-2, -1)  # so GRID[party] is the axis of that party's own level
+
+Cell = tuple[int, int]  # the positions of the two parties' levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,16 +104,16 @@ class Game:
         return replace(self, gains=gains)
 
 
-def game_of(curves: Curves, terms: Terms) -> Game:
-    limit = math.inf if terms.max_epsilon is None else terms.max_epsilon * (1 + TIE)
+def game_of(gains: Gains, terms: Terms) -> Game:
+    """The game as given: only the limits that the user named take levels out of it."""
     first, second = (
-        (np.array(_epsilons(curves, n)) <= limit) & within(terms.max_risk, curves.risk, n, len(own))
-        for n, own in enumerate(curves.levels)
+        _guaranteed(gains, terms, n) & within(terms.max_risk, gains.risk, n, len(own))
+        for n, own in enumerate(gains.levels)
     )
     if isinstance(name := terms.privacy_loss, str):
-        losses = [measured_loss(name, curves.risk, n, curves.levels[n].tolist()) for n in (0, 1)]
+        losses = [measured_loss(name, gains.risk, n, gains.levels[n].tolist()) for n in (0, 1)]
         terms = replace(terms, privacy_loss=(losses[0], losses[1]))
-    return Game(terms, curves.levels, (first, second), curves.gains)
+    return Game(terms, gains.levels, (first, second), gains.means)
 
 
 def worth(terms: Terms, party: int, benefits: Floats) -> Floats:
@@ -151,8 +154,10 @@ def _apply(option: str, function: Callable[[float], float], values: Floats) -> F
     return np.reshape(results, np.shape(values))
 
 
-def _epsilons(curves: Curves, party: int) -> list[float]:
-    if curves.guarantees is not None:
-        return [guarantee.epsilon for guarantee in curves.guarantees[party]]
-    has_none = curves.mechanisms[party] == "suppression"
-    return [math.inf if has_none else epsilon_of(level) for level in curves.levels[party]]
+def _guaranteed(gains: Gains, terms: Terms, party: int) -> Mask:
+    if gains.guarantees is not None:
+        limits = Limits(terms.protect or "none", terms.max_epsilon)
+        return np.array([*map(limits.admit, gains.guarantees[party])])
+    has_none = gains.mechanisms[party] == "suppression"
+    epsilons = [math.inf if has_none else epsilon_of(level) for level in gains.levels[party]]
+    return np.array(epsilons) <= (terms.max_epsilon or math.inf) * (1 + TIE)

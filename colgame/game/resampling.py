@@ -17,7 +17,7 @@ from colgame.common.intervals import CONFIDENCE, NORMAL_QUANTILE, Estimate, reac
 from colgame.common.streams import stream
 from colgame.curves.result import Curves
 from colgame.game.payoffs import ROUNDING, Game
-from colgame.game.rules import ALONE, NO_CELL, RECOMMENDATIONS, Decision, decide, price_at, value_at
+from colgame.game.rules import ALONE, NO_CELL, RECOMMENDATIONS, Play, play, price_at, value_at
 from colgame.game.solution import Stability
 
 RESAMPLES = 1000
@@ -92,7 +92,7 @@ class _ResampledGames:
         return weights, random.standard_normal((2, RESAMPLES, 1, 1))
 
 
-def resample(curves: Curves, game: Game, decision: Decision, seed: int) -> Resampled:
+def resample(curves: Curves, game: Game, decision: Play, seed: int) -> Resampled:
     if (cells := curves.gains[0].size) > MOST_CELLS:
         raise ColgameError(
             f"The curves have {cells:,} pairs of levels, and intervals are worked out for at most "
@@ -105,7 +105,7 @@ def resample(curves: Curves, game: Game, decision: Decision, seed: int) -> Resam
     for games in draws:
         regrets = np.maximum(*(games.regret(n, games.utilities[n]) for n in (0, 1)))
         largest = np.sort(np.concatenate([largest, regrets]), axis=0)[int(below) - RESAMPLES :]
-        batch_prices.append(price_at(games, decide(games).deal))
+        batch_prices.append(price_at(games, play(games).deal))
     prices = np.concatenate(batch_prices)
     return Resampled(
         games=draws,
@@ -131,12 +131,12 @@ def more_repeats(curves: Curves) -> list[int]:
     return sorted(number for number in numbers if number > curves.repeats)
 
 
-def _stability(curves: Curves, game: Game, decision: Decision, draws: _ResampledGames) -> Stability:
+def _stability(curves: Curves, game: Game, decision: Play, draws: _ResampledGames) -> Stability:
     @cache
     def solved_with(repeats: int) -> tuple[Ints, Ints]:
         """Each resample's recommendation, and its cell."""
         decided = (
-            (one.recommendation, one.recommended) for one in map(decide, draws.batches(repeats))
+            (one.recommendation, one.recommended) for one in map(play, draws.batches(repeats))
         )
         recommendations, cells = map(np.concatenate, zip(*decided, strict=True))
         return recommendations, cells
@@ -168,13 +168,13 @@ def _stability(curves: Curves, game: Game, decision: Decision, draws: _Resampled
     )
 
 
-def _intervals_agree(game: Game, decision: Decision, margins: Floats) -> bool:
+def _intervals_agree(game: Game, decision: Play, margins: Floats) -> bool:
     """Whether the answer survives at the unfavourable ends of the gains' intervals.
 
     A handful of repeats can agree by luck; Student's interval allows for that, resamples do not.
     """
     if decision.recommendation == ALONE:
-        return bool(decide(game.with_gains(game.gains + margins)).contract == NO_CELL)
+        return bool(play(game.with_gains(game.gains + margins)).contract == NO_CELL)
     worst, cell = game.with_gains(game.gains - margins), decision.recommended
     return all(
         value_at(worst.gains[n], cell) >= -ROUNDING

@@ -23,7 +23,7 @@ Criterion = Callable[[], tuple[Floats, Floats | float]]  # scores, and the width
 
 
 @dataclass(frozen=True, eq=False)
-class Decision:
+class Play:
     """The answer to each game.
 
     Attributes:
@@ -42,7 +42,7 @@ class Decision:
         return np.where(self.recommendation == COLLABORATE, self.deal, self.contract)
 
 
-def decide(game: Game, utilities: Sequence[Floats] | None = None) -> Decision:
+def play(game: Game, utilities: Sequence[Floats] | None = None) -> Play:
     """Apply the rules to the game's own utilities, or to others that broadcast together."""
     utilities = utilities or game.utilities
     ties = [game.tolerance(n, utilities[n]) for n in (0, 1)]
@@ -57,7 +57,7 @@ def decide(game: Game, utilities: Sequence[Floats] | None = None) -> Decision:
     improves = nobody_loses & ((rise[0] > tie[0]) | (rise[1] > tie[1]))
     signs = (contract != NO_CELL) & ((deal == NO_CELL) | improves)
     recommendation = np.select([signs, deal != NO_CELL], [CONTRACT, COLLABORATE], ALONE)
-    return Decision(is_deal, deal, contract, recommendation)
+    return Play(is_deal, deal, contract, recommendation)
 
 
 def ranked_deals(game: Game, is_deal: Mask) -> list[Cell]:

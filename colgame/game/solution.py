@@ -9,13 +9,13 @@ from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.result import Curves
 from colgame.game.measured_risk import weak_protection
+from colgame.game.payoffs import Cell as Cell
 from colgame.game.terms import Pair, Terms
 
 FORMAT = 1
 
 Recommendation = Literal["alone", "collaborate", "contract"]
 MixedSearch = Literal["complete", "incomplete", "skipped"]
-Cell = tuple[int, int]
 Ranges = tuple[Pair, ...]
 
 

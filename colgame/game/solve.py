@@ -8,6 +8,7 @@ from typing import Unpack, cast
 from colgame.common.errors import ColgameError
 from colgame.common.intervals import Estimate
 from colgame.common.options import whole_number
+from colgame.curves.gains import gains_of
 from colgame.curves.result import Curves
 from colgame.game import bargaining
 from colgame.game.break_even import break_even, shared_break_even
@@ -18,7 +19,7 @@ from colgame.game.outcomes import outcome_at, verified
 from colgame.game.paid import paid_cells
 from colgame.game.payoffs import Game, game_of
 from colgame.game.resampling import Resampled, resample, stretched
-from colgame.game.rules import NO_CELL, RECOMMENDATIONS, cell_of, decide, ranked_deals
+from colgame.game.rules import NO_CELL, RECOMMENDATIONS, cell_of, play, ranked_deals
 from colgame.game.smooth import smooth_game
 from colgame.game.solution import Outcome, Smooth, Solution
 from colgame.game.terms import read_terms
@@ -43,7 +44,7 @@ def solve(curves: Curves, **options: Unpack[SolveOptions]) -> Solution:
     seed = whole_number("--seed", 0 if given_seed is None else given_seed, least=0)
     if error is not None and not callable(error):
         raise ColgameError(f"error: {error!r} cannot be called. Give a function of two levels.")
-    game = game_of(curves, terms)
+    game = game_of(gains_of(curves), terms)
     continuous = smooth_game(curves, game, error) if options.get("smooth") or error else None
     return _solution(curves, game, continuous, mixed=bool(options.get("mixed")), seed=seed)
 
@@ -51,7 +52,7 @@ def solve(curves: Curves, **options: Unpack[SolveOptions]) -> Solution:
 def _solution(
     curves: Curves, game: Game, smooth: Smooth | None, *, mixed: bool, seed: int
 ) -> Solution:
-    decision = decide(game)
+    decision = play(game)
     recommendation = RECOMMENDATIONS[int(decision.recommendation)]
     resampled = resample(curves, game, decision, seed) if curves.has_intervals else None
     regret_bounds = resampled.regret_bounds if resampled else None

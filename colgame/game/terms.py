@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from typing import Unpack
 
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.flags import flag
 from colgame.common.options import Numbers, number_list
+from colgame.curves.guarantee import UNITS
 from colgame.game.measured_risk import LOSSES, Limit, MeasuredLoss, read_limit
 from colgame.game.options import Function, Functions, TermsOptions
 
@@ -44,6 +46,7 @@ class Terms:
         max_risk: Levels at which an attack achieves more cannot be played.
         same_level: Whether only equal levels may be agreed. A party can still leave them.
         value_per_percent: B / 100, where it was given so.
+        protect: What all that is sent must protect, where the user said so.
     """
 
     accuracy_weight: Pair
@@ -58,6 +61,7 @@ class Terms:
     same_level: bool = False
     value_per_percent: Pair | None = None
     currency: str | None = None
+    protect: str | None = None
 
     @property
     def in_money(self) -> bool:
@@ -100,6 +104,7 @@ def read_terms(**options: Unpack[TermsOptions]) -> Terms:
         same_level=bool(options.get("same_level")),
         value_per_percent=worth,
         currency=_currency(options),
+        protect=_unit(options.get("protect")),
     )
 
 
@@ -125,6 +130,12 @@ def _value_per_percent(options: TermsOptions) -> Pair | None:
             "--value-per-percent and --accuracy-weight say the same thing in two ways. Give one."
         )
     return _pair("--value-per-percent", value, 0.0)
+
+
+def _unit(protect: object) -> str | None:
+    if protect is not None and protect not in UNITS:
+        raise unknown_choice(flag("protect"), protect, UNITS)
+    return None if protect is None else str(protect)
 
 
 def _times_100(worth: Pair) -> Pair:

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from colgame.common.arrays import Floats, Ints
+from colgame.curves.gains import gains_of
 from colgame.game.paid import paid_cells
 from colgame.game.payoffs import game_of
-from colgame.game.rules import NO_CELL, RECOMMENDATIONS, decide, price_at
+from colgame.game.rules import NO_CELL, RECOMMENDATIONS, play, price_at
 from colgame.game.solution import Solution
 
 ADVICES = (*RECOMMENDATIONS, "payment")
@@ -40,14 +41,14 @@ class WeightMap:
 
 def weight_map(solution: Solution, first: ArrayLike, second: ArrayLike) -> WeightMap:
     """Solve at each pair of these privacy weights, with the solution's curves and other terms."""
-    game = game_of(solution.curves, solution.terms)
+    game = game_of(gains_of(solution.curves), solution.terms)
     rows, columns = (np.asarray(weights, dtype=float).ravel() for weights in (first, second))
     # A party's utility depends on its own weight alone, so only the comparisons fill the map.
     across = game.utility(1, columns[None, :, None, None])
     parts = np.array_split(
         rows[:, None, None, None], min(rows.size, -(-rows.size * across.size // _CELLS_AT_ONCE))
     )
-    decisions = [decide(game, (game.utility(0, some), across)) for some in parts]
+    decisions = [play(game, (game.utility(0, some), across)) for some in parts]
     deal = np.concatenate([decision.deal for decision in decisions])
     unpaid = np.concatenate([decision.recommended for decision in decisions])
     recommendation = np.concatenate([decision.recommendation for decision in decisions])
@@ -76,7 +77,7 @@ def weight_map(solution: Solution, first: ArrayLike, second: ArrayLike) -> Weigh
 
 def weight_axis(solution: Solution, party: int, points: int = 100) -> Floats:
     """Privacy weights from 0 to a little past both the given one and the last that would sign."""
-    game = game_of(solution.curves, solution.terms)
+    game = game_of(gains_of(solution.curves), solution.terms)
     loss = np.broadcast_to(game.losses[party], game.playable.shape)
     usable = game.harmless & (loss > 0)
     last = (game.utility(party, 0.0)[usable] / loss[usable]).max(initial=0)

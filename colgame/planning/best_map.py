@@ -6,6 +6,7 @@ from dataclasses import fields
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints
+from colgame.curves.gains import gains_of
 from colgame.game.payoffs import game_of
 from colgame.game.rules import ALONE, NO_CELL
 from colgame.game.solution import Solution
@@ -34,7 +35,10 @@ def best_map(
 
 def _merits(solution: Solution, answers: WeightMap) -> Floats:
     """Indexed [criterion, weight of party 1, weight of party 2], the weightiest first."""
-    game, stops = game_of(solution.curves, solution.terms), np.indices(answers.advice.shape)
+    game, stops = (
+        game_of(gains_of(solution.curves), solution.terms),
+        np.indices(answers.advice.shape),
+    )
     first, second = (
         game.utility(party, answers.weights[party][:, None, None])[
             stops[party], answers.cell[..., 0], answers.cell[..., 1]

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from colgame.common.intervals import Estimate
+from colgame.curves.gains import gains_of
 from colgame.game.bargaining import signed_utilities
 from colgame.game.payoffs import game_of
 from colgame.game.solution import Cell, Solution
@@ -17,7 +18,7 @@ def standing_of(
     solution: Solution, cell: Cell, gains: Sequence[Estimate], *, paid: bool
 ) -> Standing:
     """On the fresh means, and at their intervals' ends. With a payment, only the sum counts."""
-    game = game_of(solution.curves, solution.terms)
+    game = game_of(gains_of(solution.curves), solution.terms)
 
     def pays(gains: list[float]) -> bool:
         fresh = game.with_gains(np.broadcast_to(np.reshape(gains, (2, 1, 1)), game.gains.shape))

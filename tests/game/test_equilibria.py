@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import arrays
 
 from colgame.api.nash import nash
 from colgame.common.streams import stream
+from colgame.curves.gains import gains_of
 from colgame.game import mixed
 from colgame.game.normal_form.equilibria import equilibria
 from colgame.game.normal_form.table import undominated
@@ -125,7 +126,7 @@ def test_none_found_is_told_apart_from_none_exists(monkeypatch):
 @given(small_curves(), small_terms)
 def test_removing_dominated_levels_loses_no_mixed_deal(curves, terms):
     found = solve(curves, mixed=True, **terms)
-    game = game_of(curves, found.terms)
+    game = game_of(gains_of(curves), found.terms)
     gains = game.gains[:, game.allowed[0]][:, :, game.allowed[1]]
     expected = []
     for one in equilibria(mixed.normal_form(game, curves.parties, game.allowed))[0]:

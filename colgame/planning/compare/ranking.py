@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 
 from colgame.common.findings import Finding
+from colgame.curves.gains import gains_of
 from colgame.curves.guarantee import Guarantee
 from colgame.federated.vertical.results import (
     MethodResults,
@@ -43,7 +44,7 @@ def leading(
 
 def refused_by_the_game(solution: Solution) -> tuple[str, ...]:
     """Pooling without protection, if at these weights a party would rather train alone."""
-    utilities = game_of(solution.curves, solution.terms).utilities
+    utilities = game_of(gains_of(solution.curves), solution.terms).utilities
     return (TOGETHER,) if min(own[0, 0] for own in utilities) < 0 else ()
 
 

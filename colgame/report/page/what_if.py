@@ -8,6 +8,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.intervals import Estimate
+from colgame.curves.gains import gains_of
 from colgame.game.outcomes import outcome_at
 from colgame.game.paying_weights import paying_weights
 from colgame.game.payoffs import game_of
@@ -77,7 +78,7 @@ def _answer(solutions: Sequence[Solution], position: int, code: int, *cells: int
             "seen": "",
         }
     curves = solutions[position].curves
-    game = game_of(curves, solutions[position].terms)
+    game = game_of(gains_of(curves), solutions[position].terms)
     outcome = outcome_at(curves, game, None, (cells[0], cells[1]))
     price = _price(outcome.price_of_privacy) if any(outcome.levels) else "nothing is protected"
     if recommendation == "contract" and outcome.price_of_privacy:

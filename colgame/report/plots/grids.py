@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from colgame.common.arrays import Floats
+from colgame.curves.gains import gains_of
 from colgame.curves.result import Curves
 from colgame.game.outcomes import outcome_at
 from colgame.game.payoffs import game_of
@@ -90,7 +91,7 @@ def draw_utilities(subjects: Sequence[Solved]) -> Figure:
 
 
 def playable_outcomes(solution: Solution) -> list[Outcome]:
-    game = game_of(solution.curves, solution.terms)
+    game = game_of(gains_of(solution.curves), solution.terms)
     cells = np.argwhere(game.playable).tolist()
     return [outcome_at(solution.curves, game, None, (first, second)) for first, second in cells]
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from colgame.common.intervals import Estimate
+from colgame.curves.gains import gains_of
 from colgame.curves.guarantee import level_of
 from colgame.game.outcomes import outcome_at
 from colgame.game.payoffs import game_of
@@ -177,7 +178,7 @@ def _all_series(subjects: Sequence[Solved]) -> list[Series]:
 
 def _series(subject: Solved, whole: float) -> Series:
     """A plan's shares are all of one ``whole``, that of its table of choices."""
-    curves, game = subject.curves, game_of(subject.curves, read_terms())
+    curves, game = subject.curves, game_of(gains_of(subject.curves), read_terms())
     scale = float(game.benefits[:, 0, 0].sum()) / whole if whole else 1.0
     outcome = subject.plan.advised if subject.plan else subject.solution.advised
     advised = [outcome.cell] if outcome and (subject.is_featured or not subject.plan) else []

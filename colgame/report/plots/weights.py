@@ -13,11 +13,12 @@ from matplotlib.figure import Figure
 
 from colgame.common.arrays import Floats
 from colgame.common.intervals import Estimate
+from colgame.curves.gains import gains_of
 from colgame.game.outcomes import outcome_at
 from colgame.game.paid import paid_cells
 from colgame.game.paying_weights import paying_weights
 from colgame.game.payoffs import game_of
-from colgame.game.rules import NO_CELL, cell_of, decide
+from colgame.game.rules import NO_CELL, cell_of, play
 from colgame.game.solution import Cell, Solution
 from colgame.report.canvas import PALETTE
 from colgame.report.plots import style
@@ -173,8 +174,8 @@ def _shared_axis(subjects: Sequence[Solved]) -> Floats:
 
 
 def _prices(solution: Solution, weights: Floats, *, intervals: bool = True) -> Prices:
-    game = game_of(solution.curves, solution.terms)
-    decision = decide(game, [game.utility(party, weights[:, None, None]) for party in (0, 1)])
+    game = game_of(gains_of(solution.curves), solution.terms)
+    decision = play(game, [game.utility(party, weights[:, None, None]) for party in (0, 1)])
     paid = paid_cells(solution.curves, game, [weights[:, None, None]] * 2, decision.recommended)
     advised = np.where(paid == NO_CELL, decision.recommended, paid).tolist()
     cell_at = cache(lambda position: cell_of(game, np.array(position)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from colgame.curves.gains import gains_of
 from colgame.game.measured_risk import exceeding
 from colgame.game.payoffs import game_of
 from colgame.game.solution import Solution
@@ -13,7 +14,7 @@ _FOR_PEOPLE = "measure a way to protect whole people (--protect user)"
 
 
 def are_met(solution: Solution) -> bool:
-    return bool(game_of(solution.curves, solution.terms).agreeable.any())
+    return bool(game_of(gains_of(solution.curves), solution.terms).agreeable.any())
 
 
 def stated(terms: Terms) -> list[str]:

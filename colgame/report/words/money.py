@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+from colgame.curves.gains import gains_of
 from colgame.game.bargaining import signed_utilities
 from colgame.game.money import net_values
 from colgame.game.payoffs import game_of
@@ -33,7 +34,7 @@ def cost(terms: Terms, value: float) -> str:
 
 def bearable_costs(solution: Solution, cell: Cell) -> Pair:
     """What each party's exposure at these levels may cost before it is better off alone."""
-    game = game_of(solution.curves, solution.terms)
+    game = game_of(gains_of(solution.curves), solution.terms)
     first, second = signed_utilities(game, [game.utility(party, 0.0) for party in (0, 1)])
     return float(first[cell]), float(second[cell])
 
@@ -42,7 +43,7 @@ def worth(solution: Solution, cell: Cell, payment: SidePayment | None) -> tuple[
     """Each party's net value; none without money."""
     if not solution.terms.in_money:
         return ()
-    game = game_of(solution.curves, solution.terms)
+    game = game_of(gains_of(solution.curves), solution.terms)
     return net_values(game, solution.curves.gain_margins, cell, payment)
 
 

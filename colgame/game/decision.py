@@ -1,0 +1,268 @@
+"""The one answer, which the screen, JSON, pages, sliders and a pilot's terms all show."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from colgame.common.intervals import Estimate
+from colgame.common.stored import plain
+from colgame.evaluation.metrics import metric_label
+from colgame.game.deals import NO_GAIN, Deal, Part
+from colgame.game.limits import Limits
+
+Verdict = Literal["collaborate", "alone", "unsure"]
+Reason = Literal[
+    "pays",
+    "pays-with-payment",
+    "within-noise",
+    "suspect-data",
+    "better-model",
+    "nothing-allowed",
+    "nothing-pays",
+    "not-confirmed",
+]
+VERDICTS: dict[Reason, Verdict] = {
+    "pays": "collaborate",
+    "pays-with-payment": "collaborate",
+    "within-noise": "unsure",
+    "suspect-data": "unsure",
+    "better-model": "unsure",
+    "nothing-allowed": "alone",
+    "nothing-pays": "alone",
+    "not-confirmed": "alone",
+}
+_LONGEST_NAME = 24
+_MOST_LISTED = 3  # beyond this many parties, a sentence gives the range of their gains
+_PROTECTED = {"value": "values", "rating": "whole ratings", "user": "whole people"}
+_IN_PART = {"rating": "single ratings", "label": "labels", "row": "each person's values"}
+
+
+@dataclass(frozen=True)
+class Payment:
+    """Who pays the other, priced at the low ends of the gains' intervals.
+
+    Attributes:
+        low: The least that the other party would accept, in the unit of the weights.
+        high: The most that the payer can pay and still be sure not to lose.
+        fair: The payment that leaves both equally well off there.
+        amount: ``fair`` where the weights are money, and else None.
+        share: ``fair`` as a share of what the payer's mean gain is worth to it.
+    """
+
+    payer: int
+    low: float
+    high: float
+    fair: float
+    amount: float | None
+    share: float
+
+
+@dataclass(frozen=True)
+class NetValue:
+    """What a deal is worth to a party after its costs and any payment, with a 95% interval.
+
+    Attributes:
+        loss_chance: That the true value is below 0. Like the ends, None without intervals.
+    """
+
+    mean: float
+    low: float | None
+    high: float | None
+    loss_chance: float | None
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is the same for every deal on the table.
+
+    Attributes:
+        ceiling: Each party's gain if nothing were protected, where that was measured.
+        in_money: Whether the user said what a gain is worth.
+        is_suspect: Whether a serious finding undermines the data.
+    """
+
+    names: tuple[str, ...]
+    metric: str
+    limits: Limits
+    ceiling: tuple[Estimate | None, ...] | None = None
+    in_money: bool = False
+    currency: str | None = None
+    is_suspect: bool = False
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Whether to collaborate, who sends what, what each party gains, and who pays.
+
+    Attributes:
+        best: The best deal that was found, also where it is not advised.
+        net_values: Each party's from the advised deal, in the unit of the weights.
+        confidence: The chance that the advised deal pays every party or, where none is advised,
+            that the best does not pay. It assumes normal errors; None without intervals.
+    """
+
+    reason: Reason
+    setting: Setting = field(repr=False)
+    best: Deal | None = field(default=None, repr=False)
+    payment: Payment | None = None
+    net_values: tuple[NetValue, ...] | None = field(default=None, repr=False)
+    confidence: float | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        return VERDICTS[self.reason]
+
+    @property
+    def deal(self) -> Deal | None:
+        """The deal to sign. While the verdict is unsure there is none."""
+        return self.best if self.verdict == "collaborate" else None
+
+    @property
+    def parties(self) -> tuple[Part, ...]:
+        return self.deal.parts if self.deal else (Part(),) * len(self.setting.names)
+
+    @property
+    def headline(self) -> str:
+        """One sentence. It holds no weight and no sum, so the partner may read it too."""
+        if self.deal:
+            return _collaborate(self.setting, self.deal, self.payment)
+        if self.verdict == "alone":
+            return f"Train alone: {_why_alone(self)}{_ceiling(self.setting)}."
+        return f"Do not sign yet: {_why_unsure(self)}."
+
+    def to_dict(self) -> dict[str, Any]:
+        unadvised = self.best.parts if self.best and not self.deal else None
+        return plain(
+            {
+                "verdict": self.verdict,
+                "headline": self.headline,
+                "reason": self.reason,
+                "parties": [*map(_as_json, self.parties)],
+                "payment": self.payment,
+                "ceiling": self.setting.ceiling,
+                "nearest": unadvised and [*map(_as_json, unadvised)],
+            }
+        )
+
+
+def _as_json(part: Part) -> dict[str, Any]:
+    return {name: getattr(part, name) for name in ("sends", "protects", "epsilon", "level", "gain")}
+
+
+def short_names(names: Sequence[str], longest: int = _LONGEST_NAME) -> tuple[str, ...]:
+    """Names that fit a sentence or a table, and can be told apart."""
+
+    def shortened(name: str, longest: int) -> str:
+        name, kept = " ".join(name.split()), (longest - 3) // 2
+        return name if len(name) <= longest else f"{name[:kept]}...{name[-kept:]}"
+
+    short = [shortened(f"party {name}" if name.isdigit() else name, longest) for name in names]
+    if len(set(short)) == len(short):
+        return tuple(short)
+    return tuple(f"{shortened(name, longest - 4)} ({n})" for n, name in enumerate(names, start=1))
+
+
+def listed(words: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _collaborate(setting: Setting, deal: Deal, payment: Payment | None) -> str:
+    names, opening = short_names(setting.names), "Collaborate one way"
+    if not deal.is_one_way:
+        opening = "Collaborate"
+    if payment:
+        opening += f", with a payment from {names[payment.payer]} to {names[1 - payment.payer]}"
+    gains = _gains(setting, [part.gain for part in deal.parts], "gains")
+    return f"{opening}: {_sending(setting, deal)}, and {gains}, {_protection(deal)}."
+
+
+def _why_alone(decision: Decision) -> str:
+    limits = decision.setting.limits
+    if decision.reason == "not-confirmed":
+        return "the deal that looked best did not pay when it was measured again"
+    if decision.reason == "nothing-pays":
+        is_free = limits.protect == "none" or (decision.best and _is_bare(decision.best))
+        return "no deal pays" if is_free else "no protected deal pays"
+    if limits.protect == "none":
+        return "nothing that was measured keeps to the limits"
+    return (
+        f"nothing that was measured protects {_PROTECTED[limits.protect]} within the limits "
+        f"(epsilon {limits.epsilon_for(limits.protect):g} or less)"
+    )
+
+
+def _why_unsure(decision: Decision) -> str:
+    setting, best = decision.setting, decision.best
+    if decision.reason == "suspect-data" or best is None:
+        return "the data is suspect, so act on the warning and run again"
+    if decision.reason == "better-model":
+        return "against a better model alone, the best deal no longer pays"
+    gains = _gains(setting, [part.gain for part in best.parts], "gains", intervals=True)
+    return f"if {_sending(setting, best)}, {gains}, so whether that pays is within noise"
+
+
+def _ceiling(setting: Setting) -> str:
+    gains = setting.ceiling or ()
+    if setting.limits.protect == "none" or not any(one and one.mean > 0 for one in gains):
+        return ""
+    return f"; at the ceiling, with nothing protected, {_gains(setting, gains, 'would gain')}"
+
+
+def _sending(setting: Setting, deal: Deal) -> str:
+    """As in "both send at epsilon 3" or "a sends at epsilon 3 and b sends without a guarantee"."""
+    senders: dict[str, list[str]] = {}
+    for name, part in zip(short_names(setting.names), deal.parts, strict=True):
+        if part.sends:
+            senders.setdefault(_how(part), []).append(name)
+    everyone = "both" if len(deal.parts) == 2 else f"all {len(deal.parts)}"
+    return listed(
+        [
+            f"{everyone if len(names) == len(deal.parts) else listed(names)} "
+            f"{'send' if names[1:] else 'sends'} {how}"
+            for how, names in senders.items()
+        ]
+    )
+
+
+def _how(part: Part) -> str:
+    if part.epsilon is not None:
+        return f"at epsilon {part.epsilon:.3g}"
+    return f"at level {part.level:.3g}" if part.level else "unprotected data"
+
+
+def _gains(
+    setting: Setting, gains: Sequence[Estimate | None], verb: str, *, intervals: bool = False
+) -> str:
+    """As in "a gains 1.25% and b 0.40% in RMSE"."""
+
+    def size(gain: Estimate) -> str:
+        ends = f" ({100 * gain.low:z.2f} to {100 * gain.high:z.2f})"
+        return f"{gain.mean:z.2%}{ends * (intervals and math.isfinite(gain.low))}"
+
+    pairs = zip(short_names(setting.names), gains, strict=True)
+    known = [(name, gain) for name, gain in pairs if gain and gain != NO_GAIN]
+    metric, means = metric_label(setting.metric), [gain.mean for _, gain in known]
+    if len(known) > _MOST_LISTED:
+        return f"each {verb} {min(means):z.2%} to {max(means):z.2%} in {metric}"
+    each = [f"{name}{f' {verb}' * (not n)} {size(gain)}" for n, (name, gain) in enumerate(known)]
+    return f"{listed(each or [f'nobody {verb}'])} in {metric}"
+
+
+def _protection(deal: Deal) -> str:
+    """The weakest, since that is what a signer must not miss."""
+    senders = [part for part in deal.parts if part.sends]
+    if _is_bare(deal):
+        return "with no guarantee stated"
+    if any(part.epsilon is None for part in senders):
+        return "but data is handed over without a guarantee"
+    if not (units := sorted({part.protects or "" for part in senders} - {"user"})):
+        return "with each person protected"
+    protected = listed([_IN_PART.get(unit, "values") for unit in units])
+    return f"but only {protected} are protected, so people can still be recognised"
+
+
+def _is_bare(deal: Deal) -> bool:
+    return all(part.guarantee is None for part in deal.parts)

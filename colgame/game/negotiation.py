@@ -1,0 +1,271 @@
+"""The one rule by which a deal is advised, priced, or refused.
+
+1. A deal counts only if all that is sent clearly helps somebody else.
+2. Its *surplus* is the sum of the parties' utilities at the low ends of their 95% intervals. If no
+   deal has one, the verdict is "unsure" where some deal pays on average, and else "alone".
+3. Nobody pays if some deal leaves every party sure to gain, is not lopsided, and is worth on
+   average as much as the largest surplus. Of those, the one with the largest product of
+   utilities is taken (Nash, Econometrica 18, 1950).
+4. Otherwise the deal with the largest surplus is taken, and a payment splits that equally.
+5. The best of many noisy deals looks too good. Where it was measured again, the same rule judges
+   and prices the new figures. It is withheld if it does not pay against a better model alone.
+
+A bare table of gains names no guarantee, so it gets the answer of the paper's game.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from colgame.common.arrays import Floats, Ints, Mask
+from colgame.common.findings import is_undermined
+from colgame.common.intervals import NORMAL_QUANTILE, Estimate
+from colgame.curves.gains import Gains
+from colgame.game.deals import Deal, cautious, deal_at, deals_in
+from colgame.game.decision import VERDICTS, Decision, NetValue, Payment, Reason, Setting
+from colgame.game.limits import limits_for
+from colgame.game.payoffs import ROUNDING, TIE, Game, game_of
+from colgame.game.rules import NO_CELL, cell_of, play, value_at
+from colgame.game.terms import Terms
+
+REASONS = tuple(VERDICTS)
+_CODE = {reason: code for code, reason in enumerate(REASONS)}
+_LOPSIDED = 0.1  # one party's mean utility, as a share of what another is sure of
+
+
+@dataclass(frozen=True, eq=False)
+class Rulings:
+    """For each set of privacy weights, a position in ``REASONS`` and one among the deals, or -1."""
+
+    reasons: Ints
+    deals: Ints
+
+    def are(self, verdict: str) -> Mask:
+        return np.isin(self.reasons, [_CODE[one] for one in REASONS if VERDICTS[one] == verdict])
+
+    def changed(self, where: Mask, reason: Reason) -> "Rulings":
+        return replace(self, reasons=np.where(where, _CODE[reason], self.reasons))
+
+
+@dataclass(frozen=True, eq=False)
+class Negotiation:
+    """All that a decision rests on, apart from the privacy weights.
+
+    Attributes:
+        deals: Those within the limits.
+        fresh: Some of them, with gains from repeats that had no part in choosing them.
+        strong: Some of them, with what they gain over a better model alone.
+    """
+
+    setting: Setting
+    deals: Sequence[Deal]
+    fresh: Sequence[Deal] = ()
+    strong: Sequence[Deal] = ()
+
+    def decide(self, privacy_weights: Sequence[float]) -> Decision:
+        rulings = self.rulings(privacy_weights)
+        reason, position = REASONS[int(rulings.reasons)], int(rulings.deals)
+        if position == NO_CELL:
+            return Decision(reason, self.setting)
+        return _priced(reason, self.setting, self.deal(position), privacy_weights)
+
+    def rulings(self, privacy_weights: ArrayLike) -> Rulings:
+        """At many sets of weights at once, with the party on the last axis."""
+        found = self._judged(np.asarray(privacy_weights, dtype=float))
+        return found.changed(np.array(self.setting.is_suspect), "suspect-data")
+
+    def deal(self, position: int) -> Deal:
+        return [*self.deals, *self.fresh][position]
+
+    def break_even(self, given: Sequence[float], party: int | None = None) -> float | None:
+        """The highest privacy weight, of one party or of all, at which a deal is advised."""
+        moving = np.array([party in (None, n) for n in range(len(given))])
+        others = np.where(moving, 0.0, given)
+        table = _Table([*self.deals, *self.fresh])
+        if not table.deals:
+            return None
+        surplus, cost = table.utilities(others)[1].sum(axis=-1), table.exposures @ moving
+        ends = np.divide(surplus, cost, out=np.full_like(surplus, np.inf), where=cost > 0)
+        ends = np.unique(ends[surplus > 0])
+        just_below = np.minimum(ends, 1e100)[:, None] * (1 - 1e-6)
+        advised = ends[self.rulings(others + moving * just_below).are("collaborate")]
+        return float(advised.max()) if advised.size else None
+
+    @cached_property
+    def _tables(self) -> tuple["_Table", ...]:
+        return tuple(map(_Table, (self.deals, self.fresh, self.strong)))
+
+    def _judged(self, weights: Floats) -> Rulings:
+        first, fresh, strong = self._tables
+        found = first.judge(weights)
+        if fresh.deals:
+            again, is_checked = fresh.judge(weights), self._is_among(found, fresh.deals)
+            again = again.changed(again.are("alone"), "not-confirmed")
+            found = Rulings(
+                np.where(is_checked, again.reasons, found.reasons),
+                np.where(is_checked, len(self.deals) + again.deals, found.deals),
+            )
+        if strong.deals:
+            fails = self._is_among(found, strong.deals) & strong.judge(weights).are("alone")
+            found = found.changed(fails, "better-model")
+        return found
+
+    def _is_among(self, found: Rulings, deals: Sequence[Deal]) -> Mask:
+        """Where the advised deal is one of these, whatever its gains."""
+        keys = {(one.source, one.levels) for one in deals}
+        known = np.array([(one.source, one.levels) in keys for one in (*self.deals, *self.fresh)])
+        return found.are("collaborate") & known[found.deals]
+
+
+@dataclass(frozen=True, eq=False)
+class _Table:
+    """Deals as arrays, indexed [deal, party]."""
+
+    deals: Sequence[Deal]
+
+    @cached_property
+    def exposures(self) -> Floats:
+        return np.array([[part.exposure for part in one.parts] for one in self.deals])
+
+    @cached_property
+    def _worths(self) -> Floats:
+        worths = [[part.worth for part in one.parts] for one in self.deals]
+        return np.array([[[*map(end, each)] for each in worths] for end in (_mean, cautious)])
+
+    def utilities(self, weights: Floats) -> tuple[Floats, Floats]:
+        """On average and at the low ends, as [..., deal, party]."""
+        costs = weights[..., None, :] * self.exposures
+        return self._worths[0] - costs, self._worths[1] - costs
+
+    def judge(self, weights: Floats) -> Rulings:
+        """Steps 1 to 4."""
+        if not self.deals:
+            shape = weights.shape[:-1]
+            return Rulings(np.full(shape, _CODE["nothing-allowed"]), np.full(shape, NO_CELL))
+        means, lows = self.utilities(weights)
+        tie = TIE * float(np.abs(self._worths).max())
+        total, surplus = means.sum(axis=-1), lows.sum(axis=-1)
+        members = np.array([[part.takes_part for part in one.parts] for one in self.deals])
+        helps = np.array([one.helps(clearly=False) for one in self.deals])
+        clearly = np.array([one.helps(clearly=True) for one in self.deals])
+        sure, likely = clearly & (surplus > tie), helps & (total > tie)
+        unpaid = sure & (lows > tie).all(axis=-1, where=members)
+        if members.shape[1] == 2:
+            unpaid &= means.min(axis=-1) >= _LOPSIDED * lows.max(axis=-1)
+            unpaid &= total + tie >= surplus.max(axis=-1, where=sure, initial=0, keepdims=True)
+        else:  # among more, payments are a matter of Shapley values and the core
+            sure, likely = unpaid, likely & (means > tie).all(axis=-1, where=members)
+        steps: dict[Reason, tuple[Mask, Floats]] = {
+            "pays": (unpaid, lows.prod(axis=-1, where=members)),
+            "pays-with-payment": (sure, surplus),
+            "within-noise": (likely, total + surplus),
+            "nothing-pays": (np.ones_like(sure), total),
+        }
+        applies = [among.any(axis=-1) for among, _ in steps.values()]
+        best = [np.where(among, score, -np.inf).argmax(axis=-1) for among, score in steps.values()]
+        return Rulings(np.select(applies, [_CODE[one] for one in steps]), np.select(applies, best))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _AsGiven(Negotiation):
+    """A bare table. Its deals are the game's cells, and there are no payments."""
+
+    gains: Gains
+    game: Game
+
+    def deal(self, position: int) -> Deal:
+        return deal_at(self.gains, self.game, cell_of(self.game, np.array(position)) or (0, 0))
+
+    def _judged(self, weights: Floats) -> Rulings:
+        game, gains = self.game, self.gains
+        each = [weights[..., party, None, None] for party in (0, 1)]
+        cells = play(game, [game.utility(party, each[party]) for party in (0, 1)]).recommended
+        worst = game.with_gains(np.where(np.isnan(gains.lows), gains.means, gains.lows))
+        is_sure = value_at(worst.gains.min(axis=0), cells) >= -ROUNDING
+        for party in (0, 1):
+            utility = worst.utility(party, each[party])
+            is_sure &= value_at(utility + game.tolerance(party, utility), cells) >= 0
+        found = Rulings(np.where(is_sure, _CODE["pays"], _CODE["within-noise"]), cells)
+        return found.changed(cells == NO_CELL, "nothing-pays")
+
+
+def decide(gains: Gains, terms: Terms) -> Decision:
+    """The decision on one measurement."""
+    return negotiation_over([gains], terms).decide(terms.privacy_weight)
+
+
+def negotiation_over(measurements: Sequence[Gains], terms: Terms) -> Negotiation:
+    """Over the deals of all these measurements, which have the same parties and metric."""
+    first, games = measurements[0], [game_of(one, terms) for one in measurements]
+    is_bare = first.guarantees is None
+    setting = Setting(
+        names=first.parties,
+        metric=first.metric,
+        limits=limits_for(first.feedback, "none" if is_bare else terms.protect, terms.max_epsilon),
+        ceiling=_ceiling(measurements),
+        in_money=terms.in_money,
+        currency=terms.currency,
+        is_suspect=any(is_undermined(one.findings) for one in measurements),
+    )
+    if is_bare:
+        return _AsGiven(setting, (), gains=first, game=games[0])
+    each = (deals_in(one, games[n], setting.limits, n) for n, one in enumerate(measurements))
+    return Negotiation(setting, [deal for some in each for deal in some])
+
+
+def net_value(worth: Estimate, cost: float = 0.0) -> NetValue:
+    """With the chance of a loss under a normal error that reaches the interval's low end.
+
+    >>> round(net_value(Estimate(1, 0, 2)).loss_chance, 3)
+    0.025
+    """
+    mean = worth.mean - cost
+    if math.isnan(worth.low):
+        return NetValue(mean, None, None, None)
+    deviation = (worth.mean - worth.low) / NORMAL_QUANTILE
+    chance = NormalDist(mean, deviation).cdf(0) if deviation > 0 else float(mean < 0)
+    return NetValue(mean, worth.low - cost, worth.high - cost, chance)
+
+
+def _mean(estimate: Estimate) -> float:
+    return estimate.mean
+
+
+def _ceiling(measurements: Sequence[Gains]) -> tuple[Estimate | None, ...] | None:
+    unprotected = [one for one in measurements if not any(own[0] for own in one.levels)]
+    best = max(unprotected, key=lambda one: one.means[:, 0, 0].sum(), default=None)
+    if best is None:
+        return None
+    return tuple(best.at(n, (0, 0)) if best.has_task[n] else None for n in (0, 1))
+
+
+def _priced(reason: Reason, setting: Setting, deal: Deal, weights: Sequence[float]) -> Decision:
+    worths = [part.worth for part in deal.parts]
+    costs = [weight * part.exposure for weight, part in zip(weights, deal.parts, strict=True)]
+    if VERDICTS[reason] != "collaborate":
+        ends = np.sum([(one.mean, one.low, one.high) for one in worths], axis=0).tolist()
+        fails = net_value(Estimate(*ends), sum(costs)).loss_chance
+        is_judged = reason in ("within-noise", "nothing-pays", "not-confirmed")
+        return Decision(reason, setting, deal, confidence=fails if is_judged else None)
+    payment = _payment(setting, worths, costs) if reason == "pays-with-payment" else None
+    if payment:
+        costs[payment.payer] += payment.fair
+        costs[1 - payment.payer] -= payment.fair
+    nets = tuple(map(net_value, worths, costs))
+    chances = [one.loss_chance for one in nets if one.loss_chance is not None]
+    return Decision(reason, setting, deal, payment, nets, 1 - max(chances) if chances else None)
+
+
+def _payment(setting: Setting, worths: Sequence[Estimate], costs: Sequence[float]) -> Payment:
+    sure = [cautious(worth) - cost for worth, cost in zip(worths, costs, strict=True)]
+    payer = int(sure[1] > sure[0])
+    low, high, exact = max(0.0, -sure[1 - payer]), sure[payer], (sure[payer] - sure[1 - payer]) / 2
+    rounded = float(f"{exact:.3g}")  # the sum that is shown is the sum that is paid
+    fair = rounded if low <= rounded <= high else exact
+    amount = fair if setting.in_money else None
+    return Payment(payer, low, high, fair, amount, fair / max(worths[payer].mean, high))
