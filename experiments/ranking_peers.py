@@ -19,7 +19,7 @@ from colgame.data.parties import form_parties
 from colgame.evaluation.metrics import NDCG
 from colgame.evaluation.ranking import TopItems, examination
 from colgame.evaluation.top_items import top_of_blocks
-from colgame.recsys.climbing import climb
+from colgame.evaluation.tuner import descend_knobs
 from colgame.recsys.ease.learner import Ease, EaseSettings
 from colgame.recsys.ials import Ials
 from colgame.recsys.learner import OwnRows, Recipe
@@ -73,7 +73,7 @@ class Peer:
             laid_out(held_out)
 
     def tune(self):
-        return climb(Ridge(), [("ridge", 3.0)], self.losses())
+        return descend_knobs(Ridge(), [("ridge", 3.0)], self.losses())
 
     def losses(self):
         loss = cache(lambda settings: -self.ndcg(settings, self.validation))

@@ -18,9 +18,9 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.data.trial import Rows, Setup
+from colgame.evaluation.tuner import descend_knobs
 from colgame.recsys import als_kernel
 from colgame.recsys.batch import START_DEVIATION
-from colgame.recsys.climbing import climb
 from colgame.recsys.learner import Learner, Losses, Recipe
 from colgame.recsys.model import Factorization
 from colgame.recsys.pool import Lane, pooled
@@ -108,7 +108,7 @@ class Als(Learner):
 
     def tune(self, losses: Losses) -> AlsSettings:
         """Along the factors' penalties and then the biases', for as long as the error falls."""
-        return climb(AlsSettings(), _SEARCH if self.tuned else (), losses)
+        return descend_knobs(AlsSettings(), _SEARCH if self.tuned else (), losses)
 
     def nearby(self, settings: AlsSettings) -> Sequence[AlsSettings]:
         if not self.tuned:

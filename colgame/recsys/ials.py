@@ -17,8 +17,8 @@ from colgame.common.arrays import Floats, Ints
 from colgame.data.trial import Setup
 from colgame.evaluation.ranking import Query, TopItems
 from colgame.evaluation.top_items import top_of_blocks
+from colgame.evaluation.tuner import descend_knobs
 from colgame.recsys.als_kernel import Groups, group
-from colgame.recsys.climbing import climb
 from colgame.recsys.ials_kernel import improve
 from colgame.recsys.lanes import Size
 from colgame.recsys.learner import EventRowsLearner, Losses, Recipe
@@ -80,7 +80,7 @@ class Ials(EventRowsLearner):
         return IalsSettings(**stored)
 
     def tune(self, losses: Losses) -> IalsSettings:
-        return climb(IalsSettings(), _SEARCH if self.tuned else (), losses)
+        return descend_knobs(IalsSettings(), _SEARCH if self.tuned else (), losses)
 
     def readings(self, recipe: Recipe) -> Sequence[Recipe]:
         return [recipe, replace(recipe, trust=0.3)]

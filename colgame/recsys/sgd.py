@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import product
 from typing import Any
 
-import numpy as np
-
 from colgame.data.trial import Setup
+from colgame.evaluation.tuner import descend
 from colgame.recsys.batch import most_lanes, train_all
 from colgame.recsys.learner import Learner, Losses, Recipe
 from colgame.recsys.model import Factorization
@@ -61,22 +61,12 @@ class Sgd(Learner):
 
     def tune(self, losses: Losses) -> SgdSettings:
         """A coarse grid, then moves to the best neighbour until there is no better one."""
-        best = SgdSettings()
         if not self.tuned:
-            return best
-        candidates = [
-            best.scaled(rate=rate, factors=factors)
-            for rate in (1, 0.6, 0.3, 0.1)
-            for factors in (1, 0.6, 1.6, 3)
-        ]
-        best = candidates[int(np.argmin(losses(candidates)))]
-        for _ in range(_MOST_MOVES):
-            candidates = [*self.nearby(best), *_neighbours(best)]
-            move = int(np.argmin(losses(candidates)))
-            if not move:
-                break
-            best = candidates[move]
-        return best
+            return SgdSettings()
+        best = descend(SgdSettings(), _coarse_grid, losses, steps=1)
+        return descend(
+            best, lambda one: [*self.nearby(one)[1:], *_neighbours(one)], losses, steps=_MOST_MOVES
+        )
 
     def nearby(self, settings: SgdSettings) -> Sequence[SgdSettings]:
         if not self.tuned:
@@ -95,6 +85,11 @@ class Sgd(Learner):
 
     def fit_many(self, recipes: Sequence[Recipe], setup: Setup) -> Iterator[Factorization]:
         return train_all(*pooled(recipes, setup), factors=self.factors, epochs=self.epochs)
+
+
+def _coarse_grid(settings: SgdSettings) -> list[SgdSettings]:
+    grid = product((1, 0.6, 0.3, 0.1), (1, 0.6, 1.6, 3))
+    return [settings.scaled(rate=rate, factors=factors) for rate, factors in grid][1:]
 
 
 def _neighbours(settings: SgdSettings) -> list[SgdSettings]:

@@ -13,6 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.data.features import Features
+from colgame.evaluation.tuner import descend_ladder
 from colgame.federated.interactions.architecture import NetworkParts
 from colgame.federated.interactions.fields import Fields, fit_fields, inputs_of
 from colgame.federated.interactions.network import Batch, Lookup, Network
@@ -22,7 +23,7 @@ _MOST_EPOCHS = 40
 _GRACE_STEPS = 200  # a pure interaction shows no progress at first
 _ROWS_AT_ONCE = 4096
 _PENALTY_STEP = 4.0
-_MOST_PENALTIES = 6
+_MOST_STEPS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,17 +86,13 @@ def prepare(
 
 def tune(data: FittingRows, architecture: NetworkParts) -> TrainedNetwork:
     """The best fit on a ladder of penalties, climbed or descended while validation improves."""
-    best = fit(data, architecture, 64.0 if architecture.deep else 1.0)
-    for step in (_PENALTY_STEP, 1 / _PENALTY_STEP):
-        start = best
-        for _ in range(_MOST_PENALTIES - 2):
-            candidate = fit(data, architecture, best.penalty * step)
-            if candidate.validation_loss >= best.validation_loss:
-                break
-            best = candidate
-        if best is not start:
-            break
-    return best
+    return descend_ladder(
+        fit(data, architecture, 64.0 if architecture.deep else 1.0),
+        lambda last, factor: fit(data, architecture, last.penalty * factor),
+        _PENALTY_STEP,
+        lambda fits: [one.validation_loss for one in fits],
+        steps=_MOST_STEPS,
+    )
 
 
 def fit(

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from colgame.evaluation.tuner import descend_ladder
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.loop import AdamSetting, evaluate, train
 from colgame.federated.vertical.networks import Architecture
@@ -83,14 +84,15 @@ def with_tuned_penalty(
     federation: Federation, fit: Callable[[AdamSetting], VerticalFit[Trained]], start: AdamSetting
 ) -> VerticalFit[Trained]:
     """Move the penalty up from ``start`` while that pays; if it does not at once, down."""
-    best = federation.seeded(fit, start)
-    for factor in (start.penalty_step, 1 / start.penalty_step):
-        for _ in range(_MAX_STEPS):
-            origin = best
-            moved = replace(origin.setting, penalty=origin.setting.penalty * factor)
-            best = min(origin, federation.seeded(fit, moved), key=lambda one: one.error)
-            if best.error > origin.error * (1 - _WORTH_A_STEP):
-                break
-        if best.setting != start:
-            break
-    return best
+
+    def scaled(last: VerticalFit[Trained], factor: float) -> VerticalFit[Trained]:
+        return federation.seeded(fit, replace(last.setting, penalty=last.setting.penalty * factor))
+
+    return descend_ladder(
+        federation.seeded(fit, start),
+        scaled,
+        start.penalty_step,
+        lambda fits: [one.error for one in fits],
+        steps=_MAX_STEPS,
+        to_go_on=_WORTH_A_STEP,
+    )

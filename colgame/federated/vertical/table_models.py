@@ -3,11 +3,11 @@
 Each is tuned on the validation rows, and can then be fitted again on fewer rows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +16,7 @@ from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from colgame.common.arrays import Floats, Ints
+from colgame.evaluation.tuner import descend_ladder
 from colgame.federated.vertical.problem import VerticalProblem, logits_of
 
 MOST_TREES = 400
@@ -24,8 +25,7 @@ _TREE_CATEGORIES = 63  # the rarer ones share a code; the linear model tells the
 _CROSSED_FIELDS = 12
 _BINS = 8
 _FIRST_SETTING = 1.0, 16.0  # the penalty on a single field, and that on a cross relative to it
-_MOVES = (1 / 4, 1.0), (4.0, 1.0), (1.0, 4.0), (1.0, 1 / 4)
-_WORTH_A_STEP = 0.999
+_WORTH_A_STEP = 1e-3
 _INTERCEPT_PENALTY = 0.01
 _NEWTON_STEPS, _CG_STEPS, _SETTLED = 12, 20, 0.998
 
@@ -38,29 +38,38 @@ class TableModel:
     refit: Callable[[Ints], Floats]
 
 
+class _LinearFit(NamedTuple):
+    penalty: float
+    ratio: float
+    weights: Floats
+    error: float
+
+
 def crossed_linear(problem: VerticalProblem) -> TableModel:
     """A weight for each number, each category or bin, and each pair of those that occurs."""
     design, singles = _design(problem)
 
-    def weights(penalty: float, ratio: float, rows: Ints, start: Floats | None = None) -> Floats:
+    def fit(penalty: float, ratio: float, rows: Ints, start: Floats | None = None) -> _LinearFit:
         penalties = np.where(np.arange(design.shape[1]) < singles, penalty, ratio * penalty)
         penalties[0] = _INTERCEPT_PENALTY
-        return _logistic(design[rows], problem.labels[rows], penalties, start)
+        weights = _logistic(design[rows], problem.labels[rows], penalties, start)
+        return _LinearFit(penalty, ratio, weights, problem.validation_error(design @ weights))
 
-    fits: dict[tuple[float, float], Floats] = {}
-    best = _FIRST_SETTING
+    def all_penalties(last: _LinearFit, factor: float) -> _LinearFit:
+        return fit(last.penalty * factor, last.ratio, problem.labelled, last.weights)
 
-    @cache
-    def error(setting: tuple[float, float]) -> float:
-        fits[setting] = weights(*setting, problem.labelled, fits.get(best))
-        return problem.validation_error(design @ fits[setting])
+    def crosses_penalty(last: _LinearFit, factor: float) -> _LinearFit:
+        return fit(last.penalty, last.ratio * factor, problem.labelled, last.weights)
 
-    for by, ratio_by in _MOVES:
-        for _ in range(MOST_STEPS):
-            if error(best) * _WORTH_A_STEP <= error(moved := (best[0] * by, best[1] * ratio_by)):
-                break
-            best = moved
-    return TableModel(design @ fits[best], lambda rows: design @ weights(*best, rows))
+    def errors(fits: Sequence[_LinearFit]) -> list[float]:
+        return [one.error for one in fits]
+
+    best = fit(*_FIRST_SETTING, problem.labelled)
+    for knob, factor in ((all_penalties, 1 / 4), (crosses_penalty, 4.0)):
+        best = descend_ladder(best, knob, factor, errors, steps=MOST_STEPS, to_move=_WORTH_A_STEP)
+    return TableModel(
+        design @ best.weights, lambda rows: design @ fit(best.penalty, best.ratio, rows).weights
+    )
 
 
 def boosted_trees(problem: VerticalProblem, seed: int) -> TableModel:

@@ -1,6 +1,6 @@
 """The learner ``ease``, and the search for its settings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from colgame.common.errors import ColgameError
 from colgame.data.trial import Rows, Setup
 from colgame.evaluation.ranking import Ranker
+from colgame.evaluation.tuner import descend_ladder
 from colgame.privacy.co_occurrence import MOST_SHARED_ITEMS, CoOccurrences
 from colgame.privacy.release import SharedRatings
 from colgame.recsys.learner import Learner, Losses, Recipe
@@ -88,15 +89,9 @@ class Ease(Learner):
         """One setting after the other, by factors of 3, for as long as that helps."""
         best = EaseSettings()
         for name in ("ridge", "smoothing", "popularity", "ridge") if self.tuned else ():
-            start = best
-            for factor in (1 / _STEP, _STEP):
-                for _ in range(_MOST_STEPS):
-                    here, there = losses([best, best.scaled(name, factor)])
-                    if not there < here - _WORTHWHILE * abs(here):
-                        break
-                    best = best.scaled(name, factor)
-                if best != start:
-                    break
+            best = descend_ladder(
+                best, _scaling(name), 1 / _STEP, losses, steps=_MOST_STEPS, to_move=_WORTHWHILE
+            )
         return best
 
     def readings(self, recipe: Recipe) -> Sequence[Recipe]:
@@ -117,6 +112,10 @@ class Ease(Learner):
 
         settings = recipe.settings or EaseSettings()
         return item_weights(gram_of(recipe, setup, self.head), **asdict(settings))
+
+
+def _scaling(name: str) -> Callable[[EaseSettings, float], EaseSettings]:
+    return lambda settings, factor: settings.scaled(name, factor)
 
 
 def _volume(data: Rows | SharedRatings | CoOccurrences) -> float:
