@@ -16,7 +16,7 @@ from colgame.common.intervals import mean_interval, ratio_interval, replicates_o
 from colgame.data.parties import Parties, form_parties
 from colgame.privacy.mechanism import levels_at
 from colgame.privacy.mechanisms import MECHANISMS
-from colgame.simulation.cells import ABSENT, OWN
+from colgame.simulation.lineups import ABSENT, OWN
 from colgame.simulation.simulator import Request, Simulator, read_procedure
 from experiments.shared import data_file, markdown_table, publish
 

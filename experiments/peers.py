@@ -27,7 +27,7 @@ from experiments.timing import run_colgame, timed
 PASSES, RATE, PENALTY = 20, 0.015, 0.04
 MECHANISM = MECHANISMS["bounded-dp"]
 LEVELS = tuple(step / 100 for step in range(11))
-GRID = design_of(MECHANISM, "joint", LEVELS).request.cells
+GRID = design_of(MECHANISM, "joint", LEVELS).request.lineups
 ML_1M = data_file(RATING_SETS["ML-1M"])
 TIMINGS = 3
 

@@ -21,8 +21,8 @@ from colgame.privacy.dp_sgd import SAMPLING
 from colgame.privacy.mechanism import TrainingMechanism
 from colgame.privacy.mechanisms import MECHANISMS
 from colgame.recsys.private.protocols import TRAININGS
-from colgame.simulation.cells import ABSENT, OWN, Cell
 from colgame.simulation.designs import ALONE
+from colgame.simulation.lineups import ABSENT, OWN, Lineup
 from colgame.simulation.simulator import Request, Simulator, read_procedure
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 
@@ -45,7 +45,7 @@ def scrambled(mechanism: TrainingMechanism) -> TrainingMechanism:
     return control
 
 
-def gain(simulator: Simulator, mechanism: TrainingMechanism | None, *cells: Cell) -> str:
+def gain(simulator: Simulator, mechanism: TrainingMechanism | None, *cells: Lineup) -> str:
     """The mean over both parties, each in its cell, in percent with its 95% interval."""
     alone, together = map(
         _diagonal, simulator.figures([ALONE, Request(cells, (mechanism,) * 2 if mechanism else ())])

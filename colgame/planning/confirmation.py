@@ -19,7 +19,7 @@ def fresh_repeats(procedure: Procedure) -> range:
 
 def confirm(simulator: Simulator, design: Design, proposal: Proposal) -> Confirmation:
     repeats = fresh_repeats(simulator.procedure)
-    requests = [ALONE, Request(design.cells_at(*proposal.levels), design.mechanisms)]
+    requests = [ALONE, Request(design.lineups_at(*proposal.levels), design.mechanisms)]
     # Request n holds party n's cell at position n; what is left is [repeat, party, variant, score].
     alone, together = (
         scores[:, [0, 1], [0, 1]].reshape(len(repeats), 2, -1, 1 + GROUPS).swapaxes(2, 3)

@@ -44,9 +44,9 @@ def needs_check(procedure: Procedure) -> bool:
 def check_measured(simulator: Simulator, design: Design, proposal: Proposal) -> StrongCheck:
     """On the first of the confirmation's repeats, whose fits of the plan's learner it reuses."""
     repeats = _repeats(simulator.scenario, simulator.procedure, _BUDGET)
-    deal, retrained = design.cells_at(*proposal.levels), _can_retrain(design)
+    deal, retrained = design.lineups_at(*proposal.levels), _can_retrain(design)
     # One request, so that a receiver's model alone is fitted once.
-    request = Request(ALONE.cells + (deal if retrained else ()), design.mechanisms)
+    request = Request(ALONE.lineups + (deal if retrained else ()), design.mechanisms)
     with Simulator(simulator.scenario, _strong(simulator.procedure)) as strong:
         [figures] = strong.scores([request], repeats, overall)
     alone = figures[:, [0, 1], [0, 1]]

@@ -1,4 +1,4 @@
-"""Two-party grids: which cells an arrangement needs, and the curves that they make."""
+"""Two-party grids: which lineups an arrangement needs, and the curves that they make."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,13 +22,13 @@ from colgame.privacy.mechanisms import MechanismPair
 from colgame.recsys.learner import Learner
 from colgame.recsys.learners import choose_learner
 from colgame.recsys.private.protocols import factors_of
-from colgame.simulation.cells import OWN, Cell, alone_cell
+from colgame.simulation.lineups import OWN, Lineup, alone_lineup
 from colgame.simulation.simulator import Request, Simulator
 
 PROTOCOLS = ("joint", "exchange")
 _STRIP = 4
 _CLEARLY = 1.05
-ALONE = Request((alone_cell(0, 2), alone_cell(1, 2)))
+ALONE = Request((alone_lineup(0, 2), alone_lineup(1, 2)))
 
 
 @dataclass(frozen=True)
@@ -43,33 +43,33 @@ class Design:
     def is_symmetric(self) -> bool:
         return self.mechanisms[0] is self.mechanisms[1] and self.levels[0] == self.levels[1]
 
-    def cells_at(self, first: float, second: float) -> tuple[Cell, Cell]:
-        """The cell whose model each party serves, where the two play these levels."""
+    def lineups_at(self, first: float, second: float) -> tuple[Lineup, Lineup]:
+        """The lineup whose model each party serves, where the two play these levels."""
         if self.protocol == "joint":
             return (first, second), (first, second)
         return (OWN, second), (first, OWN)
 
     @property
     def request(self) -> Request:
-        """Under exchange that is one cell for each party and level, not one for each pair."""
-        # In strips, so that the cells of one task need few versions of either party's ratings.
+        """Under exchange that is one lineup for each party and level, not one for each pair."""
+        # In strips, so that the lineups of one task need few versions of either party's ratings.
         firsts, seconds = self.levels
         strips = (firsts[at : at + _STRIP] for at in range(0, len(firsts), _STRIP))
         pairs = [
-            self.cells_at(first, second)
+            self.lineups_at(first, second)
             for strip in strips
             for second, first in product(seconds, strip)
         ]
-        cells = dict.fromkeys(pair[party] for party in (0, 1) for pair in pairs)
-        return Request(tuple(cells), self.mechanisms)
+        lineups = dict.fromkeys(pair[party] for party in (0, 1) for pair in pairs)
+        return Request(tuple(lineups), self.mechanisms)
 
     def grid(self, figures: Floats) -> Floats:
-        """The figures of ``request``, [..., cell, party], laid out as ``Curves.together``."""
-        position = {cell: number for number, cell in enumerate(self.request.cells)}
+        """The figures of ``request``, [..., lineup, party], laid out as ``Curves.together``."""
+        position = {lineup: number for number, lineup in enumerate(self.request.lineups)}
         together = np.empty((*figures.shape[:-2], 2, *map(len, self.levels)))
         for (i, first), (j, second) in product(*map(enumerate, self.levels)):
-            for party, cell in enumerate(self.cells_at(first, second)):
-                together[..., party, i, j] = figures[..., position[cell], party]
+            for party, lineup in enumerate(self.lineups_at(first, second)):
+                together[..., party, i, j] = figures[..., position[lineup], party]
         return together
 
     def check(self, *, by: str, learner: Learner) -> None:

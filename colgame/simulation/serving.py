@@ -17,7 +17,7 @@ from colgame.recsys.private.protocols import (
     train_jointly,
 )
 from colgame.recsys.trainer import Diverged, Receiver, Trainer, Tuned
-from colgame.simulation.cells import OWN, Cell, alone_cell, receiver_of, senders
+from colgame.simulation.lineups import OWN, Lineup, alone_lineup, receiver_of, senders
 
 # One for each party; none at all will do for cells in which nobody protects anything.
 Mechanisms = tuple[Mechanism, ...]
@@ -34,12 +34,16 @@ def tune(trainer: Trainer, trial: Trial, party: int | None) -> Tuned:
     try:
         return trainer.tune(recipe, [trial.validation_of(n) for n in parties if party in (None, n)])
     except Diverged:
-        cell = (0.0,) * len(parties) if party is None else alone_cell(party, len(parties))
+        cell = (0.0,) * len(parties) if party is None else alone_lineup(party, len(parties))
         raise diverged(trainer.learner, cell) from None
 
 
 def serve(
-    trainer: Trainer, trial: Trial, tunings: Tunings, mechanisms: Mechanisms, cells: Sequence[Cell]
+    trainer: Trainer,
+    trial: Trial,
+    tunings: Tunings,
+    mechanisms: Mechanisms,
+    cells: Sequence[Lineup],
 ) -> list[Model]:
     """The model that is served in each cell."""
     validation = [trial.validation_of(n) for n in range(trial.setup.party_count)]
@@ -47,9 +51,9 @@ def serve(
         n: Receiver(n, validation[n], tuned) for n, tuned in tunings.items() if n is not None
     }
     sending = Senders(trainer, trial, mechanisms)
-    models: dict[Cell, Model] = {}
-    received: dict[Cell, tuple[Receiver, Releases]] = {}
-    joint: dict[Cell, Releases] = {}
+    models: dict[Lineup, Model] = {}
+    received: dict[Lineup, tuple[Receiver, Releases]] = {}
+    joint: dict[Lineup, Releases] = {}
     for cell in cells:
         party, private = receiver_of(cell), training_mechanism(mechanisms, cell)
         if party is None and private:
@@ -77,7 +81,7 @@ class Senders:
         self._noise = [paired_noise(trial.setup.stream("noise", n)) for n in range(len(mechanisms))]
         self._made: dict[tuple[int, float], Release[Any]] = {}
 
-    def releases(self, cell: Cell) -> Releases:
+    def releases(self, cell: Lineup) -> Releases:
         for sender in senders(cell).items():
             if sender not in self._made:
                 self._made[sender] = self.release(*sender)
@@ -99,13 +103,13 @@ class Senders:
         return mechanism.release(own, catalogue, level, next(self._noise[party]))
 
 
-def training_mechanism(mechanisms: Mechanisms, cell: Cell) -> TrainingMechanism | None:
+def training_mechanism(mechanisms: Mechanisms, cell: Lineup) -> TrainingMechanism | None:
     """The one that acts in ``cell`` during training, if any does."""
     acting = (mechanisms[party] for party, level in senders(cell).items() if level)
     return next((one for one in acting if isinstance(one, TrainingMechanism)), None)
 
 
-def diverged(learner: Learner, cell: Cell) -> ColgameError:
+def diverged(learner: Learner, cell: Lineup) -> ColgameError:
     levels = ", ".join("own data" if level is OWN else f"{level:.3g}" for level in cell)
     return ColgameError(
         f"The learner {learner.name} diverged at levels ({levels}), so there is no error to "

@@ -1,4 +1,4 @@
-"""Measuring cells over repeats."""
+"""Measuring lineups over repeats."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,13 +19,13 @@ from colgame.privacy.mechanism import TrainingMechanism
 from colgame.recsys.learner import Learner
 from colgame.recsys.learners import choose_learner
 from colgame.recsys.trainer import Tuned
-from colgame.simulation.cells import ABSENT, Cell, receiver_of, senders
+from colgame.simulation.lineups import ABSENT, Lineup, receiver_of, senders
 from colgame.simulation.serving import Mechanisms
 from colgame.simulation.tasks import (
     Scoring,
     Trials,
-    cell_key,
-    cells_task,
+    lineup_key,
+    lineups_task,
     overall,
     tuning_key,
     tuning_task,
@@ -72,30 +72,30 @@ def read_procedure(
 
 @dataclass(frozen=True)
 class Request:
-    """Cells to measure, and the parties' mechanisms in them."""
+    """Lineups to measure, and the parties' mechanisms in them."""
 
-    cells: tuple[Cell, ...]
+    lineups: tuple[Lineup, ...]
     mechanisms: Mechanisms = ()
 
-    def cells_at_once(self, learner: Learner) -> int:
+    def lineups_at_once(self, learner: Learner) -> int:
         private = any(isinstance(one, TrainingMechanism) for one in self.mechanisms)
         return 1 if private else learner.fits_at_once
 
 
 def _portions(requests: Iterable[Request], learner: Learner) -> Iterator[Request]:
-    """The cells of each task. A party alone goes with a task that has to train it anyway."""
-    alone: dict[int | None, Cell] = {}
+    """The lineups of each task. A party alone goes with a task that has to train it anyway."""
+    alone: dict[int | None, Lineup] = {}
     shared = []
     for request in requests:
-        alone.update((receiver_of(c), c) for c in request.cells if not senders(c))
-        cells, size = tuple(filter(senders, request.cells)), request.cells_at_once(learner)
+        alone.update((receiver_of(c), c) for c in request.lineups if not senders(c))
+        lineups, size = tuple(filter(senders, request.lineups)), request.lineups_at_once(learner)
         shared += [
-            replace(request, cells=cells[at : at + size]) for at in range(0, len(cells), size)
+            replace(request, lineups=lineups[at : at + size]) for at in range(0, len(lineups), size)
         ]
     for portion in shared:
-        receivers = dict.fromkeys(map(receiver_of, portion.cells))
+        receivers = dict.fromkeys(map(receiver_of, portion.lineups))
         riding = [alone.pop(party) for party in receivers if party in alone]
-        yield replace(portion, cells=(*riding, *portion.cells))
+        yield replace(portion, lineups=(*riding, *portion.lineups))
     rest, size = tuple(alone.values()), learner.fits_at_once
     yield from (Request(rest[at : at + size]) for at in range(0, len(rest), size))
 
@@ -122,20 +122,22 @@ class Simulator:
         self._runner.__exit__()
 
     def figures(self, requests: Sequence[Request], repeats: range | None = None) -> list[Floats]:
-        """For each request, the metric as [repeat, cell, party]; NaN for a party not served."""
+        """For each request, the metric as [repeat, lineup, party]; NaN for a party not served."""
         return [figures[:, 0] for figures in self.variants(requests, repeats)]
 
     def variants(
         self, requests: Sequence[Request], repeats: range | None = None, scoring: Scoring = overall
     ) -> list[Floats]:
-        """``figures`` with their variants for intervals, as [repeat, variant, cell, party]."""
+        """``figures`` with their variants for intervals, as [repeat, variant, lineup, party]."""
         repeats = range(self.procedure.repeats) if repeats is None else repeats
         return [np.moveaxis(scores, -1, 1) for scores in self.scores(requests, repeats, scoring)]
 
     def scores(self, requests: Sequence[Request], repeats: range, scoring: Scoring) -> list[Floats]:
-        """For each request, what ``scoring`` gives as [repeat, cell, party, number]."""
-        self._most_levels = max(len({c[-1] for c in one.cells} - {ABSENT}) for one in requests)
-        tuners = list(dict.fromkeys(receiver_of(cell) for one in requests for cell in one.cells))
+        """For each request, what ``scoring`` gives as [repeat, lineup, party, number]."""
+        self._most_levels = max(len({c[-1] for c in one.lineups} - {ABSENT}) for one in requests)
+        tuners = list(
+            dict.fromkeys(receiver_of(lineup) for one in requests for lineup in one.lineups)
+        )
         self._runner.run("Tuning", (tuning_task(r, party) for r in repeats for party in tuners))
         tasks = (task for r in repeats for task in self._missing(r, requests, tuners, scoring))
         self._runner.run("Training", tasks)
@@ -170,18 +172,20 @@ class Simulator:
     ) -> Iterator[Task]:
         tunings = {party: self.tuned(repeat, party) for party in tuners}
         for some in _portions(self._unmeasured(repeat, requests, scoring), self.procedure.learner):
-            yield cells_task(repeat, some.mechanisms, some.cells, tunings, scoring)
+            yield lineups_task(repeat, some.mechanisms, some.lineups, tunings, scoring)
 
     def _unmeasured(
         self, repeat: int, requests: Sequence[Request], scoring: Scoring
     ) -> Iterator[Request]:
-        """A cell that several requests have in common, such as an unprotected one, comes once."""
+        """A lineup that several requests share, such as an unprotected one, comes once."""
         taken: set[str] = set()
         for request in requests:
-            keyed = {cell_key(repeat, request.mechanisms, c, scoring): c for c in request.cells}
-            cells = [c for key, c in keyed.items() if key not in taken and key not in self._runner]
+            keyed = {lineup_key(repeat, request.mechanisms, c, scoring): c for c in request.lineups}
+            lineups = [
+                c for key, c in keyed.items() if key not in taken and key not in self._runner
+            ]
             taken.update(keyed)
-            yield replace(request, cells=tuple(cells))
+            yield replace(request, lineups=tuple(lineups))
 
     def _jobs_that_fit(self, jobs: int) -> int:
         learner = self.procedure.learner
@@ -195,8 +199,13 @@ class Simulator:
 
     def _gather(self, request: Request, repeats: range, scoring: Scoring) -> Floats:
         found = [
-            [self._runner[cell_key(repeat, request.mechanisms, c, scoring)] for c in request.cells]
+            [
+                self._runner[lineup_key(repeat, request.mechanisms, c, scoring)]
+                for c in request.lineups
+            ]
             for repeat in repeats
         ]
         blank = [None] * max(len(scores or ()) for scores in found[0][0])
-        return np.array([[[one or blank for one in cell] for cell in row] for row in found], float)
+        return np.array(
+            [[[one or blank for one in lineup] for lineup in row] for row in found], float
+        )

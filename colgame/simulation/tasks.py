@@ -1,4 +1,4 @@
-"""The simulation's units of work: tuning one party, and training and scoring some cells."""
+"""The simulation's units of work: tuning one party, and training and scoring some lineups."""
 
 import threading
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from colgame.evaluation.user_groups import with_variants
 from colgame.privacy.mechanism import Mechanism
 from colgame.recsys.learner import Learner, Model
 from colgame.recsys.trainer import Trainer, Tuned
-from colgame.simulation.cells import Cell, senders, served
+from colgame.simulation.lineups import Lineup, senders, served
 from colgame.simulation.serving import Mechanisms, Tunings, diverged, serve, tune
 
 # What is kept of a model on one party's test rows. Empty for a model that has diverged.
@@ -57,20 +57,24 @@ def mechanism_key(mechanism: Mechanism) -> str:
     return mechanism.key + " (own)" * (not mechanism.checkpointed)
 
 
-def cell_key(repeat: int, mechanisms: Mechanisms, cell: Cell, scoring: Scoring) -> str:
-    levels = [level if level is None else float(level) for level in cell]
-    names = list(map(mechanism_key, _acting(mechanisms, cell)))
+def lineup_key(repeat: int, mechanisms: Mechanisms, lineup: Lineup, scoring: Scoring) -> str:
+    levels = [level if level is None else float(level) for level in lineup]
+    names = list(map(mechanism_key, _acting(mechanisms, lineup)))
     return f"{scoring.__name__} {repeat} {names} {levels}"
 
 
-def cells_task(
-    repeat: int, mechanisms: Mechanisms, cells: tuple[Cell, ...], tunings: Tunings, scoring: Scoring
+def lineups_task(
+    repeat: int,
+    mechanisms: Mechanisms,
+    lineups: tuple[Lineup, ...],
+    tunings: Tunings,
+    scoring: Scoring,
 ) -> Task:
-    """Gives, for each cell, each party's scores; None for a party that does not serve it."""
+    """Gives, for each lineup, each party's scores; None for a party that does not serve it."""
     return Task(
-        tuple(cell_key(repeat, mechanisms, cell, scoring) for cell in cells),
-        partial(score_cells, repeat, mechanisms, cells, tunings, scoring),
-        lasting=all(one.checkpointed for cell in cells for one in _acting(mechanisms, cell)),
+        tuple(lineup_key(repeat, mechanisms, lineup, scoring) for lineup in lineups),
+        partial(score_lineups, repeat, mechanisms, lineups, tunings, scoring),
+        lasting=all(one.checkpointed for lineup in lineups for one in _acting(mechanisms, lineup)),
     )
 
 
@@ -80,22 +84,22 @@ def overall(metric: Metric, model: Model, test: HeldOut) -> list[float]:
     return [] if scores is None else with_variants(scores, metric.summary).tolist()
 
 
-def score_cells(
+def score_lineups(
     repeat: int,
     mechanisms: Mechanisms,
-    cells: tuple[Cell, ...],
+    lineups: tuple[Lineup, ...],
     tunings: Tunings,
     scoring: Scoring,
     trials: Trials,
 ) -> list[list[list[float] | None]]:
     trainer, trial = trials.of(repeat)
-    models = serve(trainer, trial.without_test_rows(), tunings, mechanisms, cells)
+    models = serve(trainer, trial.without_test_rows(), tunings, mechanisms, lineups)
     results = []
-    for cell, model in zip(cells, models, strict=True):
-        scores = {n: scoring(trainer.metric, model, trial.test_of(n)) for n in served(cell)}
+    for lineup, model in zip(lineups, models, strict=True):
+        scores = {n: scoring(trainer.metric, model, trial.test_of(n)) for n in served(lineup)}
         if not all(scores.values()):
-            raise diverged(trainer.learner, cell)
-        results.append([scores.get(party) for party in range(len(cell))])
+            raise diverged(trainer.learner, lineup)
+        results.append([scores.get(party) for party in range(len(lineup))])
     return results
 
 
@@ -104,5 +108,5 @@ def _tune(repeat: int, party: int | None, trials: Trials) -> list[Tuned]:
     return [tune(trainer, trial.without_test_rows(), party)]
 
 
-def _acting(mechanisms: Mechanisms, cell: Cell) -> Mechanisms:
-    return tuple(mechanisms[party] for party, level in senders(cell).items() if level)
+def _acting(mechanisms: Mechanisms, lineup: Lineup) -> Mechanisms:
+    return tuple(mechanisms[party] for party, level in senders(lineup).items() if level)

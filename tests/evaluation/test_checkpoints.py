@@ -24,13 +24,13 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture
 def computed(monkeypatch):
     """The (repeat, cell) pairs that were trained."""
-    seen, run = [], tasks.score_cells
+    seen, run = [], tasks.score_lineups
 
     def spy(repeat, mechanisms, cells, *others):
         seen.extend((repeat, cell) for cell in cells)
         return run(repeat, mechanisms, cells, *others)
 
-    monkeypatch.setattr(tasks, "score_cells", spy)
+    monkeypatch.setattr(tasks, "score_lineups", spy)
     return seen
 
 

@@ -16,7 +16,7 @@ from colgame.recsys.private.item_table import Contribution
 from colgame.recsys.private.prior import informed_models
 from colgame.recsys.sgd import Sgd
 from colgame.recsys.trainer import Trainer
-from colgame.simulation.cells import ABSENT, OWN, alone_cell
+from colgame.simulation.lineups import ABSENT, OWN, alone_lineup
 from colgame.simulation.serving import serve, tune
 from experiments.private_training import scrambled
 from tests.privacy.tools import Scaled
@@ -46,7 +46,7 @@ def predictions(mechanism, cells, trainer, trial, tunings):
 def gains(mechanism, cells, **setting):
     """The first party's, in percent."""
     trainer, trial, tunings = tuned(**setting)
-    cells = [alone_cell(0, trial.setup.party_count), *cells]
+    cells = [alone_lineup(0, trial.setup.party_count), *cells]
     found = predictions(mechanism, cells, trainer, trial, tunings)
     alone, *together = (RMSE(trial.test[0].values, one) for one in found)
     return 100 * (1 - np.array(together) / alone)
@@ -89,7 +89,7 @@ def test_thumbs_up_and_down_do_not_make_an_unprotected_party_overfit(name):
 def test_a_prior_of_strength_zero_is_the_alone_model_exactly():
     trainer, trial, tunings = tuned()
     rows = trial.test[0]
-    [alone] = serve(trainer, trial, tunings, (), [alone_cell(0, 2)])
+    [alone] = serve(trainer, trial, tunings, (), [alone_lineup(0, 2)])
     table = train_dp_als([Contribution(trial.training[1], 0.1, Scaled(1))], trial.setup, 4)
     ignoring, using = informed_models(alone, trial.training[0], [table], [0.0, 1.0])
     expected = alone.predict(rows.users, rows.items)

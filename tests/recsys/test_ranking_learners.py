@@ -19,7 +19,7 @@ from colgame.recsys.ials import Ials, IalsSettings
 from colgame.recsys.learner import OwnRows, Recipe
 from colgame.recsys.learners import LEARNERS, choose_learner
 from colgame.recsys.trainer import Trainer
-from colgame.simulation.cells import OWN
+from colgame.simulation.lineups import OWN
 from colgame.simulation.serving import serve, tune
 
 EVENT_LEARNERS = [name for name in LEARNERS if choose_learner(name).feedback == "events"]

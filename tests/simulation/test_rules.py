@@ -10,7 +10,7 @@ from colgame.data.parties import form_parties
 from colgame.privacy.mechanisms import MECHANISMS
 from colgame.recsys import trainer
 from colgame.recsys.sgd import Sgd
-from colgame.simulation.cells import ABSENT, OWN
+from colgame.simulation.lineups import ABSENT, OWN
 from colgame.simulation.simulator import Request, Simulator, read_procedure
 
 QUICK = {"repeats": 2, "cache": False}
@@ -35,9 +35,9 @@ class Tampered:
         return self.change(self.parties.trial(seed, repeat))
 
 
-def trained(ratings, cells, change=lambda trial: trial):
+def trained(ratings, lineups, change=lambda trial: trial):
     with Simulator(Tampered(form_parties([ratings]), change), read_procedure(**QUICK)) as simulator:
-        request = Request(cells, (MECHANISMS["randomized-response"],) * 2)
+        request = Request(lineups, (MECHANISMS["randomized-response"],) * 2)
         return simulator.scores([request], range(2), model_itself)[0]
 
 
@@ -46,8 +46,8 @@ def reversed_values(rows):
 
 
 def test_changing_held_out_ratings_changes_no_trained_model(small_ratings):
-    cells = ((OWN, ABSENT), (0.0, 0.0), (0.2, 0.1), (OWN, 0.2))
-    original = trained(small_ratings, cells)
+    lineups = ((OWN, ABSENT), (0.0, 0.0), (0.2, 0.1), (OWN, 0.2))
+    original = trained(small_ratings, lineups)
 
     def other_test_rows(trial):
         return replace(trial, test=tuple(map(reversed_values, trial.test)))
@@ -55,8 +55,8 @@ def test_changing_held_out_ratings_changes_no_trained_model(small_ratings):
     def other_validation_rows(trial):
         return replace(trial, validation=tuple(map(reversed_values, trial.validation)))
 
-    np.testing.assert_array_equal(original, trained(small_ratings, cells, other_test_rows))
-    control = trained(small_ratings, cells, other_validation_rows)
+    np.testing.assert_array_equal(original, trained(small_ratings, lineups, other_test_rows))
+    control = trained(small_ratings, lineups, other_validation_rows)
     assert not np.array_equal(original, control, equal_nan=True)
 
 
@@ -69,11 +69,11 @@ def test_the_strongest_penalties_are_spared_only_where_they_would_lose(small_rat
         return fit_many(self, recipes, setup)
 
     monkeypatch.setattr(Sgd, "fit_many", counting)
-    cells, found = ((0.0, 0.0), (0.1, 0.1), (0.3, 0.3), (0.4, 0.4)), {}
+    lineups, found = ((0.0, 0.0), (0.1, 0.1), (0.3, 0.3), (0.4, 0.4)), {}
     for worth in (-np.inf, trainer._WORTH_GOING_ON, np.inf):  # always, as it is, never
         monkeypatch.setattr(trainer, "_WORTH_GOING_ON", worth)
         fitted.clear()
-        found[worth] = trained(small_ratings, cells), len(fitted)
+        found[worth] = trained(small_ratings, lineups), len(fitted)
     (always, most), (ours, count), (never, _) = found.values()
     np.testing.assert_array_equal(ours, always)
     assert count < most
@@ -87,15 +87,18 @@ def test_nothing_of_the_partner_reaches_alone(small_ratings):
         validation = (trial.validation[0], reversed_values(trial.validation[1]))
         return replace(trial, training=training, validation=validation)
 
-    cells = ((OWN, ABSENT), (0.0, 0.0))
-    original, changed = trained(small_ratings, cells), trained(small_ratings, cells, other_partner)
+    lineups = ((OWN, ABSENT), (0.0, 0.0))
+    original, changed = (
+        trained(small_ratings, lineups),
+        trained(small_ratings, lineups, other_partner),
+    )
     np.testing.assert_array_equal(original[:, 0], changed[:, 0])
     assert not np.array_equal(original[:, 1], changed[:, 1])
 
 
 @pytest.mark.parametrize("protocol", ["joint", "exchange"])
 @pytest.mark.parametrize("mechanism", VALUE_MECHANISMS)
-def test_curves_depend_on_neither_workers_nor_other_cells(small_ratings, mechanism, protocol):
+def test_curves_depend_on_neither_workers_nor_other_lineups(small_ratings, mechanism, protocol):
     options = {"mechanism": mechanism, "protocol": protocol, **QUICK}
     many = measure(small_ratings, levels=[0.05, 0.1, 0.2, 0.3, 0.5], jobs=2, **options)
     few = measure(small_ratings, levels=[0.2], jobs=1, **options)

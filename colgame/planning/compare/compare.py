@@ -43,7 +43,7 @@ def compare_methods(
 
     from colgame.planning.compare.runs import run_all  # loads torch
 
-    cell = design.cells_at(*solution.recommended.levels)[0] if solution.recommended else None
+    cell = design.lineups_at(*solution.recommended.levels)[0] if solution.recommended else None
     runs = run_all(parties, procedure, design.mechanisms[0], cell, names)
     ranked = summarise(runs, RMSE)
     guarantees = _guarantees(ranked, solution)

@@ -17,7 +17,7 @@ from colgame.recsys.bayes.learner import Bayes
 from colgame.recsys.learner import Learner, Model, OwnRows, Predictor, Recipe
 from colgame.recsys.model import Factorization
 from colgame.recsys.trainer import Trainer
-from colgame.simulation.cells import Cell, alone_cell, receiver_of
+from colgame.simulation.lineups import Lineup, alone_lineup, receiver_of
 from colgame.simulation.serving import serve, tune
 
 ALONE, TOGETHER, PROTECTED = "mf-alone", "mf-together", "mf-protected"
@@ -40,7 +40,7 @@ class Factorized:
 
 
 def factorize(
-    source: Trial, learner: Learner, mechanism: Mechanism, protected: Cell | None
+    source: Trial, learner: Learner, mechanism: Mechanism, protected: Lineup | None
 ) -> Factorized:
     """Alone, pooled, and in the cell ``protected`` where the parties agree on one."""
 
@@ -64,7 +64,7 @@ def factorize(
             role, error, *group_scores(trial, test), seconds, sent, partner_online=False
         )
 
-    runs = {ALONE: run("alone", *_fitted(source, learner, None, alone_cell(0, 2)), 0)}
+    runs = {ALONE: run("alone", *_fitted(source, learner, None, alone_lineup(0, 2)), 0)}
     for name, cell in {TOGETHER: (0.0, 0.0), PROTECTED: protected}.items():
         if cell is not None:
             sent = _bytes_from_partner(source, mechanism, cell[1])
@@ -73,7 +73,7 @@ def factorize(
 
 
 def _fitted(
-    source: Trial, learner: Learner, mechanism: Mechanism | None, cell: Cell
+    source: Trial, learner: Learner, mechanism: Mechanism | None, cell: Lineup
 ) -> tuple[Model, float]:
     """The model that is served in ``cell``, and its CPU seconds with tuning."""
     started, party = time.thread_time(), receiver_of(cell)

@@ -17,7 +17,7 @@ from colgame.federated.vertical.runs import (
 from colgame.federated.vertical.trial import VerticalTrial
 from colgame.planning.compare.pooling import Factorized, factorize
 from colgame.privacy.mechanism import Mechanism
-from colgame.simulation.cells import Cell
+from colgame.simulation.lineups import Lineup
 from colgame.simulation.simulator import Procedure
 
 _FROM_SCRATCH = "local", "optinter", "splitnn", control_name("splitnn")
@@ -30,7 +30,7 @@ class RatingsTrials(TrialStore):
     parties: Parties
     procedure: Procedure
     mechanism: Mechanism
-    protected: Cell | None
+    protected: Lineup | None
     _factorized: dict[int, Factorized] = field(default_factory=dict, init=False)
 
     def factorized(self, repeat: int) -> Factorized:
@@ -50,7 +50,7 @@ def run_all(
     parties: Parties,
     procedure: Procedure,
     mechanism: Mechanism,
-    protected: Cell | None,
+    protected: Lineup | None,
     names: Sequence[str],
 ) -> Runs:
     """On fresh repeats: the cell ``protected`` was chosen by its errors on the first ones."""

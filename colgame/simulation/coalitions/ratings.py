@@ -14,9 +14,9 @@ from colgame.curves.coalitions import CoalitionErrors, Profile, check_size, need
 from colgame.curves.sampling import coalition_scores
 from colgame.data.parties import Parties
 from colgame.privacy.mechanism import SIMULATED_NOISE, Mechanism, TrainingMechanism
-from colgame.simulation.cells import ABSENT, OWN, Cell, alone_cell, receiver_of, served
 from colgame.simulation.coalitions.cost import announce_models, announce_time
 from colgame.simulation.designs import require_scores
+from colgame.simulation.lineups import ABSENT, OWN, Lineup, alone_lineup, receiver_of, served
 from colgame.simulation.risk import measure_risks
 from colgame.simulation.simulator import Procedure, Request, Simulator
 
@@ -33,8 +33,8 @@ class Sharing:
     level: float
     levels: tuple[float, ...]
 
-    def cell(self, profile: Profile, party: int) -> Cell:
-        """The cell whose model a member serves."""
+    def lineup(self, profile: Profile, party: int) -> Lineup:
+        """The lineup whose model a member serves."""
         if self.protocol == "joint":
             return profile
         return (*profile[:party], OWN, *profile[party + 1 :])
@@ -44,21 +44,21 @@ def measure_coalitions(parties: Parties, sharing: Sharing, procedure: Procedure)
     count = len(parties.names)
     check_size(count, len(sharing.levels), procedure.repeats)
     profiles = needed_profiles(count, sharing.level, sharing.levels)
-    cell_of = {
-        (row, party): sharing.cell(profile, party)
+    lineup_of = {
+        (row, party): sharing.lineup(profile, party)
         for row, profile in enumerate(profiles)
         for party in served(profile)
     }
-    cells = in_batches(list(dict.fromkeys(cell_of.values())), _sizes(parties))
-    announce_models(count, len(cells), procedure.repeats)
+    lineups = in_batches(list(dict.fromkeys(lineup_of.values())), _sizes(parties))
+    announce_models(count, len(lineups), procedure.repeats)
     levels = (sharing.level, *sharing.levels)
     with Simulator(parties, procedure) as simulator:
         [risk] = measure_risks(simulator, [[(n, sharing.mechanism, levels) for n in range(count)]])
-        alone, errors = _errors(simulator, Request(cells, (sharing.mechanism,) * count))
-    position = {cell: number for number, cell in enumerate(cells)}
+        alone, errors = _errors(simulator, Request(lineups, (sharing.mechanism,) * count))
+    position = {lineup: number for number, lineup in enumerate(lineups)}
     together = np.full((*errors.shape[:2], len(profiles), count), np.nan)
-    for (row, party), cell in cell_of.items():
-        together[..., row, party] = errors[..., position[cell], party]
+    for (row, party), lineup in lineup_of.items():
+        together[..., row, party] = errors[..., position[lineup], party]
     simulated = [SIMULATED_NOISE] if sharing.mechanism.unit != "none" and any(levels) else []
     return CoalitionErrors(
         parties=parties.names,
@@ -76,17 +76,17 @@ def measure_coalitions(parties: Parties, sharing: Sharing, procedure: Procedure)
     )
 
 
-def in_batches(cells: Sequence[Cell], sizes: Floats) -> tuple[Cell, ...]:
+def in_batches(lineups: Sequence[Lineup], sizes: Floats) -> tuple[Lineup, ...]:
     """Ordered so that neighbours share a receiver and members, above all the large ones.
 
-    A batch of lanes walks the rows of every party that any of its cells uses.
+    A batch of lanes walks the rows of every party that any of its lineups uses.
     """
     largest_first = np.argsort(-sizes, kind="stable").tolist()
 
-    def key(cell: Cell) -> tuple[int, list[bool]]:
-        return receiver_of(cell) or 0, [cell[party] != ABSENT for party in largest_first]
+    def key(lineup: Lineup) -> tuple[int, list[bool]]:
+        return receiver_of(lineup) or 0, [lineup[party] != ABSENT for party in largest_first]
 
-    return tuple(sorted(cells, key=key))
+    return tuple(sorted(lineups, key=key))
 
 
 def _sizes(parties: Parties) -> Floats:
@@ -96,14 +96,14 @@ def _sizes(parties: Parties) -> Floats:
 
 
 def _errors(simulator: Simulator, request: Request) -> tuple[Floats, Floats]:
-    """By repeat and variant: the errors alone, [party], and in the cells, [cell, party]."""
+    """By repeat and variant: the errors alone, [party], and in the lineups, [lineup, party]."""
     count = len(simulator.scenario.names)
-    singles = Request(tuple(alone_cell(party, count) for party in range(count)))
-    procedure, size = simulator.procedure, request.cells_at_once(simulator.procedure.learner)
-    work = procedure.repeats * len(request.cells) / size * simulator.scenario.size[0]
+    singles = Request(tuple(alone_lineup(party, count) for party in range(count)))
+    procedure, size = simulator.procedure, request.lineups_at_once(simulator.procedure.learner)
+    work = procedure.repeats * len(request.lineups) / size * simulator.scenario.size[0]
     if isinstance(request.mechanisms[0], TrainingMechanism) or work > _BRIEF_WORK:
-        # With one real cell, all the tuning is over before anything is timed.
-        simulator.figures([singles, Request(request.cells[:1], request.mechanisms)])
+        # With one real lineup, all the tuning is over before anything is timed.
+        simulator.figures([singles, Request(request.lineups[:1], request.mechanisms)])
         announce_time(_expected_seconds(simulator, request, size))
     alone, together = simulator.variants([singles, request])
     alone = alone.diagonal(0, 2, 3)
@@ -114,14 +114,16 @@ def _errors(simulator: Simulator, request: Request) -> tuple[Floats, Floats]:
 def _expected_seconds(simulator: Simulator, request: Request, size: int) -> float:
     """From the time that a few batches take. They are part of the work, so nothing is wasted."""
     procedure = simulator.procedure
-    batches = [request.cells[first : first + size] for first in range(0, len(request.cells), size)]
+    batches = [
+        request.lineups[first : first + size] for first in range(0, len(request.lineups), size)
+    ]
     chosen = stream(procedure.seed, "timed").permutation(len(batches))[
         : _TIMED_BATCHES * procedure.workers.jobs
     ]
-    sample = tuple(cell for number in sorted(chosen) for cell in batches[number])
+    sample = tuple(lineup for number in sorted(chosen) for lineup in batches[number])
     start = time.perf_counter()
     with progress.stage("Timing a few coalitions", 1):
         simulator.figures([Request(sample, request.mechanisms)], range(1))
     return (time.perf_counter() - start) * (
-        procedure.repeats * len(request.cells) / len(sample) - 1
+        procedure.repeats * len(request.lineups) / len(sample) - 1
     )

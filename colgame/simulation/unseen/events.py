@@ -26,8 +26,8 @@ from colgame.evaluation.user_groups import GROUPS
 from colgame.privacy.co_occurrence import CoOccurrence
 from colgame.privacy.levels import as_grid
 from colgame.privacy.mechanism import Mechanism
-from colgame.simulation.cells import ABSENT, OWN
 from colgame.simulation.designs import Design, design_of, measure_designs
+from colgame.simulation.lineups import ABSENT, OWN
 from colgame.simulation.simulator import Procedure, Request, Simulator
 from colgame.simulation.unseen import advice
 from colgame.simulation.unseen.division import NAMES, divide, smallest_share
@@ -136,9 +136,9 @@ def _doubling_curve(
     earlier = 0.0
     if smallest_share(own) <= 0.25:
         quarters = replace(own, names=(*NAMES, "the rest"), shares=(1.0, 1.0, 2.0))
-        cells = (OWN, ABSENT, ABSENT), (OWN, 0.0, ABSENT)
+        lineups = (OWN, ABSENT, ABSENT), (OWN, 0.0, ABSENT)
         with Simulator(quarters, procedure) as simulator:
-            [scores] = simulator.figures([Request(cells)], repeats)
+            [scores] = simulator.figures([Request(lineups)], repeats)
         earlier = float(np.log(scores[:, 1, 0].mean() / scores[:, 0, 0].mean()))
     assert halves.popularity is not None
     floor = math.log(max(np.mean(halves.popularity) / halves.alone.mean(), 0.01)) - last

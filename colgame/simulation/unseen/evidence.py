@@ -9,8 +9,8 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.curves.result import Curves
 from colgame.data.parties import Parties
-from colgame.simulation.cells import ABSENT
 from colgame.simulation.designs import Design, measure_designs
+from colgame.simulation.lineups import ABSENT
 from colgame.simulation.simulator import Procedure, Request, Simulator
 from colgame.simulation.unseen.division import divide, smallest_share
 from colgame.simulation.unseen.learning_curve import (
@@ -129,5 +129,5 @@ def _ladder(own: Parties, procedure: Procedure, repeats: range) -> Floats:
     with Simulator(scenario, procedure) as simulator:
         request = Request(sum(rungs, ()))
         (errors,) = simulator.figures([request], repeats)
-    by_rung = np.split(errors**2, np.cumsum([len(cells) for cells in rungs[:-1]]), axis=1)
+    by_rung = np.split(errors**2, np.cumsum([len(lineups) for lineups in rungs[:-1]]), axis=1)
     return np.asarray(np.log([np.nanmean(squares, axis=(1, 2)) for squares in by_rung]).T / 2)
