@@ -236,7 +236,7 @@ def pilot_recommend(
     >>> model.recommend(["u00000"], top=3)["rank"].to_list()
     [1, 2, 3]
     """
-    from colgame.pilot.recommending import site_model, unused_findings
+    from colgame.pilot.training import site_model, unused_findings
 
     require_extra("pilot", "A pilot")
     top = whole_number("--top", top, most=LONGEST_LIST)

@@ -1,6 +1,5 @@
 """What a partner's release is worth, on the site's own held-out rows."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,18 +10,15 @@ from colgame.common.progress import stage
 from colgame.data.checks.agreement import Agreement, Tallies, agreement, tally
 from colgame.data.trial import joined
 from colgame.evaluation.metrics import Scores
-from colgame.evaluation.selection import best
 from colgame.evaluation.user_groups import paired_gain
 from colgame.pilot.card import Card
-from colgame.pilot.delivery import Delivery, at_lower_epsilon
-from colgame.pilot.gains import GainAt
-from colgame.pilot.holdings import Divided, Holdings, divided
-from colgame.pilot.keys import Secret
+from colgame.pilot.gains import Answer, Assessment, DeclaredWeights, GainAt
 from colgame.pilot.likeness import mismatches, weighted_agreement
-from colgame.pilot.part import sums_of
-from colgame.pilot.projection import halves_by_curve, halves_by_size, projected
+from colgame.pilot.part import Received, sums_of
+from colgame.pilot.projection import halves_by_curve, halves_by_size, projected, widening
+from colgame.pilot.site import Site
+from colgame.pilot.site_data import SiteData, Split, split_of
 from colgame.pilot.training import SiteTraining, check_held_out, site_training
-from colgame.pilot.widening import widening
 from colgame.privacy.noise import paired_noise
 from colgame.privacy.release import Release
 from colgame.recsys.learner import Model, Releases
@@ -35,50 +31,44 @@ _MOST_TURNS, _ROWS_TO_TRAIN_ON = 3, 500_000
 _LEAST_ABOVE_OVERHEAD = 0.15
 
 
-@dataclass(frozen=True, eq=False)
-class Appraisal:
-    """The fields of ``Assessment`` that take training."""
-
-    measured: list[GainAt]
-    curve: list[GainAt]
-    useful: bool | None
-    alone: float
-    users: int
-    findings: list[Finding]
-
-
-def appraise(holdings: Holdings, secret: Secret, own: Card, delivery: Delivery) -> Appraisal:
-    """The gain is that of the best way to use the release, even where alone would be better.
-
-    A receiver that may fall back on its own model shows small gains from junk too.
-    """
+def assess(
+    site: Site, data: SiteData, received: Received, weights: DeclaredWeights, release_hash: str
+) -> Assessment:
+    """The gain from using the release, even where the receiver would do better without it."""
+    own = site.own_card()
     # Gains on ratings are slight, so a small site holds out other rows in turn to see them.
-    affordable = max(1, _ROWS_TO_TRAIN_ON // len(holdings.rows))
+    affordable = max(1, _ROWS_TO_TRAIN_ON // len(data.rows))
     turns = min(affordable, _MOST_TURNS) if own.scale else 1
-    divisions = [divided(holdings, secret, turn) for turn in range(turns)]
-    check_held_out(rows := divisions[0])
-    training, last = site_training(holdings, own, [delivery]), delivery.last
-    [release], epsilons = training.releases.values(), _levels(delivery)
+    splits = [split_of(data, site.secret, turn) for turn in range(turns)]
+    check_held_out(rows := splits[0])
+    training, last = site_training(data, own, [received]), received.last
+    [release], epsilons = training.releases.values(), _levels(received)
     lower = [epsilon for epsilon in epsilons if epsilon < last.epsilon]
     noises = paired_noise(training.trainer.setup.stream("lower epsilons", last.number))
     with stage("Measuring the gain", len(lower) + 2) as advance:
-        scorer = _Scorer(training, divisions)
+        scorer = _Scorer(training, splits)
         advance(1)
         measured = []
         for epsilon in lower:
-            weaker = at_lower_epsilon(release, delivery, epsilon, next(noises))
+            weaker = own.mechanism.weakened(release, received.level(epsilon), next(noises))
             measured.append(scorer.gain(weaker, epsilon, last.share))
             advance(1)
         measured.append(scorer.gain(release, last.epsilon, last.share))
-    findings = mismatches(
-        _agreement(holdings, own, delivery, release), own.name, delivery.card.name
-    )
-    width = (lambda _: 1.0) if own.scale else widening(holdings, rows, own, delivery)
+    findings = mismatches(_agreement(data, own, received, release), own.name, received.card.name)
+    width = (lambda _: 1.0) if own.scale else widening(data, rows, own, received)
     higher = {epsilon: width(epsilon) for epsilon in epsilons if epsilon > last.epsilon}
-    return Appraisal(
-        measured=measured,
-        curve=_curve(measured, delivery, release, len(rows.training), higher),
+    answer = Answer(
+        number=last.number,
+        release=release_hash,
         useful=_is_useful(measured[-1], NEGLIGIBLE[own.protect], findings),
+        gain=measured[-1],
+        curve=_curve(measured, received, release, len(rows.training), higher),
+        reach=site.ledger.reach(received.card.key),
+        weights=weights,
+    )
+    return Assessment(
+        exact=answer,
+        measured=measured,
         alone=training.trainer.metric.summary(scorer.alone.values),
         users=len(np.unique(scorer.alone.users)),
         findings=findings,
@@ -86,19 +76,19 @@ def appraise(holdings: Holdings, secret: Secret, own: Card, delivery: Delivery) 
 
 
 class _Scorer:
-    """A learner that needs no validation rows is tested on those as well."""
+    """Measures gains. A learner that tunes nothing is tested on validation rows too."""
 
-    def __init__(self, training: SiteTraining, divisions: list[Divided]) -> None:
+    def __init__(self, training: SiteTraining, splits: list[Split]) -> None:
         self._training, self._metric = training, training.trainer.metric
-        self._validates = not training.trainer.learner.infers_settings
+        validates = not training.trainer.learner.infers_settings
         self._turns = [
             (
                 training.receiver(training.held_out(rows.validation, rows.training)),
                 training.held_out(rows.test, rows.training, rows.validation)
-                if self._validates
+                if validates
                 else training.held_out(joined([rows.validation, rows.test]), rows.training),
             )
-            for rows in divisions
+            for rows in splits
         ]
         self.alone = self._scores({})
 
@@ -107,12 +97,8 @@ class _Scorer:
         return GainAt(epsilon, share, found.mean, found.low, found.high)
 
     def _model(self, receiver: Receiver, releases: Releases) -> Model:
-        recipe = receiver.recipe(releases)
-        recipes = self._training.trainer.learner.readings(recipe) if releases else [recipe]
-        models = self._training.fit(recipes)
-        if releases and self._validates:
-            return best(self._metric, models, [receiver.validation])
-        return next(models)
+        trainer = self._training.trainer
+        return (trainer.take(receiver, releases) if releases else trainer.alone(receiver)).model
 
     def _scores(self, releases: Releases) -> Scores:
         parts = []
@@ -135,34 +121,34 @@ class _Scorer:
         return scores
 
 
-def _levels(delivery: Delivery) -> list[float]:
+def _levels(received: Received) -> list[float]:
     """A few below the release's epsilon, that one, and those above it up to the sender's cap."""
-    sent, cap = delivery.last.epsilon, delivery.card.max_epsilon
-    lower = [one for one in EPSILONS if delivery.overhead + _LEAST_ABOVE_OVERHEAD < one < sent]
-    lower = lower[-_MOST_LOWER:] or [round((delivery.overhead + sent) / 2, 3)]
+    sent, cap = received.last.epsilon, received.card.max_epsilon
+    lower = [one for one in EPSILONS if received.overhead + _LEAST_ABOVE_OVERHEAD < one < sent]
+    lower = lower[-_MOST_LOWER:] or [round((received.overhead + sent) / 2, 3)]
     higher = [one for one in (*EPSILONS, cap) if sent < one <= cap]
-    return sorted({one for one in (*lower, sent, *higher) if one > delivery.overhead})
+    return sorted({one for one in (*lower, sent, *higher) if one > received.overhead})
 
 
 def _curve(
     measured: list[GainAt],
-    delivery: Delivery,
+    received: Received,
     release: Release[Any],
     own_rows: int,
     widths: dict[float, float],
 ) -> list[GainAt]:
     """At each epsilon, for all of the sender's users: measured if possible, else projected."""
     *lower, gain = measured
-    if delivery.last.responses:
+    if received.last.responses:
         halves = halves_by_size(own_rows, max(1, len(release.payload.rows)))
     else:
-        halves = halves_by_curve(gain, [(delivery.strength(one.epsilon), one) for one in lower])
+        halves = halves_by_curve(gain, [(received.strength(one.epsilon), one) for one in lower])
     whole = [
         one if one.share == 1 else projected(one, one.epsilon, 1 / one.share, halves)
         for one in measured
     ]
     return whole + [
-        projected(gain, epsilon, delivery.strength(epsilon) / gain.share, halves, width)
+        projected(gain, epsilon, received.strength(epsilon) / gain.share, halves, width)
         for epsilon, width in widths.items()
     ]
 
@@ -175,13 +161,11 @@ def _is_useful(gain: GainAt, negligible: float, mismatches: list[Finding]) -> bo
     return False if gain.high < negligible or is_junk else None
 
 
-def _agreement(
-    holdings: Holdings, own: Card, delivery: Delivery, release: Release[Any]
-) -> Agreement:
+def _agreement(data: SiteData, own: Card, received: Received, release: Release[Any]) -> Agreement:
     if own.scale:
-        both, size = (holdings.rows, release.payload.rows), release.catalogue.item_count
+        both, size = (data.rows, release.payload.rows), release.catalogue.item_count
         return agreement(*(tally(rows.items, rows.values, size) for rows in both))
-    ids, sums = holdings.shareable, sums_of(delivery.last)
+    ids, sums = data.shareable, sums_of(received.last)
     theirs = Tallies(sums.counts.astype(float), count_noise=sums.count_deviation)
-    rows = holdings.renumbered(holdings.rows, ids)
-    return weighted_agreement(rows, ids, None, delivery.last.item_ids, theirs)
+    rows = data.renumbered(data.rows, ids)
+    return weighted_agreement(rows, ids, None, received.last.item_ids, theirs)

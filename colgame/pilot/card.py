@@ -12,26 +12,29 @@ from colgame.common.files import PathLike
 from colgame.common.schema import Damage
 from colgame.common.stored import StoredFile, opened, to_json
 from colgame.data.scale import MOST_STEPS, Scale
+from colgame.data.trial import Catalogue
 from colgame.pilot.keys import PublicKey, Secret, is_signed
 from colgame.pilot.packing import canonical_bytes, digest_of
+from colgame.privacy.aggregates import Aggregates, ItemIds, Moderate
+from colgame.privacy.co_occurrence import CoOccurrence
+from colgame.privacy.mechanism import StepwiseMechanism
+from colgame.privacy.randomized_response import RandomizedResponse
 
 MOST_EPSILON = 100.0
-MOST_ITEMS = 2_000_000
 ASK_AGAIN = "Ask your partner to send it again."
 
 Protection = Literal["user", "value"]
+MECHANISM_OF: dict[Protection, StepwiseMechanism] = {
+    "user": CoOccurrence(),
+    "value": RandomizedResponse(),
+}
 SiteName = Annotated[
     str, Meta(pattern=r"^\w[^\x00-\x1f\x7f]{0,59}\Z", description="a name of up to 60 characters")
 ]
 Epsilon = Annotated[
     float, Meta(ge=1e-3, le=MOST_EPSILON, description=f"from 0.001 to {MOST_EPSILON:g}")
 ]
-Moderate = Annotated[float, Meta(ge=-1e12, le=1e12, description="a number within 1e12 of 0")]
-Deviation = Annotated[float, Meta(ge=1e-3, le=1e9, description="from 0.001 to 1e9")]
 Ordinal = Annotated[int, Meta(ge=1, le=10**6, description="a whole number from 1")]
-ItemIds = Annotated[
-    list[str], Meta(max_length=MOST_ITEMS, description=f"a list of up to {MOST_ITEMS:,} IDs")
-]
 
 
 @dataclass(frozen=True)
@@ -48,27 +51,10 @@ class PublicScale:
         return f"{self.low:g} to {self.high:g} {steps}"
 
 
-@dataclass(frozen=True)
-class Aggregates:
-    """Noisy sums, each beside the deviation of its noise. ``aggregates.py`` defines them.
-
-    Attributes:
-        items: The most popular first: of the catalogue, or those that passed the threshold.
-        sums: Of each item's ratings; None for events.
-    """
-
-    users: Moderate
-    user_noise: Deviation
-    items: ItemIds
-    counts: list[Moderate]
-    count_noise: Deviation
-    sums: list[Moderate] | None = None
-    sum_noise: Deviation | None = None
-
-
 @dataclass(frozen=True, kw_only=True)
 class Card(StoredFile):
-    """
+    """A site's name, key and cap, with noisy figures on its data.
+
     Attributes:
         edition: 1, and one more each time that the site was opened on changed data.
         epsilon: What this card spent.
@@ -97,8 +83,21 @@ class Card(StoredFile):
 
     @property
     def items(self) -> list[str]:
-        """All that it names."""
+        """The IDs of all items that it names."""
         return self.aggregates.items if self.catalogue is None else self.catalogue
+
+    @property
+    def mechanism(self) -> StepwiseMechanism:
+        return MECHANISM_OF[self.protect]
+
+    @property
+    def values(self) -> Scale:
+        """The scale of its rows' values, also for events."""
+        return self.scale.as_scale() if self.scale else Scale(0.0, 1.0)
+
+    def numbering(self, user_count: int, item_count: int) -> Catalogue:
+        feedback = "ratings" if self.scale else "events"
+        return Catalogue(user_count, item_count, self.values, feedback=feedback)
 
 
 def signed(card: Card, secret: Secret) -> Card:

@@ -1,4 +1,4 @@
-"""From a site's data, catalogue and item map to its holdings."""
+"""From a site's data, catalogue and item map to what its folder keeps."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +14,8 @@ from colgame.data.reading.names import role_of
 from colgame.data.reading.sheet import LINE, listed
 from colgame.data.reading.sources import open_sheet
 from colgame.data.trial import Rows
-from colgame.pilot.card import MOST_ITEMS
-from colgame.pilot.holdings import Holdings, positions_in
+from colgame.pilot.site_data import SiteData, positions_in
+from colgame.privacy.aggregates import MOST_ITEMS
 
 _FEW_ROWS = 0.5
 
@@ -24,7 +24,7 @@ _FEW_ROWS = 0.5
 class Stock:
     """``catalogue`` holds the shared IDs that were declared public."""
 
-    holdings: Holdings
+    site_data: SiteData
     catalogue: list[str] | None
     findings: tuple[Finding, ...]
 
@@ -76,8 +76,8 @@ def take_stock(data: Ratings, catalogue: list[str] | None, item_map: ItemMap | N
         shared = pl.select(pl.when(is_listed).then(shared)).to_series()
         catalogue = sorted(set(shared.drop_nulls())) if is_own else catalogue
     items = positions_in(ids, data.item_ids)[data.items]
-    holdings = Holdings(Rows(data.users, items, data.values), data.user_ids, item_ids, shared)
-    return Stock(holdings, catalogue, (*findings, *_coverage(holdings, data, item_map)))
+    site_data = SiteData(Rows(data.users, items, data.values), data.user_ids, item_ids, shared)
+    return Stock(site_data, catalogue, (*findings, *_coverage(site_data, data, item_map)))
 
 
 def _towards_partner(item_map: ItemMap, own: pl.Series) -> ItemMap:
@@ -91,8 +91,8 @@ def _is_own(catalogue: list[str], oriented: ItemMap) -> bool:
     return own >= theirs
 
 
-def _coverage(holdings: Holdings, data: Ratings, item_map: ItemMap | None) -> list[Finding]:
-    covered = float(holdings.shared_ids.is_not_null().to_numpy()[holdings.rows.items].mean())
+def _coverage(site_data: SiteData, data: Ratings, item_map: ItemMap | None) -> list[Finding]:
+    covered = float(site_data.shared_ids.is_not_null().to_numpy()[site_data.rows.items].mean())
     flag = "--catalogue" if item_map is None else "--item-map"
     if not covered:
         raise ColgameError(

@@ -9,11 +9,11 @@ from msgspec import Meta
 
 from colgame.common.errors import ColgameError
 from colgame.common.stored import StoredFile
-from colgame.pilot.budget import TOLERANCE, Cost, Spent, precision_at, spent
 from colgame.pilot.card import Card, Epsilon, Ordinal, Protection, SiteName
 from colgame.pilot.envelope import Address
 from colgame.pilot.keys import PublicKey, fingerprint
 from colgame.pilot.packing import Digest
+from colgame.privacy.budget import TOLERANCE, Cost, Spent, precision_at, spent
 
 Share = Annotated[float, Meta(gt=0, le=1, description="a share above 0, up to 1")]
 

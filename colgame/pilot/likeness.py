@@ -16,9 +16,9 @@ from colgame.data.checks.agreement import (
 )
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows
-from colgame.pilot.aggregates import row_weights, threshold, weighted_tallies
 from colgame.pilot.card import Card
-from colgame.pilot.holdings import NOT_LISTED, positions_in
+from colgame.pilot.site_data import NOT_LISTED, positions_in
+from colgame.privacy.aggregates import row_weights, threshold, weighted_tallies
 
 ITEM_MAP = "One of you can match them with pilot open --item-map FILE."
 _FEWEST_STATED = 10

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from colgame.pilot.budget import spent
 from colgame.pilot.ledger import Contact, Instalment, Ledger, Step
 from colgame.pilot.site import Site
+from colgame.privacy.budget import spent
 
 FIRST_EPSILON, FIRST_SHARE = 3.0, 0.25
 PARTNER_CARD = "PARTNER.card"

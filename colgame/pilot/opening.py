@@ -13,8 +13,6 @@ from colgame.common.findings import Finding
 from colgame.data.holdout import FEWEST_RATINGS
 from colgame.data.ratings import Ratings
 from colgame.data.scale import scale_of
-from colgame.pilot.aggregates import NAMING_DELTA, noisy_aggregates
-from colgame.pilot.budget import TOLERANCE, Cost, precision_at, spent
 from colgame.pilot.card import Card, PublicScale, file_text, signed
 from colgame.pilot.catalogue import Stock
 from colgame.pilot.envelope import address_of
@@ -23,6 +21,8 @@ from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import digest_of, packed
 from colgame.pilot.results import OpenedSite, protection_findings
 from colgame.pilot.site import Site
+from colgame.privacy.aggregates import NAMING_DELTA, noisy_aggregates
+from colgame.privacy.budget import TOLERANCE, Cost, precision_at, spent
 from colgame.privacy.system_noise import SystemNoise
 
 MOST_ROWS = 15_000_000  # with its IDs, the copy of the data must stay within ``MOST_BYTES``
@@ -79,7 +79,7 @@ def open_site(
     site: Site, wanted: Ledger, opening: Opening, out: Path, findings: list[Finding]
 ) -> OpenedSite:
     _check_unchanged(site, wanted)
-    rows = packed(opening.stock.holdings.stored())
+    rows = packed(opening.stock.site_data.stored())
     is_new = not site.ledger.editions or not _is_current(site, opening, digest_of(rows))
     if is_new:
         _add_edition(site, opening, rows, out)
@@ -113,7 +113,7 @@ def _is_current(site: Site, opening: Opening, rows: str) -> bool:
 
 
 def _add_edition(site: Site, opening: Opening, rows: bytes, out: Path) -> None:
-    ledger, holdings, catalogue = site.ledger, opening.stock.holdings, opening.stock.catalogue
+    ledger, data, catalogue = site.ledger, opening.stock.site_data, opening.stock.catalogue
     cost = Cost(precision_at(opening.epsilon), NAMING_DELTA * (catalogue is None))
     if (after := spent([*ledger.costs(), cost]).epsilon) > ledger.max_epsilon + TOLERANCE:
         raise ColgameError(
@@ -121,9 +121,9 @@ def _add_edition(site: Site, opening: Opening, rows: bytes, out: Path) -> None:
             f"{site.folder} has spent to {after:.3g}, past its cap of {ledger.max_epsilon:g}. The "
             "site keeps its earlier data."
         )
-    ids = holdings.shareable if catalogue is None else catalogue
+    ids = data.shareable if catalogue is None else catalogue
     aggregates = noisy_aggregates(
-        holdings.renumbered(holdings.rows, ids),
+        data.renumbered(data.rows, ids),
         ids,
         opening.scale.as_scale() if opening.scale else None,
         SystemNoise(),

@@ -1,17 +1,24 @@
-"""One step of a release: everything that is inside its envelope."""
+"""One step of a release as it is stored, and all steps from a partner as one ``Release``."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from colgame.common.schema import Damage
+from colgame.curves.guarantee import level_of
 from colgame.data.scale import Scale
-from colgame.data.trial import Rows
-from colgame.pilot.card import Deviation, Epsilon, ItemIds, Ordinal, require_distinct
-from colgame.pilot.ledger import Share
+from colgame.data.trial import Catalogue, Rows
+from colgame.pilot.card import Card, Epsilon, Ordinal, read_card, require_distinct
+from colgame.pilot.ledger import Incoming, Share
 from colgame.pilot.packing import Digest, as_array, as_bytes
+from colgame.pilot.site import Site
+from colgame.privacy.aggregates import Deviation, ItemIds
+from colgame.privacy.budget import Cost, spent
 from colgame.privacy.co_occurrence import MOST_SHARED_ITEMS, CoOccurrences
+from colgame.privacy.randomized_response import RandomizedResponse
+from colgame.privacy.release import Release, SharedRatings
 
 # Sums are stored in eighths of the noise multiplier, which deflate to about a byte each.
 _FINENESS = 8
@@ -37,7 +44,8 @@ class StoredResponses:
 
 @dataclass(frozen=True)
 class Part:
-    """
+    """Everything inside the envelope of one step.
+
     Attributes:
         follows: The hash of the step before it.
         epsilon: The total towards the recipient, with this step.
@@ -53,12 +61,89 @@ class Part:
     responses: StoredResponses | None = None
 
 
-def stored_sums(sums: CoOccurrences) -> StoredSums:
+@dataclass(frozen=True, eq=False)
+class Received:
+    """All steps from one partner, and that partner's card."""
+
+    card: Card
+    parts: list[Part]
+
+    @property
+    def last(self) -> Part:
+        return self.parts[-1]
+
+    @property
+    def overhead(self) -> float:
+        """The part of the total epsilon that went on something other than this release."""
+        responses = self.last.responses
+        return self.last.epsilon - responses.epsilon if responses else self.card.epsilon
+
+    def level(self, epsilon: float) -> float:
+        """The mechanism's level at a total ``epsilon``, which includes the overhead."""
+        cost = self.card.mechanism.cost
+        return cost(epsilon, spent([cost(self.overhead, spent([]), Cost())]), Cost()).level
+
+    def strength(self, epsilon: float) -> float:
+        """How much the same rows would tell at this total, as a multiple of what they do."""
+        asked, sent = (
+            self.card.mechanism.information(self.level(total), self.card.values)
+            for total in (epsilon, self.last.epsilon)
+        )
+        return asked / sent
+
+    def release(
+        self, numbers: dict[str, int], catalogue: Catalogue, first_user: int
+    ) -> Release[Any]:
+        """In the receiver's numbering of items, with the partner's users from ``first_user`` on."""
+        mechanism = self.card.mechanism
+        # Earlier ratings may be of other data, on another scale; the last step replaces them.
+        parts = self.parts[-1:] if self.card.scale else self.parts
+        payloads = [payload_of(part, numbers, catalogue, first_user) for part in parts]
+        guarantee = mechanism.guarantee(self.level(self.last.epsilon), catalogue.scale)
+        return Release(mechanism.merged(payloads), catalogue, guarantee)
+
+
+def received_by(site: Site) -> list[Received]:
+    """From each partner that has sent something."""
+    return [
+        Received(read_card(site.card_path(steps[-1].step.sender.card)), parts_of(site, steps))
+        for contact in site.ledger.contacts
+        if (steps := site.ledger.received_from(contact.key))
+    ]
+
+
+def parts_of(site: Site, steps: list[Incoming]) -> list[Part]:
+    return [site.kept(one.step.content, Part) for one in steps]
+
+
+def with_payload(part: Part, payload: CoOccurrences | SharedRatings, cost: Cost) -> Part:
+    if isinstance(payload, SharedRatings):
+        rows = payload.rows
+        users, items = as_bytes(rows.users, "<i4"), as_bytes(rows.items, "<i4")
+        stored = StoredResponses(cost.response, users, items, as_bytes(rows.values, "<f4"))
+        return replace(part, responses=stored)
     counts, pairs = (
-        as_bytes(np.rint(one * float(_FINENESS / sums.multiplier)).clip(-1e9, 1e9), "<i4")
-        for one in (sums.counts, sums.pairs)
+        as_bytes(np.rint(one * float(_FINENESS / payload.multiplier)).clip(-1e9, 1e9), "<i4")
+        for one in (payload.counts, payload.pairs)
     )
-    return StoredSums(sums.multiplier, counts, as_bytes(sums.items, "<i4"), pairs)
+    sums = StoredSums(payload.multiplier, counts, as_bytes(payload.items, "<i4"), pairs)
+    return replace(part, sums=sums)
+
+
+def payload_of(
+    part: Part, numbers: dict[str, int], catalogue: Catalogue, first_user: int = 0
+) -> CoOccurrences | SharedRatings:
+    """The reverse of ``with_payload``. ``numbers`` has one for each item that the part names."""
+    places = np.array([numbers[one] for one in part.item_ids], np.int32)
+    if catalogue.feedback == "ratings":
+        rows, epsilon = responses_of(part, catalogue.scale)
+        rows = Rows(rows.users + np.int32(first_user), places[rows.items], rows.values)
+        return SharedRatings(
+            rows, RandomizedResponse().distortion(level_of(epsilon), catalogue.scale)
+        )
+    sums, counts = sums_of(part), np.zeros(catalogue.item_count, np.float32)
+    counts[places] = sums.counts
+    return replace(sums, counts=counts, items=places[sums.items])
 
 
 def sums_of(part: Part) -> CoOccurrences:
@@ -74,11 +159,6 @@ def sums_of(part: Part) -> CoOccurrences:
     return CoOccurrences(
         counts.astype(np.float32) * unit, items, pairs.astype(np.float32) * unit, stored.multiplier
     )
-
-
-def stored_responses(rows: Rows, epsilon: float) -> StoredResponses:
-    users, items = as_bytes(rows.users, "<i4"), as_bytes(rows.items, "<i4")
-    return StoredResponses(epsilon, users, items, as_bytes(rows.values, "<f4"))
 
 
 def responses_of(part: Part, scale: Scale) -> tuple[Rows, float]:

@@ -6,13 +6,19 @@ how well it explains the gains of the same release under more noise, and the gai
 proportion to the rows that the release covers. ``docs/pilot.md`` gives the errors of both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.intervals import CONFIDENCE
+from colgame.data.trial import joined
+from colgame.pilot.card import Card
 from colgame.pilot.gains import GainAt
+from colgame.pilot.part import Received, sums_of
+from colgame.pilot.site_data import NOT_LISTED, SiteData, Split, positions_in
+from colgame.privacy.aggregates import weighted_tallies
+from colgame.privacy.co_occurrence import likely_items
 
 _HALVES = np.geomspace(0.01, 10, 121)
 _MISFIT = 0.07  # how far a gain strays from the formula, as a share of the release's own
@@ -56,3 +62,26 @@ def projected(
     ends = np.outer([gain.low, gain.high], factors)
     mean = gain.mean * float(factors[1])
     return GainAt(epsilon, 1.0, mean, float(ends.min()), float(ends.max()), projected=True)
+
+
+def widening(
+    data: SiteData, rows: Split, own: Card, received: Received
+) -> Callable[[float], float]:
+    """For a total epsilon, how many times as many held-out rows a release of events would cover.
+
+    Less noise makes more items worth sharing. The receiver's own counts tell which.
+    """
+    ids, last = data.shareable, received.last
+    counts = weighted_tallies(data.renumbered(rows.training, ids), len(ids), None).counts
+    if own.catalogue is not None or received.card.catalogue is not None:  # it lists all it can
+        counts = counts * (positions_in(last.item_ids, ids) != NOT_LISTED)
+    paired = positions_in(ids, last.item_ids)[sums_of(last).items]
+    held_out = data.renumbered(joined([rows.validation, rows.test]), ids).items
+    is_covered = np.isin(held_out, paired)
+
+    def width(epsilon: float) -> float:
+        chosen = likely_items(counts, int(np.sum(paired != NOT_LISTED)), received.strength(epsilon))
+        is_added = np.isin(held_out, chosen) & ~is_covered
+        return 1 + int(is_added.sum()) / max(1, int(is_covered.sum()))
+
+    return width

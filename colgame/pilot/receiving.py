@@ -7,19 +7,18 @@ from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, write_atomically
 from colgame.common.findings import Finding
 from colgame.common.schema import Damage
-from colgame.pilot.assessing import appraise
-from colgame.pilot.card import Card, read_card
-from colgame.pilot.delivery import Delivery
+from colgame.pilot.assessing import assess
+from colgame.pilot.card import Card
 from colgame.pilot.envelope import GainsFile, ReleaseFile, sealed_text, unpacking, unsealed
-from colgame.pilot.gains import Answer, Assessment, DeclaredWeights
-from colgame.pilot.holdings import holdings_of
+from colgame.pilot.gains import Assessment, DeclaredWeights
 from colgame.pilot.ledger import Incoming, Step, check_contact, now
 from colgame.pilot.likeness import check_fit, no_common_item
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import digest_of, packed, unpacked
-from colgame.pilot.part import Part, responses_of, sums_of
+from colgame.pilot.part import Part, Received, parts_of, responses_of, sums_of
 from colgame.pilot.results import ReceivedStep
 from colgame.pilot.site import Site
+from colgame.pilot.site_data import data_of
 
 _REPEATED = Finding(
     "replayed",
@@ -45,47 +44,22 @@ def receive(
             _outdate_terms(site, partner)
         found = replace(found, exact=replace(found.exact, weights=declared))
         return _answered(site, replace(same, answer=site.keep(packed(found))), out, [_REPEATED])
-    holdings = holdings_of(site)
-    check_fit(own, holdings.shareable, partner)
+    data = data_of(site)
+    check_fit(own, data.shareable, partner)
     with unpacking(path):
         part = unpacked(content, Part)
         _check_part(part, partner)
     _check_order(path, part, earlier, partner.name)
-    if part.item_ids and set(part.item_ids).isdisjoint(holdings.shareable):
-        raise no_common_item(path, partner.name, part.item_ids, holdings.shareable)
-    delivery = Delivery(partner, [*_parts(site, earlier), part])
-    appraisal = appraise(holdings, site.secret, own, delivery)
-    answer = Answer(
-        number=part.number,
-        release=site.keep(content),
-        useful=appraisal.useful,
-        gain=appraisal.measured[-1],
-        curve=appraisal.curve,
-        reach=site.ledger.reach(partner.key),
-        weights=declared,
-    )
-    found = Assessment(
-        answer, appraisal.measured, appraisal.alone, appraisal.users, appraisal.findings
-    )
+    if part.item_ids and set(part.item_ids).isdisjoint(data.shareable):
+        raise no_common_item(path, partner.name, part.item_ids, data.shareable)
+    received = Received(partner, [*parts_of(site, earlier), part])
+    found = assess(site, data, received, declared, digest_of(content))
     addresses = envelope.sender, envelope.recipient
     place = str(out.absolute())
-    step = Step(part.number, *addresses, part.epsilon, part.share, answer.release, place, now())
+    step = Step(part.number, *addresses, part.epsilon, part.share, site.keep(content), place, now())
     entry, ledger = Incoming(step, site.keep(packed(found))), site.knowing(partner)
     site.commit(replace(ledger, received=[*ledger.received, entry]))
     return _answered(site, entry, out, [])
-
-
-def deliveries_to(site: Site) -> list[Delivery]:
-    """From each partner that has sent something."""
-    return [
-        Delivery(read_card(site.card_path(steps[-1].step.sender.card)), _parts(site, steps))
-        for contact in site.ledger.contacts
-        if (steps := site.ledger.received_from(contact.key))
-    ]
-
-
-def _parts(site: Site, steps: list[Incoming]) -> list[Part]:
-    return [site.kept(one.step.content, Part) for one in steps]
 
 
 def _with_earlier(weights: DeclaredWeights, site: Site, earlier: list[Incoming]) -> DeclaredWeights:

@@ -7,21 +7,20 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from colgame.common.display import Result
 from colgame.common.findings import Finding, warnings_in
 from colgame.common.stored import plain
-from colgame.pilot.budget import Cost, Spent, spent
-from colgame.pilot.card import Card, Protection
+from colgame.pilot.card import MECHANISM_OF, Card, Protection
 from colgame.pilot.gains import Assessment, GainAt
 from colgame.pilot.keys import fingerprint
 from colgame.pilot.ledger import Ledger, Step
 from colgame.pilot.next_steps import NextStep
+from colgame.privacy.budget import Cost, Spent, spent
 
 if TYPE_CHECKING:  # these load the game and the learners, which ``open`` and ``send`` do without
     import polars as pl
 
     from colgame.game.solution import Solution
-    from colgame.pilot.recommending import SiteModel
     from colgame.pilot.terms import TermsFile
+    from colgame.pilot.training import SiteModel
 
-MECHANISM_OF = {"user": "co-occurrence", "value": "randomized-response"}
 METRIC_OF = {"user": "ndcg@10", "value": "rmse"}
 _WEAK_EPSILON = 10
 
@@ -279,7 +278,7 @@ def _step_keys(step: Step, partner: str, protect: Protection) -> dict[str, Any]:
     return {
         "partner": partner,
         "step": step.number,
-        "mechanism": MECHANISM_OF[protect],
+        "mechanism": MECHANISM_OF[protect].name,
         "epsilon": step.epsilon,
         "share": step.share,
     }

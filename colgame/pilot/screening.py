@@ -12,11 +12,11 @@ from colgame.data.ratings import Ratings
 from colgame.data.reading.feedback import as_events
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows
-from colgame.pilot.aggregates import threshold, weighted_tallies
 from colgame.pilot.card import Card
 from colgame.pilot.catalogue import take_stock
-from colgame.pilot.holdings import NOT_LISTED, Holdings, positions_in
 from colgame.pilot.likeness import agreement_with, mismatches, no_common_item
+from colgame.pilot.site_data import NOT_LISTED, SiteData, positions_in
+from colgame.privacy.aggregates import threshold, weighted_tallies
 from colgame.simulation.unseen.partner import LARGEST, SMALLEST
 
 _SURE_TO_BE_NAMED = 2.0  # times the threshold
@@ -36,11 +36,11 @@ class Screening:
 def screen(data: Ratings, card: Card, item_map: ItemMap | None) -> Screening:
     data, findings = _like_the_partners(data, card)
     stock = take_stock(data, None, item_map)
-    holdings, scale = stock.holdings, Scale(*data.scale) if card.scale else None
-    ids = holdings.shareable
-    rows = holdings.renumbered(holdings.rows, ids)
+    site_data, scale = stock.site_data, Scale(*data.scale) if card.scale else None
+    ids = site_data.shareable
+    rows = site_data.renumbered(site_data.rows, ids)
     size = float(f"{np.clip(card.aggregates.users / len(data.user_ids), SMALLEST, LARGEST):.2g}")
-    overlap = _overlap(holdings, rows, scale, card, size)
+    overlap = _overlap(site_data, rows, scale, card, size)
     found = agreement_with(rows, ids, scale, card)
     shift = _shift(found)
     if card.items and set(ids).isdisjoint(card.items):
@@ -70,15 +70,15 @@ def _like_the_partners(data: Ratings, card: Card) -> tuple[Ratings, list[Finding
 
 
 def _overlap(
-    holdings: Holdings, rows: Rows, scale: Scale | None, card: Card, size: float
+    site_data: SiteData, rows: Rows, scale: Scale | None, card: Card, size: float
 ) -> float | None:
     """The share of one's own rows whose item the partner has; None where the card cannot tell.
 
     Without a public catalogue, only items that a like partner would surely name can be judged.
     """
-    counts = weighted_tallies(rows, len(holdings.shareable), scale).counts
-    is_named = positions_in(card.items, holdings.shareable) != NOT_LISTED
-    shareable = len(rows) / len(holdings.rows)
+    counts = weighted_tallies(rows, len(site_data.shareable), scale).counts
+    is_named = positions_in(card.items, site_data.shareable) != NOT_LISTED
+    shareable = len(rows) / len(site_data.rows)
     if card.catalogue is not None:
         return round(shareable * float(is_named[rows.items].mean()), 2)
     sure = size * counts > _SURE_TO_BE_NAMED * threshold(card.aggregates.count_noise)

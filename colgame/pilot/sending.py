@@ -1,33 +1,55 @@
-"""``send``: the next step of a release, or an earlier one again."""
+"""``send``: the next step of a release, or an earlier one again.
 
-from dataclasses import replace
+A step comes from the same mechanism as in a simulation, with ``SystemNoise`` for its noise.
+"""
+
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import write_atomically
 from colgame.common.findings import Finding
-from colgame.pilot.budget import TOLERANCE, Cost, spent
+from colgame.data.trial import Rows
 from colgame.pilot.card import Card, read_card
-from colgame.pilot.drawing import (
-    Order,
-    batch_of,
-    cost_of_responses,
-    cost_of_sums,
-    draw_responses,
-    draw_sums,
-    naming_findings,
-)
 from colgame.pilot.envelope import ReleaseFile, address_of, sealed_text
-from colgame.pilot.holdings import divided, holdings_of
+from colgame.pilot.keys import Secret
 from colgame.pilot.ledger import Ledger, Outgoing, Step, check_contact, now
 from colgame.pilot.likeness import agreement_with, check_fit, mismatches
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import packed
-from colgame.pilot.part import Part, responses_of, sums_of
+from colgame.pilot.part import Part, payload_of, responses_of, sums_of, with_payload
 from colgame.pilot.results import SentStep, protection_findings
 from colgame.pilot.site import Site
+from colgame.pilot.site_data import SiteData, data_of, positions_in, split_of
+from colgame.privacy.aggregates import NAMING_DELTA, nameable, threshold, weighted_tallies
+from colgame.privacy.budget import TOLERANCE, Cost, spent
+from colgame.privacy.system_noise import SystemNoise
 
 _LEAST_STEP = 0.01
+_NAMING_SHARE = 0.2  # of a step's precision, where it must find out which items it may name
+_FEW_ROWS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class _Draft:
+    """A step whose noise has not been drawn yet.
+
+    Attributes:
+        part: Without its payload. Its items are those that are public already, if any.
+        earlier: The step that it builds on, if any.
+        names_items: Whether part of its cost goes on finding items that may be named.
+    """
+
+    data: SiteData
+    training: Rows
+    own: Card
+    partner: Card
+    part: Part
+    cost: Cost
+    earlier: Part | None
+    names_items: bool
 
 
 def send(
@@ -38,28 +60,26 @@ def send(
     same = next((s for s in earlier if (s.step.epsilon, s.step.share) == (epsilon, share)), None)
     if same:
         return _result(site, same, out, _if_outdated(site, same), is_new=False, dry_run=dry_run)
-    order = _order(site, partner, epsilon, share)
-    cost = cost_of_responses(order) if order.own.scale else cost_of_sums(order)
-    _check_cap(site.ledger, partner, epsilon, cost)
+    draft = _draft(site, partner, epsilon, share)
+    _check_cap(site.ledger, partner, epsilon, cost := draft.cost)
     # A new card costs as much as the last one, and must fit under the cap as well.
     with_new_card = [*site.ledger.costs(), *[cost] * (not dry_run), site.ledger.editions[-1].cost]
     can_open_again = spent(with_new_card).epsilon <= site.ledger.max_epsilon
-    findings = _findings(site, order, can_open_again=can_open_again)
-    addresses = address_of(order.own), address_of(partner)
-    step = Step(order.blank.number, *addresses, epsilon, share, "", str(out.absolute()), now())
-    entry = Outgoing(step, order.own.edition, cost)
+    findings = _findings(site, draft, can_open_again=can_open_again)
+    addresses = address_of(draft.own), address_of(partner)
+    step = Step(draft.part.number, *addresses, epsilon, share, "", str(out.absolute()), now())
+    entry = Outgoing(step, draft.own.edition, cost)
     if not dry_run:
-        scale = order.own.scale
-        part = draw_responses(order, scale.as_scale(), site.secret) if scale else draw_sums(order)
+        part = _drawn(draft, site.secret)
         entry = replace(entry, step=replace(step, content=site.keep(packed(part))))
         ledger = site.knowing(partner)
         site.commit(replace(ledger, sent=[*ledger.sent, entry]))
     return _result(site, entry, out, findings, is_new=True, dry_run=dry_run)
 
 
-def _order(site: Site, partner: Card, epsilon: float, share: float) -> Order:
-    own, holdings, ledger = site.own_card(), holdings_of(site), site.ledger
-    check_fit(own, holdings.shareable, partner)
+def _draft(site: Site, partner: Card, epsilon: float, share: float) -> _Draft:
+    own, data, ledger = site.own_card(), data_of(site), site.ledger
+    check_fit(own, data.shareable, partner)
     steps = series = ledger.sent_to(partner.key)
     if own.scale:  # a response can be relaxed only on the very rows that it was drawn from
         series = [one for one in steps if one.edition == own.edition]
@@ -67,15 +87,68 @@ def _order(site: Site, partner: Card, epsilon: float, share: float) -> Order:
             partner = read_card(site.card_path(series[0].step.recipient.card))
     before = spent(ledger.costs(partner.key))
     _check_progress(partner.name, before.epsilon, series if own.scale else [], epsilon, share)
-    return Order(
-        holdings=holdings,
-        training=divided(holdings, site.secret).training,
+    last = series[-1].cost if series else Cost(series=f"{partner.key} {own.edition}")
+    cost = own.mechanism.cost(epsilon, before, last)
+    earlier = site.kept(series[-1].step.content, Part) if series else None
+    ids = [] if own.scale else _public_items(own, partner, earlier)
+    if cost.precision > before.precision:  # far less noise makes other items worth sharing
+        earlier = None
+    names_items = not (own.scale or earlier or own.catalogue or partner.catalogue)
+    return _Draft(
+        data=data,
+        training=split_of(data, site.secret).training,
         own=own,
         partner=partner,
-        blank=Part(len(steps) + 1, steps[-1].step.content if steps else None, epsilon, share, []),
-        before=before,
-        earlier=site.kept(series[-1].step.content, Part) if series else None,
+        part=Part(len(steps) + 1, steps[-1].step.content if steps else None, epsilon, share, ids),
+        cost=replace(cost, delta=NAMING_DELTA * names_items),
+        earlier=earlier,
+        names_items=names_items,
     )
+
+
+def _drawn(draft: _Draft, secret: Secret) -> Part:
+    noise, data, cost, ids = SystemNoise(), draft.data, draft.cost, draft.part.item_ids
+    if draft.names_items:
+        rows = data.renumbered(draft.training, data.shareable)
+        named = nameable(rows, data.shareable, noise, precision=_NAMING_SHARE * cost.precision)
+        ids, cost = sorted({*ids, *named}), Cost((1 - _NAMING_SHARE) * cost.precision)
+    if draft.own.scale:
+        ids, rows = _batch(draft, secret)
+    else:
+        rows = data.renumbered(draft.training, ids)
+    mechanism, catalogue = draft.own.mechanism, draft.own.numbering(len(data.user_ids), len(ids))
+    if draft.earlier:
+        earlier = payload_of(draft.earlier, {one: n for n, one in enumerate(ids)}, catalogue)
+        release = mechanism.further(earlier, rows, catalogue, cost.level, noise)
+    else:
+        release = mechanism.release(rows, catalogue, cost.level, noise)
+    return with_payload(replace(draft.part, item_ids=ids), release.payload, cost)
+
+
+def _public_items(own: Card, partner: Card, earlier: Part | None) -> list[str]:
+    """From the cards and the earlier step alone, so that listing them tells nothing new."""
+    declared = [set(card.catalogue) for card in (own, partner) if card.catalogue is not None]
+    known = set.intersection(*declared) if declared else {*own.items, *partner.items}
+    return sorted(known.union(earlier.item_ids if earlier else ()))
+
+
+def _batch(draft: _Draft, secret: Secret) -> tuple[list[str], Rows]:
+    """The true rows under their pseudonyms, and the IDs of their items.
+
+    Users line up in a secret random order, and a user's place in it is the pseudonym. So the rows
+    of an earlier step for the same card come first.
+    """
+    data, wanted = draft.data, draft.partner.catalogue
+    ids = data.shareable if wanted is None else sorted({*wanted} & {*data.shareable})
+    rows = data.renumbered(draft.training, ids)
+    purpose = f"line for {draft.partner.key} {draft.own.edition}"
+    tickets = secret.draws(purpose, data.user_ids)[rows.users]
+    places = np.unique(tickets, return_inverse=True)[1]
+    chosen = np.flatnonzero(places < np.ceil(draft.part.share * (places.max(initial=-1) + 1)))
+    chosen = chosen[np.lexsort((rows.items[chosen], places[chosen]))]
+    used, items = np.unique(rows.items[chosen], return_inverse=True)
+    batch = Rows(places[chosen].astype(np.int32), items.astype(np.int32), rows.values[chosen])
+    return [ids[number] for number in used], batch
 
 
 def _check_progress(
@@ -104,26 +177,50 @@ def _check_cap(ledger: Ledger, partner: Card, epsilon: float, cost: Cost) -> Non
         )
 
 
-def _findings(site: Site, order: Order, *, can_open_again: bool) -> list[Finding]:
-    own, ids = order.own, order.holdings.shareable
-    rows = order.holdings.renumbered(order.holdings.rows, ids)
-    found = agreement_with(rows, ids, own.scale.as_scale() if own.scale else None, order.partner)
-    findings = mismatches(found, own.name, order.partner.name)
+def _findings(site: Site, draft: _Draft, *, can_open_again: bool) -> list[Finding]:
+    own, ids = draft.own, draft.data.shareable
+    rows = draft.data.renumbered(draft.data.rows, ids)
+    found = agreement_with(rows, ids, own.scale.as_scale() if own.scale else None, draft.partner)
+    findings = mismatches(found, own.name, draft.partner.name)
     if not own.scale:
-        return findings + naming_findings(order, can_open_again=can_open_again)
-    if not len(batch_of(order, site.secret)[1]):
+        return findings + _naming_findings(draft, can_open_again=can_open_again)
+    if not len(_batch(draft, site.secret)[1]):
         raise ColgameError(
-            f"--partner: none of your training ratings is of an item that {order.partner.name} "
+            f"--partner: none of your training ratings is of an item that {draft.partner.name} "
             "lists. Check both catalogues."
         )
-    if order.blank.number > 1 and not order.earlier:
+    if draft.part.number > 1 and not draft.earlier:
         message = (
             f"the data has changed, so this step cannot build on the earlier ones. It takes their "
-            f"place at {order.partner.name}, with only the epsilon that they left: "
-            f"{cost_of_responses(order).response:.3g}."
+            f"place at {draft.partner.name}, with only the epsilon that they left: "
+            f"{draft.cost.response:.3g}."
         )
         findings.append(Finding("earlier-data", message, "warning"))
     return findings
+
+
+def _naming_findings(draft: _Draft, *, can_open_again: bool) -> list[Finding]:
+    """For the sender's own eyes, before anything is drawn: whether enough items will be named."""
+    if not draft.names_items:
+        return []
+    ids = draft.data.shareable
+    rows = draft.data.renumbered(draft.training, ids)
+    least = threshold((_NAMING_SHARE * draft.cost.precision) ** -0.5)
+    named = weighted_tallies(rows, len(ids), None).counts > least
+    named |= positions_in(draft.part.item_ids, ids) >= 0
+    remedy = "Open the site again with --catalogue FILE, a list of items that is public anyway"
+    if named.sum() < 2:
+        raise ColgameError(
+            f"--epsilon: at {draft.part.epsilon:g} hardly an item has users enough to be named, "
+            f"so the release would be empty. {remedy}, or give a larger epsilon."
+        )
+    if (covered := float(named[rows.items].mean())) >= _FEW_ROWS:
+        return []
+    message = (
+        f"neither card has a public catalogue, and only about {named.sum():,} items, with "
+        f"{covered:.0%} of your events, have users enough to be named."
+    ) + f" {remedy}." * can_open_again
+    return [Finding("few-items", message, "warning")]
 
 
 def _if_outdated(site: Site, entry: Outgoing) -> list[Finding]:

@@ -23,7 +23,8 @@ from colgame.pilot.gains import Answer, DeclaredWeights, GainAt
 from colgame.pilot.ledger import Instalment
 from colgame.pilot.packing import Digest, canonical_bytes, digest_of
 from colgame.pilot.payment import Adjustment, Payment, adjustment_for, three_digits
-from colgame.privacy.co_occurrence import DELTA, CoOccurrence
+from colgame.privacy.budget import DELTA
+from colgame.privacy.co_occurrence import CoOccurrence
 from colgame.privacy.randomized_response import RandomizedResponse
 
 _DEFAULTS = {"privacy_weight": PRIVACY_WEIGHT, "accuracy_weight": ACCURACY_WEIGHT}

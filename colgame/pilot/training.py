@@ -1,29 +1,37 @@
-"""A site as a receiver: its own rows and what it was sent, with the simulation's learners."""
+"""A site as a receiver: it trains on its own rows and what it was sent, as a simulation does."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+import polars as pl
 
+from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
+from colgame.common.findings import Finding
+from colgame.common.options import whole_number
+from colgame.common.progress import stage
+from colgame.data.reading.sheet import as_text
 from colgame.data.scale import Scale
-from colgame.data.trial import Catalogue, HeldOut, Rows, Setup
-from colgame.evaluation.metrics import NDCG, RMSE
+from colgame.data.trial import HeldOut, Rows, Setup, joined
+from colgame.evaluation.metrics import LONGEST_LIST, NDCG, RMSE
+from colgame.evaluation.ranking import NO_ITEM, Query, TopItems, query_for
+from colgame.evaluation.top_items import top_of_blocks
 from colgame.pilot.card import Card
-from colgame.pilot.delivery import Delivery, release_of
-from colgame.pilot.holdings import Divided, Holdings
-from colgame.pilot.part import responses_of
-from colgame.recsys.learner import Model, OwnRows, Recipe, Releases
+from colgame.pilot.part import Part, Received, received_by, responses_of
+from colgame.pilot.site import Site
+from colgame.pilot.site_data import NOT_LISTED, SiteData, Split, data_of, positions_in, split_of
+from colgame.recsys.learner import Model, OwnRows, Predictor, Recipe, Releases
 from colgame.recsys.learners import choose_learner
 from colgame.recsys.trainer import Diverged, Receiver, Trainer
 
 OWN_PARTY = 0
-_EVENTS_SCALE = Scale(0.0, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
 class SiteTraining:
-    """One numbering, in which the site's own users and items come first.
+    """A site's trainer and releases, numbered so that its own users and items come first.
 
     Attributes:
         offers_all: Whether the site offers every item, and not only those of its rows.
@@ -43,34 +51,27 @@ class SiteTraining:
             raise ColgameError("The learner diverged on this site's own data. Check it.") from None
         return Receiver(OWN_PARTY, validation, tuned)
 
-    def fit(self, recipes: Sequence[Recipe]) -> Iterator[Model]:
-        return self.trainer.learner.fit_many(recipes, self.trainer.setup)
 
-
-def site_training(holdings: Holdings, own: Card, deliveries: Sequence[Delivery]) -> SiteTraining:
-    numbers, item_count = _own_numbers(holdings), len(holdings.item_ids)
-    for name in (
-        one for delivery in deliveries for part in delivery.parts for one in part.item_ids
-    ):
+def site_training(data: SiteData, own: Card, received: Sequence[Received]) -> SiteTraining:
+    numbers, item_count = _own_numbers(data), len(data.item_ids)
+    for name in (name for one in received for part in one.parts for name in part.item_ids):
         if name not in numbers:
             numbers[name], item_count = item_count, item_count + 1
-    scale = own.scale.as_scale() if own.scale else _EVENTS_SCALE
-    sizes = [_user_count(one, scale) if own.scale else 0 for one in deliveries]
-    *firsts, user_count = np.cumsum([len(holdings.user_ids), *sizes]).tolist()
-    feedback = "ratings" if own.scale else "events"
-    catalogue = Catalogue(user_count, item_count, scale, feedback=feedback)
+    sizes = [_user_count(one.last, own.values) if own.scale else 0 for one in received]
+    *firsts, user_count = np.cumsum([len(data.user_ids), *sizes]).tolist()
+    catalogue = own.numbering(user_count, item_count)
     releases = {
-        party: release_of(delivery, numbers, first, catalogue)
-        for party, (delivery, first) in enumerate(zip(deliveries, firsts, strict=True), 1)
+        party: one.release(numbers, catalogue, first)
+        for party, (one, first) in enumerate(zip(received, firsts, strict=True), 1)
     }
     # Neither learner trains in turns.
     setup = Setup(catalogue, np.empty(0, np.uint8), 1 + len(releases), seed=0, repeat=0)
     learner, metric = ("bayes", RMSE) if own.scale else ("ease", NDCG)
-    offers_all = item_count == len(holdings.item_ids)
+    offers_all = item_count == len(data.item_ids)
     return SiteTraining(Trainer(choose_learner(learner), metric, setup), releases, offers_all)
 
 
-def check_held_out(rows: Divided) -> None:
+def check_held_out(rows: Split) -> None:
     for held_out in (rows.validation, rows.test):
         if len(np.intersect1d(held_out.users, rows.training.users)) < 2:
             raise ColgameError(
@@ -79,13 +80,120 @@ def check_held_out(rows: Divided) -> None:
             )
 
 
-def _own_numbers(holdings: Holdings) -> dict[str, int]:
+def _own_numbers(data: SiteData) -> dict[str, int]:
     """Where several own items have one shared ID, it stands for the most popular."""
-    counts = np.bincount(holdings.rows.items, minlength=len(holdings.item_ids))
-    shared = holdings.shared_ids.to_list()
+    counts = np.bincount(data.rows.items, minlength=len(data.item_ids))
+    shared = data.shared_ids.to_list()
     by_popularity = np.argsort(counts, kind="stable").tolist()
     return {shared[item]: item for item in by_popularity if shared[item] is not None}
 
 
-def _user_count(delivery: Delivery, scale: Scale) -> int:
-    return int(responses_of(delivery.last, scale)[0].users.max(initial=-1)) + 1
+def _user_count(part: Part, scale: Scale) -> int:
+    return int(responses_of(part, scale)[0].users.max(initial=-1)) + 1
+
+
+@dataclass(frozen=True, eq=False)
+class SiteModel:
+    """A trained model that speaks in the site's own IDs, which it takes as text or as numbers.
+
+    Attributes:
+        used: For each partner, whether its release is in the model. One that does not clearly
+            help on held-out rows is left out.
+    """
+
+    used: dict[str, bool]
+    model: Model = field(repr=False)
+    data: SiteData = field(repr=False)
+    setup: Setup = field(repr=False)
+
+    def recommend(self, users: Iterable[Any] | None = None, top: int = 10) -> pl.DataFrame:
+        """Columns user, rank, item and score: the best items that each user does not have yet.
+
+        On ratings, the score is the predicted rating.
+        """
+        count, data = whole_number("--top", top, most=LONGEST_LIST), self.data
+        numbers = np.arange(len(data.user_ids))
+        if users is not None:
+            numbers = np.unique(_numbers("user", users, data.user_ids))
+        candidates, shape = np.arange(len(data.item_ids)), self.setup.catalogue.shape
+        query = query_for(numbers, data.rows, candidates, shape, self.setup.stream("ties"))
+        best = self._top(query, count)
+        lists, ranks = np.nonzero(best.items != NO_ITEM)
+        return pl.DataFrame(
+            {
+                "user": data.user_ids.gather(numbers[lists]),
+                "rank": ranks + 1,
+                "item": data.item_ids.gather(best.items[lists, ranks]),
+                "score": self._on_scale(best.scores[lists, ranks]),
+            }
+        )
+
+    def predict(self, users: Iterable[Any], items: Iterable[Any]) -> Floats:
+        """The rating for each pair of a user and an item."""
+        if not isinstance(self.model, Predictor):
+            raise ColgameError("predict: a model of events predicts no ratings. Use recommend.")
+        rows = _numbers("user", users, self.data.user_ids)
+        columns = _numbers("item", items, self.data.item_ids)
+        if len(rows) != len(columns):
+            raise ColgameError(f"predict: {len(rows)} users but {len(columns)} items. Give pairs.")
+        return self._on_scale(self.model.predict(rows, columns))
+
+    def _top(self, query: Query, count: int) -> TopItems:
+        if not isinstance(model := self.model, Predictor):
+            return model.top(query, count)
+
+        def scores(some: slice) -> Floats:
+            users, items = np.meshgrid(query.users[some], query.candidates, indexing="ij")
+            return model.predict(users.ravel(), items.ravel()).reshape(users.shape)
+
+        return top_of_blocks(scores, query, count)
+
+    def _on_scale(self, scores: Floats) -> Floats:
+        catalogue = self.setup.catalogue
+        is_rated = catalogue.feedback == "ratings"
+        return scores.clip(catalogue.scale.low, catalogue.scale.high) if is_rated else scores
+
+
+def site_model(site: Site) -> SiteModel:
+    """All held-out rows choose the settings and the releases. Then all rows train the model."""
+    data, received = data_of(site), received_by(site)
+    training, rows = site_training(data, site.own_card(), received), split_of(data, site.secret)
+    check_held_out(rows)
+    validation = training.held_out(joined([rows.validation, rows.test]), rows.training)
+    with stage("Training", len(received) + 2) as advance:
+        trainer, receiver = training.trainer, training.receiver(validation)
+        served = trainer.alone(receiver)
+        advance(1)
+        for party, release in training.releases.items():
+            served = trainer.take(receiver, {**served.recipe.releases, party: release}, served)
+            advance(1)
+        recipe = replace(served.recipe, own=OwnRows(OWN_PARTY, data.rows, receiver.tuned.variance))
+        [model] = trainer.learner.fit_many([recipe], trainer.setup)
+    used = {one.card.name: party in recipe.releases for party, one in enumerate(received, 1)}
+    return SiteModel(used, model, data, trainer.setup)
+
+
+def unused_findings(model: SiteModel) -> tuple[Finding, ...]:
+    if not model.used:
+        message = "nothing has been received yet, so the model knows your own data only."
+        return (Finding("release-unused", message, "warning"),)
+    return tuple(
+        Finding(
+            "release-unused",
+            f"the release of {name} does not clearly help on your held-out rows, and is left out.",
+            "warning",
+        )
+        for name, is_used in model.used.items()
+        if not is_used
+    )
+
+
+def _numbers(noun: str, ids: Iterable[Any], known: pl.Series) -> Ints:
+    texts = as_text(pl.Series([ids] if isinstance(ids, str | int) else list(ids), strict=False))
+    numbers = positions_in(known.to_list(), texts)
+    for place in np.flatnonzero(numbers == NOT_LISTED)[:1]:
+        raise ColgameError(
+            f"{noun} {texts[int(place)]!r} is not in the site's data. Open the site on data that "
+            "has it."
+        )
+    return numbers

@@ -15,24 +15,25 @@ serves nothing else.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from colgame.common.arrays import Floats, Ints
-from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.common.options import whole_number
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.data.scale import Scale
 from colgame.data.trial import Catalogue, Rows
 from colgame.privacy.accounting import best_guess, gaussian_noise
-from colgame.privacy.mechanism import ReleaseMechanism, levels_at, odds_of_guessing
+from colgame.privacy.budget import DELTA, Cost, Spent, precision_at
+from colgame.privacy.mechanism import StepwiseMechanism, levels_at, odds_of_guessing
 from colgame.privacy.noise import NoiseSource
 from colgame.privacy.release import Release
 
-DELTA = 1e-6
 COUNTS_SHARE, USERS_SHARE, PAIRS_SHARE = 0.098, 0.002, 0.9
 MOST_SHARED_ITEMS = 8000
 _FEWEST_CHOSEN = 32
@@ -69,7 +70,7 @@ class CoOccurrences:
         return _deviations(self.multiplier)[1]
 
 
-class CoOccurrence(ReleaseMechanism):
+class CoOccurrence(StepwiseMechanism):
     """``shared_items`` is how many items have their pairs released; None leaves it to the data."""
 
     name = "co-occurrence"
@@ -82,7 +83,7 @@ class CoOccurrence(ReleaseMechanism):
 
     def __init__(self, shared_items: int | None = None) -> None:
         if shared_items is not None:
-            whole_number("--shared-items", shared_items, least=2, most=MOST_SHARED_ITEMS)
+            whole_number(flag("shared_items"), shared_items, least=2, most=MOST_SHARED_ITEMS)
         self.shared_items = shared_items
 
     @property
@@ -117,6 +118,42 @@ class CoOccurrence(ReleaseMechanism):
             own, catalogue.item_count, noise, multiplier=multiplier, items=self.shared_items
         )
         return Release(sums, catalogue, self.guarantee(level, catalogue.scale))
+
+    def cost(self, epsilon: float, before: Spent, last: Cost) -> Cost:
+        """Only the missing precision."""
+        return Cost(precision_at(epsilon) - before.precision)
+
+    def further(
+        self,
+        earlier: CoOccurrences,
+        own: Rows,
+        catalogue: Catalogue,
+        level: float,
+        noise: NoiseSource,
+    ) -> Release[CoOccurrences]:
+        """Fresh noise, on the pairs of the same items."""
+        multiplier = self.multiplier(epsilon_of(level))
+        sums = noisy_sums(
+            own, catalogue.item_count, noise, multiplier=multiplier, items=earlier.items
+        )
+        return Release(sums, catalogue, self.guarantee(level, catalogue.scale))
+
+    def merged(self, payloads: Sequence[CoOccurrences]) -> CoOccurrences:
+        return reduce(_merged, payloads)
+
+    def weakened(
+        self, release: Release[CoOccurrences], level: float, noise: NoiseSource
+    ) -> Release[CoOccurrences]:
+        sums, catalogue = release.payload, release.catalogue
+        factor = self.multiplier(epsilon_of(level)) / self.multiplier(release.guarantee.epsilon)
+        for_counts, for_pairs = _deviations(sums.multiplier * math.sqrt(factor**2 - 1))
+        counts = noise.add_gaussian(sums.counts, for_counts).astype(np.float32)
+        pairs = noise.add_gaussian(sums.pairs, for_pairs).astype(np.float32)
+        noisier = CoOccurrences(counts, sums.items, pairs, sums.multiplier * factor)
+        return Release(noisier, catalogue, self.guarantee(level, catalogue.scale))
+
+    def information(self, level: float, scale: Scale) -> float:
+        return precision_at(epsilon_of(level))
 
 
 def noisy_sums(
@@ -160,28 +197,39 @@ def clear_item_count(noisy_counts: Floats, noisy_users: float, pair_deviation: f
     return int(np.clip(clear, _FEWEST_CHOSEN, MOST_SHARED_ITEMS))
 
 
-def combined(parts: Sequence[CoOccurrences]) -> CoOccurrences:
-    """One sender's releases of the same rows and items, as one with the sum of their precisions."""
-    if any(not np.array_equal(part.items, parts[0].items) for part in parts):
-        raise ColgameError("These releases are about different items, so they cannot be combined.")
-    precision = sum(part.precision for part in parts)
-    shares = np.array([part.precision / precision for part in parts], np.float32)
-    counts = np.average([part.counts for part in parts], axis=0, weights=shares)
-    pairs = np.average([part.pairs for part in parts], axis=0, weights=shares)
-    return CoOccurrences(counts, parts[0].items, pairs, precision**-0.5)
+def likely_items(counts: Floats, chosen: int, information: float) -> Ints:
+    """The items that a release with so many times the ``information`` would choose.
+
+    The release at hand chose the ``chosen`` largest, and the count needed falls as the noise does.
+    """
+    popular = np.argsort(-counts, kind="stable")[:MOST_SHARED_ITEMS]
+    needed = counts[popular[max(0, chosen - 1)]] / information**0.5
+    return popular[counts[popular] > needed]
 
 
-def noisier(sums: CoOccurrences, noise: NoiseSource, *, multiplier: float) -> CoOccurrences:
-    """What a release of the same items at a larger ``multiplier`` would have been."""
-    if multiplier < sums.multiplier:
-        raise ValueError(f"Noise cannot be taken off: {multiplier} is below {sums.multiplier}.")
-    for_counts, for_pairs = _deviations(math.sqrt(multiplier**2 - sums.multiplier**2))
-    return replace(
-        sums,
-        counts=noise.add_gaussian(sums.counts, for_counts).astype(np.float32),
-        pairs=noise.add_gaussian(sums.pairs, for_pairs).astype(np.float32),
-        multiplier=multiplier,
-    )
+def _merged(earlier: CoOccurrences, later: CoOccurrences) -> CoOccurrences:
+    """The mean of two steps, weighed by precision, on the items of ``later``.
+
+    A pair that only ``later`` has is noisier than the rest, so the multiplier of the result stands
+    for the mean variance.
+    """
+    precision = earlier.precision + later.precision
+    weight = np.float32(earlier.precision / precision)
+    places = np.full(len(later.counts), -1)
+    places[earlier.items] = np.arange(len(earlier.items))
+    places = places[later.items]
+    pairs, known = later.pairs.copy(), 0
+    for row in np.flatnonzero(places >= 0):
+        columns = np.flatnonzero(places[:row] >= 0)
+        high = np.maximum(places[row], places[columns])
+        low = np.minimum(places[row], places[columns])
+        here = row * (row - 1) // 2 + columns
+        pairs[here] += weight * (earlier.pairs[high * (high - 1) // 2 + low] - pairs[here])
+        known += len(columns)
+    counts = later.counts + weight * (earlier.counts != 0) * (earlier.counts - later.counts)
+    share = known / max(1, len(pairs))
+    variance = share / precision + (1 - share) / later.precision
+    return CoOccurrences(counts, later.items, pairs, variance**0.5)
 
 
 def baskets_of(rows: Rows, item_count: int) -> sparse.csr_array:

@@ -13,6 +13,7 @@ from colgame.common.findings import Finding
 from colgame.curves.guarantee import Guarantee, epsilon_of, level_of
 from colgame.data.scale import Scale
 from colgame.data.trial import Catalogue, Rows
+from colgame.privacy.budget import Cost, Spent
 from colgame.privacy.noise import NoiseSource
 from colgame.privacy.release import (
     UNPROTECTED,
@@ -94,6 +95,35 @@ class ReleaseMechanism(Mechanism):
     def release(
         self, own: Rows, catalogue: Catalogue, level: float, noise: NoiseSource
     ) -> Release[Any]: ...
+
+
+class StepwiseMechanism(ReleaseMechanism):
+    """One whose release can be sent in steps, which together cost no more than a single release.
+
+    A pilot needs this kind. A ``level`` is that of the cost which ``cost`` returns.
+    """
+
+    @abstractmethod
+    def cost(self, epsilon: float, before: Spent, last: Cost) -> Cost:
+        """Of the step that takes the total from ``before`` to ``epsilon``, after step ``last``."""
+
+    @abstractmethod
+    def further(
+        self, earlier: Any, own: Rows, catalogue: Catalogue, level: float, noise: NoiseSource
+    ) -> Release[Any]:
+        """The step after the one whose payload is ``earlier``."""
+
+    @abstractmethod
+    def merged(self, payloads: Sequence[Any]) -> Any:
+        """The payloads of one sender's steps, oldest first, as one."""
+
+    @abstractmethod
+    def weakened(self, release: Release[Any], level: float, noise: NoiseSource) -> Release[Any]:
+        """What would have been sent at a higher ``level``. Anyone can make it, at no cost."""
+
+    @abstractmethod
+    def information(self, level: float, scale: Scale) -> float:
+        """In proportion to one over the variance of what a release tells about the data."""
 
 
 class ValueMechanism(ReleaseMechanism):

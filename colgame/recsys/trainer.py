@@ -46,6 +46,12 @@ class Receiver:
 
 
 @dataclass(frozen=True, eq=False)
+class Fitted:
+    recipe: Recipe
+    model: Model
+
+
+@dataclass(frozen=True, eq=False)
 class Trainer:
     """Trains candidates with ``learner``, and chooses among them by ``metric``."""
 
@@ -94,6 +100,25 @@ class Trainer:
             trusted(self.metric, islice(models, len(some)), alone[receiver], receiver.validation)
             for (receiver, _), some in zip(cases, readings, strict=True)
         ]
+
+    def take(
+        self, receiver: Receiver, releases: Releases, instead_of: Fitted | None = None
+    ) -> Fitted:
+        """The choice of ``receive``, with its recipe, for a receiver that serves ``instead_of``.
+
+        Without that, the likeliest reading stands until another is clearly better. This measures
+        a release fairly: a receiver that may turn it down shows small gains from junk too.
+        """
+        readings = self.learner.readings(receiver.recipe(releases))
+        fitted = [instead_of] if instead_of else []
+        fitted += map(Fitted, readings, self._fit_all(readings))
+        standing, *others = (one.model for one in fitted)
+        chosen = trusted(self.metric, others, standing, receiver.validation)
+        return next(one for one in fitted if one.model is chosen)
+
+    def alone(self, receiver: Receiver) -> Fitted:
+        recipe = receiver.recipe({})
+        return Fitted(recipe, *self._fit_all([recipe]))
 
     def join(
         self, cases: Sequence[Releases], tuned: Tuned, validation: Sequence[HeldOut]

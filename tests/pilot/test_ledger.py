@@ -16,9 +16,9 @@ from pathlib import Path
 import pytest
 
 from colgame import ColgameError
-from colgame.pilot.budget import precision_at
 from colgame.pilot.part import sums_of
 from colgame.privacy.accounting import gaussian_epsilon
+from colgame.privacy.budget import precision_at
 from tests.pilot.shops import Shop, copied, opened
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and file modes")

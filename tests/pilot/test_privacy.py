@@ -17,13 +17,13 @@ import pytest
 from scipy.stats import beta, norm
 
 import colgame
-from colgame.pilot.aggregates import MOST_ITEMS_OF_A_USER
 from colgame.pilot.card import read_card
 from colgame.pilot.envelope import GainsFile
-from colgame.pilot.holdings import divided, holdings_of
 from colgame.pilot.part import responses_of, sums_of
 from colgame.pilot.site import Site
+from colgame.pilot.site_data import data_of, split_of
 from colgame.privacy.accounting import gaussian_epsilon
+from colgame.privacy.aggregates import MOST_ITEMS_OF_A_USER
 from colgame.privacy.system_noise import SystemNoise
 from tests.pilot.shops import Shop, copied, opened
 from tests.privacy.tools import STARS
@@ -62,8 +62,8 @@ def release_loss(home):
         table[sums.items[later], sums.items[earlier]] = sums.pairs
         steps.append((table + table.T, sums.precision))
     released = sum(table * weight for table, weight in steps) / sum(weight for _, weight in steps)
-    holdings = holdings_of(site := Site(ash.site))
-    rows = divided(holdings, site.secret).training
+    holdings = data_of(site := Site(ash.site))
+    rows = split_of(holdings, site.secret).training
     second = np.flatnonzero(np.diff(rows.users) == 0) + 1
     is_present = np.zeros(released.shape, bool)
     is_present[rows.items[second], rows.items[second - 1]] = True

@@ -10,15 +10,14 @@ import pytest
 
 import colgame
 from colgame import ColgameError
-from colgame.pilot.budget import precision_at
 from colgame.pilot.envelope import GainsFile
 from colgame.pilot.gains import Answer
-from colgame.pilot.holdings import divided, holdings_of
 from colgame.pilot.packing import unpacked
-from colgame.pilot.part import responses_of
-from colgame.pilot.receiving import deliveries_to
+from colgame.pilot.part import received_by, responses_of
 from colgame.pilot.site import Site
+from colgame.pilot.site_data import data_of, split_of
 from colgame.pilot.training import site_training
+from colgame.privacy.budget import precision_at
 from colgame.privacy.co_occurrence import noisy_sums
 from tests.pilot.shops import opened, with_items_shuffled
 from tests.privacy.tools import STARS, Scaled
@@ -57,11 +56,11 @@ def test_two_steps_are_as_precise_as_one(answered):
     birch.send(ash, 4, "second")
     ash.receive(birch, "second")
     site, sender = Site(ash.site), Site(birch.site)
-    own, holdings = holdings_of(site), holdings_of(sender)
-    [release] = site_training(own, site.own_card(), deliveries_to(site)).releases.values()
+    own, holdings = data_of(site), data_of(sender)
+    [release] = site_training(own, site.own_card(), received_by(site)).releases.values()
     both, ids = release.payload, own.item_ids.to_list()
     assert both.precision == pytest.approx(precision_at(4) - precision_at(0.8))
-    rows = holdings.renumbered(divided(holdings, sender.secret).training, ids)
+    rows = holdings.renumbered(split_of(holdings, sender.secret).training, ids)
     exact = noisy_sums(rows, len(ids), Scaled(0), multiplier=1, items=both.items)
     assert np.std(both.pairs - exact.pairs) == pytest.approx(both.pair_deviation, rel=0.03)
 
@@ -82,9 +81,9 @@ def test_a_later_batch_of_ratings_repeats_the_earlier_one(raters):
 
 
 def test_each_turn_holds_out_other_rows(raters):
-    holdings, held_out = holdings_of(site := Site(raters[0].site)), []
+    holdings, held_out = data_of(site := Site(raters[0].site)), []
     for turn in range(3):
-        rows = divided(holdings, site.secret, turn)
+        rows = split_of(holdings, site.secret, turn)
         for part in (rows.validation, rows.test):
             held_out += zip(part.users, part.items, strict=True)
     assert len(set(held_out)) == len(held_out) > 0.8 * len(holdings.rows)

@@ -8,17 +8,17 @@ import pytest
 
 from colgame import ColgameError
 from colgame.curves.guarantee import level_of
-from colgame.data.trial import joined
+from colgame.data.trial import Catalogue, joined
 from colgame.privacy.accounting import gaussian_delta
+from colgame.privacy.budget import precision_at
 from colgame.privacy.co_occurrence import (
     MOST_SHARED_ITEMS,
     CoOccurrence,
     clear_item_count,
-    combined,
-    noisier,
     noisy_sums,
 )
-from tests.privacy.tools import Scaled, public, random_rows, rows_of
+from colgame.privacy.release import Release
+from tests.privacy.tools import STARS, Scaled, public, random_rows, rows_of
 
 ITEMS = 150
 CROWD = random_rows(np.random.default_rng(0), 300, ITEMS, 1500)
@@ -102,15 +102,20 @@ def test_the_sums_follow_their_formulas():
     np.testing.assert_allclose(sums.pairs, expected, rtol=1e-5)
 
 
-def test_combined_and_weakened_releases_have_the_noise_that_they_state():
+def test_merged_and_weakened_releases_have_the_noise_that_they_state():
     items = np.arange(ITEMS)
     true, first, second = (
         noisy_sums(CROWD, ITEMS, Scaled(factor, seed), multiplier=multiplier, items=items)
         for seed, (factor, multiplier) in enumerate([(0, 1), (1, 3), (1, 4)])
     )
-    both = combined([first, second])
+    both = CoOccurrence().merged([first, second])
     assert both.multiplier == pytest.approx(2.4)
-    for sums in (first, both, noisier(both, Scaled(1, 9), multiplier=5)):
+    release = Release(
+        both, Catalogue(0, ITEMS, STARS), CoOccurrence().guarantee(level_of(5), STARS)
+    )
+    weaker = CoOccurrence().weakened(release, level_of(2), Scaled(1, 9)).payload
+    assert both.precision / weaker.precision == pytest.approx(precision_at(5) / precision_at(2))
+    for sums in (first, both, weaker):
         assert np.std(sums.pairs - true.pairs) == pytest.approx(sums.pair_deviation, rel=0.03)
         assert np.std(sums.counts - true.counts) == pytest.approx(sums.count_deviation, rel=0.2)
 

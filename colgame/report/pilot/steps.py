@@ -1,12 +1,12 @@
 """What ``open``, ``send``, ``receive``, ``recommend`` and ``status`` say."""
 
 from colgame.curves.guarantee import level_of
-from colgame.pilot.budget import precision_at, spent
 from colgame.pilot.card import Card
 from colgame.pilot.gains import Answer
 from colgame.pilot.keys import fingerprint
 from colgame.pilot.results import OpenedSite, ReceivedStep, Recommendations, SentStep, SiteStatus
 from colgame.privacy.accounting import best_guess
+from colgame.privacy.budget import precision_at, spent
 from colgame.privacy.mechanism import odds_of_guessing
 from colgame.privacy.randomized_response import RandomizedResponse
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from colgame.common.version import VERSION
 from colgame.game.terms import ACCURACY_WEIGHT, PRIVACY_WEIGHT
-from colgame.pilot.budget import precision_at
 from colgame.pilot.gains import GainAt
 from colgame.pilot.keys import fingerprint
 from colgame.pilot.results import AgreedTerms
 from colgame.privacy.accounting import best_guess
+from colgame.privacy.budget import precision_at
 from colgame.privacy.mechanism import odds_of_guessing
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.markup import templates

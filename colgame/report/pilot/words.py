@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import metric_label
-from colgame.pilot.budget import Spent
 from colgame.pilot.card import Protection
 from colgame.pilot.gains import DeclaredWeights, GainAt
 from colgame.pilot.next_steps import PARTNER_CARD, NextStep
 from colgame.pilot.results import METRIC_OF
+from colgame.privacy.budget import Spent
 from colgame.report.blocks import Block, Command, Paragraph
 from colgame.report.numbers import amount, percent_interval, share
 from colgame.report.words.money import rounded

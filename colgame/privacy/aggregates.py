@@ -1,4 +1,4 @@
-"""What a card tells of the data, and which items may be named where no catalogue is public.
+"""The noisy sums on a pilot's card, and which items may be named where no catalogue is public.
 
 A user adds 1 to the number of users, a vector of norm at most 1 to the items' counts, and another
 to the sums of their ratings, so the three are one Gaussian mechanism that protects whole users.
@@ -10,15 +10,17 @@ user has counts at most 1, so that any of that user's items passes with a chance
 """
 
 import math
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 from scipy.special import ndtri
 
 from colgame.common.arrays import Floats, Ints
 from colgame.data.checks.agreement import Tallies
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows
-from colgame.pilot.card import Aggregates
 from colgame.privacy.noise import NoiseSource
 from colgame.privacy.system_noise import MARGIN
 
@@ -26,6 +28,31 @@ NAMING_DELTA = 1e-7
 MOST_ITEMS_OF_A_USER = 10_000  # whoever has more is not counted
 _USERS_SHARE, _SUMS_SHARE = 0.05, 0.5  # of the precision
 _MOST_STATED = 5000  # of a public catalogue
+MOST_ITEMS = 2_000_000
+
+Moderate = Annotated[float, Meta(ge=-1e12, le=1e12, description="a number within 1e12 of 0")]
+Deviation = Annotated[float, Meta(ge=1e-3, le=1e9, description="from 0.001 to 1e9")]
+ItemIds = Annotated[
+    list[str], Meta(max_length=MOST_ITEMS, description=f"a list of up to {MOST_ITEMS:,} IDs")
+]
+
+
+@dataclass(frozen=True)
+class Aggregates:
+    """Noisy sums, each beside the deviation of its noise.
+
+    Attributes:
+        items: The most popular first: of the catalogue, or those that passed the threshold.
+        sums: Of each item's ratings; None for events.
+    """
+
+    users: Moderate
+    user_noise: Deviation
+    items: ItemIds
+    counts: list[Moderate]
+    count_noise: Deviation
+    sums: list[Moderate] | None = None
+    sum_noise: Deviation | None = None
 
 
 def noisy_aggregates(

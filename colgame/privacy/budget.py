@@ -1,7 +1,7 @@
-"""What a site has spent on its people.
+"""What releases cost, alone and together.
 
 All Gaussian noise, of cards and releases alike, adds up exactly as precisions 1 / z^2, whichever
-partner got it and whichever edition of the data it was drawn on (``privacy/accounting.py``).
+partner got it and whichever edition of the data it was drawn on (``accounting.py``).
 Randomized response comes on top: its steps for one partner and edition cost their largest epsilon,
 and those series add up. Each list of items that is taken from the data adds to delta.
 """
@@ -13,9 +13,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from colgame.curves.guarantee import level_of
 from colgame.privacy.accounting import gaussian_epsilon, gaussian_noise
-from colgame.privacy.co_occurrence import DELTA
 
+DELTA = 1e-6
 # What rounding may leave between an epsilon as it was typed and as it is worked out again.
 TOLERANCE = 1e-6
 
@@ -24,17 +25,22 @@ _Amount = Annotated[float, Meta(ge=0, lt=1e300, description="a number of at leas
 
 @dataclass(frozen=True)
 class Cost:
-    """Of one card or step.
+    """What one release, or one step of it, spends.
 
     Attributes:
         response: The epsilon that its randomized response stands at, with the steps before it.
-        series: Equal for the steps of one such series.
+        series: A label that those steps share.
     """
 
     precision: _Amount = 0.0
     delta: _Amount = 0.0
     response: _Amount = 0.0
     series: str = ""
+
+    @property
+    def level(self) -> float:
+        """That of a single release which costs this much."""
+        return level_of(spent([self]).epsilon)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ NOT_LISTED = -1
 
 
 @dataclass(frozen=True)
-class StoredHoldings:
+class StoredSiteData:
     users: bytes
     items: bytes
     values: bytes
@@ -28,8 +28,9 @@ class StoredHoldings:
 
 
 @dataclass(frozen=True, eq=False)
-class Holdings:
-    """
+class SiteData:
+    """A site's rows, and the IDs that their numbers stand for.
+
     Attributes:
         item_ids: The site's own, with those of its catalogue that have no row.
         shared_ids: For each item the ID under which it may cross; null for one that may not.
@@ -40,9 +41,9 @@ class Holdings:
     item_ids: pl.Series = field(repr=False)
     shared_ids: pl.Series = field(repr=False)
 
-    def stored(self) -> StoredHoldings:
+    def stored(self) -> StoredSiteData:
         rows = self.rows
-        return StoredHoldings(
+        return StoredSiteData(
             as_bytes(rows.users, "<i4"),
             as_bytes(rows.items, "<i4"),
             as_bytes(rows.values, "<f4"),
@@ -66,35 +67,35 @@ class Holdings:
 
 
 @dataclass(frozen=True, eq=False)
-class Divided:
+class Split:
     training: Rows
     validation: Rows
     test: Rows
 
 
-def holdings_of(site: Site) -> Holdings:
-    stored = site.kept(site.ledger.editions[-1].rows, StoredHoldings)
+def data_of(site: Site) -> SiteData:
+    stored = site.kept(site.ledger.editions[-1].rows, StoredSiteData)
     rows = Rows(
         as_array(stored.users, "<i4", "users"),
         as_array(stored.items, "<i4", "items"),
         as_array(stored.values, "<f4", "values"),
     )
     ids = stored.user_ids, stored.item_ids, stored.shared_ids
-    return Holdings(rows, *(pl.Series(one, dtype=pl.String) for one in ids))
+    return SiteData(rows, *(pl.Series(one, dtype=pl.String) for one in ids))
 
 
-def divided(holdings: Holdings, secret: Secret, turn: int = 0) -> Divided:
+def split_of(data: SiteData, secret: Secret, turn: int = 0) -> Split:
     """A row's lot depends on its user and item alone, under the site's secret.
 
     So it stays when the data changes, and adding a user moves no other row in or out of a release,
     as a shuffle of all rows would. Each of the first three turns holds out other rows.
     """
-    rows = holdings.rows
-    users = secret.draws("holdout users", holdings.user_ids)[rows.users]
-    lots = _evenly(users + secret.draws("holdout items", holdings.item_ids)[rows.items])
+    rows = data.rows
+    users = secret.draws("holdout users", data.user_ids)[rows.users]
+    lots = _evenly(users + secret.draws("holdout items", data.item_ids)[rows.items])
     lots = (lots - turn * (TEST_SHARE + VALIDATION_SHARE)) % 1
     is_test, is_training = lots < TEST_SHARE, lots >= TEST_SHARE + VALIDATION_SHARE
-    return Divided(rows.take(is_training), rows.take(~is_training & ~is_test), rows.take(is_test))
+    return Split(rows.take(is_training), rows.take(~is_training & ~is_test), rows.take(is_test))
 
 
 def positions_in(ids: list[str], wanted: pl.Series | list[str]) -> NDArray[np.int32]:
