@@ -5,6 +5,7 @@ from pathlib import Path
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike
+from colgame.common.flags import flag
 from colgame.common.schema import Damage
 from colgame.pilot.card import Card
 from colgame.pilot.cautions import cautions
@@ -25,7 +26,7 @@ def agree(site: Site, path: PathLike, partner: Card, out: Path) -> AgreedTerms:
     theirs, received = _signatory(site, path, partner), site.ledger.received_from(partner.key)
     if not received:
         raise ColgameError(
-            f"--site: terms need both sites' gains, and this one has no release from "
+            f"{flag('site')}: terms need both sites' gains, and this one has no release from "
             f"{partner.name} yet. Run colgame pilot receive on it first."
         )
     ours = Signatory(received[-1].step.recipient, site.kept(received[-1].answer, Assessment).answer)
@@ -33,7 +34,7 @@ def agree(site: Site, path: PathLike, partner: Card, out: Path) -> AgreedTerms:
     if own and other and own.casefold() != other.casefold():
         raise ColgameError(
             f"{path}: {partner.name} declares its weights in {other}, and you in {own}. One of you "
-            "must repeat pilot receive with amounts in the other's --currency."
+            f"must repeat pilot receive with amounts in the other's {flag('currency')}."
         )
     terms, solution = terms_for([ours, theirs], site.ledger.protect, site.own_card().scale)
     settlement = _settlement(site, _replaced(site, partner, terms), terms)

@@ -6,6 +6,7 @@ import numpy as np
 
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.progress import stage
 from colgame.data.checks.agreement import Agreement, Tallies, agreement, tally
 from colgame.data.trial import joined
@@ -115,8 +116,8 @@ class _Scorer:
         )
         if not scores.values.any():
             raise ColgameError(
-                f"--site: too little data: {self._metric.label} is 0 on the held-out rows, so no "
-                "gain can be measured. Open the site on more data."
+                f"{flag('site')}: too little data: {self._metric.label} is 0 on the held-out rows, "
+                "so no gain can be measured. Open the site on more data."
             )
         return scores
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.data.item_map import ItemMap, as_ids, translate
 from colgame.data.ratings import Ratings
 from colgame.data.reading.names import role_of
@@ -43,15 +44,16 @@ def read_catalogue(source: Any, encoding: str | None = None) -> list[str]:
     ids = as_ids(frame[column]).drop_nulls()
     if not named and len(filled) > 1 and ids.n_unique() < len(ids):
         raise ColgameError(
-            f"{sheet.place}: --catalogue is made public, and it is unclear which of the columns "
-            f"{listed(frame.columns)} holds the items. Name it 'item', or keep that column alone."
+            f"{sheet.place}: {flag('catalogue')} is made public, and it is unclear which of the "
+            f"columns {listed(frame.columns)} holds the items. Name it 'item', or keep that column "
+            "alone."
         )
     heading = [column] if sheet.named and not named and _could_be_among(column, ids) else []
     items = sorted({*ids, *heading})
     if not 2 <= len(items) <= MOST_ITEMS:
         raise ColgameError(
-            f"{sheet.place}: --catalogue lists {len(items):,} items. Give 2 to {MOST_ITEMS:,}, "
-            "one on each line."
+            f"{sheet.place}: {flag('catalogue')} lists {len(items):,} items. Give 2 to "
+            f"{MOST_ITEMS:,}, one on each line."
         )
     return items
 
@@ -93,13 +95,16 @@ def _is_own(catalogue: list[str], oriented: ItemMap) -> bool:
 
 def _coverage(site_data: SiteData, data: Ratings, item_map: ItemMap | None) -> list[Finding]:
     covered = float(site_data.shared_ids.is_not_null().to_numpy()[site_data.rows.items].mean())
-    flag = "--catalogue" if item_map is None else "--item-map"
+    keyword = "catalogue" if item_map is None else "item_map"
     if not covered:
         raise ColgameError(
-            f"{flag}: it names none of the items of {data.name}, whose IDs look like "
+            f"{flag(keyword)}: it names none of the items of {data.name}, whose IDs look like "
             f"{data.item_ids[0]!r}. Check that it is the right file."
         )
     if covered >= _FEW_ROWS:
         return []
-    message = f"{flag} covers only {covered:.0%} of your {data.feedback}. No other can be shared."
+    message = (
+        f"the {keyword.replace('_', ' ')} covers only {covered:.0%} of your {data.feedback}. The "
+        "rest cannot be shared."
+    )
     return [Finding("few-items", message, "warning")]

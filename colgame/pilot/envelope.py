@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike
+from colgame.common.flags import flag
 from colgame.common.schema import Damage
 from colgame.common.stored import StoredFile, opened
 from colgame.pilot.card import ASK_AGAIN, Card, SiteName, file_text
@@ -103,17 +104,17 @@ def _check_addresses(path: PathLike, envelope: Envelope, own: list[Address], par
     if recipient not in own:
         raise ColgameError(
             f"{path}: it is addressed to {_who(recipient)}, but this site is {_who(site)} and "
-            f"has no such card. Check --site, or send {sender.name} your card."
+            f"has no such card. Check {flag('site')}, or send {sender.name} your card."
         )
     if sender.key != partner.key:
         raise ColgameError(
-            f"{path}: it comes from {_who(sender)}, but --partner is the card of "
+            f"{path}: it comes from {_who(sender)}, but {flag('partner')} is the card of "
             f"{_who(address_of(partner))}. Pass the sender's card."
         )
     if sender != address_of(partner):
         raise ColgameError(
             f"{path}: it was made under another of {partner.name}'s cards than edition "
-            f"{partner.edition}, which --partner names. Pass the card that goes with it."
+            f"{partner.edition}, which {flag('partner')} names. Pass the card that goes with it."
         )
 
 

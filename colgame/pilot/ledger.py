@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar, Self
 from msgspec import Meta
 
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.common.stored import StoredFile
 from colgame.pilot.card import Card, Epsilon, Ordinal, Protection, SiteName
 from colgame.pilot.envelope import Address
@@ -170,17 +171,17 @@ class Ledger(StoredFile):
 
 def check_contact(ledger: Ledger, partner: Card) -> None:
     if partner.key == ledger.editions[-1].address.key:
-        raise ColgameError("--partner: that is this site's own card. Pass your partner's.")
+        raise ColgameError(f"{flag('partner')}: that is this site's own card. Pass your partner's.")
     for known in ledger.contacts:
         if (known.name.casefold() == partner.name.casefold()) != (known.key == partner.key):
             raise ColgameError(
-                f"--partner: the key has changed. This site knows {known.name} by the key "
+                f"{flag('partner')}: the key has changed. This site knows {known.name} by the key "
                 f"{fingerprint(known.key)}, but the card is of {partner.name} with "
                 f"{fingerprint(partner.key)}. Someone may be posing as your partner: ask by phone. "
                 "A partner that lost its site opens one under a new name, and counts as another."
             )
     if partner.name.casefold() == ledger.name.casefold():
         raise ColgameError(
-            f"--partner: that card is also of a site named {partner.name}. One of you must open "
-            "a site under another --name."
+            f"{flag('partner')}: that card is also of a site named {partner.name}. One of you must "
+            f"open a site under another {flag('name')}."
         )

@@ -7,6 +7,7 @@ from scipy.special import ndtr
 
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.data.checks.agreement import (
     Agreement,
     Correlation,
@@ -20,7 +21,6 @@ from colgame.pilot.card import Card
 from colgame.pilot.site_data import NOT_LISTED, positions_in
 from colgame.privacy.aggregates import row_weights, threshold, weighted_tallies
 
-ITEM_MAP = "One of you can match them with pilot open --item-map FILE."
 _FEWEST_STATED = 10
 _WEAK_SLOPE, _HONEST_SLOPE = 0.2, 0.7
 
@@ -30,24 +30,28 @@ def check_fit(own: Card, own_ids: list[str], partner: Card) -> None:
     if own.protect != partner.protect:
         kinds = {"user": "shares counts of events", "value": "shares ratings"}
         raise ColgameError(
-            f"--partner: {partner.name} {kinds[partner.protect]} (--protect {partner.protect}), "
-            f"but this site {kinds[own.protect]} (--protect {own.protect}). Both must be opened "
-            "with the same --protect."
+            f"{flag('partner')}: {partner.name} {kinds[partner.protect]} "
+            f"({flag('protect', partner.protect)}), but this site {kinds[own.protect]} "
+            f"({flag('protect', own.protect)}). Both must be opened with the same "
+            f"{flag('protect')}."
         )
     if own.scale != partner.scale:
         raise ColgameError(
-            f"--partner: {partner.name} rates from {partner.scale}, but this site from "
-            f"{own.scale}. One of you must convert the ratings, or give --scale, and open again."
+            f"{flag('partner')}: {partner.name} rates from {partner.scale}, but this site from "
+            f"{own.scale}. One of you must convert the ratings, or give {flag('scale')}, and open "
+            "again."
         )
     if partner.items and set(own_ids).isdisjoint(partner.items):
-        raise no_common_item("--partner", partner.name, partner.items, own_ids)
+        found = no_common_item(partner.name, partner.items, own_ids)
+        raise ColgameError(found.about(flag("partner")).text)
 
 
-def no_common_item(place: object, name: str, theirs: list[str], ours: list[str]) -> ColgameError:
-    return ColgameError(
-        f"{place}: the catalogues have no item in common. {name} has IDs such as "
-        f"{theirs[0][:40]!r}, and you such as {ours[0][:40]!r}. {ITEM_MAP}"
+def no_common_item(name: str, theirs: list[str], ours: list[str]) -> Finding:
+    message = (
+        f"the catalogues have no item in common. {name} has IDs such as {theirs[0][:40]!r}, and "
+        f"you such as {ours[0][:40]!r}."
     )
+    return Finding("item-mismatch", message, "serious", matching_items())
 
 
 def agreement_with(rows: Rows, ids: list[str], scale: Scale | None, card: Card) -> Agreement:
@@ -118,4 +122,8 @@ def weighted_agreement(
 
 
 def mismatches(found: Agreement, own_name: str, partner_name: str) -> list[Finding]:
-    return mismatch_findings(found, (own_name, partner_name), remedy=ITEM_MAP)
+    return mismatch_findings(found, (own_name, partner_name), remedy=matching_items())
+
+
+def matching_items() -> str:
+    return f"One of you can match them, by opening the site with {flag('item_map', 'FILE')}."

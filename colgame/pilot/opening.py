@@ -10,6 +10,7 @@ from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.files import write_atomically
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.data.holdout import FEWEST_RATINGS
 from colgame.data.ratings import Ratings
 from colgame.data.scale import scale_of
@@ -54,15 +55,16 @@ def public_scale(data: Ratings, *, is_declared: bool) -> PublicScale:
     """A scale that is read off the data must not rest on a few people, whom it would give away."""
     if data.feedback != "ratings":
         raise ColgameError(
-            f"--protect value: {data.name} is read as events, which have no value to protect. "
-            "Leave --protect out."
+            f"{flag('protect', 'value')}: {data.name} is read as events, which have no value to "
+            f"protect. Leave {flag('protect')} out."
         )
     low, high = data.scale
     for end in () if is_declared else (data.values.min(), data.values.max()):
         if len(np.unique(data.users[data.values == end])) < _MANY_USERS or low == high:
             raise ColgameError(
                 f"{data.name}: the card makes the scale public, but its end at {end:g} rests on "
-                "very few users or is the only rating. Give the true scale, as in --scale 1:5."
+                "very few users or is the only rating. Give the true scale, as in "
+                f"{flag('scale', '1:5')}."
             )
     return PublicScale(float(low), float(high), scale_of(_usual_values(data), low, high).steps)
 
@@ -100,7 +102,7 @@ def _check_unchanged(site: Site, wanted: Ledger) -> None:
     for name in ("name", "protect", "max_epsilon"):
         if (fixed := getattr(site.ledger, name)) != (asked := getattr(wanted, name)):
             raise ColgameError(
-                f"--{name.replace('_', '-')}: {site.folder} was opened with {fixed}, not {asked}, "
+                f"{flag(name)}: {site.folder} was opened with {fixed}, not {asked}, "
                 "and that is fixed for good. Give the same again. A second site on the same "
                 "people would spend on top of this one, with no ledger that counts both."
             )
@@ -117,9 +119,9 @@ def _add_edition(site: Site, opening: Opening, rows: bytes, out: Path) -> None:
     cost = Cost(precision_at(opening.epsilon), NAMING_DELTA * (catalogue is None))
     if (after := spent([*ledger.costs(), cost]).epsilon) > ledger.max_epsilon + TOLERANCE:
         raise ColgameError(
-            f"--site: the data or its options have changed, and a new card would bring what "
-            f"{site.folder} has spent to {after:.3g}, past its cap of {ledger.max_epsilon:g}. The "
-            "site keeps its earlier data."
+            f"{flag('site')}: the data or its options have changed, and a new card would bring "
+            f"what {site.folder} has spent to {after:.3g}, past its cap of {ledger.max_epsilon:g}. "
+            "The site keeps its earlier data."
         )
     ids = data.shareable if catalogue is None else catalogue
     aggregates = noisy_aggregates(

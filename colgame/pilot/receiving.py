@@ -6,6 +6,7 @@ from pathlib import Path
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, write_atomically
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.schema import Damage
 from colgame.pilot.assessing import assess
 from colgame.pilot.card import Card
@@ -51,7 +52,9 @@ def receive(
         _check_part(part, partner)
     _check_order(path, part, earlier, partner.name)
     if part.item_ids and set(part.item_ids).isdisjoint(data.shareable):
-        raise no_common_item(path, partner.name, part.item_ids, data.shareable)
+        raise ColgameError(
+            f"{path}: {no_common_item(partner.name, part.item_ids, data.shareable).text}"
+        )
     received = Received(partner, [*parts_of(site, earlier), part])
     found = assess(site, data, received, declared, digest_of(content))
     addresses = envelope.sender, envelope.recipient
@@ -80,7 +83,7 @@ def _check_repeat(path: PathLike, same: Incoming, last: Incoming, out: Path) -> 
     """The very same command may be repeated, and one that was cut short may be finished."""
     if same is last and (not same.written or same.step.out == str(out.absolute())):
         return
-    again = f" To write its answer again, give --out {same.step.out}." * (same is last)
+    again = f" To write its answer again, give {flag('out', same.step.out)}." * (same is last)
     raise ColgameError(
         f"{path}: a replay. This release was already received, as step {same.step.number} from "
         f"{same.step.sender.name}, and each is answered once.{again}"

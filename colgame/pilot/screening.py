@@ -6,6 +6,7 @@ import numpy as np
 
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.data.checks.agreement import Agreement
 from colgame.data.item_map import ItemMap
 from colgame.data.ratings import Ratings
@@ -44,8 +45,7 @@ def screen(data: Ratings, card: Card, item_map: ItemMap | None) -> Screening:
     found = agreement_with(rows, ids, scale, card)
     shift = _shift(found)
     if card.items and set(ids).isdisjoint(card.items):
-        message = str(no_common_item("--partner", card.name, card.items, ids))
-        findings.append(Finding("item-mismatch", message, "serious"))
+        findings.append(no_common_item(card.name, card.items, ids))
     findings += [*mismatches(found, data.name, card.name), *stock.findings]
     findings.append(_summary(card, size, overlap, shift))
     noted = replace(data, findings=(*data.findings, *findings))
@@ -57,8 +57,8 @@ def _like_the_partners(data: Ratings, card: Card) -> tuple[Ratings, list[Finding
         return data if data.feedback == "events" else as_events(data), []
     if data.feedback == "events":
         raise ColgameError(
-            f"--partner: {card.name} shares ratings, but {data.name} holds events. Ask for the "
-            "card of a site without --protect value."
+            f"{flag('partner')}: {card.name} shares ratings, but {data.name} holds events. Ask for "
+            f"the card of a site without {flag('protect', 'value')}."
         )
     if np.allclose(data.scale, (card.scale.low, card.scale.high)):
         return data, []
@@ -106,6 +106,6 @@ def _summary(card: Card, size: float, overlap: float | None, shift: float | None
     message = (
         f"By its card, {card.name} has {size:g} times your users and a cap of epsilon "
         f"{card.max_epsilon:g}. The share of your items that it has {shared}, and the share on "
-        f"which tastes differ {alike}. Flags that you gave override these."
+        f"which tastes differ {alike}. Options that you gave override these."
     )
     return Finding("partner-card", message)

@@ -11,6 +11,7 @@ import numpy as np
 from colgame.common.errors import ColgameError
 from colgame.common.files import write_atomically
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.data.trial import Rows
 from colgame.pilot.card import Card, read_card
 from colgame.pilot.envelope import ReleaseFile, address_of, sealed_text
@@ -156,13 +157,13 @@ def _check_progress(
 ) -> None:
     if batches and share < batches[-1].step.share:
         raise ColgameError(
-            f"--share: {name} has {batches[-1].step.share:g} of your users already, and {share:g} "
-            "is less. The share is a total: give at least that."
+            f"{flag('share')}: {name} has {batches[-1].step.share:g} of your users already, and "
+            f"{share:g} is less. The share is a total: give at least that."
         )
     if epsilon < before + (-TOLERANCE if batches else _LEAST_STEP):
         raise ColgameError(
-            f"--epsilon: {before:.3g} has been spent towards {name} already, your card included, "
-            f"and {epsilon:g} adds nothing. The epsilon is a total: give a larger one."
+            f"{flag('epsilon')}: {before:.3g} has been spent towards {name} already, your card "
+            f"included, and {epsilon:g} adds nothing. The epsilon is a total: give a larger one."
         )
 
 
@@ -171,9 +172,9 @@ def _check_cap(ledger: Ledger, partner: Card, epsilon: float, cost: Cost) -> Non
     if after > ledger.max_epsilon + TOLERANCE:
         is_left = reach >= spent(ledger.costs(partner.key)).epsilon + _LEAST_STEP
         raise ColgameError(
-            f"--epsilon: {epsilon:g} towards {partner.name} would bring what this site has spent "
-            f"on its people to {after:.3g}, past its cap of {ledger.max_epsilon:g}. Nothing was "
-            f"sent. {f'Give at most {reach:g}.' if is_left else 'Nothing is left to spend.'}"
+            f"{flag('epsilon')}: {epsilon:g} towards {partner.name} would bring what this site has "
+            f"spent on its people to {after:.3g}, past its cap of {ledger.max_epsilon:g}. Nothing "
+            f"was sent. {f'Give at most {reach:g}.' if is_left else 'Nothing is left to spend.'}"
         )
 
 
@@ -186,8 +187,8 @@ def _findings(site: Site, draft: _Draft, *, can_open_again: bool) -> list[Findin
         return findings + _naming_findings(draft, can_open_again=can_open_again)
     if not len(_batch(draft, site.secret)[1]):
         raise ColgameError(
-            f"--partner: none of your training ratings is of an item that {draft.partner.name} "
-            "lists. Check both catalogues."
+            f"{flag('partner')}: none of your training ratings is of an item that "
+            f"{draft.partner.name} lists. Check both catalogues."
         )
     if draft.part.number > 1 and not draft.earlier:
         message = (
@@ -208,29 +209,29 @@ def _naming_findings(draft: _Draft, *, can_open_again: bool) -> list[Finding]:
     least = threshold((_NAMING_SHARE * draft.cost.precision) ** -0.5)
     named = weighted_tallies(rows, len(ids), None).counts > least
     named |= positions_in(draft.part.item_ids, ids) >= 0
-    remedy = "Open the site again with --catalogue FILE, a list of items that is public anyway"
+    remedy = f"Open the site again with {flag('catalogue', 'FILE')}, a list of public items"
     if named.sum() < 2:
         raise ColgameError(
-            f"--epsilon: at {draft.part.epsilon:g} hardly an item has users enough to be named, "
-            f"so the release would be empty. {remedy}, or give a larger epsilon."
+            f"{flag('epsilon')}: at {draft.part.epsilon:g} hardly an item has users enough to be "
+            f"named, so the release would be empty. {remedy}, or give a larger epsilon."
         )
     if (covered := float(named[rows.items].mean())) >= _FEW_ROWS:
         return []
     message = (
         f"neither card has a public catalogue, and only about {named.sum():,} items, with "
         f"{covered:.0%} of your events, have users enough to be named."
-    ) + f" {remedy}." * can_open_again
-    return [Finding("few-items", message, "warning")]
+    )
+    return [Finding("few-items", message, "warning", f"{remedy}." * can_open_again)]
 
 
 def _if_outdated(site: Site, entry: Outgoing) -> list[Finding]:
     if entry.edition == len(site.ledger.editions):
         return []
     message = (
-        "this step was drawn before the site was opened on changed data, and is only written "
-        "again. A release of the new data needs a larger --epsilon."
+        "this step was drawn before the site was opened on changed data, and is only written again."
     )
-    return [Finding("earlier-data", message, "warning")]
+    remedy = f"A release of the new data needs a larger {flag('epsilon')}."
+    return [Finding("earlier-data", message, "warning", remedy)]
 
 
 def _result(

@@ -16,6 +16,7 @@ from typing import ClassVar
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, write_durably, writing
+from colgame.common.flags import flag
 from colgame.common.progress import note
 from colgame.common.schema import Damage
 from colgame.common.stored import StoredFile, opened
@@ -114,7 +115,7 @@ def entered(folder: PathLike) -> Iterator[Site]:
             if (site := _existing(place)) and site.ledger.editions:
                 yield site
                 return
-    raise ColgameError(f"--site: {place} is not a site. Make one with colgame pilot open.")
+    raise ColgameError(f"{flag('site')}: {place} is not a site. Make one with colgame pilot open.")
 
 
 @contextmanager
@@ -136,9 +137,9 @@ def entered_or_made(folder: PathLike, blank: Ledger) -> Iterator[Site]:
 
 
 def check_apart(out: Path, folder: PathLike) -> None:
-    """Not even ``--force`` writes over what a site is made of."""
+    """Refuse an output that would replace one of the site's own files, even if forced."""
     if out.resolve().parent == Path(folder).resolve() and _OWN_FILE.fullmatch(out.resolve().name):
-        raise ColgameError(f"--out: {out} belongs to the site itself. Choose another name.")
+        raise ColgameError(f"{flag('out')}: {out} belongs to the site itself. Choose another name.")
 
 
 def _existing(folder: Path) -> Site | None:

@@ -10,6 +10,7 @@ import polars as pl
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.options import whole_number
 from colgame.common.progress import stage
 from colgame.data.reading.sheet import as_text
@@ -75,8 +76,8 @@ def check_held_out(rows: Split) -> None:
     for held_out in (rows.validation, rows.test):
         if len(np.intersect1d(held_out.users, rows.training.users)) < 2:
             raise ColgameError(
-                "--site: too little data: hardly a user has both a training row and a held-out "
-                "one, so no gain can be measured. Open the site on more data."
+                f"{flag('site')}: too little data: hardly a user has both a training row and a "
+                "held-out one, so no gain can be measured. Open the site on more data."
             )
 
 
@@ -111,7 +112,7 @@ class SiteModel:
 
         On ratings, the score is the predicted rating.
         """
-        count, data = whole_number("--top", top, most=LONGEST_LIST), self.data
+        count, data = whole_number(flag("top"), top, most=LONGEST_LIST), self.data
         numbers = np.arange(len(data.user_ids))
         if users is not None:
             numbers = np.unique(_numbers("user", users, data.user_ids))

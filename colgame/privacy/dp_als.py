@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.data.scale import Scale
 from colgame.privacy.accounting import DELTA, best_guess, gaussian_noise
@@ -20,8 +21,9 @@ class DpAls(TrainingMechanism):
     def check(self, *, by: str, levels: Sequence[float]) -> None:
         if by == "items":
             raise ColgameError(
-                "--by items: the parties have only users in common, and dp-als shares nothing "
-                "about any one user. Use --mechanism dp-sgd, which protects single ratings."
+                f"{flag('by', 'items')}: the parties have only users in common, and dp-als shares "
+                f"nothing about any one user. Use {flag('mechanism', 'dp-sgd')}, which protects "
+                "single ratings."
             )
 
     def guarantee(self, level: float, scale: Scale) -> Guarantee:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from colgame.common.errors import ColgameError
 from colgame.common.extras import require_extra
+from colgame.common.flags import flag
 from colgame.curves.guarantee import Guarantee, epsilon_of, level_of
 from colgame.data.scale import Scale
 from colgame.privacy.accounting import DELTA
@@ -27,7 +28,7 @@ class DpSgd(TrainingMechanism):
     }
 
     def check(self, *, by: str, levels: Sequence[float]) -> None:
-        require_extra("neural", "--mechanism dp-sgd")
+        require_extra("neural", flag("mechanism", "dp-sgd"))
         highest = max(levels, default=0.0)
         if highest > level_of(LEAST_EPSILON):
             raise ColgameError(

@@ -3,6 +3,7 @@
 from functools import cache
 
 from colgame.common.errors import ColgameError, WrongFeedback
+from colgame.common.flags import flag
 from colgame.privacy.co_occurrence import CoOccurrence
 from colgame.privacy.mechanism import Mechanism
 from colgame.privacy.mechanisms import MECHANISMS, MechanismPair
@@ -19,8 +20,10 @@ def suited_pairs(
     is_used = any(isinstance(one, CoOccurrence) for pair in pairs for one in pair)
     if shared_items is not None and not is_used:
         if feedback == "ratings":
-            raise WrongFeedback("--shared-items", feedback)
-        raise ColgameError("--shared-items is for --mechanism co-occurrence. Leave it out.")
+            raise WrongFeedback(flag("shared_items"), feedback)
+        raise ColgameError(
+            f"{flag('shared_items')} is for {flag('mechanism', 'co-occurrence')}. Leave it out."
+        )
     return [
         (_suited(first, feedback, shared_items), _suited(second, feedback, shared_items))
         for first, second in pairs
@@ -30,7 +33,7 @@ def suited_pairs(
 def _suited(mechanism: Mechanism, feedback: str, shared_items: int | None) -> Mechanism:
     if feedback not in mechanism.feedbacks:
         able = [name for name, one in MECHANISMS.items() if feedback in one.feedbacks]
-        raise WrongFeedback(f"--mechanism {mechanism.name}", feedback, able)
+        raise WrongFeedback(flag("mechanism", mechanism.name), feedback, able)
     if isinstance(mechanism, Suppression) and feedback == "events":
         return _EVENT_SUPPRESSION
     if isinstance(mechanism, CoOccurrence) and shared_items is not None:

@@ -7,6 +7,7 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.common.options import Numbers, number_list
 from colgame.curves.guarantee import level_of
 
@@ -18,22 +19,24 @@ PartyNumbers = Numbers | Sequence[Numbers | None]
 
 
 def asked_levels(levels: Numbers | None, epsilons: Numbers | None) -> Levels | None:
-    """The levels that ``--levels`` or ``--epsilons`` name, or None where neither is given."""
+    """The levels that one of the two options names, or None where neither is given."""
     if levels is not None and epsilons is not None:
-        raise ColgameError("--levels and --epsilons say the same thing in two ways. Give one.")
+        raise ColgameError(
+            f"{flag('levels')} and {flag('epsilons')} say the same thing in two ways. Give one."
+        )
     if epsilons is not None:
-        numbers = number_list("--epsilons", epsilons)
+        numbers = number_list(flag("epsilons"), epsilons)
         if min(numbers) < 0:
-            raise ColgameError(f"--epsilons: {min(numbers):g} is negative. Try inf,5,3.")
+            raise ColgameError(f"{flag('epsilons')}: {min(numbers):g} is negative. Try inf,5,3.")
         return as_grid(level_of(epsilon) for epsilon in numbers)
     if levels is None:
         return None
-    numbers = number_list("--levels", levels)
+    numbers = number_list(flag("levels"), levels)
     for level in numbers:
         if not 0 <= level <= 1:
             raise ColgameError(
-                f"--levels: {level:g} is outside [0, 1]. Use 0 for no protection, up to 1 for "
-                "sharing nothing, or give --epsilons."
+                f"{flag('levels')}: {level:g} is outside [0, 1]. Use 0 for no protection, up to 1 "
+                f"for sharing nothing, or give {flag('epsilons')}."
             )
     return as_grid(numbers)
 
@@ -42,7 +45,7 @@ def asked_by_party(
     levels: PartyNumbers | None, epsilons: PartyNumbers | None
 ) -> tuple[Levels | None, Levels | None]:
     first, second = map(
-        asked_levels, by_party("--levels", levels), by_party("--epsilons", epsilons)
+        asked_levels, by_party(flag("levels"), levels), by_party(flag("epsilons"), epsilons)
     )
     return first, second
 

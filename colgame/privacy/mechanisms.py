@@ -1,6 +1,7 @@
 """The table of mechanisms."""
 
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.flags import flag
 from colgame.curves.guarantee import UNITS
 from colgame.privacy.binned_response import BinnedResponse
 from colgame.privacy.bounded_dp import BoundedDp
@@ -33,7 +34,7 @@ def choose_mechanism(mechanism: object) -> Mechanism:
     if not isinstance(mechanism, str):
         return mechanism if isinstance(mechanism, Mechanism) else CustomMechanism(mechanism)
     if mechanism not in MECHANISMS:
-        raise unknown_choice("--mechanism", mechanism, MECHANISMS)
+        raise unknown_choice(flag("mechanism"), mechanism, MECHANISMS)
     return MECHANISMS[mechanism]
 
 
@@ -46,8 +47,8 @@ def choose_pair(mechanism: object) -> MechanismPair:
         each = list(mechanism) if isinstance(mechanism, list | tuple) else [mechanism]
     if len(each) not in (1, 2):
         raise ColgameError(
-            f"--mechanism: {mechanism!r} names {len(each)} mechanisms for two parties. Give one "
-            "for both, or one for each, such as suppression:bounded-dp."
+            f"{flag('mechanism')}: {mechanism!r} names {len(each)} mechanisms for two parties. "
+            "Give one for both, or one for each, such as suppression:bounded-dp."
         )
     chosen = [choose_mechanism(one) for one in each]
     return chosen[0], chosen[-1]

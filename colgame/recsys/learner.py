@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.data.trial import Rows, Setup
 from colgame.evaluation.ranking import Ranker
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
@@ -121,6 +122,7 @@ class EventRowsLearner(Learner):
     def check(self, mechanism: Mechanism) -> None:
         if not isinstance(mechanism, ValueMechanism):
             raise ColgameError(
-                f"--learner {self.name} learns from each user's events, which {mechanism.name} "
-                "does not share. Use --learner ease, or --mechanism suppression."
+                f"{flag('learner', self.name)} learns from each user's events, which "
+                f"{mechanism.name} does not share. Use {flag('learner', 'ease')}, or "
+                f"{flag('mechanism', 'suppression')}."
             )

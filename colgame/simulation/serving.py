@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.data.trial import Trial
 from colgame.privacy.mechanism import Mechanism, ReleaseMechanism, TrainingMechanism
 from colgame.privacy.noise import SeededNoise, paired_noise
@@ -113,5 +114,5 @@ def diverged(learner: Learner, cell: Lineup) -> ColgameError:
     levels = ", ".join("own data" if level is OWN else f"{level:.3g}" for level in cell)
     return ColgameError(
         f"The learner {learner.name} diverged at levels ({levels}), so there is no error to "
-        "report. Use lower --levels, another --learner, or leave tuning on."
+        f"report. Use lower {flag('levels')}, another {flag('learner')}, or leave tuning on."
     )

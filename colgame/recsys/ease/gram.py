@@ -14,6 +14,7 @@ from scipy import sparse
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.data.trial import Rows
 from colgame.evaluation.ranking import positions
 from colgame.privacy.co_occurrence import baskets_of
@@ -88,7 +89,7 @@ def _refuse_too_many_pairs(sizes: Ints) -> None:
             f"Each fit of ease would add up {pairs / 1e9:,.0f} billion pairs of items in one "
             f"party's baskets, and the limit is {MOST_PAIRS / 1e9:.0f} billion. The largest user "
             f"has {sizes.max():,} items. Leave out robots and shared accounts, use a sample of the "
-            "users, or use --learner ials."
+            f"users, or use {flag('learner', 'ials')}."
         )
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.data.trial import Rows, Setup
 from colgame.evaluation.ranking import Ranker
 from colgame.evaluation.tuner import descend_ladder
@@ -130,6 +131,7 @@ def ease(*, tuned: bool = True, **sizes: int) -> Ease:
     """It has a closed form, and so no sizes."""
     if sizes:
         raise ColgameError(
-            f"--{min(sizes)} does not apply to --learner ease. Leave it out, or use --learner ials."
+            f"{flag(min(sizes))} does not apply to {flag('learner', 'ease')}. Leave it out, or use "
+            f"{flag('learner', 'ials')}."
         )
     return Ease(tuned)
