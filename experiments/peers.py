@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from colgame import read_ratings
-from colgame.common.surprise_import import import_surprise
+from colgame.common.extras import import_surprise
 from colgame.data.parties import form_parties
 from colgame.evaluation.metrics import RMSE
 from colgame.privacy.mechanisms import MECHANISMS

@@ -41,7 +41,7 @@ def _messages_name_flags():
 def no_checkpoints(monkeypatch):
     """For tests that patch a method, or run it twice to compare: each run must really train."""
     monkeypatch.setattr("colgame.evaluation.checkpoints.read_checkpoint", lambda _: {})
-    monkeypatch.setattr("colgame.evaluation.checkpoints.write_atomically", lambda *_: None)
+    monkeypatch.setattr("colgame.evaluation.checkpoints.write_atomically", lambda *_, **__: None)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from colgame.common.errors import ColgameError
-from colgame.common.printable import printable
+from colgame.common.text import printable
 from colgame.common.version import VERSION
 
 # Each is a module here with a ``command``; the summaries spare ``--help`` from importing them.

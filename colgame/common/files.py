@@ -1,6 +1,8 @@
 """Writing files without losing one or leaving half of one, and checking paths before long work."""
 
+import mmap
 import os
+import re
 import secrets
 import tempfile
 from collections.abc import Collection, Iterator
@@ -8,9 +10,24 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from colgame.common.errors import ColgameError
-from colgame.common.own_files import is_own
 
 PathLike = str | os.PathLike[str]
+
+DRAFT_PREFIX = ".colgame-tmp-"
+
+# What can be worked out again. A file of any other ``kind`` is as precious as data.
+_RESULTS = (
+    *("coalitions", "comparison", "curves", "inspection", "interactions", "multitask"),
+    *("nash", "plan", "plot", "solution", "vertical"),
+)
+_STORED = re.compile(rb'\s*\{\s*"format":\s*\d+,\s*"kind":\s*"([\w-]+)"')
+_OTHER_OUTPUT = (
+    rb"(?s)\s*<!doctype html>.*<footer>Made by colgame ",
+    rb"user,rank,item,score\n|PAR1(?s:.*)colgame-recommendations(?s:.{,4096})PAR1\Z",
+    rb'NFG 1 R "Collaborative learning game" ',
+    rb"curves(\n|,level_1,level_2,(party|epsilon|partner_size)|,privacy_weight)",  # plot's CSV
+    rb"(?s)\x89PNG.{,64}Software\0Matplotlib.{,128}pHYs\0\0\x13\xfe",  # at our 130 dots per inch
+)
 
 
 def write_result(
@@ -25,31 +42,43 @@ def write_result(
     return write_atomically(check_output(path, force=force, flag=flag, kinds=kinds), content)
 
 
-def write_atomically(path: PathLike, content: str | bytes) -> Path:
-    """Replace ``path`` by ``content`` in one step; on failure the old file is untouched."""
+def write_atomically(
+    path: PathLike, content: str | bytes, *, private: bool = False, sync: bool = True
+) -> Path:
+    """Replace ``path`` by ``content`` in one step; on failure the old file is untouched.
+
+    Args:
+        private: For keys and ledgers: only the owner can read it, and it outlives a power cut.
+        sync: Wait for the disk, since some file systems admit only then that they are full.
+    """
     target = Path(path)
-    data = content.encode() if isinstance(content, str) else content
-    draft = target.with_name(f".colgame-{secrets.token_hex(6)}.tmp")
-    try:
-        with writing(target):
-            if _is_stream(target):
-                target.write_bytes(data)
-                return target
-            target.parent.mkdir(parents=True, exist_ok=True)
+    # A file name that is not valid UTF-8 can reach a page through the command.
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    draft = target.with_name(DRAFT_PREFIX + secrets.token_hex(6))
+    with writing(target):
+        if _is_stream(target):
+            target.write_bytes(data)
+            return target
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(0o600 if private else 0o666, exist_ok=False)
+        try:
             draft.write_bytes(data)
+            if sync:
+                _sync(draft, os.O_WRONLY)
             draft.replace(target)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+        finally:
+            draft.unlink(missing_ok=True)
+        if private and os.name == "posix":
+            _sync(target.parent, os.O_RDONLY)
     return target
 
 
-def write_durably(path: Path, content: str | bytes) -> None:
-    """Wait for the disk, since some file systems admit only then that they are full."""
-    # A file name that is not valid UTF-8 can reach a page through the command.
-    path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
-    with path.open("ab") as file:
-        os.fsync(file.fileno())
+def _sync(path: Path, access: int) -> None:
+    handle = os.open(path, access)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)
 
 
 @contextmanager
@@ -86,6 +115,19 @@ def check_output(
                 "name, or add --force to replace it."
             )
     return target
+
+
+def is_own(path: Path, kinds: Collection[str] = ()) -> bool:
+    """Whether ``path`` is a result that some release of colgame wrote, or JSON of ``kinds``."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            if stored := _STORED.match(data[:256]):
+                return stored[1].decode() in (*_RESULTS, *kinds)
+            return any(re.match(pattern, data) for pattern in _OTHER_OUTPUT)
+    except (OSError, ValueError):  # unreadable or empty
+        return False
 
 
 def _is_stream(path: Path) -> bool:

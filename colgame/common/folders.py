@@ -5,17 +5,15 @@ all old files go before any new one moves in, so the two never stand side by sid
 interrupts this last step, ``current_file`` still finds the new version and the next write ends it.
 """
 
-import os
 import shutil
-import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from colgame.common.files import PathLike, check_output, write_durably, writing
-from colgame.common.own_files import is_own
+from colgame.common.files import PathLike, check_output, is_own, write_atomically, writing
 
 _DRAFT, _PENDING, _OUTGOING = ".colgame-draft", ".colgame-pending", ".outgoing"
+_LOCK = ".colgame-lock"
 
 
 def check_folder(
@@ -50,8 +48,8 @@ def write_folder(
         try:
             draft.mkdir()
             for name, content in files.items():
-                write_durably(draft / name, content)
-            write_durably(draft / _OUTGOING, "\n".join([*files, *stale]))
+                write_atomically(draft / name, content)
+            write_atomically(draft / _OUTGOING, "\n".join([*files, *stale]))
             draft.rename(place / _PENDING)
             _move_in(place, kinds)
         except KeyboardInterrupt:
@@ -84,17 +82,12 @@ def _move_in(folder: Path, kinds: Collection[str]) -> None:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """Runs that write to one folder take turns, where the system can lock it."""
-    folder.mkdir(parents=True, exist_ok=True)
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
+    """Runs that write to one folder take turns."""
+    from filelock import FileLock
 
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        with suppress(OSError):
-            fcntl.flock(handle, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(handle)
+    with FileLock(folder / _LOCK):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # a run that waits on this file notices, and makes a new one
+                (folder / _LOCK).unlink()

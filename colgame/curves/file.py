@@ -7,10 +7,10 @@ import numpy as np
 from msgspec import Meta
 
 from colgame.common.arrays import Floats
-from colgame.common.decoding import read_text
 from colgame.common.files import PathLike
 from colgame.common.schema import Damage, Name, checked, nested, one_for_each
 from colgame.common.stored import opened
+from colgame.common.text import read_text
 from colgame.curves.gains_csv import read_gains
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves

@@ -6,10 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from colgame.common.delimiters import find_separator, split_rows
+from colgame.common.cells import find_separator, read_number, split_rows
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding, stored_findings
-from colgame.common.numerals import read_number
 from colgame.curves.gain import score_after
 from colgame.curves.result import Curves
 

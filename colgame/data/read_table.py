@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from colgame.common.numerals import MISSING, decimal_mark, read_number
+from colgame.common.cells import MISSING, decimal_mark, read_number
 from colgame.data.reading.sheet import (
     LINE,
     Sheet,

@@ -7,18 +7,22 @@ only write the same bytes to the same name. The files hold errors and settings, 
 
 import hashlib
 import json
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+import polars as pl
 
 from colgame.common import progress
 from colgame.common.cache_folder import cache_folder
 from colgame.common.errors import ColgameError
 from colgame.common.files import write_atomically
 from colgame.common.version import VERSION
-from colgame.evaluation.fingerprint import fingerprint
 
 FORMAT = 1
 
@@ -53,7 +57,7 @@ class Checkpoints:
         content = json.dumps({"format": FORMAT, "kind": "checkpoint", "values": values}).encode()
         path = self._folder / f"{_digest(content)}.json"
         try:
-            write_atomically(path, content)
+            write_atomically(path, content, sync=False)
         except ColgameError as error:
             reason = getattr(error.__cause__, "strerror", "no reason given")
             progress.note(
@@ -64,18 +68,47 @@ class Checkpoints:
 
 
 def identity_of(*inputs: Any, neural: bool = False) -> dict[str, Any]:
-    """For work on tables. ``inputs`` are all that decides it, other than what its keys name."""
+    """The identity of a run on tables, from all that decides its values but the tasks' keys."""
     libraries = ("polars", "scikit-learn", *(("torch", "opacus") if neural else ()))
     return {"inputs": fingerprint(*inputs), "with": list(map(version, libraries))}
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
-    """Nothing, for a file that is damaged or of another format: its work is done again."""
+    """The file's values; none if it is damaged or of another format, so they are redone."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         content = path.read_bytes()
         if _digest(content) == path.stem and (stored := json.loads(content))["format"] == FORMAT:
             return dict(stored["values"])
     return {}
+
+
+def fingerprint(*things: Any) -> str:
+    """A hash of arrays, frames, numbers and text, also within dataclasses and containers."""
+    digest = hashlib.sha256()
+    for piece in _pieces(things):
+        digest.update(f"{len(piece)}:".encode())
+        digest.update(piece)
+    return digest.hexdigest()
+
+
+def _pieces(thing: Any) -> Iterator[bytes]:
+    if isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
+        yield from (f"{thing.dtype} {thing.shape}".encode(), thing.tobytes())
+    elif isinstance(thing, pl.DataFrame):
+        yield f"{thing.columns} {thing.height}".encode()
+        yield from (rows.write_csv().encode() for rows in thing.iter_slices())
+    elif isinstance(thing, Mapping):
+        yield from _pieces(list(thing.items()))
+    elif isinstance(thing, list | tuple):
+        yield f"{len(thing)} things".encode()
+        for part in thing:
+            yield from _pieces(part)
+    elif is_dataclass(thing):
+        yield from _pieces({part.name: getattr(thing, part.name) for part in fields(thing)})
+    elif isinstance(thing, str | int | float | np.generic | None):
+        yield ascii(thing).encode()
+    else:
+        raise TypeError(f"cannot fingerprint a {type(thing).__name__}")
 
 
 def _digest(content: bytes) -> str:

@@ -1,6 +1,5 @@
 """Running tasks on this machine's cores, in threads or in processes."""
 
-import math
 import os
 import pickle
 import signal
@@ -17,7 +16,6 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from colgame.common.errors import ColgameError
-from colgame.evaluation.cgroups import core_quota
 
 # A new process takes seconds to import torch, so none is started for work that is over by then.
 PATIENCE_SECONDS = 2.0
@@ -48,10 +46,10 @@ Executor = Callable[[Sequence[Task]], Iterator[tuple[Task, Sequence[Any]]]]
 
 
 def core_count() -> int:
-    """Those that this process may use. loky knows its affinity, but only the outermost quota."""
+    """The cores that this process may use, given its affinity and its container's quota."""
     from loky import cpu_count
 
-    return math.ceil(min(cpu_count(), core_quota()))
+    return cpu_count()
 
 
 @contextmanager
@@ -73,7 +71,7 @@ def threads(shared: Any, jobs: int) -> Iterator[Executor]:
 
 
 def run_alone(task: Task, shared: Any) -> Sequence[Any]:
-    """With no other such task in this process, since torch's seed is global to it."""
+    """Run the task with no other such task in this process, since torch's seed is global to it."""
     with _ALONE, threadpool_limits(1):
         return task.work(shared)
 
@@ -83,7 +81,7 @@ def processes(shared: Any, jobs: int) -> Iterator[Executor]:
     """For work that holds the GIL: this process starts at once, and others join if it lasts."""
     from loky import wrap_non_picklable_objects as wrapped
 
-    # Now, since the tasks that run here may leave their own work on it.
+    # Pickled before any task runs here, since tasks may cache their results on it.
     packed = pickle.dumps(wrapped(shared, keep_wrapper=False)) if jobs > 1 else b""
     pools: list[Any] = []
     seen: defaultdict[int, set[Hashable]] = defaultdict(set)
@@ -130,7 +128,7 @@ class _Backlog:
             self.waiting[task.affinity].append(task)
 
     def take(self, process: int) -> Task | None:
-        """Of an affinity that the process has met, or else of one that the fewest others have.
+        """A task of an affinity that the process has met, or else that the fewest have met.
 
         Process 0 takes from the front and the others from the back, so neighbours stay together.
         """
@@ -149,7 +147,7 @@ class _Backlog:
 
 
 def _pool(packed: bytes) -> Any:
-    """Of one process, which loky starts on first use and without importing ``__main__``."""
+    """A pool of one process, which loky starts on first use and without importing ``__main__``."""
     from loky import ProcessPoolExecutor
 
     unlimited = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # or the models that it keeps pass for a leak

@@ -4,7 +4,6 @@ import psutil
 
 from colgame.common import progress
 from colgame.common.errors import TooLarge
-from colgame.evaluation.cgroups import memory_left
 
 # Bytes for each rating in a task: its repeat's rows and the space to lay them out or noise them.
 _TRIAL_BYTES = 30
@@ -15,17 +14,12 @@ _LESS = {
 }
 
 
-def free_bytes() -> float:
-    in_groups = memory_left(psutil.Process().memory_info().rss)
-    return min(psutil.virtual_memory().available, in_groups)
-
-
 def jobs_that_fit(
     jobs: int, *, rows: int, feedback: str, versions: int, learner_bytes: float
 ) -> int:
     """As many of ``jobs`` as can run at once."""
     each = rows * (_TRIAL_BYTES + _VERSION_BYTES * versions) + learner_bytes
-    free = free_bytes()
+    free = psutil.virtual_memory().available
     if each > free:
         raise TooLarge(
             f"This job needs about {each / 1e9:.1f} GB of memory for {rows:,} {feedback}, and "

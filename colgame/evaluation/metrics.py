@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from colgame.common.arrays import Floats, Ints
+from colgame.common.arrays import Floats, Ints, ItemLists
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.curves.gain import Better
 from colgame.data.trial import HeldOut
-from colgame.evaluation.ranking import ItemLists, TopItems, examination
+from colgame.evaluation.ranking import TopItems, examination
 
 LONGEST_LIST = 1000
 _SMALLEST_PROBABILITY = 1e-7

@@ -3,24 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from colgame.common.arrays import Ints
+from colgame.common.arrays import NO_ITEM, Ints, ItemLists
 from colgame.common.streams import stream
 from colgame.data.trial import HeldOut, Rows, joined
-
-NO_ITEM = -1
-
-
-class ItemLists(NamedTuple):
-    """List n is ``items[starts[n] : starts[n + 1]]``. Compiled code takes it as it is."""
-
-    starts: NDArray[np.int64]
-    items: NDArray[np.int32]
 
 
 @dataclass(frozen=True, eq=False)

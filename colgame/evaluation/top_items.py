@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from colgame.common.arrays import Floats
-from colgame.evaluation.ranking import NO_ITEM, Query, TopItems
+from colgame.common.arrays import NO_ITEM, Floats
+from colgame.evaluation.ranking import Query, TopItems
 from colgame.evaluation.ranking_kernel import first_allowed, select_dense
 
 # A block should stay in the cache, yet have rows enough for a matrix product to be efficient.

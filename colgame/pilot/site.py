@@ -5,9 +5,7 @@ names is on the disk, and before any file that can leave is sealed. So a crash l
 or the new one, and at worst a file that nothing names and that was never sent.
 """
 
-import os
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -15,7 +13,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from colgame.common.errors import ColgameError
-from colgame.common.files import PathLike, write_durably, writing
+from colgame.common.files import DRAFT_PREFIX, PathLike, write_atomically, writing
 from colgame.common.flags import flag
 from colgame.common.progress import note
 from colgame.common.schema import Damage
@@ -26,7 +24,6 @@ from colgame.pilot.ledger import Contact, Ledger
 from colgame.pilot.packing import Content, Digest, digest_of, unpacked
 
 LEDGER, KEY, _LOCK = "ledger.json", "key.json", ".lock"
-_DRAFT = ".colgame-site-"
 _OWN_FILE = re.compile(r"(ledger|key|(kept|card)-[0-9a-f]{16})\.json|\.lock")
 _RESTORE = "Restore it from a backup of the site's folder."
 
@@ -63,12 +60,14 @@ class Site:
 
     def commit(self, ledger: Ledger) -> None:
         if ledger != self.ledger:
-            write_privately(self.folder / LEDGER, file_text(ledger))
+            write_atomically(self.folder / LEDGER, file_text(ledger), private=True)
         self.ledger = ledger
 
     def keep(self, content: bytes) -> str:
         digest = digest_of(content)
-        write_privately(self._path("kept", digest), file_text(KeptFile(format=1, content=content)))
+        write_atomically(
+            self._path("kept", digest), file_text(KeptFile(format=1, content=content)), private=True
+        )
         return digest
 
     def kept_bytes(self, digest: str) -> bytes:
@@ -84,7 +83,7 @@ class Site:
             raise ColgameError(f"{self._path('kept', digest)}: {damage}. {_RESTORE}") from None
 
     def keep_card(self, card: Card) -> str:
-        write_privately(self.card_path(card.digest), file_text(card))
+        write_atomically(self.card_path(card.digest), file_text(card), private=True)
         return card.digest
 
     def card_path(self, digest: str) -> Path:
@@ -129,9 +128,9 @@ def entered_or_made(folder: PathLike, blank: Ledger) -> Iterator[Site]:
     with _locked(place):
         site = _existing(place)
         if site is None or not site.ledger.editions:
-            write_privately(place / LEDGER, file_text(blank))
+            write_atomically(place / LEDGER, file_text(blank), private=True)
             key = KeyFile(format=1, secret=Secret.new().seed.hex())
-            write_privately(place / KEY, file_text(key))
+            write_atomically(place / KEY, file_text(key), private=True)
             site = Site(place)
         yield site
 
@@ -169,28 +168,10 @@ def _locked(folder: Path) -> Iterator[None]:
     try:
         with suppress(OSError):
             for path in folder.iterdir():
-                if path.name.startswith(_DRAFT):
+                if path.name.startswith(DRAFT_PREFIX):
                     path.unlink()
                 elif _OWN_FILE.fullmatch(path.name):
                     path.chmod(0o600)  # a copy may have lost it
         yield
     finally:
         lock.release()
-
-
-def write_privately(path: Path, text: str) -> None:
-    """In one step, readable by its owner only, and on the disk before this returns."""
-    with writing(path):
-        handle, draft = tempfile.mkstemp(prefix=_DRAFT, dir=path.parent)
-        os.close(handle)
-        try:
-            write_durably(Path(draft), text)
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-        if os.name == "posix":  # the rename must outlive a power cut too
-            handle = os.open(path.parent, os.O_RDONLY)
-            try:
-                os.fsync(handle)
-            finally:
-                os.close(handle)

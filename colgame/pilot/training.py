@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from colgame.common.arrays import Floats, Ints
+from colgame.common.arrays import NO_ITEM, Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
@@ -17,7 +17,7 @@ from colgame.data.reading.sheet import as_text
 from colgame.data.scale import Scale
 from colgame.data.trial import HeldOut, Rows, Setup, joined
 from colgame.evaluation.metrics import LONGEST_LIST, NDCG, RMSE
-from colgame.evaluation.ranking import NO_ITEM, Query, TopItems, query_for
+from colgame.evaluation.ranking import Query, TopItems, query_for
 from colgame.evaluation.top_items import top_of_blocks
 from colgame.pilot.card import Card
 from colgame.pilot.part import Part, Received, received_by, responses_of

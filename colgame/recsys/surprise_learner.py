@@ -10,7 +10,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError, unknown_choice
-from colgame.common.surprise_import import import_surprise
+from colgame.common.extras import import_surprise
 from colgame.data.scale import Scale
 from colgame.recsys.custom import OneAtATime
 from colgame.recsys.pool import TrainingData

@@ -8,7 +8,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from colgame.common.printable import printable
+from colgame.common.text import printable
 from colgame.report.blocks import Block, Bullets, Caution, Command, Grid, Lead
 
 _PIPED_WIDTH = 120

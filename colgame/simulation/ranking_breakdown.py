@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from colgame.common.arrays import Ints, Mask
+from colgame.common.arrays import Ints, ItemLists, Mask
 from colgame.data.trial import HeldOut
 from colgame.evaluation.metrics import NDCG, RankingMetric, Scores
-from colgame.evaluation.ranking import ItemLists, TopItems, examination
+from colgame.evaluation.ranking import TopItems, examination
 from colgame.recsys.learner import Model
 
 

@@ -1,6 +1,7 @@
 import json
 import math
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from colgame import ColgameError
 from colgame.common.extras import require_extra
 from colgame.common.files import check_output, write_atomically
+from colgame.common.folders import write_folder
 from colgame.common.intervals import mean_interval, ratio_interval
 from colgame.common.stored import to_json
 from colgame.common.streams import stream
@@ -55,6 +57,23 @@ def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
         write_atomically(target, "new")
     assert target.read_text() == "old"
     assert list(tmp_path.iterdir()) == [target]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs permission bits")
+def test_a_private_file_is_its_owners_alone(tmp_path):
+    key = write_atomically(tmp_path / "key", "old")
+    assert write_atomically(key, "new", private=True).stat().st_mode & 0o077 == 0
+
+
+def test_runs_that_write_one_folder_take_turns(tmp_path):
+    def run(number):
+        text = f'{{"format": 1, "kind": "curves", "run": {number}}}'
+        write_folder(tmp_path, dict.fromkeys("abc", text), force=True)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(run, range(12)))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b", "c"]
+    assert len({path.read_text() for path in tmp_path.iterdir()}) == 1
 
 
 def test_bad_output_paths_are_refused(tmp_path):

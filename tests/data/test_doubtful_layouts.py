@@ -9,7 +9,7 @@ import scipy.io
 import scipy.sparse
 
 from colgame import ColgameError, read_ratings
-from colgame.common.surprise_import import import_surprise
+from colgame.common.extras import import_surprise
 from colgame.data.read_table import read_table
 
 

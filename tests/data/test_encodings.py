@@ -14,16 +14,17 @@ def rows(titles):
 @pytest.mark.parametrize(
     ("encoding", "titles", "is_noted"),
     [
-        ("cp1252", ["17"] * 40 + ["Größe", "Müller", "Köln"], True),
+        ("cp1252", ["17", "Größe", "Müller", "Köln"] * 40, True),
         ("cp1252", ["São João", "Coração", "€10"], True),
         ("cp1252", [*ENGLISH * 30, "André", "a\0b"], True),
-        ("cp1251", ENGLISH * 500 + RUSSIAN, True),
+        ("cp1251", (ENGLISH + RUSSIAN) * 20, True),
+        ("cp1252", [*ENGLISH * 3000, "Voucher £40"], True),
+        ("cp932", ["吾輩は猫である", "こころ", "雪国"], True),
         ("cp1253", ["Οδύσσεια", "Αλέξης Ζορμπάς", "τρίτο στεφάνι"] * 5, True),
         ("utf-16-le", ["17", "2045"], False),
         ("utf-16-be", [*ENGLISH, *RUSSIAN], False),
         ("utf-16-le", ["Pää"] * 30, False),
         ("utf-32", POLISH, False),
-        # So long that the encoding is judged by a beginning, which must end on a character.
         ("utf-8", RUSSIAN * 900, False),
         ("utf-16-le", ["😀😀😀😀😀", "Heat"] * 1500, False),
         ("gb18030", ["红楼梦", "三国演义", "西游记"] * 2000, True),
@@ -34,6 +35,12 @@ def test_text_is_read_without_naming_its_encoding(write, encoding, titles, is_no
     ratings = read_ratings(write(rows(titles).encode(encoding)))
     assert set(ratings.item_ids) == set(titles)
     assert ("encoding" in [found.code for found in ratings.findings]) == is_noted
+
+
+def test_a_character_may_straddle_two_chunks(write, small_blocks):
+    for padding in ("", "x"):
+        titles = [f"{padding}x", *RUSSIAN * 30]
+        assert set(read_ratings(write(rows(titles))).item_ids) == set(titles)
 
 
 def test_a_named_encoding_overrides_the_guess(cli, write):

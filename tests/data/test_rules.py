@@ -42,15 +42,16 @@ def test_ids_stay_text(write):
 
 
 def test_accents_match_however_they_are_stored(write):
-    content = (HEADER + "Zoë,a,1\nZoe\u0308,b,2\n").encode() + "Zoë,c,3\n".encode("latin-1")
+    content = (HEADER + "Zoë,a,1\nZoe\u0308,b,2\n").encode()
     assert read_ratings(write(content)).user_ids.to_list() == ["Zoë"]
 
 
-def test_one_latin_byte_deep_in_the_file(write, small_blocks):
-    rows = "".join(f"Zoë{number},a,{number % 5 + 1}\n" for number in range(900))
-    ratings = read_ratings(write((HEADER + rows).encode() + b"Andr\xe9,a,1\n"))
-    assert {"André", *(f"Zoë{number}" for number in range(900))} == set(ratings.user_ids)
-    assert "Latin-1" in said(ratings)
+def test_a_late_byte_is_utf_8_or_is_refused(write, refusal, small_blocks):
+    start = HEADER + "".join(f"{number},a,{number % 5 + 1}\n" for number in range(900))
+    assert "André" in read_ratings(write(start + "André,a,1\n")).user_ids
+    latin = start.encode() + b"Andr\xe9,a,1\n"
+    assert "--encoding cp1252" in refusal(latin)
+    assert "André" in read_ratings(write(latin), encoding="cp1252").user_ids
 
 
 def test_other_scripts_are_detected(write):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from colgame import ColgameError
-from colgame.common.numerals import read_number
+from colgame.common.cells import read_number
 from colgame.data.read_table import read_table
 
 

@@ -3,12 +3,13 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from colgame import ColgameError, load_curves, measure
-from colgame.evaluation import checkpoints, memory
+from colgame.evaluation import checkpoints
 from colgame.simulation import tasks
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -85,7 +86,7 @@ def test_damaged_checkpoints_are_recomputed(small_ratings, cache):
 
 
 def test_a_full_disk_stops_the_checkpoints_but_not_the_run(ratings_file, cli, monkeypatch):
-    def full(path, content):
+    def full(path, content, **__):
         raise ColgameError(f"{path}: cannot be written (No space left on device).")
 
     monkeypatch.setattr(checkpoints, "write_atomically", full)
@@ -111,7 +112,7 @@ def test_the_cache_can_be_found_and_cleared(small_ratings, cache, cli):
 
 
 def test_a_job_that_cannot_fit_is_refused_at_once(small_ratings, computed, monkeypatch):
-    monkeypatch.setattr(memory, "free_bytes", lambda: 1e5)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=1e5))
     with pytest.raises(ColgameError, match=r"needs about .* of memory for 12,000 ratings"):
         measure(small_ratings, **SMALL)
     with pytest.raises(ColgameError, match=r"needs about \d\.\d GB of memory for [\d,]+ events"):

@@ -9,7 +9,7 @@ import pytest
 
 import colgame
 from colgame.data.synthetic import synthetic_ratings
-from colgame.evaluation.fingerprint import fingerprint
+from colgame.evaluation.checkpoints import fingerprint
 
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs the neural extra")
 PARTIES = {"party_column": "site", "train_rows": 12, "landmarks": 4, "repeats": 1, "levels": "0.5"}

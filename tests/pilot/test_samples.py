@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import colgame
-from colgame.common.own_files import is_own
+from colgame.common.files import is_own
 from colgame.common.stored import opened
 from colgame.pilot.part import responses_of, sums_of
 from colgame.pilot.terms import TermsFile

@@ -3,7 +3,7 @@ from dataclasses import astuple, replace
 import numpy as np
 import pytest
 
-from colgame.common.surprise_import import import_surprise
+from colgame.common.extras import import_surprise
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_ratings
 from colgame.recsys.batch import train_all, train_batch

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from colgame import ColgameError, measure
-from colgame.common.surprise_import import import_surprise
+from colgame.common.extras import import_surprise
 from colgame.data.synthetic import synthetic_ratings
 from colgame.recsys.learners import LEARNERS, choose_learner
 

@@ -7,10 +7,11 @@ import pytest
 from scipy import sparse
 
 from colgame import ColgameError, measure, read_ratings
+from colgame.common.arrays import NO_ITEM
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_events
 from colgame.evaluation.metrics import NDCG
-from colgame.evaluation.ranking import NO_ITEM, examination
+from colgame.evaluation.ranking import examination
 from colgame.evaluation.top_items import top_of_blocks
 from colgame.privacy.release import unprotected
 from colgame.privacy.suppression import Suppression

@@ -10,9 +10,8 @@ from matplotlib.figure import Figure
 
 import colgame
 from colgame import ColgameError
-from colgame.common.files import check_output
+from colgame.common.files import check_output, is_own
 from colgame.common.folders import current_file, write_folder
-from colgame.common.own_files import is_own
 from colgame.planning.folder import plan_files
 from colgame.report.folder import write_plan
 from colgame.report.plots.kinds import KINDS
@@ -23,7 +22,7 @@ CURVES, DATA = SAMPLES / "curves-1.json", "user,item,rating\nann,7,4\n"
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*") if path.is_file()}
 
 
 @pytest.mark.parametrize(
@@ -131,7 +130,7 @@ def test_a_full_disk_or_ctrl_c_leaves_the_old_folder(tmp_path, monkeypatch, faul
 
     def failing(path, data):
         write(path, data)
-        if path.name == "b":
+        if len(list(path.parent.iterdir())) == 2:
             raise fault
 
     monkeypatch.setattr(Path, "write_bytes", failing)

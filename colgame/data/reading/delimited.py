@@ -10,7 +10,7 @@ from itertools import chain, islice
 
 import polars as pl
 
-from colgame.common.delimiters import (
+from colgame.common.cells import (
     COMMENT_MARKS,
     SEPARATORS,
     find_separator,

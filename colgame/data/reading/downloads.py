@@ -8,8 +8,8 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from colgame.common.errors import ColgameError
+from colgame.common.extras import import_surprise
 from colgame.common.progress import note
-from colgame.common.surprise_import import import_surprise
 
 NAMES = ("ml-100k", "ml-1m")
 

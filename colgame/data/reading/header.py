@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from colgame.common.cells import MISSING, read_number
 from colgame.common.errors import ColgameError
-from colgame.common.numerals import MISSING, read_number
 from colgame.data.reading.names import role_of, side_role
 from colgame.data.reading.sheet import LINE, Notes, as_text, column_names, no_rows, quoted
 

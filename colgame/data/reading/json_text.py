@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from colgame.common.delimiters import COMMENT_MARKS
+from colgame.common.cells import COMMENT_MARKS
 from colgame.common.errors import ColgameError
 from colgame.data.reading.blocks import TextBlock
 from colgame.data.reading.sheet import LINE, Notes, Sheet, column_names, new_sheet, numbered, quoted

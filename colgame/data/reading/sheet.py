@@ -7,7 +7,7 @@ from itertools import chain
 
 import polars as pl
 
-from colgame.common.delimiters import BLANKS
+from colgame.common.cells import BLANKS
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding, Severity
 

@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from colgame.common.decoding import decode
 from colgame.common.errors import ColgameError
+from colgame.common.text import decode
 from colgame.data.reading import binary, json_text, sparse_text
 from colgame.data.reading.blocks import blocks_of
 from colgame.data.reading.delimited import delimited_sheet

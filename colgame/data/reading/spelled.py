@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import polars as pl
 
+from colgame.common.cells import read_number
 from colgame.common.errors import ColgameError
-from colgame.common.numerals import read_number
 from colgame.data.options import Meanings
 from colgame.data.reading.names import role_of
 from colgame.data.reading.sheet import LINE, Sheet, as_text, quoted, same_spelling

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from colgame.common.numerals import MISSING, read_number
+from colgame.common.cells import MISSING, read_number
 from colgame.data.reading.log_names import NOBODY
 from colgame.data.reading.sheet import as_text
 

@@ -16,9 +16,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from colgame.common.decoding import read_text
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike
+from colgame.common.text import read_text
 from colgame.game.normal_form.table import NormalForm
 
 MOST_PLAYERS = 20

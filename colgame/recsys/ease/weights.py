@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from colgame.common.arrays import Floats, Ints
-from colgame.evaluation.ranking import NO_ITEM, ItemLists, Query, TopItems, positions
+from colgame.common.arrays import NO_ITEM, Floats, Ints, ItemLists
+from colgame.evaluation.ranking import Query, TopItems, positions
 from colgame.recsys.ease import weights_kernel as kernel
 from colgame.recsys.ease.gram import NEIGHBOURS, Gram
 from colgame.recsys.ease.gram_kernel import Neighbours

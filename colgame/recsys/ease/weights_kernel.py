@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from colgame.common.arrays import Floats, Ints
+from colgame.common.arrays import NO_ITEM, Floats, Ints, ItemLists
 from colgame.common.compiled import compiled
-from colgame.evaluation.ranking import NO_ITEM, ItemLists
 from colgame.evaluation.ranking_kernel import offer, offer_row
 from colgame.recsys.ease.gram_kernel import Neighbours, gather_row
 from colgame.recsys.lanes import Size, prefetch

@@ -1,0 +1,72 @@
+"""Text from users' files: decoded with LF line ends, and made safe for a terminal."""
+
+import codecs
+import io
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+
+from colgame.common import progress
+from colgame.common.errors import ColgameError
+from colgame.common.files import PathLike, read_small_file
+from colgame.common.flags import flag
+
+# One for each script, since a few names are too little to tell two Latin code pages apart.
+_CANDIDATES = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"),
+    *("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5"),
+)
+
+
+def read_text(path: PathLike, *, limit: int, encoding: str | None = None) -> str:
+    """The text of a file that is read whole."""
+    return "".join(decode([read_small_file(path, limit=limit)], str(path), progress.note, encoding))
+
+
+def decode(
+    chunks: Iterable[bytes], place: str, note: Callable[[str], None], encoding: str | None = None
+) -> Iterator[str]:
+    """The text of each chunk, in ``encoding`` or else in the one that the first chunk shows."""
+    rest = iter(chunks)
+    first = next(rest, b"")
+    name = _detected(first, place) if encoding is None else _known(encoding)
+    if encoding is None and not name.startswith("utf"):
+        note(f"The text is not UTF-8, and was read as {name}. If names look wrong, use UTF-8.")
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(name)(), translate=True)
+    for chunk in chain([first], rest, [b""]):
+        try:
+            yield decoder.decode(chunk, final=not chunk).replace("\ufeff", "")
+        except UnicodeError as error:
+            raise ColgameError(
+                f"{place}: cannot be read as {name} text ({getattr(error, 'reason', error)}). Name "
+                f"its encoding, as in {flag('encoding', 'cp1252')}, or save it again as UTF-8."
+            ) from None
+
+
+def printable(text: str) -> str:
+    """The text with its control characters, other than newlines, spelled out."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def _detected(start: bytes, place: str) -> str:
+    import chardet
+
+    name = chardet.detect(
+        start, max_bytes=2**22, include_encodings=_CANDIDATES, compat_names=False
+    )["encoding"]
+    if name is None:
+        raise ColgameError(
+            f"{place}: binary data of an unknown kind. Export it as CSV or, if it is text, name "
+            f"its encoding with {flag('encoding')}."
+        )
+    return "utf-8" if name == "ascii" else name
+
+
+def _known(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except (LookupError, TypeError, ValueError):
+        raise ColgameError(
+            f"{flag('encoding')}: {encoding!r} is not known. Try utf-8, utf-16, cp1252, cp1250 or "
+            "shift_jis."
+        ) from None
+    return encoding
