@@ -37,30 +37,7 @@ if TYPE_CHECKING:
 
 __version__ = VERSION
 
-_HOMES = {
-    "Curves": "curves.result",
-    "Plan": "planning.result",
-    "Solution": "game.solution",
-    "coalitions": "api.coalitions",
-    "compare": "api.compare",
-    "inspect": "api.inspect",
-    "interactions": "api.interactions",
-    "load_curves": "api.load_curves",
-    "measure": "api.measure",
-    "multitask": "api.multitask",
-    "nash": "api.nash",
-    "pilot_agree": "api.pilot",
-    "pilot_open": "api.pilot",
-    "pilot_receive": "api.pilot",
-    "pilot_recommend": "api.pilot",
-    "pilot_send": "api.pilot",
-    "pilot_status": "api.pilot",
-    "plan": "api.plan",
-    "plot": "api.plot",
-    "read_ratings": "api.read_ratings",
-    "solve": "api.solve",
-    "vertical": "api.vertical",
-}
+_CLASSES = {"Curves": "curves.result", "Plan": "planning.result", "Solution": "game.solution"}
 
 __all__ = [
     "ColgameError",
@@ -91,9 +68,10 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'colgame' has no attribute {name!r}")
-    return getattr(import_module(f"colgame.{_HOMES[name]}"), name)
+    home = _CLASSES.get(name) or ("api.pilot" if name.startswith("pilot_") else f"api.{name}")
+    return getattr(import_module(f"colgame.{home}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,1 +1,1 @@
-"""The public functions, one a module, with their options typed and checked once."""
+"""The public functions, one a module. ``options`` and ``commands`` declare what they take."""

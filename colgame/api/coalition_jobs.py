@@ -1,4 +1,7 @@
-"""From the options of ``coalitions`` to work that is checked and ready to start."""
+"""From the options of ``coalitions`` to work that is checked and ready to start.
+
+This loads Numba, which ``coalitions`` does without for a saved result.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -6,7 +9,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from colgame.api.coalitions import CoalitionOptions, SharingOptions, first_flag
 from colgame.api.feedback import (
     checked_early,
     feedback_of,
@@ -15,20 +17,25 @@ from colgame.api.feedback import (
     usual_protocol,
 )
 from colgame.api.options import (
-    MeetingOptions,
+    CoalitionLevelOptions,
+    CoalitionOptions,
+    CoalitionOutputOptions,
     PartyOptions,
     ProcedureOptions,
-    RepeatOptions,
-    WorkerOptions,
+    SharingOptions,
+    StudyOptions,
 )
+from colgame.api.public import outside, refuse
 from colgame.api.sources import listed, read_all
-from colgame.api.tables import MultitaskOptions, multitask_study
+from colgame.api.tables import multitask_study
 from colgame.common.errors import ColgameError
-from colgame.common.options import pick
+from colgame.common.flags import flag
+from colgame.common.options import filled, pick
 from colgame.curves.coalitions import CoalitionErrors
 from colgame.curves.guarantee import Guarantee
+from colgame.data.options import MeetingOptions
 from colgame.data.parties import form_parties
-from colgame.game.options import RiskOptions, WeightOptions
+from colgame.game.options import ProtectionOptions, RiskOptions, WeightOptions
 from colgame.privacy.for_feedback import suited_pairs
 from colgame.privacy.levels import as_grid, asked_levels
 from colgame.privacy.mechanisms import choose_mechanism
@@ -37,7 +44,13 @@ from colgame.simulation.coalitions.tables import TABLE_LEARNERS, measure_table_c
 from colgame.simulation.designs import design_of
 from colgame.simulation.simulator import Procedure
 
-_FOR_ANY_DATA = (WeightOptions, SharingOptions, RepeatOptions, WorkerOptions)
+_FOR_ANY_DATA = (
+    WeightOptions,
+    ProtectionOptions,
+    SharingOptions,
+    CoalitionLevelOptions,
+    CoalitionOutputOptions,
+)
 
 
 @dataclass(frozen=True)
@@ -73,7 +86,8 @@ def _sharing(
     mechanism = options.get("mechanism", usual)
     if mechanism == "suppression" and has_epsilon:
         raise ColgameError(
-            "Suppression has no epsilon. Give --level or --levels, the share withheld."
+            f"Suppression has no epsilon. Give {flag('level')} or {flag('levels')}, the share "
+            "withheld."
         )
     chosen = choose_mechanism(mechanism)
     [(chosen, _)] = suited_pairs([(chosen, chosen)], feedback, options.get("shared_items"))
@@ -86,13 +100,14 @@ def _ratings_job(
     sources: Sequence[Any], level: float, options: CoalitionOptions, *, has_epsilon: bool
 ) -> CoalitionJob:
     groups = *_FOR_ANY_DATA, RiskOptions, PartyOptions, ProcedureOptions, MeetingOptions
-    if flag := first_flag(options, other_than=groups):
-        raise ColgameError(
-            f"{flag} is for a table of features, not for ratings. Leave it out, or give "
-            f"--learner {'|'.join(TABLE_LEARNERS)}."
-        )
+    refuse(
+        outside(options, *groups),
+        "is for a table of features, not for ratings. Leave it out, or give "
+        f"{flag('learner', '|'.join(TABLE_LEARNERS))}.",
+    )
     if len(sources) > 1 and "party_column" in options:
-        raise ColgameError("--party-column is for one file that holds all parties. Leave it out.")
+        refuse(["party_column"], "is for one file that holds all parties. Leave it out.")
+    division = filled(options, PartyOptions)
 
     @checked_early
     def checked(feedback: str) -> tuple[Sharing, Procedure]:
@@ -100,7 +115,7 @@ def _ratings_job(
         usual = usual_mechanism(feedback, procedure.learner, has_epsilon=has_epsilon)
         sharing = _sharing(level, options, feedback, usual, has_epsilon=has_epsilon)
         design = design_of(sharing.mechanism, sharing.protocol, as_grid((level, *sharing.levels)))
-        design.check(by=options.get("by", "users"), learner=procedure.learner)
+        design.check(by=division["by"], learner=procedure.learner)
         return sharing, procedure
 
     data = read_all(sources, pick(options, MeetingOptions))
@@ -108,9 +123,9 @@ def _ratings_job(
     if len(data) == 1 and data[0].parties is None and "split" not in options:
         raise ColgameError(
             f"{data[0].name}: who are the parties? Give a file for each, name their column with "
-            "--party-column, or deal the file out with a --split such as 1:2:4:8."
+            f"{flag('party_column')}, or deal the file out with a {flag('split')} such as 1:2:4:8."
         )
-    parties = form_parties(data, **pick(options, PartyOptions))
+    parties = form_parties(data, **division)
     measure = partial(measure_coalitions, parties, sharing, procedure)
     guarantee = sharing.mechanism.guarantee_at(sharing.level, parties.scale)
     is_open = has_epsilon and level > 0 and not options.keys() & {"mechanism", "protocol"}
@@ -118,7 +133,7 @@ def _ratings_job(
         other = Sharing(choose_mechanism("randomized-response"), "exchange", level, ())
         with suppress(ColgameError):  # it does not suit every learner and division
             design = design_of(other.mechanism, other.protocol, (level,))
-            design.check(by=options.get("by", "users"), learner=procedure.learner)
+            design.check(by=division["by"], learner=procedure.learner)
             alternative = partial(measure_coalitions, parties, other, procedure)
             return CoalitionJob(parties.names, guarantee, measure, alternative)
     return CoalitionJob(parties.names, guarantee, measure)
@@ -128,20 +143,22 @@ def _table_job(
     sources: Sequence[Any], sharing: Sharing, learner: str, options: CoalitionOptions
 ) -> CoalitionJob:
     others = options.keys() - {"learner", "party_column"}
-    if flag := first_flag(others, other_than=(*_FOR_ANY_DATA, MultitaskOptions)):
-        raise ColgameError(f"{flag} does not apply to --learner {learner}. Leave it out.")
+    chosen = flag("learner", learner)
+    refuse(
+        outside(others, *_FOR_ANY_DATA, StudyOptions), f"does not apply to {chosen}. Leave it out."
+    )
     if (sharing.mechanism.name, sharing.protocol) != ("suppression", "joint"):
         raise ColgameError(
-            f"--learner {learner} trains jointly under suppression, not by {sharing.protocol} "
-            f"under {sharing.mechanism.name}. Give --level or --levels, and no mechanism, "
-            "protocol or epsilon."
+            f"{chosen} trains jointly under suppression, not by {sharing.protocol} under "
+            f"{sharing.mechanism.name}. Give {flag('level')} or {flag('levels')}, and no "
+            "mechanism, protocol or epsilon."
         )
     if len(sources) != 1 or "party_column" not in options:
         raise ColgameError(
-            f"--learner {learner} takes one table with all parties' rows. Give that, and name "
-            "the column that says whose row it is with --party-column."
+            f"{chosen} takes one table with all parties' rows. Give that, and name the column that "
+            f"says whose row it is with {flag('party_column')}."
         )
     column = str(options["party_column"])
-    study = multitask_study(sources[0], column, pick(options, MultitaskOptions))
+    study = multitask_study(sources[0], column, pick(options, StudyOptions))
     measure = partial(measure_table_coalitions, study, learner, sharing.level, sharing.levels)
     return CoalitionJob(study.parties.names, Guarantee(), measure)

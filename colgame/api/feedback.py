@@ -6,6 +6,8 @@ from typing import TypeVar
 
 from colgame.api.options import ProcedureOptions
 from colgame.common.errors import ColgameError, WrongFeedback
+from colgame.common.flags import flag
+from colgame.common.options import filled
 from colgame.data.ratings import FEEDBACKS, Ratings
 from colgame.evaluation.metrics import METRICS
 from colgame.recsys.learner import EventRowsLearner, Learner
@@ -15,7 +17,7 @@ from colgame.simulation.simulator import Procedure, read_procedure
 Checked = TypeVar("Checked")
 
 _DEFAULTS: dict[str, ProcedureOptions] = {
-    "ratings": {},
+    "ratings": {"learner": "sgd", "metric": "rmse"},
     "events": {"learner": "ease", "metric": "ndcg@10"},
 }
 
@@ -47,13 +49,14 @@ def feedback_of(data: Sequence[Ratings]) -> str:
 
 def procedure_for(feedback: str, options: ProcedureOptions) -> Procedure:
     """With the feedback's own learner and metric, unless others are given that suit it."""
-    procedure = read_procedure(**(_DEFAULTS[feedback] | options), feedback=feedback)
+    chosen = filled(_DEFAULTS[feedback] | options, ProcedureOptions)
+    procedure = read_procedure(**chosen, feedback=feedback)
     if procedure.metric.feedback != feedback:
         able = [name for name, metric in METRICS.items() if metric.feedback == feedback]
-        raise WrongFeedback(f"--metric {procedure.metric.name}", feedback, able)
+        raise WrongFeedback(flag("metric", procedure.metric.name), feedback, able)
     if procedure.learner.feedback != feedback:
         able = [name for name, make in LEARNERS.items() if make(tuned=True).feedback == feedback]
-        raise WrongFeedback(f"--learner {procedure.learner.name}", feedback, able)
+        raise WrongFeedback(flag("learner", procedure.learner.name), feedback, able)
     return procedure
 
 

@@ -4,37 +4,27 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from colgame.api.keywords import typed_options
-from colgame.api.options import WorkerOptions
-from colgame.api.report import ForcedReportOptions, reported
-from colgame.api.tables import TableOptions, read_repeats
+from colgame.api.options import InteractionOptions, WorkerOptions
+from colgame.api.outputs import reported
+from colgame.api.public import public
+from colgame.api.tables import read_repeats
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.extras import require_extra
-from colgame.common.options import pick
+from colgame.common.flags import flag
+from colgame.common.options import Names, filled, pick
 from colgame.data.options import TextOptions
 from colgame.data.people import People, people_in
 from colgame.data.read_table import read_table
 from colgame.data.table import Table
-from colgame.data.target import Names, Target, input_columns, name_list, read_target
+from colgame.data.target import Target, input_columns, name_list, read_target
 from colgame.evaluation.runner import read_workers
 from colgame.federated.interactions.result import ABLATIONS, OPTINTER, RIVALS, Interactions
 from colgame.federated.interactions.study import TEST_SHARE, InteractionStudy
 
 
-class InteractionOptions(TableOptions, ForcedReportOptions, total=False):
-    pass
-
-
-@typed_options
+@public
 @reported("interactions")
-def interactions(
-    table: Any,
-    *,
-    partner_columns: Names = (),
-    models: Names = RIVALS,
-    ablations: bool = False,
-    **options: Unpack[InteractionOptions],
-) -> Interactions:
+def interactions(table: Any, **options: Unpack[InteractionOptions]) -> Interactions:
     """Run OptInter and its rivals on a table, and say how each pair of columns is best modelled.
 
     A quarter of the rows is kept from all training and tuning, and each repeat is scored on its
@@ -42,9 +32,6 @@ def interactions(
 
     Args:
         table: A CSV or libFM file, or a pandas or polars frame.
-        partner_columns: The columns that a partner would bring.
-        models: The rivals to run beside OptInter.
-        ablations: Also run a bi-level search, no retraining, and baselines of OptInter's size.
 
     >>> import numpy as np
     >>> a, b, c = np.random.default_rng(0).integers(2, size=(3, 120))
@@ -53,15 +40,17 @@ def interactions(
     ('a', 'b')
     """
     require_extra("neural", "colgame interactions")
+    settings = filled(options, InteractionOptions)
+    label, group = settings["label"], settings["group"]
     repeats, seed = read_repeats(options)
-    workers = read_workers(**pick(options, WorkerOptions))
-    shown = (OPTINTER, *_rivals(models), *(ABLATIONS if ablations else ()))
-    data, label = read_table(table, **pick(options, TextOptions)), options.get("label", "label")
-    target = read_target(data, label, options.get("positive"))
-    people = people_in(data, group := options.get("group"), label)
-    positive = _checked_class(data, label, target, people, repeats)
-    columns = input_columns(data, [label, group], options.get("ignore", ()))
-    partner = _partner_columns(data, columns, [n for n in name_list(partner_columns) if n != group])
+    workers = read_workers(**filled(options, WorkerOptions))
+    shown = (OPTINTER, *_rivals(settings["models"]), *(ABLATIONS if settings["ablations"] else ()))
+    data = read_table(table, **pick(options, TextOptions))
+    target = read_target(data, label, settings["positive"])
+    positive = _checked_class(data, label, target, people_in(data, group, label), repeats)
+    columns = input_columns(data, [label, group], settings["ignore"])
+    brought = [name for name in name_list(settings["partner_columns"]) if name != group]
+    partner = _partner_columns(data, columns, brought)
 
     from colgame.federated.interactions.measure import measure_interactions  # loads torch
 
@@ -69,12 +58,12 @@ def interactions(
     return measure_interactions(study, shown, workers)
 
 
-def _rivals(models: Names) -> list[str]:
+def _rivals(models: Names | None) -> list[str]:
     known = {name.lower(): name for name in (OPTINTER, *RIVALS)}
-    wanted = [name.lower() for name in name_list(models)]
+    wanted = [name.lower() for name in name_list(RIVALS if models is None else models)]
     for name in wanted:
         if name not in known:
-            raise unknown_choice("--models", name, known)
+            raise unknown_choice(flag("models"), name, known)
     return [name for name in RIVALS if name.lower() in wanted]
 
 
@@ -83,7 +72,8 @@ def _checked_class(table: Table, label: str, target: Target, people: People, rep
     if target.positive is None:
         raise ColgameError(
             f"{place}: {len(np.unique(target.values)):,} different numbers, but these models tell "
-            "two classes apart. Name one value with --positive, or another --label."
+            f"two classes apart. Name one value with {flag('positive')}, or another "
+            f"{flag('label')}."
         )
     classes = people.classes(target.values)[people.firsts(np.arange(len(table)))]
     rarer, unit = (
@@ -92,8 +82,8 @@ def _checked_class(table: Table, label: str, target: Target, people: People, rep
     )
     if rarer < (needed := round(repeats / TEST_SHARE)):
         raise ColgameError(
-            f"{place}: the rarer class has {rarer:,} of the {needed:,} {unit} needed for --repeats "
-            f"{repeats}. Use more {unit} or fewer repeats."
+            f"{place}: the rarer class has {rarer:,} of the {needed:,} {unit} needed for "
+            f"{flag('repeats', repeats)}. Use more {unit} or fewer repeats."
         )
     return target.positive
 
@@ -102,7 +92,9 @@ def _partner_columns(table: Table, columns: tuple[str, ...], given: Names) -> tu
     partner = name_list(given)
     for name in partner:
         if name not in columns:
-            raise unknown_choice(f"{table.name}, --partner-columns", name, columns)
+            raise unknown_choice(f"{table.name}, {flag('partner_columns')}", name, columns)
     if len(partner) == len(columns):
-        raise ColgameError("--partner-columns: that is every column. Keep at least one as yours.")
+        raise ColgameError(
+            f"{flag('partner_columns')}: that is every column. Keep at least one as yours."
+        )
     return partner

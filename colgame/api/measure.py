@@ -10,19 +10,15 @@ from colgame.api.feedback import (
     usual_mechanism,
     usual_protocol,
 )
-from colgame.api.keywords import typed_options
-from colgame.api.options import (
-    GridOptions,
-    MeetingOptions,
-    PartnerOptions,
-    PartyOptions,
-    ProcedureOptions,
-)
+from colgame.api.options import MeasureOptions, PartnerOptions, PartyOptions, ProcedureOptions
+from colgame.api.public import public
 from colgame.api.sources import listed, read_all
 from colgame.common.errors import ColgameError
-from colgame.common.files import PathLike, check_output
-from colgame.common.options import pick
+from colgame.common.files import check_output
+from colgame.common.flags import flag
+from colgame.common.options import filled, pick
 from colgame.curves.result import Curves
+from colgame.data.options import MeetingOptions
 from colgame.data.parties import form_parties
 from colgame.privacy.for_feedback import suited_pairs
 from colgame.privacy.levels import asked_by_party, by_party
@@ -35,31 +31,12 @@ from colgame.simulation.unseen.estimate import estimate_curves, only_own
 from colgame.simulation.unseen.partner import read_partners
 
 
-class MeasureOptions(
-    GridOptions, PartyOptions, PartnerOptions, ProcedureOptions, MeetingOptions, total=False
-):
-    pass
-
-
-@typed_options
-def measure(
-    *ratings: Any,
-    out: PathLike | None = None,
-    force: bool = False,
-    mechanism: object = None,
-    protocol: str | None = None,
-    **options: Unpack[MeasureOptions],
-) -> Curves:
+@public
+def measure(*ratings: Any, **options: Unpack[MeasureOptions]) -> Curves:
     """Measure how well two parties do alone, and together at every pair of privacy levels.
 
     Args:
         ratings: One data set to split, or one for each party: whatever ``read_ratings`` takes.
-        out: A file to save the curves in.
-        force: Replace what ``out`` would overwrite, even if colgame did not write it.
-        mechanism: A name, or an object with ``protect(values, level, scale, rng)``; or a pair of
-            them, one for each party. By default "suppression", or "bounded-dp" with ``epsilons``;
-            for events, "co-occurrence".
-        protocol: "joint", the default, or "exchange", the default for events.
 
     >>> import numpy as np
     >>> users, items = np.indices((60, 40)).reshape(2, -1)
@@ -68,11 +45,19 @@ def measure(
     >>> curves.metric, curves.gains.shape
     ('mae', (2, 3, 2))
     """
-    sources, checked = listed(ratings), checked_early(partial(_work, mechanism, protocol, options))
+    sources, checked = listed(ratings), checked_early(partial(_work, options))
     partners = read_partners(**pick(options, PartnerOptions))
-    by, holdout = options.get("by", "users"), options.get("holdout", "random")
+    settings = filled(options, MeasureOptions)
+    out, force, by, holdout = (
+        settings["out"],
+        settings["force"],
+        settings["by"],
+        settings["holdout"],
+    )
     if len(partners) > 1:
-        raise ColgameError("--partner-size: measure takes one size. For a range, use plan.")
+        raise ColgameError(
+            f"{flag('partner_size')}: measure takes one size. For a range, use plan."
+        )
     if out is not None:
         check_output(out, inputs=(*sources, options.get("item_map")), force=force)
 
@@ -82,18 +67,17 @@ def measure(
         own = only_own(data, options.get("split"))
         [[curves]] = estimate_curves(own, [design], partners, procedure, by=by, holdout=holdout)
     else:
-        with Simulator(form_parties(data, **pick(options, PartyOptions)), procedure) as simulator:
+        with Simulator(form_parties(data, **filled(options, PartyOptions)), procedure) as simulator:
             [curves] = with_risk(simulator, [design], measure_designs(simulator, [design]))
     if out is not None:
         curves.save(out, force=force)
     return curves
 
 
-def _work(
-    mechanism: object, protocol: str | None, options: MeasureOptions, feedback: str
-) -> tuple[Design, Procedure]:
+def _work(options: MeasureOptions, feedback: str) -> tuple[Design, Procedure]:
     procedure = procedure_for(feedback, pick(options, ProcedureOptions))
-    epsilons = by_party("--epsilons", options.get("epsilons"))
+    mechanism, protocol = options.get("mechanism"), options.get("protocol")
+    epsilons = by_party(flag("epsilons"), options.get("epsilons"))
     if mechanism is None:
         mechanism = [
             usual_mechanism(feedback, procedure.learner, has_epsilon=own is not None)
@@ -103,10 +87,11 @@ def _work(
     for chosen, own in zip(pair, epsilons, strict=True):
         if isinstance(chosen, Suppression) and own is not None:
             raise ColgameError(
-                "--epsilons: suppression has none. Give --levels, the shares withheld. For one "
-                "party only, leave the other's side of a colon empty, as in --epsilons :5,3."
+                f"{flag('epsilons')}: suppression has none. Give {flag('levels')}, the shares "
+                "withheld. For one party only, leave the other's side of a colon empty, as in "
+                f"{flag('epsilons', ':5,3')}."
             )
     levels = asked_by_party(options.get("levels"), options.get("epsilons"))
     design = paired_design(pair, usual_protocol(feedback) if protocol is None else protocol, levels)
-    design.check(by=options.get("by", "users"), learner=procedure.learner)
+    design.check(by=filled(options, PartyOptions)["by"], learner=procedure.learner)
     return design, procedure

@@ -1,16 +1,20 @@
 """The equilibria of any game in a Gambit file."""
 
+from typing import Unpack
+
+from colgame.api.public import public
 from colgame.common.files import PathLike
+from colgame.data.options import EncodingOptions
 from colgame.game.nash import Equilibria, solve_normal_form
 from colgame.game.normal_form.nfg import read_nfg
 
 
-def nash(path: PathLike, *, encoding: str | None = None) -> Equilibria:
+@public
+def nash(path: PathLike, **options: Unpack[EncodingOptions]) -> Equilibria:
     """Every extreme equilibrium of the two-player game in a .nfg file, degenerate or not.
 
     With more players, or a game too large to search, ``complete`` is false and the result holds the
     pure equilibria or, if two players have none, a mixed one.
-    The file's ``encoding`` is detected unless given.
 
     >>> from pathlib import Path
     >>> pennies = 'NFG 1 R "Pennies" { "A" "B" } { 2 2 } 1 -1 -1 1 -1 1 1 -1'
@@ -19,4 +23,4 @@ def nash(path: PathLike, *, encoding: str | None = None) -> Equilibria:
     >>> only.strategies[0]
     (Fraction(1, 2), Fraction(1, 2))
     """
-    return solve_normal_form(read_nfg(path, encoding))
+    return solve_normal_form(read_nfg(path, options.get("encoding")))

@@ -1,66 +1,741 @@
-"""The options that several public functions take. A description ends with the default."""
+"""The options of the public functions: first those that several share, then each one's own.
 
-from typing import Annotated, TypedDict
+Those of the reader and of the game are in ``data/options.py`` and ``game/options.py``. Help is
+made from these modules alone, so they import nothing heavy.
+"""
 
-from colgame.common.options import Numbers
-from colgame.data.options import MeetingOptions as MeetingOptions
-from colgame.privacy.levels import PartyNumbers
+from collections.abc import Sequence
+from typing import Annotated, Any, Required, TypedDict
+
+from colgame.common.options import Location, Names, Numbers, Option, PartyNumbers, Topic
+from colgame.data.options import EncodingOptions, MeetingOptions, ReaderOptions, TextOptions
+from colgame.game.options import (
+    GameOptions,
+    ProtectionOptions,
+    RiskOptions,
+    SeedOptions,
+    SolveOptions,
+    WeightOptions,
+)
+
+Size = str | float | tuple[float, float]
+
+_PROTOCOLS = ("joint", "exchange")
+_PROTOCOL = "Whether one model is trained on all that is shared, or each party trains its own."
+_MECHANISMS = (
+    "suppression, bounded-dp, randomized-response, binned-response, dp-sgd, dp-als or co-occurrence"
+)
 
 
-class PartyOptions(TypedDict, total=False):
-    split: Annotated[Numbers | None, 'The sizes, as "1:4" or (1, 4), where one data set is split.']
-    by: Annotated[str, 'What each party has to itself, "users" or "items"; "users".']
-    holdout: Annotated[str, '"random", or "time" to test on each user\'s latest rows; "random".']
+def _out(metavar: str, text: str) -> Option:
+    return Option(Topic.COMMON, text, metavar)
+
+
+class ForceOptions(TypedDict, total=False):
+    force: Annotated[
+        bool,
+        Option(Topic.OUTPUT, "Replace files even if colgame did not write them.", default=False),
+    ]
+
+
+class AudienceOptions(ForceOptions, total=False):
+    audience: Annotated[
+        str,
+        Option(
+            Topic.OUTPUT,
+            "Whom the page is for. The partner's leaves out your weights, costs and walk-away "
+            "point, which every other output shows.",
+            choices=("own", "partner"),
+            default="own",
+        ),
+    ]
+
+
+class ReportOptions(AudienceOptions, total=False):
+    report: Annotated[
+        Location | None, Option(Topic.OUTPUT, "Also write the result as a page.", "FILE.html")
+    ]
+
+
+class PictureOptions(ReportOptions, total=False):
+    plot: Annotated[
+        Location | None,
+        Option(Topic.OUTPUT, "Also draw the result, as .png, .svg or .pdf.", "FILE"),
+    ]
+
+
+class SplitOptions(TypedDict, total=False):
+    split: Annotated[
+        Numbers | None,
+        Option(Topic.PARTIES, "Deal one data set out to parties of these sizes, as 1:4.", "A:B"),
+    ]
+
+
+class DivisionOptions(TypedDict, total=False):
+    by: Annotated[
+        str,
+        Option(
+            Topic.PARTIES,
+            "What each party has to itself.",
+            choices=("users", "items"),
+            default="users",
+        ),
+    ]
+
+
+class PartyOptions(SplitOptions, DivisionOptions, total=False):
+    holdout: Annotated[
+        str,
+        Option(
+            Topic.MODELS,
+            "Test on random rows, or on each user's latest.",
+            choices=("random", "time"),
+            default="random",
+        ),
+    ]
 
 
 class PartnerOptions(TypedDict, total=False):
     partner_size: Annotated[
-        Numbers | None, "Estimate for an unseen partner with this many times your users."
+        Numbers | None,
+        Option(
+            Topic.PARTNER,
+            "Estimate from your data alone, for a partner with this many times your users.",
+            "S",
+        ),
     ]
-    item_overlap: Annotated[float | None, "The share of your items that it has too; 1."]
-    user_overlap: Annotated[float | None, "The share of users that you have in common; 0."]
-    taste_shift: Annotated[float | None, "The share of items on which opinions are unrelated; 0."]
-    estimator: Annotated[str | None, '"corrected" for size, or "plain"; "corrected".']
-
-
-class LearnerOptions(TypedDict, total=False):
-    learner: Annotated[
-        object,
-        'A name, your own object, or a list of them to tune over; "sgd", or "ease" for events.',
+    item_overlap: Annotated[
+        float | None,
+        Option(
+            Topic.PARTNER,
+            "The share of your items that the partner has too.",
+            "SHARE",
+            otherwise="1; 0 if {by} is items",
+        ),
     ]
-    factors: Annotated[int | None, "Latent factors; the learner's."]
-    epochs: Annotated[int | None, "Passes over the data; the learner's."]
-    tune: Annotated[bool, "Whether to tune on validation rows; True."]
+    user_overlap: Annotated[
+        float | None,
+        Option(
+            Topic.PARTNER,
+            "The share of the smaller party's users whose rows the other already holds.",
+            "SHARE",
+            otherwise="0; 1 if {by} is items",
+        ),
+    ]
+    taste_shift: Annotated[
+        float | None,
+        Option(
+            Topic.PARTNER,
+            "The share of common items on which the partner's opinion is unrelated to yours.",
+            "SHARE",
+            otherwise="none",
+        ),
+    ]
+    estimator: Annotated[
+        str | None,
+        Option(
+            Topic.PARTNER,
+            "Whether to correct for size, or only divide your data and play both sides.",
+            choices=("corrected", "plain"),
+            otherwise="corrected",
+        ),
+    ]
 
 
-class RepeatOptions(TypedDict, total=False):
-    repeats: Annotated[int, "How many splits of the data to average; 5."]
-    seed: Annotated[int, "Of all random draws; 0."]
+class RepeatOptions(SeedOptions, total=False):
+    repeats: Annotated[
+        int, Option(Topic.RUN, "How many splits of the data to average.", "N", default=5)
+    ]
 
 
 class WorkerOptions(TypedDict, total=False):
-    jobs: Annotated[int | None, "How many cores to use, which changes no result; all."]
-    scheduler: Annotated[str | None, "The address of a Dask scheduler to run on instead."]
-    cache: Annotated[bool, "Whether to keep and reuse finished work; True."]
+    jobs: Annotated[
+        int | None,
+        Option(Topic.RUN, "How many cores to use. It changes no result.", "N", otherwise="all"),
+    ]
+    scheduler: Annotated[
+        str | None, Option(Topic.RUN, "Run on the Dask cluster at this address.", "ADDRESS")
+    ]
+    cache: Annotated[bool, Option(Topic.RUN, "Keep and reuse finished work.", default=True)]
 
 
-class ProcedureOptions(LearnerOptions, RepeatOptions, WorkerOptions, total=False):
+class ProcedureOptions(RepeatOptions, WorkerOptions, total=False):
+    learner: Annotated[
+        object,
+        Option(
+            Topic.MODELS,
+            "sgd, als, bayes or surprise:NAME; for events ease, ials or popularity.",
+            "NAME",
+            otherwise="sgd; for events, ease",
+            python="Or your own object, or a list of them to tune over.",
+        ),
+    ]
     metric: Annotated[
         str,
-        'What is tuned and scored: "rmse" or "mae", or for events "ndcg@K" or "recall@K"; "rmse", '
-        'or "ndcg@10".',
+        Option(
+            Topic.MODELS,
+            "What is tuned and scored: rmse or mae; for events ndcg@K or recall@K.",
+            "NAME",
+            otherwise="rmse; for events, ndcg@10",
+        ),
     ]
+    factors: Annotated[
+        int | None, Option(Topic.MODELS, "Latent factors.", "N", otherwise="the learner's")
+    ]
+    epochs: Annotated[
+        int | None, Option(Topic.MODELS, "Passes over the data.", "N", otherwise="the learner's")
+    ]
+    tune: Annotated[bool, Option(Topic.MODELS, "Tune on validation rows.", default=True)]
 
 
 class ReleaseOptions(TypedDict, total=False):
     shared_items: Annotated[
-        int | None, "For how many items co-occurrence releases pairs; chosen from its noisy counts."
+        int | None,
+        Option(
+            Topic.SHARING,
+            "For how many items co-occurrence releases pairs.",
+            "N",
+            otherwise="chosen from its noisy counts",
+        ),
     ]
 
 
 class GridOptions(ReleaseOptions, total=False):
     levels: Annotated[
         PartyNumbers | None,
-        "The levels to measure beside 0, or a pair of lists, one for each party; the mechanism's.",
+        Option(
+            Topic.SHARING,
+            "The privacy levels to measure, from 0 (none) to 1; P,P:P gives each party its own.",
+            "P,...",
+            otherwise="the mechanism's",
+            python="So does a pair of lists.",
+        ),
     ]
-    epsilons: Annotated[PartyNumbers | None, "The levels as epsilons."]
+    epsilons: Annotated[
+        PartyNumbers | None,
+        Option(Topic.SHARING, "The levels as epsilons, such as inf,5,3.", "E,..."),
+    ]
+
+
+class ArrangementOptions(TypedDict, total=False):
+    mechanism: Annotated[
+        object,
+        Option(
+            Topic.SHARING,
+            f"How what is sent is protected: {_MECHANISMS}. Of two parties, A:B gives each its "
+            "own.",
+            "NAME",
+            otherwise="suppression; with an epsilon, bounded-dp; for events, co-occurrence",
+            python="Or an object with `protect(values, level, scale, rng)`.",
+        ),
+    ]
+    protocol: Annotated[
+        str,
+        Option(
+            Topic.SHARING, _PROTOCOL, choices=_PROTOCOLS, otherwise="joint; for events, exchange"
+        ),
+    ]
+
+
+class SimulationOptions(
+    PartyOptions, PartnerOptions, GridOptions, ProcedureOptions, MeetingOptions, total=False
+):
+    pass
+
+
+class TargetOptions(TypedDict, total=False):
+    label: Annotated[str, Option(Topic.TABLES, "The column to predict.", "COLUMN", default="label")]
+    positive: Annotated[
+        str | float | None,
+        Option(
+            Topic.TABLES,
+            "The class to tell from the rest.",
+            "CLASS",
+            otherwise="of two, the one that sorts last",
+        ),
+    ]
+    ignore: Annotated[
+        Names, Option(Topic.TABLES, "Columns to leave out.", "A,B", default=(), otherwise="none")
+    ]
+    group: Annotated[
+        str | None,
+        Option(Topic.TABLES, "The column of people, whose rows no split parts.", "COLUMN"),
+    ]
+
+
+class JoinOptions(TargetOptions, total=False):
+    id: Annotated[
+        str | None,
+        Option(
+            Topic.TABLES, "The column to join two tables on.", "COLUMN", otherwise="one named id"
+        ),
+    ]
+    partner_id: Annotated[
+        str | None,
+        Option(Topic.TABLES, "Its name in the partner's table, if that differs.", "COLUMN"),
+    ]
+
+
+class FederationOptions(TargetOptions, total=False):
+    parties: Annotated[
+        Names, Option(Topic.TABLES, "The parties to keep.", "A,B", default=(), otherwise="all")
+    ]
+    train_rows: Annotated[
+        int | None,
+        Option(Topic.TABLES, "The most rows that a party trains on.", "N", otherwise="all"),
+    ]
+    landmarks: Annotated[
+        int, Option(Topic.TABLES, "The most centroids in Kapuccino's kernel.", "N", default=200)
+    ]
+
+
+class StudyOptions(FederationOptions, TextOptions, RepeatOptions, WorkerOptions, total=False):
+    pass
+
+
+class MethodOptions(RepeatOptions, WorkerOptions, total=False):
+    methods: Annotated[
+        Names | None,
+        Option(
+            Topic.MODELS,
+            "What to run beside the models alone: splitnn, zero-fill, self-training, mpd, fpd, "
+            "mpd-fpd, jpl, refer, fedmix, fedmix-oa, completion, autoencoder, centralised.",
+            "A,B",
+            otherwise="all",
+        ),
+    ]
+    alone: Annotated[
+        str,
+        Option(
+            Topic.MODELS,
+            "With optinter, a partner must beat that model too.",
+            choices=("local", "optinter"),
+            default="local",
+        ),
+    ]
+    quick: Annotated[
+        bool,
+        Option(
+            Topic.MODELS, "Three methods and three repeats, unless those are given.", default=False
+        ),
+    ]
+
+
+class MeasureOptions(ArrangementOptions, SimulationOptions, ForceOptions, total=False):
+    out: Annotated[Location | None, _out("FILE", "Write the curves here, to solve and plot.")]
+
+
+class PlanOptions(GameOptions, SimulationOptions, AudienceOptions, total=False):
+    out: Annotated[
+        Location | None, _out("DIR", "Write report.html, plan.json, the curves and plots here.")
+    ]
+    partner: Annotated[
+        Location | None,
+        Option(
+            Topic.PARTNER,
+            "Take the partner's size, overlap and likeness from the card of its pilot.",
+            "CARD",
+        ),
+    ]
+    mechanism: Annotated[
+        object,
+        Option(
+            Topic.SHARING,
+            f"The mechanisms to compare: {_MECHANISMS}. A:B gives each party its own.",
+            "NAME,...",
+            otherwise="the first three, the fourth if {max_epsilon} is below 5, and what {protect} "
+            "needs; for events, co-occurrence and suppression",
+            python="Each may be your own object, or a pair.",
+        ),
+    ]
+    protocol: Annotated[
+        str | Sequence[str] | None,
+        Option(
+            Topic.SHARING, _PROTOCOL, choices=_PROTOCOLS, otherwise="both; for events, exchange"
+        ),
+    ]
+
+
+class SolveFileOptions(SolveOptions, EncodingOptions, ReportOptions, total=False):
+    nfg: Annotated[
+        Location | None, Option(Topic.OUTPUT, "Also write the game in Gambit's format.", "FILE")
+    ]
+
+
+class PlotOptions(SolveOptions, EncodingOptions, ForceOptions, total=False):
+    kind: Annotated[
+        str,
+        Option(
+            Topic.COMMON,
+            "What to draw.",
+            "KIND",
+            default="gains",
+            choices=(
+                "alone-together",
+                "epsilon",
+                "gain-kept",
+                "gains",
+                "utilities",
+                "frontier",
+                "price-of-privacy",
+                "map",
+                "partner-size",
+            ),
+        ),
+    ]
+    out: Annotated[
+        Location | None, _out("FILE", "A .png, .svg or .pdf picture, or a .csv of its numbers.")
+    ]
+    size: Annotated[
+        Size | None,
+        Option(
+            Topic.COMMON,
+            "The picture's width, or width and height: 3.3 or 7x3 in inches, or 17x8cm.",
+            "W[xH]",
+        ),
+    ]
+
+
+class InspectOptions(DivisionOptions, MeetingOptions, JoinOptions, total=False):
+    table: Annotated[
+        bool, Option(Topic.TABLES, "Read tables of features, not ratings or events.", default=False)
+    ]
+
+
+class SharingOptions(ArrangementOptions, ReleaseOptions, total=False):
+    levels: Annotated[
+        Numbers | None,
+        Option(
+            Topic.SHARING,
+            "Add the privacy game: each picks one of these levels, or leaves.",
+            "P,...",
+        ),
+    ]
+    epsilons: Annotated[Numbers | None, Option(Topic.SHARING, "Those levels as epsilons.", "E,...")]
+
+
+class CoalitionLevelOptions(TypedDict, total=False):
+    level: Annotated[
+        float | str | None,
+        Option(Topic.SHARING, "The privacy level at which all members share.", "P", otherwise="0"),
+    ]
+    epsilon: Annotated[float | str | None, Option(Topic.SHARING, "That level as an epsilon.", "E")]
+
+
+class CoalitionOutputOptions(PictureOptions, total=False):
+    out: Annotated[
+        Location | None,
+        _out("FILE.json|DIR", "Save the measurement. Pass it back to try other weights."),
+    ]
+
+
+class CoalitionOptions(
+    WeightOptions,
+    ProtectionOptions,
+    RiskOptions,
+    CoalitionLevelOptions,
+    SharingOptions,
+    PartyOptions,
+    ProcedureOptions,
+    MeetingOptions,
+    FederationOptions,
+    CoalitionOutputOptions,
+    total=False,
+):
+    pass
+
+
+class DealingOptions(TypedDict, total=False):
+    partner_columns: Annotated[
+        Names | None,
+        Option(
+            Topic.PARTNER,
+            "With one table, the partner's columns.",
+            "A,B",
+            otherwise="a random half",
+        ),
+    ]
+    overlap: Annotated[
+        float,
+        Option(
+            Topic.PARTNER,
+            "With one table, the share of users whom the partner knows.",
+            "SHARE",
+            default=0.5,
+        ),
+    ]
+    skew: Annotated[
+        float,
+        Option(
+            Topic.PARTNER,
+            "How strongly those lean to high values of the first column, from 0 to 1.",
+            "S",
+            default=0.0,
+        ),
+    ]
+
+
+class LadderOptions(TypedDict, total=False):
+    mechanism: Annotated[
+        str | None,
+        Option(
+            Topic.SHARING,
+            "The label holder's mechanism: randomized-response or withholding.",
+            "NAME",
+            otherwise="the first for two classes, else the second",
+        ),
+    ]
+    levels: Annotated[
+        Numbers | None, Option(Topic.SHARING, "Its levels.", "P,...", otherwise="the mechanism's")
+    ]
+    partner_mechanism: Annotated[
+        str | None,
+        Option(
+            Topic.SHARING,
+            "The partner's mechanism: withholding, score-response, fixed-encoder, private-encoder "
+            "or, with {partner_label}, randomized-response.",
+            "NAME",
+            otherwise="withholding; with {max_epsilon}, one that meets it",
+        ),
+    ]
+    partner_levels: Annotated[
+        Numbers | None, Option(Topic.SHARING, "Its levels.", "P,...", otherwise="the mechanism's")
+    ]
+
+
+class VerticalOptions(
+    GameOptions,
+    JoinOptions,
+    DealingOptions,
+    LadderOptions,
+    MethodOptions,
+    TextOptions,
+    PictureOptions,
+    total=False,
+):
+    out: Annotated[Location | None, _out("FILE", "Write the curves here, to solve and plot.")]
+    partner_label: Annotated[
+        str | None,
+        Option(Topic.TABLES, "The partner's own label, if it is to gain too.", "COLUMN"),
+    ]
+    partner_positive: Annotated[
+        str | float | None,
+        Option(
+            Topic.TABLES,
+            "Its class to tell from the rest.",
+            "CLASS",
+            otherwise="{positive}, if the label is the same",
+        ),
+    ]
+    labelled: Annotated[
+        float, Option(Topic.TABLES, "The share of labels to train on.", "SHARE", default=1.0)
+    ]
+    privacy: Annotated[
+        bool, Option(Topic.PROTECTION, "Measure privacy levels and solve the game.", default=True)
+    ]
+
+
+class CompareOptions(
+    GameOptions, SplitOptions, MethodOptions, MeetingOptions, PictureOptions, total=False
+):
+    overlap: Annotated[
+        float,
+        Option(Topic.PARTIES, "The share of users whom they can match.", "SHARE", default=1.0),
+    ]
+    mechanism: Annotated[
+        str,
+        Option(
+            Topic.SHARING,
+            "How pooled ratings are protected.",
+            "NAME",
+            default="randomized-response",
+        ),
+    ]
+    protocol: Annotated[
+        str, Option(Topic.SHARING, _PROTOCOL, choices=_PROTOCOLS, default="exchange")
+    ]
+
+
+class InteractionOptions(
+    TargetOptions, TextOptions, RepeatOptions, WorkerOptions, PictureOptions, total=False
+):
+    partner_columns: Annotated[
+        Names,
+        Option(
+            Topic.TABLES,
+            "The columns that a partner would bring.",
+            "A,B",
+            default=(),
+            otherwise="none",
+        ),
+    ]
+    models: Annotated[
+        Names | None,
+        Option(
+            Topic.MODELS,
+            "The rivals to run beside OptInter: lr, poly2, fm, fnn, ipnn, deepfm, optinter-m, "
+            "optinter-f, random.",
+            "A,B",
+            otherwise="all",
+        ),
+    ]
+    ablations: Annotated[
+        bool,
+        Option(
+            Topic.MODELS,
+            "Also run a bi-level search, no retraining, and baselines of OptInter's size.",
+            default=False,
+        ),
+    ]
+
+
+class MultitaskOptions(StudyOptions, PictureOptions, total=False):
+    party_column: Required[
+        Annotated[str, Option(Topic.COMMON, "The column that says whose row it is.", "COLUMN")]
+    ]
+    out: Annotated[Location | None, _out("FILE", "Write two parties' curves here, to solve.")]
+    levels: Annotated[
+        Numbers | None,
+        Option(
+            Topic.SHARING,
+            "Also measure two parties' curves at these levels of suppression.",
+            "P,...",
+            otherwise="0,0.2,0.4,0.6 with {out}",
+        ),
+    ]
+    exact: Annotated[
+        bool,
+        Option(Topic.MODELS, "Use the exact kernel, which shares support vectors.", default=False),
+    ]
+
+
+class SiteOptions(TypedDict, total=False):
+    site: Required[
+        Annotated[
+            Location,
+            Option(Topic.COMMON, "Your private folder, with your key and your ledger.", "DIR"),
+        ]
+    ]
+
+
+class ContactOptions(SiteOptions, ForceOptions, total=False):
+    partner: Required[Annotated[Location, Option(Topic.COMMON, "Your partner's card.", "CARD")]]
+
+
+class OpenOptions(SiteOptions, ReaderOptions, ForceOptions, total=False):
+    name: Required[Annotated[str, Option(Topic.COMMON, "What your partner knows you by.", "NAME")]]
+    max_epsilon: Required[
+        Annotated[
+            float,
+            Option(
+                Topic.COMMON,
+                "The cap: the most that may ever be spent on your people, over all partners. It "
+                "cannot be changed.",
+                "E",
+            ),
+        ]
+    ]
+    out: Required[Annotated[Location, _out("CARD", "The card to give your partner.")]]
+    catalogue: Annotated[
+        object,
+        Option(
+            Topic.COMMON,
+            "Your item IDs, if they are public anyway.",
+            "FILE",
+            otherwise="only items with many users",
+            python="Or a list.",
+        ),
+    ]
+    protect: Annotated[
+        str,
+        Option(
+            Topic.PROTECTION,
+            "With value, ratings are shared under pseudonyms.",
+            choices=("user", "value"),
+            default="user",
+        ),
+    ]
+    card_epsilon: Annotated[
+        float,
+        Option(
+            Topic.PROTECTION,
+            "What the card spends.",
+            "E",
+            otherwise="a tenth of the cap, up to 0.8",
+        ),
+    ]
+    item_map: Annotated[
+        Any, Option(Topic.READING, "A table of your item IDs, and your partner's.", "FILE")
+    ]
+
+
+class SendOptions(ContactOptions, total=False):
+    epsilon: Required[
+        Annotated[
+            float,
+            Option(
+                Topic.COMMON,
+                "The total towards this partner, with your card and earlier steps.",
+                "E",
+            ),
+        ]
+    ]
+    out: Required[Annotated[Location, _out("RELEASE", "The file to give your partner.")]]
+    dry_run: Annotated[
+        bool,
+        Option(
+            Topic.COMMON, "Only say what would leave. Nothing is spent or written.", default=False
+        ),
+    ]
+    share: Annotated[
+        float,
+        Option(
+            Topic.SHARING,
+            "For ratings, the total share of your users to send.",
+            "SHARE",
+            default=1.0,
+        ),
+    ]
+
+
+def _told(text: str, metavar: str = "AMOUNT") -> Option:
+    return Option(Topic.WORTH, f"{text} Your partner is told.", metavar)
+
+
+class DeclaredOptions(TypedDict, total=False):
+    """One site's own weights. Unlike the game's they have no defaults, and they leave the site."""
+
+    value_per_percent: Annotated[float | str, _told("What a gain of 1% is worth, such as 100k.")]
+    currency: Annotated[str, _told("The name of the money, such as EUR.", "NAME")]
+    privacy_weight: Annotated[float | str, _told("What sharing unprotected data would cost you.")]
+    accuracy_weight: Annotated[float | str, _told("What a gain of 100% is worth.")]
+    fixed_cost: Annotated[float | str, _told("What taking part costs you.")]
+    rivalry: Annotated[float | str, _told("What a gain of 100% for your partner costs you.")]
+
+
+class ReceiveOptions(ContactOptions, DeclaredOptions, total=False):
+    out: Required[
+        Annotated[
+            Location,
+            _out("GAINS", "The file to give your partner: rounded gains, and the weights below."),
+        ]
+    ]
+
+
+class AgreeOptions(ContactOptions, total=False):
+    out: Required[
+        Annotated[
+            Location, _out("DIR", "For terms.json and terms.html. Earlier ones are kept, renamed.")
+        ]
+    ]
+
+
+class RecommendOptions(SiteOptions, ForceOptions, total=False):
+    out: Annotated[
+        Location | None, _out("FILE", "The lists, as CSV or, if the name ends so, as .parquet.")
+    ]
+    top: Annotated[int, Option(Topic.COMMON, "How many items for each user.", "N", default=10)]
+
+
+class CacheOptions(TypedDict, total=False):
+    clear: Annotated[bool, Option(Topic.COMMON, "Delete all checkpoints.", default=False)]

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from colgame.api.options import MeetingOptions, PartnerOptions
+from colgame.api.options import PartnerOptions
 from colgame.api.sources import read_all
 from colgame.common.errors import ColgameError
 from colgame.common.extras import require_extra
 from colgame.common.files import PathLike
+from colgame.common.flags import flag
 from colgame.data.item_map import read_item_map
+from colgame.data.options import MeetingOptions
 from colgame.data.ratings import Ratings
 from colgame.pilot.card import read_card
 from colgame.pilot.screening import screen
@@ -24,11 +26,11 @@ def with_card(
     sources: Sequence[Any], partner: PathLike, options: MeetingOptions, *, by: str
 ) -> tuple[list[Ratings], CardFigures]:
     """The data, and the options of a plan that the card can stand in for."""
-    require_extra("pilot", "--partner")
+    require_extra("pilot", flag("partner"))
     if len(sources) != 1 or by != "users":
         raise ColgameError(
-            "--partner: a card describes a partner with users of its own. Give one file, your "
-            "own, and leave --by out."
+            f"{flag('partner')}: a card describes a partner with users of its own. Give one file, "
+            f"your own, and leave {flag('by')} out."
         )
     card, reading = read_card(partner), options.copy()
     item_map = reading.pop("item_map", None)

@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Any, Unpack
+from typing import Any, Unpack
 
-from colgame.api.command_line import command_line
 from colgame.api.feedback import checked_early, feedback_of, procedure_for
-from colgame.api.keywords import typed_options
-from colgame.api.measure import MeasureOptions
-from colgame.api.options import MeetingOptions, PartnerOptions, PartyOptions, ProcedureOptions
-from colgame.api.report import AudienceOptions, read_audience
+from colgame.api.options import PartnerOptions, PartyOptions, PlanOptions, ProcedureOptions
+from colgame.api.outputs import command_line, read_audience
+from colgame.api.public import public
 from colgame.api.sources import listed, read_all
-from colgame.common.files import PathLike
-from colgame.common.options import pick
+from colgame.common.options import filled, pick
+from colgame.data.options import MeetingOptions
 from colgame.data.synthetic import synthetic_events, synthetic_ratings
-from colgame.game.options import GameOptions, SolveOptions, TermsOptions
+from colgame.game.options import SolveOptions, TermsOptions
 from colgame.game.terms import read_terms
 from colgame.planning.candidates import (
     choose_designs,
@@ -33,53 +31,27 @@ from colgame.privacy.mechanisms import choose_pair
 from colgame.simulation.unseen.partner import Partner, read_partners
 
 
-class PlanOptions(GameOptions, MeasureOptions, AudienceOptions, total=False):
-    partner: Annotated[
-        PathLike | None,
-        "The card of a pilot's partner, which gives ``partner_size``, ``item_overlap`` and "
-        "``taste_shift``.",
-    ]
-    protect: Annotated[
-        str | None,
-        'What the recommended mechanism must be able to protect: "none", "value", "rating" or '
-        '"user". Giving it also makes a guarantee compulsory; "value". For events "user", with '
-        "epsilon 10 at most.",
-    ]
-    mechanism: Annotated[
-        object,
-        "One or several to compare, each a name, your own object, or a pair with one for each "
-        "party; suppression, bounded DP, randomized response and whatever ``protect`` needs, and "
-        "binned response below a ``max_epsilon`` of 5. For events, co-occurrence and suppression.",
-    ]
-    protocol: Annotated[
-        str | Sequence[str] | None, '"joint" or "exchange"; both, or "exchange" for events.'
-    ]
-
-
-@typed_options
-def plan(
-    *ratings: Any, out: PathLike | None = None, force: bool = False, **options: Unpack[PlanOptions]
-) -> Plan:
+@public
+def plan(*ratings: Any, **options: Unpack[PlanOptions]) -> Plan:
     """Should two parties collaborate, how, at which privacy levels, and how sure is that?
 
     Args:
         ratings: One data set to split, or one for each party: whatever ``read_ratings`` takes.
             With none, a synthetic example: of a shop, if ``feedback`` is "events".
-        out: A folder for ``report.html``, ``plan.json``, the curves and the plots.
-        force: Replace what ``out`` would overwrite, even if colgame did not write it.
 
     >>> result = plan(mechanism="randomized-response", max_epsilon=5, repeats=2, tune=False)
     >>> [one.curves.protocol for one in result.arrangements], result.max_epsilon
     (['joint', 'exchange'], 5.0)
     """
     sources, data = listed(ratings), None
-    command = command_line(sources, options)
-    audience = read_audience(options.get("audience"), out, "--out DIR")
+    command = command_line("plan", sources, options)
+    audience, settings = read_audience(options, "out"), filled(options, PlanOptions)
+    out, force = settings["out"], settings["force"]
     if (card := options.get("partner")) is not None:
         from colgame.api.pilot_card import with_card
 
         reading = pick(options, MeetingOptions)
-        data, figures = with_card(sources, card, reading, by=options.get("by", "users"))
+        data, figures = with_card(sources, card, reading, by=settings["by"])
         options = pick({**figures, **options}, PlanOptions)
     partners = read_partners(**pick(options, PartnerOptions))
     checked = checked_early(partial(_question, options, partners))
@@ -120,11 +92,11 @@ def _question(options: PlanOptions, partners: Sequence[Partner], feedback: str) 
     if implied is not None:
         game["max_epsilon"] = implied
     terms = read_terms(**pick(game, TermsOptions))
-    by, named = options.get("by", "users"), "mechanism" in options
+    by, named = filled(options, PartyOptions)["by"], "mechanism" in options
     is_open = not (named or is_log)
     if is_open and terms.max_risk is not None:  # records break most limits at any level
         pairs = list(dict.fromkeys([*pairs, choose_pair("dp-als")]))
-    parsed = {name: getattr(terms, name) for name in pick(game, TermsOptions)}
+    parsed = {name: getattr(terms, name) for name in pick(game, TermsOptions) if name != "protect"}
     designs = choose_designs(
         suited_pairs(pairs, feedback, options.get("shared_items")),
         protocol=options.get("protocol", "exchange" if is_log else None),
@@ -146,5 +118,5 @@ def _question(options: PlanOptions, partners: Sequence[Partner], feedback: str) 
         procedure=procedure,
         game_options=pick({**game, **parsed, "seed": procedure.seed}, SolveOptions),
         partners=partners,
-        **pick(options, PartyOptions),
+        **filled(options, PartyOptions),
     )

@@ -7,9 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from colgame.api.keywords import typed_overrides
+from colgame.api.options import PlotOptions, Size
+from colgame.api.public import public_with_overrides
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.files import PathLike, check_output
+from colgame.common.flags import flag
+from colgame.common.options import filled, pick
 from colgame.curves.file import load_curves
 from colgame.curves.result import Curves
 from colgame.game.options import SolveOptions
@@ -23,48 +26,35 @@ from colgame.report.plots.subjects import subjects_of
 from colgame.report.words.names import arrangement_name
 
 Source = Curves | Solution | Plan | PathLike
-Size = str | float | tuple[float, float]
 
 _SIZE = re.compile(r"(\d*\.?\d+)(?:x(\d*\.?\d+))?(in|cm|mm|)")
 _PER_INCH = {"": 1, "in": 1, "cm": 2.54, "mm": 25.4}
 _LARGEST_SIZE = 60  # inches; more is likely meant as pixels
 
 
-@typed_overrides
-def plot(
-    *sources: Source | Iterable[Source],
-    kind: str = "gains",
-    out: PathLike | None = None,
-    size: Size | None = None,
-    force: bool = False,
-    encoding: str | None = None,
-    **options: Unpack[SolveOptions],
-) -> Plot:
+@public_with_overrides
+def plot(*sources: Source | Iterable[Source], **options: Unpack[PlotOptions]) -> Plot:
     r"""Draw curves, or the game played on them.
 
     Args:
         sources: Curves, solutions, plans, or their files and folders. Several are overlaid, or
             get a row of panels each.
-        kind: "alone-together", "epsilon", "gain-kept", "gains", "utilities", "frontier",
-            "price-of-privacy", "map" or "partner-size".
-        out: A .png, .svg or .pdf file for the picture, or a .csv file for its numbers.
-        size: The picture's width, or its width and height, in inches: 3.3, (7, 3) or "17x8cm".
-        force: Replace what ``out`` would overwrite, even if colgame did not write it.
-        encoding: That of a CSV of gains; detected.
 
     >>> _ = Path("gains.csv").write_text("level_1,level_2,gain_1,gain_2\n0,0,0.5,0.25")
     >>> [row] = plot("gains.csv", kind="utilities", privacy_weight=10).to_dict()["rows"]
     >>> row["utility_1"], row["utility_2"], row["deal"]
     (40.0, 15.0, True)
     """
+    settings, game = filled(options, PlotOptions), pick(options, SolveOptions)
+    kind, out, size = settings["kind"], settings["out"], settings["size"]
     if kind not in KINDS:
-        raise unknown_choice("--kind", kind, KINDS)
+        raise unknown_choice(flag("kind"), kind, KINDS)
     listed = [one for s in sources for one in (s if isinstance(s, list | tuple) else [s])]
     if not listed:
         raise ColgameError("plot: nothing to draw. Give curves, a plan, or their file or folder.")
-    file = None if out is None else _checked(out, listed, force=force)
+    file = None if out is None else _checked(out, listed, force=settings["force"])
     inches = None if size is None else _inches(size)
-    found = [_arrangements(source, KINDS[kind], encoding, options) for source in listed]
+    found = [_arrangements(source, KINDS[kind], settings["encoding"], game) for source in listed]
     arrangements = [one for picked, _ in found for one in picked]
     plans = [plan for picked, plan in found for _ in picked]
     result = Plot(kind, file, subjects_of(arrangements, plans), inches)
@@ -81,7 +71,7 @@ def _inches(size: Size) -> tuple[float, float | None]:
         if max(lengths) <= _LARGEST_SIZE:
             return lengths[0], lengths[1] if len(lengths) > 1 else None
     raise ColgameError(
-        f"--size: {size!r} is no size. Give a width, or a width and a height, of up to "
+        f"{flag('size')}: {size!r} is no size. Give a width, or a width and a height, of up to "
         f"{_LARGEST_SIZE} inches, such as 3.3, 7x3 or 17x8cm."
     )
 
@@ -89,7 +79,7 @@ def _inches(size: Size) -> tuple[float, float | None]:
 def _checked(out: PathLike, sources: list[Any], *, force: bool) -> Path:
     suffix = Path(out).suffix.lower().removeprefix(".")
     if suffix not in FILE_TYPES:
-        raise unknown_choice(f"--out {out}, file type", suffix, FILE_TYPES)
+        raise unknown_choice(f"{flag('out', out)}, file type", suffix, FILE_TYPES)
     # A picture that is named outright may be replaced; a CSV might be data.
     return check_output(out, inputs=tuple(sources), force=force or suffix != "csv")
 

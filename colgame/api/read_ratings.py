@@ -2,13 +2,13 @@
 
 from typing import Any, Unpack
 
-from colgame.api.keywords import typed_options
+from colgame.api.public import public
 from colgame.data.options import ReaderOptions
 from colgame.data.ratings import Ratings
 from colgame.data.read_ratings import read_ratings as read
 
 
-@typed_options
+@public
 def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
     """Read ratings. Whatever was assumed, merged or dropped is in the result's ``findings``.
 

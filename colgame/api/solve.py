@@ -4,31 +4,29 @@ import os
 from pathlib import Path
 from typing import Unpack
 
-from colgame.api.keywords import typed_overrides
-from colgame.api.report import ForcedReportOptions, reported
+from colgame.api.options import SolveFileOptions
+from colgame.api.outputs import reported
+from colgame.api.public import public_with_overrides
 from colgame.common.errors import ColgameError
-from colgame.common.files import PathLike
-from colgame.common.options import pick
+from colgame.common.files import PathLike, check_output, write_result
+from colgame.common.flags import flag
+from colgame.common.options import filled, pick
+from colgame.common.progress import note
 from colgame.curves.file import load_curves
+from colgame.curves.gains import gains_of
 from colgame.curves.result import Curves
+from colgame.game.mixed import normal_form
+from colgame.game.normal_form.nfg import nfg_text
 from colgame.game.options import SolveOptions
+from colgame.game.payoffs import game_of
 from colgame.game.solution import Solution
 from colgame.game.solve import solve as solve_curves
 from colgame.planning.folder import load_plan, solved_again
 from colgame.planning.result import Plan
 
 
-class ReportedSolveOptions(SolveOptions, ForcedReportOptions, total=False):
-    pass
-
-
-@typed_overrides
-def solve(
-    curves: Curves | Plan | PathLike,
-    *,
-    encoding: str | None = None,
-    **options: Unpack[ReportedSolveOptions],
-) -> Solution:
+@public_with_overrides
+def solve(curves: Curves | Plan | PathLike, **options: Unpack[SolveFileOptions]) -> Solution:
     r"""Find the deals, the contract and the Price of Privacy, and how sure they are.
 
     Weights, costs and functions take one value for both parties, or a pair. A plan keeps the
@@ -37,7 +35,6 @@ def solve(
     Args:
         curves: Curves, their file, or a CSV of gains. For a plan or its folder, the solution is
             that of the arrangement which the plan recommends under these options.
-        encoding: That of a CSV; detected.
 
     >>> _ = Path("gains.csv").write_text("level_1,level_2,gain_1,gain_2\n0,0,0.5,0.25")
     >>> deal = solve("gains.csv", privacy_weight=10).recommended
@@ -46,19 +43,26 @@ def solve(
     >>> solve("gains.csv", privacy_weight=30).recommendation
     'alone'
     """
-    result = solved(curves, encoding=encoding, **options)
-    return result.featured.solution if isinstance(result, Plan) else result
+    return _solution_of(solved(curves, **options))
 
 
 @reported("solve")
 def solved(
-    curves: Curves | Plan | PathLike,
-    *,
-    encoding: str | None = None,
-    **options: Unpack[ReportedSolveOptions],
+    curves: Curves | Plan | PathLike, **options: Unpack[SolveFileOptions]
 ) -> Plan | Solution:
     """``solve``, but a plan stays a plan."""
-    game = pick(options, SolveOptions)
+    settings = filled(options, SolveFileOptions)
+    nfg, force = settings["nfg"], settings["force"]
+    if nfg is not None:
+        check_output(nfg, inputs=(curves, settings["report"]), flag=flag("nfg"), force=force)
+    result = _solved(curves, settings["encoding"], pick(options, SolveOptions))
+    if nfg is not None:
+        write_result(nfg, _as_nfg(_solution_of(result)), force=force, flag=flag("nfg"))
+        note(f"Wrote the game to {nfg}.")
+    return result
+
+
+def _solved(curves: object, encoding: str | None, game: SolveOptions) -> Plan | Solution:
     if isinstance(curves, Curves):
         return solve_curves(curves, **game)
     if isinstance(curves, Plan):
@@ -68,3 +72,12 @@ def solved(
     if Path(curves).is_dir():
         return load_plan(curves, **game)
     return solve_curves(load_curves(curves, encoding), **game)
+
+
+def _solution_of(result: Plan | Solution) -> Solution:
+    return result.featured.solution if isinstance(result, Plan) else result
+
+
+def _as_nfg(solution: Solution) -> str:
+    game = game_of(gains_of(solution.curves), solution.terms)
+    return nfg_text(normal_form(game, solution.curves.parties, game.allowed))

@@ -1,8 +1,8 @@
-"""What all commands share: the result goes to stdout, progress and notes to stderr."""
+"""Printing: the result goes to stdout, progress and notes to stderr."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,52 +11,16 @@ from colgame.common.progress import Advance, watched_by
 if TYPE_CHECKING:
     from colgame.common.display import Result
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-cache_option = click.option(
-    "--cache/--no-cache", default=None, help="Keep and reuse finished work.  [default: cache]"
-)
-force_option = click.option(
-    "--force", is_flag=True, help="Replace files even if colgame did not write them."
-)
-audience_option = click.option(
-    "--audience",
-    metavar="own|partner",
-    help="Whom the page is for. The partner's leaves out your weights, costs and walk-away point.  "
-    "[default: own]",
-)
-verbose_option = click.option("--verbose", is_flag=True, help="Show a plan with all its detail.")
-seed_option = click.option("--seed", type=int, help="Seed of all random draws.  [default: 0]")
+def print_json(content: dict[str, Any]) -> None:
+    from colgame.common.stored import to_json
 
-
-def bundle(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    """Several click options as one decorator, shown in the order given."""
-
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-report_options = bundle(
-    click.option("--report", metavar="FILE.html", help="Also write the result as a page."),
-    audience_option,
-)
-
-
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that the user set, so that defaults live in the Python function alone."""
-    return {name: value for name, value in options.items() if value is not None}
+    click.echo(to_json(content), nl=False)
 
 
 def print_result(result: "Result", *, as_json: bool, verbose: bool = False) -> None:
     if as_json:
-        from colgame.common.stored import to_json
-
-        click.echo(to_json(result.to_dict()), nl=False)
+        print_json(result.to_dict())
     else:
         from colgame.report.notebook import blocks_of
         from colgame.report.terminal import show

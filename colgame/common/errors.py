@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+from colgame.common.flags import flag
+
 
 class ColgameError(ValueError):
     """Bad input, or a run that cannot finish. The message names the place, value and remedy."""
@@ -18,7 +20,8 @@ class WrongFeedback(ColgameError):
     def __init__(self, option: str, feedback: str, others: Iterable[str] = ()) -> None:
         remedy = f"Choose from {names}" if (names := ", ".join(others)) else "Leave it out"
         if feedback == "ratings":
-            remedy += ", or read the ratings as events with --feedback events or --min-rating"
+            ways = f"{flag('feedback', 'events')} or {flag('min_rating')}"
+            remedy += f", or read the ratings as events with {ways}"
         super().__init__(f"{option} is not for {feedback}, which the data holds. {remedy}.")
 
 

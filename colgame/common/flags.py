@@ -26,7 +26,12 @@ def flag(name: str, value: object = None) -> str:
     >>> flag("max_epsilon", 3), flag("tune", False), flag("scale")
     ('--max-epsilon 3', '--no-tune', '--scale')
     """
-    if _interface.get() == "python":
+    return spelled(_interface.get() or "shell", name, value)
+
+
+def spelled(interface: Interface, name: str, value: object = None) -> str:
+    """``flag`` for one interface, whoever calls."""
+    if interface == "python":
         return f"`{name}`" if value is None else f"{name}={_shown(value, quoted=True)}"
     dashed = name.replace("_", "-")
     if value is None or isinstance(value, bool):

@@ -1,60 +1,116 @@
-"""The options that settle how a source is read. A description ends with the default."""
+"""The options that settle how a source is read."""
 
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, TypedDict
 
-from colgame.common.options import Numbers
+from colgame.common.options import Names, Numbers, Option, Topic
 
 Column = str | int | None
 EventWeights = str | Mapping[str, float] | Iterable[str]
 Meanings = str | Mapping[Any, float | None]
 
 
-class TextOptions(TypedDict, total=False):
-    header: Annotated[bool | None, "Whether the first row holds column names; detected."]
-    encoding: Annotated[str | None, 'That of a text file, such as "cp1250"; detected.']
+def _column(content: str) -> Option:
+    text = f"The column of {content}, by name or by number from 1."
+    return Option(Topic.READING, text, "COLUMN", otherwise="detected")
+
+
+class EncodingOptions(TypedDict, total=False):
+    encoding: Annotated[
+        str | None,
+        Option(
+            Topic.READING, "A text file's encoding, such as cp1250.", "NAME", otherwise="detected"
+        ),
+    ]
+
+
+class TextOptions(EncodingOptions, total=False):
+    header: Annotated[
+        bool | None,
+        Option(Topic.READING, "Whether the first row holds column names.", otherwise="detected"),
+    ]
 
 
 class ReaderOptions(TextOptions, total=False):
-    scale: Annotated[
-        Numbers | Iterable[Numbers] | None,
-        'The lowest and highest rating, as "1:5", or each party\'s, as "1:5,0:1"; as in the data.',
+    user_column: Annotated[Column, _column("users")]
+    item_column: Annotated[Column, _column("items")]
+    rating_column: Annotated[Column, _column("ratings")]
+    time_column: Annotated[Column, _column("times")]
+    event_column: Annotated[Column, _column("event types")]
+    party_column: Annotated[
+        Column, Option(Topic.PARTIES, "The column that says which party holds a row.", "COLUMN")
     ]
-    values: Annotated[
-        Meanings | None,
-        'What cells stand for, as "up=1,down=0,99=unrated" or a dict with None for unrated; none.',
-    ]
-    user_column: Annotated[Column, "A column's name, or its number counted from 1; detected."]
-    item_column: Annotated[Column, "Likewise."]
-    rating_column: Annotated[Column, "Likewise."]
-    time_column: Annotated[Column, "Likewise."]
-    party_column: Annotated[Column, "The column that says which party holds a row; none."]
     feedback: Annotated[
-        str | None, '"ratings" or "events"; events where the source has no rating column.'
+        str | None,
+        Option(
+            Topic.READING,
+            "What the rows are.",
+            choices=("ratings", "events"),
+            otherwise="events where no column holds ratings",
+        ),
     ]
     events: Annotated[
         EventWeights | None,
-        'The event types that count and their weights, as "view=1,purchase=5" or a dict; all but '
-        "removals and refunds, at 1.",
+        Option(
+            Topic.READING,
+            "The event types that count and their weights, as view=1,purchase=5.",
+            "TYPE[=W],...",
+            otherwise="all but removals and refunds, at 1",
+            python="Or a dict.",
+        ),
     ]
-    event_column: Annotated[Column, "The column of event types; detected."]
-    min_rating: Annotated[float | None, "Read ratings of at least this as events; none."]
+    min_rating: Annotated[
+        float | None, Option(Topic.READING, "Read ratings of at least this as events.", "R")
+    ]
+    scale: Annotated[
+        Numbers | Iterable[Numbers] | None,
+        Option(
+            Topic.READING,
+            "The lowest and highest rating; 1:5,0:1 gives each party its own.",
+            "LOW:HIGH",
+            otherwise="as in the data",
+        ),
+    ]
+    values: Annotated[
+        Meanings | None,
+        Option(
+            Topic.READING,
+            "What cells stand for, as up=1,down=0,99=unrated.",
+            "CELL=R,...",
+            python="Or a dict, with None for unrated.",
+        ),
+    ]
     layout: Annotated[
         str | None,
-        '"long" has a row for each rating, "wide" for each user, "wide-items" for each item; '
-        "detected.",
+        Option(
+            Topic.READING,
+            "Whether there is a row for each rating, each user or each item.",
+            choices=("long", "wide", "wide-items"),
+            otherwise="detected",
+        ),
     ]
     zeros: Annotated[
         str | None,
-        'Whether a 0 is a "rating" or means "unrated"; a rating, except in a wide sheet with no '
-        "empty cell and no negative one.",
+        Option(
+            Topic.READING,
+            "What a 0 means.",
+            choices=("rating", "unrated"),
+            otherwise="a rating, except in a wide sheet with no empty or negative cell",
+        ),
     ]
 
 
 class MeetingOptions(ReaderOptions, total=False):
     names: Annotated[
-        str | Iterable[str] | None, 'What to call the parties, as "A,B"; by their files.'
+        Names | None,
+        Option(Topic.PARTIES, "What to call the parties.", "A,B", otherwise="by their files"),
     ]
     item_map: Annotated[
-        Any, "A file, frame or dict that pairs the first party's item IDs with the others'; none."
+        Any,
+        Option(
+            Topic.PARTIES,
+            "A table that pairs the first party's item IDs with the others'.",
+            "FILE",
+            python="Or a frame or dict.",
+        ),
     ]

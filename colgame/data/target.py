@@ -8,9 +8,8 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding, Noted
+from colgame.common.options import Names
 from colgame.data.table import Table
-
-Names = str | Iterable[str]
 
 _NAMES_SHOWN = 12
 _FEW_VALUES = 10  # so few numbers may well be the codes of classes

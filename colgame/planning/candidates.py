@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from colgame.common import progress
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.options import PartyNumbers
 from colgame.curves.guarantee import UNITS, covers, epsilon_of, level_of
 from colgame.planning.choices import USUAL_EPSILON
 from colgame.planning.result import pair_name
-from colgame.privacy.levels import Levels, PartyNumbers, as_grid, asked_by_party, by_party
+from colgame.privacy.levels import Levels, as_grid, asked_by_party, by_party
 from colgame.privacy.mechanism import Mechanism, ValueMechanism
 from colgame.privacy.mechanisms import MECHANISMS, MechanismPair, choose_pair, unit_of
 from colgame.recsys.learner import Learner

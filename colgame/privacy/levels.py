@@ -8,14 +8,13 @@ import numpy as np
 
 from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
-from colgame.common.options import Numbers, number_list
+from colgame.common.options import Numbers, PartyNumbers, number_list
 from colgame.curves.guarantee import level_of
 
 MOST_LEVELS = 32
 
 Levels = tuple[float, ...]
 # One list for both parties, or one for each: "0.1,0.3:0.5", or a pair of lists.
-PartyNumbers = Numbers | Sequence[Numbers | None]
 
 
 def asked_levels(levels: Numbers | None, epsilons: Numbers | None) -> Levels | None:

@@ -9,7 +9,9 @@ import polars as pl
 import pytest
 
 import colgame
-from colgame.cli.main import COMMANDS, main
+from colgame.api.commands import COMMANDS
+from colgame.cli.main import flags_of
+from colgame.common.flags import flag
 from experiments.published import PUBLISHED
 
 ROOT = Path(__file__).parent.parent.parent
@@ -74,6 +76,7 @@ def test_no_figure_is_missing(page):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_flag_is_documented(command):
     manual = " ".join(page.read_text() for page in PAGES)
-    for option in main.get_command(None, command).params:
-        flags = [flag for flag in [*option.opts, *option.secondary_opts] if flag.startswith("--")]
-        assert not flags or any(flag in manual for flag in flags), flags
+    mentioned = {word.replace("--no-", "--") for word in re.findall(r"--[a-z][a-z-]*", manual)}
+    flags = set(map(flag, flags_of(COMMANDS[command])))
+    assert flags
+    assert not flags - mentioned

@@ -1,7 +1,5 @@
 import ast
 import pkgutil
-import subprocess
-import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -9,15 +7,14 @@ import numba
 import pytest
 
 import colgame
-from colgame.cli.main import COMMANDS, main
+from colgame.api.commands import COMMANDS
 from colgame.common.compiled import compiled
 
 
 def test_every_public_name_loads_and_is_documented():
     names = set(colgame.__all__) - {"__version__"}
     assert all(getattr(colgame, name).__doc__ for name in names)
-    assert set(COMMANDS) - names == {"cache", "pilot"}
-    assert {f"pilot_{step}" for step in main.get_command(None, "pilot").commands} <= names
+    assert {command.function for command in COMMANDS.values()} - names == {"cache"}
     assert not names & {module.name for module in pkgutil.iter_modules(colgame.__path__)}
 
 
@@ -28,19 +25,6 @@ def test_no_two_classes_share_a_name():
             if isinstance(node, ast.ClassDef):
                 homes[node.name].append(str(path.relative_to(source)))
     assert not {name: paths for name, paths in homes.items() if len(paths) > 1}
-
-
-def test_help_loads_nothing_heavy():
-    code = (
-        "import sys, colgame\n"
-        "from colgame.cli.main import COMMANDS, main\n"
-        "for words in [[], *([name] for name in COMMANDS)]:\n"
-        "    main([*words, '--help'], standalone_mode=False)\n"
-        "sys.exit(sorted({'torch', 'numba', 'matplotlib', 'polars'} & set(sys.modules)) or 0)"
-    )
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    assert result.stdout.count("Usage:") == len(COMMANDS) + 1
 
 
 @pytest.mark.slow

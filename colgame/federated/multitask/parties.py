@@ -9,14 +9,14 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding
-from colgame.common.options import whole_number
+from colgame.common.options import Names, whole_number
 from colgame.common.streams import stream
 from colgame.data.checks.tables import table_findings
 from colgame.data.features import RARE, Features, encode_features, encoding_findings
 from colgame.data.people import People, people_in
 from colgame.data.read_table import read_table
 from colgame.data.table import Table
-from colgame.data.target import Names, Target, input_columns, name_list, read_target
+from colgame.data.target import Target, input_columns, name_list, read_target
 from colgame.evaluation.metrics import BRIER, RMSE, RowMetric
 
 TEST_FOLDS = 5

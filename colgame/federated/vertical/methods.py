@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding
-from colgame.data.target import Names, name_list
+from colgame.common.options import Names
+from colgame.data.target import name_list
 from colgame.federated.vertical.problem import VerticalProblem
 
 Role = Literal["alone", "pooled", "federated", "ceiling", "control"]
