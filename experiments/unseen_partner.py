@@ -17,12 +17,11 @@ from colgame.privacy.mechanism import levels_at
 from colgame.privacy.mechanisms import choose_mechanism
 from colgame.simulation.designs import design_of, measure_designs
 from colgame.simulation.simulator import Simulator, read_procedure
-from colgame.simulation.unseen.advice import density_times_ratings
 from colgame.simulation.unseen.correction import corrected
 from colgame.simulation.unseen.estimate import estimate_curves, own_parties
 from colgame.simulation.unseen.evidence import Evidence, gather_evidence
 from colgame.simulation.unseen.partner import Partner, Resemblance
-from colgame.simulation.unseen.uncertainty import SPREADS, estimator_error
+from colgame.simulation.unseen.ratings import SPREADS, density_times_ratings, estimator_error
 from experiments.samples import part, places
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.flags import flag
 from colgame.common.options import whole_number
 from colgame.recsys.als import Als
 from colgame.recsys.bayes.learner import Bayes
@@ -40,15 +41,15 @@ def choose_learner(
     """``learner`` is a name, an object with ``fit``, or a list of objects to tune over."""
     sizes = {}
     if factors is not None:
-        sizes["factors"] = whole_number("--factors", factors, most=MOST_FACTORS)
+        sizes["factors"] = whole_number(flag("factors"), factors, most=MOST_FACTORS)
     if epochs is not None:
-        sizes["epochs"] = whole_number("--epochs", epochs, most=MOST_EPOCHS)
+        sizes["epochs"] = whole_number(flag("epochs"), epochs, most=MOST_EPOCHS)
     if isinstance(learner, str):
         if learner.startswith("surprise:"):
             algorithm = learner.removeprefix("surprise:")
             return surprise_learner(algorithm, factors=factors, epochs=epochs, tuned=tune)
         if learner not in LEARNERS:
-            raise unknown_choice("--learner", learner, [*LEARNERS, "surprise:NAME"])
+            raise unknown_choice(flag("learner"), learner, [*LEARNERS, "surprise:NAME"])
         return LEARNERS[learner](**sizes, tuned=tune)
     if sizes:
         raise ColgameError("factors and epochs do not reach your own learner. Set them on it.")

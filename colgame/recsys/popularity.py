@@ -7,6 +7,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.data.trial import Setup
 from colgame.evaluation.ranking import Query, TopItems
 from colgame.evaluation.top_items import top_of_order
@@ -42,5 +43,7 @@ class Popularity(EventRowsLearner):
 def popularity(*, tuned: bool = True, **sizes: int) -> Popularity:
     """It has nothing to tune, and no sizes."""
     if sizes:
-        raise ColgameError(f"--{min(sizes)} does not apply to --learner popularity. Leave it out.")
+        raise ColgameError(
+            f"{flag(min(sizes))} does not apply to {flag('learner', 'popularity')}. Leave it out."
+        )
     return Popularity()

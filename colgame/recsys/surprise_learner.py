@@ -11,6 +11,7 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.extras import import_surprise
+from colgame.common.flags import flag
 from colgame.data.scale import Scale
 from colgame.recsys.custom import OneAtATime
 from colgame.recsys.pool import TrainingData
@@ -57,14 +58,14 @@ def surprise_learner(
         if inspect.isclass(found) and surprise.AlgoBase in found.__mro__[1:]
     }
     if algorithm not in known:
-        raise unknown_choice("--learner surprise", algorithm, sorted(known))
+        raise unknown_choice(flag("learner", "surprise"), algorithm, sorted(known))
     accepted = inspect.signature(known[algorithm].__init__).parameters
     options = {}
-    for flag, value in (("factors", factors), ("epochs", epochs)):
+    for size, value in (("factors", factors), ("epochs", epochs)):
         if value is not None:
-            if f"n_{flag}" not in accepted:
-                raise ColgameError(f"--{flag}: surprise:{algorithm} has none. Leave it out.")
-            options[f"n_{flag}"] = value
+            if f"n_{size}" not in accepted:
+                raise ColgameError(f"{flag(size)}: surprise:{algorithm} has none. Leave it out.")
+            options[f"n_{size}"] = value
     tunable = next((name for name in _TUNED if tuned and name in accepted), None)
     choices = [{tunable: value} for value in _TUNED[tunable]] if tunable else [{}]
     fitters = tuple(SurpriseFitter(known[algorithm](**options, **one)) for one in choices)
@@ -82,7 +83,7 @@ class SurpriseFitter:
         # Surprise knows no weights, so a row of weight w is kept with probability w.
         kept = rng.random(len(data.weights)) < data.weights
         if not kept.any():
-            raise ColgameError("--levels: no training row is left. Use lower levels.")
+            raise ColgameError(f"{flag('levels')}: no training row is left. Use lower levels.")
         stars = _LOW + (data.values[kept] - data.scale.low) * (_HIGH - _LOW) / data.scale.width
         truncates = any(base.__name__ in _TRUNCATING for base in type(algorithm).__mro__)
         steps = _STEPS_PER_STAR if truncates else 1
@@ -92,7 +93,7 @@ class SurpriseFitter:
         except (ZeroDivisionError, OverflowError):
             raise ColgameError(
                 f"surprise:{type(algorithm).__name__} cannot compute with these ratings. Choose "
-                "another --learner, or less noisy --levels."
+                f"another {flag('learner')}, or less noisy {flag('levels')}."
             ) from None
         return _SurpriseModel(algorithm, data.scale, steps)
 

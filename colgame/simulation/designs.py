@@ -10,6 +10,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding, stored_findings
+from colgame.common.flags import flag
 from colgame.common.stored import plain
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
@@ -81,9 +82,9 @@ class Design:
                 factors_of(mechanism, learner)
                 if self.protocol == "joint" and other is not mechanism:
                     raise ColgameError(
-                        f"--mechanism: under joint, {mechanism.name} trains one model with both "
-                        f"parties, so it does not go with {other.name}. Use it for both, or use "
-                        "--protocol exchange."
+                        f"{flag('mechanism')}: under joint, {mechanism.name} trains one model "
+                        f"with both parties, so it does not go with {other.name}. Use it for "
+                        f"both, or use {flag('protocol', 'exchange')}."
                     )
             mechanism.check(by=by, levels=levels)
             learner.check(mechanism)
@@ -102,7 +103,7 @@ def paired_design(
 ) -> Design:
     """Where a party's levels are None, its mechanism's default ones."""
     if protocol not in PROTOCOLS:
-        raise unknown_choice("--protocol", protocol, PROTOCOLS)
+        raise unknown_choice(flag("protocol"), protocol, PROTOCOLS)
     first, second = (levels[n] or mechanisms[n].default_levels[protocol] for n in (0, 1))
     return Design(mechanisms, protocol, (first, second))
 
@@ -120,7 +121,7 @@ def measure_designs(
     if len(names) != 2:
         raise ColgameError(
             f"This takes two parties, but there are {len(names)}. Give one or two files and a "
-            "--split such as 1:4, or use `colgame coalitions`."
+            f"{flag('split')} such as 1:4, or use `colgame coalitions`."
         )
     repeats = range(simulator.procedure.repeats) if repeats is None else repeats
     alone, *together = simulator.variants([ALONE, *(one.request for one in designs)], repeats)
@@ -143,7 +144,7 @@ def require_scores(simulator: Simulator, alone: Floats) -> None:
         raise ColgameError(
             f"Too little data: alone, {name} finds no held-out item in some repeat, so its "
             f"{metric.label} is 0 and a gain cannot be a share of it. Use more events, a more "
-            "even --split, or a larger K in --metric."
+            f"even {flag('split')}, or a larger K in {flag('metric')}."
         )
 
 
@@ -161,9 +162,9 @@ def _beside(curves: Curves, popularity: list[float], learner: Learner) -> Curves
         Finding(
             "weak-learner",
             f"For {name}, its own bestsellers score {simple:.3f} and {learner.name} alone only "
-            f"{own:.3f}, so a gain over that overstates what a partner is worth. Use more events "
-            "or another --learner, with tuning on.",
+            f"{own:.3f}, so a gain over that overstates what a partner is worth.",
             "warning",
+            f"Use more events or another {flag('learner')}, with tuning on.",
         )
         for name, own, simple in zip(curves.parties, curves.alone.mean(0), popularity, strict=True)
         if simple > _CLEARLY * own

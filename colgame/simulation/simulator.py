@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from colgame.common.arrays import Floats
+from colgame.common.flags import flag
 from colgame.common.options import whole_number
 from colgame.common.version import VERSION
 from colgame.data.parties import Scenario
@@ -65,8 +66,8 @@ def read_procedure(
             learner, factors=factors, epochs=epochs, tune=tune, feedback=feedback
         ),
         metric=choose_metric(metric),
-        repeats=whole_number("--repeats", repeats, most=MOST_REPEATS),
-        seed=whole_number("--seed", seed, least=0),
+        repeats=whole_number(flag("repeats"), repeats, most=MOST_REPEATS),
+        seed=whole_number(flag("seed"), seed, least=0),
     )
 
 

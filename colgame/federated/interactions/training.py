@@ -12,6 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.data.features import Features
 from colgame.evaluation.tuner import descend_ladder
 from colgame.federated.interactions.architecture import NetworkParts
@@ -158,7 +159,9 @@ def _validation_loss(network: Network, validation: LabelledBatch) -> float:
     logits = _logits(network, validation.batch)
     loss = float(binary_cross_entropy_with_logits(logits, validation.labels))
     if not math.isfinite(loss):
-        raise ColgameError("Training diverged. Try another --seed, and check for extreme values.")
+        raise ColgameError(
+            f"Training diverged. Try another {flag('seed')}, and check for extreme values."
+        )
     return loss
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding, stored_findings
+from colgame.common.flags import flag
 from colgame.common.options import Numbers, number_list
 from colgame.common.version import VERSION
 from colgame.curves.coalitions import LEAVE
@@ -32,13 +33,13 @@ def checked_levels(parties: TableParties, levels: Numbers) -> Floats:
     if len(parties.names) != 2:
         raise ColgameError(
             f"Curves are for two parties, and there are {len(parties.names)}. Choose two, as in "
-            f"--parties {','.join(parties.names[:2])}."
+            f"{flag('parties', ','.join(parties.names[:2]))}."
         )
-    shares = number_list("--levels", levels)
+    shares = number_list(flag("levels"), levels)
     for share in shares:
         if not 0 <= share < 1:
             raise ColgameError(
-                f"--levels: {share:g} is out of range. Give shares from 0 to below 1."
+                f"{flag('levels')}: {share:g} is out of range. Give shares from 0 to below 1."
             )
     return np.unique([0.0, *shares])
 
@@ -83,7 +84,7 @@ def errors_alone(study: MultitaskStudy, runner: Runner, kernel: bool | None) -> 
     if not (alone > 0).all():
         raise ColgameError(
             f"{parties.table.name}: party {parties.names[alone.min((0, 1)).argmin()]!r} makes no "
-            "error alone, so it has no gain to measure. Choose other --parties."
+            f"error alone, so it has no gain to measure. Choose other {flag('parties')}."
         )
     return alone
 

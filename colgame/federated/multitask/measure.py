@@ -7,6 +7,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.intervals import Estimate, bounded, clustered_interval, clustered_ratio
 from colgame.curves.gain import capped_gain, improvement
 from colgame.federated.multitask.curves import measure_curves
@@ -31,8 +32,9 @@ def measure_multitask(study: MultitaskStudy, levels: Floats | None) -> Multitask
     sizes = tuple(len(split_party(data, name, 0, seed)[0]) for name in data.names)
     if study.landmarks is None and sum(sizes) > _MOST_EXACT_ROWS:
         raise ColgameError(
-            f"--exact: {sum(sizes):,} training rows are more than the {_MOST_EXACT_ROWS:,} it can "
-            "take. Leave it out, or use --parties or --train-rows."
+            f"{flag('exact')}: {sum(sizes):,} training rows are more than the "
+            f"{_MOST_EXACT_ROWS:,} it can take. Leave it out, or use {flag('parties')} or "
+            f"{flag('train_rows')}."
         )
     with study.runner() as runner:
         runs = run_methods(study, runner)

@@ -9,6 +9,7 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.options import Names, whole_number
 from colgame.common.streams import stream
 from colgame.data.checks.tables import table_findings
@@ -91,10 +92,12 @@ def read_parties(
 ) -> TableParties:
     """Read and check a table; the options are those of ``multitask``."""
     if train_rows is not None:
-        train_rows = whole_number("--train-rows", train_rows, least=FEWEST_TRAINING_ROWS)
+        train_rows = whole_number(flag("train_rows"), train_rows, least=FEWEST_TRAINING_ROWS)
     data = read_table(table, header=header, encoding=encoding)
     if party_column == label:
-        raise ColgameError(f"--party-column: {label!r} is also the label. Name another column.")
+        raise ColgameError(
+            f"{flag('party_column')}: {label!r} is also the label. Name another column."
+        )
     rows, findings = _rows_by_party(data, party_column, name_list(parties))
     target = read_target(data, label, positive)
     findings += target.findings
@@ -124,8 +127,8 @@ def split_party(parties: TableParties, name: str, repeat: int, seed: int) -> tup
         tested = _folds_of_people(parties, repeat, seed)[rows] == repeat % TEST_FOLDS
         if not tested.any() or (~tested).sum() < FEWEST_TRAINING_ROWS:
             raise ColgameError(
-                f"--group {parties.people.column}: party {name!r} has too few people of its own "
-                f"to fill {TEST_FOLDS} folds. Leave it out of --parties."
+                f"{flag('group', parties.people.column)}: party {name!r} has too few people of "
+                f"its own to fill {TEST_FOLDS} folds. Leave it out of {flag('parties')}."
             )
     generator = stream(seed, "multitask order", name, repeat)
     train = generator.permutation(rows[~tested])
@@ -190,7 +193,7 @@ def _dense(features: Features) -> Floats:
 def _rows_by_party(
     table: Table, column: str, chosen: tuple[str, ...]
 ) -> tuple[dict[str, Ints], list[Finding]]:
-    cells, place = table.column(column, "--party-column"), f"{table.name}, column {column!r}"
+    cells, place = table.column(column, flag("party_column")), f"{table.name}, column {column!r}"
     held = cells.rename("party").to_frame().with_row_index("row").drop_nulls()
     grouped = held.group_by("party", maintain_order=True).agg("row")
     rows = {name: np.array(own) for name, own in grouped.iter_rows()}
@@ -198,17 +201,17 @@ def _rows_by_party(
     findings = [dropped] * cells.has_nulls()
     for name in chosen:
         if name not in rows:
-            raise unknown_choice(f"{place}, --parties", name, list(rows)[:_MOST_PARTIES])
+            raise unknown_choice(f"{place}, {flag('parties')}", name, list(rows)[:_MOST_PARTIES])
         if len(rows[name]) < FEWEST_ROWS:
             raise ColgameError(
                 f"{place}: party {name!r} has {len(rows[name])} of the {FEWEST_ROWS} rows it "
-                "needs. Leave it out of --parties."
+                f"needs. Leave it out of {flag('parties')}."
             )
     kept = {name: rows[name] for name in chosen or rows if len(rows[name]) >= FEWEST_ROWS}
     if not 2 <= len(kept) <= _MOST_PARTIES:
         raise ColgameError(
             f"{place}: 2 to {_MOST_PARTIES} parties of at least {FEWEST_ROWS} rows are needed, "
-            f"found {len(kept):,}. Check --party-column and --parties."
+            f"found {len(kept):,}. Check {flag('party_column')} and {flag('parties')}."
         )
     if not chosen and (small := [name for name in rows if name not in kept]):
         more = f" and {len(small) - _MOST_NAMED:,} more" if len(small) > _MOST_NAMED else ""

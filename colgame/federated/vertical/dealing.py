@@ -9,6 +9,7 @@ import polars as pl
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.streams import stream
 from colgame.data.people import people_in
 from colgame.data.table import Table
@@ -39,7 +40,7 @@ def deal_table(
     Its users with the highest score are shared. ``skew`` is that score's correlation with the
     normal scores of its first column.
     """
-    key = id_column(table, columns.id, "--id")
+    key = id_column(table, columns.id, flag("id"))
     if key and key != columns.group:
         table = sorted_by_id(table, key)
     task, partner_task = read_tasks(table, table, columns)
@@ -63,13 +64,14 @@ def deal_table(
     leaning = f", leaning to high values of {mine[0]} with skew {skew:g}" if skew else ""
     simulated = (
         f"The partner is simulated: it holds {', '.join(theirs)} for {overlap:.0%} of the "
-        f"users{leaning}. Change that with --partner-columns, --overlap and --skew."
+        f"users{leaning}."
     )
+    remedy = f"Change that with {flag('partner_columns')}, {flag('overlap')} and {flag('skew')}."
     return VerticalPartnership(
         TableHolder("label holder", table, mine, task, own_rows, people),
         TableHolder("partner", table, theirs, partner_task, partner_rows, people),
         np.arange(len(table)),
-        (Finding("dealt-parties", simulated), *table.findings),
+        (Finding("dealt-parties", simulated, remedy=remedy), *table.findings),
     )
 
 
@@ -80,16 +82,17 @@ def _deal_columns(
         order = stream(seed, "vertical columns").permutation(len(inputs))
         wanted = [inputs[place] for place in order[: len(inputs) // 2]]
     for name in wanted:
-        if table.column(name, "--partner-columns").name not in inputs:
+        if table.column(name, flag("partner_columns")).name not in inputs:
             raise ColgameError(
-                f"--partner-columns: {name!r} is the ID, a label or ignored. Leave it out."
+                f"{flag('partner_columns')}: {name!r} is the ID, a label or ignored. Leave it out."
             )
     mine = tuple(name for name in inputs if name not in wanted)
     theirs = tuple(name for name in inputs if name in wanted)
     if not mine or not theirs:
         raise ColgameError(
-            f"{table.name}: the label holder is left with {len(mine)} columns and the partner with "
-            f"{len(theirs)}. Each needs at least one: add columns, or change --partner-columns."
+            f"{table.name}: the label holder is left with {len(mine)} columns and the partner "
+            f"with {len(theirs)}. Each needs at least one: add columns, or change "
+            f"{flag('partner_columns')}."
         )
     return mine, theirs
 

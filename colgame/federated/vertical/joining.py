@@ -6,6 +6,7 @@ import polars as pl
 from colgame.common.arrays import Ints
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.data.matching import overlaps
 from colgame.data.people import People, people_in
 from colgame.data.table import Table
@@ -24,15 +25,15 @@ from colgame.federated.vertical.problem import UNALIGNED
 
 def join_tables(own: Table, partner: Table, columns: Columns) -> VerticalPartnership:
     """A label column is never a feature, in either table: it would give the answer away."""
-    own_id = _required_id(own, columns.id, "--id")
-    partner_option = "--partner-id" if columns.partner_id else "--id"
+    own_id = _required_id(own, columns.id, flag("id"))
+    partner_option = flag("partner_id") if columns.partner_id else flag("id")
     partner_id = _required_id(partner, columns.partner_id or columns.id, partner_option)
     own, partner = sorted_by_id(own, own_id), sorted_by_id(partner, partner_id)
     task, partner_task = read_tasks(own, partner, columns)
     everything = [*own.frame.columns, *partner.frame.columns]
     for name in columns.ignore:
         if name not in everything:
-            raise unknown_choice("--ignore", name, everything)
+            raise unknown_choice(flag("ignore"), name, everything)
     labels = {columns.label, columns.partner_label or columns.label}
     findings = [*own.findings, *partner.findings]
     if len(labels) == 1 and not partner_task and columns.label in partner.frame.columns:
@@ -65,7 +66,7 @@ def _people(own: Table, partner: Table, matches: Ints, columns: Columns) -> tupl
     if group is None:
         return People(np.arange(len(own))), People(len(own) + np.arange(len(partner)))
     if group not in (everything := [*own.frame.columns, *partner.frame.columns]):
-        raise unknown_choice("--group", group, everything)
+        raise unknown_choice(flag("group"), group, everything)
     holder = own if group in own.frame.columns else partner
     numbers = people_in(holder, group, columns.label).numbers
     other = numbers.max() + 1 + np.arange(len(partner if holder is own else own))
@@ -93,7 +94,7 @@ def _matches(own: Table, own_id: str, partner: Table, partner_id: str) -> Ints:
         first, second = (ids.drop_nulls().head(3).to_list() for ids in (mine, theirs))
         raise ColgameError(
             f"{own.name} and {partner.name} have no ID in common: theirs begin {first} and "
-            f"{second}. IDs are compared as text, so check the columns (--id, --partner-id), "
-            "letter case and leading zeros."
+            f"{second}. IDs are compared as text, so check the columns ({flag('id')}, "
+            f"{flag('partner_id')}), letter case and leading zeros."
         )
     return found.cast(pl.Int64).fill_null(UNALIGNED).to_numpy()

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.options import Names
 from colgame.data.target import name_list
 from colgame.federated.vertical.problem import VerticalProblem
@@ -72,15 +73,15 @@ def read_methods(methods: Names | None, alone: str, *, quick: bool) -> list[str]
     """In the table's order. The models alone always run, but OptInter only if it is named."""
     models_alone = [name for name, method in METHODS.items() if method.role == "alone"]
     if alone not in models_alone:
-        raise unknown_choice("--alone", alone, models_alone)
+        raise unknown_choice(flag("alone"), alone, models_alone)
     others = [name for name in METHODS if name not in models_alone]
     wanted = name_list((QUICK_METHODS if quick else others) if methods is None else methods)
     for name in wanted:
         if name not in METHODS:
-            raise unknown_choice("--methods", name, METHODS)
+            raise unknown_choice(flag("methods"), name, METHODS)
     if not any(METHODS[name].role == "federated" for name in wanted):
         raise ColgameError(
-            f"--methods: {methods!r} has no federated method. Add one, such as zero-fill."
+            f"{flag('methods')}: {methods!r} has no federated method. Add one, such as zero-fill."
         )
     always = set(models_alone) - {"optinter"}
     return [name for name in METHODS if name in {*always, alone, *wanted}]
@@ -94,8 +95,12 @@ def applicable(names: Sequence[str], problem: VerticalProblem) -> tuple[list[str
     kept = [name for name in names if name not in idle]
     reason = "needs shared users without a label, and there are none"
     if not any(METHODS[name].role == "federated" for name in kept):
-        raise ColgameError(f"--methods: {idle[0]} {reason}. Try --labelled 0.2, or another method.")
+        raise ColgameError(
+            f"{flag('methods')}: {idle[0]} {reason}. Try {flag('labelled', 0.2)}, or another "
+            "method."
+        )
+    remedy = f"Hide some labels with {flag('labelled')}."
     return kept, [
-        Finding("method-left-out", f"{name} was left out: it {reason} (--labelled hides some).")
+        Finding("method-left-out", f"{name} was left out: it {reason}.", remedy=remedy)
         for name in idle
     ]

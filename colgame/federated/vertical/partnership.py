@@ -9,6 +9,7 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.data.checks.tables import table_findings
 from colgame.data.people import People, people_in
 from colgame.data.table import Table
@@ -161,10 +162,10 @@ def sorted_by_id(table: Table, column: str) -> Table:
     repeated = ids.filter(ids.is_duplicated())
     if len(repeated):
         raise ColgameError(
-            f"{table.name}, column {column!r}: duplicate IDs, {repeated.n_unique():,} in all, such "
-            f"as {repeated[0]!r}. Keep one row for each user, or name another column with --id. "
-            f"In a single table, --group {column} keeps each user's rows together. For many "
-            "ratings a user, see `colgame compare`."
+            f"{table.name}, column {column!r}: duplicate IDs, {repeated.n_unique():,} in all, "
+            f"such as {repeated[0]!r}. Keep one row for each user, or name another column with "
+            f"{flag('id')}. In a single table, {flag('group', column)} keeps each user's rows "
+            "together. For many ratings a user, see `colgame compare`."
         )
     findings = table.findings
     if missing := len(table) - len(ids):

@@ -9,6 +9,7 @@ from scipy.linalg import orthogonal_procrustes
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.common.streams import stream
 from colgame.data.features import Features
 from colgame.data.parties import Parties
@@ -136,7 +137,7 @@ def _check_aligned(problem: VerticalProblem) -> None:
     if known[problem.train].sum() < 2 or not known[problem.validation].any():
         raise ColgameError(
             "Too few ratings are by users whom both parties know. Use more data, or raise "
-            "--overlap if you set it."
+            f"{flag('overlap')} if you set it."
         )
 
 

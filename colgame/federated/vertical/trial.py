@@ -8,6 +8,7 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.streams import stream
 from colgame.data.features import Features, encode_features, encoding_findings
 from colgame.evaluation.user_groups import GROUPS, auc_variants, row_variants
@@ -111,9 +112,9 @@ def check_size(partnership: VerticalPartnership, labelled: float) -> None:
     aligned = int(labelled * (known & (partnership.links != UNALIGNED)).sum())
     if aligned < _LEAST_ALIGNED:
         raise ColgameError(
-            f"{own.table.name}: only {aligned} users have a label in {task.column!r} and are known "
-            f"to both parties, and at least {_LEAST_ALIGNED} are needed. Use more rows, or raise "
-            "--overlap or --labelled if you set them."
+            f"{own.table.name}: only {aligned} users have a label in {task.column!r} and are "
+            f"known to both parties, and at least {_LEAST_ALIGNED} are needed. Use more rows, or "
+            f"raise {flag('overlap')} or {flag('labelled')} if you set them."
         )
     own.people.require(
         np.flatnonzero(known & (partnership.links != UNALIGNED)),
@@ -134,9 +135,10 @@ def size_findings(partnership: VerticalPartnership, problem: VerticalProblem) ->
         return []
     message = (
         f"{partnership.own.table.name} has only {count} validation rows to choose models on, so "
-        "a partner that helps may well be missed. Use more rows, or raise --labelled if you set it."
+        "a partner that helps may well be missed."
     )
-    return [Finding("few-validation-rows", message, "warning")]
+    remedy = f"Use more rows, or raise {flag('labelled')} if you set it."
+    return [Finding("few-validation-rows", message, "warning", remedy)]
 
 
 def table_trial(

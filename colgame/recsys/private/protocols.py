@@ -12,6 +12,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.curves.guarantee import epsilon_of
 from colgame.data.trial import Rows, Setup
 from colgame.privacy.mechanism import TrainingMechanism
@@ -48,9 +49,9 @@ def factors_of(mechanism: TrainingMechanism, learner: Learner) -> int:
     """How wide the table is. Raises for a learner that it cannot be compared with fairly."""
     if not isinstance(learner, Sgd | Als):
         raise ColgameError(
-            f"--learner {learner.name}: {mechanism.name} trains colgame's own matrix "
-            "factorization, so a gain over another learner would not be the partner's doing. "
-            "Use --learner sgd or als."
+            f"{flag('learner', learner.name)}: {mechanism.name} trains colgame's own matrix "
+            "factorization, so a gain over another learner would not be the partner's doing. Use "
+            f"{flag('learner', 'sgd')} or als."
         )
     return min(learner.factors, MOST_FACTORS)
 

@@ -1,6 +1,7 @@
 """Saying what a run of coalitions will cost, while it can still be called off."""
 
 from colgame.common import progress
+from colgame.common.flags import flag
 
 _LONG_SECONDS = 5
 
@@ -14,7 +15,9 @@ def announce_models(party_count: int, joint_models: int, repeats: int) -> None:
 
 def announce_time(seconds: float) -> None:
     if seconds >= _LONG_SECONDS:
-        progress.note(f"Expect about {_duration(seconds)} more, in proportion to --repeats.")
+        progress.note(
+            f"Expect about {_duration(seconds)} more, in proportion to {flag('repeats')}."
+        )
 
 
 def _duration(seconds: float) -> str:

@@ -1,4 +1,4 @@
-"""The curves for an unseen partner, from one's own events.
+"""The ``Estimator`` for events.
 
 Sizes are numbers of users, one's own being 1, and L(x) is the logarithm of the score that x users
 give, with L(1) = 0. A party of size n that receives a release as good as e users gains
@@ -10,14 +10,16 @@ played with the noise per user that the real sender would have, and 1 / e - 1 / 
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
-from colgame.common.findings import Finding, stored_findings
+from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.intervals import NORMAL_QUANTILE, SamplingError
 from colgame.curves.guarantee import epsilon_of, level_of
 from colgame.curves.result import Curves
@@ -26,12 +28,12 @@ from colgame.evaluation.user_groups import GROUPS
 from colgame.privacy.co_occurrence import CoOccurrence
 from colgame.privacy.levels import as_grid
 from colgame.privacy.mechanism import Mechanism
-from colgame.simulation.designs import Design, design_of, measure_designs
+from colgame.simulation.designs import Design, design_of
 from colgame.simulation.lineups import ABSENT, OWN
-from colgame.simulation.simulator import Procedure, Request, Simulator
-from colgame.simulation.unseen import advice
+from colgame.simulation.simulator import Request, Simulator
 from colgame.simulation.unseen.division import NAMES, divide, smallest_share
-from colgame.simulation.unseen.partner import Partner, Resemblance, resemblance, spelled_out
+from colgame.simulation.unseen.estimator import Draft, Study
+from colgame.simulation.unseen.partner import Partner, Resemblance, resemblance
 
 _EPSILONS = (1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1)  # those that halves may play
 # What a doubling gains, as a share of the doubling before it.
@@ -67,40 +69,51 @@ class DoublingCurve:
         return np.interp(gains, self(0.5 + users) + self.last, users)
 
 
-def estimate_for_events(
-    own: Parties,
-    designs: Sequence[Design],
-    partners: Sequence[Partner],
-    procedure: Procedure,
-    repeats: range,
-) -> list[list[Curves]]:
-    """Both parties' curves, indexed [partner][design]."""
-    if partners[0].estimator == "plain":
-        return [_plain(own, designs, partner, procedure, repeats) for partner in partners]
+def corrector(
+    study: Study, designs: Sequence[Design], partners: Sequence[Partner]
+) -> Callable[[Partner], list[Draft]]:
     if any(design.protocol != "exchange" for design in designs):
         raise ColgameError(
-            "--partner-size: on events the corrected estimate is for --protocol exchange. Use "
-            "that, or --estimator plain."
+            f"{flag('partner_size')}: on events the corrected estimate is for "
+            f"{flag('protocol', 'exchange')}. Use that, or {flag('estimator', 'plain')}."
         )
-    sizes = [1.0, *(partner.size for partner in partners)]
-    played = _designs_for_halves(designs, sizes)
-    with Simulator(divide(own, 1.0, Resemblance()), procedure) as simulator:
-        halves = dict(
-            zip(played, measure_designs(simulator, [*played.values()], repeats), strict=True)
-        )
-    curve = _doubling_curve(own, next(iter(halves.values())), procedure, repeats)
-    return [
-        [_corrected(own, design, partner, halves, curve) for design in designs]
-        for partner in partners
+    needed = _designs_for_halves(designs, [1.0, *(partner.size for partner in partners)])
+    played = study.played(divide(study.own, 1.0, Resemblance()), [*needed.values()])
+    halves, curve = dict(zip(needed, played, strict=True)), _doubling_curve(study, played[0])
+    return lambda partner: [_corrected(study.own, one, partner, halves, curve) for one in designs]
+
+
+def with_error(draft: Draft, partner: Partner) -> Curves:
+    gains, (of_itself, of_ceiling) = draft.curves.gains, _SPREADS[partner.estimator]
+    parts = (
+        of_itself * gains,
+        of_ceiling * gains[:, :1, :1],
+        _ASSUMED * (draft.if_alike - gains),
+        np.nan_to_num(draft.margins) / NORMAL_QUANTILE,
+    )
+    return replace(
+        draft.curves,
+        estimator_error=np.linalg.norm(np.broadcast_arrays(*parts), axis=0),
+        # The estimator's error includes it. Stating it as 0 gives a single repeat intervals too.
+        sampling_error=SamplingError(np.zeros((1, *gains.shape)), GROUPS, lasting=1.0),
+        sampling_error_alone=None,
+    )
+
+
+def findings(own: Parties, metric: str) -> list[Finding]:
+    return []
+
+
+def provenance(own: Parties) -> dict[str, Any]:
+    pairs, users, _ = own.size
+    questions = [
+        f"How many users it has, and how many items each. You have {users:,}, with "
+        f"{pairs / users:.1f} each. The ratio of the users is the partner size.",
+        "What share of your events concern items that it has too (the item overlap). A private "
+        "set intersection can count this.",
+        "What share of the smaller party's users you have in common (the user overlap).",
     ]
-
-
-def _plain(
-    own: Parties, designs: Sequence[Design], partner: Partner, procedure: Procedure, repeats: range
-) -> list[Curves]:
-    with Simulator(divide(own, partner.size, resemblance(partner, own.by)), procedure) as simulator:
-        played = measure_designs(simulator, designs, repeats)
-    return [_finished(own, one, one.gains, one.gain_margins, partner) for one in played]
+    return {"ask_partner": questions}
 
 
 def _designs_for_halves(
@@ -129,16 +142,14 @@ def _noises(mechanism: CoOccurrence, levels: Sequence[float] | Floats) -> Floats
     return np.array([mechanism.multiplier(epsilon_of(level)) for level in levels])
 
 
-def _doubling_curve(
-    own: Parties, halves: Curves, procedure: Procedure, repeats: range
-) -> DoublingCurve:
+def _doubling_curve(study: Study, halves: Curves) -> DoublingCurve:
     last = max(float(np.log1p(halves.gains[:, 0, 0]).mean()), 1e-6)
     earlier = 0.0
-    if smallest_share(own) <= 0.25:
-        quarters = replace(own, names=(*NAMES, "the rest"), shares=(1.0, 1.0, 2.0))
+    if smallest_share(study.own) <= 0.25:
+        quarters = replace(study.own, names=(*NAMES, "the rest"), shares=(1.0, 1.0, 2.0))
         lineups = (OWN, ABSENT, ABSENT), (OWN, 0.0, ABSENT)
-        with Simulator(quarters, procedure) as simulator:
-            [scores] = simulator.figures([Request(lineups)], repeats)
+        with Simulator(quarters, study.procedure) as simulator:
+            [scores] = simulator.figures([Request(lineups)], study.repeats)
         earlier = float(np.log(scores[:, 1, 0].mean() / scores[:, 0, 0].mean()))
     assert halves.popularity is not None
     floor = math.log(max(np.mean(halves.popularity) / halves.alone.mean(), 0.01)) - last
@@ -167,7 +178,7 @@ def _corrected(
     partner: Partner,
     halves: dict[Mechanism, Curves],
     curve: DoublingCurve,
-) -> Curves:
+) -> Draft:
     sizes, alike = np.array([1.0, partner.size]), resemblance(partner, own.by)
     shape = 2, *map(len, design.levels)
     if_alike, gains = np.empty((2, *shape))
@@ -196,54 +207,4 @@ def _corrected(
     # The halves' own noise goes into the estimate in proportion.
     margin = float(np.nan_to_num(measured.gain_margins[:, 0, 0]).mean()) / math.sqrt(2)
     margins = margin * gains[:, :1, :1] / math.expm1(curve.last)
-    return _finished(own, estimate, if_alike, margins, partner)
-
-
-def _finished(
-    own: Parties, curves: Curves, if_alike: Floats, margins: Floats, partner: Partner
-) -> Curves:
-    of_itself, of_ceiling = _SPREADS[partner.estimator]
-    parts = (
-        of_itself * curves.gains,
-        of_ceiling * curves.gains[:, :1, :1],
-        _ASSUMED * (if_alike - curves.gains),
-        np.nan_to_num(margins) / NORMAL_QUANTILE,
-    )
-    findings = [*_findings(own, partner), *curves.findings]
-    return replace(
-        curves,
-        estimator_error=np.linalg.norm(np.broadcast_arrays(*parts), axis=0),
-        # The estimator's error includes it. Stating it as 0 gives a single repeat intervals too.
-        sampling_error=SamplingError(np.zeros((1, *curves.gains.shape)), GROUPS, lasting=1.0),
-        sampling_error_alone=None,
-        provenance={
-            **curves.provenance,
-            "partner": asdict(spelled_out(partner, own.by)),
-            **stored_findings(findings),
-            "ask_partner": _questions(own),
-        },
-    )
-
-
-def _findings(own: Parties, partner: Partner) -> list[Finding]:
-    found = [
-        Finding("unseen-partner", advice.METHODS[partner.estimator].format(by=own.by)),
-        Finding("assumed-likeness", advice.assumption(own.by, partner)),
-    ]
-    if not 1 / advice.EVALUATED_RATIO <= partner.size <= advice.EVALUATED_RATIO:
-        rough = f"--partner-size {partner.size:g} is outside the sizes at which the estimate was "
-        found.append(
-            Finding("unchecked-estimate", f"{rough}checked. It is a rough guide.", "warning")
-        )
-    return found
-
-
-def _questions(own: Parties) -> list[str]:
-    pairs, users, _ = own.size
-    return [
-        f"How many users it has, and how many items each. You have {users:,}, with "
-        f"{pairs / users:.1f} each. The ratio of the users is --partner-size.",
-        "What share of your events concern items that it has too (--item-overlap). A private set "
-        "intersection can count this.",
-        "What share of the smaller party's users you have in common (--user-overlap).",
-    ]
+    return Draft(estimate, if_alike, margins)

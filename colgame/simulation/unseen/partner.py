@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.flags import flag
 from colgame.common.options import Numbers, number_list
 
 ESTIMATORS = ("corrected", "plain")
@@ -56,27 +57,27 @@ def read_partners(
 ) -> tuple[Partner, ...]:
     """The central case for each size; none where ``partner_size`` is not given."""
     details = {
-        "--item-overlap": item_overlap,
-        "--user-overlap": user_overlap,
-        "--taste-shift": taste_shift,
-        "--estimator": estimator,
+        "item_overlap": item_overlap,
+        "user_overlap": user_overlap,
+        "taste_shift": taste_shift,
+        "estimator": estimator,
     }
     if partner_size is None:
         for option, value in details.items():
             if value is not None:
                 raise ColgameError(
-                    f"{option} {value} is about an unseen partner. Add its size, such as "
-                    "--partner-size 2, or leave it out."
+                    f"{flag(option, value)} is about an unseen partner. Add its size, such as "
+                    f"{flag('partner_size', 2)}, or leave it out."
                 )
         return ()
     if estimator is not None and estimator not in ESTIMATORS:
-        raise unknown_choice("--estimator", estimator, ESTIMATORS)
+        raise unknown_choice(flag("estimator"), estimator, ESTIMATORS)
     return tuple(
         Partner(
             size=size,
-            item_overlap=_share("--item-overlap", item_overlap),
-            user_overlap=_share("--user-overlap", user_overlap),
-            taste_shift=_share("--taste-shift", taste_shift) or 0.0,
+            item_overlap=_share(flag("item_overlap"), item_overlap),
+            user_overlap=_share(flag("user_overlap"), user_overlap),
+            taste_shift=_share(flag("taste_shift"), taste_shift) or 0.0,
             estimator=estimator or ESTIMATORS[0],
         )
         for size in _sizes(partner_size)
@@ -110,15 +111,18 @@ def spelled_out(partner: Partner, by: str) -> Partner:
 
 
 def _sizes(partner_size: Numbers) -> list[float]:
-    sizes = list(dict.fromkeys(number_list("--partner-size", partner_size)))
+    sizes = list(dict.fromkeys(number_list(flag("partner_size"), partner_size)))
     for size in sizes:
         if not SMALLEST <= size <= LARGEST:
             raise ColgameError(
-                f"--partner-size: {size:g} is outside {SMALLEST:g} to {LARGEST:g}. Give the "
-                "partner's size as a multiple of yours: 2 for twice as many users, 0.5 for half."
+                f"{flag('partner_size')}: {size:g} is outside {SMALLEST:g} to {LARGEST:g}. Give "
+                "the partner's size as a multiple of yours: 2 for twice as many users, 0.5 for "
+                "half."
             )
     if len(sizes) > MOST_SIZES:
-        raise ColgameError(f"--partner-size: {len(sizes)} sizes are too many. Keep {MOST_SIZES}.")
+        raise ColgameError(
+            f"{flag('partner_size')}: {len(sizes)} sizes are too many. Keep {MOST_SIZES}."
+        )
     return sizes
 
 

@@ -105,7 +105,7 @@ def test_a_limit_that_the_chosen_mechanism_cannot_meet_names_one_that_would(file
     text = " ".join(str(result).split())
     assert (result.standings.verdict, result.advice) == ("partner helps", "alone")
     assert text.startswith("Train alone")
-    assert "score-response would (--partner-mechanism score-response)." in text
+    assert "The mechanism score-response would." in text
     assert "The partner helps" not in text
 
 

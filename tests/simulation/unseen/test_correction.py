@@ -14,7 +14,7 @@ from colgame.simulation.unseen.correction import (
 from colgame.simulation.unseen.evidence import Evidence
 from colgame.simulation.unseen.learning_curve import Foresight, fit_curve, shapes_of
 from colgame.simulation.unseen.partner import Resemblance
-from colgame.simulation.unseen.uncertainty import Spread, estimator_error
+from colgame.simulation.unseen.ratings import Spread, estimator_error
 
 FALL = 0.02  # in log error, for each doubling of the data
 EXACT = Constants(stakes=0, waning=0, caution=0)

@@ -119,8 +119,9 @@ def test_the_file_says_what_was_assumed(tmp_path):
     assert about["partner"]["item_overlap"] < 1 < about["partner"]["size"]
     assert "partner's users resemble yours" in notes
     assert "Density x ratings is 2,133, below" in notes
-    assert "Warning: --partner-size 8 is outside" in notes
-    assert "--item-overlap" in " ".join(about["ask_partner"])
+    assert "Warning: a partner size of 8 is outside" in notes
+    assert "item overlap" in " ".join(about["ask_partner"])
+    assert "--" not in " ".join([*about["ask_partner"], *(one.message for one in stored.findings)])
 
 
 def test_little_data_gets_a_shorter_learning_curve_and_a_warning():
