@@ -161,8 +161,7 @@ def pilot_agree(gains: PathLike, **options: Unpack[AgreeOptions]) -> AgreedTerms
     >>> ours.terms_hash == theirs.terms_hash
     True
     """
-    from colgame.pilot.agreeing import agree, record
-    from colgame.pilot.terms_folder import FILES, set_aside
+    from colgame.pilot.agreeing import FILES, agree, record, set_aside
     from colgame.report.pilot.terms import page
 
     require_extra("pilot", "A pilot")

@@ -51,6 +51,10 @@ class PublicScale:
         return f"{self.low:g} to {self.high:g} {steps}"
 
 
+def scale_or_events(scale: PublicScale | None) -> Scale:
+    return scale.as_scale() if scale else Scale(0.0, 1.0)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Card(StoredFile):
     """A site's name, key and cap, with noisy figures on its data.
@@ -92,8 +96,7 @@ class Card(StoredFile):
 
     @property
     def values(self) -> Scale:
-        """The scale of its rows' values, also for events."""
-        return self.scale.as_scale() if self.scale else Scale(0.0, 1.0)
+        return scale_or_events(self.scale)
 
     def numbering(self, user_count: int, item_count: int) -> Catalogue:
         feedback = "ratings" if self.scale else "events"

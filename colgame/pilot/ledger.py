@@ -82,8 +82,10 @@ class Promise:
     """The steps that agreed terms ask of both sites.
 
     Attributes:
-        terms: Names their copy in the folder, and ``replaced`` that of the terms before them.
+        terms: The hash of their copy in the site's folder.
+        replaced: That of the previous terms, or None.
         steps_before: How many had been sent and received when they were made.
+        is_deal: Whether there is anything to sign.
         is_paid: Whether the partner pays something after each of this site's steps.
         is_paying: Whether this site does after each of the partner's.
         is_unpriced: Whether they ask for a payment, but name no sum.
@@ -96,6 +98,7 @@ class Promise:
     terms: Digest | None = None
     replaced: Digest | None = None
     steps_before: int | None = None
+    is_deal: bool = False
     is_paid: bool = False
     is_paying: bool = False
     is_unpriced: bool = False

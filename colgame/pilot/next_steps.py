@@ -45,9 +45,13 @@ def next_steps(site: Site) -> tuple[NextStep, ...]:
     if not ledger.contacts:
         first = _first_instalment(ledger, ledger.max_epsilon)
         return (_step(site, "swap cards", None, "send", *_sending(ledger, first, 1)),)
-    if ledger.received or not steps:
-        steps.append(_step(site, "recommend", None, "recommend", "--out", "recommendations.csv"))
+    if (ledger.received or not steps) and all(one.action != "recommend" for one in steps):
+        steps.append(_recommending(site, None))
     return tuple(steps)
+
+
+def _recommending(site: Site, contact: Contact | None) -> NextStep:
+    return _step(site, "recommend", contact, "recommend", "--out", "recommendations.csv")
 
 
 def _with(site: Site, contact: Contact) -> NextStep | None:
@@ -62,10 +66,15 @@ def _with(site: Site, contact: Contact) -> NextStep | None:
     if promise and promise.is_outdated:
         return _agreeing(site, contact, "agree anew")
     due = _exchanging(site, contact)
+    if (
+        promise
+        and promise.steps_before == ledger.steps_with(contact.key)
+        and (due or promise.is_deal)
+    ):
+        due = due or _recommending(site, contact)
+        return replace(due, first="price" if promise.is_unpriced else "sign")
     if not (due and promise):
         return due
-    if promise.steps_before == ledger.steps_with(contact.key):
-        return replace(due, first="price" if promise.is_unpriced else "sign")
     awaited = _open_instalments(promise.partner, [one.step for one in received])
     is_owing = promise.is_paying and len(awaited) < len(promise.partner)
     return replace(due, first="pay") if is_owing else due

@@ -17,8 +17,8 @@ from colgame.privacy.budget import Cost, Spent, spent
 if TYPE_CHECKING:  # these load the game and the learners, which ``open`` and ``send`` do without
     import polars as pl
 
-    from colgame.game.solution import Solution
-    from colgame.pilot.terms import TermsFile
+    from colgame.game.decision import Decision
+    from colgame.pilot.terms import Terms
     from colgame.pilot.training import SiteModel
 
 METRIC_OF = {"user": "ndcg@10", "value": "rmse"}
@@ -155,9 +155,9 @@ class ReceivedStep(PilotResult):
 
 @dataclass(frozen=True)
 class Settlement:
-    """What the payment of earlier ``terms`` comes to, now that their gains are measured."""
+    """The final amount under earlier ``terms`` with an adjustment, whose gains are now measured."""
 
-    terms: "TermsFile"
+    terms: "Terms"
     amount: float
 
 
@@ -165,8 +165,8 @@ class Settlement:
 class AgreedTerms(PilotResult):
     command: ClassVar[str] = "agree"
 
-    terms: "TermsFile"
-    solution: "Solution" = field(repr=False)
+    terms: "Terms"
+    decision: "Decision"
     out: Path
     settlement: Settlement | None
     findings: tuple[Finding, ...]
@@ -178,11 +178,11 @@ class AgreedTerms(PilotResult):
 
     def _keys(self) -> dict[str, Any]:
         return {
+            "decision": self.decision.to_dict(),
             "terms_hash": self.terms_hash,
             "out": str(self.out),
             "terms": plain(self.terms),
             "settlement": self.settlement,
-            "solution": self.solution.to_dict(),
         }
 
 

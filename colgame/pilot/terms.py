@@ -1,34 +1,27 @@
 """From two gains files to terms. They depend on nothing else, so both sites get the same."""
 
 from dataclasses import dataclass, field, fields, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from colgame.common.intervals import SamplingError, t_quantile
-from colgame.common.options import pick
+from colgame.common.arrays import Floats
 from colgame.common.stored import StoredFile
-from colgame.curves.gain import score_after
-from colgame.curves.guarantee import Guarantee, level_of
-from colgame.curves.result import Curves
-from colgame.data.scale import Scale
+from colgame.curves.gains import Gains
+from colgame.curves.guarantee import level_of
 from colgame.evaluation.metrics import NDCG, RMSE
-from colgame.game.options import TermsOptions
-from colgame.game.solution import Solution
-from colgame.game.solve import solve
-from colgame.game.terms import ACCURACY_WEIGHT, PRIVACY_WEIGHT
-from colgame.pilot.card import Protection, PublicScale
+from colgame.game.decision import Decision, Verdict
+from colgame.game.negotiation import decide
+from colgame.game.terms import ACCURACY_WEIGHT, PRIVACY_WEIGHT, read_terms
+from colgame.pilot.card import MECHANISM_OF, Protection, PublicScale, scale_or_events
 from colgame.pilot.envelope import Address
 from colgame.pilot.gains import Answer, DeclaredWeights, GainAt
 from colgame.pilot.ledger import Instalment
 from colgame.pilot.packing import Digest, canonical_bytes, digest_of
-from colgame.pilot.payment import Adjustment, Payment, adjustment_for, three_digits
 from colgame.privacy.budget import DELTA
-from colgame.privacy.co_occurrence import CoOccurrence
-from colgame.privacy.randomized_response import RandomizedResponse
 
+_KEYS_NOT_IN = {1: ("adjustment", "verdict", "headline"), 2: ("verdict", "headline")}
 _DEFAULTS = {"privacy_weight": PRIVACY_WEIGHT, "accuracy_weight": ACCURACY_WEIGHT}
-_GROUPS = 256  # so many that the margins count as known
 
 
 @dataclass(frozen=True)
@@ -45,8 +38,8 @@ class Commitment:
 
     Attributes:
         sent: The totals that it had sent when the terms were made.
-        epsilon: The total that it agrees to; None where there is no deal.
-        gain: From the other's release at the agreed level.
+        epsilon: The total that it agrees to; None where the terms ask for no release from it.
+        gain: From the other's release at the agreed total; None where there is none.
     """
 
     sent: Instalment
@@ -55,12 +48,44 @@ class Commitment:
     gain: GainAt | None
 
 
+@dataclass(frozen=True)
+class Payment:
+    """The decision's payment, in the unit of the declared weights, and in how many parts."""
+
+    payer: int
+    amount: float
+    low: float
+    high: float
+    instalments: int
+
+
+@dataclass(frozen=True)
+class Rate:
+    """What the payment rises by for each 1% that ``party`` gains above the projected ``gain``."""
+
+    party: int
+    gain: GainAt
+    per_percent: float
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """A clause of format 2: an ``advance``, and a final amount from 0 to ``most``."""
+
+    rates: list[Rate]
+    advance: float
+    most: float
+
+
 @dataclass(frozen=True, kw_only=True)
-class TermsFile(StoredFile):
-    """``terms_hash`` is the SHA-256 of all other keys but "kind", as sorted JSON without spaces."""
+class Terms(StoredFile):
+    """What both parties sign.
+
+    ``terms_hash`` is the SHA-256 of all other keys but "kind", as sorted JSON without spaces.
+    """
 
     kind: ClassVar[str] = "pilot-terms"
-    newest_format: ClassVar[int] = 2
+    newest_format: ClassVar[int] = 3
     remedy: ClassVar[str] = "Run colgame pilot agree again."
 
     protect: Protection
@@ -69,12 +94,14 @@ class TermsFile(StoredFile):
     parties: list[Signatory] = field(repr=False)
     commitments: list[Commitment]
     payment: Payment | None
-    adjustment: Adjustment | None = None  # since format 2
+    adjustment: Adjustment | None = None  # only in format 2
+    verdict: Verdict | None = None  # since format 3, like the headline
+    headline: str | None = None
     terms_hash: Digest | None = None
 
     @property
     def is_deal(self) -> bool:
-        return self.commitments[0].epsilon is not None
+        return any(one.epsilon is not None for one in self.commitments)
 
     @property
     def names(self) -> list[str]:
@@ -91,120 +118,119 @@ class TermsFile(StoredFile):
         payer = self.parties[self.payment.payer] if self.payment else None
         return payer is not None and payer.answer.weights.accuracy_weight is not None
 
-    @property
-    def due_with_steps(self) -> float:
-        if self.adjustment:
-            return self.adjustment.advance
-        return self.payment.amount if self.payment else 0.0
-
     def hashed(self) -> str:
-        content = {one.name: getattr(self, one.name) for one in fields(self)}
-        del content["terms_hash"]
-        if self.format == 1:
-            del content["adjustment"]
-        return digest_of(canonical_bytes(content))
+        absent = {"terms_hash", *_KEYS_NOT_IN.get(self.format, ())}
+        names = (one.name for one in fields(self) if one.name not in absent)
+        return digest_of(canonical_bytes({name: getattr(self, name) for name in names}))
+
+    def settled(self, answers: list[Answer]) -> float | None:
+        """The final amount under the adjustment, once ``answers`` measure all that it projects."""
+        if not (self.payment and self.adjustment):
+            return None
+        amount = self.payment.amount
+        for rate in self.adjustment.rates:
+            curve = answers[rate.party].curve
+            measured = {one.epsilon: one.mean for one in curve if not one.projected}
+            if rate.gain.epsilon not in measured:
+                return None
+            amount += rate.per_percent * 100 * (measured[rate.gain.epsilon] - rate.gain.mean)
+        return round(min(max(0.0, amount), self.adjustment.most), 2)
 
 
 def terms_for(
     signatories: list[Signatory], protect: Protection, scale: PublicScale | None
-) -> tuple[TermsFile, Solution]:
-    """The contract of the game or, where one party would refuse that, the one with a payment."""
+) -> tuple[Terms, Decision]:
+    """The game's decision on both parties' gains, and the terms that spell it out."""
     parties = sorted(signatories, key=lambda one: (one.address.name, one.address.key))
-    offers = [_offer(parties[n].answer, parties[1 - n].answer) for n in (0, 1)]
-    solution = solve(_curves(parties, offers, scale), **_weights(parties))
-    outcome, transfer = solution.recommended, solution.side_payment
-    if transfer and (transfer.needed or outcome is None):
-        outcome = transfer.outcome
-    else:
-        transfer = None
-    agreed = [offers[n][outcome.cell[n]] if outcome else None for n in (0, 1)]
-    commitments = [_commitment(parties[1 - n].answer, agreed[n], agreed[1 - n]) for n in (0, 1)]
-    payment = adjustment = None
-    if transfer:
-        fair, low, high = map(three_digits, (transfer.fair, transfer.low, transfer.high))
-        instalments = max(1, len(commitments[1 - transfer.payer].steps))
-        payment = Payment(transfer.payer, fair, low, high, instalments)
-        adjustment = adjustment_for(payment, [one.gain for one in commitments], solution.terms)
-    terms = TermsFile(
-        format=TermsFile.newest_format,
+    answers = [party.answer for party in parties]
+    offers = [_offer(answers[n], answers[1 - n]) for n in (0, 1)]
+    # Offers keep to the caps, which each site's owner set, and those replace the usual limit.
+    limit = max(offer[0].epsilon for offer in offers)
+    weights = read_terms(max_epsilon=limit, **_declared(answers))
+    decision = decide(_gains(parties, offers, protect, scale), weights)
+    agreed = [
+        next((one for one in offer if level_of(one.epsilon) == part.level), None)
+        for offer, part in zip(offers, decision.parties, strict=True)
+    ]
+    commitments = [_commitment(answers[1 - n].gain, agreed[n], agreed[1 - n]) for n in (0, 1)]
+    payment = None
+    if paid := decision.payment:
+        instalments = max(1, len(commitments[1 - paid.payer].steps))
+        payment = Payment(paid.payer, paid.fair, paid.low, paid.high, instalments)
+        if answers[paid.payer].weights.accuracy_weight is None:  # only the payee's are money
+            decision = replace(decision, payment=replace(paid, amount=None))
+    terms = Terms(
+        format=Terms.newest_format,
         protect=protect,
         scale=scale,
         delta=DELTA,
         parties=parties,
         commitments=commitments,
         payment=payment,
-        adjustment=adjustment,
+        verdict=decision.verdict,
+        headline=decision.headline,
     )
-    return replace(terms, terms_hash=terms.hashed()), solution
+    return replace(terms, terms_hash=terms.hashed()), decision
 
 
 def _offer(sender: Answer, receiver: Answer) -> list[GainAt]:
-    """What the receiver gains at each level that the sender can play, by ascending level.
+    """What the receiver gains at each total that the sender can still end on, the highest first.
 
-    A release that has not been shown to be useful counts as nothing, and one that does harm would
-    be left unused. Further batches of ratings cannot go below the epsilon of the first.
+    What was sent cannot be taken back, so no total below it is on offer.
     """
-    sent = receiver.gain
-    lowest, highest = sent.epsilon * (sent.share < 1), max(sent.epsilon, sender.reach)
-    playable = [one for one in reversed(receiver.curve) if lowest <= one.epsilon <= highest]
-    if not receiver.useful:
-        return [replace(one, mean=0.0, low=0.0, high=0.0) for one in playable]
-    return [
-        replace(one, mean=max(0.0, one.mean), low=max(0.0, one.low), high=max(0.0, one.high))
-        for one in playable
-    ]
+    sent = receiver.gain.epsilon
+    return [one for one in receiver.curve[::-1] if sent <= one.epsilon <= max(sent, sender.reach)]
 
 
-def _curves(
-    parties: list[Signatory], offers: list[list[GainAt]], scale: PublicScale | None
-) -> Curves:
-    """Scores are in units of each party's score alone, which is not disclosed."""
-    shape = len(offers[0]), len(offers[1])
-    gains, errors = np.zeros((2, *shape)), np.zeros((2, 2, *shape))
-    for party in (0, 1):
-        offer, along = offers[1 - party], (np.s_[None, :], np.s_[:, None])[party]
-        gains[party] = np.array([one.mean for one in offer])[along]
-        margins = np.array([one.mean - one.low for one in offer])
-        errors[party, party] = margins[along] / t_quantile(_GROUPS)
-    mechanism, metric = (RandomizedResponse(), RMSE) if scale else (CoOccurrence(), NDCG)
-    first, second = (np.array([level_of(one.epsilon) for one in offer]) for offer in offers)
-    public = scale.as_scale() if scale else Scale(0.0, 1.0)
-    guarantees: list[tuple[Guarantee, ...]] = [
-        tuple(mechanism.guarantee(level, public) for level in levels.tolist())
-        for levels in (first, second)
-    ]
-    return Curves(
+def _gains(
+    parties: list[Signatory],
+    offers: list[list[GainAt]],
+    protect: Protection,
+    scale: PublicScale | None,
+) -> Gains:
+    def table(end: str) -> Floats:
+        """A party's gain depends on the other's level alone."""
+        first, second = ([getattr(one, end) for one in offer] for offer in offers)
+        return np.array(np.meshgrid(second, first), float)
+
+    mechanism, metric = MECHANISM_OF[protect], RMSE if scale else NDCG
+    first, second = ([level_of(one.epsilon) for one in offer] for offer in offers)
+    return Gains(
         parties=(parties[0].address.name, parties[1].address.name),
-        mechanisms=(mechanism.name, mechanism.name),
-        protocol="exchange",
+        levels=(np.array(first), np.array(second)),
+        guarantees=tuple(
+            tuple(mechanism.guarantee(level, scale_or_events(scale)) for level in levels)
+            for levels in (first, second)
+        ),
+        means=table("mean"),
+        lows=table("low"),
+        highs=table("high"),
         metric=metric.name,
-        levels=(first, second),
-        alone=np.ones((1, 2)),
-        together=score_after(np.ones_like(gains), gains, metric.better)[None],
-        guarantees=tuple(guarantees),
+        one_way=True,
+        feedback=metric.feedback,
         better=metric.better,
-        sampling_error=SamplingError(errors, _GROUPS, lasting=1.0),
     )
 
 
-def _weights(parties: list[Signatory]) -> TermsOptions:
+def _declared(answers: list[Answer]) -> dict[str, Any]:
+    """The game's options for the weights that either party declared."""
     options = {}
     for name in DeclaredWeights().amounts():
-        declared = [getattr(party.answer.weights, name) for party in parties]
+        declared = [getattr(answer.weights, name) for answer in answers]
         if declared != [None, None]:
             options[name] = [_DEFAULTS.get(name, 0.0) if one is None else one for one in declared]
-    return pick(options, TermsOptions)
+    return options
 
 
-def _commitment(receiver: Answer, gives: GainAt | None, gets: GainAt | None) -> Commitment:
+def _commitment(so_far: GainAt, gives: GainAt | None, gets: GainAt | None) -> Commitment:
     """What is still to be sent goes in two steps, so that neither party risks all of it."""
-    sent = Instalment(receiver.gain.epsilon, receiver.gain.share)
+    sent = Instalment(so_far.epsilon, so_far.share)
     if gives is None:
-        return Commitment(sent, None, [], None)
-    final = Instalment(max(gives.epsilon, sent.epsilon), 1.0 if receiver.useful else sent.share)
+        return Commitment(sent, None, [], gets)
+    final = Instalment(gives.epsilon, 1.0)
     if sent.share < 1:
-        halfway = Instalment(final.epsilon, round((sent.share + final.share) / 2, 1))
-        is_between = sent.share < halfway.share < final.share
+        halfway = Instalment(final.epsilon, round((sent.share + 1) / 2, 1))
+        is_between = sent.share < halfway.share < 1
     else:
         halfway = Instalment(round((sent.epsilon + final.epsilon) / 2, 0), 1.0)
         is_between = sent.epsilon + 1 <= halfway.epsilon <= final.epsilon - 1

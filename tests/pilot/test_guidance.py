@@ -13,11 +13,17 @@ def said(result):
     return " ".join(str(result).split())
 
 
-def test_the_payer_is_told_to_sign_and_then_to_pay(tmp_path):
+def test_terms_are_to_be_signed_even_where_nothing_more_is_sent(tmp_path):
+    ash, birch = restored("events", tmp_path)
+    assert [(one.first, one.action) for one in birch.agree(ash).next] == [("sign", "recommend")]
+
+
+def test_the_payer_is_told_to_sign_and_then_to_pay(tmp_path, monkeypatch):
+    monkeypatch.setattr("colgame.pilot.terms._offer", lambda _, receiver: receiver.curve[-1:])
     ash, birch = restored("events", tmp_path)
     assert ash.agree(birch).next[0].first == birch.agree(ash).next[0].first == "sign"
     assert "sign them. Then, write a release, and mail it to ash" in said(birch.status())
-    assert birch.send(ash, 6, "second").next[0].first is None
+    assert birch.send(ash, 8, "second").next[0].action == "send when paid"
     assert "pay birch for its last step" in said(ash.receive(birch, "second"))
 
 

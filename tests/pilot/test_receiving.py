@@ -113,12 +113,12 @@ def test_the_terms_can_be_checked_without_colgame(answered):
     stated, _ = terms.pop("terms_hash"), terms.pop("kind")
     text = json.dumps(terms, sort_keys=True, separators=(",", ":"))
     assert hashlib.sha256(text.encode()).hexdigest() == stated == birch.agree(ash).terms_hash
-    payment, gain = terms["payment"], terms["commitments"][0]["gain"]["mean"]
+    payment, gain = terms["payment"], terms["commitments"][0]["gain"]["low"]
     assert payment["payer"] == 0
     assert 0 < payment["low"] < payment["amount"] < payment["high"] <= 500_000 * gain
     page = (agreed.out / "terms.html").read_text()
     assert stated in page
-    assert f"ash pays {payment['amount']:,.0f} EUR" in page
+    assert f"ash pays birch {payment['amount']:,.0f} EUR" in page
     assert {"Steps", "Payment", "What each side reveals", "What is not enforced"} <= set(
         re.findall(r"<h\d>(.*?)</h", page)
     )

@@ -11,7 +11,7 @@ import colgame
 from colgame.common.files import is_own
 from colgame.common.stored import opened
 from colgame.pilot.part import responses_of, sums_of
-from colgame.pilot.terms import TermsFile
+from colgame.pilot.terms import Terms
 from tests.pilot.shops import Shop
 from tests.privacy.tools import STARS
 
@@ -46,33 +46,37 @@ def test_releases_hold_what_they_held(tmp_path):
 
 
 @each_sample
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_terms_of_every_format_keep_their_hash(feedback, version):
+    later = SAMPLES.with_name(f"pilot-terms-{version}") / f"{feedback}.json"
+    with opened(later if version > 1 else SAMPLES / feedback / "terms.json", Terms) as terms:
+        assert (terms.format, terms.hashed()) == (version, terms.terms_hash)
+
+
+@each_sample
 def test_another_machine_reaches_the_same_terms(feedback, tmp_path):
     ash, birch = restored(feedback, tmp_path)
-    terms = birch.agree(ash).terms
-    with opened(tmp_path / "terms.json", TermsFile) as first:
-        assert (terms.commitments, terms.payment) == (first.commitments, first.payment)
-        assert first.hashed() == first.terms_hash
-    with opened(SAMPLES.with_name("pilot-terms-2") / f"{feedback}.json", TermsFile) as second:
-        assert terms == second
-        assert second.hashed() == second.terms_hash
+    with opened(SAMPLES.with_name("pilot-terms-3") / f"{feedback}.json", Terms) as stored:
+        assert birch.agree(ash).terms == stored
 
 
-def test_status_leads_through_the_paid_steps_to_a_settlement(tmp_path):
+def test_terms_signed_in_format_2_lead_through_their_steps_to_a_settlement(tmp_path):
     ash, birch = restored("events", tmp_path)
-    signed = birch.agree(ash)
-    assert "advance of 23,500 EUR in 2 equal parts" in " ".join(str(signed).split())
-    actions = [signed.next[0].action, birch.send(ash, 6, "second").next[0].action]
+    shutil.copytree(SAMPLES.with_name("pilot-terms-2") / "birch", birch.site, dirs_exist_ok=True)
+    signed = birch.status().to_dict()["partners"][0]["terms_hash"]
+    actions = [birch.status().next[0].action, birch.send(ash, 6, "second").next[0].action]
     actions += [birch.send(ash, 7, "third").next[0].action]
     assert actions == ["send", "send when paid", "agree again"]
     ash.receive(birch, "second")
-    measured = ash.receive(birch, "third").assessment.answer
-    gain = max(0, measured.gain.mean) if measured.useful else 0
-    expected = min(116_000 + 250_000 * (gain - 0.46), signed.terms.adjustment.most)
+    gain = ash.receive(birch, "third").assessment.answer.gain.mean
+    expected = min(max(0, 116_000 + 250_000 * (gain - 0.46)), 211_000)
     for _ in range(2):
-        found = birch.agree(ash).to_dict()
-        assert found["settlement"]["terms"]["terms_hash"] == signed.terms_hash
-        assert found["settlement"]["amount"] == pytest.approx(expected, rel=0.005)
-        assert "pilot agree" not in found["next"]
+        found = birch.agree(ash)
+        assert found.settlement.terms.terms_hash == signed
+        assert found.settlement.amount == pytest.approx(expected)
+        assert "after the advance of 23,500 EUR" in " ".join(str(found).split())
+        assert "pilot agree" not in found.to_dict()["next"]
+    assert [one.step.epsilon for one in birch.status().ledger.sent] == [5, 6, 7]
 
 
 @each_sample

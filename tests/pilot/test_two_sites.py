@@ -41,15 +41,18 @@ def test_two_shops_follow_status_from_cards_to_recommendations(logs, catalogue, 
     ash, birch = ({one["kind"].split("-")[1]: one for one in output} for output in outputs)
 
     assert ash["agree"]["terms_hash"] == birch["agree"]["terms_hash"]
-    assert ash["agree"]["solution"] == birch["agree"]["solution"]
+    assert ash["agree"]["decision"] == birch["agree"]["decision"]
     for file in ("terms.json", "terms.html"):
         ours, theirs = (tmp_path / "ash/terms-birch" / file, tmp_path / "birch/terms-ash" / file)
         assert ours.read_bytes() == theirs.read_bytes()
 
     last = birch["agree"]["terms"]["commitments"][1]
     assert not last["steps"]
-    assert birch["status"]["epsilon"] == ash["receive"]["epsilon"] == last["sent"]["epsilon"] > 3
-    assert len(birch["status"]["releases"]) == ash["receive"]["step"] > 1
+    assert birch["status"]["epsilon"] == ash["receive"]["epsilon"] == last["epsilon"]
+    all_terms = [one["terms"] for one in outputs[1] if "terms" in one]
+    agreed = [step["epsilon"] for one in all_terms for step in one["commitments"][1]["steps"]]
+    assert [one["epsilon"] for one in birch["status"]["releases"]] == [3, *agreed]
+    assert ash["receive"]["step"] == 1 + len(agreed)
     assert ash["receive"]["useful"] is True
     assert ash["receive"]["gain"]["low"] > 0
     assert ash["recommend"]["used"] == {"birch": True}

@@ -1,5 +1,6 @@
 """What ``open``, ``send``, ``receive``, ``recommend`` and ``status`` say."""
 
+from colgame.common.flags import flag
 from colgame.curves.guarantee import level_of
 from colgame.pilot.card import Card
 from colgame.pilot.gains import Answer
@@ -62,7 +63,7 @@ def _on_card(card: Card) -> list[str]:
     elif card.catalogue is None:
         lines.append(
             "No item with few users, whom its ID could give away. If your list of items is "
-            "public anyway, --catalogue FILE makes releases more useful."
+            f"public anyway, {flag('catalogue', 'FILE')} makes releases more useful."
         )
     return lines
 
@@ -166,9 +167,11 @@ def _undeclared(answer: Answer) -> list[Block]:
     weights = answer.weights
     missing = []
     if weights.accuracy_weight is None and answer.useful is not False:
-        missing.append("what a gain is worth to you (--value-per-percent 20k --currency EUR)")
+        worth = f"{flag('value_per_percent', '20k')} {flag('currency', 'EUR')}"
+        missing.append(f"what a gain is worth to you ({worth})")
     if weights.privacy_weight is None:
-        missing.append("what sharing unprotected data would cost you (--privacy-weight 50k)")
+        cost = flag("privacy_weight", "50k")
+        missing.append(f"what sharing unprotected data would cost you ({cost})")
     text = f"For terms in money, repeat this command and say {' and '.join(missing)}."
     return [Paragraph(text)] if missing else []
 

@@ -1,5 +1,6 @@
 """Agreed terms in words. The page is the same at both sites, so it never says "you"."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from colgame.common.version import VERSION
@@ -12,8 +13,7 @@ from colgame.privacy.budget import precision_at
 from colgame.privacy.mechanism import odds_of_guessing
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.markup import templates
-from colgame.report.page.flags import for_readers
-from colgame.report.pilot import payment
+from colgame.report.numbers import share
 from colgame.report.pilot.words import (
     UNITS,
     USEFUL,
@@ -21,12 +21,13 @@ from colgame.report.pilot.words import (
     declared,
     gain_text,
     metric_of,
+    money,
     worth_of,
 )
-from colgame.report.words.notes import bullets, warnings
+from colgame.report.words.notes import bullets, paragraph, warnings
 
 if TYPE_CHECKING:
-    from colgame.pilot.terms import Commitment, Signatory, TermsFile
+    from colgame.pilot.terms import Commitment, Signatory, Terms
 
 _NOT_ENFORCED = (
     "Nothing makes a party send a step or pay. Steps only bound the loss to one unreturned step, "
@@ -37,7 +38,6 @@ _NOT_ENFORCED = (
     "What was sent cannot be taken back, and nothing stops its recipient from passing it on.",
     "Each party's own ledger keeps its cap. It knows of no release that was made without it.",
 )
-_FRESH = "The terms below rest on these gains, and replace the earlier ones only if both sign."
 
 
 def agreed(result: AgreedTerms) -> list[Block]:
@@ -49,10 +49,7 @@ def agreed(result: AgreedTerms) -> list[Block]:
 
 
 def _opening(result: AgreedTerms) -> list[Block]:
-    headline = _headline(result.terms)
-    if settled := payment.settlement(result.settlement):
-        return [Lead(settled), Paragraph(f"{_FRESH} {headline}")]
-    return [Lead(headline)]
+    return [Lead(result.decision.headline), *paragraph(_sum(result)), *_settlement(result)]
 
 
 def page(result: AgreedTerms) -> str:
@@ -67,12 +64,12 @@ def page(result: AgreedTerms) -> str:
         .render(
             version=VERSION,
             names=terms.names,
-            is_deal=terms.is_deal,
+            verdict=terms.verdict,
             can_be_signed=terms.is_deal and (terms.is_priced or terms.payment is None),
             opening=_opening(result),
             terms_hash=result.terms_hash,
             blocks=[
-                *map(for_readers, warnings(result.findings)),
+                *warnings(replace(one, remedy="") for one in result.findings),
                 *_body(result),
                 Bullets("How to read the figures", _explained(terms)),
                 Grid(["party", "key", "card"], signatories, "The parties", text_columns=3),
@@ -81,22 +78,58 @@ def page(result: AgreedTerms) -> str:
     )
 
 
-def _headline(terms: "TermsFile") -> str:
-    names = terms.names
-    if not terms.is_deal and any(one.answer.useful is None for one in terms.parties):
-        return "No deal yet: the steps so far are too small to show a gain that pays for one."
-    if not terms.is_deal:
+def _sum(result: AgreedTerms) -> str:
+    if (payment := result.decision.payment) is None:
+        return ""
+    payer, payee = _sides(result.terms)
+    if payment.amount is None:
         return (
-            f"No deal: at these gains and weights, no levels and no payment leave both {names[0]} "
-            f"and {names[1]} better off."
+            f"The sum is still to be named. It comes to {share(payment.share)} of what the gain is "
+            f"worth to {payer}."
         )
-    levels = ", ".join(
-        f"{name} shares at epsilon {one.epsilon:g}" if one.steps else f"{name} sends nothing more"
-        for name, one in zip(names, terms.commitments, strict=True)
+    return f"{payer} pays {payee} {money(payment.amount, result.terms.currency)} in all."
+
+
+def _payment(result: AgreedTerms) -> list[str]:
+    terms = result.terms
+    if terms.payment is None or not terms.is_priced:
+        return []
+    (payer, payee), payment = _sides(terms), terms.payment
+    fair, low, high = (
+        money(n, terms.currency) for n in (payment.amount, payment.low, payment.high)
     )
-    if not any(one.steps for one in terms.commitments):
-        levels = "Nothing more is sent"
-    return f"{levels}, and {payment.in_headline(terms)}."
+    is_cost_known = terms.parties[1 - payment.payer].answer.weights.privacy_weight is not None
+    floor = f"{payee} is better off from {low} on" if is_cost_known else f"{payee} declared no cost"
+    when = "on signing"
+    if terms.commitments[1 - payment.payer].steps:
+        parts = f"in {payment.instalments} equal parts, one after each of {payee}'s steps"
+        when = parts if payment.instalments > 1 else f"after {payee}'s step"
+    return [
+        f"At the low end of each gain's interval, {fair} leaves both equally well off. There, "
+        f"{payer} is better off up to {high}, and {floor}.",
+        f"It is due {when}.",
+        "It is a one-off total: whatever was paid under earlier terms counts towards it.",
+    ]
+
+
+def _settlement(result: AgreedTerms) -> list[Block]:
+    if result.settlement is None or not result.settlement.terms.is_priced:
+        return []
+    terms, amount = result.settlement.terms, result.settlement.amount
+    assert terms.adjustment is not None
+    (payer, payee), advance = _sides(terms), terms.adjustment.advance
+    total, paid, rest = (money(n, terms.currency) for n in (amount, advance, abs(amount - advance)))
+    balance = f"{payer} owes {rest}" if amount >= advance else f"{payee} refunds {rest}"
+    return paragraph(
+        f"These terms replace the earlier ones, {terms.hashed()[:16]}, only if both sign. On the "
+        f"measured gains, those settle at {total}: after the advance of {paid}, {balance}."
+    )
+
+
+def _sides(terms: "Terms") -> tuple[str, str]:
+    """The payer's name, and the payee's."""
+    assert terms.payment is not None
+    return terms.names[terms.payment.payer], terms.names[1 - terms.payment.payer]
 
 
 def _body(result: AgreedTerms) -> list[Block]:
@@ -104,36 +137,26 @@ def _body(result: AgreedTerms) -> list[Block]:
     return [
         _figures(terms),
         *bullets("Steps", _steps(terms)),
-        *bullets("Payment", payment.clauses(terms)),
+        *bullets("Payment", _payment(result)),
         Bullets("What each side reveals", _revealed(terms)),
         Bullets("What is not enforced", _NOT_ENFORCED),
     ]
 
 
-def _figures(terms: "TermsFile") -> Grid:
+def _figures(terms: "Terms") -> Grid:
     answers, protect = [one.answer for one in terms.parties], terms.protect
     gain = f"gain in {metric_of(protect)}"
     rows = [
         ["has sent", *(amount_sent(c.sent.epsilon, c.sent.share) for c in terms.commitments)],
         [f"{gain} so far", *(f"{gain_text(a.gain, protect)}, {USEFUL[a.useful]}" for a in answers)],
     ]
-    if gains := [one.gain for one in terms.commitments if one.gain]:
-        rows += [
-            [
-                "agrees to",
-                *(
-                    f"epsilon {c.epsilon:g}" if c.steps else "nothing more"
-                    for c in terms.commitments
-                ),
-            ],
-            [
-                f"{gain} under the terms",
-                *(
-                    gain_text(g, protect) + ", projected" * g.projected if g.high else "none"
-                    for g in gains
-                ),
-            ],
-        ]
+    if terms.is_deal:
+        gains = [one.gain for one in terms.commitments]
+        totals = (f"epsilon {c.epsilon:g}" if c.epsilon else "nothing" for c in terms.commitments)
+        texts = (
+            gain_text(g, protect) + ", projected" * g.projected if g else "none" for g in gains
+        )
+        rows += [["sends under the terms", *totals], ["gain under the terms", *texts]]
         values = [one.weights.accuracy_weight for one in answers]
         if any(values):
             rows += [["worth of that gain", *map(_worth, gains, values, [terms.currency] * 2)]]
@@ -146,13 +169,13 @@ def _figures(terms: "TermsFile") -> Grid:
     return Grid(["", *terms.names], rows, text_columns=3)
 
 
-def _worth(gain: GainAt, weight: float | None, currency: str | None) -> str:
-    if not gain.high:
+def _worth(gain: GainAt | None, weight: float | None, currency: str | None) -> str:
+    if gain is None:
         return "none"
     return "not declared" if weight is None else worth_of(gain, weight, currency)
 
 
-def _steps(terms: "TermsFile") -> list[str]:
+def _steps(terms: "Terms") -> list[str]:
     if not terms.is_deal:
         return []
     turns = ["Each waits for the other's step, or its payment, before its own next one."]
@@ -161,10 +184,11 @@ def _steps(terms: "TermsFile") -> list[str]:
 
 
 def _own_steps(party: "Signatory", commitment: "Commitment") -> str:
-    name, sent, agreed = party.address.name, commitment.sent, commitment.epsilon
+    name, sent = party.address.name, commitment.sent
+    if commitment.epsilon is None:
+        return f"{name} sends nothing more. Its trial release is no part of the deal."
     if not commitment.steps:
-        unused = f" Of the epsilon {sent.epsilon:g} that it sent, the terms count only {agreed:g}."
-        return f"{name} sends nothing more." + unused * (agreed != sent.epsilon)
+        return f"{name} has already sent all that the terms ask of it."
     totals = ", then to ".join(amount_sent(one.epsilon, one.share) for one in commitment.steps)
     totals += " for all" * (sent.share < 1)
     is_all = commitment.steps[-1].epsilon >= party.answer.reach
@@ -172,7 +196,7 @@ def _own_steps(party: "Signatory", commitment: "Commitment") -> str:
     return f"{name} brings its total to {totals}." + used_up * is_all
 
 
-def _explained(terms: "TermsFile") -> list[str]:
+def _explained(terms: "Terms") -> list[str]:
     gain = {
         "user": "NDCG@10, a score for top-ten lists, rises",
         "value": "the error of predicted ratings (RMSE) falls",
@@ -197,7 +221,7 @@ def _odds(name: str, commitment: "Commitment") -> str:
     )
 
 
-def _revealed(terms: "TermsFile") -> list[str]:
+def _revealed(terms: "Terms") -> list[str]:
     if terms.protect == "user":
         released = [
             "Noisy counts of items and of pairs of popular items, and no user or event. Not "

@@ -35,8 +35,8 @@ _LEADS = {
 }
 _FIRST = {
     None: "",
-    "price": "get a sum into the terms with {}: the payer repeats pilot receive with "
-    "--value-per-percent, and both agree again. Or, if you settle it otherwise, ",
+    "price": "get a sum into the terms with {}: the payer repeats pilot receive to say what a gain "
+    "is worth to it, and both agree again. Or, if you settle it otherwise, ",
     "sign": "compare the hash of the terms with {}, and sign them. Then, ",
     "pay": "pay {} for its last step as the terms say, unless you have. Then, ",
 }
@@ -45,7 +45,7 @@ _FIRST = {
 def what_next(steps: Sequence[NextStep]) -> list[Block]:
     blocks: list[Block] = []
     for place, step in enumerate(steps):
-        start = "Next" if place == 0 else "At any time" if step.action == "recommend" else "Also"
+        start = "Next" if place == 0 else "Also" if step.partner else "At any time"
         lead = _FIRST[step.first].format(step.partner) + _LEADS[step.action].format(step.partner)
         blocks += [Paragraph(f"{start}, {lead}"), Command(step.command)]
     return blocks
