@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from colgame.common import flags
 from colgame.common.errors import ColgameError
 
 PathLike = str | os.PathLike[str]
@@ -35,7 +36,7 @@ def write_result(
     content: str | bytes,
     *,
     force: bool = False,
-    flag: str = "--out",
+    flag: str = "",
     kinds: Collection[str] = (),
 ) -> Path:
     """Write to a path that the user named, if ``check_output`` allows it."""
@@ -98,21 +99,22 @@ def check_output(
     *,
     folder: bool = False,
     inputs: tuple[object, ...] = (),
-    flag: str = "--out",
+    flag: str = "",
     force: bool = False,
     kinds: Collection[str] = (),
 ) -> Path:
     """Refuse a path that cannot be written, is one of ``inputs``, or holds something to lose.
 
     An empty file, an earlier result and stored JSON of one of ``kinds`` may be replaced. With
-    ``force`` so may any other file that is no input.
+    ``force`` so may any other file that is no input. Messages name the option ``flag``, or "out".
     """
+    flag = flag or flags.flag("out")
     with writing(Path(path)):
         target = _writable(path, folder=folder, inputs=inputs, flag=flag)
         if not force and target.is_file() and target.stat().st_size and not is_own(target, kinds):
             raise ColgameError(
                 f"{flag}: {target} exists, and is not a result that colgame wrote. Choose another "
-                "name, or add --force to replace it."
+                f"name, or add {flags.flag('force', True)} to replace it."
             )
     return target
 

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.common.streams import stream
 from colgame.data.trial import Catalogue, Rows, Setup, Trial
 
@@ -42,7 +43,7 @@ def hold_out(
             raise ColgameError(
                 f"Too little data: {name} has {len(own)} {noun}, and a party needs at least "
                 f"{FEWEST_RATINGS} to hold some out. Use more {noun}, or, where one file is dealt "
-                "out, a more even --split."
+                f"out, a more even {flag('split')}."
             )
         if places is None:
             stream(seed, repeat, "holdout", party).shuffle(own)

@@ -9,6 +9,7 @@ import polars as pl
 
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.data.ratings import Ratings
 from colgame.data.reading.canonical import canonical
 from colgame.data.reading.sheet import LINE, Notes, as_text, same_spelling
@@ -79,8 +80,8 @@ def read_item_map(source: Any, *, encoding: str | None = None) -> ItemMap:
         entries, heading = entries.drop("c1"), heading[1:]
     if entries.width < 2:
         raise ColgameError(
-            f"{sheet.place}: --item-map needs two columns, the first party's item IDs and the "
-            f"second's, but found {entries.width}. Check the separator."
+            f"{sheet.place}: {flag('item_map')} needs two columns, the first party's item IDs and "
+            f"the second's, but found {entries.width}. Check the separator."
         )
     return ItemMap(name_of(source, sheet), entries, tuple(heading) * sheet.named)
 

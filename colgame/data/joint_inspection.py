@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from colgame.common.display import Result
 from colgame.common.errors import unknown_choice
 from colgame.common.findings import Finding, Noted, stored_findings, warnings_in
+from colgame.common.flags import flag
 from colgame.common.stored import plain
 from colgame.data.checks.fit import check_fit
 from colgame.data.inspection import Inspection, inspect_ratings
@@ -66,7 +67,7 @@ class JointInspection(Result, Noted):
 
 def inspect_together(data: Sequence[Ratings], by: str) -> JointInspection:
     if by not in SIDES:
-        raise unknown_choice("--by", by, SIDES)
+        raise unknown_choice(flag("by"), by, SIDES)
     check_feedback(data, by)
     names, common = distinct_names(data), SIDES[1 - SIDES.index(by)]
     shared = overlaps(names, sides_of(data, by)[1], common.removesuffix("s"), refuse=False)

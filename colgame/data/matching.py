@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.data.ratings import Ratings
 
 MOST_PARTIES = 64
@@ -79,7 +80,7 @@ def overlaps(
         partner = names[1 - party] if len(names) == 2 else "the other parties"
         notes.append(_overlap(names[party], own, partner, pl.concat(others).unique().sort(), noun))
         if refuse and notes[-1].severity == "serious":
-            raise ColgameError(notes[-1].message)
+            raise ColgameError(notes[-1].text)
     return notes[:1] if len(names) == 2 and notes[0].severity == "serious" else notes
 
 
@@ -143,15 +144,16 @@ def _overlap(name: str, own: pl.Series, partner: str, theirs: pl.Series, noun: s
             "are compared as text, so '007' is not '7'. Write them alike in all files."
         )
     if not shared:
-        mapping = ", match them with --item-map" * (noun == "item")
+        mapping = f", match them with {flag('item_map')}" * (noun == "item")
         remedy = (
-            f" Use one catalogue's {noun} IDs in all files{mapping}, or check the columns and --by."
+            f"Use one catalogue's {noun} IDs in all files{mapping}, or check the columns and "
+            f"{flag('by')}."
         )
         message = (
             f"No {noun} ID is common to {name} ({_samples(own)}) and {partner} "
-            f"({_samples(theirs)}).{spelling or remedy}"
+            f"({_samples(theirs)}).{spelling}"
         )
-        return Finding(f"{noun}-mismatch", message, "serious")
+        return Finding(f"{noun}-mismatch", message, "serious", "" if spelling else remedy)
     overlap = (
         f"{name} shares {shared:,} of its {len(own):,} {noun}s ({shared / len(own):.0%}) with "
         f"{partner}."

@@ -9,6 +9,7 @@ import polars as pl
 
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.options import Numbers, number_list, pick
 from colgame.data.checks.fit import agreements
 from colgame.data.item_map import ItemMap, read_item_map, translate, with_items
@@ -29,18 +30,18 @@ def read_together(sources: Sequence[Any], options: MeetingOptions) -> list[Ratin
     if not scales:
         data = [read_ratings(source, **reading) for source in sources]
     elif len(sources) > 1:
-        _count("--scale", scales, len(sources))
+        _count(flag("scale"), scales, len(sources))
         data = [_read_on(one, ends, reading) for one, ends in zip(sources, scales, strict=True)]
     else:
         whole = _read_on(sources[0], (min(map(min, scales)), max(map(max, scales))), reading)
-        data = _apart([whole], "--scale with a scale for each party")
-        _count("--scale", scales, len(data))
+        data = _apart([whole], f"{flag('scale')} with a scale for each party")
+        _count(flag("scale"), scales, len(data))
         data = [_read_on(one, ends, {}) for one, ends in zip(data, scales, strict=True)]
     if (names := options.get("names")) is not None:
         data = _named(data, _read_names(names))
     if scales and data[0].feedback == "ratings":
         data = _on_one_scale(data, scales)
-    return data if item_map is None else _in_one_catalogue(_apart(data, "--item-map"), item_map)
+    return data if item_map is None else _in_one_catalogue(_apart(data, flag("item_map")), item_map)
 
 
 def party_scales(scale: Any) -> list[ScaleEnds]:
@@ -55,7 +56,7 @@ def party_scales(scale: Any) -> list[ScaleEnds]:
 
 
 def _ends(scale: Numbers) -> ScaleEnds:
-    ends = number_list("--scale", scale, separator=":")
+    ends = number_list(flag("scale"), scale, separator=":")
     low, high = parse_scale(":".join(f"{end:.15g}" for end in sorted(ends)))
     return (low, high) if ends[0] == low else (high, low)
 
@@ -88,16 +89,18 @@ def _read_names(given: str | Iterable[str]) -> tuple[str, ...]:
     parts = given.split(",") if isinstance(given, str) else given
     names = tuple(str(part).strip() for part in parts) if isinstance(parts, Iterable) else ()
     if not names or not all(names) or len(set(names)) < len(names):
-        raise ColgameError(f"--names: cannot use {given!r}. Give different names, as in Us,Them.")
+        raise ColgameError(
+            f"{flag('names')}: cannot use {given!r}. Give different names, as in Us,Them."
+        )
     return names
 
 
 def _named(data: list[Ratings], names: tuple[str, ...]) -> list[Ratings]:
     if len(data) > 1:
-        _count("--names", names, len(data))
+        _count(flag("names"), names, len(data))
         return [replace(one, name=name) for one, name in zip(data, names, strict=True)]
     if data[0].parties is not None:
-        _count("--names", names, len(data[0].party_ids))
+        _count(flag("names"), names, len(data[0].party_ids))
     return [replace(data[0], party_ids=names)]
 
 
@@ -127,8 +130,8 @@ def _in_one_catalogue(data: Sequence[Ratings], item_map: ItemMap) -> list[Rating
     width, (first, *others) = item_map.entries.width, data
     if width not in (2, len(data)):
         raise ColgameError(
-            f"{item_map.name}: --item-map has {width} columns of IDs for {len(data)} parties. Keep "
-            "two, the first party's and the others', or one for each party."
+            f"{item_map.name}: {flag('item_map')} has {width} columns of IDs for {len(data)} "
+            "parties. Keep two, the first party's and the others', or one for each party."
         )
     mapped = []
     for column, one in enumerate(others, 1):

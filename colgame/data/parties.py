@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from colgame.common.arrays import Ints
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding, Noted
+from colgame.common.flags import flag
 from colgame.common.options import Numbers, number_list
 from colgame.common.streams import stream
 from colgame.data.checks.fit import check_fit
@@ -124,9 +125,9 @@ def form_parties(
     ``by`` names what each party has to itself. The other side is what they have in common.
     """
     if by not in SIDES:
-        raise unknown_choice("--by", by, SIDES)
+        raise unknown_choice(flag("by"), by, SIDES)
     if holdout not in HOLDOUTS:
-        raise unknown_choice("--holdout", holdout, HOLDOUTS)
+        raise unknown_choice(flag("holdout"), holdout, HOLDOUTS)
     check_feedback(data, by)
     _refuse_thin_logs(data)
     findings = tuple(found.about(one.name) for one in data for found in one.findings)
@@ -135,7 +136,8 @@ def form_parties(
         return _simulated(data[0], split, by, scale, _times(data, holdout), findings)
     if split is not None:
         raise ColgameError(
-            f"--split {split} deals out one data set, but the parties are given. Leave it out."
+            f"{flag('split', split)} deals out one data set, but the parties are given. Leave it "
+            "out."
         )
     if len(data) == 1:
         data = by_party_column(data[0])
@@ -150,13 +152,15 @@ def _simulated(
     times: Ints | None,
     findings: tuple[Finding, ...],
 ) -> Parties:
-    shares = number_list("--split", "1:1" if split is None else split, separator=":")
+    shares = number_list(flag("split"), "1:1" if split is None else split, separator=":")
     if not 2 <= len(shares) <= MOST_PARTIES or not all(0 < share < np.inf for share in shares):
-        raise ColgameError(f"--split: {split!r} is not a ratio of positive sizes. Try 1:1 or 1:4.")
+        raise ColgameError(
+            f"{flag('split')}: {split!r} is not a ratio of positive sizes. Try 1:1 or 1:4."
+        )
     if data.party_ids and len(data.party_ids) != len(shares):
         raise ColgameError(
-            f"--names: {len(data.party_ids)} were given for {len(shares)} parties. Give one "
-            "for each."
+            f"{flag('names')}: {len(data.party_ids)} were given for {len(shares)} parties. Give "
+            "one for each."
         )
     ratio = ":".join(f"{share:g}" for share in shares)
     dealt = f"The {by} of {data.name} are dealt {ratio} at random in each repeat."
@@ -210,19 +214,19 @@ def check_feedback(data: Sequence[Ratings], by: str) -> None:
     if len(names) > 1:
         raise ColgameError(
             f"{names['ratings']} holds ratings, but {names['events']} holds events. Pass "
-            "--feedback events to read all as events."
+            f"{flag('feedback', 'events')} to read all as events."
         )
     if "events" in names and by != "users":
         raise ColgameError(
-            f"--by {by} needs ratings, and {names['events']} holds events. Parties with events "
-            "have their own users and a catalogue in common, so leave --by out."
+            f"{flag('by', by)} needs ratings, and {names['events']} holds events. Parties with "
+            f"events have their own users and a catalogue in common, so leave {flag('by')} out."
         )
 
 
 def _refuse_thin_logs(data: Sequence[Ratings]) -> None:
     for one in data:
         if one.feedback == "events" and (thin := thin_log(one)):
-            raise ColgameError(thin.about(one.name).message)
+            raise ColgameError(thin.about(one.name).text)
 
 
 def _common_scale(data: Sequence[Ratings]) -> Scale:
@@ -246,7 +250,7 @@ def _times(data: Sequence[Ratings], holdout: str) -> Ints | None:
     for one in data:
         if one.times is None:
             raise ColgameError(
-                f"--holdout time: {one.name} has no times. Name their column with --time-column, "
-                "or use --holdout random."
+                f"{flag('holdout', 'time')}: {one.name} has no times. Name their column with "
+                f"{flag('time_column')}, or use {flag('holdout', 'random')}."
             )
     return np.concatenate([one.times for one in data if one.times is not None])

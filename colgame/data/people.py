@@ -11,6 +11,7 @@ import polars as pl
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.data.table import Table
 
 
@@ -58,8 +59,8 @@ class People:
     def require(self, rows: Ints, least: int, holder: str) -> None:
         if self.column is not None and (count := len(self.firsts(rows))) < least:
             raise ColgameError(
-                f"--group {self.column}: {holder} has {count} people, and a split needs at least "
-                f"{least}. Use more rows, or name the column that says whose row it is."
+                f"{flag('group', self.column)}: {holder} has {count} people, and a split needs at "
+                f"least {least}. Use more rows, or name the column that says whose row it is."
             )
 
 
@@ -67,8 +68,10 @@ def people_in(table: Table, column: str | None, label: str | None = None) -> Peo
     if column is None:
         return People(np.arange(len(table)))
     if column == label:
-        raise ColgameError(f"--group: {column!r} is also the label. Name the column of people.")
-    return People(person_numbers(table.column(column, "--group")), column)
+        raise ColgameError(
+            f"{flag('group')}: {column!r} is also the label. Name the column of people."
+        )
+    return People(person_numbers(table.column(column, flag("group"))), column)
 
 
 def person_numbers(cells: pl.Series) -> Ints:

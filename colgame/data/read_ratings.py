@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.flags import flag
 from colgame.data.checks.values import OUTLIERS, zeros_stand_apart
 from colgame.data.options import ReaderOptions
 from colgame.data.ratings import Origin, Ratings
@@ -42,7 +43,10 @@ _FEW_ROWS = 10
 def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
     scale, layout, zeros = options.get("scale"), options.get("layout"), options.get("zeros")
     bounds = None if scale is None else parse_scale(scale)
-    for option, value, known in (("--layout", layout, _LAYOUTS), ("--zeros", zeros, _ZEROS)):
+    for option, value, known in (
+        (flag("layout"), layout, _LAYOUTS),
+        (flag("zeros"), zeros, _ZEROS),
+    ):
         if value is not None and value not in known:
             raise unknown_choice(option, value, known)
     wanted = wanted_by(options)
@@ -115,7 +119,9 @@ def _note_oddities(ratings: Ratings, zeros: str | None, notes: Notes, *, has_sca
     for role, ids in (("user", ratings.user_ids), ("item", ratings.item_ids)):
         if len(ids) == len(ratings) > _FEW_RATINGS:
             notes.add(
-                "ids-unique", f"No {role} has two ratings. Is --{role}-column another column?"
+                "ids-unique",
+                f"No {role} has two ratings.",
+                remedy=f"Is {flag(f'{role}_column')} another column?",
             )
 
 
@@ -138,9 +144,10 @@ def _read_long(
     if unrated >= max(_FEW_ROWS, LARGE_SHARE * rows):
         sheet.notes.add(
             "rows-dropped",
-            f"{unrated:,} of {rows:,} rows ({unrated / rows:.0%}) have no rating and were dropped. "
-            "Only the ratings were used; pass --feedback events to use every row as an event.",
+            f"{unrated:,} of {rows:,} rows ({unrated / rows:.0%}) have no rating and were "
+            "dropped. Only the ratings were used.",
             "warning",
+            remedy=f"Pass {flag('feedback', 'events')} to use every row as an event.",
         )
     if ratings.times is None:
         roles.pop("time", None)
@@ -157,8 +164,8 @@ def _read_wide(
 ) -> Ratings:
     for role in choices:
         raise ColgameError(
-            f"--{role}-column does not go with --layout wide, where the first column holds the "
-            "users and each other one an item. Leave one of them out."
+            f"{flag(f'{role}_column')} does not go with {flag('layout', 'wide')}, where the first "
+            "column holds the users and each other one an item. Leave one of them out."
         )
     sheet = without_margins(sheet)
     check_items(sheet, has_scale=scale is not None)
@@ -172,9 +179,9 @@ def _read_wide(
     if zeros is None and scale is None and is_full and values.min() == 0 < values.max():
         sheet.notes.count(
             "zeros-unrated",
-            "Zeros skipped as unrated, since no cell is empty: {}. If they are ratings, pass "
-            "--zeros rating.",
+            "Zeros skipped as unrated, since no cell is empty: {}.",
             int(np.sum(values == 0)),
+            remedy=f"If they are ratings, pass {flag('zeros', 'rating')}.",
         )
         ratings = only(ratings, values != 0)
     return replace(ratings, origin=Origin(sheet.form, {}))
@@ -186,16 +193,16 @@ def _note_zeros(ratings: Ratings, notes: Notes, *, has_scale: bool) -> None:
         count = int(np.sum(ratings.values == 0))
         notes.count(
             "zeros-kept",
-            f"Zeros kept as ratings: {{}} ({100 * count / len(ratings):.2g}% of all). If 0 means "
-            "unrated, pass --zeros unrated.",
+            f"Zeros kept as ratings: {{}} ({100 * count / len(ratings):.2g}% of all).",
             count,
+            remedy=f"If 0 means unrated, pass {flag('zeros', 'unrated')}.",
         )
         if not has_scale and zeros_stand_apart(ratings.values):
             message = (
-                "0 is far commoner than the other low ratings, as where it stands for no rating. "
-                "If so, pass --zeros unrated; if not, --zeros rating."
+                "0 is far commoner than the other low ratings, as where it stands for no rating."
             )
-            notes.add(OUTLIERS, message, "serious")
+            remedy = f"If so, pass {flag('zeros', 'unrated')}; if not, {flag('zeros', 'rating')}."
+            notes.add(OUTLIERS, message, "serious", remedy)
 
 
 def _on_scale(ratings: Ratings, scale: ScaleEnds) -> Ratings:

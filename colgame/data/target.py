@@ -8,6 +8,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding, Noted
+from colgame.common.flags import flag
 from colgame.common.options import Names
 from colgame.data.table import Table
 
@@ -34,14 +35,13 @@ def name_list(names: Names) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for part in parts if (name := str(part).strip())))
 
 
-def read_target(
-    table: Table, label: str, positive: str | float | None, prefix: str = "--"
-) -> Target:
+def read_target(table: Table, label: str, positive: str | float | None, prefix: str = "") -> Target:
     """The column ``label``. Of two classes the one that sorts last is positive by default.
 
-    Messages name the flags with ``prefix`` before "label" and "positive".
+    ``prefix`` goes before the options "label" and "positive" where messages name them.
     """
-    labels, flag = table.labels(label, f"{prefix}label"), f"{prefix}positive"
+    label_option, option = flag(f"{prefix}label"), flag(f"{prefix}positive")
+    labels = table.labels(label, label_option)
     classes, values = labels.classes, labels.values
     if classes is None:
         distinct, positions = np.unique(values, return_inverse=True)
@@ -49,29 +49,30 @@ def read_target(
             note = Finding(
                 "label-as-numbers",
                 f"The {len(distinct)} values of {label!r} are treated as numbers and scored by "
-                f"RMSE. If they name classes, choose one with {flag}.",
+                "RMSE.",
+                remedy=f"If they name classes, choose one with {option}.",
             )
             return Target(values, None, (note,) if len(distinct) <= _FEW_VALUES else ())
         values = positions.astype(float)
         classes = tuple(f"{number:.15g}" for number in distinct)
     place = f"{table.name}, column {label!r}"
     if len(classes) < 2:
-        raise ColgameError(f"{place}: every label is {classes[0]!r}. Name another {prefix}label.")
+        raise ColgameError(f"{place}: every label is {classes[0]!r}. Name another {label_option}.")
     shown = ", ".join(classes[:_NAMES_SHOWN]) + (", ..." if len(classes) > _NAMES_SHOWN else "")
     if positive is None and len(classes) > 2:
         raise ColgameError(
-            f"{place}: {len(classes):,} classes ({shown}). Name the one to tell from the rest, "
-            f"as in {flag} {classes[0]!r}."
+            f"{place}: {len(classes):,} classes ({shown}). Name the one to tell from the rest "
+            f"with {option}."
         )
     name = classes[-1] if positive is None else str(positive)
     if name not in classes:
         if len(classes) <= _NAMES_SHOWN:
-            raise unknown_choice(f"{place}, {flag}", name, classes)
-        raise ColgameError(f"{place}, {flag}: no label is {name!r}. Choose from {shown}")
+            raise unknown_choice(f"{place}, {option}", name, classes)
+        raise ColgameError(f"{place}, {option}: no label is {name!r}. Choose from {shown}")
     note = Finding(
         "positive-class",
-        f"The positive class of {label!r} is taken to be {name!r}, not {classes[0]!r}. "
-        f"Change that with {flag}.",
+        f"The positive class of {label!r} is taken to be {name!r}, not {classes[0]!r}.",
+        remedy=f"Change that with {option}.",
     )
     notes = (note,) if positive is None else ()
     return Target((values == classes.index(name)).astype(float), name, notes)
@@ -79,10 +80,10 @@ def read_target(
 
 def input_columns(table: Table, taken: Iterable[str | None], ignore: Names) -> tuple[str, ...]:
     """All columns but those ``taken`` for another role and those that ``--ignore`` names."""
-    left_out = {*taken, *(table.column(name, "--ignore").name for name in name_list(ignore))}
+    left_out = {*taken, *(table.column(name, flag("ignore")).name for name in name_list(ignore))}
     columns = tuple(name for name in table.frame.columns if name not in left_out)
     if not columns:
         raise ColgameError(
-            f"{table.name}: no column is left to predict from. Add some, or --ignore fewer."
+            f"{table.name}: no column is left to predict from. Add some, or {flag('ignore')} fewer."
         )
     return columns

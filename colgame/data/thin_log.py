@@ -3,6 +3,7 @@
 import numpy as np
 
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.data.ratings import Ratings
 
 _FEWEST_USERS, _ENOUGH_USERS, _LEAST_SHARE = 10, 1000, 0.05
@@ -16,8 +17,9 @@ def thin_log(events: Ratings) -> Finding | None:
         return None
     return Finding(
         "thin-log",
-        f"Only {with_two:,} of {users:,} users have two or more items, so there is next to nothing "
-        "to learn or to test on. Check that --user-column names people, not orders or visits, or "
-        "use a longer log with more event types.",
+        f"Only {with_two:,} of {users:,} users have two or more items, so there is next to "
+        "nothing to learn or to test on.",
         "serious",
+        remedy=f"Check that {flag('user_column')} names people, not orders or visits, or use a "
+        "longer log with more event types.",
     )

@@ -15,6 +15,7 @@ from distributed.protocol.pickle import dumps
 
 from colgame.common import progress
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.evaluation.checkpoints import code_version
 from colgame.evaluation.executors import Executor, Task, run_alone
 
@@ -67,8 +68,8 @@ def _run(task: Task, shipment_name: str) -> Sequence[Any]:
     shipment = get_worker().plugins[shipment_name]
     if shipment.version != code_version():
         raise ColgameError(
-            f"--scheduler: a worker runs {code_version()}, but this is {shipment.version}. "
-            "Install the same versions on all machines."
+            f"{flag('scheduler')}: a worker runs {code_version()}, but this is "
+            f"{shipment.version}. Install the same versions on all machines."
         )
     return run_alone(task, shipment.shared) if shipment.exclusive else task.work(shipment.shared)
 
@@ -111,8 +112,8 @@ def _connect(address: str) -> Client:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ColgameError(
-            f"--scheduler: no Dask scheduler answers at {address}. Start one with `dask "
-            "scheduler`, give the address that it prints, or leave --scheduler out."
+            f"{flag('scheduler')}: no Dask scheduler answers at {address}. Start one with `dask "
+            f"scheduler`, give the address that it prints, or leave {flag('scheduler')} out."
         ) from error
 
 
@@ -123,8 +124,8 @@ def _ship(client: Client, address: str, shipment: _Shipment, name: str) -> None:
         refusals = [str(error)]
     if refusals:
         raise ColgameError(
-            f"--scheduler {address}: the cluster could not take the data ({refusals[0]}). Install "
-            "this version of colgame on the scheduler and on every worker."
+            f"{flag('scheduler', address)}: the cluster could not take the data ({refusals[0]}). "
+            "Install this version of colgame on the scheduler and on every worker."
         )
 
 
@@ -144,8 +145,8 @@ def _await_worker(client: Client, address: str) -> None:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError:
         raise ColgameError(
-            f"--scheduler: {address} has no workers. Start one with `dask worker {address}`. "
-            f"{_RESUME}"
+            f"{flag('scheduler')}: {address} has no workers. Start one with `dask worker "
+            f"{address}`. {_RESUME}"
         ) from None
 
 
@@ -164,7 +165,7 @@ def _explained(client: Client, address: str) -> Iterator[None]:
             )
         else:
             raise
-        raise ColgameError(f"--scheduler {address}: {problem} {_RESUME}") from error
+        raise ColgameError(f"{flag('scheduler', address)}: {problem} {_RESUME}") from error
 
 
 @contextmanager

@@ -9,13 +9,16 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from colgame.common import progress
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 
 # A new process takes seconds to import torch, so none is started for work that is over by then.
 PATIENCE_SECONDS = 2.0
@@ -57,8 +60,13 @@ def threads(shared: Any, jobs: int) -> Iterator[Executor]:
     """For kernels that release the GIL: threads use all cores and share one copy of the data."""
     pool = ThreadPoolExecutor(jobs, thread_name_prefix="colgame")
 
+    def work(task: Task) -> Sequence[Any]:
+        """In the caller's context, so that errors name options its way, but without progress."""
+        with progress.watched_by(None):
+            return task.work(shared)
+
     def execute(tasks: Sequence[Task]) -> Iterator[tuple[Task, Sequence[Any]]]:
-        futures = {pool.submit(task.work, shared): task for task in tasks}
+        futures = {pool.submit(copy_context().run, work, task): task for task in tasks}
         for future in as_completed(futures):
             yield futures[future], future.result()
 
@@ -190,5 +198,5 @@ def _result(task: Task, future: Future[Sequence[Any]]) -> tuple[Task, Sequence[A
     except BrokenExecutor:
         raise ColgameError(
             "A worker process died, most likely for lack of memory. Finished work is kept: run "
-            "the same command again with fewer --jobs."
+            f"the same command again with fewer {flag('jobs')}."
         ) from None

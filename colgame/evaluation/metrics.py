@@ -11,6 +11,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints, ItemLists
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.flags import flag
 from colgame.curves.gain import Better
 from colgame.data.trial import HeldOut
 from colgame.evaluation.ranking import TopItems, examination
@@ -102,9 +103,9 @@ class RankingMetric(Metric):
         query, _ = examination(held_out)
         if not len(query.users):
             raise ColgameError(
-                f"Too little data: at one party no user has both a training item and a held-out "
+                "Too little data: at one party no user has both a training item and a held-out "
                 f"one, so there is no {self.label}. Use a log in which more users have several "
-                "items, or a more even --split."
+                f"items, or a more even {flag('split')}."
             )
         top: TopItems = model.top(query, self.count)
         return None if top.diverged else top
@@ -164,7 +165,7 @@ def choose_metric(name: str) -> Metric:
     """One of ``METRICS``. A ranking metric takes any length of list after its @."""
     metric = _named(name.lower()) if isinstance(name, str) else None
     if metric is None:
-        refusal = unknown_choice("--metric", name, METRICS)
+        refusal = unknown_choice(flag("metric"), name, METRICS)
         raise ColgameError(f"{refusal} After @ goes any length from 1 to {LONGEST_LIST}.")
     return metric
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from colgame.common import progress
 from colgame.common.extras import require_extra
+from colgame.common.flags import flag
 from colgame.common.options import whole_number
 from colgame.common.stored import plain
 from colgame.evaluation.checkpoints import Checkpoints
@@ -29,8 +30,8 @@ def read_workers(
     *, jobs: int | None = None, scheduler: str | None = None, cache: bool = True
 ) -> Workers:
     if scheduler is not None:
-        require_extra("cluster", "--scheduler")
-    count = core_count() if jobs is None else whole_number("--jobs", jobs, most=MOST_JOBS)
+        require_extra("cluster", flag("scheduler"))
+    count = core_count() if jobs is None else whole_number(flag("jobs"), jobs, most=MOST_JOBS)
     return Workers(count, scheduler, cache)
 
 

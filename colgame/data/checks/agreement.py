@@ -17,6 +17,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 
 Relation = Literal["related", "unrelated", "opposed", "unknown"]
 _Noisy = tuple[Floats, Floats]  # values, and the variance of each one's noise
@@ -142,7 +143,8 @@ def mismatch_findings(
     remedy: str | None = None,
     turned: str | None = None,
 ) -> list[Finding]:
-    """
+    """What to say if two parties' equal IDs seem to mean different things, or a scale is reversed.
+
     Args:
         remedy: Replaces the advice to give ``--item-map``, for a command that lacks it.
         turned: The ``--scale`` that turns one party's round, where the command takes several.
@@ -150,30 +152,32 @@ def mismatch_findings(
     code, pair = f"{noun}-mismatch", " and ".join(names)
     shared = f"the {found.shared:,} {noun}s that {pair} share"
     if found.relation == "opposed":
-        how = f"Give each party's from worst to best, as in --scale {turned}."
+        how = f"Give each party's from worst to best, as in {flag('scale', turned)}."
         message = (
             f"the mean ratings of {shared} are opposed (correlation {found.means.value:.2f}). Is "
-            f"one scale reversed? {how if turned else 'Turn those ratings round.'}"
+            "one scale reversed?"
         )
-        return [Finding(code, message, "serious")]
-    usual = "Match them with --item-map FILE." if noun == "item" else "Give both the same IDs."
+        return [Finding(code, message, "serious", how if turned else "Turn those ratings round.")]
+    usual = "Give both the same IDs."
+    if noun == "item":
+        usual = f"Match them with {flag('item_map', 'FILE')}."
     if found.relation != "unrelated":
         low = next((one for one in (found.means, found.affinity) if one.is_low), None)
         if low is None or noun != "item":
             return []
         message = (
             f"some equal IDs may mean different items: among {shared}, {_measure(found, low)} "
-            f"differs more than tastes explain (correlation {low.value:.2f}). {remedy or usual}"
+            f"differs more than tastes explain (correlation {low.value:.2f})."
         )
-        return [Finding(code, message, "warning")]
+        return [Finding(code, message, "warning", remedy or usual)]
     message = (
         f"equal IDs seem to mean different {noun}s: among {shared}, "
         f"{_measure(found, found.decisive)} at one says nothing about that at the other "
-        f"(correlation {found.decisive.value:.2f}). {remedy or usual}"
+        f"(correlation {found.decisive.value:.2f})."
     )
     # People of other tastes may still agree on what is popular.
     is_doubtful = found.popularity.holds_nearby and found.popularity.value > _HONEST
-    return [Finding(code, message, "warning" if is_doubtful else "serious")]
+    return [Finding(code, message, "warning" if is_doubtful else "serious", remedy or usual)]
 
 
 def _measure(found: Agreement, which: Correlation) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from colgame.common.findings import Finding
+from colgame.common.findings import Finding, Severity
+from colgame.common.flags import flag
 from colgame.data.checks.values import OUTLIERS
 from colgame.data.ratings import Ratings
 
@@ -31,16 +32,13 @@ def scale_findings(names: Sequence[str], data: Sequence[Ratings]) -> list[Findin
         f"{name} from {one.scale[0]:g} to {one.scale[1]:g}"
         for name, one in zip(names, data, strict=True)
     )
-    flag = ",".join(f"{one.scale[0]:g}:{one.scale[1]:g}" for one in data)
-    message = (
-        f"the parties rate on different scales ({ranges}), but were read on one. Give each its "
-        f"own, as in --scale {flag}."
-    )
+    scales = ",".join(f"{one.scale[0]:g}:{one.scale[1]:g}" for one in data)
+    message = f"the parties rate on different scales ({ranges}), but were read on one."
+    remedy = f"Give each its own, as in {flag('scale', scales)}."
     if {one.scale[0] for one in data} == {0, 1} and len({one.scale[1] for one in data}) == 1:
-        message += " Or, if 0 means unrated, pass --zeros unrated."
-    return [
-        Finding("scale-mismatch", message, "serious" if max(shares) > _LARGE_SHARE else "warning")
-    ]
+        remedy += f" Or, if 0 means unrated, pass {flag('zeros', 'unrated')}."
+    severity: Severity = "serious" if max(shares) > _LARGE_SHARE else "warning"
+    return [Finding("scale-mismatch", message, severity, remedy)]
 
 
 def _share_outside(party: Ratings, data: Sequence[Ratings]) -> float:

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from colgame.common.arrays import Floats, Ints, Mask
-from colgame.common.findings import Finding
+from colgame.common.findings import Finding, Severity
+from colgame.common.flags import flag
 from colgame.common.streams import stream
 from colgame.data.people import People, person_numbers
 from colgame.data.table import Table
@@ -182,23 +183,26 @@ def _may_be_person(column: _Column, truth: Floats) -> bool:
 def _repeated(table: Table, name: str, label: str, *, is_input: bool) -> Finding:
     cells = table.frame[name].drop_nulls()
     is_named = bool(_PERSON.search(name))
-    other = f" If it follows from the label, pass --ignore {name}." * (is_input and not is_named)
     message = (
         f"{table.name}: {name!r} seems to name people: {cells.n_unique():,} on {len(cells):,} "
         f"rows, whose {label!r} is much the same within each. A model that recognises them looks "
-        f"good, and fails on new people. Pass --group {name} to keep each on one side of every "
-        f"split.{other}"
+        "good, and fails on new people."
     )
-    return Finding("repeated-entity", message, "serious" if is_input or is_named else "warning")
+    remedy = f"Pass {flag('group', name)} to keep each on one side of every split."
+    if is_input and not is_named:
+        remedy += f" If it follows from the label, pass {flag('ignore', name)}."
+    severity: Severity = "serious" if is_input or is_named else "warning"
+    return Finding("repeated-entity", message, severity, remedy)
 
 
 def _leak(table: Table, shares: dict[str, float], label: str) -> Finding:
     names = sorted(shares, key=lambda name: -shares[name])
     shown = ", ".join(f"{name!r} ({shares[name]:.0%})" for name in names[:_MOST_NAMED])
+    leaking = ",".join(names)
     more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
     message = (
         f"{table.name}: one column alone gives away {label!r}, explaining nearly all its "
-        f"variance: {shown}{more}. If it is only known once the label is, pass --ignore "
-        f"{','.join(names)}."
+        f"variance: {shown}{more}."
     )
-    return Finding("label-leak", message, "serious")
+    remedy = f"If it is only known once the label is, pass {flag('ignore', leaking)}."
+    return Finding("label-leak", message, "serious", remedy)

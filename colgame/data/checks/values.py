@@ -4,6 +4,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 
 OUTLIERS = "outlier-values"
 
@@ -23,24 +24,30 @@ def value_findings(values: Floats) -> list[Finding]:
     usual, strays = distinct[~is_stray], distinct[is_stray]
     if _look_like_counts(usual, counts[~is_stray]):
         message = (
-            f"the ratings look like counts or amounts: half are {np.median(values):g} or less, and "
-            f"the largest is {distinct[-1]:g}. For plays, clicks or purchases pass --feedback "
-            "events. If they are ratings, give their --scale."
+            f"the ratings look like counts or amounts: half are {np.median(values):g} or less, "
+            f"and the largest is {distinct[-1]:g}."
         )
-        return [Finding(OUTLIERS, message, "serious")]
+        remedy = (
+            f"For plays, clicks or purchases pass {flag('feedback', 'events')}. If they are "
+            f"ratings, give their {flag('scale')}."
+        )
+        return [Finding(OUTLIERS, message, "serious", remedy)]
     if not len(strays):
         return []
     shown = ", ".join(f"{one:g}" for one in strays[:_MOST_CODES])
-    remedy = "pass --values " + ",".join(f"{one:g}=unrated" for one in strays)
+    skip = "pass " + flag("values", ",".join(f"{one:g}=unrated" for one in strays))
+    ends = f"{usual[0]:g}:{usual[-1]:g}"
     if len(strays) > _MOST_CODES:
-        shown, remedy = f"{shown}, ...", "empty those cells"
+        shown, skip = f"{shown}, ...", "empty those cells"
     message = (
         f"Ratings of {shown}, apart from all others ({usual[0]:g} to {usual[-1]:g}): "
-        f"{counts[is_stray].sum():,}. They distort every error. If they are slips or mean unrated, "
-        f"{remedy}; --scale {usual[0]:g}:{usual[-1]:g} finds their lines. If they are ratings, "
-        "give their --scale."
+        f"{counts[is_stray].sum():,}. They distort every error."
     )
-    return [Finding(OUTLIERS, message, "serious")]
+    remedy = (
+        f"If they are slips or mean unrated, {skip}; {flag('scale', ends)} finds their lines. If "
+        f"they are ratings, give their {flag('scale')}."
+    )
+    return [Finding(OUTLIERS, message, "serious", remedy)]
 
 
 def zeros_stand_apart(values: Floats) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.flags import flag
 from colgame.data.ratings import Origin, Ratings
 from colgame.data.reading.canonical import canonical
 from colgame.data.reading.feedback import Wanted
@@ -19,6 +20,7 @@ from colgame.data.reading.sheet import LARGE_SHARE, Notes, Sheet, as_text, quote
 from colgame.data.reading.values import as_identifiers, as_numbers
 
 _WEIGHT = "\0weight"
+_UNDOINGS = "removals, refunds and the like"
 _MOST_TYPES = 1000
 _NEGATIVE = r"^\D*[-\x{2212}(]\D*\d"
 _STAND_IN = r"-?(0+|9+)"
@@ -94,18 +96,20 @@ class _Sieve:
         for name in self._wanted.weights:
             if name not in self._types:
                 common = [one for one, _ in self._types.most_common(20) if one]
-                raise unknown_choice(f"{self._sheet.place}: --events", name, common)
+                raise unknown_choice(f"{self._sheet.place}: {flag('events')}", name, common)
         if self._rows == self._unwanted.total() + self._unusable.total():
             reasons = _reasons(self._unwanted + self._unusable)
             raise ColgameError(
                 f"{self._sheet.place}: no event is left of {self._rows:,} rows: {reasons}. Check "
-                "--user-column, --item-column and --events."
+                f"{flag('user_column')}, {flag('item_column')} and {flag('events')}."
             )
 
     def report(self) -> None:
         notes = self._sheet.notes
         if self._unwanted:
-            notes.add("rows-unwanted", f"Rows that do not count: {_reasons(self._unwanted)}.")
+            message = f"Rows that do not count: {_reasons(self._unwanted)}."
+            remedy = f"Name the event types that count with {flag('events')}."
+            notes.add("rows-unwanted", message, remedy=remedy if self._unwanted[_UNDOINGS] else "")
         if dropped := self._unusable.total():
             share = dropped / (self._rows - self._unwanted.total())
             notes.add(
@@ -117,8 +121,9 @@ class _Sieve:
         if self._rated and self._wanted.min_rating is None:
             notes.add(
                 "ratings-as-events",
-                f"Read as events, though {self._rated:,} rows have a rating. Pass --min-rating to "
-                "leave out the low ones, or --feedback ratings to use the ratings alone.",
+                f"Read as events, though {self._rated:,} rows have a rating.",
+                remedy=f"Pass {flag('min_rating')} to leave out the low ones, or "
+                f"{flag('feedback', 'ratings')} to use the ratings alone.",
             )
 
     def event_types(self) -> tuple[tuple[str, int, float], ...]:
@@ -143,12 +148,10 @@ class _Sieve:
         if len(self._types) > _MOST_TYPES:
             raise ColgameError(
                 f"{self._sheet.place}: column {quoted(column)} has over {_MOST_TYPES:,} different "
-                "values, too many for event types. Name another with --event-column."
+                f"values, too many for event types. Name another with {flag('event_column')}."
             )
         batch = batch.with_columns(types.replace_strict(weights).alias(_WEIGHT))
-        reason = "of event types that --events leaves out"
-        if not self._wanted.weights:
-            reason = "removals, refunds and the like (--events can name them)"
+        reason = "of event types that were not chosen" if self._wanted.weights else _UNDOINGS
         return _without(batch, batch[_WEIGHT] == 0, self._unwanted, reason)
 
     def _liked(self, batch: pl.DataFrame) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import numpy as np
 
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.data.checks.values import OUTLIERS
 from colgame.data.options import EventWeights, ReaderOptions
 from colgame.data.ratings import FEEDBACKS, Ratings
@@ -34,14 +35,16 @@ class Wanted:
 def wanted_by(options: ReaderOptions) -> Wanted:
     feedback, lowest = options.get("feedback"), options.get("min_rating")
     if feedback is not None and feedback not in FEEDBACKS:
-        raise unknown_choice("--feedback", feedback, FEEDBACKS)
+        raise unknown_choice(flag("feedback"), feedback, FEEDBACKS)
     if lowest is not None and not (isinstance(lowest, numbers.Real) and math.isfinite(lowest)):
-        raise ColgameError(f"--min-rating: cannot use {lowest!r}. Give a number, such as 4.")
+        raise ColgameError(
+            f"{flag('min_rating')}: cannot use {lowest!r}. Give a number, such as 4."
+        )
     for name in ("events", "event_column", "min_rating"):
         if options.get(name) is not None:
             if feedback == "ratings":
                 raise ColgameError(
-                    f"--{name.replace('_', '-')} reads events, and --feedback ratings does not. "
+                    f"{flag(name)} reads events, and {flag('feedback', 'ratings')} does not. "
                     "Leave one of them out."
                 )
             feedback = "events"
@@ -58,8 +61,8 @@ def _weights(events: EventWeights) -> dict[str, float]:
     in_range = all(weight == 0 or low <= weight <= high for weight in weights.values())
     if not (in_range and any(weights.values()) and all(weights)):
         raise ColgameError(
-            f"--events: cannot use {events!r}. Name the event types that count, each with a "
-            f"weight from {low:g} to {high:g} if you wish, as in purchase or view=1,purchase=5."
+            f"{flag('events')}: cannot use {events!r}. Name the event types that count, each with "
+            f"a weight from {low:g} to {high:g} if you wish, as in purchase or view=1,purchase=5."
         )
     return weights
 
@@ -81,7 +84,8 @@ def as_wanted(data: Ratings, wanted: Wanted) -> Ratings:
         return as_events(data, wanted.min_rating) if wanted.feedback == "events" else data
     if wanted.feedback == "ratings" or wanted.min_rating is not None:
         raise ColgameError(
-            f"{data.name} holds events, not ratings. Leave out --feedback ratings and --min-rating."
+            f"{data.name} holds events, not ratings. Leave out {flag('feedback', 'ratings')} and "
+            f"{flag('min_rating')}."
         )
     return data
 
@@ -95,7 +99,7 @@ def as_events(ratings: Ratings, lowest: float | None = None) -> Ratings:
     if lowest is not None:
         if values.max() < np.float32(lowest):
             raise ColgameError(
-                f"{ratings.name}: no rating reaches --min-rating {lowest:g}. Give at most "
+                f"{ratings.name}: no rating reaches {flag('min_rating', lowest)}. Give at most "
                 f"{values.max():g}."
             )
         ratings = only(ratings, values >= np.float32(lowest))
@@ -113,6 +117,6 @@ def as_events(ratings: Ratings, lowest: float | None = None) -> Ratings:
 
 def no_event_types(place: str) -> ColgameError:
     return ColgameError(
-        f"{place}: --events picks among event types, but no column holds them. Name it with "
-        "--event-column, or leave --events out."
+        f"{place}: {flag('events')} picks among event types, but no column holds them. Name it "
+        f"with {flag('event_column')}, or leave {flag('events')} out."
     )

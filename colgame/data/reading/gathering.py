@@ -7,6 +7,7 @@ import polars as pl
 
 from colgame.common.arrays import Ints
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.data.ratings import Ratings
 from colgame.data.reading.identifiers import Identifiers
 from colgame.data.reading.roles import Roles
@@ -37,7 +38,7 @@ def gather(
     if not sum(map(len, values)):
         raise ColgameError(
             f"{sheet.place}: column {quoted(roles['rating'])} holds no rating values. Name the "
-            "column that does with --rating-column, or pass --feedback events."
+            f"column that does with {flag('rating_column')}, or pass {flag('feedback', 'events')}."
         )
     users, user_ids = ids["user"].finish(sheet.notes)
     items, item_ids = ids["item"].finish(sheet.notes)
@@ -55,8 +56,8 @@ def _rated_rows(sheet: Sheet, batch: pl.DataFrame, column: str, drop_zeros: bool
         bad = batch.filter(unreadable).sort(LINE)
         raise ColgameError(
             f"{sheet.at(bad[LINE][0])}: the rating {quoted(bad[column][0])} is not a finite "
-            "number. Mend or empty that cell, say what words mean with --values, or name "
-            "another column with --rating-column."
+            f"number. Mend or empty that cell, say what words mean with {flag('values')}, or name "
+            f"another column with {flag('rating_column')}."
         )
     sheet.notes.count(EMPTY_RATINGS, "Empty ratings skipped: {}.", numbers.null_count())
     keep = numbers.is_not_null()
@@ -75,8 +76,8 @@ def _check_range(sheet: Sheet, batch: pl.DataFrame, column: str, scale: ScaleEnd
         if scale:
             raise outside_scale(sheet.at(line), value, scale)
         raise ColgameError(
-            f"{sheet.at(line)}: the rating {value:.7g} is far too large. Mend it, or name "
-            "another column with --rating-column."
+            f"{sheet.at(line)}: the rating {value:.7g} is far too large. Mend it, or name another "
+            f"column with {flag('rating_column')}."
         )
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from colgame.common.cells import MISSING, read_number
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.data.reading.names import role_of, side_role
 from colgame.data.reading.sheet import LINE, Notes, as_text, column_names, no_rows, quoted
 
@@ -118,13 +119,14 @@ def _is_header(top: Cells, body: list[Cells], place: str, notes: Notes) -> bool:
     if words or _counts_up(top):
         raise ColgameError(
             f"{place}: {quoted(', '.join(top))} may be column names or data. Say which with "
-            "--header or --no-header."
+            f"{flag('header', True)} or {flag('header', False)}."
         )
     if numbers or recurs or any(map(_is_number, top)):
         return False
     notes.add(
         "header-assumed",
-        "The first row was taken for column names. If it is data, pass --no-header.",
+        "The first row was taken for column names.",
+        remedy=f"If it is data, pass {flag('header', False)}.",
     )
     return True
 

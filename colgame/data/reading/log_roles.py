@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.data.reading.feedback import Wanted, no_event_types
 from colgame.data.reading.log_names import DOING, is_trait, log_role_of, time_rank
 from colgame.data.reading.names import is_vague, role_of
@@ -84,8 +85,9 @@ def _by_name(sheet: Sheet, roles: Roles, wanted: Wanted) -> LogColumns | None:
         return None
     if wanted.min_rating is not None and "rating" not in roles and len(rated) != 1:
         raise ColgameError(
-            f"{sheet.place}: --min-rating needs one column of ratings among "
-            f"{listed(sheet.columns)}. Name it with --rating-column, or leave --min-rating out."
+            f"{sheet.place}: {flag('min_rating')} needs one column of ratings among "
+            f"{listed(sheet.columns)}. Name it with {flag('rating_column')}, or leave "
+            f"{flag('min_rating')} out."
         )
     if rated:
         roles.setdefault("rating", rated[0])
@@ -127,21 +129,22 @@ def _id_column(sheet: Sheet, role: str, free: list[str]) -> str:
         sheet.notes.add(
             "columns-assumed",
             f"The {role}s were taken from {quoted(best[0])}, since {quoted(name)} is mostly empty "
-            f"in the first rows. To use that one, name it with --{role}-column.",
+            "in the first rows.",
+            remedy=f"To use that one, name it with {flag(f'{role}_column')}.",
         )
     return best[0]
 
 
 def _absent(sheet: Sheet, role: str, free: list[str]) -> ColgameError:
-    remedy = "for a sheet with a column for each item, pass --layout wide"
+    remedy = f"for a sheet with a column for each item, pass {flag('layout', 'wide')}"
     if not any(role_of(name) for name in sheet.columns):
-        remedy = f"if the first row is data, pass --no-header; {remedy}"
+        remedy = f"if the first row is data, pass {flag('header', False)}; {remedy}"
     for name in free:
         if role == "user" and log_role_of(name) == "basket":
             remedy = f"not {quoted(name)}, which would make each basket a user"
     return ColgameError(
         f"{sheet.place}: no {role} column among {listed(sheet.columns)}. Name it with "
-        f"--{role}-column; {remedy}."
+        f"{flag(f'{role}_column')}; {remedy}."
     )
 
 
@@ -158,7 +161,8 @@ def _refuse_unnamed_ratings(sheet: Sheet, free: list[str]) -> None:
     if rated := [name for name in free if not is_trait(name) and is_on_a_scale(sheet, name)]:
         raise ColgameError(
             f"{sheet.place}: no column is named as a rating. If one of {listed(rated)} holds the "
-            "ratings, name it with --rating-column; if this is a log, pass --feedback events."
+            f"ratings, name it with {flag('rating_column')}; if this is a log, pass "
+            f"{flag('feedback', 'events')}."
         )
 
 
@@ -183,7 +187,8 @@ def _by_order(sheet: Sheet, roles: Roles, wanted: Wanted) -> LogColumns | None:
     order = ", ".join(role_at.get(name, "ignored") for name in sheet.columns[:12])
     sheet.notes.add(
         "columns-assumed",
-        f"There is no header, so the columns were assumed to be: {order}. If not, give their "
-        "numbers with --user-column, --item-column and --event-column.",
+        f"There is no header, so the columns were assumed to be: {order}.",
+        remedy=f"If not, give their numbers with {flag('user_column')}, {flag('item_column')} and "
+        f"{flag('event_column')}.",
     )
     return LogColumns(roles, counts)

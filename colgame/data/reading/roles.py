@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.data.reading.log_names import log_role_of
 from colgame.data.reading.names import (
     is_count,
@@ -45,7 +46,7 @@ def find_roles(sheet: Sheet, choices: Choices, *, has_scale: bool, is_sure: bool
         raise ColgameError(
             f"{sheet.place}: there is no header, and column "
             f"{sheet.columns.index(roles['rating']) + 1} looks like quantities or prices. Pass "
-            "--feedback events for a log, or else --feedback ratings."
+            f"{flag('feedback', 'events')} for a log, or else {flag('feedback', 'ratings')}."
         )
     return roles
 
@@ -53,10 +54,10 @@ def find_roles(sheet: Sheet, choices: Choices, *, has_scale: bool, is_sure: bool
 def chosen_roles(sheet: Sheet, choices: Choices) -> Roles:
     roles: Roles = {}
     for role, choice in choices.items():
-        column = _chosen(sheet, choice, f"--{role}-column")
+        column = _chosen(sheet, choice, flag(f"{role}_column"))
         for other in (other for other, taken in roles.items() if taken == column):
             raise ColgameError(
-                f"{sheet.place}: --{other}-column and --{role}-column both name "
+                f"{sheet.place}: {flag(f'{other}_column')} and {flag(f'{role}_column')} both name "
                 f"{quoted(column)}. Give each its own column."
             )
         roles[role] = column
@@ -91,7 +92,7 @@ def _refuse_personal_export(sheet: Sheet) -> None:
         raise ColgameError(
             f"{sheet.place}: no user column among {listed(sheet.columns)}. This looks like one "
             "person's export, and many people's ratings are needed. If a column does say who "
-            "rated, name it with --user-column."
+            f"rated, name it with {flag('user_column')}."
         )
 
 
@@ -106,9 +107,9 @@ def _note_swapped(sheet: Sheet, assumed: Roles) -> None:
         sheet.notes.add(
             "orientation",
             f"Column {first} was taken for users and column {second} for items, but IDs such as "
-            f"{quoted(_first_row(sheet))} suggest the reverse. If so, pass --user-column {second} "
-            f"--item-column {first}.",
+            f"{quoted(_first_row(sheet))} suggest the reverse.",
             "warning",
+            remedy=f"If so, pass {flag('user_column', second)} {flag('item_column', first)}.",
         )
 
 
@@ -136,8 +137,8 @@ def _by_name(sheet: Sheet, chosen: Roles) -> Roles:
 
 def several_columns(sheet: Sheet, role: str, columns: list[str]) -> ColgameError:
     return ColgameError(
-        f"{sheet.place}: {len(columns)} columns could hold the {role}s ({listed(columns)}). "
-        f"Name one with --{role}-column."
+        f"{sheet.place}: {len(columns)} columns could hold the {role}s ({listed(columns)}). Name "
+        f"one with {flag(f'{role}_column')}."
     )
 
 
@@ -145,7 +146,8 @@ def _absent(sheet: Sheet, role: str, free: list[str]) -> ColgameError:
     if role != "rating":
         return ColgameError(
             f"{sheet.place}: no {role} column among {listed(sheet.columns)}. Name it with "
-            f"--{role}-column; for a sheet with a column for each item, pass --layout wide."
+            f"{flag(f'{role}_column')}; for a sheet with a column for each item, pass "
+            f"{flag('layout', 'wide')}."
         )
     numeric = [
         name
@@ -156,13 +158,13 @@ def _absent(sheet: Sheet, role: str, free: list[str]) -> ColgameError:
     if numeric and not counts:
         return ColgameError(
             f"{sheet.place}: no column is named as a rating. If one of {listed(numeric)} holds "
-            "the ratings, name it with --rating-column."
+            f"the ratings, name it with {flag('rating_column')}."
         )
     counted = f" ({listed(counts)} counts events)" if counts else ""
     return ColgameError(
         f"{sheet.place}: no rating column among {listed(sheet.columns)}. This looks like a log of "
-        f"plays or clicks{counted}. Leave out --feedback ratings, --min-rating and --scale, or "
-        "name the column of ratings with --rating-column."
+        f"plays or clicks{counted}. Leave out {flag('feedback', 'ratings')}, {flag('min_rating')} "
+        f"and {flag('scale')}, or name the column of ratings with {flag('rating_column')}."
     )
 
 
@@ -175,7 +177,7 @@ def _by_order(sheet: Sheet, chosen: Roles, has_scale: bool) -> Roles:
         raise ColgameError(
             f"{sheet.place}: rows such as {quoted(_first_row(sheet))} have too few columns for a "
             "user, an item and a rating. A log of plays or clicks needs the first two, and no "
-            "--feedback ratings or --min-rating."
+            f"{flag('feedback', 'ratings')} or {flag('min_rating')}."
         )
     assumed, spare = dict(zip(wanted, free, strict=False)), free[len(wanted) :]
     if "rating" in assumed:
@@ -189,8 +191,9 @@ def _by_order(sheet: Sheet, chosen: Roles, has_scale: bool) -> Roles:
         order = ", ".join(role_at.get(name, "ignored") for name in sheet.columns[:12])
         sheet.notes.add(
             "columns-assumed",
-            f"There is no header, so the columns were assumed to be: {order}. If not, give their "
-            "numbers with --user-column, --item-column and --rating-column.",
+            f"There is no header, so the columns were assumed to be: {order}.",
+            remedy=f"If not, give their numbers with {flag('user_column')}, {flag('item_column')} "
+            f"and {flag('rating_column')}.",
         )
     return chosen | assumed
 
@@ -205,8 +208,9 @@ def _check_assumed_rating(sheet: Sheet, assumed: Roles, spare: list[str], has_sc
     if sum(_within_reach(sheet, name) for name in spare[:_JUDGED_COLUMNS]) > _MOST_SPARE_NUMBERS:
         raise ColgameError(
             f"{sheet.place}: there is no header, and many of the {len(sheet.columns):,} columns "
-            "could hold ratings. If all do, one for each item, pass --layout wide --no-header; or "
-            "else give the number of the right one with --rating-column."
+            f"could hold ratings. If all do, one for each item, pass {flag('layout', 'wide')} "
+            f"{flag('header', False)}; or else give the number of the right one with "
+            f"{flag('rating_column')}."
         )
     column = assumed["rating"]
     numbers = sample_numbers(sheet, column)
@@ -214,8 +218,9 @@ def _check_assumed_rating(sheet: Sheet, assumed: Roles, spare: list[str], has_sc
         raise ColgameError(
             f"{sheet.place}: there is no header, and column {sheet.columns.index(column) + 1} of "
             f"rows such as {quoted(_first_row(sheet))} does not look like ratings. Give the "
-            "columns' numbers with --user-column, --item-column and --rating-column, or pass "
-            "--layout wide for a column for each item. For a log, pass --feedback events."
+            f"columns' numbers with {flag('user_column')}, {flag('item_column')} and "
+            f"{flag('rating_column')}, or pass {flag('layout', 'wide')} for a column for each "
+            f"item. For a log, pass {flag('feedback', 'events')}."
         )
     # IDs rival the assumed column only where it has too many whole values for a usual scale.
     like_ids = numbers.n_unique() > _MOST_STEPS and (numbers == numbers.round()).all()

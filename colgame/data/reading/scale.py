@@ -5,6 +5,7 @@ from typing import Any
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.common.options import number_list
 from colgame.data.checks.values import value_findings
 from colgame.data.reading.roles import WIDEST_RATING
@@ -15,26 +16,27 @@ ScaleEnds = tuple[float, float]
 
 def parse_scale(scale: Any) -> ScaleEnds:
     try:
-        low, high = number_list("--scale", scale, separator=":")
+        low, high = number_list(flag("scale"), scale, separator=":")
     except ValueError:
         low = high = math.nan
     if not -math.inf < low < high < math.inf:
         raise ColgameError(
-            f"--scale: cannot use {scale!r}. Give the lowest and then the highest possible "
-            "rating, as in 1:5 or -10:10."
+            f"{flag('scale')}: cannot use {scale!r}. Give the lowest and then the highest "
+            "possible rating, as in 1:5 or -10:10."
         )
     return low, high
 
 
 def outside_scale(found: str, value: float, scale: ScaleEnds) -> ColgameError:
+    skipped, ends = f"{value:.7g}=unrated", f"{scale[0]:g}:{scale[1]:g}"
     remedy = (
-        "pass --zeros unrated if 0 means that"
+        f"pass {flag('zeros', 'unrated')} if 0 means that"
         if value == 0
-        else f"mend the value (--values {value:.7g}=unrated skips it)"
+        else f"mend the value ({flag('values', skipped)} skips it)"
     )
     return ColgameError(
-        f"{found}: the rating {value:.7g} is outside --scale {scale[0]:g}:{scale[1]:g}. Widen the "
-        f"scale, or {remedy}."
+        f"{found}: the rating {value:.7g} is outside {flag('scale', ends)}. Widen the scale, or "
+        f"{remedy}."
     )
 
 
@@ -44,12 +46,13 @@ def infer_scale(values: Floats, place: str, notes: Notes) -> ScaleEnds:
     low, high = float(str(values.min())), float(str(values.max()))
     if low == high:
         raise ColgameError(
-            f"{place}: every rating is {low:g}, as in a log of plays or clicks. Pass --feedback "
-            "events, or name the column of ratings with --rating-column."
+            f"{place}: every rating is {low:g}, as in a log of plays or clicks. Pass "
+            f"{flag('feedback', 'events')}, or name the column of ratings with "
+            f"{flag('rating_column')}."
         )
     suspect = value_findings(values)
     for one in suspect:
-        notes.add(one.code, one.message, one.severity)
+        notes.add(one.code, one.message, one.severity, one.remedy)
     if not suspect and max(-low, high) > WIDEST_RATING:
         notes.add(
             "unusual-scale",

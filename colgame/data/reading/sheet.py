@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import polars as pl
@@ -27,13 +27,13 @@ class Notes:
     def __init__(self) -> None:
         self._counts: dict[Finding, int | None] = {}
 
-    def add(self, code: str, sentence: str, severity: Severity = "note") -> None:
-        self._counts[Finding(code, sentence, severity)] = None
+    def add(self, code: str, sentence: str, severity: Severity = "note", remedy: str = "") -> None:
+        self._counts[Finding(code, sentence, severity, remedy)] = None
 
-    def count(self, code: str, sentence: str, number: int = 1) -> None:
+    def count(self, code: str, sentence: str, number: int = 1, remedy: str = "") -> None:
         """Add to the count that takes the place of ``{}`` in ``sentence``."""
         if number:
-            key = Finding(code, sentence)
+            key = Finding(code, sentence, remedy=remedy)
             self._counts[key] = (self._counts.get(key) or 0) + number
 
     def has(self, code: str) -> bool:
@@ -44,7 +44,7 @@ class Notes:
 
     def findings(self) -> tuple[Finding, ...]:
         return tuple(
-            one if number is None else Finding(one.code, one.message.format(f"{number:,}"))
+            one if number is None else replace(one, message=one.message.format(f"{number:,}"))
             for one, number in self._counts.items()
         )
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from colgame.common.cells import read_number
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.data.options import Meanings
 from colgame.data.reading.names import role_of
 from colgame.data.reading.sheet import LINE, Sheet, as_text, quoted, same_spelling
@@ -35,7 +36,7 @@ def read_spellings(values: Meanings | None) -> Spellings:
         found, entries = {}, []
     if not found or len(found) < len(entries) or not all(found):
         raise ColgameError(
-            f"--values: cannot use {values!r}. Say once what each cell stands for, as in "
+            f"{flag('values')}: cannot use {values!r}. Say once what each cell stands for, as in "
             "up=1,down=0 or 99=unrated."
         )
     return found
@@ -74,8 +75,8 @@ def spelled_out(sheet: Sheet, columns: Collection[str], spellings: Spellings) ->
         if LINE in batch.columns and unreadable.any():
             line, cell = batch.filter(unreadable).sort(LINE).select(LINE, name).row(0)
             raise ColgameError(
-                f"{sheet.at(line)}: --values gives no number for {quoted(cell)}. Add one, or "
-                "'unrated'."
+                f"{sheet.at(line)}: {flag('values')} gives no number for {quoted(cell)}. Add one, "
+                "or 'unrated'."
             )
         meant = texts.replace_strict(spellings, default=None, return_dtype=pl.Float64)
         return meant.zip_with(is_word, others.replace(numeric) if numeric else others).alias(name)

@@ -7,6 +7,7 @@ from itertools import takewhile
 import polars as pl
 
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.data.reading.names import is_count, labelled_role, role_of, side_role
 from colgame.data.reading.roles import WIDEST_RATING
 from colgame.data.reading.sheet import LINE, Sheet, as_text, listed, quoted
@@ -80,7 +81,8 @@ def check_items(sheet: Sheet, *, has_scale: bool) -> None:
     if any(map(_REPEATED_NUMBER.fullmatch, items)):
         raise ColgameError(
             f"{sheet.place}: the first row repeats numbers, so it cannot name the items. If all "
-            "cells are ratings, pass --no-header; or else give each item a name of its own."
+            f"cells are ratings, pass {flag('header', False)}; or else give each item a name of "
+            "its own."
         )
     if has_scale:  # which finds the very line
         return
@@ -93,7 +95,7 @@ def check_items(sheet: Sheet, *, has_scale: bool) -> None:
         raise ColgameError(
             f"{sheet.place}: column {quoted(highest.name)} reaches {highest.to_numpy().max():g} "
             f"and the others only {top:g}, so it is hardly an item's ratings. Remove it; or, if "
-            "it is one, give the --scale."
+            f"it is one, give the {flag('scale')}."
         )
 
 
@@ -110,9 +112,10 @@ def _down_the_side(sheet: Sheet, layout: str | None) -> str:
         return down or ("item" if across == "user" else "user")
     sheet.notes.add(
         "orientation",
-        "Nothing says whether the rows are users or items, and they were taken as users. Pass "
-        "--layout wide-items if they are items, or --layout wide to confirm.",
+        "Nothing says whether the rows are users or items, and they were taken as users.",
         "warning",
+        remedy=f"Pass {flag('layout', 'wide-items')} if they are items, or "
+        f"{flag('layout', 'wide')} to confirm.",
     )
     return "user"
 
@@ -123,7 +126,9 @@ def melted(sheet: Sheet, layout: str | None) -> Sheet:
     down = _down_the_side(sheet, layout)
     across = "item" if down == "user" else "user"
     if not others:
-        raise ColgameError(f"{sheet.place}: one column is too few for --layout wide. Leave it out.")
+        raise ColgameError(
+            f"{sheet.place}: one column is too few for {flag('layout', 'wide')}. Leave it out."
+        )
     if sheet.named:
         ids = pl.Series(others)
         labels = f"named in the first column, and a column for each of {len(others):,} {across}s"

@@ -102,13 +102,13 @@ class VerticalPartnership:
 def read_tasks(
     own: Table, partner: Table, columns: Columns
 ) -> tuple[LabelColumn, LabelColumn | None]:
-    task = _task(own, columns.label, "--", columns.positive)
+    task = _task(own, columns.label, "", columns.positive)
     if columns.partner_label is None:
         return task, None
     positive = columns.partner_positive
     if positive is None and columns.partner_label == columns.label:
         positive = columns.positive
-    return task, _task(partner, columns.partner_label, "--partner-", positive)
+    return task, _task(partner, columns.partner_label, "partner_", positive)
 
 
 def label_findings(partnership: VerticalPartnership) -> tuple[Finding, ...]:
@@ -175,7 +175,7 @@ def sorted_by_id(table: Table, column: str) -> Table:
 
 
 def _task(table: Table, column: str, prefix: str, positive: str | float | None) -> LabelColumn:
-    option = f"{prefix}label"
+    option = flag(f"{prefix}label")
     known = table.column(column, option).is_not_null()
     if not known.any():
         raise ColgameError(f"{table.name}, column {column!r}: it is empty. Name another {option}.")
