@@ -37,7 +37,7 @@ def clear_checkpoints() -> None:
 
 
 def _checkpoint_files() -> list[Path]:
-    """Only colgame's own files, since COLGAME_CACHE may name a folder that holds others."""
+    """The checkpoints, by their names: COLGAME_CACHE may be a folder that holds other files."""
     root = cache_folder()
     found = root.glob("*/*.json")
     return [path for path in found if _CHECKPOINT.fullmatch(path.relative_to(root).as_posix())]

@@ -138,7 +138,7 @@ def _is_stream(path: Path) -> bool:
 
 
 def _is_same(one: Path, other: Path) -> bool:
-    """Also where the file system ignores case, and two spellings resolve differently."""
+    """Whether two paths name one file, also on a file system that ignores case."""
     with suppress(OSError):
         return one.samefile(other)
     return one.resolve() == other.resolve()

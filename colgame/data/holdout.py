@@ -77,7 +77,7 @@ def _untied(times: Ints, rng: np.random.Generator) -> Ints:
 def _places(
     rows: Rows, times: Ints | None, twins: Ints | None, rng: np.random.Generator
 ) -> Floats | None:
-    """Where a plain shuffle will not do: for each row a number in [0, 1], low for held out."""
+    """Each row's place in [0, 1], the lowest being held out; None if a plain shuffle will do."""
     if times is None and twins is None:
         return None
     places = rng.random(len(rows)) if times is None else _age(rows.users, times, rng)

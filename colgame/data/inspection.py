@@ -10,9 +10,9 @@ from colgame.common.arrays import Ints
 from colgame.common.display import Result
 from colgame.common.findings import Finding, Noted, stored_findings, warnings_in
 from colgame.common.stored import plain
+from colgame.data.checks.values import thin_log
 from colgame.data.ratings import Ratings
 from colgame.data.table import Table
-from colgame.data.thin_log import thin_log
 
 _EXAMPLES = 3
 _MOST_BARS = 11

@@ -15,6 +15,7 @@ from colgame.common.flags import flag
 from colgame.common.options import Numbers, number_list
 from colgame.common.streams import stream
 from colgame.data.checks.fit import check_fit
+from colgame.data.checks.values import thin_log
 from colgame.data.holdout import HOLDOUTS, hold_out
 from colgame.data.matching import (
     MOST_PARTIES,
@@ -27,7 +28,6 @@ from colgame.data.matching import (
 )
 from colgame.data.ratings import Ratings
 from colgame.data.scale import CommonScale, Scale, scale_of
-from colgame.data.thin_log import thin_log
 from colgame.data.trial import Catalogue, Rows, Trial
 
 SIDES = ("users", "items")

@@ -17,7 +17,7 @@ from colgame.data.table import Table
 
 @dataclass(frozen=True, eq=False)
 class People:
-    """For each row the number of its person, which ``column`` names. Without one, rows differ."""
+    """The number of each row's person, by ``column``. With no column, each row is a person."""
 
     numbers: Ints = field(repr=False)
     column: str | None = None

@@ -67,7 +67,7 @@ def _mark_of(texts: pl.Series) -> str | None:
 
 
 def _assumed_mark(columns: list[pl.Series], sheet: Sheet) -> str:
-    """Where every mark is as doubtful as in 1,234, go by the separator."""
+    """The decimal mark that the separator suggests, where all numbers are like 1,234."""
     for column in columns:
         for text in column.filter(column.str.contains(_DOUBTFUL)).head(1):
             if "," in text:

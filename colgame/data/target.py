@@ -61,8 +61,8 @@ def read_target(table: Table, label: str, positive: str | float | None, prefix: 
     shown = ", ".join(classes[:_NAMES_SHOWN]) + (", ..." if len(classes) > _NAMES_SHOWN else "")
     if positive is None and len(classes) > 2:
         raise ColgameError(
-            f"{place}: {len(classes):,} classes ({shown}). Name the one to tell from the rest "
-            f"with {option}."
+            f"{place}: {len(classes):,} classes ({shown}). Name the one to tell from the rest, "
+            f"as in {option} {classes[0]!r}."
         )
     name = classes[-1] if positive is None else str(positive)
     if name not in classes:

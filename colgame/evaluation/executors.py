@@ -57,15 +57,16 @@ def core_count() -> int:
 
 @contextmanager
 def threads(shared: Any, jobs: int) -> Iterator[Executor]:
-    """For kernels that release the GIL: threads use all cores and share one copy of the data."""
+    """An executor for kernels that release the GIL: threads share one copy of the data."""
     pool = ThreadPoolExecutor(jobs, thread_name_prefix="colgame")
 
     def work(task: Task) -> Sequence[Any]:
-        """In the caller's context, so that errors name options its way, but without progress."""
+        """Only the caller's thread reports progress."""
         with progress.watched_by(None):
             return task.work(shared)
 
     def execute(tasks: Sequence[Task]) -> Iterator[tuple[Task, Sequence[Any]]]:
+        # In the caller's context, so that an error names options as the caller types them.
         futures = {pool.submit(copy_context().run, work, task): task for task in tasks}
         for future in as_completed(futures):
             yield futures[future], future.result()
@@ -86,7 +87,7 @@ def run_alone(task: Task, shared: Any) -> Sequence[Any]:
 
 @contextmanager
 def processes(shared: Any, jobs: int) -> Iterator[Executor]:
-    """For work that holds the GIL: this process starts at once, and others join if it lasts."""
+    """An executor for work that holds the GIL: other processes join this one if it lasts."""
     from loky import wrap_non_picklable_objects as wrapped
 
     # Pickled before any task runs here, since tasks may cache their results on it.

@@ -40,7 +40,7 @@ class Metric(ABC):
 
     @abstractmethod
     def scores(self, model: Any, held_out: HeldOut) -> Scores | None:
-        """None for a model that has diverged."""
+        """The model's scores on the held-out rows, or None if it has diverged."""
 
     def summary(self, scores: Floats) -> float:
         """The figure that is reported for these scores."""

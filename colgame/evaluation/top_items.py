@@ -29,7 +29,7 @@ def top_of_blocks(score: Callable[[slice], Floats], query: Query, count: int) ->
 
 
 def top_of_order(item_scores: Floats, query: Query, count: int) -> TopItems:
-    """For scores that are the same for every user, without a pass over the catalogue for each."""
+    """The best items where all users have the same scores, which are sorted only once."""
     order = query.candidates[np.argsort(-item_scores[query.candidates], kind="stable")]
     items = first_allowed(order, query.excluded, query.item_count, count)
     return TopItems(items, np.append(item_scores, -np.inf).astype(np.float32)[items])

@@ -80,6 +80,6 @@ def paired_gain(metric: Metric, alone: Scores, together: Scores) -> Estimate:
 
 @lru_cache(maxsize=8)
 def _groups(groups: int, bits: int) -> Ints:
-    """By user number, up to 2^bits. Each run of ``groups`` users has one in every group."""
+    """The group of each user below 2^bits. Each run of ``groups`` users has one in each."""
     runs = stream(0, "user groups").random((2**bits // groups + 1, groups))
     return runs.argsort(axis=1).ravel()

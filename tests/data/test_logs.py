@@ -183,7 +183,7 @@ def test_a_mixed_file_says_how_to_get_the_other(write):
     assert (rated.feedback, len(rated), len(events)) == ("ratings", 2, 4)
     [warning] = [one for one in rated.findings if one.is_warning]
     assert warning.code == "rows-dropped"
-    assert "--feedback events" in warning.message
+    assert "--feedback events" in warning.remedy
     assert "--feedback ratings" in " ".join(events.notes)
     assert len(read_ratings(path, min_rating=4)) == 3
 

@@ -76,13 +76,15 @@ def test_other_data_or_code_reuses_nothing(small_ratings, computed, monkeypatch)
     assert len(computed) == 3 * count
 
 
-def test_damaged_checkpoints_are_recomputed(small_ratings, cache):
+def test_damaged_checkpoints_are_recomputed(small_ratings, cache, computed):
     expected = measure(small_ratings, **SMALL).to_dict()
-    damages = [lambda data: data[:40], lambda data: data.replace(b"0.8", b"0.1"), lambda _: b"\xff"]
+    damages = [lambda data: data[:40], lambda data: data.replace(b"0.", b"9."), lambda _: b"\xff"]
     for damage in damages:
+        computed.clear()
         for path in cache.glob("*/*.json"):
             path.write_bytes(damage(path.read_bytes()))
         assert measure(small_ratings, **SMALL).to_dict() == expected
+        assert computed
 
 
 def test_a_full_disk_stops_the_checkpoints_but_not_the_run(ratings_file, cli, monkeypatch):

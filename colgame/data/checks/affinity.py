@@ -40,7 +40,7 @@ def affinity(first: Log, second: Log, size: int) -> Correlation:
 
 
 def _mean_product(first: Floats, second: Floats) -> tuple[float, float]:
-    """With its standard error."""
+    """The mean product of the two, and its standard error."""
     products = first * second
     return float(products.mean()), float(products.std() / math.sqrt(len(products)))
 

@@ -98,13 +98,13 @@ class Agreement:
 
     @property
     def evidence(self) -> float:
-        """For ranking ways to match IDs: 0 unless the parties clearly agree, or are opposed."""
+        """A score that ranks ways to match IDs: 0 unless the parties clearly agree or clash."""
         is_clear = self.relation in ("related", "opposed")
         return self.shared * self.decisive.value**2 if is_clear else 0.0
 
 
 def tally(items: Ints, values: Floats | None, size: int) -> Tallies:
-    """From rows with distinct (user, item) pairs, whose ``items`` are numbered below ``size``."""
+    """Totals for each of ``size`` items, from rows with distinct (user, item) pairs."""
     counts = np.bincount(items, minlength=size).astype(float)
     if values is None:
         return Tallies(counts)

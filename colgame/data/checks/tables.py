@@ -170,7 +170,7 @@ def _clustering(column: _Column, truth: Floats) -> float:
 
 
 def _may_be_person(column: _Column, truth: Floats) -> bool:
-    """Not a category of many rows, nor a quantity, whose close values have close labels."""
+    """Whether values repeat like people do, unlike a large category or a smooth quantity."""
     counts = np.bincount(column.keys)
     if np.mean(counts[column.keys] > 1) < 0.3 or counts.mean() > _MOST_ROWS_A_PERSON:
         return False

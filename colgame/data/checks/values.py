@@ -1,10 +1,11 @@
-"""Values that are no ratings: codes such as 99 for "not rated", and counts."""
+"""Checks on one data set: counts or codes such as 99 among ratings, and a log too thin to use."""
 
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
+from colgame.data.ratings import Ratings
 
 OUTLIERS = "outlier-values"
 
@@ -14,10 +15,27 @@ _MANY_ZEROS = 0.1
 _MANY = 200  # ratings; among fewer, a gap in an honest scale may be chance
 _FEWEST = 30
 _USUAL_REACH = 10
+_FEWEST_USERS, _ENOUGH_USERS, _LEAST_SHARE = 10, 1000, 0.05
+
+
+def thin_log(events: Ratings) -> Finding | None:
+    """A finding if hardly anyone has two items: one to learn from, and one to predict."""
+    counts = np.bincount(events.users)
+    users, with_two = np.count_nonzero(counts), int(np.sum(counts > 1))
+    if with_two >= np.clip(_LEAST_SHARE * users, _FEWEST_USERS, _ENOUGH_USERS):
+        return None
+    return Finding(
+        "thin-log",
+        f"Only {with_two:,} of {users:,} users have two or more items, so there is next to "
+        "nothing to learn or to test on.",
+        "serious",
+        remedy=f"Check that {flag('user_column')} names people, not orders or visits, or use a "
+        "longer log with more event types.",
+    )
 
 
 def value_findings(values: Floats) -> list[Finding]:
-    """For ratings whose scale the user has not given."""
+    """Values that look like counts, or like codes among ratings. For when no scale is given."""
     distinct, counts = np.unique(values, return_counts=True)
     distinct = distinct.astype(str).astype(float) if len(distinct) < _MANY else distinct
     is_stray = _strays(distinct, counts)

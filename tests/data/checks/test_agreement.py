@@ -35,8 +35,8 @@ def test_other_items_under_equal_ids(events):
     assert not found(ours, theirs)
     [finding] = found(ours, shuffled(theirs))
     assert (finding.code, finding.severity) == ("item-mismatch", "serious")
-    assert "--item-map" in finding.message
-    assert found(ours, shuffled(theirs), remedy="Ask.")[0].message.endswith(" Ask.")
+    assert "--item-map" in finding.remedy
+    assert found(ours, shuffled(theirs), remedy="Ask.")[0].remedy.endswith(" Ask.")
 
 
 @pytest.mark.parametrize("events", [False, True])

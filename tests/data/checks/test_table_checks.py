@@ -47,18 +47,18 @@ LEAKS = {
 def test_a_column_that_gives_away_the_label(kind):
     [found] = checked(pl.DataFrame({"x": X, "outcome": LEAKS[kind], "label": LABEL}))
     assert (found.code, found.severity) == ("label-leak", "serious")
-    assert "--ignore outcome." in found.message
+    assert "--ignore outcome." in found.remedy
 
 
 @pytest.mark.parametrize("label", [X + NOISE, np.exp(2 * (X + NOISE))], ids=["plain", "skewed"])
 def test_a_number_in_another_unit(label):
     [found] = checked({"x": X, "cents": np.round(100 * (X + NOISE)), "label": label})
-    assert "--ignore cents." in found.message
+    assert "--ignore cents." in found.remedy
 
 
 def test_inspect_takes_the_advice_to_ignore():
     table = {"x": X, "k": LABEL, "label": LABEL}
-    assert "--ignore k" in colgame.inspect(table, table=True).findings[0].message
+    assert "--ignore k" in colgame.inspect(table, table=True).findings[0].remedy
     assert not colgame.inspect(table, table=True, ignore="k").to_dict()["warnings"]
 
 
@@ -66,7 +66,7 @@ def test_an_ignored_column_that_may_be_no_person_leaves_the_verdict():
     table = read_table({"x": X, "k": PERSON * 7919 % 1009, "label": TOSSES})
     [found] = table_findings(table, ["x"], TOSSES * 1.0, people_in(table, None), label="label")
     assert found.severity == "warning"
-    assert "--ignore" not in found.message
+    assert "--ignore" not in found.remedy
 
 
 @pytest.mark.parametrize("name", ["patient_nbr", "k"])
@@ -75,7 +75,7 @@ def test_one_person_on_many_rows(name, spell):
     table = {name: [spell(n) for n in PERSON], "x": X, "label": TOSSES}
     [found] = checked(table)
     assert (found.code, found.severity) == ("repeated-entity", "serious")
-    assert f"--group {name} " in found.message
+    assert f"--group {name} " in found.remedy
     assert not checked(table, group=name)
 
 

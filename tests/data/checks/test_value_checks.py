@@ -31,7 +31,7 @@ def found(*parts):
 def test_codes_among_ratings(usual, strays, remedy):
     [one] = found(usual, strays)
     assert (one.code, one.severity) == ("outlier-values", "serious")
-    assert f"--values {remedy};" in one.message
+    assert f"--values {remedy};" in one.remedy
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_codes_among_ratings(usual, strays, remedy):
 )
 def test_counts_read_as_ratings(counts):
     [one] = found(counts)
-    assert "--feedback events" in one.message
+    assert "--feedback events" in one.remedy
 
 
 @pytest.mark.parametrize(
