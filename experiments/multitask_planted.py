@@ -10,8 +10,7 @@ from colgame.api.multitask import multitask
 from colgame.common.streams import stream
 from colgame.federated.multitask.bases import exact_bases, linear_bases, nystrom_bases
 from colgame.federated.multitask.parties import form_group, read_parties
-from colgame.federated.multitask.problem import DualProblem
-from colgame.federated.multitask.solver import Schedule, Solver
+from colgame.federated.multitask.solver import DualProblem, Schedule, Solver
 from colgame.report.numbers import byte_size, number_interval
 from experiments.shared import markdown_table, publish
 

@@ -11,9 +11,28 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from colgame.curves.gain import improvement
+from colgame.data.trial import HeldOut
+from colgame.evaluation.metrics import Metric
+
+# In place of a party's 0, which would hide what the other parties score.
+_TINY = 1e-12
 Candidate = TypeVar("Candidate")
 
 _STEPS_A_KNOB = 5
+
+
+def loss(metric: Metric, model: object, validation: Sequence[HeldOut]) -> float:
+    """The lower the better, and infinite for a diverged model.
+
+    The parties' figures enter as a geometric mean, so that each counts alike.
+    """
+    product = 1.0
+    for held_out in validation:
+        if (scores := metric.scores(model, held_out)) is None:
+            return math.inf
+        product *= max(metric.summary(scores.values), _TINY) ** (1 / len(validation))
+    return improvement(product, 0.0, metric.better)
 
 
 def descend(

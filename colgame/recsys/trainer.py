@@ -11,7 +11,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.data.trial import HeldOut, Setup
 from colgame.evaluation.metrics import Metric, RowMetric, predicted
-from colgame.evaluation.selection import loss
+from colgame.evaluation.tuner import loss
 from colgame.recsys.learner import Learner, Model, OwnRows, Recipe, Releases
 from colgame.recsys.receiver import trusted
 

@@ -8,7 +8,7 @@ import pytest
 from colgame import measure
 from colgame.data.parties import form_parties
 from colgame.evaluation.metrics import MAE, METRICS, RMSE, RowMetric
-from colgame.evaluation.selection import best
+from colgame.evaluation.tuner import loss
 from colgame.recsys.receiver import trusted
 
 ROW_METRICS = [metric for metric in METRICS.values() if isinstance(metric, RowMetric)]
@@ -43,7 +43,8 @@ def test_choices_follow_the_metrics_direction(metric, validation):
     right, wrong, diverged = Constant(validation.rows.values), Constant(1.0), Constant(np.nan)
     assert metric.scores(diverged, validation) is None
     assert len(metric.scores(wrong, validation).values) == len(validation.rows)
-    assert best(metric, [diverged, wrong, right], [validation]) is right
+    losses = [loss(metric, model, [validation]) for model in (right, wrong, diverged)]
+    assert losses[0] < losses[1] < losses[2] == np.inf
     assert trusted(metric, [diverged, right], wrong, validation) is right
     assert trusted(metric, [wrong], right, validation) is right
 

@@ -10,8 +10,8 @@ from colgame.data.scale import Scale
 from colgame.data.trial import Catalogue, HeldOut, Rows
 from colgame.evaluation.metrics import choose_metric, metric_label
 from colgame.evaluation.ranking import examination
-from colgame.evaluation.selection import best
 from colgame.evaluation.top_items import top_of_blocks
+from colgame.evaluation.tuner import loss
 from colgame.recsys.receiver import trusted
 
 NDCG = choose_metric("ndcg@10")
@@ -86,7 +86,7 @@ def test_choices_go_up_and_pass_over_a_diverged_model(flaw):
     diverged = Table(np.where(np.arange(300) == 150, flaw, right.scores))
     assert NDCG.scores(diverged, held_out) is None
     assert NDCG.scores(right, held_out).values == pytest.approx(1)
-    assert best(NDCG, [diverged, wrong, right], [held_out]) is right
+    assert min([diverged, wrong, right], key=lambda model: loss(NDCG, model, [held_out])) is right
     assert trusted(NDCG, [diverged, right], wrong, held_out) is right
     assert trusted(NDCG, [wrong], right, held_out) is right
 
@@ -98,7 +98,8 @@ def test_a_party_that_scores_nothing_leaves_the_choice_to_the_other():
     scores = 1.0 * (parts == 3)
     scores[:, -1] = -np.inf
     right, worse = Table(scores), Table(scores[::-1])
-    assert best(NDCG, [worse, right], [held_out_of(hopeless), held_out_of(parts)]) is right
+    both = [held_out_of(hopeless), held_out_of(parts)]
+    assert loss(NDCG, right, both) < loss(NDCG, worse, both)
 
 
 def test_nobody_to_rank_for_is_an_error():

@@ -16,7 +16,7 @@ PARTIES = {"party_column": "site", "train_rows": 12, "landmarks": 4, "repeats": 
 NETWORKS = {"methods": "splitnn", "repeats": 2}
 # Each with its options, and the functions that do its training.
 COMMANDS = {
-    "multitask": (PARTIES, ["multitask.runs._records", "multitask.curves.coalition_errors"]),
+    "multitask": (PARTIES, ["multitask.measure._records", "multitask.curves.coalition_errors"]),
     "coalitions": (PARTIES | {"learner": "mocha"}, ["multitask.curves.coalition_errors"]),
     "interactions": ({"models": "lr", "repeats": 1}, ["interactions.measure.score_model"]),
     "vertical": (

@@ -12,7 +12,7 @@ from colgame.privacy.randomized_response import RandomizedResponse
 from colgame.privacy.release import Distortion, SharedRatings, unprotected
 from colgame.recsys.als import ITEMS, USERS, Als, AlsSettings, LeastSquares
 from colgame.recsys.learner import OwnRows, Recipe
-from colgame.recsys.weighing import informed_use
+from colgame.recsys.pool import informed_use
 from tests.privacy.tools import Scaled, random_rows
 
 pytestmark = pytest.mark.slow

@@ -7,10 +7,9 @@ from colgame.common.extras import import_surprise
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_ratings
 from colgame.recsys.batch import train_all, train_batch
-from colgame.recsys.pool import SPARE_ROWS, Lane
+from colgame.recsys.pool import SPARE_ROWS, UNUSED, Lane, Outliers, Use
 from colgame.recsys.sgd import SgdSettings
 from colgame.recsys.surprise_learner import trainset
-from colgame.recsys.weighing import UNUSED, Outliers, Use
 from tests.recsys.tools import raw_pool
 
 EPOCHS = 4

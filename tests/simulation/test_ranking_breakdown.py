@@ -14,8 +14,8 @@ from colgame.planning.confirmation import confirm
 from colgame.planning.result import Proposal
 from colgame.privacy.suppression import Suppression
 from colgame.recsys.learners import choose_learner
+from colgame.simulation.breakdown import ranking_segments
 from colgame.simulation.designs import design_of
-from colgame.simulation.ranking_breakdown import ranking_segments
 from colgame.simulation.simulator import Procedure, Simulator, read_procedure
 
 

@@ -16,7 +16,7 @@ from colgame.evaluation.checkpoints import identity_of
 from colgame.evaluation.executors import Task
 from colgame.evaluation.runner import Runner, Workers
 from colgame.federated.interactions import result as names
-from colgame.federated.interactions.architecture import PairMethod
+from colgame.federated.interactions.network import PairMethod
 from colgame.federated.interactions.repeat import HeldOutScore, TableSplit, score_model
 from colgame.federated.interactions.result import (
     Interactions,

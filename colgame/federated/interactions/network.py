@@ -9,6 +9,8 @@ Tensors are indexed [embedding coordinate, field or pair, row].
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +18,58 @@ import torch
 from torch import Tensor, nn
 
 from colgame.common.arrays import Ints, Mask
-from colgame.federated.interactions.architecture import NetworkParts, PairMethod
 from colgame.federated.interactions.fields import Fields, offsets
 
 PAIR_WIDTH = 8
 _HIDDEN = (64, 32)
 # A product of small vectors has almost no gradient; unscaled, weight decay erases it first.
 _PRODUCT_SCALE = 16.0
+
+
+class PairMethod(IntEnum):
+    """How a pair of fields enters the network, cheapest first."""
+
+    IGNORE = 0
+    FACTORISE = 1
+    MEMORISE = 2
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkParts:
+    """The logit is the sum of the parts that are switched on.
+
+    Attributes:
+        linear: One weight for each value of each field.
+        crosses: One weight for each frequent combination of two values.
+        machine: The factorisation machine's sum of inner products of embeddings.
+        deep: A perceptron on the embeddings and the pair vectors.
+        products: That perceptron also reads each pair's inner product.
+        methods: The ``PairMethod`` that makes each pair's vector.
+        allowed: In a search, in place of ``methods``: the candidates, indexed [method, pair].
+        sides: Marks one party's fields. Each party then has its own perceptron, and the two
+            meet only in the sum, so no field of one can interact with a field of the other.
+        width: The length of a field's embedding.
+    """
+
+    linear: bool = False
+    crosses: bool = False
+    machine: bool = False
+    deep: bool = False
+    products: bool = False
+    methods: Ints | None = None
+    allowed: Mask | None = None
+    sides: Mask | None = None
+    width: int = 16
+
+
+BASELINES = {
+    "LR": NetworkParts(linear=True),
+    "Poly2": NetworkParts(linear=True, crosses=True),
+    "FM": NetworkParts(linear=True, machine=True),
+    "FNN": NetworkParts(deep=True),
+    "IPNN": NetworkParts(deep=True, products=True),
+    "DeepFM": NetworkParts(linear=True, machine=True, deep=True),
+}
 
 
 class Batch(NamedTuple):

@@ -18,8 +18,7 @@ import torch
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.streams import stream
 from colgame.data.features import Features
-from colgame.federated.interactions.architecture import NetworkParts, PairMethod
-from colgame.federated.interactions.network import Mixture, Network
+from colgame.federated.interactions.network import Mixture, Network, NetworkParts, PairMethod
 from colgame.federated.interactions.training import FittingRows, TrainedNetwork, fit, prepare, tune
 
 _EVIDENCE = 16.0
@@ -43,10 +42,9 @@ def fit_optinter(
     validation_labels: Floats,
     *,
     seed: int,
-    key: tuple[int | str, ...] = (),
 ) -> Callable[[Features], Floats]:
     """Search, retrain and tune; the result gives probabilities. Labels may be soft."""
-    data = prepare(train, labels, validation, validation_labels, stream(seed, "optinter", *key))
+    data = prepare(train, labels, validation, validation_labels, stream(seed, "optinter"))
     return tune(data, NetworkParts(deep=True, methods=search(data).methods))
 
 

@@ -11,8 +11,13 @@ from colgame.data.features import Features, encode_features
 from colgame.evaluation.metrics import LOG_LOSS
 from colgame.evaluation.user_groups import auc_variants, row_variants
 from colgame.federated.interactions import result as names
-from colgame.federated.interactions.architecture import BASELINES, NetworkParts, PairMethod
-from colgame.federated.interactions.network import Network, count_parameters
+from colgame.federated.interactions.network import (
+    BASELINES,
+    Network,
+    NetworkParts,
+    PairMethod,
+    count_parameters,
+)
 from colgame.federated.interactions.optinter import Search, search
 from colgame.federated.interactions.study import InteractionStudy, split_rows
 from colgame.federated.interactions.training import FittingRows, fit, prepare, tune

@@ -15,9 +15,8 @@ from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
 from colgame.data.features import Features
 from colgame.evaluation.tuner import descend_ladder
-from colgame.federated.interactions.architecture import NetworkParts
 from colgame.federated.interactions.fields import Fields, fit_fields, inputs_of
-from colgame.federated.interactions.network import Batch, Lookup, Network
+from colgame.federated.interactions.network import Batch, Lookup, Network, NetworkParts
 from colgame.federated.one_thread import one_thread
 
 _MOST_EPOCHS = 40

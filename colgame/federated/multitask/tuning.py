@@ -16,9 +16,8 @@ from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.streams import stream
 from colgame.federated.multitask.bases import Basis
 from colgame.federated.multitask.parties import PartyGroup
-from colgame.federated.multitask.problem import DualProblem
 from colgame.federated.multitask.rounds import own_scores
-from colgame.federated.multitask.solver import Schedule, Solver
+from colgame.federated.multitask.solver import DualProblem, Schedule, Solver
 
 FOLDS = 3
 COSTS = tuple(4.0**power for power in range(-3, 6))

@@ -1,4 +1,4 @@
-"""The best model that A can have by itself, and the head start that it gives the methods.
+"""The models that A can have by itself, and the head start that the best gives the methods.
 
 A method's network adds to that model's logit, so it learns only what the partner adds. On a
 training row the logit comes from a fit that left the row out: otherwise it would look so good that
@@ -14,15 +14,52 @@ from torch import Tensor
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.streams import stream
+from colgame.federated.interactions.optinter import fit_optinter
 from colgame.federated.vertical import table_models
 from colgame.federated.vertical.fallback import with_fallback
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.fitting import Footing, Predictor, with_tuned_penalty
-from colgame.federated.vertical.local import local, local_at, no_head_start
+from colgame.federated.vertical.fitting import (
+    Footing,
+    Predictor,
+    VerticalFit,
+    VerticalNetwork,
+    fitted,
+    with_tuned_penalty,
+)
+from colgame.federated.vertical.loop import AdamSetting
 from colgame.federated.vertical.networks import CORRECTION
 from colgame.federated.vertical.parties import FeatureTensors
 from colgame.federated.vertical.problem import UNALIGNED, joined, out_of_fold
 from colgame.federated.vertical.table_models import TableModel
+
+
+class LocalNetwork(VerticalNetwork):
+    def __init__(self, federation: Federation, footing: Footing) -> None:
+        super().__init__(federation, footing)
+        self.top = footing.architecture.top(0)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self.start[rows] + self.top(self.own_embedding(rows))
+
+
+def no_head_start(federation: Federation) -> Footing:
+    """Every row starts at the mean label."""
+    active, architecture = federation.active, federation.architecture
+    mean = active.labels[active.labelled].mean().logit(1e-3)
+    return Footing(active.inputs, mean.expand(len(active.labels)), architecture, architecture.start)
+
+
+def local(federation: Federation) -> VerticalFit[LocalNetwork]:
+    """A network on A's features alone, and on all of its labelled rows."""
+    footing = no_head_start(federation)
+    return with_tuned_penalty(federation, partial(local_at, federation, footing), footing.setting)
+
+
+def local_at(
+    federation: Federation, footing: Footing, setting: AdamSetting, rows: Tensor | None = None
+) -> VerticalFit[LocalNetwork]:
+    rows = federation.active.labelled if rows is None else rows
+    return fitted(LocalNetwork(federation, footing), rows, setting)
 
 
 def crossed_linear(federation: Federation) -> Predictor:
@@ -99,3 +136,20 @@ def _looking_up(logits: Floats) -> Predictor:
 
 def _tensor(numbers: Floats) -> Tensor:
     return torch.as_tensor(numbers, dtype=torch.float32)
+
+
+def optinter(federation: Federation) -> Predictor:
+    features, labels = federation.problem.features, federation.problem.labels
+    train, validation = federation.active.labelled.numpy(), federation.problem.validation
+    chances = fit_optinter(
+        features.take(train),
+        labels[train],
+        features.take(validation),
+        labels[validation],
+        seed=federation.seed,
+    )
+
+    def predict(rows: Tensor) -> Tensor:
+        return torch.as_tensor(chances(features.take(rows.numpy()))).logit(1e-7)
+
+    return predict

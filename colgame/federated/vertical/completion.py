@@ -10,10 +10,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from colgame.federated.vertical.alone import head_start
+from colgame.federated.vertical.alone import LocalNetwork, head_start
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fitting import Predictor, fitted
-from colgame.federated.vertical.local import LocalNetwork
 from colgame.federated.vertical.loop import draw, evaluate
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, perceptron
 from colgame.federated.vertical.splitnn import zero_fill

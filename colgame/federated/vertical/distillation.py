@@ -9,10 +9,9 @@ from dataclasses import replace
 
 from torch import nn
 
-from colgame.federated.vertical.alone import head_start
+from colgame.federated.vertical.alone import LocalNetwork, head_start
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fitting import Predictor, VerticalFit, fitted
-from colgame.federated.vertical.local import LocalNetwork
 from colgame.federated.vertical.loop import AdamSetting
 from colgame.federated.vertical.mpd import mpd, pair_detector
 from colgame.federated.vertical.splitnn import best_variant, zero_fill

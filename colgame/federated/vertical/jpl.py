@@ -19,10 +19,9 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import normalize
 
-from colgame.federated.vertical.alone import head_start
+from colgame.federated.vertical.alone import LocalNetwork, head_start
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fitting import VerticalFit, fitted
-from colgame.federated.vertical.local import LocalNetwork
 from colgame.federated.vertical.loop import AdamSetting, draw, evaluate
 from colgame.federated.vertical.networks import HIDDEN, WIDTH, DenseTop, perceptron
 from colgame.federated.vertical.splitnn import SplitNetwork, best_variant, zero_fill

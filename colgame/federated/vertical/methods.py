@@ -47,8 +47,8 @@ def _on_zero_fill(home: str, rival: str = "splitnn", **traits: Any) -> VerticalM
 
 
 METHODS = {
-    "local": VerticalMethod("local.local", "alone"),
-    "optinter": VerticalMethod("optinter.optinter", "alone"),
+    "local": VerticalMethod("alone.local", "alone"),
+    "optinter": VerticalMethod("alone.optinter", "alone"),
     "crossed-linear": VerticalMethod("alone.crossed_linear", "alone", tables_only=True),
     "boosted-trees": VerticalMethod("alone.boosted_trees", "alone", tables_only=True),
     "best-alone": VerticalMethod("alone.best_alone", "alone"),

@@ -16,11 +16,10 @@ import torch
 from colgame.common.arrays import Floats, Ints
 from colgame.common.streams import stream
 from colgame.curves.guarantee import epsilon_of
-from colgame.federated.vertical.alone import best_alone
+from colgame.federated.vertical.alone import best_alone, no_head_start
 from colgame.federated.vertical.fallback import served
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fitting import Predictor
-from colgame.federated.vertical.local import no_head_start
 from colgame.federated.vertical.loop import evaluate
 from colgame.federated.vertical.parties import InHouse
 from colgame.federated.vertical.problem import UNALIGNED, VerticalProblem, numeric_features

@@ -13,7 +13,7 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from colgame.federated.vertical.alone import head_start
+from colgame.federated.vertical.alone import head_start, local, no_head_start
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fitting import (
     Footing,
@@ -23,7 +23,6 @@ from colgame.federated.vertical.fitting import (
     fitted,
     with_tuned_penalty,
 )
-from colgame.federated.vertical.local import local, no_head_start
 from colgame.federated.vertical.loop import AdamSetting
 from colgame.federated.vertical.networks import WIDTH, DenseTop
 

@@ -71,10 +71,6 @@ class MethodRun:
     def errors(self) -> Floats:
         return self.error_variants[:, 0]
 
-    @property
-    def aucs(self) -> Floats:
-        return self.auc_variants[:, 0]
-
 
 def scaled_labels(truth: Floats, known: Ints, scale: tuple[float, float]) -> Floats:
     """The rows ``known`` scaled into [0, 1], and NaN for all others."""

@@ -9,7 +9,7 @@ torch = pytest.importorskip("torch")
 
 from colgame.common.streams import stream  # noqa: E402
 from colgame.data.features import Features  # noqa: E402
-from colgame.federated.interactions import architecture, network, optinter, training  # noqa: E402
+from colgame.federated.interactions import network, optinter, training  # noqa: E402
 
 TRAIN, VALIDATION = np.arange(1200), np.arange(1200, 1600)
 
@@ -34,9 +34,9 @@ def task(rows):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", architecture.BASELINES)
+@pytest.mark.parametrize("name", network.BASELINES)
 def test_every_baseline_but_lr_learns_an_interaction(task, name):
-    loss = training.fit(task, architecture.BASELINES[name], penalty=4).validation_loss
+    loss = training.fit(task, network.BASELINES[name], penalty=4).validation_loss
     assert loss > 0.6 if name == "LR" else loss < 0.45
 
 
@@ -46,12 +46,12 @@ def test_lr_is_logistic_regression(rows, task):
     inputs = np.eye(task.fields.sizes.sum())[task.train.batch.values].sum(axis=0)
     inputs = np.column_stack([inputs, 100 * features.numbers[TRAIN]])  # all but unpenalised
     oracle = LogisticRegression(C=1 / 16, max_iter=1000).fit(inputs, labels[TRAIN])
-    ours = training.fit(task, architecture.BASELINES["LR"], penalty=16)(features.take(TRAIN))
+    ours = training.fit(task, network.BASELINES["LR"], penalty=16)(features.take(TRAIN))
     assert np.abs(ours - oracle.predict_proba(inputs)[:, 1]).mean() < 0.04
 
 
 def test_the_machine_sums_the_inner_products_of_all_pairs(task):
-    model = network.Network(task.fields, architecture.NetworkParts(machine=True))
+    model = network.Network(task.fields, network.NetworkParts(machine=True))
     vectors = model.embeddings(task.train.batch)
     expected = sum((vectors[:, i] * vectors[:, j]).sum(0) for i, j in [(0, 1), (0, 2), (1, 2)])
     assert torch.allclose(model(task.train.batch), expected, atol=1e-7)
@@ -60,9 +60,9 @@ def test_the_machine_sums_the_inner_products_of_all_pairs(task):
 def test_parameters_are_counted_only_for_the_methods_in_use(task):
     ignored, memorised = (
         network.count_parameters(
-            network.Network(task.fields, architecture.NetworkParts(deep=True, methods=one))
+            network.Network(task.fields, network.NetworkParts(deep=True, methods=one))
         )
-        for one in (np.array([0, 0, 0]), np.array([architecture.PairMethod.MEMORISE, 0, 0]))
+        for one in (np.array([0, 0, 0]), np.array([network.PairMethod.MEMORISE, 0, 0]))
     )
     combinations, first_layer = 4 * 4 + 1, 64
     assert memorised - ignored == (combinations + first_layer) * network.PAIR_WIDTH
@@ -75,7 +75,7 @@ def test_parties_kept_apart_cannot_interact(task):
     codes = np.array(list(product([1, 2], repeat=2)))
     chances = found.fit(Features(("a", "b"), (5, 5), codes, ("x",), np.ones((4, 1), np.float32)))
     assert np.log(chances / (1 - chances)) @ [1, -1, -1, 1] == pytest.approx(0, abs=1e-5)
-    assert found.methods[[0, 2]].tolist() == [architecture.PairMethod.IGNORE] * 2
+    assert found.methods[[0, 2]].tolist() == [network.PairMethod.IGNORE] * 2
 
 
 @pytest.mark.slow
@@ -95,4 +95,4 @@ def test_tuning_walks_to_the_best_penalty(monkeypatch, ideal):
         return training.TrainedNetwork(None, None, penalty, abs(np.log(penalty / ideal)))
 
     monkeypatch.setattr(training, "fit", fit)
-    assert training.tune(None, architecture.BASELINES["LR"]).penalty == ideal
+    assert training.tune(None, network.BASELINES["LR"]).penalty == ideal

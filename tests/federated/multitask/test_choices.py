@@ -5,10 +5,9 @@ import pytest
 import colgame
 from colgame.common.intervals import clustered_ratio
 from colgame.common.streams import stream
-from colgame.federated.multitask.measure import _gain
+from colgame.federated.multitask.measure import MethodRuns, _gain, choose_alone, choose_together
 from colgame.federated.multitask.methods import METHODS, fit_group, validation_errors
 from colgame.federated.multitask.parties import form_group, read_parties
-from colgame.federated.multitask.runs import MethodRuns, choose_alone, choose_together
 from experiments.multitask_planted import planted_table
 
 

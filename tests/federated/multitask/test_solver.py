@@ -8,9 +8,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import LinearSVC
 
 from colgame.common.streams import stream
-from colgame.federated.multitask.landmarks import federated_centroids, nystrom_map
-from colgame.federated.multitask.problem import DualProblem, objectives
-from colgame.federated.multitask.solver import Schedule, Solver
+from colgame.federated.multitask.bases import federated_centroids, nystrom_map
+from colgame.federated.multitask.solver import DualProblem, Schedule, Solver, objectives
 from experiments.multitask_planted import FORMS, costs
 
 PENALTY = 0.02

@@ -37,7 +37,7 @@ def raw_numbers_in(messages, trial):
 def test_it_scores_everybody_and_reports_its_costs(name, monkeypatch):
     monkeypatch.setattr("colgame.federated.vertical.fallback.EVIDENCE", -1e9)
     run = run_method(prepare(telling_partner()), name)
-    assert np.isfinite([*run.errors, *run.aucs]).all()
+    assert np.isfinite([*run.errors, *run.auc_variants[:, 0]]).all()
     assert run.seconds > 0
     assert (run.bytes_sent > 0) == (name not in ALONE)
     assert run.partner_online == (name not in SERVED_ALONE)

@@ -9,10 +9,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cosine_similar
 
 from colgame import ColgameError
 from colgame.federated.vertical import jpl
+from colgame.federated.vertical.alone import local
 from colgame.federated.vertical.completion import fit_generator
 from colgame.federated.vertical.federation import Federation
 from colgame.federated.vertical.fedmix import Mixer, labelled_unaligned
-from colgame.federated.vertical.local import local
 from colgame.federated.vertical.loop import AdamSetting, train
 from colgame.federated.vertical.networks import WIDTH
 from colgame.federated.vertical.parties import FeatureTensors

@@ -18,14 +18,14 @@ from colgame.federated.vertical import (
     self_training,
     splitnn,
 )
-from colgame.federated.vertical.local import local
+from colgame.federated.vertical.alone import local
+from colgame.federated.vertical.fedmix import LabelledRows, seasoned
 from colgame.federated.vertical.loop import draw
 from colgame.federated.vertical.methods import METHODS
 from colgame.federated.vertical.networks import DENSE
 from colgame.federated.vertical.parties import FeatureTensors
 from colgame.federated.vertical.problem import with_shuffled_partner
 from colgame.federated.vertical.runs import FederatedTrial, predictions, prepare
-from colgame.federated.vertical.seasoning import LabelledRows, seasoned
 from colgame.federated.vertical.trial import group_scores
 from tests.federated.vertical import planted
 
