@@ -32,7 +32,7 @@ def test_a_command_its_function_and_a_type_checker_know_the_same_options(name):
     assert get_args(function.__annotations__["options"]) == (command.keywords,)
     parameters = inspect.signature(function).parameters.values()
     keywords = {one.name for one in parameters if one.kind is one.KEYWORD_ONLY}
-    assert keywords - flags_of(command).keys() <= {"benefit", "error"}
+    assert keywords - flags_of(command).keys() <= {"benefit", "error", *command.python_only}
     assert flags_of(command).keys() - keywords <= {"json", "verbose", "yes"}
 
 

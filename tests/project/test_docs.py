@@ -1,7 +1,10 @@
 """The docs' examples run, their links lead somewhere, and no flag goes unmentioned."""
 
+import json
 import re
 import shlex
+import shutil
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +15,15 @@ import colgame
 from colgame.api.commands import COMMANDS
 from colgame.cli.main import flags_of
 from colgame.common.flags import flag
+from colgame.data.synthetic import synthetic_events
 from experiments.published import PUBLISHED
 
 ROOT = Path(__file__).parent.parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+SHELL = re.compile(r"^```sh\n(.*?)^```", re.DOTALL | re.MULTILINE)
+INSTALLING = ("make", "pip")
+OTHER_SHOP = {"ash": "birch", "birch": "ash", "Ash": "Birch", "Birch": "Ash"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -55,6 +62,56 @@ def test_examples_run(page, cli):
         assert commands
         for command in commands:
             assert cli.text(*shlex.split(command, comments=True))
+
+
+@pytest.fixture
+def shops(tmp_path):
+    """Ash's folder and Birch's, each with the files that the pages take for granted."""
+    log = synthetic_events(users=900, items=40, events=6_000)
+    users, items = log.user_ids.gather(log.users), log.item_ids.gather(log.items)
+    orders, is_ash = pl.DataFrame({"user": users, "item": items}), log.users % 3 == 0
+    for name, is_own in ("ash", is_ash), ("birch", ~is_ash):
+        (folder := tmp_path / name).mkdir()
+        orders.filter(is_own).write_csv(folder / "orders.csv")
+        orders.filter(is_own).write_csv(folder / "ours.csv")
+        orders.filter(~is_own).write_csv(folder / "theirs.csv")
+        orders.select("item").unique().write_csv(folder / "items.csv")
+    return tmp_path / "ash", tmp_path / "birch"
+
+
+def shell_commands(page):
+    lines = "".join(SHELL.findall(page.read_text())).replace("\\\n", " ").splitlines()
+    commands = (shlex.split(line, comments=True) for line in lines)
+    return [words for words in commands if words and words[0] not in INSTALLING]
+
+
+def as_birch(word):
+    return re.sub(rf"\b({'|'.join(OTHER_SHOP)})\b", lambda name: OTHER_SHOP[name[0]], word)
+
+
+def mail(sender, receiver):
+    for file in sender.glob(f"{sender.name}*.*"):
+        shutil.copy(file, receiver)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["README.md", "docs/pilot.md"])
+def test_shell_blocks_run(page, shops, cli):
+    """Ash types each line. Birch then types those of the pilot, and they mail what they wrote."""
+    pytest.importorskip("nacl")
+    ash, birch = shops
+    for program, *words in shell_commands(ROOT / page):
+        assert program == "colgame"
+        with chdir(ash):
+            assert cli.text(*words)
+        if words[0] == "pilot":
+            with chdir(birch):
+                assert cli.text(*map(as_birch, words))
+        mail(ash, birch)
+        mail(birch, ash)
+    ours, theirs = (json.loads((shop / "terms/terms.json").read_text()) for shop in shops)
+    assert ours["terms_hash"] == theirs["terms_hash"]
+    assert all(list(shop.glob("lists.*")) for shop in shops)
 
 
 @each_page

@@ -29,9 +29,9 @@ def test_examples_run(module, tmp_path, monkeypatch):
     assert not failed
 
 
-@pytest.mark.parametrize("name", colgame.__all__)
-def test_every_public_function_has_an_example(name):
-    public = getattr(colgame, name)
-    if inspect.isfunction(public):
-        assert doctest.DocTestParser().get_examples(public.__doc__)
-        assert public.__module__ in WITH_EXAMPLES
+def test_every_public_function_has_an_example():
+    functions = [one for _, one in inspect.getmembers(colgame, inspect.isfunction)]
+    assert colgame.plan in functions
+    for function in functions:
+        assert doctest.DocTestParser().get_examples(function.__doc__), function.__name__
+        assert function.__module__ in WITH_EXAMPLES

@@ -13,7 +13,8 @@ from colgame.common.compiled import compiled
 
 def test_every_public_name_loads_and_is_documented():
     names = set(colgame.__all__) - {"__version__"}
-    assert all(getattr(colgame, name).__doc__ for name in names)
+    for name in names:  # a dataclass and a function with options always have some text
+        assert getattr(colgame, name).__doc__.partition("\n")[0].endswith((".", "?")), name
     assert {command.function for command in COMMANDS.values()} - names == {"cache"}
     assert not names & {module.name for module in pkgutil.iter_modules(colgame.__path__)}
 

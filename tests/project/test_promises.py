@@ -1,7 +1,8 @@
 """Programs written against a release keep working, and the files that it stored still open.
 
-``samples/release-1.json`` was recorded from release ab0e0ad and is never regenerated. It pins
-names, and the deals in stored files. It pins no number that is measured afresh.
+``samples/release-1.json`` holds the released flags and keywords, the JSON keys and attributes that
+the released manual showed, and the deals in stored files. Nothing in it is taken from today's
+code, and it pins no number that is measured afresh.
 """
 
 import inspect
@@ -62,13 +63,14 @@ def _entries(value):
 
 
 def missing(root, names_by_path, step, has):
+    """Where a path leads to nothing, its names cannot be checked, and count as missing."""
     return sorted(
         {
             f"{path}.{name}"
             for path, names in names_by_path.items()
-            for holder in reached(root, path, step)
+            for holder in reached(root, path, step) or [None]
             for name in names.split("|")
-            if not has(holder, name)
+            if holder is None or not has(holder, name)
         }
     )
 
@@ -84,7 +86,7 @@ def missing_attributes(result, attributes):
 def test_a_lost_name_is_noticed_at_any_depth():
     printed = {"deals": [{"levels": 1}, {"gains": 2}], "contract": None}
     keys = {"": "deals|verdict", "deals": "levels", "contract": "levels"}
-    assert missing_keys(printed, keys) == [".verdict", "deals.levels"]
+    assert missing_keys(printed, keys) == [".verdict", "contract.levels", "deals.levels"]
     assert missing_attributes(1j, {"real": "hex|size"}) == ["real.size"]
 
 
@@ -96,9 +98,12 @@ def test_public_names():
 @pytest.mark.parametrize("command", RELEASE["flags"])
 def test_flags(command):
     """A flag that ends in "=" takes a value."""
+    found = main
+    for word in command.split():
+        found = found.get_command(None, word)
     offered = {
         flag + "=" * (not option.is_flag)
-        for option in main.get_command(None, command).params
+        for option in found.params
         if option.param_type_name == "option"
         for flag in (*option.opts, *option.secondary_opts)
     }
