@@ -12,6 +12,7 @@ from colgame.common.options import Option, Topic, declared
 from colgame.data.options import EncodingOptions
 
 _DECIDING = ("protect", "max_epsilon", "value_per_percent", "currency", "privacy_weight")
+_NEED_ATTACKS = ("max_risk", "privacy_loss")
 _ONE_OR_EACH = "An AMOUNT is one number for all parties, or one for each, as in 100k,20k."
 
 
@@ -24,6 +25,7 @@ class Subcommand:
         keywords: The ``TypedDict`` that declares its options.
         examples: What follows the command's name.
         common: Options to list first, after those whose topic is the common one.
+        python_only: Options of a shared group that would have no use as flags of this command.
     """
 
     name: str
@@ -33,6 +35,7 @@ class Subcommand:
     details: str
     examples: tuple[str, str]
     common: tuple[str, ...] = ()
+    python_only: tuple[str, ...] = ()
 
     @property
     def function(self) -> str:
@@ -43,6 +46,8 @@ class Subcommand:
         found = declared(self.keywords)
         for name in self.common:
             found[name] = replace(found.pop(name), topic=Topic.COMMON)
+        for name in self.python_only:
+            found[name] = replace(found[name], python_only=True)
         return {name: one for topic in Topic for name, one in found.items() if one.topic is topic}
 
 
@@ -126,6 +131,7 @@ _COMMANDS = (
             "orders.csv --site site --name Ash --max-epsilon 10 --out ash.card",
             "stars.csv --site site --name Ash --max-epsilon 5 --protect value --out ash.card",
         ),
+        python_only=("party_column",),
     ),
     Subcommand(
         "pilot send",
@@ -213,7 +219,7 @@ _COMMANDS = (
         options.CoalitionOptions,
         "Gains, stable groups and payments for 2 to 12 parties.",
         "RATINGS is one file for each party, one file with --split or --party-column, or what "
-        "--out saved, beside a picture, which is solved again without training. "
+        "--out saved, which is solved again without training. --out also draws the picture. "
         f"{_ONE_OR_EACH}\n\n"
         "With --learner mocha, kapuccino or multitask (whichever of the two validates better), "
         "the file is a table of features with a --party-column, as in `colgame multitask`.",
@@ -230,6 +236,7 @@ _COMMANDS = (
         f"extra. {_ONE_OR_EACH}",
         ("bank.csv shop.csv --label defaulted --id customer", "table.csv --overlap 0.3 --quick"),
         common=("label", "id", "quick", *_DECIDING),
+        python_only=_NEED_ATTACKS,
     ),
     Subcommand(
         "compare",
@@ -241,6 +248,7 @@ _COMMANDS = (
         f"Needs the 'neural' extra. {_ONE_OR_EACH}",
         ("ratings.csv --quick", "books.csv films.csv --overlap 0.5 --report compare.html"),
         common=("split", "overlap", "quick", *_DECIDING),
+        python_only=_NEED_ATTACKS,
     ),
     Subcommand(
         "interactions",

@@ -222,7 +222,7 @@ class ArrangementOptions(TypedDict, total=False):
         object,
         Option(
             Topic.SHARING,
-            f"How what is sent is protected: {_MECHANISMS}. Of two parties, A:B gives each its "
+            f"How what is sent is protected: {_MECHANISMS}. In measure, A:B gives each party its "
             "own.",
             "NAME",
             otherwise="suppression; with an epsilon, bounded-dp; for events, co-occurrence",
@@ -259,7 +259,9 @@ class TargetOptions(TypedDict, total=False):
     ]
     group: Annotated[
         str | None,
-        Option(Topic.TABLES, "The column of people, whose rows no split parts.", "COLUMN"),
+        Option(
+            Topic.TABLES, "The column of people. Each one's rows stay together in splits.", "COLUMN"
+        ),
     ]
 
 
@@ -272,7 +274,7 @@ class JoinOptions(TargetOptions, total=False):
     ]
     partner_id: Annotated[
         str | None,
-        Option(Topic.TABLES, "Its name in the partner's table, if that differs.", "COLUMN"),
+        Option(Topic.TABLES, "The partner's name for {id}, if it differs.", "COLUMN"),
     ]
 
 
@@ -419,7 +421,9 @@ class CoalitionLevelOptions(TypedDict, total=False):
         float | str | None,
         Option(Topic.SHARING, "The privacy level at which all members share.", "P", otherwise="0"),
     ]
-    epsilon: Annotated[float | str | None, Option(Topic.SHARING, "That level as an epsilon.", "E")]
+    epsilon: Annotated[
+        float | str | None, Option(Topic.SHARING, "The epsilon at which all members share.", "E")
+    ]
 
 
 class CoalitionOutputOptions(PictureOptions, total=False):
@@ -468,7 +472,8 @@ class DealingOptions(TypedDict, total=False):
         float,
         Option(
             Topic.PARTNER,
-            "How strongly those lean to high values of the first column, from 0 to 1.",
+            "With one table, how strongly the users whom the partner knows lean to high values "
+            "of the first column, from 0 to 1.",
             "S",
             default=0.0,
         ),

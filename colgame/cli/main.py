@@ -14,7 +14,6 @@ from colgame.api.commands import COMMANDS, MENUS, Subcommand
 from colgame.common.errors import ColgameError
 from colgame.common.flags import called_from, spelled
 from colgame.common.options import Option, Topic, declared
-from colgame.common.text import printable
 from colgame.common.version import VERSION
 
 
@@ -158,6 +157,8 @@ class _Choice(click.Group):
             with called_from("shell"):
                 return super().invoke(ctx)
         except ColgameError as error:
+            from colgame.common.text import printable
+
             click.echo(f"Error: {printable(str(error))}", err=True)
             sys.exit(2)
         except MemoryError:
