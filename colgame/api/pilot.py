@@ -258,8 +258,8 @@ def _blank_ledger(name: str, protect: Any, max_epsilon: float) -> Ledger:
 
 
 def _declared_weights(options: DeclaredOptions) -> DeclaredWeights:
-    from colgame.game.options import TermsOptions
-    from colgame.game.terms import ACCURACY_WEIGHT, read_terms
+    from colgame.game.options import ACCURACY_WEIGHT, TermsOptions
+    from colgame.game.terms import read_terms
 
     # A site that gains nothing may still name the money that its costs are in.
     has_value = options.keys() & {"accuracy_weight", "value_per_percent"}

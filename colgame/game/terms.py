@@ -11,10 +11,8 @@ from colgame.common.flags import flag
 from colgame.common.options import Numbers, number_list
 from colgame.curves.guarantee import UNITS
 from colgame.game.measured_risk import LOSSES, Limit, MeasuredLoss, read_limit
-from colgame.game.options import Function, Functions, TermsOptions
+from colgame.game.options import ACCURACY_WEIGHT, PRIVACY_WEIGHT, Function, Functions, TermsOptions
 
-ACCURACY_WEIGHT = 100.0
-PRIVACY_WEIGHT = 0.1
 AMOUNTS = ("accuracy_weight", "privacy_weight", "fixed_cost", "rivalry", "value_per_percent")
 _LARGEST = 1e30  # keeps products of utilities finite
 _MULTIPLE = re.compile(r"(?<=\d)(k|m|bn)\b", re.IGNORECASE)

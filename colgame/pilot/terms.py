@@ -12,7 +12,8 @@ from colgame.curves.guarantee import level_of
 from colgame.evaluation.metrics import NDCG, RMSE
 from colgame.game.decision import Decision, Verdict
 from colgame.game.negotiation import decide
-from colgame.game.terms import ACCURACY_WEIGHT, PRIVACY_WEIGHT, read_terms
+from colgame.game.options import ACCURACY_WEIGHT, PRIVACY_WEIGHT
+from colgame.game.terms import read_terms
 from colgame.pilot.card import MECHANISM_OF, Protection, PublicScale, scale_or_events
 from colgame.pilot.envelope import Address
 from colgame.pilot.gains import Answer, DeclaredWeights, GainAt

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from colgame.common.version import VERSION
-from colgame.game.terms import ACCURACY_WEIGHT, PRIVACY_WEIGHT
+from colgame.game.options import ACCURACY_WEIGHT, PRIVACY_WEIGHT
 from colgame.pilot.gains import GainAt
 from colgame.pilot.keys import fingerprint
 from colgame.pilot.results import AgreedTerms
