@@ -36,7 +36,7 @@ def test_other_items_under_equal_ids(events):
     [finding] = found(ours, shuffled(theirs))
     assert (finding.code, finding.severity) == ("item-mismatch", "serious")
     assert "--item-map" in finding.remedy
-    assert found(ours, shuffled(theirs), remedy="Ask.")[0].remedy.endswith(" Ask.")
+    assert found(ours, shuffled(theirs), remedy="Ask.")[0].remedy == "Ask."
 
 
 @pytest.mark.parametrize("events", [False, True])
