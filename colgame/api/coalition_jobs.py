@@ -36,9 +36,8 @@ from colgame.curves.guarantee import Guarantee
 from colgame.data.options import MeetingOptions
 from colgame.data.parties import form_parties
 from colgame.game.options import ProtectionOptions, RiskOptions, WeightOptions
-from colgame.privacy.for_feedback import suited_pairs
 from colgame.privacy.levels import as_grid, asked_levels
-from colgame.privacy.mechanisms import choose_mechanism
+from colgame.privacy.mechanisms import choose_mechanism, suited_pairs
 from colgame.simulation.coalitions.ratings import Sharing, measure_coalitions
 from colgame.simulation.coalitions.tables import TABLE_LEARNERS, measure_table_coalitions
 from colgame.simulation.designs import design_of

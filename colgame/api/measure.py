@@ -20,9 +20,8 @@ from colgame.common.options import filled, pick
 from colgame.curves.result import Curves
 from colgame.data.options import MeetingOptions
 from colgame.data.parties import form_parties
-from colgame.privacy.for_feedback import suited_pairs
 from colgame.privacy.levels import asked_by_party, by_party
-from colgame.privacy.mechanisms import choose_pair
+from colgame.privacy.mechanisms import choose_pair, suited_pairs
 from colgame.privacy.suppression import Suppression
 from colgame.simulation.designs import Design, measure_designs, paired_design
 from colgame.simulation.risk import with_risk

@@ -41,18 +41,12 @@ from colgame.data.read_ratings import read_ratings
 from colgame.data.reading.feedback import as_events
 from colgame.evaluation.metrics import LONGEST_LIST
 from colgame.pilot.card import MOST_EPSILON, Card, Protection, SiteName, file_text, read_card
-from colgame.pilot.catalogue import read_catalogue, take_stock
+from colgame.pilot.catalogue import prepare, read_catalogue
 from colgame.pilot.envelope import GainsFile, ReleaseFile
 from colgame.pilot.gains import Assessment, DeclaredWeights
 from colgame.pilot.ledger import Ledger
 from colgame.pilot.next_steps import next_steps
-from colgame.pilot.opening import (
-    Opening,
-    check_size,
-    default_card_epsilon,
-    open_site,
-    public_scale,
-)
+from colgame.pilot.opening import check_size, default_card_epsilon, open_site, public_scale
 from colgame.pilot.results import (
     AgreedTerms,
     OpenedSite,
@@ -96,14 +90,14 @@ def pilot_open(data: Any, **options: Unpack[OpenOptions]) -> OpenedSite:
     if wanted.protect == "value":
         scale = public_scale(ratings, is_declared="scale" in options)
     catalogue, item_map = options.get("catalogue"), options.get("item_map")
-    stock = take_stock(
+    prepared = prepare(
         ratings,
         None if catalogue is None else read_catalogue(catalogue, encoding),
         None if item_map is None else read_item_map(item_map, encoding=encoding),
     )
     with entered_or_made(site, wanted) as place:
-        opening = Opening(stock, scale, epsilon)
-        return open_site(place, wanted, opening, target, [*findings, *stock.findings])
+        prepared = replace(prepared, findings=(*findings, *prepared.findings))
+        return open_site(place, wanted, prepared, target, scale=scale, epsilon=epsilon)
 
 
 @public

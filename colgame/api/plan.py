@@ -25,9 +25,8 @@ from colgame.planning.candidates import (
 from colgame.planning.plan import Question, make_plan
 from colgame.planning.result import Plan
 from colgame.planning.statements import preface
-from colgame.privacy.for_feedback import suited_pairs
 from colgame.privacy.levels import asked_by_party
-from colgame.privacy.mechanisms import choose_pair
+from colgame.privacy.mechanisms import choose_pair, suited_pairs
 from colgame.simulation.unseen.partner import Partner, read_partners
 
 

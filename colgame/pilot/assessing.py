@@ -16,7 +16,7 @@ from colgame.pilot.card import Card
 from colgame.pilot.gains import Answer, Assessment, DeclaredWeights, GainAt
 from colgame.pilot.likeness import mismatches, weighted_agreement
 from colgame.pilot.part import Received, sums_of
-from colgame.pilot.projection import halves_by_curve, halves_by_size, projected, widening
+from colgame.pilot.projection import whole_curve
 from colgame.pilot.site import Site
 from colgame.pilot.site_data import SiteData, Split, split_of
 from colgame.pilot.training import SiteTraining, check_held_out, site_training
@@ -56,14 +56,13 @@ def assess(
             advance(1)
         measured.append(scorer.gain(release, last.epsilon, last.share))
     findings = mismatches(_agreement(data, own, received, release), own.name, received.card.name)
-    width = (lambda _: 1.0) if own.scale else widening(data, rows, own, received)
-    higher = {epsilon: width(epsilon) for epsilon in epsilons if epsilon > last.epsilon}
+    higher = [epsilon for epsilon in epsilons if epsilon > last.epsilon]
     answer = Answer(
         number=last.number,
         release=release_hash,
         useful=_is_useful(measured[-1], NEGLIGIBLE[own.protect], findings),
         gain=measured[-1],
-        curve=_curve(measured, received, release, len(rows.training), higher),
+        curve=whole_curve(measured, higher, received, data, rows, own),
         reach=site.ledger.reach(received.card.key),
         weights=weights,
     )
@@ -129,29 +128,6 @@ def _levels(received: Received) -> list[float]:
     lower = lower[-_MOST_LOWER:] or [round((received.overhead + sent) / 2, 3)]
     higher = [one for one in (*EPSILONS, cap) if sent < one <= cap]
     return sorted({one for one in (*lower, sent, *higher) if one > received.overhead})
-
-
-def _curve(
-    measured: list[GainAt],
-    received: Received,
-    release: Release[Any],
-    own_rows: int,
-    widths: dict[float, float],
-) -> list[GainAt]:
-    """At each epsilon, for all of the sender's users: measured if possible, else projected."""
-    *lower, gain = measured
-    if received.last.responses:
-        halves = halves_by_size(own_rows, max(1, len(release.payload.rows)))
-    else:
-        halves = halves_by_curve(gain, [(received.strength(one.epsilon), one) for one in lower])
-    whole = [
-        one if one.share == 1 else projected(one, one.epsilon, 1 / one.share, halves)
-        for one in measured
-    ]
-    return whole + [
-        projected(gain, epsilon, received.strength(epsilon) / gain.share, halves, width)
-        for epsilon, width in widths.items()
-    ]
 
 
 def _is_useful(gain: GainAt, negligible: float, mismatches: list[Finding]) -> bool | None:

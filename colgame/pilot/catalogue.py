@@ -22,8 +22,8 @@ _FEW_ROWS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Stock:
-    """``catalogue`` holds the shared IDs that were declared public."""
+class Prepared:
+    """A site's data, beside its ``catalogue``: the shared IDs that were declared public."""
 
     site_data: SiteData
     catalogue: list[str] | None
@@ -63,8 +63,12 @@ def _could_be_among(heading: str, ids: pl.Series) -> bool:
     return any(map(str.isdigit, heading)) or not ids.str.contains(r"\d").all()
 
 
-def take_stock(data: Ratings, catalogue: list[str] | None, item_map: ItemMap | None) -> Stock:
-    """A catalogue is in the site's own IDs, unless the map has more of them as the partner's."""
+def prepare(data: Ratings, catalogue: list[str] | None, item_map: ItemMap | None) -> Prepared:
+    """Give each item the ID under which it may cross, if any.
+
+    A catalogue is taken to be in the site's own IDs, unless the map has more of them as the
+    partner's.
+    """
     oriented = None if item_map is None else _towards_partner(item_map, data.item_ids)
     is_own = catalogue is not None and (oriented is None or _is_own(catalogue, oriented))
     ids = sorted({*data.item_ids, *(catalogue if catalogue and is_own else ())})
@@ -79,7 +83,7 @@ def take_stock(data: Ratings, catalogue: list[str] | None, item_map: ItemMap | N
         catalogue = sorted(set(shared.drop_nulls())) if is_own else catalogue
     items = positions_in(ids, data.item_ids)[data.items]
     site_data = SiteData(Rows(data.users, items, data.values), data.user_ids, item_ids, shared)
-    return Stock(site_data, catalogue, (*findings, *_coverage(site_data, data, item_map)))
+    return Prepared(site_data, catalogue, (*findings, *_coverage(site_data, data, item_map)))
 
 
 def _towards_partner(item_map: ItemMap, own: pl.Series) -> ItemMap:

@@ -86,7 +86,7 @@ def unpacking(path: PathLike) -> Iterator[None]:
 
 
 def _decoded(text: str) -> bytes:
-    """Nothing, for any text but the one spelling of some bytes."""
+    """The bytes of canonical base64, and empty for any other text."""
     try:
         data = b64decode(text, validate=True)
     except ValueError:

@@ -43,7 +43,7 @@ class GainAt:
 
 @dataclass(frozen=True)
 class DeclaredWeights:
-    """As in ``game/terms.py``, for one party. None is not declared, and counts as the default."""
+    """One party's weights in the game. None is not declared, and counts as the default."""
 
     privacy_weight: _Weight | None = None
     accuracy_weight: _Weight | None = None

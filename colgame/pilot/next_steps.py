@@ -116,7 +116,7 @@ def _agreeing(site: Site, contact: Contact, action: Action) -> NextStep:
 
 
 def _first_instalment(ledger: Ledger, reach: float) -> Instalment:
-    """Responses go by batches, since a low epsilon gains nothing and still shows who rated what."""
+    """A small first step. Ratings go by batches of users, since a low epsilon gains nothing."""
     if ledger.protect == "value":
         return Instalment(min(reach, 5.0), FIRST_SHARE)
     halfway = round((ledger.total.epsilon + reach) / 2, 2) if not ledger.sent else reach
@@ -150,7 +150,7 @@ def _step(site: Site, action: Action, contact: Contact | None, verb: str, *words
 
 
 def _card(site: Site, contact: Contact) -> Path:
-    """The one that came by mail, if it lies here under its usual name, and else the site's copy."""
+    """The partner's card: the mailed file if it is here under its usual name, else our copy."""
     mailed, kept = Path(f"{_slug(contact.name)}.card"), site.card_path(contact.card)
     with suppress(OSError):
         if mailed.is_file() and mailed.read_bytes() == kept.read_bytes():
@@ -159,7 +159,7 @@ def _card(site: Site, contact: Contact) -> Path:
 
 
 def _file(author: str, number: int, ending: str) -> str:
-    """Both sites work out the same name."""
+    """The usual name of a step's file, which is the same at both sites."""
     return f"{_slug(author)}-{number}.{ending}"
 
 

@@ -1,6 +1,6 @@
 """``open``: freeze a site's data in its folder, and draw its card."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +9,12 @@ import polars as pl
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.files import write_atomically
-from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.data.holdout import FEWEST_RATINGS
 from colgame.data.ratings import Ratings
 from colgame.data.scale import scale_of
 from colgame.pilot.card import Card, PublicScale, file_text, signed
-from colgame.pilot.catalogue import Stock
+from colgame.pilot.catalogue import Prepared
 from colgame.pilot.envelope import address_of
 from colgame.pilot.ledger import Edition, Ledger, now
 from colgame.pilot.next_steps import next_steps
@@ -28,15 +27,6 @@ from colgame.privacy.system_noise import SystemNoise
 
 MOST_ROWS = 15_000_000  # with its IDs, the copy of the data must stay within ``MOST_BYTES``
 _MANY_USERS = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Opening:
-    """What a card is drawn from."""
-
-    stock: Stock
-    scale: PublicScale | None
-    epsilon: float
 
 
 def default_card_epsilon(max_epsilon: float) -> float:
@@ -52,7 +42,7 @@ def check_size(data: Ratings) -> None:
 
 
 def public_scale(data: Ratings, *, is_declared: bool) -> PublicScale:
-    """A scale that is read off the data must not rest on a few people, whom it would give away."""
+    """The scale for the card. Its ends must not rest on a few people, whom they would reveal."""
     if data.feedback != "ratings":
         raise ColgameError(
             f"{flag('protect', 'value')}: {data.name} is read as events, which have no value to "
@@ -78,14 +68,28 @@ def _usual_values(data: Ratings) -> Floats:
 
 
 def open_site(
-    site: Site, wanted: Ledger, opening: Opening, out: Path, findings: list[Finding]
+    site: Site,
+    wanted: Ledger,
+    prepared: Prepared,
+    out: Path,
+    *,
+    scale: PublicScale | None,
+    epsilon: float,
 ) -> OpenedSite:
+    """Write the site's card. A new one is drawn, at ``epsilon``, only if something has changed."""
     _check_unchanged(site, wanted)
-    rows = packed(opening.stock.site_data.stored())
-    is_new = not site.ledger.editions or not _is_current(site, opening, digest_of(rows))
+    rows, is_new = packed(prepared.site_data.stored()), True
+    if site.ledger.editions:
+        card = site.own_card()
+        current = site.ledger.editions[-1].rows, card.catalogue, card.scale, card.epsilon
+        is_new = current != (digest_of(rows), prepared.catalogue, scale, epsilon)
     if is_new:
-        _add_edition(site, opening, rows, out)
-    card = site.own_card()
+        cost = Cost(precision_at(epsilon), NAMING_DELTA * (prepared.catalogue is None))
+        _check_cap(site, cost)
+        card = _drawn_card(site, prepared, scale, epsilon)
+        kept = site.keep(rows), site.keep(packed(card))
+        edition = Edition(address_of(card), *kept, cost, str(out.absolute()), now())
+        site.commit(replace(site.ledger, editions=[*site.ledger.editions, edition]))
     write_atomically(out, file_text(card))
     return OpenedSite(
         folder=site.folder,
@@ -93,7 +97,7 @@ def open_site(
         out=out,
         is_new=is_new,
         total=site.ledger.total,
-        findings=(*findings, *protection_findings(card.protect, card.max_epsilon)),
+        findings=(*prepared.findings, *protection_findings(card.protect, card.max_epsilon)),
         next=next_steps(site),
     )
 
@@ -108,28 +112,25 @@ def _check_unchanged(site: Site, wanted: Ledger) -> None:
             )
 
 
-def _is_current(site: Site, opening: Opening, rows: str) -> bool:
-    card = site.own_card()
-    asked = rows, opening.stock.catalogue, opening.scale, opening.epsilon
-    return (site.ledger.editions[-1].rows, card.catalogue, card.scale, card.epsilon) == asked
-
-
-def _add_edition(site: Site, opening: Opening, rows: bytes, out: Path) -> None:
-    ledger, data, catalogue = site.ledger, opening.stock.site_data, opening.stock.catalogue
-    cost = Cost(precision_at(opening.epsilon), NAMING_DELTA * (catalogue is None))
+def _check_cap(site: Site, cost: Cost) -> None:
+    ledger = site.ledger
     if (after := spent([*ledger.costs(), cost]).epsilon) > ledger.max_epsilon + TOLERANCE:
         raise ColgameError(
             f"{flag('site')}: the data or its options have changed, and a new card would bring "
             f"what {site.folder} has spent to {after:.3g}, past its cap of {ledger.max_epsilon:g}. "
             "The site keeps its earlier data."
         )
+
+
+def _drawn_card(site: Site, prepared: Prepared, scale: PublicScale | None, epsilon: float) -> Card:
+    ledger, data, catalogue = site.ledger, prepared.site_data, prepared.catalogue
     ids = data.shareable if catalogue is None else catalogue
     aggregates = noisy_aggregates(
         data.renumbered(data.rows, ids),
         ids,
-        opening.scale.as_scale() if opening.scale else None,
+        scale.as_scale() if scale else None,
         SystemNoise(),
-        precision=cost.precision,
+        precision=precision_at(epsilon),
         is_public=catalogue is not None,
     )
     unsigned = Card(
@@ -139,12 +140,9 @@ def _add_edition(site: Site, opening: Opening, rows: bytes, out: Path) -> None:
         edition=len(ledger.editions) + 1,
         protect=ledger.protect,
         max_epsilon=ledger.max_epsilon,
-        epsilon=opening.epsilon,
-        scale=opening.scale,
+        epsilon=epsilon,
+        scale=scale,
         catalogue=catalogue,
         aggregates=aggregates,
     )
-    card = signed(unsigned, site.secret)
-    kept = site.keep(rows), site.keep(packed(card))
-    edition = Edition(address_of(card), *kept, cost, str(out.absolute()), now())
-    site.commit(replace(ledger, editions=[*ledger.editions, edition]))
+    return signed(unsigned, site.secret)

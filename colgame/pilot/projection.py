@@ -6,7 +6,7 @@ how well it explains the gains of the same release under more noise, and the gai
 proportion to the rows that the release covers. ``docs/pilot.md`` gives the errors of both.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from colgame.common.intervals import CONFIDENCE
 from colgame.data.trial import joined
 from colgame.pilot.card import Card
 from colgame.pilot.gains import GainAt
-from colgame.pilot.part import Received, sums_of
+from colgame.pilot.part import Received, responses_of, sums_of
 from colgame.pilot.site_data import NOT_LISTED, SiteData, Split, positions_in
 from colgame.privacy.aggregates import weighted_tallies
 from colgame.privacy.co_occurrence import likely_items
@@ -26,13 +26,35 @@ _DOUBT_IN_SIZE = 3.0  # the factor by which h may be off for ratings
 _ENDS_AND_MIDDLE = (1 - CONFIDENCE) / 2, 0.5, (1 + CONFIDENCE) / 2
 
 
-def halves_by_size(own_rows: int, released_rows: float) -> Floats:
-    """h at its low end, its middle and its high end."""
-    return own_rows / released_rows * _DOUBT_IN_SIZE ** np.arange(-1.0, 2)
+def whole_curve(
+    measured: list[GainAt],
+    higher: list[float],
+    received: Received,
+    data: SiteData,
+    rows: Split,
+    own: Card,
+) -> list[GainAt]:
+    """The gain from all of the sender's users, at the ``measured`` and the ``higher`` epsilons."""
+    *lower, gain = measured
+    if own.scale:
+        released = max(1, len(responses_of(received.last, own.values)[0]))
+        halves: Floats = len(rows.training) / released * _DOUBT_IN_SIZE ** np.arange(-1.0, 2)
+        widths = [1.0] * len(higher)
+    else:
+        halves = _halves(gain, [(received.strength(one.epsilon), one) for one in lower])
+        widths = _widths(higher, received, data, rows, own)
+    whole = [
+        one if one.share == 1 else _projected(one, one.epsilon, 1 / one.share, halves)
+        for one in measured
+    ]
+    return whole + [
+        _projected(gain, epsilon, received.strength(epsilon) / gain.share, halves, width)
+        for epsilon, width in zip(higher, widths, strict=True)
+    ]
 
 
-def halves_by_curve(gain: GainAt, lower: Sequence[tuple[float, GainAt]]) -> Floats:
-    """The same from the strength and the gain of each weaker release."""
+def _halves(gain: GainAt, lower: Sequence[tuple[float, GainAt]]) -> Floats:
+    """h at its low end, middle and high end, from each weaker release's strength and gain."""
     if gain.low <= 0:
         return np.quantile(_HALVES, _ENDS_AND_MIDDLE)
     strengths, gains = np.array([(x, one.mean) for x, one in lower]).reshape(-1, 2).T
@@ -51,7 +73,7 @@ def growth(strength: float | Floats, half: Floats) -> Floats:
     return np.asarray(strength * (1 + half) / (strength + half))
 
 
-def projected(
+def _projected(
     gain: GainAt, epsilon: float, strength: float, halves: Floats, width: float = 1.0
 ) -> GainAt:
     """For all of the sender's users, at a total ``epsilon`` of this ``strength`` and ``width``.
@@ -64,10 +86,10 @@ def projected(
     return GainAt(epsilon, 1.0, mean, float(ends.min()), float(ends.max()), projected=True)
 
 
-def widening(
-    data: SiteData, rows: Split, own: Card, received: Received
-) -> Callable[[float], float]:
-    """For a total epsilon, how many times as many held-out rows a release of events would cover.
+def _widths(
+    epsilons: list[float], received: Received, data: SiteData, rows: Split, own: Card
+) -> list[float]:
+    """For each total epsilon, how many times as many held-out rows a release of events would cover.
 
     Less noise makes more items worth sharing. The receiver's own counts tell which.
     """
@@ -84,4 +106,4 @@ def widening(
         is_added = np.isin(held_out, chosen) & ~is_covered
         return 1 + int(is_added.sum()) / max(1, int(is_covered.sum()))
 
-    return width
+    return [*map(width, epsilons)]

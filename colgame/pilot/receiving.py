@@ -60,13 +60,13 @@ def receive(
     addresses = envelope.sender, envelope.recipient
     place = str(out.absolute())
     step = Step(part.number, *addresses, part.epsilon, part.share, site.keep(content), place, now())
-    entry, ledger = Incoming(step, site.keep(packed(found))), site.knowing(partner)
+    entry, ledger = Incoming(step, site.keep(packed(found))), site.ledger_with(partner)
     site.commit(replace(ledger, received=[*ledger.received, entry]))
     return _answered(site, entry, out, [])
 
 
 def _with_earlier(weights: DeclaredWeights, site: Site, earlier: list[Incoming]) -> DeclaredWeights:
-    """What was declared to a partner stands until it is declared otherwise."""
+    """The weights given now, and for the rest those last declared to this partner."""
     if not earlier:
         return weights
     given = {name: value for name, value in asdict(weights).items() if value is not None}
@@ -80,7 +80,7 @@ def _outdate_terms(site: Site, partner: Card) -> None:
 
 
 def _check_repeat(path: PathLike, same: Incoming, last: Incoming, out: Path) -> None:
-    """The very same command may be repeated, and one that was cut short may be finished."""
+    """Refuse a replay, unless it repeats the last command or finishes one that was cut short."""
     if same is last and (not same.written or same.step.out == str(out.absolute())):
         return
     again = f" To write its answer again, give {flag('out', same.step.out)}." * (same is last)

@@ -14,7 +14,7 @@ from colgame.data.reading.feedback import as_events
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows
 from colgame.pilot.card import Card
-from colgame.pilot.catalogue import take_stock
+from colgame.pilot.catalogue import prepare
 from colgame.pilot.likeness import agreement_with, mismatches, no_common_item
 from colgame.pilot.site_data import NOT_LISTED, SiteData, positions_in
 from colgame.privacy.aggregates import threshold, weighted_tallies
@@ -36,8 +36,8 @@ class Screening:
 
 def screen(data: Ratings, card: Card, item_map: ItemMap | None) -> Screening:
     data, findings = _like_the_partners(data, card)
-    stock = take_stock(data, None, item_map)
-    site_data, scale = stock.site_data, Scale(*data.scale) if card.scale else None
+    prepared = prepare(data, None, item_map)
+    site_data, scale = prepared.site_data, Scale(*data.scale) if card.scale else None
     ids = site_data.shareable
     rows = site_data.renumbered(site_data.rows, ids)
     size = float(f"{np.clip(card.aggregates.users / len(data.user_ids), SMALLEST, LARGEST):.2g}")
@@ -46,7 +46,7 @@ def screen(data: Ratings, card: Card, item_map: ItemMap | None) -> Screening:
     shift = _shift(found)
     if card.items and set(ids).isdisjoint(card.items):
         findings.append(no_common_item(card.name, card.items, ids))
-    findings += [*mismatches(found, data.name, card.name), *stock.findings]
+    findings += [*mismatches(found, data.name, card.name), *prepared.findings]
     findings.append(_summary(card, size, overlap, shift))
     noted = replace(data, findings=(*data.findings, *findings))
     return Screening(noted, size, 1.0 if overlap is None else overlap, shift or 0.0)

@@ -73,7 +73,7 @@ def send(
     if not dry_run:
         part = _drawn(draft, site.secret)
         entry = replace(entry, step=replace(step, content=site.keep(packed(part))))
-        ledger = site.knowing(partner)
+        ledger = site.ledger_with(partner)
         site.commit(replace(ledger, sent=[*ledger.sent, entry]))
     return _result(site, entry, out, findings, is_new=True, dry_run=dry_run)
 
@@ -237,7 +237,7 @@ def _if_outdated(site: Site, entry: Outgoing) -> list[Finding]:
 def _result(
     site: Site, entry: Outgoing, out: Path, findings: list[Finding], *, is_new: bool, dry_run: bool
 ) -> SentStep:
-    """Unless it is a dry run, ``entry`` is in the ledger, and only now is its file made."""
+    """Write the file of an ``entry`` that the ledger holds already, unless it is a dry run."""
     own, step, sizes = site.own_card(), entry.step, {}
     if not dry_run:
         content = site.kept_bytes(step.content)

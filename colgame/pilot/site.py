@@ -49,7 +49,7 @@ class KeptFile(StoredFile):
 
 
 class Site:
-    """The folder, while this process holds its lock."""
+    """A site's folder, ledger and secret, for use while this process holds its lock."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -90,10 +90,10 @@ class Site:
         return self._path("card", digest)
 
     def own_card(self) -> Card:
-        """It is kept packed, so that no file that could be sent exists before its ledger entry."""
+        """The newest. It is stored packed, so that no sendable file precedes its ledger entry."""
         return self.kept(self.ledger.editions[-1].card, Card)
 
-    def knowing(self, partner: Card) -> Ledger:
+    def ledger_with(self, partner: Card) -> Ledger:
         """The ledger with this partner's newest card in it, to be committed."""
         known, card = self.ledger.contact(partner.key), self.keep_card(partner)
         if known and known.edition >= partner.edition:
@@ -119,7 +119,7 @@ def entered(folder: PathLike) -> Iterator[Site]:
 
 @contextmanager
 def entered_or_made(folder: PathLike, blank: Ledger) -> Iterator[Site]:
-    """A site that has no card yet starts again from ``blank``."""
+    """The locked site. Where there is none, or it has no card yet, it is made from ``blank``."""
     place = Path(folder)
     with writing(place):
         place.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -142,7 +142,7 @@ def check_apart(out: Path, folder: PathLike) -> None:
 
 
 def _existing(folder: Path) -> Site | None:
-    """None where making the site was never finished, so that nothing was spent."""
+    """The site in the folder, or None where making it never finished, so nothing was spent."""
     has_ledger, has_key = (folder / LEDGER).exists(), (folder / KEY).exists()
     if has_key and not has_ledger:
         raise ColgameError(f"{folder / LEDGER}: the ledger is missing. {Ledger.remedy}")

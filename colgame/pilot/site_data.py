@@ -85,10 +85,10 @@ def data_of(site: Site) -> SiteData:
 
 
 def split_of(data: SiteData, secret: Secret, turn: int = 0) -> Split:
-    """A row's lot depends on its user and item alone, under the site's secret.
+    """Training, validation and test rows, by a secret hash of each row's user and item.
 
-    So it stays when the data changes, and adding a user moves no other row in or out of a release,
-    as a shuffle of all rows would. Each of the first three turns holds out other rows.
+    A row's side stays when the data changes, and adding a user moves no other row in or out of a
+    release, as a shuffle of all rows would. Each of the first three turns holds out other rows.
     """
     rows = data.rows
     users = secret.draws("holdout users", data.user_ids)[rows.users]

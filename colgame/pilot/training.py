@@ -156,7 +156,7 @@ class SiteModel:
 
 
 def site_model(site: Site) -> SiteModel:
-    """All held-out rows choose the settings and the releases. Then all rows train the model."""
+    """The model to serve: held-out rows choose settings and releases, then all rows train it."""
     data, received = data_of(site), received_by(site)
     training, rows = site_training(data, site.own_card(), received), split_of(data, site.secret)
     check_held_out(rows)

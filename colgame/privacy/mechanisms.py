@@ -1,6 +1,8 @@
-"""The table of mechanisms."""
+"""The table of mechanisms, and which of them go with ratings and which with events."""
 
-from colgame.common.errors import ColgameError, unknown_choice
+from functools import cache
+
+from colgame.common.errors import ColgameError, WrongFeedback, unknown_choice
 from colgame.common.flags import flag
 from colgame.curves.guarantee import UNITS
 from colgame.privacy.binned_response import BinnedResponse
@@ -11,7 +13,7 @@ from colgame.privacy.dp_als import DpAls
 from colgame.privacy.dp_sgd import DpSgd
 from colgame.privacy.mechanism import Mechanism
 from colgame.privacy.randomized_response import RandomizedResponse
-from colgame.privacy.suppression import Suppression
+from colgame.privacy.suppression import EventSuppression, Suppression
 
 MechanismPair = tuple[Mechanism, Mechanism]
 
@@ -27,6 +29,8 @@ MECHANISMS: dict[str, Mechanism] = {
         CoOccurrence(),
     )
 }
+_EVENT_SUPPRESSION = EventSuppression()
+_co_occurrence = cache(CoOccurrence)  # both parties of a design then have the same object
 
 
 def choose_mechanism(mechanism: object) -> Mechanism:
@@ -57,3 +61,31 @@ def choose_pair(mechanism: object) -> MechanismPair:
 def unit_of(pair: MechanismPair) -> str:
     """What both can protect."""
     return min((one.unit for one in pair), key=UNITS.index)
+
+
+def suited_pairs(
+    pairs: list[MechanismPair], feedback: str, shared_items: int | None
+) -> list[MechanismPair]:
+    """The pairs as they run on this feedback, or an error if one cannot."""
+    is_used = any(isinstance(one, CoOccurrence) for pair in pairs for one in pair)
+    if shared_items is not None and not is_used:
+        if feedback == "ratings":
+            raise WrongFeedback(flag("shared_items"), feedback)
+        raise ColgameError(
+            f"{flag('shared_items')} is for {flag('mechanism', 'co-occurrence')}. Leave it out."
+        )
+    return [
+        (_suited(first, feedback, shared_items), _suited(second, feedback, shared_items))
+        for first, second in pairs
+    ]
+
+
+def _suited(mechanism: Mechanism, feedback: str, shared_items: int | None) -> Mechanism:
+    if feedback not in mechanism.feedbacks:
+        able = [name for name, one in MECHANISMS.items() if feedback in one.feedbacks]
+        raise WrongFeedback(flag("mechanism", mechanism.name), feedback, able)
+    if isinstance(mechanism, Suppression) and feedback == "events":
+        return _EVENT_SUPPRESSION
+    if isinstance(mechanism, CoOccurrence) and shared_items is not None:
+        return _co_occurrence(shared_items)
+    return mechanism

@@ -65,6 +65,17 @@ def test_two_steps_are_as_precise_as_one(answered):
     assert np.std(both.pairs - exact.pairs) == pytest.approx(both.pair_deviation, rel=0.03)
 
 
+def test_a_site_serves_the_model_that_a_simulation_would(answered):
+    site = Site(answered[0].site)
+    training = site_training(data := data_of(site), site.own_card(), received_by(site))
+    rows, trainer = split_of(data, site.secret), training.trainer
+    receiver = training.receiver(training.held_out(rows.validation, rows.training))
+    [simulated] = trainer.receive([(receiver, training.releases)])
+    served = trainer.take(receiver, training.releases, trainer.alone(receiver)).model
+    scores = (trainer.metric.scores(one, receiver.validation) for one in (simulated, served))
+    np.testing.assert_array_equal(*(one.values for one in scores))
+
+
 def test_a_later_batch_of_ratings_repeats_the_earlier_one(raters):
     ash, birch = raters
     birch.send(ash, 3, share=0.25)
