@@ -300,7 +300,8 @@ class MethodOptions(RepeatOptions, WorkerOptions, total=False):
         Names | None,
         Option(
             Topic.MODELS,
-            "What to run beside the models alone: splitnn, zero-fill, self-training, mpd, fpd, "
+            "What to run beside the models alone (local, best-alone and, for tables, "
+            "crossed-linear and boosted-trees): splitnn, zero-fill, self-training, mpd, fpd, "
             "mpd-fpd, jpl, refer, fedmix, fedmix-oa, completion, autoencoder, centralised.",
             "A,B",
             otherwise="all",

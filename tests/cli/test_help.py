@@ -9,6 +9,9 @@ import pytest
 
 from colgame.api.commands import COMMANDS, MENUS
 from colgame.cli.main import flags_of
+from colgame.privacy.mechanisms import MECHANISMS
+from colgame.recsys.learners import LEARNERS
+from colgame.report.plots.kinds import KINDS
 
 SCREENS = [*MENUS, *COMMANDS]
 
@@ -46,6 +49,13 @@ def test_help_lists_every_flag_once_and_the_common_ones_first(name, cli):
     assert len(set(headings)) == len(headings)
     assert headings[0] == "Common options" or name == "nash"
     assert not re.search(r"[{}`]|[a-z]-\n", text)
+
+
+def test_help_names_every_mechanism_learner_and_kind_of_plot():
+    options = COMMANDS["measure"].options()
+    assert set(MECHANISMS) <= set(re.findall(r"[\w-]+", options["mechanism"].help))
+    assert set(LEARNERS) <= set(re.findall(r"[\w-]+", options["learner"].help))
+    assert set(KINDS) == set(COMMANDS["plot"].options()["kind"].choices)
 
 
 def test_only_what_is_typed_reaches_the_function_and_with_its_type(parsed):
