@@ -20,7 +20,7 @@ def padded(factors: int) -> int:
 
 
 def most_lanes(factors: int) -> int:
-    """A user's factors should fill eight registers; wider rows run at half speed."""
+    """How many models one pass trains: as many as let a user's factors fit eight registers."""
     return max(1, native_lanes() * 8 // max(8, padded(factors)))
 
 

@@ -44,7 +44,7 @@ class OneAtATime(Learner):
 
 @dataclass(frozen=True)
 class OwnRanking(OneAtATime, EventRowsLearner):
-    """The same for events."""
+    """The user's own learner of events, whose scores are turned into ranked lists."""
 
     def fit(self, recipe: Recipe, setup: Setup) -> Model:
         model = super().fit(recipe, setup)

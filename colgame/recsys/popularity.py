@@ -41,7 +41,7 @@ class Popularity(EventRowsLearner):
 
 
 def popularity(*, tuned: bool = True, **sizes: int) -> Popularity:
-    """It has nothing to tune, and no sizes."""
+    """The learner, which has nothing to tune. It refuses ``factors`` and ``epochs``."""
     if sizes:
         raise ColgameError(
             f"{flag(min(sizes))} does not apply to {flag('learner', 'popularity')}. Leave it out."

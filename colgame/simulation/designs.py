@@ -52,7 +52,7 @@ class Design:
 
     @property
     def request(self) -> Request:
-        """Under exchange that is one lineup for each party and level, not one for each pair."""
+        """All lineups of the grid. Exchange needs one for each party and level, not each pair."""
         # In strips, so that the lineups of one task need few versions of either party's ratings.
         firsts, seconds = self.levels
         strips = (firsts[at : at + _STRIP] for at in range(0, len(firsts), _STRIP))

@@ -103,7 +103,7 @@ def _attacked(
 
 
 def _unattacked(attack: Attack, bound: float) -> float:
-    """A training sends no records and is not attacked: the guarantee's bound stands in."""
+    """The figure for a private training, which is not attacked: the bound, where one applies."""
     return math.nan if attack.needs_records else bound
 
 
@@ -128,7 +128,7 @@ def _risk(
 
 
 def _falling(figures: Floats, levels: Sequence[float]) -> Floats:
-    """What succeeded at a higher level would at a lower one: the attacker can add the noise."""
+    """At each level, the best attack there or at a higher level: an attacker can add noise."""
     is_higher = np.less_equal.outer(levels, levels)
     best = np.fmax.reduce(np.where(is_higher, figures, np.nan), axis=1)
     return np.where(np.isnan(figures), np.nan, best)

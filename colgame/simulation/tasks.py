@@ -34,7 +34,7 @@ class Trials:
         return Trials, (self._scenario, self._learner, self._metric, self._seed)
 
     def of(self, repeat: int) -> tuple[Trainer, Trial]:
-        """Tasks come repeat by repeat, so only the latest trial and those in use are kept."""
+        """One repeat's trainer and trial. Only the latest trial and those in use stay in memory."""
         with self._locks.setdefault(repeat, threading.Lock()):
             trial = self._in_use.get(repeat)
             if trial is None:
@@ -53,7 +53,7 @@ def tuning_task(repeat: int, party: int | None) -> Task:
 
 
 def mechanism_key(mechanism: Mechanism) -> str:
-    """The user's own mechanism may bear the name of a built-in one."""
+    """Its name in checkpoints, marked if it is the user's own and so may bear a built-in name."""
     return mechanism.key + " (own)" * (not mechanism.checkpointed)
 
 

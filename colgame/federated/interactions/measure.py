@@ -151,7 +151,7 @@ def _partnership(columns: tuple[str, ...], scores: dict[str, list[HeldOutScore]]
 
 
 def _simpler_alone(scores: dict[str, list[HeldOutScore]]) -> SimplerAlone | None:
-    """Judged on test rows, which can only understate what the partner brings."""
+    """The simple model that beats OptInter alone on test rows, or None."""
     losses = {name: _values(own, "log_loss") for name, own in scores.items()}
     best = min((*_SIMPLE_MODELS, names.ALONE), key=lambda name: losses[name][:, 0].mean())
     if best == names.ALONE:

@@ -100,7 +100,7 @@ def run_methods(study: MultitaskStudy, runner: Runner) -> list[MethodRuns]:
 
 @lru_cache(maxsize=1)
 def _groups(study: MultitaskStudy, repeat: int, *, apart: bool) -> list[PartyGroup]:
-    """Kept, since a worker's next task mostly needs the same."""
+    """One group of all parties, or one for each. Cached for the worker's next task."""
     parties = study.parties
     coalitions = [(name,) for name in parties.names] if apart else [parties.names]
     return [form_group(parties, one, [0] * len(one), repeat, study.seed) for one in coalitions]

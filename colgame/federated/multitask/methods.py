@@ -30,7 +30,7 @@ class MultitaskStudy:
     workers: Workers
 
     def runner(self) -> Runner:
-        """Most of a fit is Python between the compiled rounds, so threads would not help."""
+        """A runner on processes: most of a fit is Python, so threads would not help."""
         identity = identity_of(self.parties, self.landmarks, self.seed)
         return Runner(self, self.workers, identity=identity, exclusive=True)
 

@@ -1,4 +1,4 @@
-"""The one rule for who is served by a method, and who by the simpler model that it builds on.
+"""Choosing, for each group of users, between a method and the simpler model that it builds on.
 
 For aligned and for unaligned users apart, the method serves only if it is clearly better on their
 validation rows.

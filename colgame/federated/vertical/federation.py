@@ -60,7 +60,7 @@ class Federation:
         return float(seconds), float(sent)
 
     def seeded(self, function: Callable[..., Product], *arguments: Any) -> Product:
-        """Call with the repeat's own start values and draws, whatever was trained before."""
+        """Call ``function`` with torch reseeded, so that earlier training changes nothing."""
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.seed)
             return function(*arguments)
@@ -68,7 +68,9 @@ class Federation:
     def varied(
         self, problem: VerticalProblem, *, keeping: Stage, channel: Channel | None = None
     ) -> "Federation":
-        """One for a changed problem, which takes over one stage that the change leaves valid."""
+        """A federation for a changed problem. It reuses the stage ``keeping``, which must not
+        depend on the change.
+        """
         self.once(keeping)
         federation = Federation(problem, self.seed, channel)
         federation._finished = {

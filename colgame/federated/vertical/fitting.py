@@ -1,4 +1,4 @@
-"""What every method trains, and how it is tuned: on validation rows only."""
+"""The base class of all vertical networks, and the tuning of their penalty on validation rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

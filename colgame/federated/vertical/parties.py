@@ -42,7 +42,7 @@ class Channel:
 
 
 class InHouse(Channel):
-    """Stands for the channel where A plays B's part itself, on what B has released before."""
+    """A channel that counts no bytes, for when A trains by itself on what B has released."""
 
     def send(self, kind: Message, content: Tensor) -> Tensor:
         return content.detach().clone()

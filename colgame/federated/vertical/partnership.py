@@ -112,7 +112,7 @@ def read_tasks(
 
 
 def label_findings(partnership: VerticalPartnership) -> tuple[Finding, ...]:
-    """What was assumed about the labels. One that both hold, and read alike, is told of once."""
+    """What was assumed about each label column; only once where both parties have the same."""
     own, partner = partnership.task, partnership.partner.task
     if partner is None or own.is_same_as(partner):
         return own.findings

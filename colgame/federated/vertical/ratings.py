@@ -98,7 +98,7 @@ def ratings_trial(source: Trial, partner: Factorization, fit: Fit) -> VerticalTr
 
 
 def _tastes(source: Trial, users: Ints, items: Ints, fit: Fit) -> Tastes:
-    """The training ratings come first, and each is described by a model that did not see it."""
+    """A's factor model for each row; for a training rating, from a fit that left it out."""
     rated, catalogue = source.training[0], source.setup.catalogue
     own = fit(rated)
     user_vectors, axes = _principal(own)

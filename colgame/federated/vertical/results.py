@@ -126,7 +126,10 @@ def overall_errors(repeats: Sequence[MethodRun]) -> Floats:
 
 
 def best_alone(runs: Runs) -> str:
-    """By test error, which can only understate gains. Validation flatters what stops on it."""
+    """The name of the model alone with the least test error, which can only understate gains.
+
+    Validation error would favour the models that stop early on those rows.
+    """
     names = [name for name, repeats in runs.items() if repeats[0].role == "alone"]
     return min(names, key=lambda name: overall_errors(runs[name])[:, 0].sum())
 

@@ -60,7 +60,10 @@ class TrialStore(ABC):
 
 
 def network_runner(store: TrialStore, workers: Workers, *inputs: Any) -> Runner:
-    """``inputs`` decide the trials. A process beyond one a repeat would train Local once more."""
+    """A runner with checkpoints keyed by ``inputs``, and at most one process for each repeat.
+
+    A further process would train the stages that a repeat's methods share once more.
+    """
     identity, fitting = identity_of(*inputs, neural=True), partial(min, len(store.repeats))
     return Runner(store, workers, identity=identity, exclusive=True, fitting=fitting)
 

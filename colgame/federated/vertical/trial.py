@@ -126,7 +126,7 @@ def check_size(partnership: VerticalPartnership, labelled: float) -> None:
 
 
 def size_findings(partnership: VerticalPartnership, problem: VerticalProblem) -> list[Finding]:
-    """Tuning, the head start and falling back all rest on the validation rows."""
+    """A warning of few validation rows, on which tuning, the head start and falling back rest."""
     if (count := len(problem.validation)) >= _FEW_VALIDATING:
         return []
     message = (

@@ -112,7 +112,7 @@ def _errors(simulator: Simulator, request: Request) -> tuple[Floats, Floats]:
 
 
 def _expected_seconds(simulator: Simulator, request: Request, size: int) -> float:
-    """From the time that a few batches take. They are part of the work, so nothing is wasted."""
+    """The time that the remaining batches will take, judged by running a few of them now."""
     procedure = simulator.procedure
     batches = [
         request.lineups[first : first + size] for first in range(0, len(request.lineups), size)

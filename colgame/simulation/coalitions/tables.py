@@ -65,7 +65,7 @@ def measure_table_coalitions(
 def _seconds_on_one_core(
     runner: Runner, works: Mapping[str, Callable[[MultitaskStudy], Floats]]
 ) -> float:
-    """What is left after a few fits drawn at random. They are part of the work, so none is lost."""
+    """The time that the remaining fits will take, judged by running a few of them now."""
     missing = [
         key for key in stream(0, "order").permutation([*works]).tolist() if key not in runner
     ]

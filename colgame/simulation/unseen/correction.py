@@ -82,7 +82,7 @@ class _Extrapolation:
         return np.tile(self.alike.common * (1 - self.constants.caution) * best, (len(best), 1))
 
     def _benefit(self, size: float, other: float, worth: Floats) -> Floats:
-        """On shifted items the partner does not help, and pulls the model its own way."""
+        """The fall in log error from the partner's new users, less the harm of shifted items."""
         shifted = self.alike.shifted
         new = other - self.alike.duplicated * min(size, other)
         misleading = max(0.0, self.shift_loss - shifted * float(self.curve.fall(0.5, 0.5)))
@@ -149,7 +149,7 @@ def corrected(
 
 
 def _resized(error: SamplingError | None, size: float) -> SamplingError | None:
-    """A half's luck, for parties with 2 and 2 * ``size`` times its users."""
+    """A half's sampling error, scaled to parties with 2 and 2 * ``size`` times its users."""
     if error is None:
         return None
     factors = np.reshape([2, 2 * size], (2, *[1] * (error.components.ndim - 2))) ** -0.5

@@ -91,7 +91,7 @@ def _own_ladder(own: Parties, procedure: Procedure, repeats: range) -> Floats:
 
 
 def _foresight(own: Parties, procedure: Procedure, first_repeat: int) -> Foresight:
-    """Each fold has a draw of its own from the posterior."""
+    """How the error falls beyond the own size, averaged over simulated populations."""
     if own.by != "users" or len(own.rows) > MOST_TO_SIMULATE:
         return NO_FORESIGHT
     folds = _folds(2**DOUBLINGS * len(own.rows))
