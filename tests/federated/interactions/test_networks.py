@@ -68,6 +68,21 @@ def test_parameters_are_counted_only_for_the_methods_in_use(task):
     assert memorised - ignored == (combinations + first_layer) * network.PAIR_WIDTH
 
 
+def test_a_search_forgets_what_it_memorised_before_each_epoch(task, monkeypatch):
+    run, holds = training._run_epoch, []
+
+    def watched(model, *others):
+        table = model.pair_parts[0].memorised.lookup.table
+        holds.append(bool(table.any()))
+        run(model, *others)
+        holds.append(bool(table.any()))
+
+    monkeypatch.setattr(training, "_run_epoch", watched)
+    monkeypatch.setattr(training, "_MOST_EPOCHS", 2)
+    optinter.search(task)
+    assert holds == [False, True, False, True]
+
+
 @pytest.mark.slow
 def test_parties_kept_apart_cannot_interact(task):
     allowed = np.array([[True, True, True], [False, True, False], [False, True, False]])

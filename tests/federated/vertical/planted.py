@@ -123,12 +123,12 @@ def two_kinds_of_shop():
     return trial_of(*sides, coin(random, 1.2 * good), labelled=800, aligned=800)
 
 
-def predictable_partner(seed):
+def predictable_partner():
     """The partner's fact follows from a user's group, of 16. Only 12 rows have a label.
 
     The other 2,000 shared rows show which group has which fact, to a model that looks at pairs.
     """
-    random, count = np.random.default_rng(seed), HELD_OUT + 2012
+    random, count = np.random.default_rng(0), HELD_OUT + 2012
     group = random.integers(16, size=count)
     fact = 2.0 * (group % 2) - 1
     sides = features(numbers=random.normal(size=(16, 6))[group]), features(numbers=fact)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from colgame.federated.vertical.alone import head_start
+from colgame.federated.vertical import alone
 from colgame.federated.vertical.fallback import with_fallback
 from colgame.federated.vertical.problem import out_of_fold
 from colgame.federated.vertical.runs import prepare, run_method
@@ -51,21 +51,23 @@ def test_the_linear_model_finds_a_cross_and_the_trees_a_step(binary):
 def test_the_ceiling_and_a_split_network_find_a_cross_between_the_parties(quick, monkeypatch):
     monkeypatch.setattr("colgame.federated.vertical.loop.MAX_EPOCHS", 25)
     repeat = prepare(liking(apart=True))
-    alone, split, ceiling = (
+    own, split, ceiling = (
         run_method(repeat, name).errors[0] for name in ("best-alone", "zero-fill", "centralised")
     )
-    assert alone > 0.64
+    assert own > 0.64
     assert ceiling < 0.3
     assert split < 0.5
 
 
 def test_no_rows_head_start_has_seen_its_label(brief, monkeypatch):
     """Each code has two rows and the labels are noise, which a model could learn by heart."""
+    for rival in ("_network", "_trees"):  # or validation picks one that learns nothing at all
+        monkeypatch.setattr(alone, rival, alone._linear)
     random = np.random.default_rng(0)
     sides = features(codes=np.arange(COUNT) // 2), features(numbers=np.zeros(COUNT))
     trial = table(*sides, coin(random, np.zeros(COUNT)))
     rows = trial.problem.labelled
-    start = prepare(trial).federation.once(head_start).logits[rows]
+    start = prepare(trial).federation.once(alone.head_start).logits[rows]
     in_sample = crossed_linear(trial.problem).logits[rows]
     assert np.corrcoef(in_sample, trial.truth[rows])[0, 1] > 0.5
     assert np.corrcoef(start, trial.truth[rows])[0, 1] < 0.08

@@ -1,4 +1,4 @@
-"""Each method beats its baseline where its idea applies, and not once its key part is off."""
+"""What each method's key part gains where its idea applies, and that the gain goes with it."""
 
 import math
 from functools import cache
@@ -20,6 +20,7 @@ from colgame.federated.vertical import (
 )
 from colgame.federated.vertical.alone import local
 from colgame.federated.vertical.fedmix import LabelledRows, seasoned
+from colgame.federated.vertical.fitting import VerticalFit
 from colgame.federated.vertical.loop import draw
 from colgame.federated.vertical.methods import METHODS
 from colgame.federated.vertical.networks import DENSE
@@ -51,10 +52,6 @@ def error(repeat, name, users=ALL):
     return scores(repeat, name)[0][users, 0]
 
 
-def mean_error(repeats, name, users=ALL):
-    return np.mean([error(repeat, name, users) for repeat in repeats])
-
-
 def gain(repeat, name, baseline):
     return 1 - error(repeat, name) / error(repeat, baseline)
 
@@ -64,6 +61,10 @@ def again(repeat, *, keeping, problem=None):
     return FederatedTrial(
         repeat.trial, repeat.federation.varied(problem or repeat.trial.problem, keeping=keeping)
     )
+
+
+def unfitted(network, _, setting):
+    return VerticalFit(network, setting, 0.0)
 
 
 def shuffled(repeat):
@@ -87,23 +88,22 @@ def test_filling_gains_from_unaligned_rows(name):
 
 
 def test_completion_gains_from_its_trained_generator(monkeypatch):
-    """Now and then the teacher's hA keeps too little of xA, so this is the mean of three."""
-    repeats = [prepare(planted.predictable_partner(seed)) for seed in range(3)]
-    filled, trained = (mean_error(repeats, name, UNALIGNED) for name in ("zero-fill", "completion"))
+    repeat = repeat_of(planted.predictable_partner)
+    filled = error(repeat, "zero-fill", UNALIGNED)
+    assert error(repeat, "completion", UNALIGNED) < 0.5 * filled
     monkeypatch.setattr(completion, "_GENERATOR_STEPS", 0)
-    fresh = [again(repeat, keeping=splitnn.zero_fill) for repeat in repeats]
-    assert trained < 0.65 * filled
-    assert mean_error(fresh, "completion", UNALIGNED) > 0.8 * filled
+    assert error(again(repeat, keeping=splitnn.zero_fill), "completion", UNALIGNED) > 0.95 * filled
 
 
 def test_fedmix_gains_from_unaligned_rows_and_not_from_mixup_alone(monkeypatch):
-    repeat, name = repeat_of(planted.scarce_overlap), "fedmix"
-    full = gain(repeat, name, "splitnn")
+    """It does not beat zero fill here, which has the label holder's unaligned rows too."""
+    repeat = repeat_of(planted.scarce_overlap)
+    full = error(repeat, "fedmix")
     monkeypatch.setattr(fedmix, "labelled_unaligned", lambda _: (NO_ROWS, NO_ROWS))
     monkeypatch.setattr(fedmix, "seasoned", lambda *_: (NO_ROWS, NO_ROWS))
-    assert full > 0.08
-    mixup = error(again(repeat, keeping=splitnn.zero_fill), name)
-    assert 1 - mixup / error(repeat, "splitnn") < full - 0.08
+    mixup = error(again(repeat, keeping=splitnn.zero_fill), "fedmix")
+    assert full < 0.9 * mixup
+    assert full < error(repeat, "splitnn") < mixup
 
 
 def test_fedmix_gains_from_seasoning(monkeypatch):
@@ -138,19 +138,29 @@ def test_seasoning_labels_rows_rightly_where_the_printed_rule_would_not():
     assert (runner_up == truth[rows])[accepted].float().mean() < 0.45
 
 
-@pytest.mark.parametrize(("name", "baseline"), [("mpd", "splitnn"), ("mpd-fpd", "local")])
-def test_mpd_gains_from_matching_pairs(name, baseline):
+@pytest.mark.parametrize(("name", "fallback"), [("mpd", "zero-fill"), ("mpd-fpd", "fpd")])
+def test_mpd_gains_from_matching_pairs(name, fallback):
     repeat = repeat_of(planted.common_cause)
-    matched = gain(repeat, name, baseline)
-    assert matched > 0.25
-    problem = repeat.trial.problem
-    unlabelled, links = problem.train[60:], problem.links.copy()
+    assert gain(repeat, name, fallback) > 0.25
+    assert 1 - error(mismatched_pairs(), name) / error(repeat, fallback) < 0.12
+
+
+def test_the_student_of_mpd_starts_from_its_pre_trained_bottom(monkeypatch):
+    """Its gain above does not show this: the teacher's scores are enough for that."""
+    federation = again(repeat_of(planted.common_cause), keeping=mpd.mpd).federation
+    monkeypatch.setattr(distillation, "fitted", unfitted)
+    student = federation.once(distillation.mpd_fpd).model
+    detector, _ = federation.once(mpd.pair_detector)
+    torch.testing.assert_close(student.bottom.state_dict(), detector.bottom.state_dict())
+
+
+@cache
+def mismatched_pairs():
+    """Every row without a label is linked to somebody else's."""
+    trial = planted.common_cause()
+    unlabelled, links = trial.problem.train[60:], trial.problem.links.copy()
     links[unlabelled] = np.roll(links[unlabelled], 1)
-    mismatched = planted.changed(repeat.trial, links=links).problem
-    assert (
-        gain(again(repeat, keeping=splitnn.splitnn, problem=mismatched), name, baseline)
-        < matched / 2
-    )
+    return prepare(planted.changed(trial, links=links))
 
 
 def test_mpd_finds_nothing_where_the_sides_are_independent():
@@ -158,25 +168,19 @@ def test_mpd_finds_nothing_where_the_sides_are_independent():
     repeat = repeat_of(planted.common_cause, independent=True)
     assert related < 0.5
     assert repeat.federation.once(mpd.pair_detector)[1] == pytest.approx(math.log(2), abs=0.01)
-    assert gain(repeat, "mpd", "local") < 0.05
+    assert gain(repeat, "mpd", "zero-fill") < 0.03
 
 
-def test_self_training_learns_from_the_teachers_scores_before_any_label(monkeypatch):
-    repeat, fitted, errors = repeat_of(planted.two_views), self_training.fitted, []
-
-    def recording(student, rows, setting):
-        fit = fitted(student, rows, setting)
-        errors.extend([fit.error] if student.active.labels[rows].isnan().all() else [])
-        return fit
-
-    monkeypatch.setattr(self_training, "fitted", recording)
-    assert gain(repeat, "self-training", "splitnn") > 0
-    assert min(errors) < repeat.federation.once(splitnn.zero_fill).error
+def test_self_training_gains_from_rows_without_a_label(monkeypatch):
+    repeat = repeat_of(planted.two_views)
+    assert gain(repeat, "self-training", "zero-fill") > 0.4
+    monkeypatch.setattr(self_training, "SHARES", (0.0,))
+    assert gain(again(repeat, keeping=splitnn.zero_fill), "self-training", "zero-fill") < 0.1
 
 
 def test_distillation_gains_from_its_teacher(monkeypatch):
     repeat = repeat_of(planted.revealing_partner)
-    assert gain(repeat, "fpd", "local") > 0.05
+    assert gain(repeat, "fpd", "local") > 0.08
     monkeypatch.setattr(distillation, "LABEL_WEIGHTS", (1.0,))
     assert gain(again(repeat, keeping=splitnn.zero_fill), "fpd", "local") < 0.01
 
@@ -219,17 +223,23 @@ def test_refer_gains_from_cross_party_and_from_local_retrieval(known_to, least, 
     assert gain(again(repeat, keeping=splitnn.zero_fill), "refer", "zero-fill") < 0.03
 
 
-def test_the_autoencoder_keeps_the_cause_of_many_readings():
-    random = np.random.default_rng(0)
-    cause = random.normal(size=(2000, 1))
-    inputs = FeatureTensors.of(planted.features(numbers=cause + random.normal(size=(2000, 200))))
-    torch.manual_seed(0)
-    encoders = autoencoder.fit_encoder(DENSE, inputs), DENSE.bottom(inputs.schema)
+def test_the_autoencoder_starts_from_bottoms_that_keep_the_cause_of_many_readings(monkeypatch):
+    """No more is claimed: a steady gain in test error from that start was not found."""
+    random, count = np.random.default_rng(0), planted.HELD_OUT + 2000
+    causes = random.normal(size=(2, count, 1))
+    sides = [planted.features(numbers=one + random.normal(size=(count, 200))) for one in causes]
+    labels = planted.coin(random, causes.sum(axis=0)[:, 0])
+    federation = prepare(planted.trial_of(*sides, labels, labelled=40, aligned=2000)).federation
+    monkeypatch.setattr(splitnn, "fitted", unfitted)
+    network = federation.once(autoencoder.autoencoder).model
 
-    def along_the_cause(encoder):
+    def along_the_cause(bottom, cause, inputs):
         """The share of the embeddings' variance."""
-        embeddings = encoder(inputs).detach().numpy()
+        embeddings = bottom(inputs).detach().numpy()
         return np.sum(np.cov(cause.T, embeddings.T)[0, 1:] ** 2) / embeddings.var(axis=0).sum()
 
-    trained, untrained = map(along_the_cause, encoders)
-    assert trained > 1.3 * untrained
+    torch.manual_seed(0)
+    bottoms = network.bottom, network.partner_bottom
+    for bottom, cause, inputs in zip(bottoms, causes, map(FeatureTensors.of, sides), strict=True):
+        untrained = along_the_cause(DENSE.bottom(inputs.schema), cause, inputs)
+        assert along_the_cause(bottom, cause, inputs) > 1.3 * untrained

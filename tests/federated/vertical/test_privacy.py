@@ -66,7 +66,7 @@ def test_the_partner_sees_nothing_that_depends_on_the_true_labels(partner, messa
     assert len(messages) == 2 * count > 0
     for (_, one), (_, other) in zip(messages[:count], messages[count:], strict=True):
         assert torch.equal(one, other)
-    assert np.corrcoef(first, second)[0, 1] < 0  # while the served model does use them
+    assert np.corrcoef(first, second)[0, 1] < -0.5  # while the served model does use them
 
 
 @pytest.mark.usefixtures("brief")
