@@ -30,7 +30,7 @@ def decode(
     first = next(rest, b"")
     name = _detected(first, place) if encoding is None else _known(encoding)
     if encoding is None and not name.startswith("utf"):
-        note(f"The text is not UTF-8, and was read as {name}. If names look wrong, use UTF-8.")
+        note(f"The text is not UTF-8, and was read as {name}. If that is wrong, name its encoding.")
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(name)(), translate=True)
     for chunk in chain([first], rest, [b""]):
         try:

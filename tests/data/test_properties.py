@@ -64,7 +64,8 @@ def test_what_csv_writes_is_read_back(
     writer = csv.writer(buffer, delimiter=separator, quoting=quoting, lineterminator=line_end)
     writer.writerows([row[n] for n in order] for row in [("user", "item", "rating"), *rows])
     last = {(user, item): value for user, item, value in rows}
-    ratings = read_ratings(write(buffer.getvalue().encode(encoding)))
+    named = encoding if encoding == "latin-1" else None  # a lone accent fits many code pages
+    ratings = read_ratings(write(buffer.getvalue().encode(encoding)), encoding=named)
     assert triples(ratings) == sorted((*pair, value) for pair, value in last.items())
 
 
