@@ -74,14 +74,15 @@ def _checks(found, truth):
     def covers(estimate, value):
         return estimate.low - 1e-12 <= value <= estimate.high + 1e-12
 
-    wrong = found.recommendation != truth.recommendation
-    yield "flagged", found.within_noise
-    yield "wrong, unflagged", wrong and not found.within_noise
+    wrong = found.game_recommendation != truth.game_recommendation
+    yield "flagged", found.stability.within_noise
+    yield "wrong, unflagged", wrong and not found.stability.within_noise
     if found.price_interval:
         yield "game's price", covers(found.price_interval, truth.price_of_privacy)
         price, true_price = (at(one, FIXED_CELL).price_of_privacy for one in (found, truth))
         yield "fixed levels' price", covers(price, true_price.mean)
-    if chosen := found.recommended:
+    is_deal = found.game_recommendation == "collaborate"
+    if chosen := found.deals[0] if is_deal else found.contract:
         true = at(truth, chosen.cell)
         for party in (0, 1):
             yield "gain", covers(chosen.gains[party], true.gains[party].mean)

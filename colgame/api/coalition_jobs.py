@@ -4,7 +4,6 @@ This loads Numba, which ``coalitions`` does without for a saved result.
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -32,12 +31,15 @@ from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
 from colgame.common.options import filled, pick
 from colgame.curves.coalitions import CoalitionErrors
-from colgame.curves.guarantee import Guarantee
+from colgame.curves.guarantee import Guarantee, level_of
 from colgame.data.options import MeetingOptions
 from colgame.data.parties import form_parties
+from colgame.game.limits import limits_for
 from colgame.game.options import ProtectionOptions, RiskOptions, WeightOptions
+from colgame.game.terms import read_terms
 from colgame.privacy.levels import as_grid, asked_levels
 from colgame.privacy.mechanisms import choose_mechanism, suited_pairs
+from colgame.recsys.learner import Learner
 from colgame.simulation.coalitions.ratings import Sharing, measure_coalitions
 from colgame.simulation.coalitions.tables import TABLE_LEARNERS, measure_table_coalitions
 from colgame.simulation.designs import design_of
@@ -54,49 +56,62 @@ _FOR_ANY_DATA = (
 
 @dataclass(frozen=True)
 class CoalitionJob:
-    """``guarantee`` is that of the level at which coalitions are compared.
-
-    Attributes:
-        measure_alternative: Exchange with randomized response, where only an epsilon was given.
-            The default arrangement often loses where this one gains.
-    """
+    """``guarantee`` is that of the level at which coalitions are compared."""
 
     parties: tuple[str, ...]
     guarantee: Guarantee
     measure: Callable[[], CoalitionErrors]
-    measure_alternative: Callable[[], CoalitionErrors] | None = None
 
 
-def prepare(
-    sources: Sequence[Any], level: float, options: CoalitionOptions, *, has_epsilon: bool
-) -> CoalitionJob:
-    has_epsilon |= "epsilons" in options
+def prepare(sources: Sequence[Any], level: float | None, options: CoalitionOptions) -> CoalitionJob:
     learner = options.get("learner")
     if isinstance(learner, str) and learner in TABLE_LEARNERS:
-        usual = "bounded-dp" if has_epsilon else "suppression"
-        sharing = _sharing(level, options, "ratings", usual, has_epsilon=has_epsilon)
-        return _table_job(listed(sources), sharing, learner, options)
-    return _ratings_job(listed(sources), level, options, has_epsilon=has_epsilon)
+        usual = "bounded-dp" if _has_epsilon(options) else "suppression", "joint"
+        return _table_job(
+            listed(sources), _sharing(level, options, "ratings", *usual), learner, options
+        )
+    return _ratings_job(listed(sources), level, options)
+
+
+def _has_epsilon(options: CoalitionOptions) -> bool:
+    return "epsilon" in options or "epsilons" in options
+
+
+def _usual(feedback: str, learner: Learner, options: CoalitionOptions) -> tuple[str, str]:
+    """The mechanism and protocol. They carry a guarantee, unless the options ask for none."""
+    is_bare = options.get("protect") == "none" or "level" in options or "levels" in options
+    is_guaranteed = _has_epsilon(options) or not is_bare
+    if feedback == "events" or "mechanism" in options or not is_guaranteed:
+        has_epsilon = _has_epsilon(options)
+        return usual_mechanism(feedback, learner, has_epsilon=has_epsilon), usual_protocol(feedback)
+    needs_training = options.get("protect") in ("rating", "user")
+    return "dp-als" if needs_training else "randomized-response", "exchange"
 
 
 def _sharing(
-    level: float, options: CoalitionOptions, feedback: str, usual: str, *, has_epsilon: bool
+    level: float | None, options: CoalitionOptions, feedback: str, mechanism: str, protocol: str
 ) -> Sharing:
-    mechanism = options.get("mechanism", usual)
-    if mechanism == "suppression" and has_epsilon:
+    chosen = choose_mechanism(options.get("mechanism", mechanism))
+    if chosen.name == "suppression" and _has_epsilon(options):
         raise ColgameError(
             f"Suppression has no epsilon. Give {flag('level')} or {flag('levels')}, the share "
             "withheld."
         )
-    chosen = choose_mechanism(mechanism)
     [(chosen, _)] = suited_pairs([(chosen, chosen)], feedback, options.get("shared_items"))
-    design = design_of(chosen, options.get("protocol", usual_protocol(feedback)), (level,))
+    if level is None:
+        limits = limits_for(
+            feedback,
+            options.get("protect"),
+            read_terms(max_epsilon=options.get("max_epsilon")).max_epsilon,
+        )
+        level = 0.0 if chosen.unit == "none" else level_of(limits.epsilon_for(chosen.unit))
+    design = design_of(chosen, options.get("protocol", protocol), (level,))
     levels = asked_levels(options.get("levels"), options.get("epsilons")) or ()
     return Sharing(chosen, design.protocol, level, levels)
 
 
 def _ratings_job(
-    sources: Sequence[Any], level: float, options: CoalitionOptions, *, has_epsilon: bool
+    sources: Sequence[Any], level: float | None, options: CoalitionOptions
 ) -> CoalitionJob:
     groups = *_FOR_ANY_DATA, RiskOptions, PartyOptions, ProcedureOptions, MeetingOptions
     refuse(
@@ -111,9 +126,9 @@ def _ratings_job(
     @checked_early
     def checked(feedback: str) -> tuple[Sharing, Procedure]:
         procedure = procedure_for(feedback, pick(options, ProcedureOptions))
-        usual = usual_mechanism(feedback, procedure.learner, has_epsilon=has_epsilon)
-        sharing = _sharing(level, options, feedback, usual, has_epsilon=has_epsilon)
-        design = design_of(sharing.mechanism, sharing.protocol, as_grid((level, *sharing.levels)))
+        sharing = _sharing(level, options, feedback, *_usual(feedback, procedure.learner, options))
+        grid = as_grid((sharing.level, *sharing.levels))
+        design = design_of(sharing.mechanism, sharing.protocol, grid)
         design.check(by=division["by"], learner=procedure.learner)
         return sharing, procedure
 
@@ -127,14 +142,6 @@ def _ratings_job(
     parties = form_parties(data, **division)
     measure = partial(measure_coalitions, parties, sharing, procedure)
     guarantee = sharing.mechanism.guarantee_at(sharing.level, parties.scale)
-    is_open = has_epsilon and level > 0 and not options.keys() & {"mechanism", "protocol"}
-    if is_open and feedback_of(data) == "ratings":
-        other = Sharing(choose_mechanism("randomized-response"), "exchange", level, ())
-        with suppress(ColgameError):  # it does not suit every learner and division
-            design = design_of(other.mechanism, other.protocol, (level,))
-            design.check(by=division["by"], learner=procedure.learner)
-            alternative = partial(measure_coalitions, parties, other, procedure)
-            return CoalitionJob(parties.names, guarantee, measure, alternative)
     return CoalitionJob(parties.names, guarantee, measure)
 
 

@@ -16,10 +16,9 @@ from colgame.common.options import filled, number_list, pick
 from colgame.curves.coalitions import CoalitionErrors
 from colgame.curves.coalitions_file import file_in, is_stored, load_coalition_errors
 from colgame.curves.guarantee import Guarantee, level_of
-from colgame.game.coalitions.alternative import to_store, with_alternative
 from colgame.game.coalitions.analysis import analyse
 from colgame.game.coalitions.result import Coalitions
-from colgame.game.coalitions.stakes import allowed_levels, allows, read_stakes
+from colgame.game.coalitions.stakes import allowed_levels, allows, limits_of, read_stakes
 from colgame.game.options import TermsOptions
 from colgame.game.terms import Terms
 
@@ -59,14 +58,13 @@ def coalitions(*sources: Any, **options: Unpack[CoalitionOptions]) -> Coalitions
             raise _too_weak(guarantee, stakes[0].max_epsilon)
         return stakes
 
-    measured, other = _earlier(sources), None
+    measured = _earlier(sources)
     if measured is None:
         from colgame.api.coalition_jobs import prepare  # loads Numba
 
-        job = prepare(sources, asked or 0.0, options, has_epsilon=epsilon is not None)
+        job = prepare(sources, asked, options)
         checked(job.parties, job.guarantee)
         measured = job.measure()
-        other = job.measure_alternative() if job.measure_alternative else None
     else:
         refuse(
             outside(options, TermsOptions, CoalitionLevelOptions, CoalitionOutputOptions),
@@ -78,16 +76,13 @@ def coalitions(*sources: Any, **options: Unpack[CoalitionOptions]) -> Coalitions
                 f"{flag('epsilon')}: the result is for suppression, which has none. Give "
                 f"{flag('level')}."
             )
-    chosen = _measured_level(measured, asked)
+    chosen = _measured_level(measured, asked, read_stakes(measured.parties, **weights)[0])
     stakes = checked(measured.parties, measured.guarantee(chosen))
-    refusal, result = _too_risky(stakes, measured, chosen), analyse(measured, stakes, chosen)
-    if other is not None and not _too_risky(stakes, other, chosen):
-        result = with_alternative(result, analyse(other, stakes, chosen))
     if out is not None:
-        to_store(result).save(file_in(out), force=force)
-    if refusal:
+        measured.save(file_in(out), force=force)
+    if refusal := _too_risky(stakes, measured, chosen):
         raise refusal
-    return result
+    return analyse(measured, stakes, chosen)
 
 
 def _asked_level(level: float | str | None, epsilon: float | str | None) -> float | None:
@@ -120,9 +115,12 @@ def _earlier(sources: Sequence[Any]) -> CoalitionErrors | None:
     return None
 
 
-def _measured_level(measured: CoalitionErrors, asked: float | None) -> float:
+def _measured_level(measured: CoalitionErrors, asked: float | None, terms: Terms) -> float:
+    """Unless one is asked for, the first that is within the limits."""
     if asked is None:
-        return measured.level
+        limits = limits_of(terms, measured)
+        within = (one for one in measured.all_levels if limits.admit(measured.guarantee(one)))
+        return next(within, measured.level)
     known = sorted({measured.level, *measured.levels})
     nearest = min(known, key=lambda level: abs(level - asked))
     if not math.isclose(nearest, asked, rel_tol=1e-3):  # as levels are shown

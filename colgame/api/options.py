@@ -420,7 +420,12 @@ class SharingOptions(ArrangementOptions, ReleaseOptions, total=False):
 class CoalitionLevelOptions(TypedDict, total=False):
     level: Annotated[
         float | str | None,
-        Option(Topic.SHARING, "The privacy level at which all members share.", "P", otherwise="0"),
+        Option(
+            Topic.SHARING,
+            "The privacy level at which all members share.",
+            "P",
+            otherwise="the least that {protect} and {max_epsilon} allow",
+        ),
     ]
     epsilon: Annotated[
         float | str | None, Option(Topic.SHARING, "The epsilon at which all members share.", "E")
@@ -501,7 +506,7 @@ class LadderOptions(TypedDict, total=False):
             "The partner's mechanism: withholding, score-response, fixed-encoder, private-encoder "
             "or, with {partner_label}, randomized-response.",
             "NAME",
-            otherwise="withholding; with {max_epsilon}, one that meets it",
+            otherwise="one that meets {max_epsilon}; withholding where {protect} is none",
         ),
     ]
     partner_levels: Annotated[

@@ -12,10 +12,9 @@ from colgame.common.flags import flag
 from colgame.data.item_map import read_item_map
 from colgame.data.options import MeetingOptions
 from colgame.data.ratings import Ratings
+from colgame.game.limits import PEOPLE_EPSILON, VALUES_EPSILON
 from colgame.pilot.card import read_card
 from colgame.pilot.screening import screen
-
-_USUAL_CAP = 10.0  # what a plan on events allows by itself
 
 
 class CardFigures(PartnerOptions, total=False):
@@ -43,6 +42,6 @@ def with_card(
         item_overlap=found.item_overlap,
         taste_shift=found.taste_shift,
     )
-    if card.scale or card.max_epsilon < _USUAL_CAP:
+    if card.max_epsilon < (VALUES_EPSILON if card.scale else PEOPLE_EPSILON):
         figures["max_epsilon"] = card.max_epsilon
     return [found.data], figures

@@ -18,14 +18,12 @@ from colgame.planning.candidates import (
     choose_designs,
     choose_mechanisms,
     for_people,
-    implied_limit,
     suiting,
     with_bins,
 )
 from colgame.planning.plan import Question, make_plan
 from colgame.planning.result import Plan
 from colgame.planning.statements import preface
-from colgame.privacy.levels import asked_by_party
 from colgame.privacy.mechanisms import choose_pair, suited_pairs
 from colgame.simulation.unseen.partner import Partner, read_partners
 
@@ -83,19 +81,15 @@ def _question(options: PlanOptions, partners: Sequence[Partner], feedback: str) 
     pairs, protect = choose_mechanisms(options.get("mechanism"), options.get("protect"), feedback)
     is_log = feedback == "events"
     levels, epsilons = options.get("levels"), options.get("epsilons")
-    game, implied = pick(options, SolveOptions), None
-    if "max_epsilon" not in game:
-        implied = implied_limit(
-            protect if is_log else options.get("protect"), asked_by_party(levels, epsilons)
-        )
-    if implied is not None:
-        game["max_epsilon"] = implied
+    game = pick(options, SolveOptions)
+    if is_log and protect != "none":  # so that the paper's game is played within it too
+        game["protect"] = protect
     terms = read_terms(**pick(game, TermsOptions))
     by, named = filled(options, PartyOptions)["by"], "mechanism" in options
     is_open = not (named or is_log)
     if is_open and terms.max_risk is not None:  # records break most limits at any level
         pairs = list(dict.fromkeys([*pairs, choose_pair("dp-als")]))
-    parsed = {name: getattr(terms, name) for name in pick(game, TermsOptions) if name != "protect"}
+    parsed = {name: getattr(terms, name) for name in pick(game, TermsOptions)}
     designs = choose_designs(
         suited_pairs(pairs, feedback, options.get("shared_items")),
         protocol=options.get("protocol", "exchange" if is_log else None),
@@ -112,8 +106,6 @@ def _question(options: PlanOptions, partners: Sequence[Partner], feedback: str) 
     return Question(
         designs=designs,
         extra_designs=extra if is_open else (),
-        protect=protect,
-        implied_limit=implied,
         procedure=procedure,
         game_options=pick({**game, **parsed, "seed": procedure.seed}, SolveOptions),
         partners=partners,

@@ -121,7 +121,6 @@ def _on_its_own(solution: Solution, name: str = "") -> Arrangement:
         curves_file=name or arrangement_name(curves) or "curves",
         curves=curves,
         solution=solution,
-        eligible=True,
         partner_size=size if isinstance(size, int | float) and size > 0 else None,
         pessimistic=isinstance(partner, dict) and bool(partner.get("pessimistic")),
     )

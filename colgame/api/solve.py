@@ -13,12 +13,10 @@ from colgame.common.flags import flag
 from colgame.common.options import filled, pick
 from colgame.common.progress import note
 from colgame.curves.file import load_curves
-from colgame.curves.gains import gains_of
 from colgame.curves.result import Curves
 from colgame.game.mixed import normal_form
 from colgame.game.normal_form.nfg import nfg_text
 from colgame.game.options import SolveOptions
-from colgame.game.payoffs import game_of
 from colgame.game.solution import Solution
 from colgame.game.solve import solve as solve_curves
 from colgame.planning.folder import load_plan, solved_again
@@ -36,7 +34,7 @@ def solve(curves: Curves | Plan | PathLike, **options: Unpack[SolveFileOptions])
         curves: Curves, their file, or a CSV of gains. For a plan or its folder, the solution is
             that of the arrangement which the plan recommends under these options.
 
-    >>> _ = Path("gains.csv").write_text("level_1,level_2,gain_1,gain_2\n0,0,0.5,0.25")
+    >>> _ = Path("gains.csv").write_text("level_1,level_2,gain_1,gain_2\n0,0,50%,25%")
     >>> deal = solve("gains.csv", privacy_weight=10).recommended
     >>> [utility.mean for utility in deal.utilities]
     [40.0, 15.0]
@@ -79,5 +77,5 @@ def _solution_of(result: Plan | Solution) -> Solution:
 
 
 def _as_nfg(solution: Solution) -> str:
-    game = game_of(gains_of(solution.curves), solution.terms)
+    game = solution.game
     return nfg_text(normal_form(game, solution.curves.parties, game.allowed))

@@ -26,11 +26,14 @@ from colgame.federated.vertical.joining import join_tables
 from colgame.federated.vertical.levels import read_ladders
 from colgame.federated.vertical.methods import read_methods
 from colgame.federated.vertical.partnership import Columns, VerticalPartnership
+from colgame.game.limits import VALUES_EPSILON
 from colgame.game.options import GameOptions, TermsOptions
 from colgame.game.solution import Solution
 from colgame.game.solve import solve
 from colgame.game.terms import read_terms
 from colgame.planning.vertical import Vertical, measure_vertical
+from colgame.privacy.mechanism import levels_at
+from colgame.privacy.vertical import SCORE_RESPONSE
 
 QUICK_REPEATS = 3
 MOST_REPEATS = 50
@@ -57,7 +60,7 @@ def vertical(table: Any, partner_table: Any = None, **options: Unpack[VerticalOp
     settings, game = filled(options, VerticalOptions), pick(options, GameOptions)
     out, force, privacy = settings["out"], settings["force"], settings["privacy"]
     names, repeats, seed = checked_run(options)
-    limit = read_terms(**pick(options, TermsOptions)).max_epsilon
+    terms = read_terms(**pick(options, TermsOptions))
     workers = read_workers(**filled(options, WorkerOptions))
     labelled = read_share("labelled", settings["labelled"])
     if not privacy:
@@ -66,11 +69,15 @@ def vertical(table: Any, partner_table: Any = None, **options: Unpack[VerticalOp
     if out is not None:
         check_output(out, inputs=(table, partner_table), force=force)
     partnership = _partnership(table, partner_table, options, seed)
+    mechanism, levels = settings["partner_mechanism"], settings["partner_levels"]
+    is_open = mechanism is None and levels is None and partnership.partner.task is None
+    if is_open and terms.protect != "none" and terms.max_epsilon is None:
+        mechanism, levels = SCORE_RESPONSE.name, levels_at(VALUES_EPSILON, VALUES_EPSILON / 2)
     ladders = read_ladders(
         partnership,
-        (settings["mechanism"], settings["partner_mechanism"]),
-        (settings["levels"], settings["partner_levels"]),
-        limit,
+        (settings["mechanism"], mechanism),
+        (settings["levels"], levels),
+        terms.max_epsilon,
     )
 
     def save_and_solve(curves: Curves) -> Solution:

@@ -4,6 +4,7 @@ A *profile* gives each party's privacy level, with ``LEAVE`` for one that is not
 """
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -15,7 +16,8 @@ from colgame.common.arrays import Floats, Mask
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, write_result
 from colgame.common.findings import Finding, restored_findings
-from colgame.common.intervals import SamplingError, replicates
+from colgame.common.flags import flag
+from colgame.common.intervals import Estimate, SamplingError, replicates
 from colgame.common.stored import to_json
 from colgame.curves.gain import Better, gain
 from colgame.curves.guarantee import Guarantee
@@ -64,6 +66,14 @@ class CoalitionErrors:
     @property
     def findings(self) -> tuple[Finding, ...]:
         return restored_findings(self.provenance)
+
+    @property
+    def ceiling(self) -> tuple[Estimate, ...] | None:
+        """Each party's gain if all share unprotected, where level 0 is not among the levels."""
+        with suppress(TypeError, ValueError):  # a file from elsewhere may hold anything here
+            ends = np.array(self.provenance.get("ceiling"), float).reshape(len(self.parties), 3)
+            return tuple(Estimate(*own) for own in ends.tolist())
+        return None
 
     @property
     def repeats(self) -> int:
@@ -126,13 +136,13 @@ def check_size(party_count: int, level_count: int, repeats: int) -> None:
     if profiles > MOST_PROFILES:
         fitting = int(MOST_PROFILES ** (1 / party_count)) - 1
         raise ColgameError(
-            f"--levels: {party_count} parties that each play one of {level_count} levels (0 is "
-            f"always one) or leave make {profiles:,} profiles, and the limit is "
+            f"{flag('levels')}: {party_count} parties that each play one of {level_count} levels "
+            f"(0 is always one) or leave make {profiles:,} profiles, and the limit is "
             f"{MOST_PROFILES:,}. Use at most {fitting} for {party_count} parties, or fewer parties."
         )
     most_repeats = _MOST_ERRORS // (party_count * (profiles + 2**party_count))
     if repeats > most_repeats:
         raise ColgameError(
-            f"--repeats: {repeats} repeats of so many coalitions are too many to store. Use at "
-            f"most {most_repeats}."
+            f"{flag('repeats')}: {repeats} repeats of so many coalitions are too many to store. "
+            f"Use at most {most_repeats}."
         )

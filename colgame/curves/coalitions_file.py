@@ -11,6 +11,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike
+from colgame.common.flags import flag
 from colgame.common.schema import Damage, Finite, Name, checked, nested
 from colgame.common.stored import opened
 from colgame.curves.coalitions import (
@@ -67,8 +68,8 @@ def is_stored(path: PathLike) -> bool:
 def load_coalition_errors(path: PathLike) -> CoalitionErrors:
     if _opens_with(path, "verdict", "recommended"):
         raise ColgameError(
-            f"{path}: this is what --json printed, which holds the answer but not the "
-            "measurement. Pass the file that --out writes."
+            f"{path}: this is a printed answer, which does not hold the measurement. Pass the "
+            f"file that {flag('out')} writes."
         )
     with opened(file_in(path), CoalitionsFile) as stored:
         return _errors(stored)

@@ -50,9 +50,10 @@ class CurvesFile(MeasurementFile):
 
 def load_curves(path: PathLike, encoding: str | None = None) -> Curves:
     """The curves that ``Curves.save`` wrote, or those in a CSV of gains measured elsewhere."""
-    text = read_text(path, limit=_LARGEST_FILE, encoding=encoding)
-    if not text.lstrip().startswith(("{", "[")) and not str(path).lower().endswith(".json"):
-        return read_gains(text, str(path))
+    if not str(path).lower().endswith(".json"):
+        text = read_text(path, limit=_LARGEST_FILE, encoding=encoding)
+        if not text.lstrip().startswith(("{", "[")):
+            return read_gains(text, str(path))
     with opened(path, CurvesFile) as stored:
         return _curves(stored)
 

@@ -25,6 +25,7 @@ class Gains:
         one_way: Whether a party can receive without sending, as under ``exchange``. Its gain is
             then the one at its own first level.
         has_task: False for a party that only supplies data, and so has no gain.
+        is_estimate: Whether they were projected, and not measured on what will be sent.
     """
 
     parties: tuple[str, str]
@@ -41,6 +42,7 @@ class Gains:
     mechanisms: tuple[str, str] = ("unknown", "unknown")
     risk: Risk | None = None
     findings: tuple[Finding, ...] = ()
+    is_estimate: bool = False
 
     def at(self, party: int, cell: tuple[int, int]) -> Estimate:
         ends = (float(one[party, *cell]) for one in (self.means, self.lows, self.highs))
@@ -66,4 +68,5 @@ def gains_of(curves: Curves, repeats: int | None = None) -> Gains:
         mechanisms=curves.mechanisms,
         risk=curves.risk,
         findings=curves.findings,
+        is_estimate=curves.estimator_error is not None,
     )

@@ -2,13 +2,52 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from colgame.common.arrays import Floats, Ints
-from colgame.game.payoffs import Game
+from colgame.game.outcomes import Outcome
+from colgame.game.payoffs import Cell, Game
 from colgame.game.rules import best_cell, cell_of
-from colgame.game.solution import Cell, Outcome, SidePayment, Temptation
+from colgame.game.terms import Pair
+
+
+@dataclass(frozen=True)
+class Temptation:
+    """A party's best way of quietly breaking the contract while its partner keeps it.
+
+    Attributes:
+        level: The level that it would play; the agreed one if no other is better.
+        extra_utility: What it would win; 0 if it has no reason to cheat.
+        partner_loss: The utility that its partner would lose.
+    """
+
+    level: float
+    extra_utility: float
+    partner_loss: float
+
+
+@dataclass(frozen=True)
+class SidePayment:
+    """The levels with the largest joint surplus, and the payment that shares it.
+
+    Attributes:
+        utilities: Before the payment, from signed gains, so that harm counts in full.
+        payer: 0 or 1, the party that is better off before the payment.
+        low: The least that the other party would accept.
+        high: The most that the payer would pay.
+        fair: The payment that leaves both equally well off.
+        needed: Whether the other party would refuse these levels unpaid.
+    """
+
+    outcome: Outcome
+    utilities: Pair
+    payer: int
+    low: float
+    high: float
+    fair: float
+    needed: bool
 
 
 def frontier(game: Game) -> list[Cell]:

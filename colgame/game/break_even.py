@@ -6,6 +6,7 @@ union of the cells' intervals.
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,9 +15,27 @@ from colgame.common.arrays import Floats, Mask
 from colgame.common.intervals import Estimate
 from colgame.game.payoffs import GRID, TIE, Game
 from colgame.game.resampling import stretched
-from colgame.game.solution import BreakEven, Ranges
+from colgame.game.terms import Pair
 
 Bounds = tuple[Floats, Floats]  # the lowest and the highest weight, for each cell
+Ranges = tuple[Pair, ...]
+
+
+@dataclass(frozen=True)
+class BreakEven:
+    """The exact privacy weights at which a deal, and a contract, exists.
+
+    Each is a tuple of ascending, disjoint (low, high) ranges, and may be empty. A range may be
+    a single point, and its high end may be infinite.
+
+    Attributes:
+        highest: The highest weight with a contract, or 0, and its 95% interval. None for curves
+            without a sampling error.
+    """
+
+    deal: Ranges
+    contract: Ranges
+    highest: Estimate | None = None
 
 
 def break_even(game: Game, party: int, resamples: Iterable[Game] | None = None) -> BreakEven:
@@ -107,10 +126,10 @@ def _both(first: Bounds, second: Bounds) -> Bounds:
 def _union(bounds: Bounds, cells: Mask) -> Ranges:
     low, high = bounds
     kept = cells & (low <= high * (1 + TIE))
-    return merged(zip(low[kept].tolist(), high[kept].tolist(), strict=True))
+    return _merged(zip(low[kept].tolist(), high[kept].tolist(), strict=True))
 
 
-def merged(overlapping: Iterable[tuple[float, float]]) -> Ranges:
+def _merged(overlapping: Iterable[tuple[float, float]]) -> Ranges:
     ranges: list[tuple[float, float]] = []
     for start, end in sorted(overlapping):
         if ranges and start <= ranges[-1][1] * (1 + TIE):

@@ -91,6 +91,11 @@ class Deal:
         return True
 
 
+def is_within(levels: Sequence[float], others: Sequence[float]) -> bool:
+    """Whether each party that sends at ``levels`` sends the same at ``others``."""
+    return all(level in (other, NOTHING) for level, other in zip(levels, others, strict=True))
+
+
 def cautious(estimate: Estimate) -> float:
     """The low end of the interval. A figure without one is taken as it stands."""
     return estimate.mean if math.isnan(estimate.low) else estimate.low

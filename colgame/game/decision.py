@@ -18,9 +18,11 @@ Reason = Literal[
     "within-noise",
     "suspect-data",
     "better-model",
+    "protection-unmeasured",
     "nothing-allowed",
     "nothing-pays",
     "not-confirmed",
+    "partner-adds-nothing",
 ]
 VERDICTS: dict[Reason, Verdict] = {
     "pays": "collaborate",
@@ -28,9 +30,18 @@ VERDICTS: dict[Reason, Verdict] = {
     "within-noise": "unsure",
     "suspect-data": "unsure",
     "better-model": "unsure",
+    "protection-unmeasured": "unsure",
     "nothing-allowed": "alone",
     "nothing-pays": "alone",
     "not-confirmed": "alone",
+    "partner-adds-nothing": "alone",
+}
+_WHY: dict[Reason, str] = {
+    "suspect-data": "the data is suspect, so act on the warning and run again",
+    "better-model": "against a better model alone, the best deal no longer pays",
+    "protection-unmeasured": "the partner helps, but what protection leaves of that is unmeasured",
+    "not-confirmed": "the deal that looked best did not pay when it was measured again",
+    "partner-adds-nothing": "the partner's data does not clearly help, even unprotected",
 }
 _LONGEST_NAME = 24
 _MOST_LISTED = 3  # beyond this many parties, a sentence gives the range of their gains
@@ -80,6 +91,7 @@ class Setting:
         ceiling: Each party's gain if nothing were protected, where that was measured.
         in_money: Whether the user said what a gain is worth.
         is_suspect: Whether a serious finding undermines the data.
+        is_estimate: Whether gains were projected, and not measured on what will be sent.
     """
 
     names: tuple[str, ...]
@@ -89,6 +101,7 @@ class Setting:
     in_money: bool = False
     currency: str | None = None
     is_suspect: bool = False
+    is_estimate: bool = False
 
 
 @dataclass(frozen=True)
@@ -127,9 +140,12 @@ class Decision:
         """One sentence. It holds no weight and no sum, so the partner may read it too."""
         if self.deal:
             return _collaborate(self.setting, self.deal, self.payment)
-        if self.verdict == "alone":
-            return f"Train alone: {_why_alone(self)}{_ceiling(self.setting)}."
-        return f"Do not sign yet: {_why_unsure(self)}."
+        why = _WHY.get(self.reason) or _why_not(self)
+        if self.verdict == "unsure":
+            return f"Do not sign yet: {why}."
+        return (
+            f"Train alone: {why}{_ceiling(self.setting) * (self.reason != 'partner-adds-nothing')}."
+        )
 
     def to_dict(self) -> dict[str, Any]:
         unadvised = self.best.parts if self.best and not self.deal else None
@@ -179,29 +195,19 @@ def _collaborate(setting: Setting, deal: Deal, payment: Payment | None) -> str:
     return f"{opening}: {_sending(setting, deal)}, and {gains}, {_protection(deal)}."
 
 
-def _why_alone(decision: Decision) -> str:
-    limits = decision.setting.limits
-    if decision.reason == "not-confirmed":
-        return "the deal that looked best did not pay when it was measured again"
+def _why_not(decision: Decision) -> str:
+    setting, best, limits = decision.setting, decision.best, decision.setting.limits
+    if best and decision.reason == "within-noise":
+        gains = _gains(setting, [part.gain for part in best.parts], "gains", intervals=True)
+        return f"if {_sending(setting, best)}, {gains}, so whether that pays is within noise"
     if decision.reason == "nothing-pays":
-        is_free = limits.protect == "none" or (decision.best and _is_bare(decision.best))
-        return "no deal pays" if is_free else "no protected deal pays"
+        return "no deal pays every party" if limits.protect == "none" else "no protected deal pays"
     if limits.protect == "none":
         return "nothing that was measured keeps to the limits"
     return (
         f"nothing that was measured protects {_PROTECTED[limits.protect]} within the limits "
         f"(epsilon {limits.epsilon_for(limits.protect):g} or less)"
     )
-
-
-def _why_unsure(decision: Decision) -> str:
-    setting, best = decision.setting, decision.best
-    if decision.reason == "suspect-data" or best is None:
-        return "the data is suspect, so act on the warning and run again"
-    if decision.reason == "better-model":
-        return "against a better model alone, the best deal no longer pays"
-    gains = _gains(setting, [part.gain for part in best.parts], "gains", intervals=True)
-    return f"if {_sending(setting, best)}, {gains}, so whether that pays is within noise"
 
 
 def _ceiling(setting: Setting) -> str:
@@ -239,16 +245,19 @@ def _gains(
     """As in "a gains 1.25% and b 0.40% in RMSE"."""
 
     def size(gain: Estimate) -> str:
-        ends = f" ({100 * gain.low:z.2f} to {100 * gain.high:z.2f})"
-        return f"{gain.mean:z.2%}{ends * (intervals and math.isfinite(gain.low))}"
+        digits = 2 if abs(gain.mean) < 0.1 else 1
+        ends = f" ({100 * gain.low:z.{digits}f} to {100 * gain.high:z.{digits}f})"
+        is_shown = (intervals or setting.is_estimate) and math.isfinite(gain.low)
+        return f"{'an estimated ' * setting.is_estimate}{gain.mean:z.{digits}%}{ends * is_shown}"
 
     pairs = zip(short_names(setting.names), gains, strict=True)
     known = [(name, gain) for name, gain in pairs if gain and gain != NO_GAIN]
-    metric, means = metric_label(setting.metric), [gain.mean for _, gain in known]
+    means = [gain.mean for _, gain in known]
+    metric = "" if setting.metric == "error" else f" in {metric_label(setting.metric)}"
     if len(known) > _MOST_LISTED:
-        return f"each {verb} {min(means):z.2%} to {max(means):z.2%} in {metric}"
+        return f"each {verb} {min(means):z.2%} to {max(means):z.2%}{metric}"
     each = [f"{name}{f' {verb}' * (not n)} {size(gain)}" for n, (name, gain) in enumerate(known)]
-    return f"{listed(each or [f'nobody {verb}'])} in {metric}"
+    return f"{listed(each or [f'nobody {verb}'])}{metric}"
 
 
 def _protection(deal: Deal) -> str:
@@ -256,7 +265,7 @@ def _protection(deal: Deal) -> str:
     senders = [part for part in deal.parts if part.sends]
     if _is_bare(deal):
         return "with no guarantee stated"
-    if any(part.epsilon is None for part in senders):
+    if any(part.epsilon is None or part.protects == "none" for part in senders):
         return "but data is handed over without a guarantee"
     if not (units := sorted({part.protects or "" for part in senders} - {"user"})):
         return "with each person protected"

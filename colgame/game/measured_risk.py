@@ -8,6 +8,7 @@ import numpy as np
 from colgame.common.arrays import Floats, Mask
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.options import number_list
 from colgame.curves.risk import Risk
 from colgame.privacy.attacks.table import ATTACKS
@@ -38,7 +39,7 @@ def measured_loss(
     name: str, risk: Risk | None, party: int, levels: Sequence[float]
 ) -> MeasuredLoss:
     attack = None if name == "measured" else name
-    shares = _holding(risk, f"--privacy-loss {name}", [attack] if attack else []).remaining(
+    shares = _holding(risk, flag("privacy_loss", name), [attack] if attack else []).remaining(
         party, levels, attack
     )
     distinct, first = np.unique(levels, return_index=True)
@@ -46,7 +47,7 @@ def measured_loss(
 
 
 def read_limit(value: str | Limit | None) -> Limit | None:
-    """``--max-risk``: one limit for every attack, or "linkage=0.2,values=0.5" for some."""
+    """``max_risk``: one limit for every attack, or "linkage=0.2,values=0.5" for some."""
     if isinstance(value, str) and "=" in value:
         named = (part.partition("=") for part in value.split(","))
         return _limits({attack.strip(): limit for attack, _, limit in named})
@@ -59,7 +60,7 @@ def within(limit: Limit | None, risk: Risk | None, party: int, count: int) -> Ma
     """Which of a party's ``count`` levels keep every attack to its limit."""
     if limit is None:
         return np.ones(count, bool)
-    risk = _holding(risk, "--max-risk", list(limit) if isinstance(limit, Mapping) else [])
+    risk = _holding(risk, flag("max_risk"), list(limit) if isinstance(limit, Mapping) else [])
     return np.array([not exceeding(limit, risk.at(party, level)) for level in range(count)])
 
 
@@ -83,11 +84,9 @@ def weak_protection(
     if not weak:
         return []
     _, party = max(weak)
-    message = (
-        f"This protection leaves nearly all the risk. {exposure(risk, party, played[party])} "
-        "Ask for a smaller --max-epsilon, or set --max-risk."
-    )
-    return [Finding("weak-protection", message, "warning")]
+    message = f"This protection leaves nearly all the risk. {exposure(risk, party, played[party])}"
+    remedy = f"To protect whole people, add {flag('protect', 'user')}, or set {flag('max_risk')}."
+    return [Finding("weak-protection", message, "warning", remedy)]
 
 
 def exposure(risk: Risk, party: int, level: int) -> str:
@@ -130,15 +129,15 @@ def _holding(risk: Risk | None, option: str, attacks: Sequence[str]) -> Risk:
 def _limits(named: Mapping[str, str | float]) -> dict[str, float]:
     for attack in named:
         if attack not in ATTACKS:
-            raise unknown_choice("--max-risk", attack, ATTACKS)
+            raise unknown_choice(flag("max_risk"), attack, ATTACKS)
     return {attack: _share(limit) for attack, limit in named.items()}
 
 
 def _share(value: str | float) -> float:
-    share, *others = number_list("--max-risk", value)
+    share, *others = number_list(flag("max_risk"), value)
     if others or not 0 <= share <= 1:
         raise ColgameError(
-            f"--max-risk: {value!r} is out of range. Give one number from 0 to 1, such as 0.3, or "
-            "one for each attack to limit, such as linkage=0.2,values=0.5."
+            f"{flag('max_risk')}: {value!r} is out of range. Give one number from 0 to 1, such as "
+            "0.3, or one for each attack to limit, such as linkage=0.2,values=0.5."
         )
     return share

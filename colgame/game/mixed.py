@@ -1,8 +1,9 @@
 """The game in exact numbers, and the deals in which levels are drawn by lot."""
 
 import math
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,22 @@ from colgame.common.arrays import Floats, Ints, Mask
 from colgame.game.normal_form.equilibria import Equilibrium, equilibria
 from colgame.game.normal_form.table import NormalForm, undominated
 from colgame.game.payoffs import ROUNDING, Game
-from colgame.game.solution import MixedDeal, MixedSearch
+from colgame.game.terms import Pair
+
+MixedSearch = Literal["complete", "incomplete", "skipped"]
+
+
+@dataclass(frozen=True)
+class MixedDeal:
+    """An equilibrium in which levels are drawn by lot. Gains and utilities are expectations.
+
+    Attributes:
+        strategies: For each party, the probability of each of its ``curves.levels``.
+    """
+
+    strategies: tuple[tuple[float, ...], tuple[float, ...]]
+    gains: Pair
+    utilities: Pair
 
 
 def normal_form(game: Game, parties: tuple[str, str], kept: tuple[Mask, Mask]) -> NormalForm:

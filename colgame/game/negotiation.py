@@ -6,7 +6,8 @@
 3. Nobody pays if some deal leaves every party sure to gain, is not lopsided, and is worth on
    average as much as the largest surplus. Of those, the one with the largest product of
    utilities is taken (Nash, Econometrica 18, 1950).
-4. Otherwise the deal with the largest surplus is taken, and a payment splits that equally.
+4. Otherwise the deal with the largest surplus is taken, and a payment splits that equally. Among
+   more than two parties nobody pays, and the largest surplus of step 3 is taken.
 5. The best of many noisy deals looks too good. Where it was measured again, the same rule judges
    and prices the new figures. It is withheld if it does not pay against a better model alone.
 
@@ -26,11 +27,12 @@ from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.findings import is_undermined
 from colgame.common.intervals import NORMAL_QUANTILE, Estimate
 from colgame.curves.gains import Gains
-from colgame.game.deals import Deal, cautious, deal_at, deals_in
+from colgame.game.break_even import break_even, shared_break_even
+from colgame.game.deals import Deal, cautious, deal_at, deals_in, is_within, with_gains
 from colgame.game.decision import VERDICTS, Decision, NetValue, Payment, Reason, Setting
 from colgame.game.limits import limits_for
 from colgame.game.payoffs import ROUNDING, TIE, Game, game_of
-from colgame.game.rules import NO_CELL, cell_of, play, value_at
+from colgame.game.rules import NO_CELL, play, value_at
 from colgame.game.terms import Terms
 
 REASONS = tuple(VERDICTS)
@@ -60,19 +62,40 @@ class Negotiation:
         deals: Those within the limits.
         fresh: Some of them, with gains from repeats that had no part in choosing them.
         strong: Some of them, with what they gain over a better model alone.
+        games: The paper's game on each measurement that a deal may name as its source.
     """
 
     setting: Setting
     deals: Sequence[Deal]
     fresh: Sequence[Deal] = ()
     strong: Sequence[Deal] = ()
+    games: Sequence[Game] = ()
 
     def decide(self, privacy_weights: Sequence[float]) -> Decision:
-        rulings = self.rulings(privacy_weights)
-        reason, position = REASONS[int(rulings.reasons)], int(rulings.deals)
-        if position == NO_CELL:
-            return Decision(reason, self.setting)
-        return _priced(reason, self.setting, self.deal(position), privacy_weights)
+        return self.decisions([privacy_weights])[0]
+
+    def decisions(self, privacy_weights: ArrayLike) -> list[Decision]:
+        """One for each row of weights."""
+        weights = np.asarray(privacy_weights, dtype=float)
+        found = self.rulings(weights)
+        return [
+            Decision(REASONS[code], self.setting)
+            if position == NO_CELL
+            else _priced(REASONS[code], self.setting, self.deal(position), own)
+            for code, position, own in zip(
+                found.reasons.tolist(), found.deals.tolist(), weights.tolist(), strict=True
+            )
+        ]
+
+    def measured_again(
+        self, source: int, levels: Sequence[float], gains: Sequence[Estimate | None]
+    ) -> list[Deal]:
+        """The deal at these levels with other gains, and the one-way deals that lie within it."""
+        return [
+            with_gains(deal, gains, self.games[source].terms)
+            for deal in self.deals
+            if deal.source == source and is_within(deal.levels, levels)
+        ]
 
     def rulings(self, privacy_weights: ArrayLike) -> Rulings:
         """At many sets of weights at once, with the party on the last axis."""
@@ -80,13 +103,14 @@ class Negotiation:
         return found.changed(np.array(self.setting.is_suspect), "suspect-data")
 
     def deal(self, position: int) -> Deal:
-        return [*self.deals, *self.fresh][position]
+        first = len(self.deals)
+        return self.deals[position] if position < first else self.fresh[position - first]
 
     def break_even(self, given: Sequence[float], party: int | None = None) -> float | None:
         """The highest privacy weight, of one party or of all, at which a deal is advised."""
         moving = np.array([party in (None, n) for n in range(len(given))])
         others = np.where(moving, 0.0, given)
-        table = _Table([*self.deals, *self.fresh])
+        table = _DealArrays([*self.deals, *self.fresh])
         if not table.deals:
             return None
         surplus, cost = table.utilities(others)[1].sum(axis=-1), table.exposures @ moving
@@ -96,9 +120,15 @@ class Negotiation:
         advised = ends[self.rulings(others + moving * just_below).are("collaborate")]
         return float(advised.max()) if advised.size else None
 
+    def reach(self, given: Sequence[float], party: int | None = None) -> float:
+        """A weight a little past the given ones and the last at which a deal is advised."""
+        own = given if party is None else [given[party]]
+        ends = [self.break_even(given, whose) or 0.0 for whose in {party, None}]
+        return 1.2 * max(filter(math.isfinite, [*own, *ends])) or 1.0
+
     @cached_property
-    def _tables(self) -> tuple["_Table", ...]:
-        return tuple(map(_Table, (self.deals, self.fresh, self.strong)))
+    def _tables(self) -> tuple["_DealArrays", ...]:
+        return tuple(map(_DealArrays, (self.deals, self.fresh, self.strong)))
 
     def _judged(self, weights: Floats) -> Rulings:
         first, fresh, strong = self._tables
@@ -123,7 +153,7 @@ class Negotiation:
 
 
 @dataclass(frozen=True, eq=False)
-class _Table:
+class _DealArrays:
     """Deals as arrays, indexed [deal, party]."""
 
     deals: Sequence[Deal]
@@ -155,16 +185,18 @@ class _Table:
         clearly = np.array([one.helps(clearly=True) for one in self.deals])
         sure, likely = clearly & (surplus > tie), helps & (total > tie)
         unpaid = sure & (lows > tie).all(axis=-1, where=members)
+        merit = lows.prod(axis=-1)
         if members.shape[1] == 2:
             unpaid &= means.min(axis=-1) >= _LOPSIDED * lows.max(axis=-1)
             unpaid &= total + tie >= surplus.max(axis=-1, where=sure, initial=0, keepdims=True)
         else:  # among more, payments are a matter of Shapley values and the core
-            sure, likely = unpaid, likely & (means > tie).all(axis=-1, where=members)
+            likely &= (means > tie).all(axis=-1, where=members)
+            sure, merit = unpaid, surplus
         steps: dict[Reason, tuple[Mask, Floats]] = {
-            "pays": (unpaid, lows.prod(axis=-1, where=members)),
+            "pays": (unpaid, merit),
             "pays-with-payment": (sure, surplus),
-            "within-noise": (likely, total + surplus),
-            "nothing-pays": (np.ones_like(sure), total),
+            "within-noise": (likely, total),
+            "nothing-pays": (np.ones_like(sure), self._worths[0].sum(axis=-1)),
         }
         applies = [among.any(axis=-1) for among, _ in steps.values()]
         best = [np.where(among, score, -np.inf).argmax(axis=-1) for among, score in steps.values()]
@@ -176,13 +208,17 @@ class _AsGiven(Negotiation):
     """A bare table. Its deals are the game's cells, and there are no payments."""
 
     gains: Gains
-    game: Game
 
     def deal(self, position: int) -> Deal:
-        return deal_at(self.gains, self.game, cell_of(self.game, np.array(position)) or (0, 0))
+        return deal_at(self.gains, self.games[0], divmod(position, len(self.gains.levels[1])))
+
+    def break_even(self, given: Sequence[float], party: int | None = None) -> float | None:
+        game = self.games[0]
+        found = shared_break_even(game) if party is None else break_even(game, party)
+        return max((high for _, high in (*found.deal, *found.contract)), default=None)
 
     def _judged(self, weights: Floats) -> Rulings:
-        game, gains = self.game, self.gains
+        game, gains = self.games[0], self.gains
         each = [weights[..., party, None, None] for party in (0, 1)]
         cells = play(game, [game.utility(party, each[party]) for party in (0, 1)]).recommended
         worst = game.with_gains(np.where(np.isnan(gains.lows), gains.means, gains.lows))
@@ -211,11 +247,12 @@ def negotiation_over(measurements: Sequence[Gains], terms: Terms) -> Negotiation
         in_money=terms.in_money,
         currency=terms.currency,
         is_suspect=any(is_undermined(one.findings) for one in measurements),
+        is_estimate=first.is_estimate,
     )
     if is_bare:
-        return _AsGiven(setting, (), gains=first, game=games[0])
+        return _AsGiven(setting, (), gains=first, games=games)
     each = (deals_in(one, games[n], setting.limits, n) for n, one in enumerate(measurements))
-    return Negotiation(setting, [deal for some in each for deal in some])
+    return Negotiation(setting, [deal for some in each for deal in some], games=games)
 
 
 def net_value(worth: Estimate, cost: float = 0.0) -> NetValue:

@@ -1,16 +1,42 @@
 """One cell's gains, utilities and Price of Privacy, with their 95% intervals."""
 
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.intervals import NORMAL_QUANTILE, Estimate, ratio_interval
 from colgame.curves.result import Curves
-from colgame.game.payoffs import Game, benefit_of
-from colgame.game.solution import Cell, Outcome
+from colgame.game.deals import NO_GAIN, Deal
+from colgame.game.payoffs import Cell, Game, benefit_of
+from colgame.game.terms import Pair
 
 _STEP = 1e-7  # in the gain, for the slope of the benefit
+_BOTH = (True, True)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Both parties take part, at one measured pair of levels.
+
+    Attributes:
+        cell: The positions of the two levels in ``curves.levels``.
+        price_of_privacy: None where cell (0, 0) is absent or has no benefit.
+        regret: The most that a party would win by changing its level or walking away.
+        regret_bound: A 95% upper bound on the true regret; None without repeats.
+        at_highest_level: Whether a level is the highest of several that its party measured, so
+            that a longer grid might move it.
+    """
+
+    cell: Cell
+    levels: Pair
+    gains: tuple[Estimate, Estimate]
+    utilities: tuple[Estimate, Estimate]
+    price_of_privacy: Estimate | None
+    regret: float
+    regret_bound: float | None
+    at_highest_level: bool
 
 
 def outcome_at(curves: Curves, game: Game, regret_bounds: Floats | None, cell: Cell) -> Outcome:
@@ -25,6 +51,30 @@ def outcome_at(curves: Curves, game: Game, regret_bounds: Floats | None, cell: C
         regret_bound=None if regret_bounds is None else float(regret_bounds[cell]),
         at_highest_level=any(0 < cell[n] == len(game.levels[n]) - 1 for n in (0, 1)),
     )
+
+
+def outcome_of(curves: Curves, game: Game, deal: Deal) -> Outcome:
+    """The deal's own gains. A party that sends nothing has level 1, and there is no regret."""
+    first, second = deal.parts
+    costs = [game.terms.privacy_weight[n] * deal.parts[n].exposure for n in (0, 1)]
+    found = outcome_at(curves, game, None, deal.cell)
+    gains = first.gain or NO_GAIN, second.gain or NO_GAIN
+    if price := _price(curves, game, deal.cell, receiving=(second.sends, first.sends)):
+        kept = sum(benefit_of(game.terms, n, np.array(gains[n].mean)) for n in (0, 1))
+        # Gains that were measured again move the price, which keeps the width of its interval.
+        price = _less(price, price.mean - 1 + float(kept / game.benefits[:, 0, 0].sum()))
+    return replace(
+        found,
+        levels=(first.level, second.level),
+        gains=gains,
+        utilities=(_less(first.worth, costs[0]), _less(second.worth, costs[1])),
+        price_of_privacy=price,
+        regret=math.nan if deal.is_one_way else found.regret,
+    )
+
+
+def _less(worth: Estimate, cost: float) -> Estimate:
+    return Estimate(worth.mean - cost, worth.low - cost, worth.high - cost)
 
 
 def verified(game: Game, deal: Outcome) -> Outcome:
@@ -42,7 +92,7 @@ def _regret(game: Game, cell: Cell) -> float:
         [first[other, column] for other in np.flatnonzero(game.allowed[0])],
         [second[row, other] for other in np.flatnonzero(game.allowed[1])],
     )
-    return float(max(max(0.0, *options[n]) - game.utilities[n][cell] for n in (0, 1)))
+    return float(max(max([0.0, *options[n]]) - game.utilities[n][cell] for n in (0, 1)))
 
 
 def _utility(game: Game, party: int, cell: Cell, gains: tuple[Estimate, Estimate]) -> Estimate:
@@ -58,17 +108,19 @@ def _utility(game: Game, party: int, cell: Cell, gains: tuple[Estimate, Estimate
     return Estimate(mean, low, high)
 
 
-def _price(curves: Curves, game: Game, cell: Cell) -> Estimate | None:
+def _price(
+    curves: Curves, game: Game, cell: Cell, receiving: tuple[bool, bool] = _BOTH
+) -> Estimate | None:
     """Fieller's interval for the ratio of total benefits, widened by the estimator's error."""
-    price = float(game.prices[cell])
-    if math.isnan(price):
+    if math.isnan(game.prices[cell]):
         return None
+    price = float(1 - game.benefits[:, *cell] @ receiving / game.benefits[:, 0, 0].sum())
     if not curves.has_intervals:
         return Estimate(price)
-    if cell == (0, 0):
+    if cell == (0, 0) and all(receiving):
         return Estimate(0.0, 0.0, 0.0)
-    kept, kept_bias = _total_benefit(curves, game, cell)
-    whole, whole_bias = _total_benefit(curves, game, (0, 0))
+    kept, kept_bias = _total_benefit(curves, game, cell, receiving)
+    whole, whole_bias = _total_benefit(curves, game, (0, 0), _BOTH)
     ratio = ratio_interval(kept, whole)
     if whole.mean() <= whole_bias:
         return Estimate(price, -math.inf, math.inf)
@@ -78,15 +130,17 @@ def _price(curves: Curves, game: Game, cell: Cell) -> Estimate | None:
     return Estimate(price, price - down, price + up)
 
 
-def _total_benefit(curves: Curves, game: Game, cell: Cell) -> tuple[Floats, float]:
+def _total_benefit(
+    curves: Curves, game: Game, cell: Cell, receiving: tuple[bool, bool]
+) -> tuple[Floats, float]:
     """Each replicate's total benefit, and how far the estimator's own error may move their mean.
 
     The benefit is a function of the mean gain, so replicates enter through its tangent.
     """
     means, benefits = game.gains[:, *cell], game.benefits[:, *cell]
     raised = np.array([benefit_of(game.terms, n, means[n] + _STEP) for n in (0, 1)])
-    slopes = (raised - benefits) / _STEP
-    totals = benefits.sum() + (curves.gain_replicates[:, :, *cell] - means) @ slopes
+    slopes = (raised - benefits) / _STEP * receiving
+    totals = benefits @ receiving + (curves.gain_replicates[:, :, *cell] - means) @ slopes
     if curves.estimator_error is None:
         return totals, 0.0
     return totals, NORMAL_QUANTILE * math.hypot(*(slopes * curves.estimator_error[:, *cell]))

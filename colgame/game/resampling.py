@@ -17,8 +17,16 @@ from colgame.common.intervals import CONFIDENCE, NORMAL_QUANTILE, Estimate, reac
 from colgame.common.streams import stream
 from colgame.curves.result import Curves
 from colgame.game.payoffs import ROUNDING, Game
-from colgame.game.rules import ALONE, NO_CELL, RECOMMENDATIONS, Play, play, price_at, value_at
-from colgame.game.solution import Stability
+from colgame.game.rules import (
+    ALONE,
+    NO_CELL,
+    RECOMMENDATIONS,
+    Play,
+    Recommendation,
+    play,
+    price_at,
+    value_at,
+)
 
 RESAMPLES = 1000
 MOST_CELLS = 300 * 300
@@ -26,6 +34,32 @@ _CELLS_AT_ONCE = 2**19  # over all the resamples of a batch
 _MORE_REPEATS = (2, 4, 8, 16)  # multiples of the present number that may be suggested
 # What every command takes, and what those on ratings do. Beyond the first, only luck is left.
 _MOST_ANYWHERE, _MOST_ON_RATINGS = 50, 200
+
+
+@dataclass(frozen=True)
+class Stability:
+    """How the answer fares when the gains' errors are drawn anew and the game is solved again.
+
+    Attributes:
+        shares: The share of resamples that end in each recommendation.
+        levels_confidence: The share with the same recommendation at the same levels.
+        within_noise: Whether the recommendation stands in under 95% of resamples, or the
+            intervals leave open whether taking part pays.
+        together_is_sure: Whether taking part clearly pays, so that any doubt is only about
+            whether a contract is needed.
+        suggested_repeats: How many repeats to measure; None unless within noise, or where
+            the sampling error shows that no number would help.
+        settles: Whether that many would settle it if the means stayed as they are. If not, it
+            is a near tie, or the doubt is the luck of the sample or the estimator's own error.
+    """
+
+    resamples: int
+    shares: dict[Recommendation, float]
+    levels_confidence: float
+    within_noise: bool
+    together_is_sure: bool
+    suggested_repeats: int | None
+    settles: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +126,7 @@ class _ResampledGames:
         return weights, random.standard_normal((2, RESAMPLES, 1, 1))
 
 
-def resample(curves: Curves, game: Game, decision: Play, seed: int) -> Resampled:
+def resample(curves: Curves, game: Game, played: Play, seed: int) -> Resampled:
     if (cells := curves.gains[0].size) > MOST_CELLS:
         raise ColgameError(
             f"The curves have {cells:,} pairs of levels, and intervals are worked out for at most "
@@ -109,7 +143,7 @@ def resample(curves: Curves, game: Game, decision: Play, seed: int) -> Resampled
     prices = np.concatenate(batch_prices)
     return Resampled(
         games=draws,
-        stability=_stability(curves, game, decision, draws),
+        stability=_stability(curves, game, played, draws),
         regret_bounds=largest[0] + between * (largest[1] - largest[0]),
         prices=prices[~np.isnan(prices)],
     )
@@ -131,7 +165,7 @@ def more_repeats(curves: Curves) -> list[int]:
     return sorted(number for number in numbers if number > curves.repeats)
 
 
-def _stability(curves: Curves, game: Game, decision: Play, draws: _ResampledGames) -> Stability:
+def _stability(curves: Curves, game: Game, played: Play, draws: _ResampledGames) -> Stability:
     @cache
     def solved_with(repeats: int) -> tuple[Ints, Ints]:
         """Each resample's recommendation, and its cell."""
@@ -142,9 +176,9 @@ def _stability(curves: Curves, game: Game, decision: Play, draws: _ResampledGame
         return recommendations, cells
 
     def is_settled(repeats: int) -> bool:
-        if not _intervals_agree(game, decision, curves.margins_with(repeats)):
+        if not _intervals_agree(game, played, curves.margins_with(repeats)):
             return False
-        stands = solved_with(repeats)[0] == decision.recommendation
+        stands = solved_with(repeats)[0] == played.recommendation
         return bool(stands.mean() >= CONFIDENCE)
 
     (again, cells), within_noise = solved_with(curves.repeats), not is_settled(curves.repeats)
@@ -155,27 +189,27 @@ def _stability(curves: Curves, game: Game, decision: Play, draws: _ResampledGame
     else:
         suggested = enough
     together = np.mean(again != ALONE)
-    same = again == decision.recommendation
+    same = again == played.recommendation
     return Stability(
         resamples=RESAMPLES,
         shares={name: float(np.mean(again == code)) for code, name in enumerate(RECOMMENDATIONS)},
-        levels_confidence=float(np.mean(same & (cells == decision.recommended))),
+        levels_confidence=float(np.mean(same & (cells == played.recommended))),
         within_noise=within_noise,
-        together_is_sure=bool(decision.recommendation != ALONE and together >= CONFIDENCE)
-        and _intervals_agree(game, decision, curves.gain_margins),
+        together_is_sure=bool(played.recommendation != ALONE and together >= CONFIDENCE)
+        and _intervals_agree(game, played, curves.gain_margins),
         suggested_repeats=suggested,
         settles=not within_noise or enough is not None,
     )
 
 
-def _intervals_agree(game: Game, decision: Play, margins: Floats) -> bool:
+def _intervals_agree(game: Game, played: Play, margins: Floats) -> bool:
     """Whether the answer survives at the unfavourable ends of the gains' intervals.
 
     A handful of repeats can agree by luck; Student's interval allows for that, resamples do not.
     """
-    if decision.recommendation == ALONE:
+    if played.recommendation == ALONE:
         return bool(play(game.with_gains(game.gains + margins)).contract == NO_CELL)
-    worst, cell = game.with_gains(game.gains - margins), decision.recommended
+    worst, cell = game.with_gains(game.gains - margins), played.recommended
     return all(
         value_at(worst.gains[n], cell) >= -ROUNDING
         and value_at(worst.utilities[n], cell) >= -game.tolerance(n, game.utilities[n]).item()

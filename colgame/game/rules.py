@@ -1,4 +1,4 @@
-"""From payoffs to deals, the contract and the recommendation, for many games at once.
+"""The paper's game, for many games at once: equilibria, the contract, and the better of the two.
 
 The solution, its resamples and the map of weights all pass through here, so they cannot disagree.
 A cell is named by its position in the flattened grid, and NO_CELL stands for training alone.
@@ -6,15 +6,15 @@ A cell is named by its position in the flattened grid, and NO_CELL stands for tr
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from colgame.common.arrays import Floats, Ints, Mask
-from colgame.game.payoffs import GRID, ROUNDING, TIE, Game
-from colgame.game.solution import Cell, Recommendation
+from colgame.game.payoffs import GRID, ROUNDING, TIE, Cell, Game
 
+Recommendation = Literal["alone", "collaborate", "contract"]
 RECOMMENDATIONS: tuple[Recommendation, ...] = ("alone", "collaborate", "contract")
 ALONE, COLLABORATE, CONTRACT = range(3)
 NO_CELL = -1
@@ -24,7 +24,7 @@ Criterion = Callable[[], tuple[Floats, Floats | float]]  # scores, and the width
 
 @dataclass(frozen=True, eq=False)
 class Play:
-    """The answer to each game.
+    """How each game is played.
 
     Attributes:
         is_deal: For every cell, whether it is a deal.

@@ -13,11 +13,16 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.curves.guarantee import level_of
 from colgame.curves.result import Curves
-from colgame.game.existence import existence_condition
 from colgame.game.options import ErrorFunction
 from colgame.game.payoffs import ROUNDING, Game, benefit_of, loss_of, worth
-from colgame.game.solution import Smooth, SmoothDeal
-from colgame.game.surface import Surface, fit_error, fitted_surface, own_surface
+from colgame.game.surface import (
+    ExistenceCondition,
+    Surface,
+    existence_condition,
+    fit_error,
+    fitted_surface,
+    own_surface,
+)
 from colgame.game.terms import Pair, Terms
 
 _POINTS = 65
@@ -25,6 +30,34 @@ _ZOOM_POINTS = 17
 _ZOOMS = 6  # each narrows a bracket eightfold
 _SAME_LEVEL = 1e-4
 _REGRET = 1e-6  # of a party's payoff range
+
+
+@dataclass(frozen=True)
+class SmoothDeal:
+    """A deal of the continuous game."""
+
+    levels: Pair
+    gains: Pair
+    utilities: Pair
+    price_of_privacy: float | None
+    regret: float
+
+
+@dataclass(frozen=True)
+class Smooth:
+    """The continuous game on a smooth surface.
+
+    Attributes:
+        degrees: Of each party's fitted polynomial; None for the user's own error function.
+        fit_error: The root mean square distance of the surface from the measured gains.
+        deals: Those that a numerical search found, best first. It proves no absence.
+        condition: None where a party has no task or under three levels.
+    """
+
+    degrees: tuple[int, int] | None
+    fit_error: Pair
+    deals: tuple[SmoothDeal, ...]
+    condition: ExistenceCondition | None
 
 
 @dataclass(frozen=True)

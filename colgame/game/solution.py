@@ -1,206 +1,48 @@
 """What ``solve`` finds. Every pair holds party 1's value, then party 2's."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from colgame.common.display import Result
-from colgame.common.findings import Finding, is_undermined
+from colgame.common.findings import Finding, warnings_in
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
+from colgame.curves.gains import gains_of
 from colgame.curves.result import Curves
+from colgame.game.bargaining import SidePayment, Temptation
+from colgame.game.break_even import BreakEven
+from colgame.game.deals import Deal
+from colgame.game.decision import Decision, NetValue
 from colgame.game.measured_risk import weak_protection
-from colgame.game.payoffs import Cell as Cell
-from colgame.game.terms import Pair, Terms
+from colgame.game.mixed import MixedDeal, MixedSearch
+from colgame.game.negotiation import Negotiation, decide
+from colgame.game.outcomes import Outcome, outcome_at, outcome_of
+from colgame.game.payoffs import Cell, Game
+from colgame.game.resampling import Stability, more_repeats
+from colgame.game.rules import Recommendation
+from colgame.game.smooth import Smooth
+from colgame.game.sweep import Sweep, sweep
+from colgame.game.terms import Terms
 
 FORMAT = 1
-
-Recommendation = Literal["alone", "collaborate", "contract"]
-MixedSearch = Literal["complete", "incomplete", "skipped"]
-Ranges = tuple[Pair, ...]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """Both parties take part, at one measured pair of levels.
-
-    Attributes:
-        cell: The positions of the two levels in ``curves.levels``.
-        price_of_privacy: None where cell (0, 0) is absent or has no benefit.
-        regret: The most that a party would win by changing its level or walking away.
-        regret_bound: A 95% upper bound on the true regret; None without repeats.
-        at_highest_level: Whether a level is the highest of several that its party measured, so
-            that a longer grid might move it.
-    """
-
-    cell: Cell
-    levels: Pair
-    gains: tuple[Estimate, Estimate]
-    utilities: tuple[Estimate, Estimate]
-    price_of_privacy: Estimate | None
-    regret: float
-    regret_bound: float | None
-    at_highest_level: bool
-
-
-@dataclass(frozen=True)
-class MixedDeal:
-    """An equilibrium in which levels are drawn by lot. Gains and utilities are expectations.
-
-    Attributes:
-        strategies: For each party, the probability of each of its ``curves.levels``.
-    """
-
-    strategies: tuple[tuple[float, ...], tuple[float, ...]]
-    gains: Pair
-    utilities: Pair
-
-
-@dataclass(frozen=True)
-class BreakEven:
-    """The exact privacy weights at which a deal, and a contract, exists.
-
-    Each is a tuple of ascending, disjoint (low, high) ranges, and may be empty. A range may be
-    a single point, and its high end may be infinite.
-
-    Attributes:
-        highest: The highest weight with a contract, or 0, and its 95% interval. None for curves
-            without a sampling error.
-    """
-
-    deal: Ranges
-    contract: Ranges
-    highest: Estimate | None = None
-
-
-@dataclass(frozen=True)
-class Temptation:
-    """A party's best way of quietly breaking the contract while its partner keeps it.
-
-    Attributes:
-        level: The level that it would play; the agreed one if no other is better.
-        extra_utility: What it would win; 0 if it has no reason to cheat.
-        partner_loss: The utility that its partner would lose.
-    """
-
-    level: float
-    extra_utility: float
-    partner_loss: float
-
-
-@dataclass(frozen=True)
-class SidePayment:
-    """The levels with the largest joint surplus, and the payment that shares it.
-
-    Attributes:
-        utilities: Before the payment, from signed gains, so that harm counts in full.
-        payer: 0 or 1, the party that is better off before the payment.
-        low: The least that the other party would accept.
-        high: The most that the payer would pay.
-        fair: The payment that leaves both equally well off.
-        needed: Whether the other party would refuse these levels unpaid.
-    """
-
-    outcome: Outcome
-    utilities: Pair
-    payer: int
-    low: float
-    high: float
-    fair: float
-    needed: bool
-
-
-@dataclass(frozen=True)
-class NetValue:
-    """What a deal is worth to a party after its costs and any payment, with a 95% interval.
-
-    Attributes:
-        loss_chance: That the true value is below 0. Like the ends, None without intervals.
-    """
-
-    mean: float
-    low: float | None
-    high: float | None
-    loss_chance: float | None
-
-
-@dataclass(frozen=True)
-class Stability:
-    """How the answer fares when the gains' errors are drawn anew and the game is solved again.
-
-    Attributes:
-        shares: The share of resamples that end in each recommendation.
-        levels_confidence: The share with the same recommendation at the same levels.
-        within_noise: Whether the recommendation stands in under 95% of resamples, or the
-            intervals leave open whether taking part pays.
-        together_is_sure: Whether taking part clearly pays, so that any doubt is only about
-            whether a contract is needed.
-        suggested_repeats: How many repeats to measure; None unless within noise, or where
-            the sampling error shows that no number would help.
-        settles: Whether that many would settle it if the means stayed as they are. If not, it
-            is a near tie, or the doubt is the luck of the sample or the estimator's own error.
-    """
-
-    resamples: int
-    shares: dict[Recommendation, float]
-    levels_confidence: float
-    within_noise: bool
-    together_is_sure: bool
-    suggested_repeats: int | None
-    settles: bool
-
-
-@dataclass(frozen=True)
-class SmoothDeal:
-    """A deal of the continuous game."""
-
-    levels: Pair
-    gains: Pair
-    utilities: Pair
-    price_of_privacy: float | None
-    regret: float
-
-
-@dataclass(frozen=True)
-class ExistenceCondition:
-    """The paper's condition that each party's error responds alike to its own level.
-
-    Attributes:
-        slope_mismatch: How far the first derivatives differ, as a share of the larger one.
-        curvature_mismatch: The same for the second derivatives.
-        holds: Whether both are within ``tolerance``.
-    """
-
-    slope_mismatch: float
-    curvature_mismatch: float
-    tolerance: float
-    holds: bool
-
-
-@dataclass(frozen=True)
-class Smooth:
-    """The continuous game on a smooth surface.
-
-    Attributes:
-        degrees: Of each party's fitted polynomial; None for the user's own error function.
-        fit_error: The root mean square distance of the surface from the measured gains.
-        deals: Those that a numerical search found, best first. It proves no absence.
-        condition: None where a party has no task or under three levels.
-    """
-
-    degrees: tuple[int, int] | None
-    fit_error: Pair
-    deals: tuple[SmoothDeal, ...]
-    condition: ExistenceCondition | None
 
 
 @dataclass(frozen=True, eq=False)
 class Solution(Result):
-    """What unbound parties would do, what they could agree on, and how sure that is.
+    """The decision, and beside it the paper's game as it was given.
+
+    ``recommendation``, ``recommended``, ``confidence``, ``payment_advised`` and ``net_values``
+    follow the decision. All else is about the game, whose levels may protect nothing.
 
     Attributes:
-        playable: For each party, whether each of its levels is within the limits of ``terms``.
-        recommendation: "contract" where that beats the first deal or there is no deal, else
-            "collaborate" where there is a deal, else "alone".
+        game_recommendation: "contract" where that beats the first deal or there is no deal, else
+            "collaborate" where there is a deal, else "alone". ``stability`` is about this.
+        game_payment: None where no levels have a joint surplus. It rests on the mean gains.
         price_of_privacy: The first deal's, or 1 with no deal; None where it is undefined.
         price_interval: The same with an interval that allows for another deal being the true one.
         deals: Every pure equilibrium in which both take part and someone gains, best first.
@@ -212,7 +54,6 @@ class Solution(Result):
             contract has them do, or reach no deal at all.
         break_even: Each party's, with its partner's weight as given.
         shared_break_even: For one privacy weight that both parties have.
-        side_payment: None where no levels have a joint surplus. It assumes weights in money.
         frontier: The outcomes that no other, nor walking away, beats for both parties, in
             ascending order of party 1's utility.
         optimum: The outcome with the largest total utility, if that is positive.
@@ -220,17 +61,16 @@ class Solution(Result):
             deal, None with no optimum.
         stability: None where the curves have no intervals.
         smooth: None unless asked for.
-        payment_advised: On events, whether ``side_payment`` is advised in place of the
-            recommendation, which leaves payments out.
-        net_values: Each party's at the advised outcome; None unless the weights are money.
     """
 
     kind: ClassVar[str] = "solution"
 
     curves: Curves = field(repr=False)
-    terms: Terms
-    playable: tuple[tuple[bool, ...], tuple[bool, ...]] = field(repr=False)
-    recommendation: Recommendation
+    game: Game = field(repr=False)
+    negotiation: Negotiation = field(repr=False)
+    decision: Decision
+    game_recommendation: Recommendation = field(repr=False)
+    game_payment: SidePayment | None = field(repr=False)
     price_of_privacy: float | None
     price_interval: Estimate | None = field(repr=False)
     deals: tuple[Outcome, ...] = field(repr=False)
@@ -241,79 +81,190 @@ class Solution(Result):
     free_riding: bool = field(repr=False)
     break_even: tuple[BreakEven, BreakEven] = field(repr=False)
     shared_break_even: BreakEven = field(repr=False)
-    side_payment: SidePayment | None = field(repr=False)
     frontier: tuple[Outcome, ...] = field(repr=False)
     optimum: Outcome | None = field(repr=False)
     price_of_anarchy: float | None = field(repr=False)
     stability: Stability | None = field(repr=False)
     smooth: Smooth | None = field(repr=False)
-    payment_advised: bool = False
-    net_values: tuple[NetValue, NetValue] | None = field(default=None, repr=False)
+
+    @property
+    def terms(self) -> Terms:
+        return self.game.terms
+
+    @property
+    def playable(self) -> tuple[tuple[bool, ...], ...]:
+        """For each party, whether each of its levels is within the limits that were given."""
+        return tuple(tuple(own.tolist()) for own in self.game.allowed)
 
     @property
     def verdict(self) -> Literal["alone", "collaborate"]:
-        """What parties do without a contract."""
+        """What parties do in the game without a contract."""
         return "collaborate" if self.deals else "alone"
 
     @property
+    def recommendation(self) -> Recommendation:
+        """The decision: "collaborate" only where its deal is the game's first equilibrium."""
+        if (deal := self.decision.deal) is None:
+            return "alone"
+        holds_unbound = bool(self.deals) and deal.levels == self.deals[0].levels
+        return "collaborate" if holds_unbound and not self.payment_advised else "contract"
+
+    @cached_property
     def recommended(self) -> Outcome | None:
-        """The contract or deal that is recommended; None means train alone."""
-        return self.deals[0] if self.recommendation == "collaborate" else self.contract
-
-    @property
-    def advised_payment(self) -> SidePayment | None:
-        return self.side_payment if self.payment_advised else None
-
-    @property
-    def doubtful_payment(self) -> SidePayment | None:
-        """On events, one that would make the only deal, but whose surplus is within noise."""
-        is_open = self.curves.feedback == "events" and self.advised is None
-        return self.side_payment if is_open else None
-
-    @property
-    def advised(self) -> Outcome | None:
-        """The outcome of the advised payment, or else the recommended one."""
-        return self.advised_payment.outcome if self.advised_payment else self.recommended
+        """The decision's deal, before any payment."""
+        return self.outcome(self.decision.deal) if self.decision.deal else None
 
     @property
     def confidence(self) -> float | None:
-        """The share of resamples with this recommendation; None without intervals."""
-        if self.stability is None or self.is_suspect:
+        return self.decision.confidence
+
+    @property
+    def payment_advised(self) -> bool:
+        return self.decision.payment is not None
+
+    @property
+    def side_payment(self) -> SidePayment | None:
+        """The decision's payment, or else the game's, which is not advised."""
+        paid, outcome = self.decision.payment, self.recommended
+        if paid is None or outcome is None:
+            return self.game_payment
+        utilities = outcome.utilities[0].mean, outcome.utilities[1].mean
+        sums = paid.low, paid.high, paid.fair
+        return SidePayment(outcome, utilities, paid.payer, *sums, needed=paid.low > 0)
+
+    @property
+    def net_values(self) -> tuple[NetValue, ...] | None:
+        return self.decision.net_values if self.terms.in_money else None
+
+    @property
+    def last_weight(self) -> float | None:
+        """The highest privacy weight, the same for both, at which a deal is advised."""
+        return self.negotiation.break_even(self.terms.privacy_weight)
+
+    @property
+    def settling_repeats(self) -> int | None:
+        """How many would turn a deal within noise into advice, were the means to stay put."""
+        if self.decision.reason != "within-noise" or self.negotiation.fresh:
             return None
-        return self.stability.shares[self.recommendation]
+        for repeats in more_repeats(self.curves):
+            if decide(gains_of(self.curves, repeats), self.terms).deal:
+                return repeats
+        return None
 
     @property
     def weak_protection(self) -> list[Finding]:
-        """A warning if the advised levels protect in name only."""
-        played = dict(enumerate(self.advised.cell)) if self.advised else {}
-        return weak_protection(
-            self.curves.risk, [own.tolist() for own in self.curves.levels], played
-        )
+        """A warning if what is sent is protected in name only."""
+        deal, levels = self.decision.deal, [own.tolist() for own in self.curves.levels]
+        played = {n: deal.cell[n] for n in (0, 1) if deal.parts[n].sends} if deal else {}
+        return weak_protection(self.curves.risk, levels, played)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
         return (*self.curves.findings, *self.weak_protection)
 
-    @property
-    def is_suspect(self) -> bool:
-        """Whether a serious finding on the data undermines the recommendation."""
-        return is_undermined(self.curves.findings)
+    def confirmed(self, deal: Deal, gains: Sequence[Estimate]) -> "Solution":
+        """Decided again, on the gains that ``deal`` showed when it was measured afresh."""
+        own = [part.gain and gain for part, gain in zip(deal.parts, gains, strict=True)]
+        fresh = self.negotiation.measured_again(deal.source, deal.levels, own)
+        again = replace(self.negotiation, fresh=fresh)
+        return replace(self, negotiation=again, decision=again.decide(self.terms.privacy_weight))
 
-    @property
-    def within_noise(self) -> bool:
-        return self.stability is not None and self.stability.within_noise
+    def outcome(self, at: Cell | Deal) -> Outcome:
+        if isinstance(at, Deal):
+            return outcome_of(self.curves, self.game, at)
+        return outcome_at(self.curves, self.game, None, at)
 
-    @property
-    def weights_defaulted(self) -> bool:
-        """Whether the privacy weights are the defaults, so that break-even should lead."""
-        return "privacy_weight" in self.terms.defaulted
+    def playable_outcomes(self) -> list[Outcome]:
+        return [self.outcome((i, j)) for i, j in np.argwhere(self.game.playable).tolist()]
+
+    def sweep(self, first: ArrayLike, second: ArrayLike) -> Sweep:
+        """The answer at other privacy weights of party 1 and party 2, which broadcast together."""
+        return sweep(self.negotiation, first, second)
 
     def to_dict(self) -> dict[str, Any]:
-        from colgame.game.solution_json import solution_json
-
-        return plain({"format": FORMAT, "kind": self.kind, **solution_json(self)})
+        terms, payment = self.terms, self.side_payment
+        content = {
+            "format": FORMAT,
+            "kind": self.kind,
+            "decision": self.decision.to_dict(),
+            "game_recommendation": self.game_recommendation,
+            "verdict": self.verdict,
+            "recommendation": self.recommendation,
+            "confidence": self.confidence,
+            "price_of_privacy": self.price_of_privacy,
+            "price_interval": _ends(self.price_interval),
+            "deals": [_outcome(deal) for deal in self.deals],
+            "mixed_deals": self.mixed_deals,
+            "mixed_search": self.mixed_search,
+            "contract": _outcome(self.contract),
+            "temptations": self.temptations,
+            "free_riding": self.free_riding,
+            "stability": self.stability,
+            "break_even": self.break_even,
+            "shared_break_even": self.shared_break_even,
+            "side_payment": payment and {**plain(payment), "outcome": _outcome(payment.outcome)},
+            "payment_advised": self.payment_advised,
+            "net_values": self.net_values,
+            "frontier": [_outcome(outcome) for outcome in self.frontier],
+            "optimum": _outcome(self.optimum),
+            "price_of_anarchy": self.price_of_anarchy,
+            "smooth": self.smooth,
+            "parties": self.curves.parties,
+            "levels": self.curves.levels,
+            "playable": self.playable,
+            "terms": {
+                **plain(replace(terms, benefit=None, privacy_loss=None)),
+                "benefit": "custom" if terms.benefit else "default",
+                "privacy_loss": terms.loss_name,
+            },
+            "warnings": warnings_in(self.findings),
+        }
+        return plain(content)
 
     def _records(self) -> list[dict[str, Any]]:
-        from colgame.game.solution_json import solution_records
+        """One row for each deal, the contract, the optimum, the decision and training alone."""
+        named = [("deal", deal) for deal in self.deals]
+        others = {"contract": self.contract, "optimum": self.optimum, "advised": self.recommended}
+        named += [(name, outcome) for name, outcome in others.items() if outcome]
+        rows = [
+            _row(
+                name,
+                [*one.levels, *_means(one.gains), *_means(one.utilities)],
+                one.price_of_privacy.mean if one.price_of_privacy else None,
+            )
+            for name, one in named
+        ]
+        price_alone = None if self.price_of_privacy is None else 1.0
+        return [*rows, _row("alone", [1.0, 1.0, 0.0, 0.0, 0.0, 0.0], price_alone)]
 
-        return solution_records(self)
+
+def _row(name: str, numbers: list[float], price: float | None) -> dict[str, Any]:
+    columns = [f"{column}_{party}" for column in ("level", "gain", "utility") for party in (1, 2)]
+    return {"outcome": name, **dict(zip(columns, numbers, strict=True)), "price_of_privacy": price}
+
+
+def _outcome(outcome: Outcome | None) -> dict[str, Any] | None:
+    if outcome is None:
+        return None
+    price = outcome.price_of_privacy
+    return {
+        "levels": outcome.levels,
+        "gains": _means(outcome.gains),
+        "utilities": _means(outcome.utilities),
+        "price_of_privacy": price.mean if price else None,
+        "regret": outcome.regret,
+        "gain_intervals": [_ends(gain) for gain in outcome.gains],
+        "utility_intervals": [_ends(utility) for utility in outcome.utilities],
+        "price_interval": _ends(price),
+        "regret_bound": outcome.regret_bound,
+        "at_highest_level": outcome.at_highest_level,
+        "cell": outcome.cell,
+    }
+
+
+def _means(estimates: tuple[Estimate, Estimate]) -> list[float]:
+    return [estimate.mean for estimate in estimates]
+
+
+def _ends(estimate: Estimate | None) -> list[float] | None:
+    return [estimate.low, estimate.high] if estimate else None

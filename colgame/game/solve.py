@@ -1,11 +1,11 @@
 """From curves and weights to everything that a negotiator needs to know."""
 
 import math
-from dataclasses import replace
 from functools import cache, partial
 from typing import Unpack, cast
 
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.common.intervals import Estimate
 from colgame.common.options import whole_number
 from colgame.curves.gains import gains_of
@@ -13,15 +13,14 @@ from colgame.curves.result import Curves
 from colgame.game import bargaining
 from colgame.game.break_even import break_even, shared_break_even
 from colgame.game.mixed import mixed_deals
-from colgame.game.money import net_values
+from colgame.game.negotiation import negotiation_over
 from colgame.game.options import SolveOptions, TermsOptions
-from colgame.game.outcomes import outcome_at, verified
-from colgame.game.paid import paid_cells
+from colgame.game.outcomes import Outcome, outcome_at, verified
 from colgame.game.payoffs import Game, game_of
 from colgame.game.resampling import Resampled, resample, stretched
-from colgame.game.rules import NO_CELL, RECOMMENDATIONS, cell_of, play, ranked_deals
+from colgame.game.rules import RECOMMENDATIONS, cell_of, play, ranked_deals
 from colgame.game.smooth import smooth_game
-from colgame.game.solution import Outcome, Smooth, Solution
+from colgame.game.solution import Solution
 from colgame.game.terms import read_terms
 
 
@@ -32,7 +31,7 @@ def solve(curves: Curves, **options: Unpack[SolveOptions]) -> Solution:
     that, its partner can pay it so that both are left with half of the surplus.
 
     >>> from colgame.curves.gains_csv import read_gains
-    >>> curves = read_gains("level_1,level_2,gain_1,gain_2\n0,0,0.5,0.25", "example")
+    >>> curves = read_gains("level_1,level_2,gain_1,gain_2\n0,0,50%,25%", "example")
     >>> [solve(curves, privacy_weight=weight).recommendation for weight in (24, 26)]
     ['collaborate', 'alone']
     >>> payment = solve(curves, privacy_weight=30).side_payment
@@ -41,37 +40,34 @@ def solve(curves: Curves, **options: Unpack[SolveOptions]) -> Solution:
     """
     terms, error = read_terms(**cast(TermsOptions, options)), options.get("error")
     given_seed = options.get("seed")
-    seed = whole_number("--seed", 0 if given_seed is None else given_seed, least=0)
+    seed = whole_number(flag("seed"), 0 if given_seed is None else given_seed, least=0)
     if error is not None and not callable(error):
         raise ColgameError(f"error: {error!r} cannot be called. Give a function of two levels.")
-    game = game_of(gains_of(curves), terms)
+    gains = gains_of(curves)
+    game = game_of(gains, terms)
     continuous = smooth_game(curves, game, error) if options.get("smooth") or error else None
-    return _solution(curves, game, continuous, mixed=bool(options.get("mixed")), seed=seed)
-
-
-def _solution(
-    curves: Curves, game: Game, smooth: Smooth | None, *, mixed: bool, seed: int
-) -> Solution:
-    decision = play(game)
-    recommendation = RECOMMENDATIONS[int(decision.recommendation)]
-    resampled = resample(curves, game, decision, seed) if curves.has_intervals else None
+    negotiation = negotiation_over([gains], terms)
+    played = play(game)
+    recommendation = RECOMMENDATIONS[int(played.recommendation)]
+    resampled = resample(curves, game, played, seed) if curves.has_intervals else None
     regret_bounds = resampled.regret_bounds if resampled else None
     outcome = cache(partial(outcome_at, curves, game, regret_bounds))
 
-    deals = tuple(verified(game, outcome(cell)) for cell in ranked_deals(game, decision.is_deal))
-    by_lot = (mixed or not deals) and not game.terms.same_level
+    deals = tuple(verified(game, outcome(cell)) for cell in ranked_deals(game, played.is_deal))
+    by_lot = (options.get("mixed") or not deals) and not terms.same_level
     lotteries, search = mixed_deals(game, curves.parties) if by_lot else ((), "skipped")
-    agreed, best = cell_of(game, decision.contract), bargaining.optimum(game)
+    agreed, best = cell_of(game, played.contract), bargaining.optimum(game)
     contract, optimum = (outcome(cell) if cell else None for cell in (agreed, best))
     price = _price(game, deals, resampled)
     resamples = resampled.games if resampled and curves.sampling_error else None
     needs_contract = curves.protocol == "exchange" and recommendation == "contract"
-    paid = paid_cells(curves, game, game.terms.privacy_weight, decision.recommended)
-    solution = Solution(
+    return Solution(
         curves=curves,
-        terms=game.terms,
-        playable=(tuple(game.allowed[0].tolist()), tuple(game.allowed[1].tolist())),
-        recommendation=recommendation,
+        game=game,
+        negotiation=negotiation,
+        decision=negotiation.decide(terms.privacy_weight),
+        game_recommendation=recommendation,
+        game_payment=bargaining.side_payment(game, outcome),
         price_of_privacy=price.mean if price else None,
         price_interval=price,
         deals=deals,
@@ -82,18 +78,12 @@ def _solution(
         free_riding=needs_contract and _shares_less(deals, contract),
         break_even=(break_even(game, 0, resamples), break_even(game, 1, resamples)),
         shared_break_even=shared_break_even(game, resamples),
-        side_payment=bargaining.side_payment(game, outcome),
         frontier=tuple(map(outcome, bargaining.frontier(game))),
         optimum=optimum,
         price_of_anarchy=bargaining.price_of_anarchy(optimum, deals),
         stability=resampled.stability if resampled else None,
-        smooth=smooth,
-        payment_advised=bool(paid != NO_CELL),
+        smooth=continuous,
     )
-    if solution.advised is None or not game.terms.in_money:
-        return solution
-    worth = net_values(game, curves.gain_margins, solution.advised.cell, solution.advised_payment)
-    return replace(solution, net_values=worth)
 
 
 def _price(game: Game, deals: tuple[Outcome, ...], resampled: Resampled | None) -> Estimate | None:

@@ -9,7 +9,7 @@ from numpy.polynomial import legendre
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
-from colgame.curves.gain import gain
+from colgame.curves.gain import gain, score_after
 from colgame.curves.result import Curves
 from colgame.game.options import ErrorFunction
 from colgame.game.payoffs import ROUNDING
@@ -17,8 +17,9 @@ from colgame.game.terms import Pair
 
 HIGHEST_DEGREE = 4
 _ALMOST_WALKING_AWAY = 1 - 1e-6
-
-Gains = Callable[[Floats, Floats], Floats]
+TOLERANCE = 0.1
+_POINTS = 21
+_FLAT = 1e-9  # derivatives below this share of the error itself count as zero
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,25 @@ class Surface:
         degrees: Of each party's polynomial, if it was fitted.
     """
 
-    gains: Gains
+    gains: Callable[[Floats, Floats], Floats]
     spans: tuple[Pair, Pair]
     degrees: tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class ExistenceCondition:
+    """The paper's condition that each party's error responds alike to its own level.
+
+    Attributes:
+        slope_mismatch: How far the first derivatives differ, as a share of the larger one.
+        curvature_mismatch: The same for the second derivatives.
+        holds: Whether both are within ``tolerance``.
+    """
+
+    slope_mismatch: float
+    curvature_mismatch: float
+    tolerance: float
+    holds: bool
 
 
 def fitted_surface(curves: Curves) -> Surface:
@@ -82,6 +99,36 @@ def fit_error(surface: Surface, curves: Curves) -> Pair:
     misses = surface.gains(*np.meshgrid(*curves.levels, indexing="ij")) - curves.gains
     first, second = np.sqrt(np.mean(misses**2, axis=(1, 2))).tolist()
     return first, second
+
+
+def existence_condition(surface: Surface, curves: Curves) -> ExistenceCondition | None:
+    """Pejó, Tang and Biczók's condition for an equilibrium other than walking away.
+
+    The first and second derivatives of each party's error in its own level must agree. They are
+    compared with the roles swapped: party 1 at level p against q, and party 2 at p against q.
+    """
+    low, high = max(span[0] for span in surface.spans), min(span[1] for span in surface.spans)
+    alone = curves.alone.mean(axis=0)
+    too_few = surface.degrees is not None and min(map(len, curves.levels)) < 3
+    if too_few or high <= low or np.isnan(alone).any():
+        return None
+    levels = np.linspace(low, high, _POINTS)
+    gains = surface.gains(*np.meshgrid(levels, levels, indexing="ij"))
+    own_first = np.array([gains[0], gains[1].T])  # [party, own, partner]
+    scores = score_after(alone[:, None, None], own_first, curves.better)
+    slope, curvature = (
+        _mismatch(np.diff(scores, order, axis=1) * (_POINTS - 1) ** order, _FLAT * alone.max())
+        for order in (1, 2)
+    )
+    return ExistenceCondition(slope, curvature, TOLERANCE, max(slope, curvature) <= TOLERANCE)
+
+
+def _mismatch(derivatives: Floats, flat: float) -> float:
+    first, second, gap = (
+        float(np.sqrt(np.mean(values**2)))
+        for values in (*derivatives, derivatives[0] - derivatives[1])
+    )
+    return gap / max(first, second) if max(first, second) > flat else 0.0
 
 
 def _best_fit(designs: dict[int, Floats], gains: Floats) -> tuple[int, Floats]:

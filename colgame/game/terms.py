@@ -90,10 +90,10 @@ def read_terms(**options: Unpack[TermsOptions]) -> Terms:
         "privacy_weight": options.get("privacy_weight"),
     }
     return Terms(
-        accuracy_weight=_pair("--accuracy-weight", given["accuracy_weight"], ACCURACY_WEIGHT),
-        privacy_weight=_pair("--privacy-weight", options.get("privacy_weight"), PRIVACY_WEIGHT),
-        fixed_cost=_pair("--fixed-cost", options.get("fixed_cost"), 0.0),
-        rivalry=_pair("--rivalry", options.get("rivalry"), 0.0),
+        accuracy_weight=_pair(flag("accuracy_weight"), given["accuracy_weight"], ACCURACY_WEIGHT),
+        privacy_weight=_pair(flag("privacy_weight"), options.get("privacy_weight"), PRIVACY_WEIGHT),
+        fixed_cost=_pair(flag("fixed_cost"), options.get("fixed_cost"), 0.0),
+        rivalry=_pair(flag("rivalry"), options.get("rivalry"), 0.0),
         max_epsilon=_epsilon_limit(options.get("max_epsilon")),
         benefit=_functions("benefit", options.get("benefit")),
         privacy_loss=_loss(options.get("privacy_loss")),
@@ -110,7 +110,7 @@ def amounts(option: str, value: Numbers) -> tuple[float, ...]:
     """``number_list`` for money, where 100k is a thousand times 100 and 2M a million times 2."""
     if isinstance(value, str):
         # The released weights read "1,100" as two numbers, so only money is doubted.
-        if option == "--value-per-percent" and _GROUPED.fullmatch(value.strip()):
+        if option == flag("value_per_percent") and _GROUPED.fullmatch(value.strip()):
             raise ColgameError(
                 f"{option}: {value!r} may be one amount or one for each party. Write 100k or "
                 "100000 for one, and 100k,20k or 100.0,200.0 for two."
@@ -125,9 +125,10 @@ def _value_per_percent(options: TermsOptions) -> Pair | None:
         return None
     if options.get("accuracy_weight") is not None:
         raise ColgameError(
-            "--value-per-percent and --accuracy-weight say the same thing in two ways. Give one."
+            f"{flag('value_per_percent')} and {flag('accuracy_weight')} say the same thing in two "
+            "ways. Give one."
         )
-    return _pair("--value-per-percent", value, 0.0)
+    return _pair(flag("value_per_percent"), value, 0.0)
 
 
 def _unit(protect: object) -> str | None:
@@ -146,12 +147,12 @@ def _currency(options: TermsOptions) -> str | None:
         return None
     if not isinstance(name, str) or not _CURRENCY.fullmatch(name) or not name.isprintable():
         raise ColgameError(
-            f"--currency: {name!r} is no currency. Give a code or sign, such as EUR."
+            f"{flag('currency')}: {name!r} is no currency. Give a code or sign, such as EUR."
         )
     if options.get("value_per_percent") is None and options.get("accuracy_weight") is None:
         raise ColgameError(
-            f"--currency {name}: nothing says what a gain is worth. Add --value-per-percent, "
-            "such as 100k."
+            f"{flag('currency', name)}: nothing says what a gain is worth. Add "
+            f"{flag('value_per_percent')}, such as 100k."
         )
     return name
 
@@ -160,7 +161,7 @@ def _loss(value: Functions | str | None) -> tuple[Function, Function] | str | No
     if not isinstance(value, str):
         return _functions("privacy_loss", value)
     if value not in LOSSES:
-        raise unknown_choice("--privacy-loss", value, LOSSES)
+        raise unknown_choice(flag("privacy_loss"), value, LOSSES)
     return None if value == "paper" else value
 
 
@@ -183,9 +184,11 @@ def _pair(option: str, value: Numbers | None, default: float) -> Pair:
 def _epsilon_limit(value: float | None) -> float | None:
     if value is None:
         return None
-    limit, *others = number_list("--max-epsilon", value)
+    limit, *others = number_list(flag("max_epsilon"), value)
     if others or limit <= 0:
-        raise ColgameError(f"--max-epsilon: {value!r} is out of range. Give one number above 0.")
+        raise ColgameError(
+            f"{flag('max_epsilon')}: {value!r} is out of range. Give one number above 0."
+        )
     return limit if math.isfinite(limit) else None
 
 

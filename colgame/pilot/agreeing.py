@@ -18,7 +18,7 @@ from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import packed, unpacked
 from colgame.pilot.results import AgreedTerms, Settlement, protection_findings
 from colgame.pilot.site import Site
-from colgame.pilot.terms import Signatory, Terms, terms_for
+from colgame.pilot.terms import Signatory, TermSheet, terms_for
 
 FILES = "terms.json", "terms.html"
 
@@ -68,7 +68,7 @@ def record(site: Site, partner: Card, agreed: AgreedTerms) -> AgreedTerms:
     return replace(agreed, next=next_steps(site))
 
 
-def _replaced(site: Site, partner: Card, terms: Terms) -> str | None:
+def _replaced(site: Site, partner: Card, terms: TermSheet) -> str | None:
     """The name of the previous terms in the site's folder, or None. A repeat does not count."""
     contact = site.ledger.contact(partner.key)
     if not (promise := contact and contact.promise):
@@ -76,8 +76,8 @@ def _replaced(site: Site, partner: Card, terms: Terms) -> str | None:
     return promise.replaced if promise.terms_hash == terms.terms_hash else promise.terms
 
 
-def _settlement(site: Site, replaced: str | None, terms: Terms) -> Settlement | None:
-    earlier = site.kept(replaced, Terms) if replaced else None
+def _settlement(site: Site, replaced: str | None, terms: TermSheet) -> Settlement | None:
+    earlier = site.kept(replaced, TermSheet) if replaced else None
     amount = earlier.settled([one.answer for one in terms.parties]) if earlier else None
     return Settlement(earlier, amount) if earlier and amount is not None else None
 
@@ -104,7 +104,7 @@ def _signatory(site: Site, path: PathLike, partner: Card) -> Signatory:
 def set_aside(folder: Path, terms_hash: str) -> tuple[dict[str, bytes], list[Finding]]:
     """Other terms in the folder may have been signed: their files under new names, and a note."""
     try:
-        with opened(folder / FILES[0], Terms) as earlier:
+        with opened(folder / FILES[0], TermSheet) as earlier:
             stem = f"terms-{earlier.hashed()[:16]}"
     except ColgameError:  # there are none
         return {}, []
@@ -116,14 +116,14 @@ def set_aside(folder: Path, terms_hash: str) -> tuple[dict[str, bytes], list[Fin
     return files, [Finding("earlier-terms", message, "warning")]
 
 
-def cautions(terms: Terms) -> tuple[Finding, ...]:
+def cautions(terms: TermSheet) -> tuple[Finding, ...]:
     """The warnings for those who sign. They rest on the terms alone, so both sites get the same."""
     highest = max(one.epsilon or one.sent.epsilon for one in terms.commitments)
     found = *_uncertain(terms), *_undeclared(terms)
     return *found, *protection_findings(terms.protect, highest)
 
 
-def _uncertain(terms: Terms) -> Iterator[Finding]:
+def _uncertain(terms: TermSheet) -> Iterator[Finding]:
     for n, (party, commitment) in enumerate(zip(terms.parties, terms.commitments, strict=True)):
         name, other = terms.names[n], terms.names[1 - n]
         if party.answer.useful is None:
@@ -138,7 +138,7 @@ def _uncertain(terms: Terms) -> Iterator[Finding]:
             yield Finding("projected", message, "warning")
 
 
-def _undeclared(terms: Terms) -> Iterator[Finding]:
+def _undeclared(terms: TermSheet) -> Iterator[Finding]:
     """Beside a sum of money, a default weight is next to nothing."""
 
     def finding(code: str, message: str, name: str, *keywords: str) -> Finding:

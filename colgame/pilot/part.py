@@ -43,7 +43,7 @@ class StoredResponses:
 
 
 @dataclass(frozen=True)
-class Part:
+class StepContent:
     """Everything inside the envelope of one step.
 
     Attributes:
@@ -66,10 +66,10 @@ class Received:
     """All steps from one partner, and that partner's card."""
 
     card: Card
-    parts: list[Part]
+    parts: list[StepContent]
 
     @property
-    def last(self) -> Part:
+    def last(self) -> StepContent:
         return self.parts[-1]
 
     @property
@@ -112,11 +112,13 @@ def received_by(site: Site) -> list[Received]:
     ]
 
 
-def parts_of(site: Site, steps: list[Incoming]) -> list[Part]:
-    return [site.kept(one.step.content, Part) for one in steps]
+def parts_of(site: Site, steps: list[Incoming]) -> list[StepContent]:
+    return [site.kept(one.step.content, StepContent) for one in steps]
 
 
-def with_payload(part: Part, payload: CoOccurrences | SharedRatings, cost: Cost) -> Part:
+def with_payload(
+    part: StepContent, payload: CoOccurrences | SharedRatings, cost: Cost
+) -> StepContent:
     if isinstance(payload, SharedRatings):
         rows = payload.rows
         users, items = as_bytes(rows.users, "<i4"), as_bytes(rows.items, "<i4")
@@ -131,7 +133,7 @@ def with_payload(part: Part, payload: CoOccurrences | SharedRatings, cost: Cost)
 
 
 def payload_of(
-    part: Part, numbers: dict[str, int], catalogue: Catalogue, first_user: int = 0
+    part: StepContent, numbers: dict[str, int], catalogue: Catalogue, first_user: int = 0
 ) -> CoOccurrences | SharedRatings:
     """The reverse of ``with_payload``. ``numbers`` has one for each item that the part names."""
     places = np.array([numbers[one] for one in part.item_ids], np.int32)
@@ -146,7 +148,7 @@ def payload_of(
     return replace(sums, counts=counts, items=places[sums.items])
 
 
-def sums_of(part: Part) -> CoOccurrences:
+def sums_of(part: StepContent) -> CoOccurrences:
     if (stored := part.sums) is None:
         raise Damage('"sums"', None, "there, between sites that protect whole users")
     items = _numbers(stored.items, "items", len(part.item_ids))
@@ -161,7 +163,7 @@ def sums_of(part: Part) -> CoOccurrences:
     )
 
 
-def responses_of(part: Part, scale: Scale) -> tuple[Rows, float]:
+def responses_of(part: StepContent, scale: Scale) -> tuple[Rows, float]:
     """The rows, and the epsilon of their values."""
     if (stored := part.responses) is None:
         raise Damage('"responses"', None, "there, between sites that share ratings")

@@ -16,7 +16,7 @@ from colgame.pilot.ledger import Incoming, Step, check_contact, now
 from colgame.pilot.likeness import check_fit, no_common_item
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import digest_of, packed, unpacked
-from colgame.pilot.part import Part, Received, parts_of, responses_of, sums_of
+from colgame.pilot.part import Received, StepContent, parts_of, responses_of, sums_of
 from colgame.pilot.results import ReceivedStep
 from colgame.pilot.site import Site
 from colgame.pilot.site_data import data_of
@@ -48,7 +48,7 @@ def receive(
     data = data_of(site)
     check_fit(own, data.shareable, partner)
     with unpacking(path):
-        part = unpacked(content, Part)
+        part = unpacked(content, StepContent)
         _check_part(part, partner)
     _check_order(path, part, earlier, partner.name)
     if part.item_ids and set(part.item_ids).isdisjoint(data.shareable):
@@ -90,7 +90,7 @@ def _check_repeat(path: PathLike, same: Incoming, last: Incoming, out: Path) -> 
     )
 
 
-def _check_part(part: Part, partner: Card) -> None:
+def _check_part(part: StepContent, partner: Card) -> None:
     if not partner.epsilon < part.epsilon <= partner.max_epsilon:
         raise Damage('"epsilon"', part.epsilon, "above that of the sender's card, up to its cap")
     if partner.scale is None:
@@ -101,7 +101,7 @@ def _check_part(part: Part, partner: Card) -> None:
         raise Damage('"responses".epsilon', epsilon, "within the total")
 
 
-def _check_order(path: PathLike, part: Part, earlier: list[Incoming], name: str) -> None:
+def _check_order(path: PathLike, part: StepContent, earlier: list[Incoming], name: str) -> None:
     due = len(earlier) + 1
     if part.number > due:
         raise ColgameError(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # these load the game and the learners, which ``open`` and ``
     import polars as pl
 
     from colgame.game.decision import Decision
-    from colgame.pilot.terms import Terms
+    from colgame.pilot.terms import TermSheet
     from colgame.pilot.training import SiteModel
 
 METRIC_OF = {"user": "ndcg@10", "value": "rmse"}
@@ -157,7 +157,7 @@ class ReceivedStep(PilotResult):
 class Settlement:
     """The final amount under earlier ``terms`` with an adjustment, whose gains are now measured."""
 
-    terms: "Terms"
+    terms: "TermSheet"
     amount: float
 
 
@@ -165,7 +165,7 @@ class Settlement:
 class AgreedTerms(PilotResult):
     command: ClassVar[str] = "agree"
 
-    terms: "Terms"
+    terms: "TermSheet"
     decision: "Decision"
     out: Path
     settlement: Settlement | None

@@ -20,7 +20,7 @@ from colgame.pilot.ledger import Ledger, Outgoing, Step, check_contact, now
 from colgame.pilot.likeness import agreement_with, check_fit, mismatches
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import packed
-from colgame.pilot.part import Part, payload_of, responses_of, sums_of, with_payload
+from colgame.pilot.part import StepContent, payload_of, responses_of, sums_of, with_payload
 from colgame.pilot.results import SentStep, protection_findings
 from colgame.pilot.site import Site
 from colgame.pilot.site_data import SiteData, data_of, positions_in, split_of
@@ -47,9 +47,9 @@ class _Draft:
     training: Rows
     own: Card
     partner: Card
-    part: Part
+    part: StepContent
     cost: Cost
-    earlier: Part | None
+    earlier: StepContent | None
     names_items: bool
 
 
@@ -90,7 +90,7 @@ def _draft(site: Site, partner: Card, epsilon: float, share: float) -> _Draft:
     _check_progress(partner.name, before.epsilon, series if own.scale else [], epsilon, share)
     last = series[-1].cost if series else Cost(series=f"{partner.key} {own.edition}")
     cost = own.mechanism.cost(epsilon, before, last)
-    earlier = site.kept(series[-1].step.content, Part) if series else None
+    earlier = site.kept(series[-1].step.content, StepContent) if series else None
     ids = [] if own.scale else _public_items(own, partner, earlier)
     if cost.precision > before.precision:  # far less noise makes other items worth sharing
         earlier = None
@@ -100,14 +100,16 @@ def _draft(site: Site, partner: Card, epsilon: float, share: float) -> _Draft:
         training=split_of(data, site.secret).training,
         own=own,
         partner=partner,
-        part=Part(len(steps) + 1, steps[-1].step.content if steps else None, epsilon, share, ids),
+        part=StepContent(
+            len(steps) + 1, steps[-1].step.content if steps else None, epsilon, share, ids
+        ),
         cost=replace(cost, delta=NAMING_DELTA * names_items),
         earlier=earlier,
         names_items=names_items,
     )
 
 
-def _drawn(draft: _Draft, secret: Secret) -> Part:
+def _drawn(draft: _Draft, secret: Secret) -> StepContent:
     noise, data, cost, ids = SystemNoise(), draft.data, draft.cost, draft.part.item_ids
     if draft.names_items:
         rows = data.renumbered(draft.training, data.shareable)
@@ -126,7 +128,7 @@ def _drawn(draft: _Draft, secret: Secret) -> Part:
     return with_payload(replace(draft.part, item_ids=ids), release.payload, cost)
 
 
-def _public_items(own: Card, partner: Card, earlier: Part | None) -> list[str]:
+def _public_items(own: Card, partner: Card, earlier: StepContent | None) -> list[str]:
     """From the cards and the earlier step alone, so that listing them tells nothing new."""
     declared = [set(card.catalogue) for card in (own, partner) if card.catalogue is not None]
     known = set.intersection(*declared) if declared else {*own.items, *partner.items}
@@ -247,7 +249,7 @@ def _result(
         write_atomically(out, text)
         sent = [replace(one, written=True) if one == entry else one for one in site.ledger.sent]
         site.commit(replace(site.ledger, sent=sent))
-        sizes = {"bytes": len(text), **_sizes(site.kept(step.content, Part), own)}
+        sizes = {"bytes": len(text), **_sizes(site.kept(step.content, StepContent), own)}
     total = spent([*site.ledger.costs(), *[entry.cost] * (is_new and dry_run)])
     return SentStep(
         step=step,
@@ -262,7 +264,7 @@ def _result(
     )
 
 
-def _sizes(part: Part, own: Card) -> dict[str, int]:
+def _sizes(part: StepContent, own: Card) -> dict[str, int]:
     if own.scale is None:
         return {"items": len(part.item_ids), "shared_items": len(sums_of(part).items)}
     rows, _ = responses_of(part, own.scale.as_scale())

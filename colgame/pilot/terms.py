@@ -50,7 +50,7 @@ class Commitment:
 
 
 @dataclass(frozen=True)
-class Payment:
+class AgreedPayment:
     """The decision's payment, in the unit of the declared weights, and in how many parts."""
 
     payer: int
@@ -79,7 +79,7 @@ class Adjustment:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Terms(StoredFile):
+class TermSheet(StoredFile):
     """What both parties sign.
 
     ``terms_hash`` is the SHA-256 of all other keys but "kind", as sorted JSON without spaces.
@@ -94,7 +94,7 @@ class Terms(StoredFile):
     delta: float
     parties: list[Signatory] = field(repr=False)
     commitments: list[Commitment]
-    payment: Payment | None
+    payment: AgreedPayment | None
     adjustment: Adjustment | None = None  # only in format 2
     verdict: Verdict | None = None  # since format 3, like the headline
     headline: str | None = None
@@ -140,7 +140,7 @@ class Terms(StoredFile):
 
 def terms_for(
     signatories: list[Signatory], protect: Protection, scale: PublicScale | None
-) -> tuple[Terms, Decision]:
+) -> tuple[TermSheet, Decision]:
     """The game's decision on both parties' gains, and the terms that spell it out."""
     parties = sorted(signatories, key=lambda one: (one.address.name, one.address.key))
     answers = [party.answer for party in parties]
@@ -157,11 +157,11 @@ def terms_for(
     payment = None
     if paid := decision.payment:
         instalments = max(1, len(commitments[1 - paid.payer].steps))
-        payment = Payment(paid.payer, paid.fair, paid.low, paid.high, instalments)
+        payment = AgreedPayment(paid.payer, paid.fair, paid.low, paid.high, instalments)
         if answers[paid.payer].weights.accuracy_weight is None:  # only the payee's are money
             decision = replace(decision, payment=replace(paid, amount=None))
-    terms = Terms(
-        format=Terms.newest_format,
+    terms = TermSheet(
+        format=TermSheet.newest_format,
         protect=protect,
         scale=scale,
         delta=DELTA,

@@ -20,7 +20,7 @@ from colgame.evaluation.metrics import LONGEST_LIST, NDCG, RMSE
 from colgame.evaluation.ranking import Query, TopItems, query_for
 from colgame.evaluation.top_items import top_of_blocks
 from colgame.pilot.card import Card
-from colgame.pilot.part import Part, Received, received_by, responses_of
+from colgame.pilot.part import Received, StepContent, received_by, responses_of
 from colgame.pilot.site import Site
 from colgame.pilot.site_data import NOT_LISTED, SiteData, Split, data_of, positions_in, split_of
 from colgame.recsys.learner import Model, OwnRows, Predictor, Recipe, Releases
@@ -89,7 +89,7 @@ def _own_numbers(data: SiteData) -> dict[str, int]:
     return {shared[item]: item for item in by_popularity if shared[item] is not None}
 
 
-def _user_count(part: Part, scale: Scale) -> int:
+def _user_count(part: StepContent, scale: Scale) -> int:
     return int(responses_of(part, scale)[0].users.max(initial=-1)) + 1
 
 

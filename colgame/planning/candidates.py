@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from colgame.common import progress
 from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.flags import flag
 from colgame.common.options import PartyNumbers
-from colgame.curves.guarantee import UNITS, covers, epsilon_of, level_of
+from colgame.curves.guarantee import UNITS, covers, level_of
 from colgame.planning.choices import USUAL_EPSILON
 from colgame.planning.result import pair_name
 from colgame.privacy.levels import Levels, as_grid, asked_by_party, by_party
@@ -18,7 +19,6 @@ from colgame.simulation.designs import PROTOCOLS, Design, design_of, paired_desi
 
 _FEWEST_PLAYABLE = 3
 _LEAST_ADDED_EPSILON = 0.05
-_LOOSEST_EPSILON = 10.0
 _BINS_HELP_BELOW = 5.0  # from this epsilon on, randomized response keeps most of the gain
 
 
@@ -27,7 +27,7 @@ def choose_mechanisms(
 ) -> tuple[list[MechanismPair], str]:
     """The parties' mechanisms in each arrangement, and what the recommended one must protect."""
     if protect is not None and protect not in UNITS:
-        raise unknown_choice("--protect", protect, UNITS)
+        raise unknown_choice(flag("protect"), protect, UNITS)
     wanted: Sequence[object]
     if mechanism is None and feedback == "events":
         protect, wanted = protect or "user", ["co-occurrence", "suppression"]
@@ -54,8 +54,8 @@ def choose_mechanisms(
         usable = [one for one in MECHANISMS.values() if feedback in one.feedbacks]
         able = ", ".join(one.name for one in usable if covers(one.unit, protect))
         raise ColgameError(
-            f"--protect {protect}: none of the given mechanisms does that. Leave --mechanism "
-            f"out, or choose from {able}."
+            f"{flag('protect', protect)}: none of the given mechanisms does that. Leave "
+            f"{flag('mechanism')} out, or choose from {able}."
         )
     return chosen, protect
 
@@ -68,7 +68,7 @@ def choose_designs(
     epsilons: PartyNumbers | None,
     max_epsilon: float | None,
 ) -> list[Design]:
-    asked, in_epsilons = asked_by_party(levels, epsilons), by_party("--epsilons", epsilons)
+    asked, in_epsilons = asked_by_party(levels, epsilons), by_party(flag("epsilons"), epsilons)
 
     def levels_of(party: int, mechanism: Mechanism, protocol: str) -> Levels | None:
         if mechanism.unit == "none":
@@ -85,9 +85,9 @@ def choose_designs(
     ]
     if max_epsilon is not None and not any(_meets(one, max_epsilon) for one in designs):
         raise ColgameError(
-            f"--max-epsilon {max_epsilon:g}: no level that would be measured guarantees that. "
-            "Use a mechanism with a guarantee, and leave out --levels and --epsilons or add one "
-            "within the limit."
+            f"{flag('max_epsilon', max_epsilon)}: no level that would be measured guarantees that. "
+            f"Use a mechanism with a guarantee, and leave out {flag('levels')} and "
+            f"{flag('epsilons')} or add one within the limit."
         )
     return designs
 
@@ -99,13 +99,6 @@ def with_bins(designs: Sequence[Design], protect: str, max_epsilon: float | None
     plain, binned = MECHANISMS["randomized-response"], MECHANISMS["binned-response"]
     twins = [one for one in designs if one.protocol == "exchange" and plain in one.mechanisms]
     return [*designs, *(replace(one, mechanisms=(binned, binned)) for one in twins)]
-
-
-def implied_limit(protect: str | None, asked: Sequence[Levels | None]) -> float | None:
-    """The limit on epsilon that ``--protect`` brings, since level 0 would protect nothing."""
-    if protect in (None, "none"):
-        return None
-    return max(epsilon_of(own[1]) if own and len(own) > 1 else _LOOSEST_EPSILON for own in asked)
 
 
 def suiting(

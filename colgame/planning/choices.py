@@ -9,12 +9,18 @@ from colgame.common.schema import Finite, one_for_each
 from colgame.common.stored import plain
 from colgame.curves.guarantee import UNITS, Guarantee
 from colgame.curves.result import Curves
-from colgame.game.solution import Cell
+from colgame.game.deals import NO_GAIN, Deal
+from colgame.game.limits import PEOPLE_EPSILON, VALUES_EPSILON
+from colgame.game.payoffs import Cell
 from colgame.privacy.attacks.table import ATTACKS
 
 Protects = Literal["none", "value", "user"]
 # The epsilon that stands for each kind of protection, unless a limit is lower.
-USUAL_EPSILON: dict[Protects, float] = {"none": math.inf, "value": 3.0, "user": 10.0}
+USUAL_EPSILON: dict[Protects, float] = {
+    "none": math.inf,
+    "value": VALUES_EPSILON,
+    "user": PEOPLE_EPSILON,
+}
 _KIND_OF: dict[str, Protects] = {"value": "value", "rating": "value", "user": "user"}
 
 _Both = Annotated[list[Finite | None], one_for_each("party", 2)]
@@ -26,7 +32,8 @@ class Choice:
     """One row of the table. All but ``protects`` is None where nothing of its kind was measured.
 
     Attributes:
-        epsilon: The larger of the two parties'.
+        levels: 1 for a party that sends nothing.
+        epsilon: The larger of the senders'.
         gains: Each party's, with the ends of their 95% intervals in ``lows`` and ``highs``.
         kept: The sum of the positive gains, as a share of that without protection.
         risk: By attack, for the party that runs more, with the guarantee's ``risk_bounds``.
@@ -52,7 +59,7 @@ class Choice:
 
 def choices_among(
     measured: Sequence[Curves],
-    advised: tuple[Curves, Cell] | None,
+    advised: tuple[Curves, Deal] | None,
     limit: float | None,
     others: Iterable[Choice] = (),
 ) -> tuple[Choice, ...]:
@@ -60,14 +67,14 @@ def choices_among(
     rows = {kind: Choice(kind, risk=dict.fromkeys(ATTACKS)) for kind in USUAL_EPSILON}
     rows |= {one.protects: one for one in others}
     rows |= {one.protects: one for one in usual_choices(measured, limit)}
-    if advised and (chosen := _choice(*advised)):
-        rows[chosen.protects] = replace(chosen, recommended=True)
+    if advised and (chosen := _of_a_kind(_advised_row(*advised))):
+        rows[chosen.protects] = chosen
     return tuple(_with_kept(one, rows["none"]) for one in rows.values())
 
 
-def choice_at(curves: Curves, cell: Cell, unprotected: Choice) -> Choice:
+def choice_at(curves: Curves, deal: Deal, unprotected: Choice) -> Choice:
     """The row for advice that is of no kind."""
-    return _with_kept(replace(_row(curves, cell), recommended=True), unprotected)
+    return _with_kept(_advised_row(curves, deal), unprotected)
 
 
 def _with_kept(choice: Choice, unprotected: Choice) -> Choice:
@@ -80,7 +87,7 @@ def usual_choices(measured: Sequence[Curves], limit: float | None) -> list[Choic
     found = []
     for kind, usual in USUAL_EPSILON.items():
         wanted = usual if kind == "none" else min(usual, limit or usual)
-        rows = [_choice(curves, _nearest(curves, wanted)) for curves in measured]
+        rows = [_of_a_kind(_row(curves, _nearest(curves, wanted))) for curves in measured]
         if fitting := [one for one in rows if one and one.protects == kind]:
             found.append(
                 min(fitting, key=lambda one: (_distance(one.epsilon or 0, wanted), -_total(one)))
@@ -105,28 +112,34 @@ def _nearest(curves: Curves, wanted: float) -> Cell:
     return level(curves.guarantees[0]), level(curves.guarantees[1])
 
 
-def _choice(curves: Curves, cell: Cell) -> Choice | None:
-    """None for what is no row: suppression, or one party protected and the other not."""
-    row = _row(curves, cell)
+def _of_a_kind(row: Choice) -> Choice | None:
+    """None for suppression, or one party protected and the other not."""
     return None if row.mechanism and row.protects == "none" else row
 
 
-def _row(curves: Curves, cell: Cell) -> Choice:
-    levels = [float(curves.levels[n][cell[n]]) for n in (0, 1)]
-    promised = [own[at] for own, at in zip(curves.guarantees or (), cell, strict=False)]
+def _advised_row(curves: Curves, deal: Deal) -> Choice:
+    return replace(_row(curves, deal.cell, deal), recommended=True)
+
+
+def _row(curves: Curves, cell: Cell, deal: Deal | None = None) -> Choice:
+    """A deal brings its own gains, and may have only one sender."""
+    levels = deal.levels if deal else [float(curves.levels[n][cell[n]]) for n in (0, 1)]
+    senders = [n for n in (0, 1) if deal is None or deal.parts[n].sends]
+    promised = [curves.guarantees[n][cell[n]] for n in senders] if curves.guarantees else []
     unit = min((one.unit for one in promised if one.unit in UNITS), key=UNITS.index, default="none")
-    gains, risk = [curves.gain(n, *cell) for n in (0, 1)], curves.risk
+    gains = [(deal.parts[n].gain or NO_GAIN) if deal else curves.gain(n, *cell) for n in (0, 1)]
+    risk, is_raw = curves.risk, not any(levels[n] for n in senders)
 
     def worst(figures: Callable[[int, int], dict[str, float]] | None) -> _ByAttack:
-        both = [figures(n, cell[n]) for n in (0, 1)] if figures else []
+        each = [figures(n, cell[n]) for n in senders] if figures else []
         return {
-            attack: max((own[attack] for own in both if attack in own), default=None)
+            attack: max((own[attack] for own in each if attack in own), default=None)
             for attack in ATTACKS
         }
 
     return Choice(
         protects=_KIND_OF.get(unit, "none"),
-        mechanism=":".join(dict.fromkeys(curves.mechanisms)) if any(levels) else None,
+        mechanism=None if is_raw else ":".join(dict.fromkeys(curves.mechanisms)),
         protocol=curves.protocol,
         levels=plain(levels),
         epsilon=plain(max((one.epsilon for one in promised), default=math.inf)),

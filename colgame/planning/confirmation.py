@@ -7,9 +7,11 @@ from colgame.common.intervals import clustered_interval
 from colgame.curves.gain import improvement
 from colgame.evaluation.metrics import Metric, RankingMetric
 from colgame.evaluation.user_groups import GROUPS
+from colgame.game.deals import NOTHING
 from colgame.planning.result import Confirmation, Pair, Proposal
 from colgame.simulation.breakdown import SEGMENTS, breakdown
 from colgame.simulation.designs import ALONE, Design
+from colgame.simulation.lineups import Lineup
 from colgame.simulation.simulator import Procedure, Request, Simulator
 
 
@@ -17,9 +19,17 @@ def fresh_repeats(procedure: Procedure) -> range:
     return range(procedure.repeats, 2 * procedure.repeats)
 
 
+def lineups_of(design: Design, proposal: Proposal) -> tuple[Lineup, ...]:
+    """The model that each party would serve. One that receives nothing trains alone."""
+    together = design.lineups_at(*proposal.levels)
+    return tuple(
+        ALONE.lineups[n] if proposal.levels[1 - n] == NOTHING else together[n] for n in (0, 1)
+    )
+
+
 def confirm(simulator: Simulator, design: Design, proposal: Proposal) -> Confirmation:
     repeats = fresh_repeats(simulator.procedure)
-    requests = [ALONE, Request(design.lineups_at(*proposal.levels), design.mechanisms)]
+    requests = [ALONE, Request(lineups_of(design, proposal), design.mechanisms)]
     # Request n holds party n's cell at position n; what is left is [repeat, party, variant, score].
     alone, together = (
         scores[:, [0, 1], [0, 1]].reshape(len(repeats), 2, -1, 1 + GROUPS).swapaxes(2, 3)

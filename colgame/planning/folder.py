@@ -23,14 +23,14 @@ from colgame.planning.plan_file import (
     StoredPair,
     StoredStrongCheck,
 )
-from colgame.planning.ranking import best_arrangement
-from colgame.planning.result import Arrangement, Confirmation, Pair, Plan, StrongCheck
+from colgame.planning.result import Arrangement, Confirmation, Pair, Plan, StrongCheck, decided
 
 PLAN_FILE = "plan.json"
 _UNCONFIRMED = Finding(
     "unconfirmed",
     "These weights lead to other levels than the saved plan's, so the gains are not confirmed on "
-    "fresh repeats. Run the plan with these weights to confirm them; finished work is reused.",
+    "fresh repeats.",
+    remedy="Run the plan with these weights to confirm them; finished work is reused.",
 )
 
 
@@ -58,39 +58,35 @@ def load_plan(folder: PathLike, **options: Unpack[SolveOptions]) -> Plan:
     with opened(path, PlanFile) as stored:
         for name in sorted(stored.game_options.keys() - SolveOptions.__annotations__.keys()):
             raise Damage('a key of "game_options"', name, "an option of solve")
-    merged = overridden(cast(SolveOptions, stored.game_options), options)
-    return _recommending(_plan(stored, Path(folder), merged))
+    merged = overridden(cast(SolveOptions, stored.options), options)
+    return _decided_again(_plan(stored, Path(folder), merged))
 
 
 def solved_again(plan: Plan, **options: Unpack[SolveOptions]) -> Plan:
     """The same measurements under other weights."""
     merged = overridden(plan.game_options, options)
     arrangements = (replace(one, solution=solve(one.curves, **merged)) for one in plan.arrangements)
-    return _recommending(replace(plan, arrangements=tuple(arrangements), game_options=merged))
+    return _decided_again(replace(plan, arrangements=tuple(arrangements), game_options=merged))
 
 
-def _recommending(plan: Plan) -> Plan:
-    """With the recommendation that its solutions lead to, and no confirmation of another."""
-    plan = replace(plan, recommended=best_arrangement(plan.arrangements))
-    check, proposal = plan.strong_check, plan.proposal
-    if check and (check.curves_file, check.levels) != (proposal.curves_file, proposal.levels):
-        plan = replace(plan, strong_check=replace(check, partner=None))
-    outcome = plan.advised
-    if outcome is None:
-        return replace(plan, confirmation=None)
-    confirmed = plan.confirmation and (plan.confirmation.curves_file, plan.confirmation.levels)
-    if confirmed == (plan.featured.curves_file, outcome.levels):
-        return plan
-    findings = tuple(dict.fromkeys([*plan.findings, _UNCONFIRMED]))
-    return replace(plan, confirmation=None, findings=findings)
+def _decided_again(plan: Plan) -> Plan:
+    """Without the checks that were made on another deal than the one that now looks best."""
+    first = decided(replace(plan, confirmation=None, strong_check=None))
+    fresh, strong = plan.confirmation, plan.strong_check
+    if strong and not first.proposal.is_within(strong):
+        plan = replace(plan, strong_check=replace(strong, partner=None))
+    if not (first.decision.deal and fresh and first.proposal.is_within(fresh)):
+        notes = [_UNCONFIRMED] if first.decision.deal else []
+        plan = replace(
+            plan, confirmation=None, findings=(*dict.fromkeys([*plan.findings, *notes]),)
+        )
+    return decided(plan)
 
 
 def _plan(stored: PlanFile, folder: Path, options: SolveOptions) -> Plan:
     return Plan(
         arrangements=tuple(_arrangement(one, folder, options) for one in stored.arrangements),
-        recommended=None,
         confirmation=None if stored.confirmation is None else _confirmation(stored.confirmation),
-        protect=stored.protect,
         game_options=options,
         preface=stored.preface,
         findings=restored_findings(plain(stored), prose="assumptions"),

@@ -7,40 +7,30 @@ from dataclasses import dataclass, replace
 
 from colgame.common.errors import TooLarge
 from colgame.common.options import Numbers
-from colgame.curves.guarantee import covers
 from colgame.curves.result import Curves
 from colgame.data.parties import form_parties
 from colgame.data.ratings import Ratings
+from colgame.game.deals import NO_GAIN, NOTHING
 from colgame.game.options import SolveOptions
 from colgame.game.solve import solve
 from colgame.planning import statements
 from colgame.planning.choices import usual_choices
 from colgame.planning.confirmation import confirm, fresh_repeats
-from colgame.planning.ranking import best_arrangement
 from colgame.planning.result import (
     Arrangement,
-    Confirmation,
     Pair,
     Plan,
-    Proposal,
-    StrongCheck,
-    central,
-    featured_position,
+    decided,
     middle_size,
     pair_name,
-    proposal_of,
 )
 from colgame.planning.strong_check import UNCHECKED, check_estimated, check_measured, needs_check
 from colgame.privacy.levels import as_grid
-from colgame.privacy.mechanisms import unit_of
 from colgame.simulation.designs import Design, measure_designs
 from colgame.simulation.risk import with_risk
 from colgame.simulation.simulator import Procedure, Simulator
 from colgame.simulation.unseen.estimate import estimate_curves, only_own, own_parties, stand_in
 from colgame.simulation.unseen.partner import Partner, pessimistic_case
-
-# The curves are those of the question's ``extra_designs``.
-_Answer = tuple[list[Arrangement], list[Curves], Confirmation | None, StrongCheck | None]
 
 
 @dataclass(frozen=True)
@@ -48,15 +38,11 @@ class Question:
     """What a plan is asked, with every option checked.
 
     Attributes:
-        protect: What the recommended arrangement must protect.
-        implied_limit: The limit on epsilon, where it was not given but follows from ``protect``.
         partners: The unseen partners to estimate for; none where the partner's data is at hand.
         extra_designs: Measured only to complete the table of choices.
     """
 
     designs: Sequence[Design]
-    protect: str
-    implied_limit: float | None
     procedure: Procedure
     game_options: SolveOptions
     partners: Sequence[Partner]
@@ -67,42 +53,28 @@ class Question:
 
 
 def make_plan(data: Sequence[Ratings], question: Question, *, preface: str, command: str) -> Plan:
-    answer = _estimated if question.partners else _measured
-    arrangements, extra, confirmation, strong_check = answer(data, question)
-    headline = [arrangements[position].curves for position in central(arrangements)]
-    findings = statements.assumptions(headline, question.holdout, question.implied_limit)
-    if strong_check is None and needs_check(question.procedure):
+    plan = (_estimated if question.partners else _measured)(data, question)
+    findings = statements.assumptions([one.curves for one in plan.rivals], question.holdout)
+    if plan.strong_check is None and needs_check(question.procedure):
         findings += (UNCHECKED,)
-    return Plan(
-        arrangements=tuple(arrangements),
-        recommended=best_arrangement(arrangements),
-        confirmation=confirmation,
-        protect=question.protect,
-        game_options=question.game_options,
-        preface=preface,
-        findings=findings,
-        command=command,
-        strong_check=strong_check,
-        other_choices=tuple(usual_choices(extra, limit=None)),
-    )
+    return decided(replace(plan, preface=preface, findings=findings, command=command))
 
 
-def _measured(data: Sequence[Ratings], question: Question) -> _Answer:
+def _measured(data: Sequence[Ratings], question: Question) -> Plan:
     parties = form_parties(data, split=question.split, by=question.by, holdout=question.holdout)
     with Simulator(parties, question.procedure) as simulator:
         designs = [*question.designs, *question.extra_designs]
         measured = with_risk(simulator, designs, measure_designs(simulator, designs))
-        arrangements = _arrangements(question, measured, None)
-        design, proposal, is_advised = _chosen(question, arrangements)
-        confirmation = confirm(simulator, design, proposal) if is_advised else None
+        plan, design = _unchecked(question, _arrangements(question, measured, None), measured)
+        confirmation = confirm(simulator, design, plan.proposal) if plan.decision.deal else None
         check = None
         if needs_check(question.procedure):
             with suppress(TooLarge):
-                check = check_measured(simulator, design, proposal)
-    return arrangements, measured[len(question.designs) :], confirmation, check
+                check = check_measured(simulator, design, plan.proposal)
+    return replace(plan, confirmation=confirmation, strong_check=check)
 
 
-def _estimated(data: Sequence[Ratings], question: Question) -> _Answer:
+def _estimated(data: Sequence[Ratings], question: Question) -> Plan:
     own, procedure = only_own(data, question.split), question.procedure
     by, holdout = question.by, question.holdout
     size = middle_size(partner.size for partner in question.partners)
@@ -115,19 +87,23 @@ def _estimated(data: Sequence[Ratings], question: Question) -> _Answer:
         for partner, row in zip(cases, estimates, strict=True)
         for one in _arrangements(question, row, partner)
     ]
-    design, proposal, is_advised = _chosen(question, arrangements)
-    grid = as_grid(proposal.levels)
+    plan, design = _unchecked(question, arrangements, estimates[cases.index(middle)])
+    proposal = plan.proposal
+    grid = as_grid([level for level in proposal.levels if level != NOTHING])
     narrowed = replace(design, levels=(grid, grid))
 
     def estimate(procedure: Procedure, repeats: range) -> Pair:
         [[again]] = estimate_curves(
             own, [narrowed], [middle], procedure, by=by, holdout=holdout, repeats=repeats
         )
-        cell = [grid.index(level) for level in proposal.levels]
-        return again.gain(0, *cell), again.gain(1, *cell)
+        cell = [0 if level == NOTHING else grid.index(level) for level in proposal.levels]
+        first, second = (
+            NO_GAIN if proposal.levels[1 - n] == NOTHING else again.gain(n, *cell) for n in (0, 1)
+        )
+        return first, second
 
     confirmation = check = None
-    if is_advised:
+    if plan.decision.deal:
         gains = estimate(procedure, fresh_repeats(procedure))
         # The gains come from the estimator, and only their breakdown from the stand-in.
         with Simulator(stand_in(own, middle, by=by, holdout=holdout), procedure) as simulator:
@@ -137,12 +113,16 @@ def _estimated(data: Sequence[Ratings], question: Question) -> _Answer:
             check = check_estimated(
                 own_parties(own, by, holdout), procedure, design, proposal, estimate
             )
-    return (
-        arrangements,
-        estimates[cases.index(middle)][len(question.designs) :],
-        confirmation,
-        check,
-    )
+    return replace(plan, confirmation=confirmation, strong_check=check)
+
+
+def _unchecked(
+    question: Question, arrangements: Sequence[Arrangement], measured: Sequence[Curves]
+) -> tuple[Plan, Design]:
+    """The plan as the first repeats have it, and the design to measure again."""
+    others = usual_choices(measured[len(question.designs) :], limit=None)
+    plan = decided(Plan(tuple(arrangements), question.game_options, other_choices=tuple(others)))
+    return plan, question.designs[plan.featured_at % len(question.designs)]
 
 
 def _arrangements(
@@ -162,20 +142,6 @@ def _arrangement(
         curves_file=f"curves-{re.sub(r'[^A-Za-z0-9.-]', '-', stem)}.json",
         curves=curves,
         solution=solve(curves, **question.game_options),
-        eligible=covers(unit_of(design.mechanisms), question.protect),
         partner_size=partner.size if partner else None,
         pessimistic=partner is not None and partner.pessimistic,
-    )
-
-
-def _chosen(
-    question: Question, arrangements: Sequence[Arrangement]
-) -> tuple[Design, Proposal, bool]:
-    """What to measure again, and whether it is advised or only the nearest miss."""
-    best = featured_position(arrangements, best_arrangement(arrangements))
-    featured, design = arrangements[best], question.designs[best % len(question.designs)]
-    return (
-        design,
-        proposal_of(featured),
-        featured.eligible and featured.solution.advised is not None,
     )

@@ -48,7 +48,6 @@ class StoredArrangement:
     curves_file: Annotated[
         str, Meta(pattern=r"^[^/\\:\0]+$", description="the name of a file in this folder")
     ]
-    eligible: bool
     partner_size: Finite | None
     pessimistic: bool
 
@@ -69,6 +68,19 @@ class PlanFile(StoredFile):
     assumptions: list[str]
     findings: list[Finding] | None = None
     command: str
+    decision: Any = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """``game_options``. A plan without a decision kept ``protect`` apart from them, and put
+        the limit of epsilon 10 that it implied among them, which is too high for values.
+        """
+        options, words = dict(self.game_options), self.command.split()
+        if self.decision is None and "--protect" in words:
+            options["protect"] = self.protect
+            if "--max-epsilon" not in words:
+                options.pop("max_epsilon", None)
+        return options
 
     def __post_init__(self) -> None:
         size = middle_size(one.partner_size for one in self.arrangements)

@@ -2,26 +2,33 @@
 
 import statistics
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Literal
 
-import numpy as np
+from numpy.typing import ArrayLike
 
-from colgame.common.arrays import Floats
 from colgame.common.display import Result
 from colgame.common.findings import Finding, sentences, stored_findings, warnings_in
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
+from colgame.curves.gains import gains_of
 from colgame.curves.result import Curves
+from colgame.game.bargaining import SidePayment
+from colgame.game.deals import Deal, is_within
+from colgame.game.decision import Decision, Verdict
+from colgame.game.negotiation import Negotiation, negotiation_over
 from colgame.game.options import SolveOptions
-from colgame.game.solution import Cell, Outcome, SidePayment, Solution
+from colgame.game.solution import Solution
+from colgame.game.sweep import Sweep, sweep
 from colgame.planning.choices import Choice, choices_among
-from colgame.planning.standing import Standing, standing_of
 
 FORMAT = 1
 _FUNCTIONS = ("benefit", "privacy_loss", "error")  # no file can hold a function
 
 Pair = tuple[Estimate, Estimate]
+Standing = Literal["holds", "unclear", "fails"]
+STANDINGS: dict[Verdict, Standing] = {"collaborate": "holds", "unsure": "unclear", "alone": "fails"}
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,6 @@ class Arrangement:
     """One mechanism, protocol and partner: its curves and the game played on them.
 
     Attributes:
-        eligible: Whether it protects what was asked for. The others are shown unranked.
         partner_size: For an unseen partner, its size relative to one's own.
         pessimistic: Whether this is the pessimistic case of an unseen partner.
     """
@@ -37,13 +43,18 @@ class Arrangement:
     curves_file: str
     curves: Curves
     solution: Solution
-    eligible: bool
     partner_size: float | None = None
     pessimistic: bool = False
 
+    @property
+    def eligible(self) -> bool:
+        """Whether it can protect what was asked for. The others are shown unranked."""
+        limits = self.solution.decision.setting.limits
+        return all(any(map(limits.protects, own)) for own in self.curves.guarantees or ())
+
 
 def pair_name(mechanisms: Iterable[str]) -> str:
-    """The parties' mechanisms as ``--mechanism`` spells them."""
+    """The parties' mechanisms as the option ``mechanism`` spells them."""
     return ":".join(dict.fromkeys(mechanisms))
 
 
@@ -65,9 +76,10 @@ def central(arrangements: Sequence[Arrangement]) -> list[int]:
 
 @dataclass(frozen=True)
 class Confirmation:
-    """The recommended levels, measured again on repeats that had no part in choosing them.
+    """The best deal, measured again on repeats that had no part in choosing it.
 
     Attributes:
+        levels: 1 for a party that sends nothing.
         gains: Each party's gain.
         segments: The gain on "rare items", "popular items", "light users" and "heavy users".
         ndcg_alone: NDCG@10 alone; ``ndcg_change`` is together minus alone.
@@ -87,8 +99,11 @@ class Proposal:
     """The levels that a plan is about, in the arrangement that has this ``curves_file``."""
 
     curves_file: str
-    cell: Cell
     levels: tuple[float, float]
+
+    def is_within(self, check: "Confirmation | StrongCheck") -> bool:
+        """Whether all that it sends was sent, at the same level, in that check."""
+        return check.curves_file == self.curves_file and is_within(self.levels, check.levels)
 
 
 @dataclass(frozen=True)
@@ -112,100 +127,135 @@ class StrongCheck:
 
 @dataclass(frozen=True)
 class Plan(Result):
-    """What to do, and everything that it rests on.
+    """What to do, and everything that it rests on. ``decided`` completes one.
 
     Attributes:
-        recommended: The position of the recommended arrangement; None means train alone, unless
-            there is a ``payment``.
-        protect: What an eligible arrangement must protect: none, value, rating or user.
         game_options: The options of ``solve`` that were given.
         preface: What must be said before the verdict: that the data is synthetic, that two
             halves of one file are simulated, or that the partner is unseen. May be empty.
         command: The command line that reproduces the plan.
         strong_check: None on events, and where the plan's own learner is the strong one.
         other_choices: Those of the ``choices`` that no arrangement offers.
+        featured_at: The position of the ``featured`` arrangement.
     """
 
     kind: ClassVar[str] = "plan"
 
     arrangements: tuple[Arrangement, ...]
-    recommended: int | None
-    confirmation: Confirmation | None
-    protect: str
     game_options: SolveOptions = field(repr=False)
-    preface: str
-    findings: tuple[Finding, ...]
-    command: str
+    preface: str = ""
+    findings: tuple[Finding, ...] = ()
+    command: str = ""
+    confirmation: Confirmation | None = None
     strong_check: StrongCheck | None = None
     other_choices: tuple[Choice, ...] = field(default=(), repr=False)
+    featured_at: int = 0
+
+    @property
+    def featured(self) -> Arrangement:
+        """The arrangement to talk about: the recommended one, or else the nearest miss."""
+        return self.arrangements[self.featured_at]
+
+    @property
+    def decision(self) -> Decision:
+        return self.featured.solution.decision
+
+    @property
+    def recommended(self) -> int | None:
+        """The position of the arrangement whose deal is advised."""
+        return self.featured_at if self.decision.deal else None
+
+    @property
+    def rivals(self) -> list[Arrangement]:
+        """Those that the decision chooses among. A deal's ``source`` is a position here."""
+        return [self.arrangements[position] for position in central(self.arrangements)]
+
+    @cached_property
+    def negotiation(self) -> Negotiation:
+        terms = self.arrangements[0].solution.terms
+        first = negotiation_over([gains_of(one.curves) for one in self.rivals], terms)
+        sources = {one.curves_file: source for source, one in enumerate(self.rivals)}
+
+        def again(check: Confirmation | StrongCheck, gains: Pair | None) -> list[Deal]:
+            source = sources.get(check.curves_file, -1)
+            return first.measured_again(source, check.levels, gains) if gains else []
+
+        fresh, strong = self.confirmation, self.strong_check
+        is_better = strong is not None and any(one.mean > 0 for one in strong.better_model)
+        return replace(
+            first,
+            fresh=again(fresh, fresh.gains) if fresh else (),
+            strong=again(strong, strong.partner) if strong and is_better else (),
+        )
+
+    @property
+    def protect(self) -> str:
+        return self.decision.setting.limits.protect
+
+    @property
+    def max_epsilon(self) -> float | None:
+        return self.decision.setting.limits.max_epsilon
+
+    @property
+    def last_weight(self) -> float | None:
+        """The highest privacy weight, the same for both, at which a deal is advised."""
+        return self.negotiation.break_even(self.featured.solution.terms.privacy_weight)
 
     @property
     def assumptions(self) -> tuple[str, ...]:
         return sentences(self.findings)
 
     @property
-    def max_epsilon(self) -> float | None:
-        return self.arrangements[0].solution.terms.max_epsilon
-
-    @property
-    def featured(self) -> Arrangement:
-        """The arrangement to talk about: the recommended one, or else the nearest miss."""
-        return self.arrangements[featured_position(self.arrangements, self.recommended)]
-
-    @property
-    def advised(self) -> Outcome | None:
-        """The levels to sign for, perhaps with a ``payment``; None means train alone."""
-        return self.featured.solution.advised if self.featured.eligible else None
-
-    @property
     def choices(self) -> tuple[Choice, ...]:
         """No protection, values protected and people protected: what each gains and risks."""
-        measured = [self.arrangements[position].curves for position in central(self.arrangements)]
-        advised = (self.featured.curves, self.advised.cell) if self.advised else None
+        measured = [one.curves for one in self.rivals]
+        advised = (self.featured.curves, self.decision.deal) if self.decision.deal else None
         return choices_among(measured, advised, self.max_epsilon, self.other_choices)
 
     @property
     def warnings(self) -> list[Finding]:
         """Those on the data, and on the advised protection."""
-        weak = self.featured.solution.weak_protection if self.advised else []
-        return [one for one in (*self.findings, *weak) if one.is_warning]
+        found = *self.findings, *self.featured.solution.weak_protection
+        return [one for one in found if one.is_warning]
 
     @property
     def payment(self) -> SidePayment | None:
-        """On events, the payment that makes the deal, where one is needed."""
-        return self.featured.solution.advised_payment if self.featured.eligible else None
-
-    @property
-    def doubtful_payment(self) -> SidePayment | None:
-        """One that is not advised, because its surplus is within noise."""
-        return self.featured.solution.doubtful_payment if self.featured.eligible else None
-
-    @property
-    def standing(self) -> Standing | None:
-        """Whether both still gain enough: on the fresh means, and at their intervals' ends."""
-        if self.confirmation is None or self.featured.solution.advised is None:
-            return None
-        return self._standing(self.confirmation.gains)
+        return self.featured.solution.side_payment if self.decision.payment else None
 
     @property
     def proposal(self) -> Proposal:
-        return proposal_of(self.featured)
+        """The best deal, advised or not. Where nothing is allowed, it is the ceiling."""
+        levels = self.decision.best.levels if self.decision.best else (0.0, 0.0)
+        return Proposal(self.featured.curves_file, (levels[0], levels[1]))
+
+    @property
+    def standing(self) -> Standing | None:
+        """The verdict on the fresh repeats alone."""
+        return self._standing(self.negotiation.fresh)
 
     @property
     def strong_standing(self) -> Standing | None:
-        """The same for what the partner adds under the strong learner, which must be something."""
-        if self.strong_check is None or (gains := self.strong_check.partner) is None:
+        """The verdict on what the partner adds under the strong learner."""
+        check, best = self.strong_check, self.decision.best
+        if check is None or check.partner is None or best is None:
             return None
-        return "fails" if any(one.mean <= 0 for one in gains) else self._standing(gains)
+        deals = self.negotiation.measured_again(best.source, check.levels, check.partner)
+        return self._standing(deals)
 
-    def _standing(self, measured: Pair) -> Standing:
-        solution, cell = self.featured.solution, self.proposal.cell
-        return standing_of(solution, cell, measured, paid=solution.payment_advised)
+    def _standing(self, deals: Sequence[Deal]) -> Standing | None:
+        weights = self.featured.solution.terms.privacy_weight
+        verdict = Negotiation(self.decision.setting, deals).decide(weights).verdict
+        return STANDINGS[verdict] if deals else None
+
+    def sweep(self, first: ArrayLike, second: ArrayLike) -> Sweep:
+        """The answer at other privacy weights of party 1 and party 2, which broadcast together."""
+        return sweep(self.negotiation, first, second)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
             "kind": self.kind,
+            "decision": self.decision.to_dict(),
             "choices": plain(self.choices),
             "recommended": self.recommended,
             "arrangements": [
@@ -232,7 +282,7 @@ class Plan(Result):
         if self.payment is None:
             return None
         return {
-            "arrangement": featured_position(self.arrangements, self.recommended),
+            "arrangement": self.featured_at,
             "levels": list(self.payment.outcome.levels),
             **{key: getattr(self.payment, key) for key in ("payer", "low", "high", "fair")},
         }
@@ -250,34 +300,25 @@ class Plan(Result):
         ]
 
 
-def featured_position(arrangements: Sequence[Arrangement], recommended: int | None) -> int:
-    """The recommended arrangement, or else the one with most to share, or the nearest miss."""
+def decided(plan: Plan) -> Plan:
+    """With one decision over all its arrangements, which the featured one's solution holds too."""
+    whole, rivals = plan.negotiation, plan.rivals
+    decision = whole.decide(rivals[0].solution.terms.privacy_weight)
+    eligible = (source for source, one in enumerate(rivals) if one.eligible)
+    source = decision.best.source if decision.best else next(eligible, 0)
 
-    def promise(position: int) -> tuple[bool, bool, float, float]:
-        one = arrangements[position]
-        payment = one.solution.advised_payment or one.solution.doubtful_payment
-        return (
-            one.eligible,
-            one.solution.payment_advised,
-            sum(payment.utilities) if payment else 0.0,
-            float(_common_gains(one).max()),
-        )
+    def own(deals: Sequence[Deal]) -> list[Deal]:
+        return [replace(one, source=0) for one in deals if one.source == source]
 
-    return max(central(arrangements), key=promise) if recommended is None else recommended
-
-
-def proposal_of(arrangement: Arrangement) -> Proposal:
-    """The advised levels, or else the allowed ones at which the worse-off party gains most."""
-    curves, outcome = arrangement.curves, arrangement.solution.advised
-    best = divmod(int(_common_gains(arrangement).argmax()), len(curves.levels[1]))
-    first, second = outcome.cell if outcome else best
-    levels = float(curves.levels[0][first]), float(curves.levels[1][second])
-    return Proposal(arrangement.curves_file, (first, second), levels)
-
-
-def _common_gains(arrangement: Arrangement) -> Floats:
-    playable = np.outer(*arrangement.solution.playable)
-    return np.where(playable, arrangement.curves.gains.min(axis=0), -np.inf)
+    featured, position = rivals[source], central(plan.arrangements)[source]
+    rechecked = replace(
+        featured.solution.negotiation, fresh=own(whole.fresh), strong=own(whole.strong)
+    )
+    arrangements = list(plan.arrangements)
+    arrangements[position] = replace(
+        featured, solution=replace(featured.solution, decision=decision, negotiation=rechecked)
+    )
+    return replace(plan, arrangements=tuple(arrangements), featured_at=position)
 
 
 def _summary(arrangement: Arrangement) -> dict[str, Any]:

@@ -21,16 +21,11 @@ def preface(
 ) -> str:
     """What a reader must know before the verdict."""
     sentences, name = [], data.name
-    if not sources and data.feedback == "events":
-        sentences.append("This is a synthetic shop, not real events. For yours: colgame plan LOG")
-    elif not sources:
-        sentences.append(
-            "This is a synthetic example, not real ratings. For your own, run: colgame plan RATINGS"
-        )
+    if not sources:
+        sentences.append(f"This is a synthetic example, not real {data.feedback}.")
     elif in_halves:
         sentences.append(
-            f"Two halves of {name} are simulated as the two parties. For an unseen partner, add "
-            "--partner-size 1."
+            f"Two halves of {name} are simulated as the two parties, in place of a real partner."
         )
     if (size := middle_size(sizes)) is not None:
         among = ", the middle of the sizes given" if len(sizes) > 1 else ""
@@ -43,9 +38,7 @@ def preface(
     return " ".join(sentences)
 
 
-def assumptions(
-    curves: Sequence[Curves], holdout: str, implied_limit: float | None
-) -> tuple[Finding, ...]:
+def assumptions(curves: Sequence[Curves], holdout: str) -> tuple[Finding, ...]:
     provenance = curves[0].provenance
     sizes, (low, high), learner = provenance["sizes"], provenance["scale"], provenance["learner"]
     details = "".join(
@@ -65,7 +58,6 @@ def assumptions(
         f"Error is {metric_label(curves[0].metric)} on {tested} {TEST_SHARE:.0%} of the ratings; "
         f"{common}"
     )
-    asks = "--protect asks for a guarantee, so"
     if curves[0].feedback == "events":
         data = (
             f"{sizes['ratings']:,} distinct pairs of {sizes['users']:,} users and "
@@ -75,11 +67,7 @@ def assumptions(
             f"{metric_label(curves[0].metric)} scores each user's top list, ranked from the "
             f"party's whole catalogue, on {tested} {TEST_SHARE:.0%} of the pairs; {common}"
         )
-        asks = "Whole users must be protected (--protect none lifts that), so"
     found = [Finding("data", data), Finding("method", method)]
-    if implied_limit is not None:
-        limit = f"{asks} --max-epsilon {implied_limit:g} was taken."
-        found.append(Finding("implied-limit", limit))
     return (*found, *dict.fromkeys(finding for one in curves for finding in one.findings))
 
 

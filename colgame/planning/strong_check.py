@@ -11,7 +11,7 @@ from colgame.common.intervals import Estimate, clustered_interval
 from colgame.curves.gain import gain
 from colgame.data.parties import Parties, Scenario
 from colgame.evaluation.user_groups import GROUPS
-from colgame.planning.confirmation import both_intervals, fresh_repeats
+from colgame.planning.confirmation import both_intervals, fresh_repeats, lineups_of
 from colgame.planning.result import Pair, Proposal, StrongCheck
 from colgame.privacy.mechanism import TrainingMechanism
 from colgame.recsys.bayes.learner import Bayes
@@ -26,8 +26,9 @@ STRONG = Bayes()
 UNCHECKED = Finding(
     "unchecked-learner",
     "Memory was too short for the strong learner, so what a better model alone would give is "
-    "unknown. A plan on a sample of the users would tell.",
+    "unknown.",
     "warning",
+    "A plan on a sample of the users would tell.",
 )
 # Ratings times repeats. Large data needs few repeats, since the luck of the sample dominates.
 _BUDGET, _BUDGET_UNSEEN = 3_200_000, 1_000_000
@@ -44,7 +45,7 @@ def needs_check(procedure: Procedure) -> bool:
 def check_measured(simulator: Simulator, design: Design, proposal: Proposal) -> StrongCheck:
     """On the first of the confirmation's repeats, whose fits of the plan's learner it reuses."""
     repeats = _repeats(simulator.scenario, simulator.procedure, _BUDGET)
-    deal, retrained = design.lineups_at(*proposal.levels), _can_retrain(design)
+    deal, retrained = lineups_of(design, proposal), _can_retrain(design)
     # One request, so that a receiver's model alone is fitted once.
     request = Request(ALONE.lineups + (deal if retrained else ()), design.mechanisms)
     with Simulator(simulator.scenario, _strong(simulator.procedure)) as strong:

@@ -1,7 +1,7 @@
 """Measuring a partner who holds other facts about the same users, and playing the game on that."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 from colgame.common.display import Result
@@ -19,8 +19,10 @@ from colgame.federated.vertical.partnership import (
 )
 from colgame.federated.vertical.results import MethodResults, as_dict, as_records, summarise
 from colgame.federated.vertical.trial import check_size, column_findings, size_findings, table_trial
-from colgame.game.solution import Outcome, Solution
-from colgame.planning.standing import Standing, standing_of
+from colgame.game.decision import Decision, Setting
+from colgame.game.limits import limits_for
+from colgame.game.solution import Solution
+from colgame.planning.result import STANDINGS, Standing
 from colgame.privacy.vertical import Ladder
 
 FORMAT = 1
@@ -50,6 +52,7 @@ class Vertical(Result, Noted):
 
     kind: ClassVar[str] = "vertical"
 
+    decision: Decision
     standings: MethodResults = field(repr=False)
     label: str
     positive: str | None
@@ -61,14 +64,9 @@ class Vertical(Result, Noted):
 
     @property
     def advice(self) -> Literal["collaborate", "unclear", "alone"]:
-        """The one answer, from the methods, the game with its limits, and the confirmation."""
-        standing: Standing = "holds" if self.standings.verdict == "partner helps" else "fails"
-        if self.solution is not None:
-            standing = self.confirmation.standing if self.confirmation else "fails"
-        if standing == "fails":
-            return "alone"
-        is_sure = standing == "holds" and not is_undermined(self.findings)
-        return "collaborate" if is_sure else "unclear"
+        """The decision's verdict."""
+        verdict = self.decision.verdict
+        return "unclear" if verdict == "unsure" else verdict
 
     @property
     def curves(self) -> Curves | None:
@@ -78,6 +76,7 @@ class Vertical(Result, Noted):
         return {
             "format": FORMAT,
             "kind": self.kind,
+            "decision": self.decision.to_dict(),
             "label": self.label,
             "positive": self.positive,
             "users": self.users,
@@ -127,25 +126,43 @@ def measure_vertical(
             findings += limit_findings(
                 partnership, ladders, solution.playable, solution.terms.max_epsilon
             )
-            outcome, paid = _advised(solution, partnership)
-            if outcome and results.verdict == "partner helps":
-                gains = grid.fresh_gains(study, ladders, outcome.levels)
-                standing = standing_of(solution, outcome.cell, gains, paid=paid)
-                confirmation = FreshGains(outcome.levels, repeats, gains, standing)
+            if (deal := solution.decision.deal) and results.verdict == "partner helps":
+                levels = deal.levels[0], deal.levels[1]
+                gains = grid.fresh_gains(study, ladders, levels)
+                solution = solution.confirmed(deal, gains)
+                standing = STANDINGS[solution.decision.verdict]
+                confirmation = FreshGains(levels, repeats, gains, standing)
+    decision = vertical_decision(partnership, results, solution, findings)
     return Vertical(
+        decision=decision,
         standings=results,
         label=task.column,
         positive=task.positive,
         users=int(partnership.own.held.sum()),
         aligned_users=int(problem.aligned.sum()),
-        solution=solution,
+        solution=solution and replace(solution, decision=decision),
         findings=(*findings, *left_out),
         confirmation=confirmation,
     )
 
 
-def _advised(solution: Solution, partnership: VerticalPartnership) -> tuple[Outcome | None, bool]:
-    """The levels, and whether they rest on a payment: a partner without a task needs one."""
-    if partnership.partner.task is None and solution.side_payment:
-        return solution.side_payment.outcome, True
-    return solution.advised, solution.payment_advised
+def vertical_decision(
+    partnership: VerticalPartnership,
+    results: MethodResults,
+    solution: Solution | None,
+    findings: Sequence[Finding],
+) -> Decision:
+    """The game's, if the best method beats both training alone and a shuffled partner."""
+    if solution is None:
+        names = partnership.own.name, partnership.partner.name
+        ceiling = results[results.best].scores["all"].gain, None
+        limits = limits_for("ratings", None, None)
+        setting = Setting(names, partnership.task.metric.name, limits, ceiling)
+        decision = Decision("protection-unmeasured", setting)
+    else:
+        decision = solution.decision
+    if is_undermined(findings):
+        return Decision("suspect-data", decision.setting, decision.best)
+    if results.verdict != "partner helps":
+        return Decision("partner-adds-nothing", decision.setting)
+    return decision

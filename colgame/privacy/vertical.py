@@ -82,6 +82,8 @@ class Ladder:
     @property
     def guarantees(self) -> tuple[Guarantee, ...]:
         own = (self.mechanism.guarantee_at(level, self.asset) for level in self.levels)
+        if self.besides == _EMBEDDINGS_TOO:  # which no epsilon covers
+            own = (replace(one, unit="none") for one in own)
         return tuple(replace(one, shares=one.shares + self.besides) for one in own)
 
 

@@ -7,6 +7,8 @@ Each ``report/<kind>.py`` has ``describe(result) -> list[Block]`` and, where the
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from colgame.common.findings import Finding
+
 
 @dataclass(frozen=True)
 class Lead:
@@ -22,7 +24,15 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Caution:
-    """What may make the answer wrong, and must catch the eye."""
+    """What may make the answer wrong, and must catch the eye. Pages set ``remedy`` apart."""
+
+    text: str
+    remedy: str = ""
+
+
+@dataclass(frozen=True)
+class Hint:
+    """What to type next. A page's readers run no commands, so pages leave it out."""
 
     text: str
 
@@ -52,8 +62,10 @@ class Grid:
 
 @dataclass(frozen=True)
 class Bullets:
+    """A list. Of a finding, pages show only the message."""
+
     title: str
-    lines: Sequence[str]
+    lines: Sequence[str | Finding]
 
 
-Block = Lead | Paragraph | Caution | Command | Grid | Bullets
+Block = Lead | Paragraph | Caution | Hint | Command | Grid | Bullets

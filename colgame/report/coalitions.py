@@ -8,10 +8,15 @@ from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate
 from colgame.curves.coalitions import LEAVE
 from colgame.evaluation.metrics import metric_label
-from colgame.game.coalitions.result import Coalitions, Deal, PrivacyGame, StableGroupings
-from colgame.game.money import net_value
+from colgame.game.coalitions.result import (
+    Coalitions,
+    Grouping,
+    PrivacyGame,
+    ProfileDeal,
+    StableGroupings,
+)
+from colgame.game.decision import listed, short_names
 from colgame.report.blocks import Block, Bullets, Grid, Paragraph
-from colgame.report.coalitions_words import groups_text, level_text, verdict
 from colgame.report.numbers import (
     amount,
     amount_interval,
@@ -19,10 +24,10 @@ from colgame.report.numbers import (
     percent,
     percent_interval,
 )
+from colgame.report.words import decision
+from colgame.report.words.game import measured_loss
 from colgame.report.words.intervals import brackets
-from colgame.report.words.money import HOW_TO_GIVE, net_phrases
-from colgame.report.words.notes import assumptions, bullets, opening
-from colgame.report.words.terms import measured_loss
+from colgame.report.words.notes import assumptions, hint, warnings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,11 +38,11 @@ _OVERLAPS = ("item-overlap", "user-overlap")
 
 
 def describe(result: Coalitions) -> list[Block]:
-    blocks = opening(verdict(result), result.findings)
-    blocks += bullets(f"Net value{_net_basis(result)}", _net_values(result))
+    blocks = [*warnings(result.findings), *decision.blocks(result.decision, *_points(result))]
     blocks += [gain_grid(result), _stability(result)]
     if result.most_valuable.value.mean > 0:
         blocks += [Paragraph(_sharing(result)), _payment_grid(result)]
+        blocks += hint("" if _in_money(result) else f"For sums, {decision.how_to_give_money()}.")
     if result.privacy_game:
         blocks += _privacy_blocks(result, result.privacy_game)
     return [*blocks, *assumptions([*_weights(result), *on_the_measurement(result)])]
@@ -47,6 +52,41 @@ def figure(result: Coalitions) -> "Figure":
     from colgame.report.coalitions_figure import draw
 
     return draw(result)
+
+
+def _points(result: Coalitions) -> list[str]:
+    best, points = result.recommended, []
+    if not result.core_stable.count:
+        points.append("No grouping is stable: in each, some would all do better by regrouping.")
+    if best and result.verdict == "groups":
+        points.append(f"The groups: {groups_text(best)}.")
+    if best and result.decision.deal and best.breakaway:
+        apart = "alone" if len(best.breakaway) == 1 else "as a group of their own"
+        points.append(
+            f"Within noise, {listed(short_names(best.breakaway))} might do better {apart}."
+        )
+    if result.decision.deal and result.privacy_game and not result.privacy_game.deals:
+        points.append("The levels must be enforced: left to pick their own, they find no deal.")
+    if "privacy_weight" in result.defaulted:
+        weight = result.weights["privacy_weight"][0]
+        points.append(decision.assumed_cost(result.decision, weight, None))
+    return points
+
+
+def groups_text(grouping: Grouping) -> str:
+    together = [" + ".join(short_names(group)) for group in grouping.groups if len(group) > 1]
+    alone = short_names([group[0] for group in grouping.groups if len(group) == 1])
+    if not together:
+        return "each alone"
+    if len(grouping.groups) == 1:
+        return "all together"
+    groups = listed([f"({group})" for group in together]) if together[1:] else together[0]
+    return groups + (f", with {listed(alone)} alone" if alone else "")
+
+
+def level_text(result: Coalitions, level: float) -> str:
+    guarantee = result._measured.guarantee(level)
+    return f"{level:.4g}" if guarantee.unit == "none" else f"epsilon {guarantee.epsilon:.3g}"
 
 
 def _means(estimates: Sequence[Estimate]) -> list[float]:
@@ -83,7 +123,7 @@ def _helper(result: Coalitions, party: int) -> str:
 def _stability(result: Coalitions) -> Bullets:
     core, individual = result.core_stable, result.individually_stable
     return Bullets(
-        "Without payments",
+        "If all members send, and nobody pays",
         [
             f"Core stable (no group would break away): {_listed(core, result)}.",
             f"Individually stable (no single party would move): {_listed(individual, result)}.",
@@ -95,7 +135,7 @@ def _listed(stable: StableGroupings, result: Coalitions) -> str:
     shown = stable.best[: _SHOWN if len(result.parties) <= _FEW_PARTIES else 1]
     entries = [groups_text(one) + " (within noise)" * bool(one.within_noise) for one in shown]
     if stable.count > len(shown):
-        entries.append(f"{stable.count - len(shown):,} more (see --json)")
+        entries.append(f"{stable.count - len(shown):,} more in the JSON")
     return "; or ".join(entries) or "none"
 
 
@@ -142,26 +182,10 @@ def _payment_grid(result: Coalitions) -> Grid:
         "Core share" if core.exists else "Least core",
         "Receives" if in_money else "Payment",
     )
-    note = f"This takes 1% to be worth the same to all. For payments in money, {HOW_TO_GIVE}."
+    note = "This takes 1% to be worth the same to all."
     if in_money:
         note = f"All in {result.currency}." if result.currency else ""
     return Grid(["Party", "Utility", "Shapley value", paid, share, paid], rows, note=note)
-
-
-def _net_values(result: Coalitions) -> list[str]:
-    """In the recommended groups. A utility stops at a gain of 0, so its upper side is mirrored."""
-    groups = result.recommended.groups if result.recommended and _in_money(result) else ()
-    values = {
-        name: net_value(utility.mean, 2 * utility.mean - utility.high, utility.high)
-        for one in result.coalitions
-        if one.members in groups and len(one.members) > 1
-        for name, utility in zip(one.members, one.utilities, strict=True)
-    }
-    return net_phrases(result.currency, values)
-
-
-def _net_basis(result: Coalitions) -> str:
-    return " before payments" + " and any cost of exposure" * ("privacy_weight" in result.defaulted)
 
 
 def _in_money(result: Coalitions) -> bool:
@@ -188,7 +212,7 @@ def _privacy_blocks(result: Coalitions, game: PrivacyGame) -> list[Block]:
     return [Paragraph(f"{text}. {cost}"), _deal_grid(result, first)]
 
 
-def _deal_grid(result: Coalitions, deal: Deal) -> Grid:
+def _deal_grid(result: Coalitions, deal: ProfileDeal) -> Grid:
     columns = zip(result.parties, deal.levels, deal.gains, deal.utilities, strict=True)
     rows = [
         [name, "leaves", "", ""]
@@ -203,17 +227,16 @@ def on_the_measurement(result: Coalitions) -> list[Finding | str]:
     measured = result._measured
     metric = metric_label(measured.metric)
     change = "fall" if measured.better == "lower" else "rise"
-    design = f"Protocol {measured.protocol}; a gain is the {change} in {metric}."
+    how = f"by {measured.mechanism} at {level_text(result, result.level)}"
+    design = f"In the tables all members send, {how if result.level else 'unprotected'}, "
+    design += f"under {measured.protocol}."
+    design += f" A gain is the {change} in {metric}."
     design += f" {brackets(measured.repeats, measured.sampling_error)}"
-    if not result.privacy_game:
-        design += " Given several levels (--levels), each party picks its own too."
-    promise = measured.guarantee(result.level)
-    shared = [f"Members share {promise.shares}. Not protected: {promise.leaks}."]
     stored: list[Finding | str] = [*result.findings]
     if len(result.parties) > _FEW_PARTIES and any(one.code in _OVERLAPS for one in result.findings):
         stored = [one for one in result.findings if one.code not in _OVERLAPS]
-        stored.append("The JSON (--json) says how far the parties' catalogues overlap.")
-    return [design, *shared * bool(result.level and promise.shares), *stored]
+        stored.append("The JSON says how far the parties' catalogues overlap.")
+    return [design, *stored]
 
 
 def _weights(result: Coalitions) -> list[str]:

@@ -9,8 +9,8 @@ from colgame.planning.compare.result import Comparison
 from colgame.report import methods as shared
 from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import percent_interval
-from colgame.report.words import notes
-from colgame.report.words.names import arrangement_name, levels_phrase, party_names
+from colgame.report.words import decision, notes
+from colgame.report.words.names import arrangement_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,6 +20,11 @@ _HANDED_OVER = {"pooled": "ratings", "federated": "embeddings", "ceiling": "fact
 
 
 def describe(result: Comparison) -> list[Block]:
+    answer = decision.blocks(result.decision, _method(result))
+    return [*notes.warnings([*result.cautions, *result.findings]), *answer, *measurements(result)]
+
+
+def measurements(result: Comparison) -> list[Block]:
     standings = result.standings
     marks = {name: " *" if name == result.leader else " =" for name in result.ties}
     rows = [
@@ -37,7 +42,6 @@ def describe(result: Comparison) -> list[Block]:
         "partner's, which hands over ratings for mf and embeddings for the networks."
     )
     return [
-        *notes.opening(_headline(result), [*result.cautions, *result.findings]),
         Grid(header, rows, text_columns=2, note=shared.marks_key(standings)),
         *_horizontal(result),
         *shared.contrast_grids(standings),
@@ -49,24 +53,14 @@ def describe(result: Comparison) -> list[Block]:
     ]
 
 
-def _headline(result: Comparison) -> str:
-    standings, name = result.standings, result.recommended
+def _method(result: Comparison) -> str:
+    name, baseline = result.recommended, result.standings.baseline
     if result.leader is None:
-        limit = result.solution.terms.max_epsilon
-        allowed = f" within epsilon {limit:g}" if limit else ""
-        return f"Train alone, with {name}: no acceptable collaboration{allowed} clearly beats it."
-    party = party_names(result.solution.curves)[0]
-    gain = percent_interval(standings[name].scores["all"].gain)
-    text = (
-        f"Use {name}: {party} gains {gain} in {shared.metric_name(standings)} "
-        f"over {standings.baseline}, the best model alone."
-    )
+        return f"The best model alone is {baseline}."
+    text = f"Use {name}. The first party's gain is over {baseline}, the best model alone."
     if rivals := [other for other in result.ties if other != name]:
         text += f" It ties with {', '.join(rivals)}, and comes first by guarantee, then cost."
-    if standings[name].role == "federated":
-        text += " The partner gains nothing by it, so expect to pay."
-    promise = result.guarantees[name]
-    return f"{text} The partner shares {promise.shares}. Not protected: {promise.leaks}."
+    return text
 
 
 def _guarantee(result: Comparison, entry: MethodSummary) -> tuple[str, str]:
@@ -98,16 +92,10 @@ def _checks(result: Comparison) -> list[str]:
 
 
 def _levels(result: Comparison) -> str:
-    solution = result.solution
-    game = f"the game on {arrangement_name(solution.curves)}"
-    if solution.recommended is None:
-        return f"There is no {PROTECTED}: at these weights {game} ends with each party alone."
-    kind = "contract" if solution.recommendation == "contract" else "equilibrium"
-    levels = levels_phrase(solution.curves, solution.recommended.cell)
-    return (
-        f"{PROTECTED} is at the {kind} of {game}: {levels}. Other weights or a limit move it "
-        "(--privacy-weight, --max-epsilon)."
-    )
+    arrangement = arrangement_name(result.solution.curves)
+    if PROTECTED not in result.guarantees:
+        return f"There is no {PROTECTED}: no level of {arrangement} is within the limits."
+    return f"{PROTECTED} is the best deal under {arrangement}, chosen on repeats of its own."
 
 
 def figure(result: Comparison) -> "Figure":

@@ -88,7 +88,7 @@ def _pair_blocks(result: Interactions) -> list[Block]:
         for pair in used[:_PAIRS_SHOWN]
     ]
     if len(used) > _PAIRS_SHOWN:
-        title += f" The {_PAIRS_SHOWN} most informative in use (--json has all):"
+        title += f" The {_PAIRS_SHOWN} most informative in use (the JSON has all):"
     header = ["Pair", "Method", "Repeats", "Information, nats"]
     return [Paragraph(title), Grid(header, rows, text_columns=2)]
 

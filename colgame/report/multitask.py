@@ -34,7 +34,7 @@ def describe(result: Multitask) -> list[Block]:
             Paragraph(
                 "In the curves, which use MOCHA or Kapuccino and average each repeat's gain, the "
                 f"two parties gain {' and '.join(percent_interval(gain, 1) for gain in gains)} "
-                "with nothing suppressed. `colgame solve` reads the file that --out writes."
+                "with nothing suppressed. `colgame solve` reads the saved curves."
             )
         )
     return [*blocks, *assumptions([*_method_notes(result), *result.findings], "Notes")]

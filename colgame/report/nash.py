@@ -27,7 +27,7 @@ def describe(result: Equilibria) -> list[Block]:
     if not all(one.is_pure for one in result.equilibria):
         blocks.append(Paragraph("In brackets: the probability of playing that strategy."))
     if any("~" in cell for row in rows for cell in row):
-        blocks.append(Paragraph("~ marks a rounded number; --json has the exact fractions."))
+        blocks.append(Paragraph("~ marks a rounded number; the JSON has the exact fractions."))
     return blocks
 
 

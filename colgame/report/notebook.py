@@ -4,6 +4,7 @@ import io
 from importlib import import_module
 
 from colgame.common.display import Result
+from colgame.common.flags import called_from
 from colgame.report.blocks import Block
 
 _WIDTH = 80
@@ -16,7 +17,8 @@ def blocks_of(result: Result, *, fully: bool = False) -> list[Block]:
 
 
 def render(result: Result, *, html: bool, fully: bool = False) -> str:
-    blocks = blocks_of(result, fully=fully)
+    with called_from("python"):
+        blocks = blocks_of(result, fully=fully)
     if not html:
         from rich.console import Console
 

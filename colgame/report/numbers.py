@@ -34,6 +34,14 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e15 else f"{round(value, 12):z.3g}"
 
 
+def money(value: float, currency: str | None = None, largest: float | None = None) -> str:
+    """To three digits of ``largest``, since no sum here is surer than the gain behind it."""
+    size = abs(value if largest is None else largest)
+    if 0 < size < math.inf:
+        value = round(value, 2 - math.floor(math.log10(size)))
+    return f"{amount(value)} {currency or ''}".strip()
+
+
 def amount_interval(estimate: Estimate) -> str:
     """An amount and its interval, all to the same decimal place."""
     largest = max(abs(estimate.low), abs(estimate.high))

@@ -3,49 +3,64 @@
 from typing import TYPE_CHECKING
 
 from colgame.planning.result import Plan
-from colgame.report.blocks import Block
+from colgame.report.blocks import Block, Paragraph
+from colgame.report.solution import more_repeats
 from colgame.report.words import (
     arrangements,
-    brief,
     ceiling,
+    checks,
     choices,
-    confirmation,
+    decision,
+    game,
     notes,
     outcomes,
     protection,
-    reasons,
-    strong_learner,
-    terms,
 )
-from colgame.report.words.phrases import joined
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 def describe(result: Plan) -> list[Block]:
-    points = [*brief.on_money(result), *brief.on_privacy(result), *brief.on_doubt(result)]
-    return [*_choice_and_advice(result), *notes.bullets("", points), *_asked_for(result)]
+    solution = result.featured.solution
+    points = [protection.over_the_limit(solution), *on_money(result), *on_doubt(result)]
+    return [
+        *notes.warnings(result.warnings),
+        *notes.paragraph(result.preface),
+        choices.choice_grid(result),
+        *decision.blocks(result.decision, *points),
+        *notes.hint(more_repeats(solution)),
+        *(outcomes.mixed_deals(solution) if result.game_options.get("mixed") else []),
+        *outcomes.smooth_game(solution),
+    ]
 
 
 def describe_fully(result: Plan) -> list[Block]:
-    featured, contending = result.featured, arrangements.contending(result)
-    seen = [*protection.plan_exposure(result), *protection.protected_alternative(result)]
+    solution = result.featured.solution
     return [
-        *_choice_and_advice(result),
-        *notes.paragraph(joined(brief.assumed_cost(result), explanation(result))),
-        *notes.bullets("What your partner would see", seen),
-        *ceiling.ceiling_grid([one.curves for one in arrangements.rivals(result)]),
-        *confirmation.gain_grid(result, brief=True),
-        *strong_learner.check_blocks(result),
+        *describe(result),
+        *ceiling.ceiling_grid([one.curves for one in result.rivals]),
+        *checks.gain_grid(result, brief=True),
+        *checks.strong_grid(result),
         *arrangements.partner_grid(result),
         *arrangements.arrangement_grid(result),
-        *arrangements.doubt_key([*arrangements.partners(result), *arrangements.rivals(result)]),
-        *([terms.break_even_grid(contending)] if contending else []),
-        *_asked_for(result),
-        *notes.questions_for_partner(featured.curves),
-        *notes.assumptions([*terms.weights(featured.solution), *result.findings]),
+        Paragraph(game.summary(solution)),
+        game.break_even_grid(solution),
+        *notes.questions_for_partner(solution.curves),
+        *notes.assumptions([*game.weights(solution), *result.findings]),
     ]
+
+
+def on_money(plan: Plan) -> list[str]:
+    terms = plan.featured.solution.terms
+    assumed = decision.assumed_cost(plan.decision, terms.privacy_weight[0], plan.last_weight)
+    return [assumed * ("privacy_weight" in terms.defaulted), checks.better_model(plan)]
+
+
+def on_doubt(plan: Plan) -> list[str]:
+    is_worth_saying = plan.decision.deal is None or plan.decision.confidence is None
+    chance = decision.confidence(plan.decision) * is_worth_saying
+    return [chance, checks.confirmation(plan), arrangements.pessimism(plan)]
 
 
 def figure(result: Plan) -> "Figure":
@@ -54,28 +69,3 @@ def figure(result: Plan) -> "Figure":
     from colgame.report.plots.subjects import subjects_of
 
     return draw_epsilon(subjects_of(arrangements.rivals(result)))
-
-
-def explanation(plan: Plan) -> str:
-    if not plan.featured.eligible:
-        return ""
-    return joined(
-        reasons.explanation(plan.featured.solution),
-        confirmation.confirmation_sentence(plan) if plan.standing == "holds" else "",
-        *brief.helpful_payment(plan),
-    )
-
-
-def _choice_and_advice(plan: Plan) -> list[Block]:
-    return [
-        *notes.warnings(plan.warnings),
-        *notes.paragraph(plan.preface),
-        choices.choice_grid(plan),
-        *notes.answer(brief.headline(plan), plan.warnings),
-    ]
-
-
-def _asked_for(plan: Plan) -> list[Block]:
-    solution = plan.featured.solution
-    mixed = outcomes.mixed_deals(solution) if plan.game_options.get("mixed") else []
-    return [*mixed, *outcomes.smooth_game(solution)]

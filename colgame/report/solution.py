@@ -1,43 +1,72 @@
-"""A solved game, for people."""
+"""A solved game, for people: the game as given, and then the decision."""
 
 from typing import TYPE_CHECKING
 
+from colgame.common.flags import flag
 from colgame.game.solution import Solution
-from colgame.report.blocks import Block
-from colgame.report.words import notes, outcomes, reasons, sale, terms, verdict
-from colgame.report.words.advised import advised_outcome
+from colgame.report.blocks import Block, Paragraph
+from colgame.report.words import decision, game, notes, outcomes, protection
 from colgame.report.words.intervals import brackets_of
-from colgame.report.words.protection import attacks, exposure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 def describe(result: Solution) -> list[Block]:
-    curves, advised = result.curves, advised_outcome(result)
-    seen = [*exposure(curves, advised.cell), *attacks(curves, advised.cell)] if advised else []
+    points = [
+        protection.attacks(result),
+        protection.over_the_limit(result),
+        assumed_cost(result),
+        decision.confidence(result.decision),
+    ]
     return [
-        *notes.opening(verdict.headline(result), result.findings),
-        *notes.paragraph(reasons.explanation(result)),
-        *notes.bullets("What your partner would see", seen),
-        *outcomes.outcome_grid(result),
-        *outcomes.all_deals(result),
-        *outcomes.mixed_deals(result),
-        *outcomes.smooth_game(result),
-        terms.break_even_grid([result]),
-        *notes.bullets("Terms", _terms(result)),
-        *notes.questions_for_partner(curves),
-        *notes.assumptions([*terms.weights(result), brackets_of(curves), *curves.findings]),
+        *notes.warnings(result.findings),
+        *equilibria(result),
+        *decision.blocks(result.decision, *points),
+        *notes.hint(more_repeats(result)),
+        *detail(result),
+        *notes.questions_for_partner(result.curves),
+        *assumptions(result),
     ]
 
 
-def _terms(solution: Solution) -> list[str]:
-    payment = (
-        []
-        if sale.is_one_sided(solution) or solution.payment_advised
-        else terms.side_payment(solution)
+def equilibria(solution: Solution) -> list[Block]:
+    return [
+        Paragraph(game.summary(solution)),
+        *outcomes.outcome_grid(solution),
+        *outcomes.all_deals(solution),
+        *outcomes.mixed_deals(solution),
+        *outcomes.smooth_game(solution),
+    ]
+
+
+def detail(solution: Solution) -> list[Block]:
+    points = [*game.bargaining(solution), game.stability(solution)]
+    return [*notes.bullets("More on the game as given", points), game.break_even_grid(solution)]
+
+
+def assumptions(solution: Solution, title: str = "Assumptions") -> list[Block]:
+    curves = solution.curves
+    return notes.assumptions(
+        [*game.weights(solution), brackets_of(curves), *curves.findings], title
     )
-    return [*terms.temptations(solution), *terms.efficiency(solution), *payment]
+
+
+def assumed_cost(solution: Solution) -> str:
+    terms = solution.terms
+    if "privacy_weight" not in terms.defaulted:
+        return ""
+    return decision.assumed_cost(solution.decision, terms.privacy_weight[0], solution.last_weight)
+
+
+def more_repeats(solution: Solution) -> str:
+    if solution.decision.reason != "within-noise":
+        return ""
+    if repeats := solution.settling_repeats:
+        return f"Measuring {repeats} times ({flag('repeats', repeats)}) should settle it."
+    is_estimate = solution.curves.estimator_error is not None
+    needed = "the partner's real data (colgame pilot)" if is_estimate else "more users"
+    return f"More repeats are unlikely to settle it: that would take {needed}."
 
 
 def figure(result: Solution) -> "Figure":

@@ -9,10 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from colgame.common.text import printable
-from colgame.report.blocks import Block, Bullets, Caution, Command, Grid, Lead
+from colgame.report.blocks import Block, Bullets, Caution, Command, Grid, Hint, Lead
 
 _PIPED_WIDTH = 120
-_STYLES: dict[type, str] = {Lead: "bold", Caution: "bold yellow", Command: "cyan"}
+_STYLES: dict[type, str] = {Lead: "bold", Caution: "bold yellow", Hint: "dim", Command: "cyan"}
 
 
 def as_text(content: str, style: str = "") -> Text:
@@ -41,7 +41,8 @@ def _renderable(block: Block, wrapped: bool) -> RenderableType:
     if isinstance(block, Grid):
         return _table(block)
     if not isinstance(block, Bullets):
-        return as_text(block.text, _STYLES.get(type(block), ""))
+        remedy = block.remedy if isinstance(block, Caution) else ""
+        return as_text(f"{block.text} {remedy}".rstrip(), _STYLES.get(type(block), ""))
     title = as_text(block.title, "bold") if block.title else None
     if not wrapped:
         return Text("\n").join(filter(None, [title, *(as_text(f"- {n}") for n in block.lines)]))
@@ -50,7 +51,7 @@ def _renderable(block: Block, wrapped: bool) -> RenderableType:
     bullets.add_column(width=1)
     bullets.add_column(ratio=1, overflow="fold")
     for line in block.lines:
-        bullets.add_row("-", as_text(line))
+        bullets.add_row("-", as_text(str(line)))
     return bullets
 
 

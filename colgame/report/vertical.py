@@ -1,27 +1,31 @@
 """What a vertical partner gains, method by method, and the terms that follow."""
 
-import math
 from typing import TYPE_CHECKING
 
+from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate
 from colgame.federated.vertical.levels import LIMIT_UNMET
 from colgame.federated.vertical.results import GROUPS, MethodResults
-from colgame.game.solution import Cell, Solution
+from colgame.game.solution import Solution
 from colgame.planning.vertical import Vertical
 from colgame.report import methods as shared
-from colgame.report.blocks import Block, Grid
-from colgame.report.numbers import amount, percent_interval
-from colgame.report.words import notes, verdict
-from colgame.report.words.advised import advised_outcome
-from colgame.report.words.names import epsilon_at, level_name, parties_with_tasks, party_names
-from colgame.report.words.phrases import how, joined
-from colgame.report.words.protection import exposure
+from colgame.report.blocks import Block, Grid, Paragraph
+from colgame.report.numbers import percent_interval
+from colgame.report.solution import assumed_cost
+from colgame.report.words import decision, notes
+from colgame.report.words.names import level_name, parties_with_tasks, party_names
+from colgame.report.words.phrases import joined
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 def describe(result: Vertical) -> list[Block]:
+    answer = decision.blocks(result.decision, *_points(result))
+    return [*notes.warnings(result.findings), *answer, *measurements(result)]
+
+
+def measurements(result: Vertical) -> list[Block]:
     standings = result.standings
     rows = [
         [
@@ -36,14 +40,12 @@ def describe(result: Vertical) -> list[Block]:
         f"Predicting {target} for {result.users:,} users, of whom {result.aligned_users:,} "
         "are aligned: known to the partner too."
     )
-    assumed = (one for one in result.findings if one.code != LIMIT_UNMET or not _helps(result))
-    detail = joined(
-        _unprotected(result), shared.control_sentence(standings), _served_alone(standings)
-    )
+    assumed = (one for one in result.findings if one.code != LIMIT_UNMET)
+    detail = _headline(standings)
+    if standings.verdict != "no gain":
+        detail = joined(detail, shared.control_sentence(standings), _served_alone(standings))
     return [
-        *notes.opening(_answer(result), result.findings),
-        *notes.paragraph(_terms(result)),
-        *notes.paragraph(detail if standings.verdict != "no gain" else ""),
+        Paragraph(detail),
         Grid(["Method", "Gain", "Time", "Sent", "Online"], rows, note=shared.marks_key(standings)),
         *shared.contrast_grids(standings),
         shared.group_grid(standings),
@@ -52,58 +54,21 @@ def describe(result: Vertical) -> list[Block]:
     ]
 
 
-def _answer(result: Vertical) -> str:
-    """One verdict and its reason. New splits have the last word, over the game's own doubts."""
+def _points(result: Vertical) -> list[str | Finding]:
     solution, fresh = result.solution, result.confirmation
     if solution is None:
-        return _headline(result.standings)
-    if not _helps(result):
-        return joined(_headline(result.standings), _only_partner_gains(solution))
-    limit = solution.terms.max_epsilon
-    within = f"within epsilon {amount(limit)}" if limit else ""
-    if unmet := [one.message for one in result.findings if one.code == LIMIT_UNMET]:
-        return joined("Train alone, or protect in another way.", *unmet)
-    if fresh is None:
-        allowed = within and f"Only levels {within} were allowed."
-        return joined(verdict.advice(solution), allowed, verdict.noise_warning(solution))
-    curves, names = solution.curves, party_names(solution.curves)
-    gains = " and ".join(
-        f"{percent_interval(fresh.gains[n])} for {names[n]}" for n in parties_with_tasks(curves)
-    )
-    splits = f"On {fresh.repeats} new splits the gain is {gains}"
-    sharing = f"sharing {how(curves, _cell(solution))}"
-    if fresh.standing == "fails":
-        return f"Train alone: {sharing} looked best, but does not hold up. {splits}."
-    if fresh.standing == "unclear":
-        opening = f"Do not sign yet: whether {sharing} pays is within noise. {splits}."
-        return joined(opening, _features_bare(solution), "More repeats or users may settle it.")
-    opening = _headline(result.standings)
-    if within:
-        opening = f"The partner helps {within}, by way of {result.standings.best}."
-    confirmed = f"{splits}, which confirms the terms."
-    return joined(opening, verdict.advice(solution), _features_bare(solution), confirmed)
-
-
-def _terms(result: Vertical) -> str:
-    """Only confirmed terms get a price."""
-    solution, fresh = result.solution, result.confirmation
-    if solution is None or not _helps(result):
-        return ""
-    if fresh is None or fresh.standing != "holds":
-        return verdict.assumed_cost(solution)
-    brings = verdict.what_it_brings(solution)
-    return joined(
-        f"On the first splits, {brings[0].lower()}{brings[1:]}", verdict.assumed_cost(solution)
-    )
+        return []
+    if result.standings.verdict != "partner helps":
+        return [_only_partner_gains(solution)]
+    again = fresh and f"The deal was measured again on {fresh.repeats} new splits, which decide."
+    unmet = [one for one in result.findings if one.code == LIMIT_UNMET]
+    return [*unmet, _features_bare(solution), again or "", assumed_cost(solution)]
 
 
 def _features_bare(solution: Solution) -> str:
-    """Where both have labels, "protection on both sides" would promise too much."""
-    curves, cell = solution.curves, _cell(solution)
-    has_epsilon = any(math.isfinite(epsilon_at(curves, n, cell[n])) for n in (0, 1))
-    if len(parties_with_tasks(curves)) < 2 or not has_epsilon:
+    if len(parties_with_tasks(solution.curves)) < 2:
         return ""
-    return "Epsilon covers labels only: embeddings of both sides' features cross unprotected."
+    return "Where both have labels, embeddings of both sides' features cross unprotected."
 
 
 def _only_partner_gains(solution: Solution) -> str:
@@ -118,27 +83,6 @@ def _only_partner_gains(solution: Solution) -> str:
     )
 
 
-def _helps(result: Vertical) -> bool:
-    return result.standings.verdict == "partner helps"
-
-
-def _cell(solution: Solution) -> Cell:
-    advised = advised_outcome(solution)
-    assert advised is not None
-    return advised.cell
-
-
-def _unprotected(result: Vertical) -> str:
-    """What the answer leaves out where it is not the methods' own verdict."""
-    solution = result.solution
-    if not solution or not _helps(result):
-        return ""
-    holds = result.confirmation is not None and result.confirmation.standing == "holds"
-    if holds and solution.terms.max_epsilon is None:
-        return ""
-    return f"Without protection, {_outcome(result.standings)}."
-
-
 def _outcome(standings: MethodResults) -> str:
     gain = percent_interval(standings[standings.best].scores["all"].gain)
     return (
@@ -150,10 +94,10 @@ def _outcome(standings: MethodResults) -> str:
 def _headline(standings: MethodResults) -> str:
     outcome = _outcome(standings)
     if standings.verdict == "partner helps":
-        return f"The partner helps: {outcome}."
+        return f"Without protection the partner helps: {outcome}."
     if standings.verdict == "no gain":
         return f"Nothing clearly beats training alone: {outcome}."
-    return f"Train alone: the gain is not from the partner's data, although {outcome}."
+    return f"The gain is not from the partner's data, although {outcome}."
 
 
 def _served_alone(standings: MethodResults) -> str:
@@ -184,7 +128,7 @@ def _game(result: Vertical, solution: Solution) -> list[Block]:
             else curves.gain(party, i, j)
         )
 
-    grids = [
+    return [
         Grid(
             [f"{names[0]} \\ {names[1]}", *(level_name(curves, 1, j) for j in seconds)],
             [
@@ -195,8 +139,6 @@ def _game(result: Vertical, solution: Solution) -> list[Block]:
         )
         for party in parties_with_tasks(curves)
     ]
-    seen = exposure(curves, _cell(solution)) if result.advice != "alone" else []
-    return [*grids, *notes.bullets("What crosses", seen)]
 
 
 def figure(result: Vertical) -> "Figure":

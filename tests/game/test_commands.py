@@ -59,14 +59,13 @@ def test_the_exported_game_has_the_same_equilibria(cli, published, tmp_path):
 
 
 def test_a_plans_folder_is_solved_again_under_new_weights(cli, tmp_path):
-    arrangement = Arrangement("published.json", PUBLISHED, solve(PUBLISHED), eligible=True)
-    texts = {"preface": "", "findings": (), "command": "", "protect": "none"}
-    plan = Plan((arrangement,), recommended=0, confirmation=None, game_options={}, **texts)
+    arrangement = Arrangement("published.json", PUBLISHED, solve(PUBLISHED))
+    plan = Plan((arrangement,), game_options={})
     write_folder(tmp_path, plan_files(plan))
     found = cli.json("solve", tmp_path, "--privacy-weight", "0.2")
     assert (found["recommendation"], found["recommended"]) == ("alone", None)
     assert found["arrangements"][0]["solution"]["terms"] == found["terms"]
-    assert "and enforce it" in " ".join(cli.text("solve", tmp_path).split())
+    assert "Collaborate: both send" in cli.text("solve", tmp_path)
 
 
 def test_the_export_never_replaces_the_curves(cli, published):
@@ -100,6 +99,7 @@ def test_results_become_frames(game_file):
         "deal",
         "contract",
         "optimum",
+        "advised",
         "alone",
     ]
     assert nash(game_file(PENNIES)).to_frame()["probability"].sum() == pytest.approx(2)

@@ -78,7 +78,7 @@ def test_a_party_whose_data_does_not_clearly_help_sends_nothing_and_pays(to_the_
     assert [part.sends for part in decision.parties] == [False, True]
     assert decision.headline == (
         "Collaborate one way, with a payment from a to b: b sends at epsilon 10, and a gains "
-        "20.00% in RMSE, with each person protected."
+        "20.0% in RMSE, with each person protected."
     )
     paid = decision.payment
     assert (paid.payer, paid.amount) == (0, 109_000)

@@ -101,7 +101,7 @@ def test_the_default_budget_ends_a_hopeless_search():
 
 
 def test_the_published_game_has_fourteen_extreme_equilibria():
-    game = game_of(PUBLISHED, solve(PUBLISHED).terms)
+    game = solve(PUBLISHED).game
     assert len(equilibria(mixed.normal_form(game, ("a", "b"), game.allowed))[0]) == 14
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from colgame import ColgameError, coalitions, load_curves, solve
+from colgame import ColgameError, load_curves, solve
 from colgame.common.streams import stream
 from colgame.game import resampling
 from colgame.report.markup import templates
@@ -66,16 +66,3 @@ def test_an_impossible_plan_is_refused(cli, tmp_path, repeats):
 def test_control_characters_are_spelled_out_in_pages():
     page = templates().from_string("{{ name }}").render(name="a\x1b[2J\u202e<b>.csv")
     assert page == r"a\x1b[2J\u202e&lt;b&gt;.csv"
-
-
-@pytest.mark.slow
-def test_coalitions_show_a_better_arrangement_than_the_default(small_ratings, tmp_path):
-    options = {"split": "1:1:1", "epsilon": 5, "repeats": 3, "tune": False, "privacy_weight": 0}
-    result = coalitions(small_ratings, out=tmp_path, **options)
-    asked = coalitions(
-        small_ratings, mechanism="randomized-response", protocol="exchange", **options
-    )
-    assert result.to_dict()["alternative"] == asked.to_dict()
-    assert "--mechanism randomized-response --protocol exchange" in " ".join(str(result).split())
-    assert asked.alternative is None
-    assert coalitions(tmp_path).to_dict()["warnings"][-1]["code"] == "better-arrangement"

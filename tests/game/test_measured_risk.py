@@ -105,14 +105,11 @@ def test_equal_terms_bind_the_contract_but_not_the_temptation(path):
 def test_money_gives_each_side_a_net_value_and_the_chance_of_a_loss(tmp_path, cli):
     path = curves_file(tmp_path / "curves.json", repeats=(0.9, 1, 1.1))
     money = ["--value-per-percent", "100k", "--currency", "EUR", "--privacy-weight", 0]
-    solved = cli.json("solve", path, *money, "--fixed-cost", "0,0.399M")
+    solved = cli.json("solve", path, *money, "--protect", "none", "--fixed-cost", "0,0.1M")
     first, second = solved["net_values"]
-    ends = [1e7 * end for end in solved["contract"]["gain_intervals"][0]]
-    assert (first["mean"], [first["low"], first["high"]]) == (
-        pytest.approx(4e5),
-        pytest.approx(ends),
-    )
-    assert first["loss_chance"] < 0.001
-    assert (second["mean"], second["loss_chance"]) == pytest.approx((1000, 0.492), rel=0.01)
+    gain = solved["decision"]["parties"][0]["gain"]
+    assert [first[end] for end in gain] == pytest.approx([1e7 * end for end in gain.values()])
+    assert (first["mean"], second["mean"]) == pytest.approx((4e5, 3e5))
+    assert 0 < first["loss_chance"] < second["loss_chance"] < 0.025
     assert solved["terms"]["currency"] == "EUR"
     assert cli.json("solve", path)["net_values"] is None

@@ -151,8 +151,8 @@ def test_own_benefit_and_privacy_loss():
 
 
 def test_says_which_weights_were_defaulted():
-    assert solve(PUBLISHED, accuracy_weight=5).weights_defaulted
-    assert not solve(PUBLISHED, privacy_weight=0.1).weights_defaulted
+    assert solve(PUBLISHED, accuracy_weight=5).terms.defaulted == ("privacy_weight",)
+    assert solve(PUBLISHED, privacy_weight=0.1).terms.defaulted == ("accuracy_weight",)
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,10 @@ def one_cell(*gains):
     return curves_of(np.reshape(np.repeat(gains, 2), (-1, 2, 1, 1)), ([0], [0]))
 
 
+def stands(found):
+    return found.stability.shares[found.game_recommendation]
+
+
 def test_a_single_repeat_claims_no_confidence():
     found = solve(PUBLISHED)
     assert (found.confidence, found.stability, found.deals[0].regret_bound) == (None, None, None)
@@ -26,8 +30,8 @@ def test_a_single_repeat_claims_no_confidence():
 
 def test_a_clear_answer_stands():
     found = solve(CLEAR, privacy_weight=0.8)
-    assert (found.confidence, found.stability.levels_confidence) == (1, 1)
-    assert not found.within_noise
+    assert (stands(found), found.stability.levels_confidence) == (1, 1)
+    assert not found.stability.within_noise
     assert found.stability.suggested_repeats is None
     assert found.deals[0].regret_bound == 0
 
@@ -35,18 +39,20 @@ def test_a_clear_answer_stands():
 def test_a_close_answer_asks_for_enough_repeats():
     gains = [-0.002, 0.001, 0.003, 0.005, 0.008]
     found = solve(one_cell(*gains))
-    assert found.within_noise
-    assert 0.5 < found.confidence < 0.95
+    assert found.stability.within_noise
+    assert 0.5 < stands(found) < 0.95
     assert found.deals[0].regret_bound > 0
     assert found.stability.settles
-    assert not solve(one_cell(*gains * (found.stability.suggested_repeats // 5))).within_noise
+    assert not solve(
+        one_cell(*gains * (found.stability.suggested_repeats // 5))
+    ).stability.within_noise
 
 
 def test_doubt_about_the_contract_is_not_doubt_about_taking_part():
     found = solve(
         curves_of(noisy(bowl(LEVELS), stream(0, "form"), spread=1e-3), LEVELS), privacy_weight=0.4
     )
-    assert found.within_noise
+    assert found.stability.within_noise
     assert found.stability.together_is_sure
     assert not solve(one_cell(-0.002, 0.001, 0.008)).stability.together_is_sure
 
@@ -60,8 +66,8 @@ def test_a_near_tie_is_not_promised_a_cure():
 @pytest.mark.parametrize("sign", [1, -1])
 def test_two_repeats_that_happen_to_agree_settle_nothing(sign):
     found = solve(one_cell(sign * 0.01, sign * 0.016))
-    assert found.confidence == 1
-    assert found.within_noise
+    assert stands(found) == 1
+    assert found.stability.within_noise
 
 
 def test_repeats_are_resampled_whole():
@@ -82,13 +88,13 @@ def test_an_estimators_error_widens_everything():
         return np.array([estimate.high - estimate.low for estimate in estimates])
 
     assert (widths(unsure) > 2 * widths(sure)).all()
-    assert unsure.confidence < 0.95
+    assert stands(unsure) < 0.95
     assert not unsure.stability.settles
 
 
 def test_the_seed_decides_the_resamples():
     curves = one_cell(-0.002, 0.001, 0.003, 0.005)
-    first, again, other = (solve(curves, seed=seed).confidence for seed in (1, 1, 2))
+    first, again, other = (stands(solve(curves, seed=seed)) for seed in (1, 1, 2))
     assert first == again != other
 
 

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from colgame.game.rules import RECOMMENDATIONS
 from colgame.game.solve import solve
-from colgame.game.weight_map import weight_axis, weight_map
+from colgame.game.sweep import ADVICES
 from experiments.published import PUBLISHED
 from tests.game.games import small_curves, small_terms
 
@@ -47,23 +46,23 @@ def test_a_range_has_no_end_where_a_level_costs_no_privacy():
 @given(small_curves(), small_terms)
 def test_the_map_agrees_with_solving_at_each_point(curves, terms):
     rows, columns = [0, 1, 4], [0, 2]
-    chart = weight_map(solve(curves, **terms), rows, columns)
+    chart = solve(curves, **terms).sweep(np.array(rows)[:, None], columns)
     for i, j in np.ndindex(3, 2):
         there = solve(curves, **{**terms, "privacy_weight": (rows[i], columns[j])})
-        assert RECOMMENDATIONS[chart.recommendation[i, j]] == there.recommendation
-        assert tuple(chart.cell[i, j]) == (
-            there.recommended.cell if there.recommended else (-1, -1)
-        )
-        assert tuple(chart.deal_cell[i, j]) == (there.deals[0].cell if there.deals else (-1, -1))
+        assert ADVICES[chart.advice[i, j]] == there.recommendation == there.game_recommendation
+        first_deal = there.deals[0] if there.deals else None
+        for found, outcome in ((chart.deals, there.recommended), (chart.equilibria, first_deal)):
+            flat = np.ravel_multi_index(outcome.cell, curves.gains[0].shape) if outcome else -1
+            assert found[i, j] == flat
         price = np.nan if there.price_of_privacy is None else there.price_of_privacy
         assert chart.price_of_privacy[i, j] == pytest.approx(price, nan_ok=True)
 
 
 def test_a_large_map_spans_every_outcome_and_equals_its_parts():
     found = solve(PUBLISHED)
-    rows, columns = weight_axis(found, 0, 200), weight_axis(found, 1, 150)
-    chart = weight_map(found, rows, columns)
-    assert set(chart.recommendation.flat) == {0, 1, 2}
-    assert not chart.recommendation[-1].any()
+    rows, columns = np.linspace(0, 0.5, 200)[:, None], np.linspace(0, 0.5, 150)
+    chart = found.sweep(rows, columns)
+    assert set(chart.advice.flat) == {0, 1, 2}
+    assert not chart.advice[-1].any()
     assert (chart.recommended_price[-1] == 1).all()
-    assert np.array_equal(chart.cell[120:125], weight_map(found, rows[120:125], columns).cell)
+    assert np.array_equal(chart.deals[20:25], found.sweep(rows[20:25], columns).deals)

@@ -12,7 +12,7 @@ import colgame
 from colgame.pilot.card import read_card
 from colgame.pilot.envelope import ReleaseFile, unsealed
 from colgame.pilot.packing import unpacked
-from colgame.pilot.part import Part
+from colgame.pilot.part import StepContent
 from colgame.pilot.site import Site
 
 
@@ -87,7 +87,7 @@ class Shop:
         return unsealed(sender.file(ending), kind, site.secret, own=own, partner=card)[1]
 
     def part(self, sender, ending="release"):
-        return unpacked(self.content(sender, ending), Part)
+        return unpacked(self.content(sender, ending), StepContent)
 
     def snapshot(self):
         return {path.name: path.read_bytes() for path in self.site.iterdir()}

@@ -11,7 +11,7 @@ import colgame
 from colgame.common.files import is_own
 from colgame.common.stored import opened
 from colgame.pilot.part import responses_of, sums_of
-from colgame.pilot.terms import Terms
+from colgame.pilot.terms import TermSheet
 from tests.pilot.shops import Shop
 from tests.privacy.tools import STARS
 
@@ -49,14 +49,14 @@ def test_releases_hold_what_they_held(tmp_path):
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_terms_of_every_format_keep_their_hash(feedback, version):
     later = SAMPLES.with_name(f"pilot-terms-{version}") / f"{feedback}.json"
-    with opened(later if version > 1 else SAMPLES / feedback / "terms.json", Terms) as terms:
+    with opened(later if version > 1 else SAMPLES / feedback / "terms.json", TermSheet) as terms:
         assert (terms.format, terms.hashed()) == (version, terms.terms_hash)
 
 
 @each_sample
 def test_another_machine_reaches_the_same_terms(feedback, tmp_path):
     ash, birch = restored(feedback, tmp_path)
-    with opened(SAMPLES.with_name("pilot-terms-3") / f"{feedback}.json", Terms) as stored:
+    with opened(SAMPLES.with_name("pilot-terms-3") / f"{feedback}.json", TermSheet) as stored:
         assert birch.agree(ash).terms == stored
 
 

@@ -34,9 +34,9 @@ def test_the_advice_is_the_row_of_its_kind_and_warns_if_it_is_weak(plan):
     limited = solved_again(plan, max_epsilon=5)
     [row] = [one for one in limited.choices if one.recommended]
     assert (row.protects, row.epsilon) == ("value", 5)
-    assert row.gains == [gain.mean for gain in limited.advised.gains]
+    assert row.gains == [gain.mean for gain in limited.featured.solution.recommended.gains]
     assert [one["code"] for one in limited.to_dict()["warnings"]] == ["weak-protection"]
-    assert plan.to_dict()["warnings"] == []
+    assert solved_again(plan, protect="none").to_dict()["warnings"] == []
 
 
 def test_a_saved_plan_keeps_its_choices_and_its_terms(plan, tmp_path):

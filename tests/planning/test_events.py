@@ -1,8 +1,6 @@
 """The whole product on events: defaults, refusals, the payment, and the words."""
 
 import re
-from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,17 +8,15 @@ import pytest
 
 import colgame
 from colgame import ColgameError
-from colgame.curves.gains_csv import read_gains
 from colgame.data.reading.canonical import only
 from colgame.data.synthetic import synthetic_events
-from colgame.planning.result import Arrangement, Plan
 from colgame.recsys.ease.learner import Ease
-from colgame.report.page import document
 from colgame.report.page.what_if import what_if
 from colgame.report.plots.maps import map_rows
 from colgame.report.plots.subjects import solved
 from colgame.report.plots.weights import price_rows
 from colgame.simulation.unseen.events import DoublingCurve
+from tests.report.plans import lopsided
 
 QUICK = {"repeats": 3, "tune": False, "jobs": 1}
 OF_RATINGS = re.compile(r"\b(ratings?|rated|error falls|rmse)\b", re.IGNORECASE)
@@ -43,76 +39,41 @@ def log(small_shop, tmp_path_factory):
     return path
 
 
-def lopsided(small, large):
-    """Gains on events at one level each, as three repeats that differ by half a point."""
-    curves = read_gains("level_1,level_2,gain_1,gain_2\n0,0,0,0", "example")
-    gains = np.array([small, large]) + np.array([[-0.005], [0], [0.005]])
-    return replace(
-        curves,
-        better="higher",
-        alone=np.ones((3, 2)),
-        together=1 + gains[..., None, None],
-        provenance={"feedback": "events"},
-    )
-
-
 @pytest.mark.parametrize(
-    ("small", "large", "unpaid", "is_paid"),
+    ("small", "large", "recommendation", "senders", "is_paid"),
     [
-        (0.2, -0.001, "alone", True),
-        (0.2, 0.002, "collaborate", True),  # which way the large party's gain falls is noise
-        (0.2, 0.05, "collaborate", False),
-        (0.015, 0.01, "collaborate", False),  # a doubt between equals is no reason to pay
-        (0.005, -0.001, "alone", False),  # the surplus is within noise
+        (0.2, -0.001, "contract", [False, True], True),
+        (0.2, 0.002, "contract", [False, True], True),  # the large party's gain is noise
+        (0.2, 0.05, "collaborate", [True, True], False),
+        (0.005, -0.001, "alone", [False, False], False),  # the surplus is within noise
     ],
 )
-def test_when_a_payment_is_advised(small, large, unpaid, is_paid):
+def test_when_a_payment_is_advised(small, large, recommendation, senders, is_paid):
     solution = colgame.solve(lopsided(small, large))
-    assert (solution.recommendation, solution.payment_advised) == (unpaid, is_paid)
-    assert ("It needs a payment from party 1 to" in " ".join(str(solution).split())) == is_paid
-    assert not colgame.solve(replace(solution.curves, provenance={})).payment_advised
+    assert (solution.recommendation, solution.payment_advised) == (recommendation, is_paid)
+    assert [part.sends for part in solution.decision.parties] == senders
 
 
-@pytest.mark.parametrize(
-    ("repeats", "remedy"), [(3, "(--repeats 6) should settle it"), (1, "with --repeats 5")]
-)
-def test_a_payment_within_noise_is_not_called_training_alone(repeats, remedy):
+def test_a_payment_within_noise_is_not_called_training_alone():
     curves = lopsided(0.012, -0.001)
-    curves = replace(
-        curves, alone=curves.alone[:repeats], together=curves.together[[1, 0, 2][:repeats]]
-    )
     text = " ".join(str(colgame.solve(curves)).split())
-    assert "A paid deal may be worth it, but that is within noise" in text
-    assert remedy in text
-    assert ("+1.20% (-0.04 to 2.44) for party 1, which would pay party 2" in text) == (repeats > 1)
-    assert not re.search("Train alone|of resamples|would accept", text)
+    assert "Do not sign yet: if party 2 sends at epsilon 10, party 1 gains 1.20% (-0.04 to" in text
+    assert "(repeats=6) should settle it" in text.replace("--repeats ", "repeats=")
+    assert "Train alone" not in text
     assert "Train alone" in str(colgame.solve(curves, privacy_weight=5))
 
 
-def test_the_page_of_a_payment_within_noise_shows_the_terms():
-    curves = lopsided(0.012, -0.001)
-    arrangement = Arrangement("curves.json", curves, colgame.solve(curves), True, None, False)
-    plan = Plan((arrangement,), None, None, "none", {}, "", (), "colgame plan")
-    text = document.page(plan, defaultdict(bytes))
-    assert plan.advised is plan.payment is None
-    for part in ("A paid deal may", "Before the payment", "If the gain is real", "is fair"):
-        assert part in text
-    assert not re.search("nothing to sign|Share of .* resamples|would accept", text)
-
-
-def test_the_payer_is_told_what_it_can_pay_safely():
-    # 20 - 0.1, less 4.30 standard errors of 0.5 / sqrt(3)
-    solution = colgame.solve(lopsided(0.2, -0.001), value_per_percent=1)
-    assert "Paying over 18.7," in " ".join(str(solution).split())
+def test_the_payer_never_pays_more_than_the_low_end_is_worth():
+    paid = colgame.solve(lopsided(0.2, -0.001), value_per_percent=1).side_payment
+    assert paid.high == pytest.approx(20 - 4.303 * 0.5 / 3**0.5, abs=1e-3)
+    assert paid.outcome.levels == (1, 1 / 11)
 
 
 def test_the_plots_agree_with_an_advised_payment():
     subjects = [solved(colgame.solve(lopsided(0.2, -0.001)))]
-    places = map_rows(subjects)
-    assert {row["recommendation"] for row in places} == {"payment", "alone"}
-    for row in places:  # the gains are worth 19.9 in all, and 18.7 at the low end
-        cost = row["privacy_weight_1"] + row["privacy_weight_2"]
-        assert 18 < cost < 20 or (row["recommendation"] == "payment") == (cost < 18)
+    for row in map_rows(subjects):  # only party 2 sends, and the gain's low end is worth 18.76
+        is_paid = row["privacy_weight_2"] * 10 / 11 < 18.758
+        assert row["recommendation"] == ("payment" if is_paid else "alone")
     assert price_rows(subjects)[1]["recommended_price"] == 0
 
 
@@ -120,21 +81,21 @@ def test_the_plots_agree_with_an_advised_payment():
 def test_a_plan_protects_users_and_speaks_of_events(shop, tmp_path, cli):
     plan = colgame.plan(shop, split="1:12", privacy_weight=1, out=tmp_path, **QUICK)
     featured, beside = plan.arrangements
-    assert (plan.protect, plan.max_epsilon, beside.eligible) == ("user", 10, False)
+    assert (plan.protect, beside.eligible) == ("user", False)
     assert (featured.curves.mechanisms[0], featured.curves.metric) == ("co-occurrence", "ndcg@10")
     assert featured.curves.popularity[1] < featured.curves.alone[:, 1].mean()
     assert plan.to_dict()["payment"]["payer"] == 0
     assert plan.confirmation.levels == plan.payment.outcome.levels
-    assert min(plan.advised.levels) > 0
+    assert [part.protects for part in plan.decision.parties] == [None, "user"]
 
     sliders = what_if(plan)
     start = sliders["answers"][sliders["choices"][sliders["start"][0]][sliders["start"][1]]]
     assert start["advice"] == "Collaborate with a payment"
     assert all(segment in plan.details() for segment in ("rare items", "heavy users"))
     page = re.sub(r'src="[^"]*"', "", (tmp_path / "report.html").read_text())
-    assert "a whole user: adding or removing one" in page
+    assert "a whole user, at epsilon" in page
     for text in (str(plan), cli.text("solve", tmp_path, "--verbose"), page):
-        assert "Collaborate with a payment" in text
+        assert plan.decision.headline in " ".join(text.split())
         assert "None (ceiling)" in text
         assert not OF_RATINGS.search(text)
 
@@ -163,7 +124,7 @@ def test_coalitions_and_two_files(shop, small_shop):
 @pytest.mark.slow
 def test_a_learner_that_cannot_use_a_guarantee_is_not_recommended(small_shop):
     plan = colgame.plan(small_shop, learner="popularity", **QUICK)
-    assert (plan.advised, plan.featured.curves.mechanisms[0]) == (None, "suppression")
+    assert (plan.recommended, plan.featured.curves.mechanisms[0]) == (None, "suppression")
 
 
 def test_a_learner_below_popularity_gets_a_warning(small_shop):

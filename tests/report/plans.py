@@ -9,8 +9,7 @@ from colgame.common.intervals import Estimate
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.curves.risk import Risk
 from colgame.game.solve import solve
-from colgame.planning.ranking import best_arrangement
-from colgame.planning.result import Arrangement, Confirmation, Plan
+from colgame.planning.result import Arrangement, Confirmation, Plan, decided
 from experiments.planted import bowl, curves_of, noisy
 
 LEVELS = (np.array([0, 1 / 6, 0.25, 0.5]),) * 2  # epsilon: none, 5, 3 and 1
@@ -42,41 +41,46 @@ PLANTED = (Finding("planted", "Planted curves."),)
 
 
 def plan_of(all_curves, *, fresh=0.012, margin=0.001, findings=PLANTED, **options):
-    """A plan whose recommended levels gain ``fresh`` on fresh repeats."""
+    """A plan whose best deal gains ``fresh`` on fresh repeats."""
     arrangements = tuple(
         Arrangement(
             curves_file=f"curves-{number}.json",
             curves=curves,
             solution=solve(curves, **options),
-            eligible=curves.mechanisms[0] != "suppression",
             partner_size=curves.provenance.get("partner", {}).get("size"),
             pessimistic=curves.provenance.get("partner", {}).get("pessimistic", False),
         )
         for number, curves in enumerate(all_curves)
     )
-    plan = Plan(
-        arrangements=arrangements,
-        recommended=best_arrangement(arrangements),
-        confirmation=None,
-        protect="value",
-        game_options=options,
-        preface="This is a planted example.",
-        findings=findings,
-        command="colgame plan planted.csv",
-    )
+    about = "This is a planted example.", findings, "colgame plan planted.csv"
+    plan = decided(Plan(arrangements, options, *about))
     if plan.recommended is None:
         return plan
-    gains = (Estimate(fresh, fresh - margin, fresh + margin),) * 2
     confirmation = Confirmation(
-        curves_file=plan.featured.curves_file,
-        levels=plan.featured.solution.recommended.levels,
+        **vars(plan.proposal),
         repeats=5,
-        gains=gains,
+        gains=(Estimate(fresh, fresh - margin, fresh + margin),) * 2,
         segments={"rare items": (Estimate(0.0321, 0.03, 0.0342),) * 2},
         ndcg_alone=(Estimate(0.8, 0.79, 0.81),) * 2,
         ndcg_change=(Estimate(0.004, 0.003, 0.005),) * 2,
     )
-    return replace(plan, confirmation=confirmation)
+    return decided(replace(plan, confirmation=confirmation))
+
+
+def lopsided(small, large):
+    """On events at epsilon 10, as three repeats that differ by half a point."""
+    gains = np.array([small, large]) + np.array([[-0.005], [0], [0.005]])
+    promises = Guarantee(shares="every event"), Guarantee(10, 1e-6, "user", "noisy counts")
+    return curves_of(
+        -gains[..., None, None] * np.ones((2, 2)),
+        ([0, 1 / 11],) * 2,
+        parties=("party 1", "party 2"),
+        protocol="exchange",
+        metric="ndcg@10",
+        better="higher",
+        guarantees=(promises,) * 2,
+        provenance={"feedback": "events"},
+    )
 
 
 def usual_plan(*, parties=("a", "b"), **options):

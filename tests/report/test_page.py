@@ -8,12 +8,10 @@ import pytest
 from colgame.common.findings import Finding
 from colgame.planning.folder import load_plan, solved_again
 from colgame.report.folder import write_plan
-from colgame.report.numbers import percent_interval
-from colgame.report.page.document import page
+from colgame.report.page.document import plan_page
 from colgame.report.page.what_if import what_if
 from colgame.report.plots.kinds import KINDS
-from colgame.report.words.advised import ADVICE
-from colgame.report.words.phrases import how
+from colgame.report.words import decision
 from tests.report.plans import AWKWARD_NAMES, attacked, plan_of, planted, unseen_plan, usual_plan
 
 QUIET = (
@@ -26,22 +24,19 @@ QUIET = (
 
 
 def expected(plan):
-    """The advice, how to share and party 1's gain, as the sliders should show them."""
-    solution, outcome = plan.featured.solution, plan.featured.solution.recommended
-    if plan.recommended is None:
-        return ["Train alone", "Share nothing.", "none"]
-    condition = "" if all(outcome.levels) else ", if raw data may be handed over"
-    sharing = f"Share {how(solution.curves, outcome.cell)}{condition}."
-    return [ADVICE[solution.recommendation], sharing, percent_interval(outcome.gains[0])]
+    """The title, the headline and the payment, as the sliders should show them."""
+    price = decision.price(plan.decision)
+    paid = price and f"The payment is {price}."
+    return [decision.title(plan.decision), plan.decision.headline, paid]
 
 
 def looked_up(table, first, second):
     answer = table["answers"][table["choices"][first][second]]
-    return [answer["advice"], answer["how"], answer["gains"][0].removesuffix(" (within noise)")]
+    return [answer["advice"], answer["headline"], table["prices"][table["payments"][first][second]]]
 
 
 def without_pictures(plan):
-    return page(plan, dict.fromkeys(KINDS, b""))
+    return plan_page(plan, dict.fromkeys(KINDS, b""))
 
 
 @pytest.mark.parametrize(
@@ -69,7 +64,7 @@ def test_every_answer_of_the_sliders_is_what_solving_the_plan_again_gives(make_p
     plan = make_plan()
     table = what_if(plan)
     choices = np.array(table["choices"])
-    assert {answer["recommendation"] for answer in table["answers"]} == set(ADVICE)
+    assert len({answer["colour"] for answer in table["answers"]}) == 4
     for choice in range(len(table["answers"])):
         first, second = np.argwhere(choices == choice)[-1]
         weights = table["weights"][0][first], table["weights"][1][second]
@@ -82,12 +77,11 @@ def test_the_page_has_what_a_reader_must_see():
     html = without_pictures(usual_plan(max_epsilon=5, privacy_weight=0.3, smooth=True))
     for part in (
         "This is a planted example.",
-        "differential privacy for a rating&#39;s value: changing it makes whatever the partner",
+        "differential privacy for a rating&#39;s value, at epsilon 5: changing it makes whatever",
         "at most 148 times",
         "which items were rated",
-        "Break-even privacy weight",
-        "Breaking the terms",
-        "side payment",
+        "Privacy weights at which the game has",
+        "breaking the contract",
         "price of anarchy",
         "The Pareto frontier",
         "Regret",
@@ -102,24 +96,23 @@ def test_the_page_has_what_a_reader_must_see():
 
 def test_figures_that_differ_from_their_neighbours_say_why():
     curves = planted("exchange", provenance={"feedback": "events"})
-    html = without_pictures(plan_of([attacked(curves)]))
+    html = without_pictures(plan_of([attacked(curves)], protect="value"))
     assert "0.6 is 80 right guesses in 100" in html
-    assert "With a payment, at the gain&#39;s low end" in html
     assert "On the new splits, each party alone scores 0.800" in html
 
 
 @pytest.mark.parametrize(
     ("curves", "options", "heading"),
     [
-        (planted(), {}, "only if it may be handed over</h1>"),
-        (planted(), {"max_epsilon": 5}, " terms</h1>"),
-        (planted(), {"fresh": -0.01}, "does not hold on new splits</span></h1>"),
-        (planted(top=0.002, spread=0.004), {}, "within noise</span></h1>"),
+        (planted(), {}, "Collaborate</h1>"),
+        (planted(), {"privacy_weight": (0, 2)}, "Collaborate with a payment</h1>"),
+        (planted(), {"fresh": -0.01}, "Train alone</h1>"),
+        (planted(), {"margin": 0.02}, "Do not sign yet</h1>"),
         (planted(top=-0.01), {}, "Train alone</h1>"),
         (planted(mechanism="suppression"), {}, "Train alone</h1>"),
     ],
 )
-def test_doubt_stands_in_the_heading(curves, options, heading):
+def test_the_heading_is_the_verdict(curves, options, heading):
     assert heading in without_pictures(plan_of([curves], **options))
 
 
@@ -175,7 +168,7 @@ class TestInChromium:
 
     @staticmethod
     def shown(tab):
-        return [tab.inner_text(f"#{name}") for name in ("advice", "how", "gain-0")]
+        return [tab.inner_text(f"#{name}") for name in ("advice", "headline", "price")]
 
     def test_the_sliders_change_the_outcome_and_go_back(self, tab, plan):
         assert self.shown(tab) == expected(plan)
@@ -212,7 +205,7 @@ class TestInChromium:
         tab.set_viewport_size({"width": 360, "height": 700})
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360
         frame, left, right = (
-            one.bounding_box() for one in tab.locator("#weights .halves, #weights img").all()
+            one.bounding_box() for one in tab.locator("#weights .halves, #weights img").all()[:3]
         )
         assert left["width"] == right["width"] == 2 * frame["width"]
         assert (left["x"], right["x"] + frame["width"]) == (frame["x"], frame["x"])
@@ -237,4 +230,4 @@ class TestInChromium:
         tab = browser.new_page(java_script_enabled=False, offline=True)
         tab.goto(address)
         tab.click("#weights summary")
-        assert self.shown(tab) == expected(plan)
+        assert self.shown(tab) == [one.replace("\x1b", r"\x1b") for one in expected(plan)]

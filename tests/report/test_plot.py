@@ -11,7 +11,6 @@ import colgame
 from colgame.api.plot import plot
 from colgame.common.folders import write_folder
 from colgame.curves.risk import Risk
-from colgame.game.paying_weights import paying_weights
 from colgame.game.solve import solve
 from colgame.planning.folder import plan_files, solved_again
 from colgame.report.canvas import picture_bytes
@@ -60,7 +59,12 @@ def test_the_grid_has_party_1_across_and_marks_the_right_cells():
     numbers = {text.get_position(): text.get_text() for text in panel.texts}
     assert (numbers[0, 0], numbers[1, 0]) == ("0.310", "0.230")
     frames = [(one.get_label()[:4], *one.get_center(), one.get_fill()) for one in panel.patches]
-    assert frames == [("cont", 0, 0, False), ("deal", 0, 0, False), ("deal", 1, 0, False)]
+    assert frames == [
+        ("cont", 0, 0, False),
+        ("advi", 0, 0, False),
+        ("deal", 0, 0, False),
+        ("deal", 1, 0, False),
+    ]
 
 
 def test_the_price_and_the_map_agree_with_solve():
@@ -78,8 +82,9 @@ def test_a_plans_map_covers_its_eligible_arrangements():
         weights = row["privacy_weight_1"], row["privacy_weight_2"]
         again = solved_again(plan, privacy_weight=weights)
         best = again.featured
-        name = f"{best.curves.mechanisms[0]}, {best.curves.protocol}" if again.advised else ""
-        assert (row["recommendation"], row["arrangement"]) == (best.solution.recommendation, name)
+        advice = "payment" if again.payment else best.solution.recommendation
+        name = f"{best.curves.mechanisms[0]}, {best.curves.protocol}" if again.decision.deal else ""
+        assert (row["recommendation"], row["arrangement"]) == (advice, name)
         winners.add(name)
     assert winners == {"bounded-dp, joint", "bounded-dp, exchange", ""}
 
@@ -90,8 +95,11 @@ def test_the_price_plot_leads_with_the_advice_and_marks_the_plans_break_even():
     boldest = max(panel.lines, key=lambda line: line.get_linewidth())
     assert boldest.get_label() == f"bounded-dp, {plan.featured.curves.protocol} (advised)"
     notes = {note.get_text(): note.xy for note in panel.texts}
-    assert notes["you are here\nweight 0.4"] == (0.4, plan.advised.price_of_privacy.mean)
-    last = paying_weights([one.solution for one in plan.arrangements if one.eligible]).last
+    assert notes["you are here\nweight 0.4"] == (
+        0.4,
+        plan.featured.solution.recommended.price_of_privacy.mean,
+    )
+    last = plan.last_weight
     assert [at[0] for text, at in notes.items() if text.endswith(f" {last:.3g}")][:1] == [last]
 
 

@@ -11,8 +11,7 @@ from colgame.common.findings import Finding
 from colgame.planning.folder import plan_files
 from colgame.report.page.any_result import page_of, plan_page
 from tests.game.coalitions.tables import by_members, solved
-from tests.planning.test_events import lopsided
-from tests.report.plans import attacked, plan_of, planted, unseen_plan, usual_plan
+from tests.report.plans import attacked, lopsided, plan_of, planted, unseen_plan, usual_plan
 
 SECRET = {
     "value_per_percent": (731_917, 500_000),
@@ -23,7 +22,7 @@ SECRET = {
 }
 OTHER_SECRET = {**SECRET, "value_per_percent": (802_000, 500_000), "fixed_cost": 0, "rivalry": 0}
 TRACES = re.compile(r"731,?917|48,?271|6,?353|88,?643|XTS")
-WARNING = Finding("scale-mismatch", "the scales differ. Give --scale 1:5,0:1.", "warning")
+WARNING = Finding("scale-mismatch", "the scales differ.", "warning", "Give --scale 1:5,0:1.")
 
 
 def searchable(html):
@@ -51,14 +50,15 @@ def test_the_partners_page_is_the_same_whatever_ones_own_figures(result_of):
     html = page_of(result, "partner", "colgame --fixed-cost 6353")
     assert not TRACES.search(searchable(html))
     assert "<script" not in html
-    assert re.search("The proposal is to share|should train together", html)
+    assert result.decision.headline.startswith("Collaborate")
+    assert result.decision.headline in html
     assert html == page_of(result_of(**OTHER_SECRET), "partner", "")  # the pictures too
 
 
 @pytest.mark.parametrize("make_plan", [usual_plan, unseen_plan])
 def test_flags_stand_only_with_the_command(make_plan):
-    noted = Finding("assumed", "It assumes --item-overlap 1.")
-    plan = replace(make_plan(findings=(WARNING, noted)), preface="Halves. Add --partner-size 1.")
+    noted = Finding("assumed", "It assumes item overlap 1.", remedy="Give --item-overlap.")
+    plan = make_plan(findings=(WARNING, noted))
     html = searchable(plan_page(plan, defaultdict(bytes), "own"))
     for_readers, for_analyst = html.split('id="command"')
     assert "--" not in for_readers
@@ -85,7 +85,7 @@ def test_a_folder_gives_the_plans_page_and_says_what_not_to_send(tmp_path, cli):
         (tmp_path / name).write_text(content)
     ran = cli.run("solve", tmp_path, "--report", tmp_path / "p.html", "--audience", "partner")
     assert "Send that file alone" in ran.stderr
-    assert "None: raw data" in (tmp_path / "p.html").read_text()
+    assert "None (ceiling)" in (tmp_path / "p.html").read_text()
 
 
 @pytest.mark.parametrize(

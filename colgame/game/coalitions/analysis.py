@@ -16,6 +16,7 @@ from colgame.common.intervals import mean_interval
 from colgame.curves.coalitions import LEAVE, CoalitionErrors, is_sharing
 from colgame.curves.gain import Better, capped_gain
 from colgame.game.coalitions import sharing, stability
+from colgame.game.coalitions.deciding import decide_among
 from colgame.game.coalitions.noise import estimates, margins
 from colgame.game.coalitions.privacy_game import privacy_game
 from colgame.game.coalitions.result import (
@@ -43,7 +44,12 @@ def analyse(measured: CoalitionErrors, stakes: Sequence[Terms], level: float) ->
     gains = measured.gains(profiles)
     utilities = utilities_of(stakes, gains, profiles, is_sharing(profiles))
     core_stable, individually_stable = _stable_groupings(names, utilities)
-    recommended = core_stable.best[0] if core_stable.best else None
+    helps = [_help(gains, party) for party in range(len(names))]
+    decision, groups = decide_among(measured, stakes, level, gains, np.stack(helps, axis=1))
+    recommended = None
+    if decision.deal or core_stable.best:
+        apart = tuple(1 << party for party in range(len(names)))
+        recommended = _grouping(names, utilities, groups if decision.deal else apart)
     most_valuable = sharing.best_partition(utilities.mean(axis=0).sum(axis=1))
     weights = {name: tuple(getattr(terms, name)[0] for terms in stakes) for name in _WEIGHTS}
     losses = np.array([loss_of(terms, 0, np.array(level)) for terms in stakes])
@@ -51,6 +57,7 @@ def analyse(measured: CoalitionErrors, stakes: Sequence[Terms], level: float) ->
         break_even = estimates(utilities[:, -1] / losses + weights["privacy_weight"])
     return Coalitions(
         parties=names,
+        decision=decision,
         verdict=_verdict(recommended),
         recommended=recommended,
         level=level,
@@ -62,7 +69,7 @@ def analyse(measured: CoalitionErrors, stakes: Sequence[Terms], level: float) ->
         most_valuable=_grouping(names, utilities, most_valuable),
         shapley=_shapley(utilities),
         core=_core(utilities),
-        help=tuple(estimates(_help(gains, party)) for party in range(len(names))),
+        help=tuple(map(estimates, helps)),
         coalitions=_coalitions(names, gains, utilities, measured.better),
         privacy_game=privacy_game(measured, stakes) if measured.levels else None,
         _measured=measured,

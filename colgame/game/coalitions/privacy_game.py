@@ -17,7 +17,7 @@ from colgame.common.intervals import Estimate, ratio_interval
 from colgame.curves.coalitions import LEAVE, CoalitionErrors, all_profiles, is_sharing
 from colgame.curves.gain import Better, capped_gain
 from colgame.game.coalitions.noise import estimates, margins
-from colgame.game.coalitions.result import Deal, PrivacyGame
+from colgame.game.coalitions.result import PrivacyGame, ProfileDeal
 from colgame.game.coalitions.stakes import allowed_levels, utilities_of
 from colgame.game.payoffs import ROUNDING, TIE, Game
 from colgame.game.terms import Terms
@@ -123,10 +123,10 @@ def _ranked(table: _Table, deals: list[int], utility_tie: float) -> list[int]:
     return sorted(deals, key=cmp_to_key(compare))
 
 
-def _deal(table: _Table, profile: int, ties: Floats) -> Deal:
+def _deal(table: _Table, profile: int, ties: Floats) -> ProfileDeal:
     levels, temptations = table.profiles[profile], _temptations(table, profile)
     highest = temptations.mean(axis=0) + margins(temptations)
-    return Deal(
+    return ProfileDeal(
         levels=tuple(levels.tolist()),
         gains=tuple(capped_gain(one, table.better) for one in estimates(table.gains[:, profile])),
         utilities=estimates(table.utilities[:, profile]),

@@ -11,6 +11,7 @@ from colgame.common.findings import Finding, warnings_in
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.coalitions import CoalitionErrors
+from colgame.game.decision import Decision
 from colgame.game.measured_risk import weak_protection
 
 Names = tuple[str, ...]
@@ -99,7 +100,7 @@ class Core:
 
 
 @dataclass(frozen=True)
-class Deal:
+class ProfileDeal:
     """A pure equilibrium in which two or more stay, no gain is negative and one is positive.
 
     Attributes:
@@ -130,7 +131,7 @@ class PrivacyGame:
     """
 
     levels: tuple[float, ...]
-    deals: tuple[Deal, ...]
+    deals: tuple[ProfileDeal, ...]
     other_equilibria: tuple[tuple[float, ...], ...]
     price_of_privacy: Estimate | None
 
@@ -142,7 +143,7 @@ class Coalitions(Result):
     Attributes:
         verdict: What ``recommended`` is: "all" in one coalition, smaller "groups", each "alone",
             or "unstable" where no partition is core stable.
-        recommended: The first of ``core_stable``.
+        recommended: The decision's groups, or each party alone where it advises no deal.
         level: The privacy level of all members, in everything but ``privacy_game``.
         weights: Each party's, by the name of the option.
         defaulted: Which of "accuracy_weight" and "privacy_weight" the user did not give.
@@ -153,8 +154,6 @@ class Coalitions(Result):
             orders of joining. A row sums to that party's gain in the coalition of all.
         coalitions: Every coalition, from the smallest.
         privacy_game: None unless levels were measured for it.
-        alternative: The answer under another arrangement at the same epsilon, where none was
-            asked for and that one does better.
         currency: That of the weights, utilities and payments, where one was named.
         privacy_loss: As ``Terms.loss_name``.
     """
@@ -162,6 +161,7 @@ class Coalitions(Result):
     kind: ClassVar[str] = "coalitions"
 
     parties: Names
+    decision: Decision
     verdict: Verdict
     recommended: Grouping | None
     level: float
@@ -177,14 +177,13 @@ class Coalitions(Result):
     coalitions: tuple[Coalition, ...] = field(repr=False)
     privacy_game: PrivacyGame | None = field(repr=False)
     _measured: CoalitionErrors = field(repr=False)
-    alternative: "Coalitions | None" = field(default=None, repr=False)
     currency: str | None = field(default=None, repr=False)
     privacy_loss: str = field(default="default", repr=False)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
         measured, count = self._measured, len(self.parties)
-        sharing = range(count if self.verdict in ("all", "groups") else 0)
+        sharing = [n for n, part in enumerate(self.decision.parties) if part.sends]
         played = dict.fromkeys(sharing, measured.all_levels.index(self.level))
         weak = weak_protection(measured.risk, [measured.all_levels] * count, played)
         return (*[_ONE_REPEAT] * (not measured.has_intervals), *measured.findings, *weak)
@@ -198,7 +197,7 @@ class Coalitions(Result):
         at = measured.all_levels.index(self.level)
         return {
             **_as_json(self),
-            "alternative": self.alternative and self.alternative.to_dict(),
+            "decision": self.decision.to_dict(),
             "mechanism": measured.mechanism,
             "protocol": measured.protocol,
             "guarantee": plain(measured.guarantee(self.level)),
@@ -231,7 +230,7 @@ def _as_json(value: Any) -> Any:
         return value.mean
     if isinstance(value, tuple):
         return [_as_json(item) for item in value]
-    if not is_dataclass(value):
+    if not is_dataclass(value) or isinstance(value, Decision):
         return plain(value)
     parts = {name: part for name, part in vars(value).items() if not name.startswith("_")}
     estimated = () if isinstance(value, Core) else _INTERVAL_KEYS.keys() & parts

@@ -46,6 +46,13 @@ def core_stable(utilities: Floats) -> Iterator[Partition]:
     return complete((), everyone, outside[0])
 
 
+def best_core_stable(utilities: Floats) -> Partition | None:
+    """The one with the highest total utility, and on a tie the one with more groups."""
+    values = utilities.sum(axis=1).tolist()
+    found = core_stable(utilities)
+    return max(found, key=lambda one: (sum(values[group] for group in one), len(one)), default=None)
+
+
 def individually_stable(utilities: Floats) -> Iterator[Partition]:
     ties, members = _ties(utilities), membership(utilities.shape[1])
     offers = _invitations(utilities, ties, members)

@@ -12,9 +12,11 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Mask
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.common.options import Numbers, pick
 from colgame.curves.coalitions import CoalitionErrors
 from colgame.curves.guarantee import Guarantee
+from colgame.game.limits import Limits, limits_for
 from colgame.game.measured_risk import measured_loss, within
 from colgame.game.options import TermsOptions
 from colgame.game.payoffs import TIE, loss_of, worth
@@ -24,7 +26,7 @@ from colgame.game.terms import AMOUNTS, Terms, amounts, read_terms
 def read_stakes(parties: Sequence[str], **options: Unpack[TermsOptions]) -> tuple[Terms, ...]:
     """Each party's terms, from the options of ``read_terms`` with one value or one a party."""
     given = {
-        name: _one_each(f"--{name.replace('_', '-')}", cast(Numbers, value), parties)
+        name: _one_each(flag(name), cast(Numbers, value), parties)
         for name, value in options.items()
         if name in AMOUNTS and value is not None
     }
@@ -51,6 +53,11 @@ def allowed_levels(stakes: Sequence[Terms], measured: CoalitionErrors) -> Mask:
     return (
         np.array([within(limit, measured.risk, n, count) for n in range(len(stakes))]) & guaranteed
     )
+
+
+def limits_of(terms: Terms, measured: CoalitionErrors) -> Limits:
+    feedback = str(measured.provenance.get("feedback"))
+    return limits_for(feedback, terms.protect, terms.max_epsilon)
 
 
 def allows(stakes: Sequence[Terms], guarantee: Guarantee) -> bool:

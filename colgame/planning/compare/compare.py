@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.intervals import Estimate
 from colgame.common.options import Numbers
 from colgame.curves.guarantee import Guarantee
@@ -14,9 +15,10 @@ from colgame.data.ratings import Ratings
 from colgame.evaluation.metrics import RMSE
 from colgame.federated.vertical.ratings import PartlyShared
 from colgame.federated.vertical.results import MethodResults, gain_over, summarise
+from colgame.game.deals import Deal
 from colgame.game.solution import Solution
 from colgame.planning.compare import pooling
-from colgame.planning.compare.ranking import cautions, exposure, leading, refused_by_the_game
+from colgame.planning.compare.ranking import cautions, exposure, leading, method_decisions
 from colgame.planning.compare.result import Comparison
 from colgame.privacy.mechanisms import choose_mechanism
 from colgame.privacy.release import UNPROTECTED
@@ -40,31 +42,36 @@ def compare_methods(
     """Pooling under ``design``, at the levels that ``solve`` finds, against the methods named."""
     parties = _vertical_parties(data, split, overlap)
     solution = solve(_curves(parties, procedure, design))
+    # The comparison is on the first party's ratings, so only deals in which it receives count.
+    wanted = [one for one in solution.negotiation.deals if one.parts[1].sends]
+    first = replace(solution.negotiation, deals=wanted).decide(solution.terms.privacy_weight)
+    protected = first.best
 
     from colgame.planning.compare.runs import run_all  # loads torch
 
-    cell = design.lineups_at(*solution.recommended.levels)[0] if solution.recommended else None
-    runs = run_all(parties, procedure, design.mechanisms[0], cell, names)
+    lineup = design.lineups_at(*protected.levels)[0] if protected else None
+    runs = run_all(parties, procedure, design.mechanisms[0], lineup, names)
     ranked = summarise(runs, RMSE)
-    guarantees = _guarantees(ranked, solution)
-    ties = leading(
-        runs, ranked, guarantees, solution.terms.max_epsilon, refused_by_the_game(solution)
+    guarantees = _guarantees(ranked, protected)
+    decisions = method_decisions(ranked, guarantees, solution, protected)
+    ties = leading(runs, ranked, [name for name, one in decisions.items() if one.deal])
+    recommended = min(
+        ties, key=lambda name: exposure(ranked[name], guarantees[name]), default=ranked.baseline
     )
+    decision = decisions.get(recommended if ties else pooling.PROTECTED, first)
     return Comparison(
         standings=ranked,
         guarantees=guarantees,
         leader=ties[0] if ties else None,
         ties=ties,
-        recommended=min(
-            ties, key=lambda name: exposure(ranked[name], guarantees[name]), default=ranked.baseline
-        ),
+        recommended=recommended,
         local_gap=gain_over(runs, "local", pooling.ALONE),
         horizontal_gain=_horizontal_gain(data, split, procedure)
         if parties.owners is None
         else None,
-        solution=solution,
+        solution=replace(solution, decision=decision),
         findings=parties.findings,
-        cautions=cautions(ranked, solution),
+        cautions=cautions(ranked),
     )
 
 
@@ -73,7 +80,7 @@ def _vertical_parties(data: Sequence[Ratings], split: Numbers | None, overlap: f
     if len(parties.names) != 2:
         raise ColgameError(
             f"compare takes two parties, but there are {len(parties.names)}. Give one or two "
-            "files, and a --split such as 1:4."
+            f"files, and a {flag('split')} such as 1:4."
         )
     if overlap == 1:
         return parties
@@ -86,11 +93,11 @@ def _curves(parties: Parties, procedure: Procedure, design: Design) -> Curves:
         return measure_designs(simulator, [design])[0]
 
 
-def _guarantees(ranked: MethodResults, solution: Solution) -> dict[str, Guarantee]:
+def _guarantees(ranked: MethodResults, protected: Deal | None) -> dict[str, Guarantee]:
     by_role = {"pooled": UNPROTECTED, "federated": _EMBEDDINGS, "ceiling": _FACTORS}
     guarantees = {one.name: by_role[one.role] for one in ranked.entries if one.role in by_role}
-    if solution.recommended and solution.curves.guarantees:
-        guarantees[pooling.PROTECTED] = solution.curves.guarantees[1][solution.recommended.cell[1]]
+    if protected and (promise := protected.parts[1].guarantee):
+        guarantees[pooling.PROTECTED] = promise
     return guarantees
 
 

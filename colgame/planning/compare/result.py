@@ -9,6 +9,7 @@ from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.curves.guarantee import Guarantee
 from colgame.federated.vertical.results import MethodResults, as_dict, as_records
+from colgame.game.decision import Decision
 from colgame.game.solution import Solution
 
 FORMAT = 1
@@ -20,8 +21,8 @@ class Comparison(Result, Noted):
 
     Attributes:
         guarantees: What the partner is promised, for each method that involves it.
-        leader: The method with the least validation error among those that beat training alone;
-            None where none does.
+        leader: The method with the least validation error among those whose deal is advised;
+            None where none is.
         ties: The leader, and the others of those that are within noise of it or ahead.
         recommended: Of the ties, the one that exposes the partner least; else the model alone.
         local_gap: The Local network's gain over matrix factorization alone, and so how far
@@ -45,11 +46,17 @@ class Comparison(Result, Noted):
     findings: tuple[Finding, ...] = field(repr=False)
     cautions: tuple[Finding, ...] = field(repr=False)
 
+    @property
+    def decision(self) -> Decision:
+        """On the ``recommended`` method."""
+        return self.solution.decision
+
     def to_dict(self) -> dict[str, Any]:
         names = "recommended", "leader", "ties", "guarantees", "local_gap", "horizontal_gain"
         return {
             "format": FORMAT,
             "kind": self.kind,
+            "decision": self.decision.to_dict(),
             **{name: plain(getattr(self, name)) for name in names},
             **as_dict(self.standings),
             "solution": self.solution.to_dict(),

@@ -3,15 +3,17 @@
 from importlib import import_module
 
 from colgame.common.display import Result
+from colgame.game.decision import Decision
 from colgame.game.solution import Solution
 from colgame.planning.result import Plan
 from colgame.report.blocks import Block, Bullets, Caution, Grid
 from colgame.report.canvas import picture_bytes
+from colgame.report.notebook import blocks_of
 from colgame.report.page import document, for_partner
 from colgame.report.page.layout import Page, Section, html
 from colgame.report.plots.kinds import KINDS, Kind
 from colgame.report.plots.subjects import solved
-from colgame.report.words import title
+from colgame.report.words import decision
 
 _HEADINGS = {
     "coalitions": ("Who should train with whom?", "Groups and their gains"),
@@ -27,27 +29,29 @@ def page_of(result: Result, audience: str, command: str) -> str:
         shown = plots_of(result) if audience == "own" else for_partner.PLOTS
         pictures = {name: draw(result, KINDS[name]) for name in shown}
         return plan_page(result, pictures, audience, command)
-    module, is_own = import_module(f"colgame.report.{result.kind}"), audience == "own"
-    blocks = module.describe(result) if is_own else for_partner.describe(result)
+    is_own = audience == "own"
+    if isinstance(result, Solution):
+        picture = picture_bytes(KINDS["epsilon"].draw([solved(result)]), "png")
+        if is_own:
+            return document.solution_page(result, picture, command)
+        question, heading = decision.question(result.decision), ""
+    else:
+        picture = picture_bytes(
+            import_module(f"colgame.report.{result.kind}").figure(result), "png"
+        )
+        question, heading = _HEADINGS[result.kind]
+    blocks = blocks_of(result) if is_own else for_partner.describe(result)
     warnings = [one for one in blocks if isinstance(one, Caution)]
     opening, detail = _divided([one for one in blocks if not isinstance(one, Caution)])
-    colour, doubt = "alone", ""  # grey, for a heading that gives no advice
-    if isinstance(result, Solution):
-        question, heading = title.question(result.curves), "The measured gains, and a proposal"
-        if is_own:
-            (colour, heading), doubt = title.of_solution(result), title.noise(result)
-        figure = KINDS["epsilon"].draw([solved(result)])  # the notebook's shows utilities
-    else:
-        (question, heading), figure = _HEADINGS[result.kind], module.figure(result)
+    answer: Decision | None = getattr(result, "decision", None)
     return html(
         Page(
             question=question,
-            title=heading,
-            colour=colour,
-            doubt=doubt,
+            title=decision.title(answer) if answer else heading,
+            colour=answer.verdict if answer else "alone",
             warnings=warnings,
             opening=opening,
-            picture=picture_bytes(figure, "png"),
+            picture=picture,
             sections=_sections(detail),
             command=command if is_own else "",
         )
@@ -58,7 +62,7 @@ def plan_page(
     plan: Plan, pictures: dict[str, bytes], audience: str, command: str | None = None
 ) -> str:
     if audience == "own":
-        return document.page(plan, pictures, command)
+        return document.plan_page(plan, pictures, command)
     return for_partner.plan_page(plan, pictures)
 
 

@@ -4,7 +4,7 @@ Nothing here may depend on a weight or a cost, except through the choice of thos
 fair payment, the partner's own net value or the confidence would give one's own figures away.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import singledispatch
 
@@ -13,60 +13,44 @@ from colgame.common.findings import Finding
 from colgame.federated.interactions.result import Interactions
 from colgame.federated.multitask.result import Multitask
 from colgame.game.coalitions.result import Coalitions
+from colgame.game.decision import Decision
 from colgame.game.solution import Solution
 from colgame.planning.compare.result import Comparison
 from colgame.planning.result import Plan
 from colgame.planning.vertical import Vertical
 from colgame.report import coalitions, comparison, curves, interactions, multitask, vertical
-from colgame.report.blocks import Block, Bullets, Caution, Grid, Lead
-from colgame.report.coalitions_words import advice as coalitions_advice
-from colgame.report.page.flags import without_remedy
+from colgame.report.blocks import Block, Caution, Lead
 from colgame.report.page.layout import Page, Section, html
-from colgame.report.page.sections import drawn, guarantee_grid
-from colgame.report.words import (
-    arrangements,
-    ceiling,
-    choices,
-    confirmation,
-    notes,
-    payment,
-    protection,
-    title,
-)
-from colgame.report.words.advised import advised_outcome, advised_payment, unprotected
-from colgame.report.words.phrases import how, joined, raw_data, score_change
+from colgame.report.page.sections import drawn
+from colgame.report.words import ceiling, checks, choices, decision, notes, protection
 
 PLOTS = ("gain-kept", "epsilon", "alone-together")
-_NOTHING = "No sharing is proposed."
-_ON_OWN_TERMS = ("implied-limit", "unconfirmed")  # codes of findings
 
 
 def plan_page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
-    solution, outcome = plan.featured.solution, plan.advised
-    rivals = [one.curves for one in arrangements.rivals(plan)]
-    assumed = [one for one in plan.findings if one.code not in _ON_OWN_TERMS]
-    heading = "A proposal" if outcome else _NOTHING.removesuffix(".")
+    answer, curves = plan.decision, [one.curves for one in plan.rivals]
+    assumed = [one for one in plan.findings if one.code != "unconfirmed"]
+    guarantees = protection.guarantee_grid(answer.setting.names, answer.deal)
     return html(
         Page(
-            question=title.question(solution.curves),
-            title="No reliable verdict" if solution.is_suspect else heading,
-            colour="collaborate" if outcome and not solution.is_suspect else "alone",
+            question=decision.question(answer),
+            title=decision.title(answer),
+            colour=answer.verdict,
             warnings=notes.warnings(plan.warnings),
             opening=[
-                *notes.paragraph(without_remedy(plan.preface)),
+                *notes.paragraph(plan.preface),
+                *_proposal(plan.featured.solution),
                 choices.choice_grid(plan, roomy=True),
-                *(_proposal(solution) if outcome else [Lead(_NOTHING)]),
-                *confirmation.gain_grid(plan, whole_only=True),
             ],
             sections=[
-                Section("protection", "What is and is not protected", guarantee_grid(plan)),
-                Section("gains", "Who gains", confirmation.gain_grid(plan)),
+                Section("protection", "What is and is not protected", guarantees),
+                Section("gains", "Who gains", checks.gain_grid(plan)),
                 Section(
-                    "options", "The options", ceiling.ceiling_grid(rivals), drawn(PLOTS, pictures)
+                    "options", "The options", ceiling.ceiling_grid(curves), drawn(PLOTS, pictures)
                 ),
                 Section("assumptions", "Assumptions", notes.assumptions(assumed, title="")),
             ],
-            extras={"is_log": solution.curves.feedback == "events"},
+            extras={"is_log": curves[0].feedback == "events"},
         )
     )
 
@@ -77,9 +61,8 @@ def describe(result: Result) -> list[Block]:
     raise NotImplementedError(result.kind)
 
 
-describe.register(Interactions, interactions.describe)  # these three state no weight
+describe.register(Interactions, interactions.describe)  # these two state no weight
 describe.register(Multitask, multitask.describe)
-describe.register(Comparison, comparison.describe)
 
 
 @describe.register
@@ -91,38 +74,29 @@ def _solution(result: Solution) -> list[Block]:
 
 @describe.register
 def _vertical(result: Vertical) -> list[Block]:
-    blocks = vertical.describe(replace(result, solution=None, confirmation=None))
-    if result.solution is None:
-        return blocks
-    proposal = [Lead(_NOTHING)] if result.advice == "alone" else _proposal(result.solution)
-    table = next(place for place, one in enumerate(blocks) if isinstance(one, Grid))
-    return [*blocks[:table], *proposal, *blocks[table:]]
+    opening = _opening(result.decision, result.findings)
+    return [*opening, *vertical.measurements(replace(result, solution=None))]
+
+
+@describe.register
+def _comparison(result: Comparison) -> list[Block]:
+    return [*_opening(result.decision, result.findings), *comparison.measurements(result)]
 
 
 @describe.register
 def _coalitions(result: Coalitions) -> list[Block]:
-    found: list[Finding] = [one for one in result.findings if one.code != "better-arrangement"]
     return [
-        *notes.opening(coalitions_advice(result), found),
+        *_opening(result.decision, result.findings),
         coalitions.gain_grid(result, break_even=False),
         *notes.assumptions(coalitions.on_the_measurement(result)),
     ]
 
 
+def _opening(answer: Decision, findings: Sequence[Finding]) -> list[Block]:
+    seen = notes.bullets("What crosses", decision.exposure(answer))
+    return [*notes.warnings(findings), Lead(answer.headline), *seen]
+
+
 def _proposal(solution: Solution) -> list[Block]:
-    outcome, paid = advised_outcome(solution), advised_payment(solution)
-    if outcome is None:
-        return [Lead(_NOTHING)]
-    measured = solution.curves
-    text = joined(
-        f"The proposal is to share {how(measured, outcome.cell)}, under a written agreement.",
-        f"That means handing over {raw_data(measured)}, which must be allowed first."
-        * bool(unprotected(solution)),
-        f"{score_change(measured, outcome.gains)}.",
-        f"A payment {payment.direction(solution, paid)} is to be agreed." if paid else "",
-    )
-    seen = [
-        *protection.exposure(measured, outcome.cell),
-        *protection.attacks(measured, outcome.cell),
-    ]
-    return [*notes.answer(text, solution.findings), *([Bullets("What crosses", seen)] * bool(seen))]
+    seen = [*decision.exposure(solution.decision), protection.attacks(solution)]
+    return [Lead(solution.decision.headline), *notes.bullets("What crosses", seen)]

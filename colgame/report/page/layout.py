@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from colgame.common.findings import Finding
 from colgame.common.version import VERSION
-from colgame.report.blocks import Block, Bullets, Caution, Command, Grid, Paragraph
+from colgame.report.blocks import Block, Bullets, Caution, Command, Grid, Hint, Paragraph
 from colgame.report.markup import templates
-from colgame.report.page.flags import for_readers, names_a_flag
 
 _WARNINGS_IN_BRIEF = 3
 _LONGEST_WARNING = 400
@@ -52,8 +52,7 @@ class Page:
     """All that goes into the file.
 
     Attributes:
-        colour: One of the kinds of advice.
-        doubt: What must stand beside the title, however little else is read.
+        colour: A verdict.
         opening: The brief above the ``tiles``; ``points`` and ``picture`` follow them.
         command: What reproduces the page. Empty on a partner's.
         extras: What the sliders and the glossary need, on a plan's page.
@@ -65,7 +64,6 @@ class Page:
     opening: Sequence[Block]
     sections: Sequence[Section]
     colour: str = "alone"
-    doubt: str = ""
     tiles: Sequence[Tile] = ()
     points: Sequence[Block] = ()
     picture: bytes | None = None
@@ -93,7 +91,15 @@ def html(page: Page) -> str:
 
 
 def _for_readers(blocks: Sequence[Block]) -> list[Block]:
-    return [*map(for_readers, blocks)]
+    """Without what to type, which stands with the command that reproduces the page."""
+
+    def plain(block: Block) -> Block:
+        if isinstance(block, Bullets):
+            lines = [one.message if isinstance(one, Finding) else one for one in block.lines]
+            return Bullets(block.title, lines)
+        return Caution(block.text) if isinstance(block, Caution) else block
+
+    return [plain(one) for one in blocks if not isinstance(one, Hint)]
 
 
 def _first_few(warnings: Sequence[Block]) -> list[Block]:
@@ -109,8 +115,8 @@ def _first_few(warnings: Sequence[Block]) -> list[Block]:
 
 def _for_the_analyst(page: Page) -> Section:
     """The one place with flags: the command, and what to change in it."""
-    texts = [one.text for one in page.warnings if isinstance(one, Caution)]
-    remedies = [text for text in texts if names_a_flag(text)]
+    warnings = [one for one in page.warnings if isinstance(one, Caution)]
+    remedies = [f"{one.text} {one.remedy}" for one in warnings if one.remedy]
     blocks: list[Block] = [Command(page.command)]
     if remedies:
         blocks.append(Bullets("What to change in it", remedies))
@@ -129,5 +135,5 @@ def _height(block: Block) -> float:
     if isinstance(block, Grid):
         return 1.5 * (len(block.rows) + 2) + len(block.note) / _LETTERS
     if isinstance(block, Bullets):
-        return 2 + sum(len(line) / _LETTERS + 0.7 for line in block.lines)
+        return 2 + sum(len(str(line)) / _LETTERS + 0.7 for line in block.lines)
     return 1.15 * len(block.text) / _LETTERS + 1.3

@@ -1,31 +1,25 @@
 """What the page says below the brief."""
 
-import math
 from collections.abc import Mapping, Sequence
 
-from colgame.curves.guarantee import Guarantee
-from colgame.game.solution import Outcome, Solution
+from colgame.game.solution import Solution
 from colgame.planning.result import Plan
-from colgame.report.blocks import Block, Grid, Paragraph
-from colgame.report.numbers import amount, chance, number_interval
+from colgame.report import solution as solution_report
+from colgame.report.blocks import Block, Paragraph
+from colgame.report.numbers import number_interval
 from colgame.report.page.layout import Picture, Section
-from colgame.report.plan import explanation
 from colgame.report.plots.kinds import KINDS
 from colgame.report.words import (
     arrangements,
     ceiling,
-    confirmation,
+    checks,
+    decision,
+    game,
     notes,
     outcomes,
-    payment,
     protection,
-    reasons,
-    strong_learner,
-    terms,
-    verdict,
 )
-from colgame.report.words.advised import ADVICE
-from colgame.report.words.names import arrangement_name, level_name, party_names
+from colgame.report.words.names import arrangement_name
 from colgame.report.words.phrases import joined
 
 _PROTOCOLS = {
@@ -44,23 +38,12 @@ _STAND_IN = (
 
 
 def sections(plan: Plan, pictures: Mapping[str, bytes]) -> list[Section]:
-    solution = plan.featured.solution
-    assumed = notes.assumptions([*terms.weights(solution), *plan.findings], title="")
-    alternative = notes.bullets("If you need a guarantee", protection.protected_alternative(plan))
-    contending, partner = arrangements.contending(plan), _partner(plan)
-    price = ["price-of-privacy"]
-    about_the_game = [*([] if contending else price), "map", "gains", "utilities", "frontier"]
-    doubtful = plan.doubtful_payment
-    guarantees = guarantee_grid(plan, doubtful.outcome if doubtful else None)
+    solution, partner = plan.featured.solution, _partner(plan)
+    assumed = notes.assumptions([*game.weights(solution), *plan.findings], title="")
+    about_the_game = ["gains", "utilities", "frontier"]
     return [
-        Section("protection", "What is and is not protected", guarantees + alternative),
-        Section("terms", "The terms", _terms(plan)),
-        Section(
-            "weights",
-            "Try other weights",
-            [terms.break_even_grid(contending)] if contending else [],
-            drawn(price if contending else [], pictures),
-        ),
+        Section("protection", "What is and is not protected", _protection(plan)),
+        Section("weights", "Try other weights", [], drawn(["price-of-privacy", "map"], pictures)),
         Section("confidence", "How sure this is", _confidence(plan)),
         Section("learner", "What a better model would give", _better_model(plan)),
         Section(
@@ -75,7 +58,7 @@ def sections(plan: Plan, pictures: Mapping[str, bytes]) -> list[Section]:
             _options(plan),
             drawn(["gain-kept", "epsilon", "alone-together"], pictures),
         ),
-        Section("game", "The game in detail", _game(solution), drawn(about_the_game, pictures)),
+        Section("game", "The game as given", _game(solution), drawn(about_the_game, pictures)),
         Section("assumptions", "Assumptions", assumed),
     ]
 
@@ -84,74 +67,29 @@ def drawn(kinds: Sequence[str], pictures: Mapping[str, bytes]) -> list[Picture]:
     return [Picture(KINDS[name].title, KINDS[name].caption, pictures[name]) for name in kinds]
 
 
-def guarantee_grid(plan: Plan, outcome: Outcome | None = None) -> list[Block]:
-    """At ``outcome``, or else at the advised levels."""
-    curves, outcome = plan.featured.curves, outcome or plan.advised
-    if outcome is None:
-        return [Paragraph("Training alone shares nothing, so the partner sees nothing.")]
-    if curves.guarantees is None:
-        return [Paragraph("The curves do not say what these levels protect.")]
-    promises = [curves.guarantees[party][outcome.cell[party]] for party in (0, 1)]
-    rows = [
-        ["Protection", *(level_name(curves, party, outcome.cell[party]) for party in (0, 1))],
-        ["What is guaranteed", *map(_guaranteed, promises)],
-        ["What the partner sees", *(promise.shares for promise in promises)],
-        ["What is not protected", *(promise.leaks for promise in promises)],
-    ]
-    header = ["", *(f"Data from {name}" for name in party_names(curves))]
-    return [Grid(header, rows, text_columns=3)]
-
-
-def _guaranteed(promise: Guarantee) -> str:
-    if math.isinf(promise.epsilon):
-        return "nothing"
-    unit = arrangements.PROTECTED.get(promise.unit, promise.unit)
-    factor = amount(math.exp(min(promise.epsilon, 700)))
-    exception = f", up to a chance of {promise.delta:.2g}" if promise.delta else ""
-    change = "adding or removing one" if promise.unit in ("rating", "user") else "changing it"
-    return (
-        f"differential privacy for {unit}: {change} makes whatever the partner sees at most "
-        f"{factor} times more or less likely{exception}"
+def _protection(plan: Plan) -> list[Block]:
+    answer, curves = plan.decision, plan.featured.curves
+    how = joined(
+        f"The arrangement is {arrangement_name(curves)}.",
+        _PROTOCOLS.get(curves.protocol, ""),
+        "Put the terms in a written agreement, since nothing else holds a party to them.",
     )
-
-
-def _terms(plan: Plan) -> list[Block]:
-    solution, curves = plan.featured.solution, plan.featured.curves
-    opening = _PROTOCOLS.get(curves.protocol, "")
-    if plan.doubtful_payment:
-        opening = joined("These terms are not yet to be signed.", opening)
-    elif plan.advised is None:
-        opening = (
-            f"There is nothing to sign. What follows is about {arrangement_name(curves)}, which "
-            "came closest."
-        )
-    return [
-        Paragraph(joined(opening, explanation(plan))),
-        *outcomes.outcome_grid(solution),
-        *notes.bullets("Breaking the terms", terms.temptations(solution)),
-        *notes.bullets("Payments", terms.side_payment(solution)),
-    ]
+    grid = protection.guarantee_grid(answer.setting.names, answer.deal)
+    return [*grid, *notes.paragraph(how if answer.deal else "")]
 
 
 def _confidence(plan: Plan) -> list[Block]:
-    solution = plan.featured.solution
-    if solution.is_suspect:
-        return [Paragraph(reasons.confidence(solution)), *confirmation.gain_grid(plan)]
-    doubt = joined(verdict.noise_warning(solution), reasons.confidence(solution))
-    blocks: list[Block] = [Paragraph(payment.CONFIDENCE if plan.payment else doubt)]
-    if (stability := solution.stability) and not (plan.payment or plan.doubtful_payment):
-        rows = [[ADVICE[name], chance(part)] for name, part in stability.shares.items()]
-        blocks.append(Grid(["Advice", f"Share of {stability.resamples:,} resamples"], rows))
+    chance = notes.paragraph(decision.confidence(plan.decision))
     if plan.confirmation is None:
-        return [*blocks, *confirmation.gain_grid(plan)]
+        return chance
     alone = " and ".join(map(number_interval, plan.confirmation.ndcg_alone))
     return [
-        *blocks,
+        *chance,
         Paragraph(
-            "The best of many noisy options looks better than it is, so the recommended levels "
-            f"were measured again. {confirmation.confirmation_sentence(plan)}"
+            "The best of many noisy options looks better than it is, so it was measured again. "
+            "The decision and any payment rest on the second figures."
         ),
-        *confirmation.gain_grid(plan),
+        *checks.gain_grid(plan),
         Paragraph(
             joined(
                 "NDCG@10 scores each user's top ten, from 0 to 1.",
@@ -165,24 +103,23 @@ def _confidence(plan: Plan) -> list[Block]:
 def _better_model(plan: Plan) -> list[Block]:
     if plan.strong_check is None:
         return []
-    return [Paragraph(_STRONG), *strong_learner.check_blocks(plan)]
+    return [Paragraph(_STRONG), *checks.strong_grid(plan)]
 
 
 def _partner(plan: Plan) -> list[Block]:
     if not (cases := arrangements.partners(plan)):
         return []
-    gloomy = [str(found) for one in cases if one.pessimistic for found in one.curves.findings]
+    gloomy = [found for one in cases if one.pessimistic for found in one.curves.findings]
     return [
         Paragraph("The partner's data was not seen, so all gains are estimated from yours."),
         *arrangements.partner_grid(plan),
-        *arrangements.doubt_key(cases),
-        *notes.bullets("The pessimistic case", (n for n in gloomy if n not in plan.assumptions)),
+        *notes.bullets("The pessimistic case", (n for n in gloomy if n not in plan.findings)),
         *notes.questions_for_partner(plan.featured.curves),
     ]
 
 
 def _options(plan: Plan) -> list[Block]:
-    protected = arrangements.PROTECTED.get(plan.protect)
+    protected = protection.PROTECTED.get(plan.protect)
     rule = f"Only one that can protect {protected} may be recommended." if protected else ""
     return [
         Paragraph(
@@ -192,21 +129,20 @@ def _options(plan: Plan) -> list[Block]:
                 rule,
             )
         ),
-        *ceiling.ceiling_grid([one.curves for one in arrangements.rivals(plan)]),
+        *ceiling.ceiling_grid([one.curves for one in plan.rivals]),
         *arrangements.arrangement_grid(plan),
-        *arrangements.doubt_key(arrangements.rivals(plan)),
     ]
 
 
 def _game(solution: Solution) -> list[Block]:
     frontier = outcomes.outcome_list(solution, solution.frontier, "The Pareto frontier")
-    subject = f"Unless a picture names others, this is about {arrangement_name(solution.curves)}."
-    if solution.payment_advised or solution.doubtful_payment:
-        subject += " Deals, contracts and pictures in this section leave payments out."
+    subject = (
+        f"This is the paper's game on {arrangement_name(solution.curves)}. It is no advice: both "
+        "always send, nobody pays, and its levels may protect nothing."
+    )
     return [
-        Paragraph(joined(subject, *terms.efficiency(solution))),
-        *outcomes.all_deals(solution),
-        *outcomes.mixed_deals(solution),
-        *outcomes.smooth_game(solution),
+        Paragraph(subject),
+        *solution_report.equilibria(solution),
+        *solution_report.detail(solution),
         *([frontier] if solution.frontier else []),
     ]

@@ -19,15 +19,15 @@ from colgame.report.pilot.words import (
     USEFUL,
     amount_sent,
     declared,
+    exact_sum,
     gain_text,
     metric_of,
-    money,
     worth_of,
 )
 from colgame.report.words.notes import bullets, paragraph, warnings
 
 if TYPE_CHECKING:
-    from colgame.pilot.terms import Commitment, Signatory, Terms
+    from colgame.pilot.terms import Commitment, Signatory, TermSheet
 
 _NOT_ENFORCED = (
     "Nothing makes a party send a step or pay. Steps only bound the loss to one unreturned step, "
@@ -87,7 +87,7 @@ def _sum(result: AgreedTerms) -> str:
             f"The sum is still to be named. It comes to {share(payment.share)} of what the gain is "
             f"worth to {payer}."
         )
-    return f"{payer} pays {payee} {money(payment.amount, result.terms.currency)} in all."
+    return f"{payer} pays {payee} {exact_sum(payment.amount, result.terms.currency)} in all."
 
 
 def _payment(result: AgreedTerms) -> list[str]:
@@ -96,7 +96,7 @@ def _payment(result: AgreedTerms) -> list[str]:
         return []
     (payer, payee), payment = _sides(terms), terms.payment
     fair, low, high = (
-        money(n, terms.currency) for n in (payment.amount, payment.low, payment.high)
+        exact_sum(n, terms.currency) for n in (payment.amount, payment.low, payment.high)
     )
     is_cost_known = terms.parties[1 - payment.payer].answer.weights.privacy_weight is not None
     floor = f"{payee} is better off from {low} on" if is_cost_known else f"{payee} declared no cost"
@@ -118,7 +118,9 @@ def _settlement(result: AgreedTerms) -> list[Block]:
     terms, amount = result.settlement.terms, result.settlement.amount
     assert terms.adjustment is not None
     (payer, payee), advance = _sides(terms), terms.adjustment.advance
-    total, paid, rest = (money(n, terms.currency) for n in (amount, advance, abs(amount - advance)))
+    total, paid, rest = (
+        exact_sum(n, terms.currency) for n in (amount, advance, abs(amount - advance))
+    )
     balance = f"{payer} owes {rest}" if amount >= advance else f"{payee} refunds {rest}"
     return paragraph(
         f"These terms replace the earlier ones, {terms.hashed()[:16]}, only if both sign. On the "
@@ -126,7 +128,7 @@ def _settlement(result: AgreedTerms) -> list[Block]:
     )
 
 
-def _sides(terms: "Terms") -> tuple[str, str]:
+def _sides(terms: "TermSheet") -> tuple[str, str]:
     """The payer's name, and the payee's."""
     assert terms.payment is not None
     return terms.names[terms.payment.payer], terms.names[1 - terms.payment.payer]
@@ -143,7 +145,7 @@ def _body(result: AgreedTerms) -> list[Block]:
     ]
 
 
-def _figures(terms: "Terms") -> Grid:
+def _figures(terms: "TermSheet") -> Grid:
     answers, protect = [one.answer for one in terms.parties], terms.protect
     gain = f"gain in {metric_of(protect)}"
     rows = [
@@ -175,7 +177,7 @@ def _worth(gain: GainAt | None, weight: float | None, currency: str | None) -> s
     return "not declared" if weight is None else worth_of(gain, weight, currency)
 
 
-def _steps(terms: "Terms") -> list[str]:
+def _steps(terms: "TermSheet") -> list[str]:
     if not terms.is_deal:
         return []
     turns = ["Each waits for the other's step, or its payment, before its own next one."]
@@ -196,7 +198,7 @@ def _own_steps(party: "Signatory", commitment: "Commitment") -> str:
     return f"{name} brings its total to {totals}." + used_up * is_all
 
 
-def _explained(terms: "Terms") -> list[str]:
+def _explained(terms: "TermSheet") -> list[str]:
     gain = {
         "user": "NDCG@10, a score for top-ten lists, rises",
         "value": "the error of predicted ratings (RMSE) falls",
@@ -221,7 +223,7 @@ def _odds(name: str, commitment: "Commitment") -> str:
     )
 
 
-def _revealed(terms: "Terms") -> list[str]:
+def _revealed(terms: "TermSheet") -> list[str]:
     if terms.protect == "user":
         released = [
             "Noisy counts of items and of pairs of popular items, and no user or event. Not "

@@ -11,8 +11,7 @@ from colgame.pilot.next_steps import PARTNER_CARD, NextStep
 from colgame.pilot.results import METRIC_OF
 from colgame.privacy.budget import Spent
 from colgame.report.blocks import Block, Command, Paragraph
-from colgame.report.numbers import amount, percent_interval, share
-from colgame.report.words.money import rounded
+from colgame.report.numbers import amount, money, percent_interval, share
 
 UNITS = {"user": "each user, with all their events", "value": "the value of each rating"}
 USEFUL = {True: "useful", False: "not useful", None: "within noise"}
@@ -63,13 +62,13 @@ def metric_of(protect: Protection) -> str:
     return metric_label(METRIC_OF[protect])
 
 
-def money(value: float, currency: str | None) -> str:
+def exact_sum(value: float, currency: str | None) -> str:
     return f"{amount(value)} {currency}" if currency else amount(value)
 
 
 def worth_of(gain: GainAt, accuracy_weight: float, currency: str | None) -> str:
     mean, low, high = (
-        rounded(accuracy_weight * one, accuracy_weight * max(-gain.low, gain.high))
+        money(accuracy_weight * one, largest=accuracy_weight * max(-gain.low, gain.high))
         for one in (gain.mean, gain.low, gain.high)
     )
     return f"{mean} {currency} ({low} to {high})" if currency else f"{mean} ({low} to {high})"
@@ -84,7 +83,7 @@ def declared(weights: DeclaredWeights) -> dict[str, str | None]:
         "rivalry": weights.rivalry,
     }
     return {
-        label: None if value is None else money(value, weights.currency)
+        label: None if value is None else exact_sum(value, weights.currency)
         for label, value in amounts.items()
     }
 

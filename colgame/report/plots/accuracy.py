@@ -11,7 +11,7 @@ from colgame.common.intervals import Estimate
 from colgame.curves.gain import Better
 from colgame.curves.result import Curves
 from colgame.evaluation.metrics import metric_label
-from colgame.game.solution import Cell
+from colgame.game.payoffs import Cell
 from colgame.report.canvas import literal
 from colgame.report.plots import style
 from colgame.report.plots.layout import legend_below, new_panels

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from colgame.common.arrays import Floats
-from colgame.game.solution import Outcome, Solution
+from colgame.game.outcomes import Outcome
+from colgame.game.solution import Solution
 from colgame.report.plots import style
-from colgame.report.plots.grids import playable_outcomes, utility_rows
+from colgame.report.plots.grids import utility_rows
 from colgame.report.plots.layout import legend_below, new_panels
 from colgame.report.plots.subjects import Row, Solved
 
@@ -29,7 +30,7 @@ def draw_frontier(subjects: Sequence[Solved]) -> Figure:
     lines, marks = [], []
     for position, one in enumerate(subjects):
         look = style.line_style(position)
-        everything = _points(playable_outcomes(one.solution))[..., 0]
+        everything = _points(one.solution.playable_outcomes())[..., 0]
         panel.plot(*everything, ".", color=look["color"], alpha=0.35)
         across, up = _points(one.solution.frontier)
         bars = {"color": look["color"], "linewidth": 0.8, "alpha": 0.4}
@@ -63,7 +64,7 @@ def _mark(panel: Axes, solution: Solution) -> list[Artist]:
     if solution.contract:
         place = _points([solution.contract])[..., 0]
         handles += panel.plot(*place, **style.CONTRACT, label="contract")
-    if solution.advised_payment:
-        place = _points([solution.advised_payment.outcome])[..., 0]
-        handles += panel.plot(*place, **style.PAYMENT, label="paid deal, before payment")
+    if solution.recommended:
+        place = _points([solution.recommended])[..., 0]
+        handles += panel.plot(*place, **style.PAYMENT, label="advised, before any payment")
     return handles

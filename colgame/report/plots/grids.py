@@ -10,11 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from colgame.common.arrays import Floats
-from colgame.curves.gains import gains_of
 from colgame.curves.result import Curves
-from colgame.game.outcomes import outcome_at
-from colgame.game.payoffs import game_of
-from colgame.game.solution import Outcome, Solution
+from colgame.game.solution import Solution
 from colgame.report.canvas import PALETTE, SIGNED_COLOURS, literal
 from colgame.report.plots import style
 from colgame.report.plots.layout import legend_below, new_panels
@@ -66,7 +63,7 @@ def utility_rows(subjects: Sequence[Solved]) -> list[Row]:
             "contract": bool(one.solution.contract and one.solution.contract.cell == outcome.cell),
         }
         for one in subjects
-        for outcome in playable_outcomes(one.solution)
+        for outcome in one.solution.playable_outcomes()
     ]
 
 
@@ -75,7 +72,7 @@ def draw_utilities(subjects: Sequence[Solved]) -> Figure:
     handles: list[Artist] = []
     for row, one in enumerate(subjects):
         utilities, margins = np.full((2, *one.curves.together.shape[1:]), np.nan)
-        for outcome in playable_outcomes(one.solution):
+        for outcome in one.solution.playable_outcomes():
             for party, utility in enumerate(outcome.utilities):
                 utilities[party, *outcome.cell] = utility.mean
                 reach = max(utility.high - utility.mean, utility.mean - utility.low)
@@ -88,12 +85,6 @@ def draw_utilities(subjects: Sequence[Solved]) -> Figure:
             handles += _mark(panel, one.solution)
     legend_below(figure, handles)
     return figure
-
-
-def playable_outcomes(solution: Solution) -> list[Outcome]:
-    game = game_of(gains_of(solution.curves), solution.terms)
-    cells = np.argwhere(game.playable).tolist()
-    return [outcome_at(solution.curves, game, None, (first, second)) for first, second in cells]
 
 
 def _heat(
@@ -151,10 +142,11 @@ def _name_levels(panel: Axes, curves: Curves) -> None:
 def _mark(panel: Axes, solution: Solution) -> list[Artist]:
     """Frames round the cells, which leave the numbers clear and can lie on one another."""
     contracts = [solution.contract] if solution.contract else []
-    paid = [solution.advised_payment.outcome] if solution.advised_payment else []
+    is_cell = solution.decision.deal is not None and not solution.decision.deal.is_one_way
+    advised = [solution.recommended] if is_cell and solution.recommended else []
     frames = (
         (contracts, "contract", PALETTE[1], 4, "-"),
-        (paid, "with a payment", PALETTE[2], 4, (0, (1.5, 1))),
+        (advised, "advised", PALETTE[2], 4, (0, (1.5, 1))),
         (solution.deals, "deal (an equilibrium)", style.INK, 1.3, "-"),
     )
     return [

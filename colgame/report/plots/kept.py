@@ -11,12 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from colgame.common.intervals import Estimate
-from colgame.curves.gains import gains_of
 from colgame.curves.guarantee import level_of
-from colgame.game.outcomes import outcome_at
-from colgame.game.payoffs import game_of
-from colgame.game.solution import Cell
-from colgame.game.terms import read_terms
+from colgame.game.deals import NOTHING, Deal
+from colgame.game.payoffs import Cell
 from colgame.planning.choices import Choice
 from colgame.planning.result import pair_name
 from colgame.privacy.attacks.table import ATTACKS
@@ -41,7 +38,7 @@ class Point:
     """One pair of levels. Epsilon and the risks are those of the more exposed party.
 
     Attributes:
-        alike: Whether both protect alike. An advised point may be off that line.
+        advised: Whether it is the decision's deal, which stands off the line of the others.
     """
 
     levels: tuple[float, float]
@@ -50,7 +47,6 @@ class Point:
     risk: dict[str, float]
     bounds: dict[str, float]
     advised: bool = False
-    alike: bool = True
 
     def across(self, panel: str) -> float | None:
         if panel == "epsilon":
@@ -127,7 +123,7 @@ def draw_kept(subjects: Sequence[Solved]) -> Figure:
 
 
 def _draw(panel: Axes, name: str, series: Series, **look: Any) -> Artist:
-    points = [one for one in series.points if one.alike and one.across(name) is not None]
+    points = [one for one in series.points if not one.advised and one.across(name) is not None]
     across = [one.across(name) or 0.0 for one in points]
     look |= {"ls": "", "ms": 8} if len(points) == 1 else {}
     return style.draw_series(panel, across, [one.kept for one in points], 100, **look)
@@ -178,24 +174,21 @@ def _all_series(subjects: Sequence[Solved]) -> list[Series]:
 
 def _series(subject: Solved, whole: float) -> Series:
     """A plan's shares are all of one ``whole``, that of its table of choices."""
-    curves, game = subject.curves, game_of(gains_of(subject.curves), read_terms())
-    scale = float(game.benefits[:, 0, 0].sum()) / whole if whole else 1.0
-    outcome = subject.plan.advised if subject.plan else subject.solution.advised
-    advised = [outcome.cell] if outcome and (subject.is_featured or not subject.plan) else []
+    curves, solution = subject.curves, subject.solution
+    scale = float(curves.gains[:, 0, 0].clip(0).sum()) / whole if whole else 1.0
+    deal = solution.decision.deal if subject.is_featured or not subject.plan else None
 
-    def point(cell: Cell) -> Point:
-        found = outcome_at(curves, game, None, cell)
-        lost = found.price_of_privacy or Estimate(math.nan)
-        risks = [curves.risk.at(n, cell[n]) for n in (0, 1) if curves.risk]
-        bounds = [curves.risk.bounds_at(n, cell[n]) for n in (0, 1) if curves.risk]
+    def point(at: Cell | Deal) -> Point:
+        found = solution.outcome(at)
+        cell, lost = found.cell, found.price_of_privacy or Estimate(math.nan)
+        senders = [n for n in (0, 1) if found.levels[n] != NOTHING]
         return Point(
             levels=found.levels,
-            epsilon=max(epsilon_at(curves, n, cell[n]) for n in (0, 1)),
+            epsilon=max(epsilon_at(curves, n, cell[n]) for n in senders),
             kept=Estimate(*(scale * (1 - end) for end in (lost.mean, lost.high, lost.low))),
-            risk=_highest(risks),
-            bounds=_highest(bounds),
-            advised=cell in advised,
-            alike=cell in even_cells(curves),
+            risk=_highest([curves.risk.at(n, cell[n]) for n in senders if curves.risk]),
+            bounds=_highest([curves.risk.bounds_at(n, cell[n]) for n in senders if curves.risk]),
+            advised=at is deal,
         )
 
     units = {own[-1].unit for own in curves.guarantees or ()}
@@ -203,7 +196,7 @@ def _series(subject: Solved, whole: float) -> Series:
         label=subject.label,
         unit=" or ".join(sorted(units - {"none"})) or "none",
         bound_only=any(map(is_bound_only, curves.mechanisms)),
-        points=[*map(point, dict.fromkeys([*even_cells(curves), *advised]))],
+        points=[*map(point, even_cells(curves)), *([point(deal)] if deal else [])],
     )
 
 

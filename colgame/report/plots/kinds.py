@@ -101,8 +101,8 @@ KINDS = {
     ),
     "map": Kind(
         "The map of outcomes",
-        "The recommendation and the Price of Privacy at every pair of privacy weights, from the "
-        "mean gains. In a plan, the best eligible arrangement is taken at each.",
+        "The recommendation and the Price of Privacy at every pair of privacy weights, as "
+        "the decision's rule has it. In a plan, the best arrangement is taken at each.",
         maps.draw_maps,
         maps.map_rows,
         _featured,

@@ -17,6 +17,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from colgame.common.errors import ColgameError
+from colgame.common.flags import flag
 from colgame.report.canvas import empty_figure, plain_panel
 
 CELL_WIDTH = 4.9  # inches; one width gives all pictures on the page one size of type
@@ -103,7 +104,8 @@ def resize(figure: Figure, width: float, height: float | None) -> None:
     shape, narrowest = usual / cells.rows / CELL_WIDTH, _SMALLEST_TYPE * CELL_WIDTH
     if width < narrowest:
         raise ColgameError(
-            f"--size: {width:.3g} inches is too narrow. Give {narrowest + 0.05:.1f} or more."
+            f"{flag('size')}: {width:.3g} inches is too narrow. Give "
+            f"{narrowest + 0.05:.1f} or more."
         )
     cells.columns = min(cells.columns, int(width / narrowest))
     cells.scale = min(width / cells.columns / CELL_WIDTH, 1)
@@ -124,7 +126,7 @@ def resize(figure: Figure, width: float, height: float | None) -> None:
     lowest = legend + cells.rows * _FLATTEST * narrowest
     if height is not None and height < lowest:
         raise ColgameError(
-            f"--size: {height:.3g} inches is too low for this plot at that width. Give "
+            f"{flag('size')}: {height:.3g} inches is too low for this plot at that width. Give "
             f"{lowest + 0.05:.1f} or more, or the width alone."
         )
     figure.set_size_inches(width, height or legend + cells.rows * shape * width / cells.columns)

@@ -12,19 +12,19 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 
 from colgame.common.arrays import Floats, Ints
-from colgame.game.paying_weights import paying_weights
-from colgame.game.weight_map import ADVICES, WeightMap, weight_axis
-from colgame.planning.best_map import best_map
+from colgame.game.sweep import ADVICES, Sweep
+from colgame.planning.result import Arrangement
 from colgame.report.plots import style
 from colgame.report.plots.layout import legend_below, new_panels
 from colgame.report.plots.subjects import Row, Solved
 from colgame.report.words.names import arrangement_name
 
+_POINTS = 100
 _KEY = {
-    "alone": ("#DDDDDD", "train alone"),
-    "collaborate": ("#0072B2", "agreed terms"),
-    "contract": ("#E69F00", "enforced terms"),
-    "payment": ("#009E73", "payment"),
+    "alone": ("#DDDDDD", "no deal"),
+    "collaborate": ("#0072B2", "an equilibrium"),
+    "contract": ("#E69F00", "a contract"),
+    "payment": ("#009E73", "a payment"),
 }
 
 
@@ -32,17 +32,17 @@ def map_rows(subjects: Sequence[Solved]) -> list[Row]:
     return [
         {
             "curves": one.label,
-            "privacy_weight_1": float(answers.weights[0][first]),
-            "privacy_weight_2": float(answers.weights[1][second]),
+            "privacy_weight_1": float(weights[0][first]),
+            "privacy_weight_2": float(weights[1][second]),
             "recommendation": ADVICES[answers.advice[first, second]],
             "price_of_privacy": float(answers.price_of_privacy[first, second]),
             "recommended_price": float(answers.recommended_price[first, second]),
-            "arrangement": names[winners[first, second]],
+            "arrangement": names[answers.sources[first, second]],
         }
         for one in subjects
-        for winners, answers in [_map_of(one)]
-        for names in [[*(arrangement_name(each.curves) for each in one.contenders), ""]]
-        for first, second in np.ndindex(winners.shape)
+        for weights, answers in [_map_of(one)]
+        for names in [[*(arrangement_name(each.curves) for each in _sources(one)), ""]]
+        for first, second in np.ndindex(answers.advice.shape)
     ]
 
 
@@ -52,13 +52,13 @@ def draw_maps(subjects: Sequence[Solved]) -> Figure:
     handles: list[Artist] = []
     advised: set[str] = set()
     for row, one in enumerate(subjects):
-        (_, answers), (left, right) = _map_of(one), panels[2 * row : 2 * row + 2]
-        advice = _paint(left, one, answers, answers.advice, "Recommendation")
+        (weights, answers), (left, right) = _map_of(one), panels[2 * row : 2 * row + 2]
+        advice = _paint(left, one, weights, answers.advice, "Recommendation")
         advice.set(cmap=colours, clim=(0, len(ADVICES) - 1))
         advised |= {ADVICES[code] for code in np.unique(answers.advice)}
         undefined = np.isnan(answers.price_of_privacy).all()
         title = f"Price of Privacy {'is undefined' if undefined else 'if nothing is enforced'}"
-        price = _paint(right, one, answers, answers.price_of_privacy, title)
+        price = _paint(right, one, weights, answers.price_of_privacy, title)
         price.set(cmap="cividis_r", clim=(0, 1))
         style.colour_bar(right, price, ticks=[0, 0.5, 1])
         _mark_break_even(left, one)
@@ -68,21 +68,28 @@ def draw_maps(subjects: Sequence[Solved]) -> Figure:
     return figure
 
 
-def _map_of(subject: Solved) -> tuple[Ints, WeightMap]:
-    first, second = (
-        max((weight_axis(one, party) for one in subject.contenders), key=np.max) for party in (0, 1)
-    )
-    return best_map(subject.contenders, first, second)
+def _map_of(subject: Solved) -> tuple[list[Floats], Sweep]:
+    whole, given = subject.whole, subject.solution.terms.privacy_weight
+    ends = (whole.negotiation.reach(given, party) for party in (0, 1))
+    weights: list[Floats] = [np.linspace(0, end, _POINTS) for end in ends]
+    return weights, whole.sweep(weights[0][:, None], weights[1])
+
+
+def _sources(subject: Solved) -> Sequence[Arrangement | Solved]:
+    return subject.plan.rivals if subject.plan else [subject]
 
 
 def _paint(
-    panel: Axes, subject: Solved, answers: WeightMap, values: Floats | Ints, title: str
+    panel: Axes, subject: Solved, weights: list[Floats], values: Floats | Ints, title: str
 ) -> AxesImage:
-    across, up = answers.weights
+    across, up = weights
     extent = -across[1] / 2, across[-1] + across[1] / 2, -up[1] / 2, up[-1] + up[1] / 2
     image = panel.imshow(values.T, extent=extent, **style.CELLS)
     panel.autoscale(False)
-    terms, count = subject.solution.terms, len(subject.contenders)
+    terms, count = (
+        subject.solution.terms,
+        sum(one.eligible for one in subject.plan.rivals) if subject.plan else 1,
+    )
     panel.plot(*terms.privacy_weight, **style.HERE, label="you are here")
     labels = style.party_labels(subject.curves)
     axes = (style.with_currency(f"privacy weight for {name}", terms) for name in labels)
@@ -93,8 +100,8 @@ def _paint(
 
 
 def _mark_break_even(panel: Axes, subject: Solved) -> None:
-    last = paying_weights(subject.contenders).last
+    last = subject.whole.last_weight
     if last and math.isfinite(last):
-        label = f"equal weights pay up to {style.short_number(last)}"
+        label = f"at equal weights, a deal up to {style.short_number(last)}"
         look = {"color": style.INK, "lw": 1, "ls": ":", "marker": "o", "ms": 4, "markevery": [1]}
         panel.plot([0, last], [0, last], label=label, **look)  # type: ignore[arg-type]

@@ -7,15 +7,17 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from colgame.common.errors import ColgameError
-from colgame.game.solution import Cell
+from colgame.common.flags import flag
+from colgame.common.intervals import Estimate
+from colgame.game.deals import NO_GAIN, Deal
 from colgame.report.canvas import literal
 from colgame.report.numbers import percent_margin
 from colgame.report.plots import style
 from colgame.report.plots.layout import legend_below, new_panels
-from colgame.report.plots.subjects import Row, Solved, columns_of, place_of
-from colgame.report.words.names import arrangement_name, short_levels
+from colgame.report.plots.subjects import Row, Solved, columns_of
+from colgame.report.words.names import arrangement_name, deal_name
 
-Group = tuple[list[Solved], Cell]
+Group = tuple[list[Solved], Deal | None]
 
 _ASIDE = 1.05  # moves the pessimistic case off the estimate's bar
 
@@ -23,13 +25,14 @@ _ASIDE = 1.05  # moves the pessimistic case off the estimate's bar
 def size_rows(subjects: Sequence[Solved]) -> list[Row]:
     return [
         {
-            **place_of(one, cell),
+            "curves": one.label,
+            **{f"level_{n + 1}": deal.levels[n] if deal else 0.0 for n in (0, 1)},
             "partner_size": one.partner_size,
             "pessimistic": one.pessimistic,
             "party": one.curves.parties[party],
-            **columns_of("gain", one.curves.gain(party, *cell)),
+            **columns_of("gain", _gain(one, party, deal)),
         }
-        for group, cell in _groups(subjects)
+        for group, deal in _groups(subjects)
         for one in group
         for party in (0, 1)
     ]
@@ -45,13 +48,13 @@ def _draw_lines(groups: Sequence[Group], sizes: Sequence[float]) -> Figure:
     figure, panels = new_panels(2)
     handles = []
     for party, panel in enumerate(panels):
-        for position, (group, cell) in enumerate(groups):
-            central = {**style.line_style(position), "label": _name(group[0], cell)}
+        for position, (group, deal) in enumerate(groups):
+            central = {**style.line_style(position), "label": _name(group[0], deal)}
             gloomy = {**central, "ls": "", "mfc": "white", "ms": 7, "label": "pessimistic case"}
             for pessimistic, look in ((False, central), (True, gloomy)):
                 if cases := [one for one in group if one.pessimistic == pessimistic]:
                     across = [(one.partner_size or 0) * _ASIDE**pessimistic for one in cases]
-                    gains = [one.curves.gain(party, *cell) for one in cases]
+                    gains = [_gain(one, party, deal) for one in cases]
                     handles.append(style.draw_series(panel, across, gains, 100, **look))
         panel.set_xscale("log")
         panel.set_xticks(sizes, [f"{size:g}" for size in sizes])
@@ -67,16 +70,16 @@ def _draw_lines(groups: Sequence[Group], sizes: Sequence[float]) -> Figure:
 def _draw_bars(groups: Sequence[Group], size: float) -> Figure:
     """One size makes no line, so the cases stand side by side for each party."""
     figure, [panel] = new_panels(1)
-    cases = [(n, one, cell) for n, (group, cell) in enumerate(groups) for one in group]
+    cases = [(n, one, deal) for n, (group, deal) in enumerate(groups) for one in group]
     width = 0.8 / len(cases)
     handles: list[Artist] = []
-    for place, (position, one, cell) in enumerate(cases):
-        gains = [one.curves.gain(party, *cell) for party in (0, 1)]
+    for place, (position, one, deal) in enumerate(cases):
+        gains = [_gain(one, party, deal) for party in (0, 1)]
         mean, low, high = 100 * np.array([(gain.mean, gain.low, gain.high) for gain in gains]).T
         across, colour = np.arange(2) - 0.4 + (place + 0.5) * width, style.line_style(position)
         look = {"fc": "white", "hatch": "//"} if one.pessimistic else {"fc": colour["color"]}
         bar, _ = panel.bar(across, mean, 0.85 * width, ec=colour["color"], alpha=0.6, **look)
-        bar.set_label("pessimistic case" if one.pessimistic else _name(one, cell))
+        bar.set_label("pessimistic case" if one.pessimistic else _name(one, deal))
         handles.append(bar)
         panel.vlines(across, low, high, color=style.INK, lw=1.2)
         for x, top, gain in zip(across, np.fmax(np.fmax(high, mean), 0), gains, strict=True):
@@ -91,25 +94,32 @@ def _draw_bars(groups: Sequence[Group], size: float) -> Figure:
     return figure
 
 
-def _name(subject: Solved, cell: Cell) -> str:
-    return literal(f"{arrangement_name(subject.curves)}: {short_levels(subject.curves, cell)}")
+def _name(subject: Solved, deal: Deal | None) -> str:
+    levels = deal_name(subject.curves, deal) if deal else "unprotected"
+    return literal(f"{arrangement_name(subject.curves)}: {levels}")
+
+
+def _gain(subject: Solved, party: int, deal: Deal | None) -> Estimate:
+    if deal and not deal.parts[1 - party].sends:
+        return NO_GAIN
+    return subject.curves.gain(party, *(deal.cell if deal else (0, 0)))
 
 
 def _groups(subjects: Sequence[Solved]) -> list[Group]:
-    """Each design's cases by size, with the levels that are advised for its first."""
+    """Each design's cases by size, with the best deal of its first."""
     groups: dict[tuple[object, ...], list[Solved]] = {}
     for one in subjects:
         if one.partner_size is None:
             raise ColgameError(
-                f"--kind partner-size: {one.label} has no unseen partner. Run plan or measure "
-                "with --partner-size, or choose another kind."
+                f"{flag('kind', 'partner-size')}: {one.label} has no unseen partner. Run plan or "
+                f"measure with {flag('partner_size')}, or choose another kind."
             )
         design = arrangement_name(one.curves), *map(tuple, one.curves.levels)
         groups.setdefault(design, []).append(one)
     return [
         (
             sorted(group, key=lambda one: (one.partner_size or 0, one.pessimistic)),
-            outcome.cell if (outcome := group[0].solution.advised) else (0, 0),
+            group[0].solution.decision.best,
         )
         for group in groups.values()
     ]

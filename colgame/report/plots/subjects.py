@@ -6,9 +6,9 @@ from typing import Any
 
 from colgame.common.intervals import Estimate
 from colgame.curves.result import Curves
-from colgame.game.solution import Cell, Solution
+from colgame.game.payoffs import Cell
+from colgame.game.solution import Solution
 from colgame.planning.result import Arrangement, Plan
-from colgame.report.words.arrangements import contending
 from colgame.report.words.names import arrangement_name
 
 Row = dict[str, Any]
@@ -38,13 +38,12 @@ class Solved(Measured):
         """What follows the name of a plan's featured arrangement in a legend."""
         if self.plan is None or not self.is_featured:
             return ""
-        return " (advised)" if self.plan.advised else " (nearest miss)"
+        return " (advised)" if self.plan.decision.deal else " (nearest miss)"
 
     @property
-    def contenders(self) -> list[Solution]:
-        """What the advice is chosen from."""
-        others = contending(self.plan) if self.plan else []
-        return others or [self.solution]
+    def whole(self) -> Plan | Solution:
+        """What the decision was made over."""
+        return self.plan or self.solution
 
 
 def solved(solution: Solution) -> Solved:

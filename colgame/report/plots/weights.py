@@ -13,18 +13,14 @@ from matplotlib.figure import Figure
 
 from colgame.common.arrays import Floats
 from colgame.common.intervals import Estimate
-from colgame.curves.gains import gains_of
-from colgame.game.outcomes import outcome_at
-from colgame.game.paid import paid_cells
-from colgame.game.paying_weights import paying_weights
-from colgame.game.payoffs import game_of
-from colgame.game.rules import NO_CELL, cell_of, play
-from colgame.game.solution import Cell, Solution
+from colgame.game.deals import Deal
+from colgame.game.payoffs import Cell
+from colgame.game.solution import Solution
 from colgame.report.canvas import PALETTE
 from colgame.report.plots import style
 from colgame.report.plots.layout import legend_below, new_panels
 from colgame.report.plots.subjects import Row, Solved, columns_of, leader
-from colgame.report.words.names import short_levels
+from colgame.report.words.names import deal_name
 
 _WEIGHTS = 201
 _LEAD = PALETTE[0]
@@ -32,11 +28,11 @@ _NAMED_STEP = 0.25  # the share of the axis from which a step has room for its l
 
 
 class Prices(NamedTuple):
-    """At each weight: the price as advised and if nothing is enforced, and the advised levels."""
+    """At each weight: the price as advised and if nothing is enforced, and the advised deal."""
 
     advised: list[Estimate]
     unbound: list[Estimate]
-    cells: list[Cell | None]
+    deals: list[Deal | None]
 
 
 def price_rows(subjects: Sequence[Solved]) -> list[Row]:
@@ -61,7 +57,7 @@ def draw_prices(subjects: Sequence[Solved]) -> Figure:
     handles: list[Artist] = []
     for one, look in zip(subjects, _looks(subjects, lead), strict=True):
         band = lead is None or one is lead
-        prices = _prices(one.solution, weights, intervals=band)
+        prices = _prices(one.solution, weights)
         for panel, series in zip(panels, (prices.advised, prices.unbound), strict=True):
             handles.append(style.draw_series(panel, weights, series, band=band, **look))
             lowest = min([lowest, *(price.mean for price in series)])
@@ -89,8 +85,7 @@ def draw_prices(subjects: Sequence[Solved]) -> Figure:
 
 def _looks(subjects: Sequence[Solved], lead: Solved | None) -> list[dict[str, Any]]:
     """The lead is bold. The rest are grey, but for one whose deal outlasts the lead's."""
-    eligible = [one for one in subjects if lead and one.solution in lead.contenders]
-    longest = max(eligible, key=lambda one: _last([one.solution]), default=None)
+    longest = max(subjects, key=lambda one: one.solution.last_weight or 0.0)
     looks = []
     for position, one in enumerate(subjects):
         name = style.label_of(one.label)
@@ -99,7 +94,7 @@ def _looks(subjects: Sequence[Solved], lead: Solved | None) -> list[dict[str, An
             look = {**style.line_style(position), "markevery": (5 * position % 30, 30)}
         elif one is lead:
             look, name = {**style.BOLD, "color": _LEAD}, name + one.role
-        elif one is longest:
+        elif one is longest and one.solution.last_weight:
             look = {**style.line_style(1), "marker": "", "lw": 1.3, "zorder": 2.5}
             name += " (lasts longest)"
         else:
@@ -109,11 +104,11 @@ def _looks(subjects: Sequence[Solved], lead: Solved | None) -> list[dict[str, An
 
 
 def _name_steps(panel: Axes, subject: Solved, weights: Floats, prices: Prices) -> None:
-    for cell, run in groupby(range(len(weights)), prices.cells.__getitem__):
+    for deal, run in groupby(range(len(weights)), prices.deals.__getitem__):
         places = list(run)
-        if cell and len(places) >= _NAMED_STEP * len(weights):
+        if deal and len(places) >= _NAMED_STEP * len(weights):
             at = weights[places].mean(), prices.advised[places[0]].mean
-            name = short_levels(subject.curves, cell)
+            name = deal_name(subject.curves, deal)
             style.note(panel, name, at, (0, -1.2), ha="center", va="top", color=_LEAD)
 
 
@@ -121,10 +116,10 @@ def _mark_here(panels: Sequence[Axes], solution: Solution) -> None:
     """Unequal weights are off the line, so they get a mark each, at the price that they lead to."""
     if solution.price_of_privacy is None:
         return
-    price = solution.advised.price_of_privacy if solution.advised else None
+    price = solution.recommended.price_of_privacy if solution.recommended else None
     given, reach = sorted(set(solution.terms.privacy_weight)), panels[0].get_xlim()[1]
     text = f"you are here\nweight {' and '.join(map(style.short_number, given))}"
-    text += ", assumed" if solution.weights_defaulted else ""
+    text += ", assumed" if "privacy_weight" in solution.terms.defaulted else ""
     advised = price.mean if price else 1.0
     for panel, up in zip(panels, (advised, solution.price_of_privacy), strict=True):
         panel.plot(given, [up] * len(given), **{**style.HERE, "ls": ":", "color": style.INK})
@@ -143,11 +138,11 @@ def _mark_here(panels: Sequence[Axes], solution: Solution) -> None:
 
 def _mark_ends(panels: Sequence[Axes], lead: Solved) -> None:
     """Where the lead's deal ends, and the last of all, which is the plan's break-even."""
-    own, last, reach = _last([lead.solution]), _last(lead.contenders), panels[0].get_xlim()[1]
+    own, last = lead.solution.last_weight or 0.0, lead.whole.last_weight or 0.0
+    reach = panels[0].get_xlim()[1]
     if not 0 < last < math.inf:
         return
-    for panel in panels:
-        panel.axvspan(last, reach, color="#F1F1F1", lw=0, zorder=0)
+    panels[0].axvspan(last, reach, color="#F1F1F1", lw=0, zorder=0)
     names = [style.short_number(end) for end in (own, last)]
     is_outlasted = own > 0 and names[0] != names[1]
     text = f"no deal beyond {names[1]}" if is_outlasted else f"the deal ends at {names[1]}"
@@ -161,34 +156,24 @@ def _mark_ends(panels: Sequence[Axes], lead: Solved) -> None:
         style.note(panels[0], text, (own, 0.62), shift, ha=side, color=_LEAD)
 
 
-def _last(solutions: Sequence[Solution]) -> float:
-    return paying_weights(solutions).last or 0.0
-
-
 def _shared_axis(subjects: Sequence[Solved]) -> Floats:
-    """To a little past the given weights and the last at which anything pays."""
-    paying = [paying_weights([one.solution]) for one in subjects]
-    ends = [high for one in paying for _, high in (*one.deal, *one.contract, (0, one.paid))]
-    given = [weight for one in subjects for weight in one.solution.terms.privacy_weight]
-    return np.linspace(0, 1.2 * max(filter(math.isfinite, [*ends, *given])) or 1.0, _WEIGHTS)
+    """To a little past the last weight at which a deal is advised, or the game has one."""
+    solutions = [one.solution for one in subjects]
+    ends = [one.negotiation.reach(one.terms.privacy_weight) for one in solutions]
+    ends += [1.2 * high for one in solutions for _, high in one.shared_break_even.deal]
+    return np.linspace(0, max(filter(math.isfinite, ends)), _WEIGHTS)
 
 
-def _prices(solution: Solution, weights: Floats, *, intervals: bool = True) -> Prices:
-    game = game_of(gains_of(solution.curves), solution.terms)
-    decision = play(game, [game.utility(party, weights[:, None, None]) for party in (0, 1)])
-    paid = paid_cells(solution.curves, game, [weights[:, None, None]] * 2, decision.recommended)
-    advised = np.where(paid == NO_CELL, decision.recommended, paid).tolist()
-    cell_at = cache(lambda position: cell_of(game, np.array(position)))
+def _prices(solution: Solution, weights: Floats) -> Prices:
+    answers, columns = solution.sweep(weights, weights), len(solution.curves.levels[1])
+    deal_at = cache(lambda position: solution.negotiation.deal(position) if position >= 0 else None)
+    deals = [*map(deal_at, answers.deals.tolist())]
+    cells = [divmod(at, columns) if at >= 0 else None for at in answers.equilibria.tolist()]
 
     @cache
-    def price(position: int) -> Estimate:
+    def price(at: Cell | Deal | None) -> Estimate:
         if solution.price_of_privacy is None:
             return Estimate(math.nan)
-        cell = cell_at(position)
-        if cell and not intervals:
-            return Estimate(float(game.prices[cell]))
-        found = outcome_at(solution.curves, game, None, cell).price_of_privacy if cell else None
-        return found or Estimate(1.0, 1.0, 1.0)
+        return (solution.outcome(at).price_of_privacy if at else None) or Estimate(1.0, 1.0, 1.0)
 
-    unbound = decision.deal.tolist()
-    return Prices([*map(price, advised)], [*map(price, unbound)], [*map(cell_at, advised)])
+    return Prices([*map(price, deals)], [*map(price, cells)], deals)

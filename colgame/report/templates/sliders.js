@@ -1,5 +1,5 @@
 "use strict";
-const { weights, start, choices, answers } = JSON.parse(document.getElementById("what-if").textContent);
+const { weights, start, choices, answers, payments, prices } = JSON.parse(document.getElementById("what-if").textContent);
 const element = (id) => document.getElementById(id);
 const parties = [0, 1];
 const sliders = parties.map((party) => element(`weight-${party}`));
@@ -27,7 +27,7 @@ function drawMap(stops) {
   const across = (stop) => margin.left + Math.round((width * stop) / weights[0].length);
   const down = (stop) => margin.top + Math.round(height * (1 - stop / weights[1].length));
   pen.clearRect(0, 0, canvas.width, canvas.height);
-  const fills = answers.map((answer) => colours.getPropertyValue(`--${answer.recommendation}`));
+  const fills = answers.map((answer) => colours.getPropertyValue(`--${answer.colour}`));
   choices.forEach((column, i) =>
     column.forEach((choice, j) => {
       pen.fillStyle = fills[choice];
@@ -60,10 +60,10 @@ function update() {
     const weight = weights[party][stops[party]].toLocaleString("en", { maximumSignificantDigits: 6 });
     element(`shown-${party}`).textContent = weight;
     sliders[party].setAttribute("aria-valuetext", weight);
-    element(`gain-${party}`).textContent = answer.gains[party];
   }
-  for (const id of ["advice", "how", "price", "seen"]) element(id).textContent = answer[id];
-  element("answer").className = answer.recommendation;
+  for (const id of ["advice", "headline", "seen"]) element(id).textContent = answer[id];
+  element("price").textContent = prices[payments[stops[0]][stops[1]]];
+  element("answer").className = answer.colour;
   element("moved").hidden = parties.every((party) => stops[party] === start[party]);
   drawMap(stops);
 }

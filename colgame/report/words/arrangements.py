@@ -1,41 +1,31 @@
 """A plan's arrangements side by side, and its range over partner sizes."""
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
 from colgame.common.intervals import NORMAL_QUANTILE, Estimate, mean_interval
 from colgame.curves.guarantee import level_of
 from colgame.curves.result import Curves
-from colgame.game.solution import Cell, Solution
-from colgame.planning.ranking import REFERENCE_EPSILON, contenders
+from colgame.game.deals import NO_GAIN
+from colgame.game.payoffs import Cell
 from colgame.planning.result import Arrangement, Plan
-from colgame.report.blocks import Block, Grid, Paragraph
+from colgame.report.blocks import Block, Grid
 from colgame.report.numbers import amount, percent_margin
 from colgame.report.words.names import (
     arrangement_name,
+    deal_name,
     epsilon_at,
     parties_with_tasks,
     party_names,
-    short_levels,
 )
 
-PROTECTED = {"value": "a rating's value", "rating": "a whole rating", "user": "a whole user"}
-_ADVICE = {"alone": "alone", "collaborate": "agree", "contract": "enforce"}
+_REFERENCE_EPSILON = 5  # the one that all default grids hold
 
 
 def rivals(plan: Plan) -> list[Arrangement]:
-    """The arrangements with the same partner as the featured one, which comes first."""
-    featured = plan.featured
-    partner = featured.partner_size, featured.pessimistic
-    found = [one for one in plan.arrangements if (one.partner_size, one.pessimistic) == partner]
-    return sorted(found, key=lambda one: (one is not featured, not one.eligible))
-
-
-def contending(plan: Plan) -> list[Solution]:
-    """The solutions that the advice is chosen from, which every break-even and map covers."""
-    return [plan.arrangements[position].solution for position in contenders(plan.arrangements)]
+    """In the order in which they are shown: the featured one first, the ineligible last."""
+    return sorted(plan.rivals, key=lambda one: (one is not plan.featured, not one.eligible))
 
 
 def partners(plan: Plan) -> list[Arrangement]:
@@ -58,69 +48,45 @@ def mean_gain(curves: Curves, cell: Cell) -> Estimate:
 
 
 def arrangement_grid(plan: Plan) -> list[Block]:
-    """Each one's advice and gain, and its gain at one epsilon, where they can be compared."""
-    shown, epsilon = rivals(plan), plan.max_epsilon or REFERENCE_EPSILON
+    """Each one's verdict on its own, and its gain at one epsilon, where they can be compared."""
+    shown, epsilon = rivals(plan), plan.max_epsilon or _REFERENCE_EPSILON
     is_log = plan.featured.curves.feedback == "events"  # whose ceiling shows the unranked ones
     if len([one for one in shown if one.eligible or not is_log]) <= 1:
         return []
 
     def row(one: Arrangement) -> list[str]:
-        outcome = one.solution.advised
-        gain = _points(mean_gain(one.curves, outcome.cell)) if outcome else ""
-        return [arrangement_name(one.curves), *_advice(one), gain, _gain_near(one.curves, epsilon)]
+        return [arrangement_name(one.curves), *_verdict(one), _gain_near(one.curves, epsilon)]
 
     rows = [row(one) for one in shown if one.eligible]
     if others := [row(one) for one in shown if not one.eligible]:
         rows += [["Unranked, protect too little:"], *others]
-    header = ["Arrangement", "Advice", "Levels", "Mean gain %", f"At eps. {amount(epsilon)}"]
+    header = ["Arrangement", "On its own", "Best deal", f"Gain % at\neps. {amount(epsilon)}"]
     return [Grid(header, rows, text_columns=3)]
 
 
 def partner_grid(plan: Plan) -> list[Block]:
-    """Where the advice is to train alone, the gains are those at the plan's own levels."""
-    planned = plan.featured.solution.advised
+    """Each size's verdict and best deal, with that deal's gains."""
 
     def row(one: Arrangement) -> list[str]:
-        outcome = one.solution.advised or planned
-        cell = outcome.cell if outcome else (0, 0)
-        advice, levels = _advice(one)
         size = f"{one.partner_size:g} x yours{', pessimistic' if one.pessimistic else ''}"
-        gains = (percent_margin(one.curves.gain(party, *cell)) for party in (0, 1))
-        return [size, advice, levels or f"({short_levels(one.curves, cell)})", *gains]
+        best = one.solution.decision.best
+        gains = [percent_margin(part.gain or NO_GAIN) for part in best.parts] if best else ["", ""]
+        return [size, *_verdict(one), *gains]
 
     rows = [row(one) for one in partners(plan)]
-    header = ["Partner's size", "Advice", "Levels", *party_names(plan.featured.curves)]
+    header = ["Partner's size", "Verdict", "Best deal", *party_names(plan.featured.curves)]
     return [Grid(header, rows, text_columns=3)] if len(rows) > 1 else []
-
-
-def doubt_key(shown: Iterable[Arrangement]) -> list[Block]:
-    """What the question mark in a table means, if a table has one."""
-    listed = {one.curves_file: _is_in_doubt(one.solution) for one in shown}
-    marked = len(listed) > 1 and any(listed.values())
-    return [Paragraph("A question mark follows advice that is within noise.")] if marked else []
 
 
 def pessimism(plan: Plan) -> str:
     """A sentence, where the pessimistic case of an unseen partner undoes the advice."""
-    undone = any(one.pessimistic and not one.solution.advised for one in partners(plan))
-    differs = undone and plan.advised is not None
-    return "In the pessimistic case, training alone is better." if differs else ""
+    undone = any(one.pessimistic and not one.solution.decision.deal for one in partners(plan))
+    return "In the pessimistic case, no deal is advised." if undone and plan.decision.deal else ""
 
 
-def _advice(arrangement: Arrangement) -> list[str]:
-    solution, outcome = arrangement.solution, arrangement.solution.advised
-    advice = _ADVICE[solution.recommendation] + ("?" if _is_in_doubt(solution) else "")
-    if solution.payment_advised:
-        advice = "payment"
-    if solution.doubtful_payment:
-        advice, outcome = "payment?", solution.doubtful_payment.outcome
-    return [advice, short_levels(solution.curves, outcome.cell) if outcome else ""]
-
-
-def _is_in_doubt(solution: Solution) -> bool:
-    return bool(solution.doubtful_payment) or (
-        solution.within_noise and not solution.payment_advised
-    )
+def _verdict(arrangement: Arrangement) -> list[str]:
+    decision = arrangement.solution.decision
+    return [decision.verdict, deal_name(arrangement.curves, decision.best) if decision.best else ""]
 
 
 def _gain_near(curves: Curves, epsilon: float) -> str:

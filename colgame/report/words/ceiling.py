@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from colgame.common.intervals import Estimate
 from colgame.curves.result import Curves
 from colgame.evaluation.metrics import metric_label
-from colgame.game.solution import Cell
+from colgame.game.payoffs import Cell
 from colgame.report.blocks import Block, Grid
 from colgame.report.numbers import kept_share, percent_interval
 from colgame.report.words.names import even_cells, level_name, party_names

@@ -4,11 +4,11 @@ import math
 
 from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import metric_label
+from colgame.game.decision import short_names
 from colgame.planning.choices import Choice, choice_at
 from colgame.planning.result import Plan
 from colgame.report.blocks import Grid
 from colgame.report.numbers import amount, percent_margin
-from colgame.report.words.names import party_names
 from colgame.report.words.phrases import joined
 from colgame.report.words.protection import is_bound_only
 
@@ -35,14 +35,13 @@ def choice_grid(plan: Plan, *, roomy: bool = False) -> Grid:
         for attack in _HEADINGS
         if any((one.risk or {}).get(attack) is not None for _, one in shown)
     ]
-    names = party_names(curves) if roomy else party_names(curves, _NARROW_NAME)
+    names = short_names(curves.parties) if roomy else short_names(curves.parties, _NARROW_NAME)
     header = ["Protection", *(f"Gain for\n{name}" for name in names), "Gain\nkept"]
     rows = [
         [name, *_gains(one), _kept(one, shown[0][1]), *(_risk(one, attack) for attack in attacks)]
         for name, one in shown
     ]
-    is_withdrawn = plan.featured.solution.is_suspect or plan.standing == "fails"
-    advised = [one.recommended and not is_withdrawn for _, one in shown]
+    advised = [one.recommended for _, one in shown]
     marked = advised.index(True) if any(advised) else None
     key = joined(
         "" if roomy or marked is None else "> is advised.",
@@ -55,33 +54,21 @@ def choice_grid(plan: Plan, *, roomy: bool = False) -> Grid:
     return Grid([*header, *(_HEADINGS[one] for one in attacks)], rows, note=key, marked=marked)
 
 
-def way_out(plan: Plan) -> str:
-    """For whoever may not follow advice that guarantees nothing."""
-    value, user = (one if _gains_clearly(one) else None for one in plan.choices[1:])
-    flags = [
-        *([f"--max-epsilon {amount(value.epsilon or 0)}"] if value else []),
-        *(["--protect user"] if user else []),
-    ]
-    if flags:
-        return f"Otherwise choose a protected row of the table ({' or '.join(flags)})."
-    is_measured = any(one.gains for one in plan.choices[1:])
-    return "No protected row of the table gains clearly." if is_measured else ""
-
-
 def _rows(plan: Plan) -> list[tuple[str, Choice]]:
     """The choices that apply, and after the first the advice where it is none of them."""
     curves, choices = plan.featured.curves, plan.choices
     is_log = curves.feedback == "events"
-    rows = [(_name(one, is_log), one) for one in choices if not is_log or one.protects != "value"]
-    if plan.advised and not any(one.recommended for one in choices):
-        rows.insert(1, ("In part", choice_at(curves, plan.advised.cell, choices[0])))
+    rows = [(_name(one), one) for one in choices if not is_log or one.protects != "value"]
+    if (deal := plan.decision.deal) and not any(one.recommended for one in choices):
+        rows.insert(1, ("In part", choice_at(curves, deal, choices[0])))
     return rows
 
 
-def _name(choice: Choice, is_log: bool) -> str:
+def _name(choice: Choice) -> str:
     if choice.epsilon is not None:
         return f"{_PROTECTED[choice.protects]}, eps {amount(choice.epsilon)}"
-    return "None (ceiling)" if is_log and choice.protects == "none" else _PROTECTED[choice.protects]
+    is_ceiling = choice.protects == "none" and not choice.recommended
+    return "None (ceiling)" if is_ceiling else _PROTECTED[choice.protects]
 
 
 def _estimates(choice: Choice) -> list[Estimate]:

@@ -8,10 +8,6 @@ def splits(repeats: int) -> str:
     return "one split of the data" if repeats == 1 else f"{repeats} new splits of the same data"
 
 
-def measure_more(repeats: int | None) -> str:
-    return f"measuring {repeats} times (--repeats {repeats}) should settle it"
-
-
 def brackets_of(curves: Curves) -> str:
     if curves.estimator_error is None or not curves.has_intervals:
         return brackets(curves.repeats, curves.sampling_error)

@@ -5,7 +5,10 @@ import math
 import numpy as np
 
 from colgame.curves.result import Curves
-from colgame.game.solution import Cell, Ranges
+from colgame.game.break_even import Ranges
+from colgame.game.deals import Deal
+from colgame.game.decision import short_names
+from colgame.game.payoffs import Cell
 from colgame.report.numbers import amount
 
 ATTACK_NAMES = {
@@ -13,17 +16,10 @@ ATTACK_NAMES = {
     "values": "guessing values",
     "membership": "spotting members",
 }
-_LONGEST_NAME = 24
 
 
-def party_names(curves: Curves, longest: int = _LONGEST_NAME) -> tuple[str, str]:
-    """Names that fit a table and can be told apart."""
-    names = [" ".join(name.split()) for name in curves.parties]
-    first, second = (_shortened(name, longest) for name in names)
-    if first != second:
-        return first, second
-    common = _shortened(names[0], longest - len(" (1)"))
-    return f"{common} (1)", f"{common} (2)"
+def party_names(curves: Curves) -> tuple[str, ...]:
+    return short_names(curves.parties)
 
 
 def parties_with_tasks(curves: Curves) -> list[int]:
@@ -87,6 +83,14 @@ def short_levels(curves: Curves, cell: Cell) -> str:
     return " / ".join(short)
 
 
+def deal_name(curves: Curves, deal: Deal) -> str:
+    """``short_levels``, or as in "epsilon 10, one way"."""
+    if not deal.is_one_way:
+        return short_levels(curves, deal.cell)
+    sender = int(deal.parts[1].sends)
+    return f"{level_name(curves, sender, deal.cell[sender], 'unprotected')}, one way"
+
+
 def arrangement_name(curves: Curves) -> str:
     """Mechanism and protocol as the flags spell them; empty for curves measured elsewhere."""
     mechanisms = "/".join(name for name in dict.fromkeys(curves.mechanisms) if name != "unknown")
@@ -111,10 +115,3 @@ def _range(low: float, high: float) -> str:
     if amount(low) == amount(high):
         return f"at {amount(low)}"
     return f"up to {amount(high)}" if low == 0 else f"from {amount(low)} to {amount(high)}"
-
-
-def _shortened(name: str, longest: int) -> str:
-    if len(name) <= longest:
-        return name
-    kept = (longest - 3) // 2
-    return f"{name[:kept]}...{name[-kept:]}"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from colgame.common.findings import Finding, is_undermined
 from colgame.curves.result import Curves
-from colgame.report.blocks import Block, Bullets, Caution, Lead, Paragraph
+from colgame.report.blocks import Block, Bullets, Caution, Hint, Lead, Paragraph
 
 NO_VERDICT = "No reliable verdict: the data is suspect, so act on the warning above and run again."
 
@@ -12,28 +12,21 @@ NO_VERDICT = "No reliable verdict: the data is suspect, so act on the warning ab
 def warnings(findings: Iterable[Finding]) -> list[Block]:
     """Each once, the serious ones first."""
     ordered = sorted(dict.fromkeys(findings), key=lambda one: one.severity != "serious")
-    return [Caution(str(one)) for one in ordered if one.is_warning]
+    return [Caution(f"Warning: {one.message}", one.remedy) for one in ordered if one.is_warning]
 
 
 def opening(headline: str, findings: Sequence[Finding]) -> list[Block]:
-    """How every result begins: the warnings, and under them the answer."""
-    return [*warnings(findings), *answer(headline, findings)]
-
-
-def answer(headline: str, findings: Sequence[Finding]) -> list[Block]:
-    if is_undermined(findings):
-        return [Lead(NO_VERDICT), Paragraph(at_face_value(headline))]
-    return [Lead(headline)]
-
-
-def at_face_value(headline: str) -> str:
-    return f"Only if the data is right as it stands: {headline}"
+    """How a result without a decision begins: the warnings, and under them the answer."""
+    if not is_undermined(findings):
+        return [*warnings(findings), Lead(headline)]
+    at_face_value = Paragraph(f"Only if the data is right as it stands: {headline}")
+    return [*warnings(findings), Lead(NO_VERDICT), at_face_value]
 
 
 def assumptions(findings: Iterable[Finding | str], title: str = "Assumptions") -> list[Block]:
     """The findings that are no warnings, among sentences of the report's own."""
     kept = (one for one in findings if isinstance(one, str) or not one.is_warning)
-    return bullets(title, map(str, kept))
+    return bullets(title, kept)
 
 
 def questions_for_partner(curves: Curves) -> list[Block]:
@@ -46,7 +39,11 @@ def paragraph(text: str) -> list[Block]:
     return [Paragraph(text)] if text else []
 
 
-def bullets(title: str, lines: Iterable[str]) -> list[Block]:
+def hint(text: str) -> list[Block]:
+    return [Hint(text)] if text else []
+
+
+def bullets(title: str, lines: Iterable[str | Finding]) -> list[Block]:
     """A list, or nothing where it would be empty."""
-    kept = list(lines)
+    kept = [line for line in lines if line]
     return [Bullets(title, kept)] if kept else []

@@ -1,9 +1,12 @@
-"""Tables of outcomes: the contract, and deals that are pure, mixed or between the levels."""
+"""Tables of the game's contract, and of deals that are pure, mixed or between the levels."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from colgame.game.solution import MixedDeal, Outcome, Smooth, Solution
+from colgame.game.mixed import MixedDeal
+from colgame.game.outcomes import Outcome
+from colgame.game.smooth import Smooth
+from colgame.game.solution import Solution
 from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import (
     amount,
@@ -13,7 +16,6 @@ from colgame.report.numbers import (
     percent_interval,
     share,
 )
-from colgame.report.words.advised import advised_outcome
 from colgame.report.words.names import (
     level_name,
     parties_with_tasks,
@@ -22,27 +24,23 @@ from colgame.report.words.names import (
 )
 from colgame.report.words.phrases import joined
 
-_DEALS_SHOWN = 5
+_DEALS_SHOWN = 20
 
 
 def outcome_grid(solution: Solution) -> list[Block]:
     """The contract beside the first deal, with intervals."""
     deal, contract = solution.deals[0] if solution.deals else None, solution.contract
     if deal and contract and deal.cell == contract.cell:
-        columns = {"Deal and contract": deal}
+        columns = {"Equilibrium and contract": deal}
     else:
-        found = {"Contract": contract, "Deal if unenforced": deal}
+        found = {"Equilibrium": deal, "Contract": contract}
         columns = {name: outcome for name, outcome in found.items() if outcome}
-    doubtful = solution.doubtful_payment
-    advised = doubtful.outcome if doubtful else advised_outcome(solution)
-    if advised and all(advised.cell != outcome.cell for outcome in columns.values()):
-        columns = {"Before the payment": advised, **columns}
     return [_side_by_side(solution, columns)] if columns else []
 
 
 def all_deals(solution: Solution) -> list[Block]:
     deals = solution.deals
-    title = _counted("Deals that hold unenforced", len(deals))
+    title = _counted("Every equilibrium in which both take part", len(deals))
     return [outcome_list(solution, deals[:_DEALS_SHOWN], title)] if len(deals) > 1 else []
 
 
@@ -56,7 +54,7 @@ def outcome_list(solution: Solution, outcomes: tuple[Outcome, ...], title: str) 
         ]
         for one in outcomes
     ]
-    return Grid(["Protection", "Gains", "Utilities", "Price of Privacy"], rows, title)
+    return Grid(["Protection", "Gains", "Utilities", "Share lost"], rows, title)
 
 
 def mixed_deals(solution: Solution) -> list[Block]:
@@ -76,7 +74,7 @@ def mixed_deals(solution: Solution) -> list[Block]:
 
 def _counted(title: str, count: int) -> str:
     return (
-        title if count <= _DEALS_SHOWN else f"{title} ({_DEALS_SHOWN} of {count}; --json has all)"
+        title if count <= _DEALS_SHOWN else f"{title} ({_DEALS_SHOWN} of {count}; the JSON has all)"
     )
 
 
@@ -101,7 +99,7 @@ def smooth_game(solution: Solution) -> list[Block]:
         ]
         for deal in smooth.deals
     ]
-    grid = Grid(["Smooth deal's levels", "Gains", "Utilities", "Price of Privacy"], rows)
+    grid = Grid(["Smooth deal's levels", "Gains", "Utilities", "Share lost"], rows)
     return [Paragraph(text), grid] if rows else [Paragraph(text)]
 
 
@@ -121,7 +119,7 @@ def _side_by_side(solution: Solution, columns: Mapping[str, Outcome]) -> Grid:
         *(party_row("Protection", party, protection) for party in (0, 1)),
         *(party_row("Gain", party, _gain) for party in parties_with_tasks(curves)),
         *(party_row("Utility", party, _utility) for party in (0, 1)),
-        row("Price of Privacy", partial(_price, solution)),
+        row("Share of the gain lost", partial(_price, solution)),
         row("Regret", _regret),
     ]
     return Grid(["95% intervals" if curves.has_intervals else "", *columns], body)

@@ -2,15 +2,17 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from colgame.common import progress
 from colgame.common.arrays import Floats
 from colgame.common.findings import stored_findings
+from colgame.common.intervals import clustered_interval
 from colgame.common.streams import stream
 from colgame.curves.coalitions import CoalitionErrors, Profile, check_size, needed_profiles
+from colgame.curves.gain import gain
 from colgame.curves.sampling import coalition_scores
 from colgame.data.parties import Parties
 from colgame.privacy.mechanism import SIMULATED_NOISE, Mechanism, TrainingMechanism
@@ -49,7 +51,8 @@ def measure_coalitions(parties: Parties, sharing: Sharing, procedure: Procedure)
         for row, profile in enumerate(profiles)
         for party in served(profile)
     }
-    lineups = in_batches(list(dict.fromkeys(lineup_of.values())), _sizes(parties))
+    unprotected = [sharing.lineup((0.0,) * count, party) for party in range(count)]
+    lineups = in_batches(list(dict.fromkeys([*lineup_of.values(), *unprotected])), _sizes(parties))
     announce_models(count, len(lineups), procedure.repeats)
     levels = (sharing.level, *sharing.levels)
     with Simulator(parties, procedure) as simulator:
@@ -59,6 +62,9 @@ def measure_coalitions(parties: Parties, sharing: Sharing, procedure: Procedure)
     together = np.full((*errors.shape[:2], len(profiles), count), np.nan)
     for (row, party), lineup in lineup_of.items():
         together[..., row, party] = errors[..., position[lineup], party]
+    pooled = errors[..., [position[one] for one in unprotected], range(count)]
+    gains = np.moveaxis(gain(alone, pooled, procedure.metric.better), -1, 0)
+    ceiling = {"ceiling": [astuple(clustered_interval(own)) for own in gains]}
     simulated = [SIMULATED_NOISE] if sharing.mechanism.unit != "none" and any(levels) else []
     return CoalitionErrors(
         parties=parties.names,
@@ -72,7 +78,11 @@ def measure_coalitions(parties: Parties, sharing: Sharing, procedure: Procedure)
         profiles=np.array(profiles),
         **coalition_scores(alone, together, procedure.metric.better),
         risk=risk,
-        provenance={**simulator.provenance(), **stored_findings([*parties.findings, *simulated])},
+        provenance={
+            **simulator.provenance(),
+            **ceiling,
+            **stored_findings([*parties.findings, *simulated]),
+        },
     )
 
 

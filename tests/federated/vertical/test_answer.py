@@ -2,7 +2,6 @@
 
 import io
 import math
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -22,12 +21,16 @@ from colgame.federated.vertical.levels import limit_findings, read_ladders
 from colgame.federated.vertical.partnership import Columns
 from colgame.federated.vertical.results import summarise
 from colgame.federated.vertical.trial import MethodRun, size_findings, table_trial
-from colgame.planning.vertical import FreshGains, Vertical
-from colgame.report.page.flags import in_words
+from colgame.planning.vertical import FreshGains, Vertical, vertical_decision
 from colgame.report.terminal import show
 from colgame.report.vertical import describe
 
 SPREAD = np.array([0.995, 1.0, 1.005])  # of the errors over three repeats
+FRESH = {
+    "holds": Estimate(0.2, 0.1, 0.3),
+    "unclear": Estimate(0.2, 0, 0.4),
+    "fails": Estimate(0, 0, 0),
+}
 
 
 def partnership(rows=400, **roles):
@@ -46,7 +49,7 @@ def runs(role, errors, fell_back=None):
     ]
 
 
-def result_of(standing=None, *, own=0.8, partner=math.nan, noise=1):
+def result_of(standing=None, *, own=0.8, partner=math.nan, noise=1, findings=()):
     """``own`` and ``partner`` are errors together, against 1 alone; ``noise`` widens the game's."""
     found = {
         "best-alone": runs("alone", np.ones(3)),
@@ -67,47 +70,53 @@ def result_of(standing=None, *, own=0.8, partner=math.nan, noise=1):
         **curves_scores(alone, errors[..., None, None] * np.ones((3, 3))),
         guarantees=tuple(ladder.guarantees for ladder in ladders),
     )
-    fresh = standing and FreshGains((1 / 6, 1 / 6), 3, (Estimate(0.2, 0.1, 0.3),) * 2, standing)
-    solution = colgame.solve(curves, max_epsilon=5)
-    return Vertical(summarise(found, LOG_LOSS), "label", "true", 320, 160, solution, (), fresh)
+    solution, fresh = colgame.solve(curves, max_epsilon=5), None
+    if standing and solution.decision.deal:
+        gains = (FRESH[standing],) * 2
+        solution = solution.confirmed(solution.decision.deal, gains)
+        fresh = FreshGains((1 / 6, 1 / 6), 3, gains, standing)
+    standings = summarise(found, LOG_LOSS)
+    decision = vertical_decision(partnership(**roles), standings, solution, findings)
+    return Vertical(decision, standings, "label", "true", 320, 160, solution, findings, fresh)
 
 
 def said(result):
     return " ".join(str(result).split())
 
 
-@pytest.mark.parametrize("noise", [1, 60])
 @pytest.mark.parametrize(
     ("standing", "advice", "opening"),
     [
-        ("holds", "collaborate", "The partner helps within epsilon 5"),
+        ("holds", "collaborate", "Collaborate, with a payment from label holder to partner"),
         ("unclear", "unclear", "Do not sign yet"),
         ("fails", "alone", "Train alone"),
     ],
 )
-def test_the_new_splits_give_the_one_verdict(standing, advice, opening, noise):
-    result = result_of(standing, noise=noise)
+def test_the_new_splits_give_the_one_verdict(standing, advice, opening):
+    result = result_of(standing)
     text = said(result)
     assert result.advice == advice
     assert text.startswith(opening)
-    assert ("Collaborate" in text) == ("is fair" in text) == (standing == "holds")
-    assert ("within noise" in describe(result)[0].text) == (standing == "unclear")
+    assert ("Collaborate" in text) == ("The payment is" in text) == (standing == "holds")
+    assert (result.to_dict()["solution"]["recommendation"] == "alone") == (standing != "holds")
 
 
 def test_suspect_data_is_not_advised_on():
     leak = Finding("label-leak", "b gives the label away.", "serious")
-    result = replace(result_of("holds"), findings=(leak,))
-    assert "No reliable verdict" in said(result)
+    result = result_of("holds", findings=(leak,))
+    assert "Do not sign yet: the data is suspect" in said(result)
     assert result.to_dict()["advice"] == "unclear"
 
 
-def test_with_two_labels_the_answer_says_that_features_are_not_covered():
-    assert "Epsilon covers labels only" in describe(result_of("holds", partner=0.7))[0].text
-    assert "Epsilon covers labels only" not in said(result_of("holds"))
+def test_with_two_labels_features_cross_unprotected_so_no_deal_is_advised():
+    result = result_of("holds", partner=0.7)
+    assert result.decision.reason == "nothing-allowed"
+    assert "features cross unprotected" in said(result)
+    assert "features cross unprotected" not in said(result_of("holds"))
 
 
 def test_a_gain_for_the_partner_alone_is_not_passed_over():
-    assert "But partner gains +30.00%" in describe(result_of(own=1, partner=0.7))[0].text
+    assert "But partner gains +30.00%" in said(result_of(own=1, partner=0.7))
     assert "But partner" not in said(result_of(own=1, partner=1))
 
 
@@ -138,7 +147,7 @@ def test_the_remedy_for_an_unmet_limit_works_and_reads_on_a_page(mechanism, leve
     ladders = read_ladders(dealt, (None, mechanism), (None, levels), limit)
     playable = [[one.epsilon <= limit * 1.001 for one in side.guarantees] for side in ladders]
     [finding] = limit_findings(dealt, ladders, playable, limit)
-    assert in_words(finding.message).endswith(remedy)
+    assert finding.message.endswith(remedy)
 
 
 @pytest.mark.parametrize(("labelled", "warned"), [(1, []), (0.5, ["few-validation-rows"])])

@@ -16,9 +16,10 @@ from colgame.federated.vertical.ratings import PartlyShared
 from colgame.federated.vertical.results import best_on_validation, summarise
 from colgame.federated.vertical.trial import MethodRun
 from colgame.planning.compare.pooling import factorize
-from colgame.planning.compare.ranking import exposure, leading
+from colgame.planning.compare.ranking import exposure, leading, method_decisions
 from colgame.privacy.mechanisms import choose_mechanism
 from colgame.simulation.simulator import read_procedure
+from tests.report.plans import planted
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,7 @@ def test_the_fight_is_fair_on_movielens(real_data):
 def test_every_method_runs_on_ratings(cli, frame, tmp_path):
     path, picture = tmp_path / "ratings.csv", tmp_path / "gains.svg"
     frame.write_csv(path)
-    options = "--repeats", 2, "--overlap", 0.7, "--privacy-weight", 0, "--plot", picture
+    options = "--repeats", 2, "--overlap", 0.7, "--plot", picture
     found = cli.json("compare", path, *options)
     errors = {method["name"]: method["scores"] for method in found["methods"]}
     assert {"mf-alone", "mf-together", "mf-protected", "self-training", "refer"} < set(errors)
@@ -65,11 +66,8 @@ def test_two_files_and_weights_at_which_pooling_is_refused(frame, tmp_path):
     assert not re.search("73,?191", re.sub('base64,[^"]*', "", html))
     text = " ".join(str(result).split())
     assert result.horizontal_gain is None
-    assert "mf-together is not recommended" in text
-    assert "mf-together" not in result.ties
-    assert "There is no mf-protected" in text
-    codes = {warning["code"] for warning in result.to_dict()["warnings"]}
-    assert codes == {"pooling-refused"}
+    assert (result.decision.verdict, result.ties) == ("alone", ())
+    assert "mf-protected is the best deal" in text
 
 
 @pytest.mark.slow
@@ -125,10 +123,9 @@ def test_a_method_leads_its_fallback_only_if_it_served_in_most_repeats(served, b
 GUARANTEES = {"pooled": Guarantee(), "noisy": Guarantee(epsilon=3), "network": Guarantee()}
 
 
-@pytest.mark.parametrize(("limit", "ties"), [(None, ("pooled", "noisy")), (3, ("noisy",)), (1, ())])
-def test_differences_within_the_interval_are_ties(limit, ties):
+def test_differences_within_the_interval_are_ties():
     runs = made_up()
-    assert leading(runs, summarise(runs, RMSE), GUARANTEES, limit) == ties
+    assert leading(runs, summarise(runs, RMSE), GUARANTEES) == ("pooled", "noisy")
 
 
 def test_a_guarantee_and_then_keeping_ones_ratings_break_a_tie():
@@ -138,15 +135,21 @@ def test_a_guarantee_and_then_keeping_ones_ratings_break_a_tie():
 
 
 @pytest.mark.parametrize(
-    ("control", "verdict", "ties"),
-    [(0, "partner helps", ("network",)), (1, "not from the partner", ())],
+    ("control", "protect", "verdict", "advised"),
+    [
+        (0, None, "partner helps", False),
+        (0, "none", "partner helps", True),
+        (1, "none", "not from the partner", False),
+    ],
 )
-def test_a_gain_that_survives_shuffling_is_not_the_partners(control, verdict, ties):
+def test_a_network_needs_leave_to_send_and_must_beat_its_control(
+    control, protect, verdict, advised
+):
     runs = made_up(control=control)
     del runs["pooled"], runs["noisy"]
-    ranked = summarise(runs, RMSE)
-    assert ranked.verdict == verdict
-    assert leading(runs, ranked, GUARANTEES, None) == ties
+    ranked, solution = summarise(runs, RMSE), colgame.solve(planted(), protect=protect)
+    decision = method_decisions(ranked, GUARANTEES, solution, None)["network"]
+    assert (ranked.verdict, decision.payment is not None) == (verdict, advised)
 
 
 @pytest.mark.parametrize(

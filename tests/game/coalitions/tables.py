@@ -40,8 +40,8 @@ def by_members(table, count, *, repeats=1):
     return measured_with(gain, count, repeats=repeats)
 
 
-def solved(measured, privacy_weight=0, **terms):
-    stakes = read_stakes(measured.parties, privacy_weight=privacy_weight, **terms)
+def solved(measured, privacy_weight=0, protect="none", **terms):
+    stakes = read_stakes(measured.parties, privacy_weight=privacy_weight, protect=protect, **terms)
     return analyse(measured, stakes, measured.level)
 
 

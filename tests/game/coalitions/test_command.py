@@ -13,15 +13,16 @@ import pytest
 import colgame
 from colgame.common.findings import Finding, stored_findings
 from colgame.curves.coalitions import LEAVE, needed_profiles
+from colgame.data.synthetic import synthetic_ratings
 from colgame.report.canvas import picture_bytes
 from colgame.report.coalitions import figure
 from colgame.simulation.coalitions import ratings as measuring
 from colgame.simulation.simulator import Simulator
-from tests.game.coalitions.tables import means, measured_with, same_deals, shown, solved
+from tests.game.coalitions.tables import by_members, means, measured_with, same_deals, shown, solved
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "coalitions-1.json"
 QUICK = {"repeats": 2, "tune": False, "jobs": 1}
-FLAGS = ("--repeats", 2, "--no-tune", "--jobs", 1)
+FLAGS = ("--protect", "none", "--repeats", 2, "--no-tune", "--jobs", 1)
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ def _no_training(monkeypatch):
 def test_two_parties_equal_measure_and_solve(small_ratings, design):
     options = {"split": "1:2", "repeats": 2, "jobs": 1, "cache": False, **design}
     curves = colgame.measure(small_ratings, **options)
-    result = colgame.coalitions(small_ratings, **options)
+    result = colgame.coalitions(small_ratings, protect="none", **options)
     assert means(result.coalitions[-1].gains) == pytest.approx(curves.gains[:, 0, 0], abs=1e-12)
     for weights in (0, 0.1, (0, 2), (3, 0.5), 50):
         game = colgame.coalitions(result, privacy_weight=weights).privacy_game
@@ -58,7 +59,7 @@ def test_a_party_with_opposite_taste_is_left_out(cli, ratings_file, tmp_path):
         frame.filter(firm=name).drop("firm").write_csv(tmp_path / name)
     by_column = cli.json("coalitions", tmp_path / "all.csv", "--party-column", "firm", *FLAGS)
     by_file = cli.json("coalitions", *(tmp_path / f"f{n}" for n in range(3)), *FLAGS)
-    assert by_column["recommended"]["groups"] == [["f0", "f1"], ["f2"]]
+    assert by_column["core_stable"]["best"][0]["groups"] == [["f0", "f1"], ["f2"]]
     assert by_column["help"][0][1] > 0 > by_column["help"][0][2]
     assert by_file["coalitions"] == by_column["coalitions"]
     assert [one["gains"] for one in by_file["coalitions"][:3]] == [[0], [0], [0]]
@@ -81,11 +82,20 @@ def test_outsiders_do_not_reach_a_coalition(small_ratings):
 @pytest.mark.slow
 @pytest.mark.parametrize(("out", "picture"), [("r.json", "r.png"), ("dir", "dir/coalitions.png")])
 def test_a_saved_result_is_solved_again(cli, ratings_file, tmp_path, request, out, picture):
-    arguments = "--split", "1:2:4", "--epsilons", 10, "--out", tmp_path / out
+    arguments = (
+        "--split",
+        "1:2:4",
+        "--epsilons",
+        10,
+        "--mechanism",
+        "bounded-dp",
+        "--out",
+        tmp_path / out,
+    )
     first = cli.json("coalitions", ratings_file, *arguments, *FLAGS)
     assert (tmp_path / picture).read_bytes().startswith(b"\x89PNG")
     request.getfixturevalue("_no_training")
-    assert cli.json("coalitions", tmp_path / out) == first
+    assert cli.json("coalitions", tmp_path / out, "--protect", "none") == first
     assert first["verdict"] == "all"
     assert cli.json("coalitions", tmp_path / out, "--privacy-weight", 50)["verdict"] == "alone"
     noisy = cli.json("coalitions", tmp_path / out, "--epsilon", 10, "--max-epsilon", 10)
@@ -103,6 +113,27 @@ def test_the_cost_is_shown_before_the_training(cli, ratings_file, monkeypatch):
     assert told.index("Expect about") < told.rindex("Training")
 
 
+@pytest.mark.slow
+def test_by_default_members_share_under_a_guarantee():
+    result = colgame.coalitions(synthetic_ratings(), split="1:1:1", **QUICK)
+    printed = result.to_dict()
+    assert (printed["mechanism"], printed["protocol"]) == ("randomized-response", "exchange")
+    assert {part.epsilon for part in result.decision.parties} == {3}
+    for part, ceiling in zip(result.decision.parties, result.decision.setting.ceiling, strict=True):
+        assert 0 < part.gain.low < part.gain.mean < ceiling.mean
+
+
+@pytest.mark.parametrize(
+    ("protocol", "sends", "gains"),
+    [("exchange", [True, True, False], [2, 2, 4]), ("joint", [True, True, False], [2, 2])],
+)
+def test_a_member_whose_data_helps_nobody_sends_nothing(protocol, sends, gains):
+    table = {"ab": (2, 2, 0), "ac": (0, 0, 2), "bc": (0, 0, 2), "abc": (2, 2, 4)}
+    decision = solved(replace(by_members(table, 3), protocol=protocol)).decision
+    assert [part.sends for part in decision.parties] == sends
+    assert [100 * part.gain.mean for part in decision.parties if part.gain] == pytest.approx(gains)
+
+
 def test_batches_leave_out_the_large_parties_where_they_can():
     cells = measuring.in_batches(needed_profiles(4, 0.0, ()), np.array([1, 8, 2, 4]))
     assert [cell[1] == LEAVE for cell in cells] == [True] * 4 + [False] * 7
@@ -116,7 +147,7 @@ def test_findings_are_shown_and_listed_by_their_codes():
     assert result.to_dict()["notes"] == ["Much is shared.", "Warning: look."]
     assert "Warning: look." in shown(result)
     assert "Much is shared." not in shown(result)
-    assert "(--json) says how far" in shown(result)
+    assert "The JSON says how far" in shown(result)
 
 
 @pytest.mark.slow
@@ -129,8 +160,10 @@ def test_the_sample_opens(cli):
     result = colgame.coalitions(SAMPLE)
     assert result.parties == ("party 1", "party 2", "party 3")
     assert result.to_frame().shape == (12, 7)
-    text = cli.text("coalitions", SAMPLE)
-    assert text.startswith("All 3 parties should train together")
+    assert (result.verdict, result.decision.reason) == ("alone", "nothing-allowed")
+    assert "at the ceiling, with nothing protected, party 1 would gain" in result.decision.headline
+    text = cli.text("coalitions", SAMPLE, "--protect", "none")
+    assert text.startswith("Do not sign yet: if all 3 send unprotected data, party 1 gains 5.95%")
     assert "The Price of Privacy is" in text
 
 
@@ -154,7 +187,7 @@ def test_any_size_is_shown_and_drawn(count, repeats):
         (("--split", ":".join("1" * 12), "--repeats", 200), "too many to store"),
         (("--split", "1:1:1", "--privacy-weight", "1,2"), "one for each of the 3"),
         (("--split", "1:1:1", "--fixed-cost", "1,2,-3"), "-3 is negative"),
-        (("--split", "1:1:1", "--max-epsilon", 3), "Give --epsilon 3"),
+        (("--split", "1:1:1", "--max-epsilon", 3, "--level", 0), "Give --epsilon 3"),
         (("--split", "1:1:1", "--level", "0,0.2"), "give --levels"),
         (("--split", "1:1:1", "--level", 1), "out of range"),
         (("--split", "1:1:1", "--epsilon", -1), "out of range"),

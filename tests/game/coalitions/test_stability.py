@@ -108,10 +108,10 @@ def test_stability_that_rests_on_noise_is_called_that(spread, breakaway):
     swing = np.array([-1, 0, 1])[:, None]
     table = {"abc": 2 + swing * np.full(3, 0.3), "ab": 1.9 + swing * np.full(3, 0.3 + spread)}
     result = solved(by_members(table, 3, repeats=3))
-    assert result.verdict == "all"
-    assert result.recommended.breakaway == breakaway
-    assert result.recommended.within_noise == bool(breakaway)
-    assert ("a and b might do better" in shown(result)) == bool(breakaway)
+    [stable] = result.core_stable.best
+    assert (len(stable.groups), stable.breakaway) == (1, breakaway)
+    assert stable.within_noise == bool(breakaway)
+    assert ("all together (within noise)" in shown(result)) == bool(breakaway)
 
 
 def test_weights_are_each_partys_own():

@@ -1,0 +1,86 @@
+"""The decision, and the paper's game beside it, over many privacy weights."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from colgame.common.arrays import Floats, Ints, Mask
+from colgame.game.negotiation import REASONS, Negotiation
+from colgame.game.payoffs import Game
+from colgame.game.rules import NO_CELL, play, price_at
+
+Advice = Literal["alone", "collaborate", "contract", "payment"]
+ADVICES: tuple[Advice, ...] = ("alone", "collaborate", "contract", "payment")
+_CELLS_AT_ONCE = 2**18  # bounds the memory, and stays within the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Arrays with one entry for each pair of weights.
+
+    Attributes:
+        advice: A position in ``ADVICES``: a solution's ``recommendation``, unless someone pays.
+        deals: The advised deal's position in the negotiation, and ``sources`` its source; or -1.
+        equilibria: The first deal's flattened cell in that source's game, or the first's; or -1.
+        price_of_privacy: That equilibrium's, 1 with none, and NaN where it is undefined.
+        recommended_price: The share of the unprotected gain that the decision loses.
+    """
+
+    advice: Ints
+    deals: Ints
+    sources: Ints
+    equilibria: Ints
+    price_of_privacy: Floats
+    recommended_price: Floats
+
+
+def sweep(negotiation: Negotiation, first: ArrayLike, second: ArrayLike) -> Sweep:
+    """At party 1's and party 2's weights, which broadcast together."""
+    weights = np.stack(np.broadcast_arrays(first, second), axis=-1).astype(float)
+    rows = weights.reshape(-1, 2)
+    size = max(len(negotiation.deals), *(game.playable.size for game in negotiation.games))
+    parts = [
+        vars(_swept(negotiation, some))
+        for some in np.array_split(rows, min(len(rows), -(-len(rows) * size // _CELLS_AT_ONCE)))
+    ]
+    joined = {name: np.concatenate([one[name] for one in parts]) for name in parts[0]}
+    return Sweep(**{name: values.reshape(weights.shape[:-1]) for name, values in joined.items()})
+
+
+def _swept(negotiation: Negotiation, weights: Floats) -> Sweep:
+    found = negotiation.rulings(weights)
+    positions = np.where(found.are("collaborate"), found.deals, NO_CELL)
+    sources, cells = np.full((2, len(weights)), NO_CELL)
+    kept, whole = np.zeros(len(weights)), _whole(negotiation)
+    for position in np.unique(positions[positions != NO_CELL]).tolist():
+        deal, here = negotiation.deal(position), positions == position
+        sources[here] = deal.source
+        kept[here] = sum(max(part.gain.mean, 0) for part in deal.parts if part.gain)
+        if not deal.is_one_way:
+            cells[here] = np.ravel_multi_index(
+                deal.cell, negotiation.games[deal.source].playable.shape
+            )
+    equilibria, prices = np.empty(len(weights), int), np.empty(len(weights))
+    for source in np.unique(np.maximum(sources, 0)).tolist():
+        here = np.maximum(sources, 0) == source
+        equilibria[here], prices[here] = _unbound(negotiation.games[source], weights[here])
+    cases: dict[Advice, Mask] = {
+        "alone": positions == NO_CELL,
+        "payment": found.reasons == REASONS.index("pays-with-payment"),
+        "collaborate": (cells == equilibria) & (cells != NO_CELL),
+    }
+    codes = np.array([*map(ADVICES.index, cases)])
+    advice = np.select([*cases.values()], [*codes], ADVICES.index("contract"))
+    return Sweep(advice, positions, sources, equilibria, prices, 1 - kept / whole)
+
+
+def _whole(negotiation: Negotiation) -> float:
+    return sum(max(one.mean, 0) for one in negotiation.setting.ceiling or () if one) or math.nan
+
+
+def _unbound(game: Game, weights: Floats) -> tuple[Ints, Floats]:
+    cells = play(game, [game.utility(n, weights[:, n, None, None]) for n in (0, 1)]).deal
+    return cells, price_at(game, cells)

@@ -1,0 +1,103 @@
+"""A plan's two checks on its deal: on new splits, and against a better model alone."""
+
+import math
+from collections.abc import Iterable
+
+from colgame.common.intervals import Estimate
+from colgame.curves.result import Curves
+from colgame.evaluation.metrics import NDCG
+from colgame.game.deals import NO_GAIN
+from colgame.game.decision import listed
+from colgame.planning.result import Confirmation, Plan, Standing
+from colgame.report.blocks import Block, Grid
+from colgame.report.numbers import number_interval, percent, percent_interval
+from colgame.report.words.names import party_names
+from colgame.report.words.phrases import joined, noise_mark
+
+_FRESH: dict[Standing, str] = {
+    "holds": "These gains were measured again, on {} that had no part in choosing the deal.",
+    "unclear": "The deal looked clear at first, but not on {}.",
+    "fails": "The deal looked clear at first, but did not pay on {}.",
+}
+_STRONG: dict[Standing | None, str] = {
+    "holds": "With that model, this deal pays.",
+    "unclear": "With that model, whether this deal pays is within noise.",
+}
+
+
+def confirmation(plan: Plan) -> str:
+    if plan.confirmation is None or plan.standing is None:
+        return "The gains were not confirmed on new splits." if plan.decision.deal else ""
+    own = " of your own data" if plan.featured.partner_size else ""
+    return _FRESH[plan.standing].format(_fresh(plan.confirmation) + own)
+
+
+def better_model(plan: Plan) -> str:
+    """What the strong learner gives alone, and what the partner adds on top."""
+    check = plan.strong_check
+    if check is None:
+        return ""
+
+    def figures(gains: Iterable[Estimate]) -> str:
+        known = [one for one in gains if not math.isnan(one.mean) and one != NO_GAIN]
+        return listed([joined(percent(one.mean), noise_mark(one)) for one in known] or ["nothing"])
+
+    alone = f"A better model alone (the learner bayes) gains {figures(check.better_model)}"
+    if check.partner is None:
+        return f"{alone}; what the partner adds on top is not known for this deal."
+    if not check.retrained:
+        return f"{alone}; against it, this deal gains {figures(check.partner)}."
+    is_news = (plan.strong_standing == "holds") != (plan.decision.deal is not None)
+    standing = _STRONG.get(plan.strong_standing, "") if is_news else ""
+    return joined(f"{alone}; the partner adds {figures(check.partner)} on top.", standing)
+
+
+def strong_grid(plan: Plan) -> list[Block]:
+    check = plan.strong_check
+    if check is None:
+        return []
+    rows = [["A better model, alone", *map(percent_interval, check.better_model)]]
+    if check.partner:
+        label = "The partner, on top" if check.retrained else "The deal, against that"
+        rows.append([label, *map(percent_interval, check.partner)])
+    return [Grid(["With the strong learner", *party_names(plan.featured.curves)], rows)]
+
+
+def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
+    """The deal's gain as it was chosen, as it was confirmed, and who it goes to.
+
+    If ``brief``, a segment or the ranking quality has a row only where it suffers. On events
+    every segment shows, and the ranking quality does unless it is the gain itself.
+    """
+    confirmation, curves = plan.confirmation, plan.featured.curves
+    if confirmation is None or (deal := plan.decision.best) is None:
+        return []
+    first = (curves.gain(n, *deal.cell) if deal.parts[1 - n].sends else NO_GAIN for n in (0, 1))
+    rows = [
+        ["When it was chosen", *map(percent_interval, first)],
+        [f"On {_fresh(confirmation)}", *map(percent_interval, confirmation.gains)],
+    ]
+    parts = _breakdown(confirmation, curves, brief)
+    if not plan.featured.partner_size:
+        rows += parts
+    # On events, parts of one's own data are too small to show what a real release brings.
+    elif parts and not (brief and curves.feedback == "events"):
+        rows += [["Within your data:"], *parts]
+    corner = "Gain (95% interval)" if curves.has_intervals else "Gain"
+    return [Grid([corner, *party_names(curves)], rows)]
+
+
+def _fresh(confirmation: Confirmation) -> str:
+    return f"{confirmation.repeats} new split{'s' * (confirmation.repeats > 1)}"
+
+
+def _breakdown(confirmation: Confirmation, curves: Curves, brief: bool) -> list[list[str]]:
+    only_losses = brief and curves.feedback != "events"
+    parts = [(name, gains, percent_interval) for name, gains in confirmation.segments.items()]
+    if curves.metric != NDCG.name:
+        parts.append(("change in NDCG@10", confirmation.ndcg_change, number_interval))
+    return [
+        [f"- {name}", *map(shown, changes)]
+        for name, changes, shown in parts
+        if not only_losses or any(change.mean < 0 for change in changes)
+    ]
