@@ -11,7 +11,7 @@ from experiments.vertical_real import REPEATS, summary
 
 
 def measured(*names, **options):
-    result = colgame.compare(*map(data_file, names), repeats=REPEATS, **options)
+    result = colgame.compare(*map(data_file, names), repeats=REPEATS, protect="none", **options)
     print(result, flush=True)
     return result
 
@@ -25,7 +25,11 @@ def main():
     entries = (entry for one in results.values() for entry in one.standings.entries)
     names = dict.fromkeys(entry.name for entry in entries if entry.role != "control")
     advised = " | ".join(one.recommended for one in results.values())
-    publish("compare.md", "summary", f"{summary(results, names)}\n| Recommended | {advised} |")
+    publish(
+        "compare.md",
+        "summary",
+        f"{summary(results, names)}\n| Recommended with `--protect none` | {advised} |",
+    )
     save_figure(figure(results["ML-100K"]), FIGURES / "compare.png")
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 import colgame
 from colgame.curves.result import Curves
+from colgame.data.dataset import Dataset
 from colgame.data.parties import form_parties
-from colgame.data.ratings import Ratings
 from colgame.privacy.mechanism import levels_at
 from colgame.privacy.mechanisms import choose_mechanism
 from colgame.simulation.designs import design_of, measure_designs
@@ -85,7 +85,7 @@ def case_of(name: str, share: float, sample: int) -> Case:
     )
 
 
-def true_curves(own: Ratings, hidden: Ratings, label: str) -> list[Curves]:
+def true_curves(own: Dataset, hidden: Dataset, label: str) -> list[Curves]:
     """On a seed that no estimate uses."""
     paths = [TRUTHS / f"{label} {number}.json" for number in range(len(DESIGNS))]
     if not all(path.exists() for path in paths):

@@ -8,7 +8,7 @@ from colgame.api.options import ProcedureOptions
 from colgame.common.errors import ColgameError, WrongFeedback
 from colgame.common.flags import flag
 from colgame.common.options import filled
-from colgame.data.ratings import FEEDBACKS, Ratings
+from colgame.data.dataset import FEEDBACKS, Dataset
 from colgame.evaluation.metrics import METRICS
 from colgame.recsys.learner import EventRowsLearner, Learner
 from colgame.recsys.learners import LEARNERS
@@ -42,7 +42,7 @@ def checked_early(check: Callable[[str], Checked]) -> Callable[[str], Checked]:
     return remembered
 
 
-def feedback_of(data: Sequence[Ratings]) -> str:
+def feedback_of(data: Sequence[Dataset]) -> str:
     """That of the first data set. Forming parties refuses a mixture."""
     return data[0].feedback
 

@@ -9,9 +9,9 @@ from colgame.common.errors import ColgameError
 from colgame.common.extras import require_extra
 from colgame.common.files import PathLike
 from colgame.common.flags import flag
+from colgame.data.dataset import Dataset
 from colgame.data.item_map import read_item_map
 from colgame.data.options import MeetingOptions
-from colgame.data.ratings import Ratings
 from colgame.game.limits import PEOPLE_EPSILON, VALUES_EPSILON
 from colgame.pilot.card import read_card
 from colgame.pilot.screening import screen
@@ -23,7 +23,7 @@ class CardFigures(PartnerOptions, total=False):
 
 def with_card(
     sources: Sequence[Any], partner: PathLike, options: MeetingOptions, *, by: str
-) -> tuple[list[Ratings], CardFigures]:
+) -> tuple[list[Dataset], CardFigures]:
     """The data, and the options of a plan that the card can stand in for."""
     require_extra("pilot", flag("partner"))
     if len(sources) != 1 or by != "users":

@@ -3,13 +3,13 @@
 from typing import Any, Unpack
 
 from colgame.api.public import public
+from colgame.data.dataset import Dataset
 from colgame.data.options import ReaderOptions
-from colgame.data.ratings import Ratings
 from colgame.data.read_ratings import read_ratings as read
 
 
 @public
-def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
+def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Dataset:
     """Read ratings. Whatever was assumed, merged or dropped is in the result's ``findings``.
 
     Args:

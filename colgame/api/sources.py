@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from colgame.common.errors import ColgameError
+from colgame.data.dataset import Dataset
 from colgame.data.meeting import read_together
 from colgame.data.options import MeetingOptions
-from colgame.data.ratings import Ratings
 
 _NO_RATINGS = "No ratings were given. Name one file to split, or one for each party."
 
@@ -24,7 +24,7 @@ def listed(sources: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(sources)
 
 
-def read_all(sources: Sequence[Any], options: MeetingOptions) -> list[Ratings]:
+def read_all(sources: Sequence[Any], options: MeetingOptions) -> list[Dataset]:
     if not sources:
         raise ColgameError(_NO_RATINGS)
     return read_together(sources, options)
@@ -34,4 +34,4 @@ def _is_data_set(source: Any) -> bool:
     """As opposed to one column, or one row, of a data set."""
     if isinstance(source, tuple):
         return all(hasattr(column, "shape") and np.ndim(column) == 1 for column in source)
-    return isinstance(source, str | os.PathLike | Ratings) or len(getattr(source, "shape", ())) == 2
+    return isinstance(source, str | os.PathLike | Dataset) or len(getattr(source, "shape", ())) == 2

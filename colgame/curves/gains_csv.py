@@ -17,7 +17,7 @@ COLUMNS = ("level_1", "level_2", "gain_1", "gain_2")
 _MOST_TITLES = 30
 _USUAL_GAINS = (-1.0, 0.3)
 
-Cell = tuple[float, float]
+Levels = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ def read_gains(text: str, place: str) -> Curves:
     rows = [row for row in split_rows(lines, find_separator(lines)) if _has_content(row[1])]
     start, positions = _find_header([cells for _, cells in rows[:_MOST_TITLES]], place)
     header = rows[start][1]
-    gains: dict[Cell, Cell] = {}
-    first_lines: dict[Cell, int] = {}
+    gains: dict[Levels, Levels] = {}
+    first_lines: dict[Levels, int] = {}
     written: list[_Written] = []
     for line, cells in rows[start + 1 :]:
         at = f"{place}, line {line}"
@@ -123,7 +123,7 @@ def _number(text: str, name: str, heading: str, place: str) -> float:
     return number + 0.0  # no negative zero
 
 
-def _on_grid(gains: dict[Cell, Cell], place: str) -> Curves:
+def _on_grid(gains: dict[Levels, Levels], place: str) -> Curves:
     if not gains:
         raise ColgameError(f"{place}: no rows under the header. Add one for each pair of levels.")
     firsts, seconds = (sorted(set(levels)) for levels in zip(*gains, strict=True))

@@ -1,4 +1,4 @@
-"""Ratings in columns. IDs become numbers here and nowhere else."""
+"""Ratings or events in columns. IDs become numbers here and nowhere else."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -30,7 +30,7 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False)
-class Ratings(Noted):
+class Dataset(Noted):
     """One data set, with one rating for each (user, item) pair and party.
 
     IDs are text and sorted, and rows are sorted by user and then item, so that neither the
@@ -66,7 +66,7 @@ class Ratings(Noted):
     def __len__(self) -> int:
         return len(self.values)
 
-    def subset(self, keep: Mask | Ints) -> "Ratings":
+    def subset(self, keep: Mask | Ints) -> "Dataset":
         """The chosen rows, with the numbering of users and items unchanged."""
         return replace(
             self,

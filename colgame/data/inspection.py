@@ -11,7 +11,7 @@ from colgame.common.display import Result
 from colgame.common.findings import Finding, Noted, stored_findings, warnings_in
 from colgame.common.stored import plain
 from colgame.data.checks.values import thin_log
-from colgame.data.ratings import Ratings
+from colgame.data.dataset import Dataset
 from colgame.data.table import Table
 
 _EXAMPLES = 3
@@ -104,7 +104,7 @@ def inspect_table(table: Table) -> Inspection:
     return Inspection(table.name, table.form, len(table), columns, table.findings)
 
 
-def inspect_ratings(ratings: Ratings) -> Inspection:
+def inspect_ratings(ratings: Dataset) -> Inspection:
     cells = {"user": ratings.user_ids, "item": ratings.item_ids}
     if ratings.feedback == "ratings":
         cells["rating"] = pl.Series(ratings.values)
@@ -124,7 +124,7 @@ def inspect_ratings(ratings: Ratings) -> Inspection:
     return Inspection(name, form, len(ratings), columns, findings, _of_events(ratings))
 
 
-def _of_events(events: Ratings) -> EventSummary:
+def _of_events(events: Dataset) -> EventSummary:
     return EventSummary(
         events=max(events.origin.events, len(events)),
         pairs=len(events),
@@ -137,7 +137,7 @@ def _of_events(events: Ratings) -> EventSummary:
     )
 
 
-def _of_ratings(ratings: Ratings) -> RatingSummary:
+def _of_ratings(ratings: Dataset) -> RatingSummary:
     return RatingSummary(
         users=len(ratings.user_ids),
         items=len(ratings.item_ids),
@@ -161,7 +161,7 @@ def _activity(numbers: Ints) -> tuple[int, int, int]:
     return int(counts.min()), round(np.median(counts)), int(counts.max())
 
 
-def _histogram(ratings: Ratings) -> tuple[tuple[float, float, int], ...]:
+def _histogram(ratings: Dataset) -> tuple[tuple[float, float, int], ...]:
     values, counts = np.unique(ratings.values, return_counts=True)
     starts = ends = values.astype(str).astype(float)
     if len(values) > _MOST_BARS:

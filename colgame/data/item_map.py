@@ -10,7 +10,7 @@ import polars as pl
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
-from colgame.data.ratings import Ratings
+from colgame.data.dataset import Dataset
 from colgame.data.reading.canonical import canonical
 from colgame.data.reading.sheet import LINE, Notes, as_text, same_spelling
 from colgame.data.reading.sources import name_of, open_sheet
@@ -113,7 +113,7 @@ def translate(item_map: ItemMap, ids: pl.Series, known: pl.Series) -> Translatio
     )
 
 
-def with_items(ratings: Ratings, ids: pl.Series) -> Ratings:
+def with_items(ratings: Dataset, ids: pl.Series) -> Dataset:
     """``ratings`` with a new ID for each item. An item with none matches nobody else's."""
     texts = ids.fill_null(_APART + ratings.name + _APART + ratings.item_ids)
     numbers = (texts.rank("dense").to_numpy() - 1).astype(np.int32)

@@ -11,10 +11,10 @@ from colgame.common.findings import Finding, Noted, stored_findings, warnings_in
 from colgame.common.flags import flag
 from colgame.common.stored import plain
 from colgame.data.checks.fit import check_fit
+from colgame.data.dataset import Dataset
 from colgame.data.inspection import Inspection, inspect_ratings
 from colgame.data.matching import distinct_names, overlaps, sides_of
 from colgame.data.parties import SIDES, check_feedback
-from colgame.data.ratings import Ratings
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class JointInspection(Result, Noted):
         return plain(self.pairs)
 
 
-def inspect_together(data: Sequence[Ratings], by: str) -> JointInspection:
+def inspect_together(data: Sequence[Dataset], by: str) -> JointInspection:
     if by not in SIDES:
         raise unknown_choice(flag("by"), by, SIDES)
     check_feedback(data, by)

@@ -11,7 +11,7 @@ from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
-from colgame.data.ratings import Ratings
+from colgame.data.dataset import Dataset
 
 MOST_PARTIES = 64
 _SAMPLES = 3
@@ -21,21 +21,21 @@ _FEWEST_TWINS = 20
 IdColumns = Sequence[tuple[Ints, pl.Series]]
 
 
-def sides_of(data: Sequence[Ratings], by: str) -> tuple[IdColumns, IdColumns]:
+def sides_of(data: Sequence[Dataset], by: str) -> tuple[IdColumns, IdColumns]:
     """What each party has to itself, and what the parties have in common."""
     users = [(one.users, one.user_ids) for one in data]
     items = [(one.items, one.item_ids) for one in data]
     return (users, items) if by == "users" else (items, users)
 
 
-def distinct_names(data: Sequence[Ratings]) -> tuple[str, ...]:
+def distinct_names(data: Sequence[Dataset]) -> tuple[str, ...]:
     names = tuple(one.name for one in data)
     if len(set(names)) == len(names):
         return names
     return tuple(f"{name} ({number + 1})" for number, name in enumerate(names))
 
 
-def by_party_column(data: Ratings) -> list[Ratings]:
+def by_party_column(data: Dataset) -> list[Dataset]:
     """Each party's rows. A scale that the values merely showed is each party's own."""
     if not 2 <= len(data.party_ids) <= MOST_PARTIES:
         raise ColgameError(
@@ -94,7 +94,7 @@ def keep_apart(columns: Sequence[Ints]) -> tuple[NDArray[np.int32], int]:
     return np.concatenate(renumbered), count
 
 
-def find_twins(data: Sequence[Ratings]) -> Ints | None:
+def find_twins(data: Sequence[Dataset]) -> Ints | None:
     """For each row of all parties, the first row with the same user ID, item ID and value.
 
     Held out at one party and trained on at another, such a rating would give the answer away.

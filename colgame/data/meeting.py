@@ -12,17 +12,17 @@ from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.common.options import Numbers, number_list, pick
 from colgame.data.checks.fit import agreements
+from colgame.data.dataset import Dataset
 from colgame.data.item_map import ItemMap, read_item_map, translate, with_items
 from colgame.data.matching import by_party_column
 from colgame.data.options import MeetingOptions, ReaderOptions
-from colgame.data.ratings import Ratings
 from colgame.data.read_ratings import read_ratings
 from colgame.data.reading.canonical import only
 from colgame.data.reading.scale import ScaleEnds, parse_scale
 from colgame.data.scale import scale_of
 
 
-def read_together(sources: Sequence[Any], options: MeetingOptions) -> list[Ratings]:
+def read_together(sources: Sequence[Any], options: MeetingOptions) -> list[Dataset]:
     """One data set for each source; or for each party, where they must be told apart to meet."""
     reading, scales = pick(options, ReaderOptions), party_scales(options.get("scale"))
     asked = options.get("item_map")
@@ -61,7 +61,7 @@ def _ends(scale: Numbers) -> ScaleEnds:
     return (low, high) if ends[0] == low else (high, low)
 
 
-def _read_on(source: Any, ends: ScaleEnds, reading: ReaderOptions) -> Ratings:
+def _read_on(source: Any, ends: ScaleEnds, reading: ReaderOptions) -> Dataset:
     return read_ratings(source, **reading | ReaderOptions(scale=sorted(ends)))
 
 
@@ -73,7 +73,7 @@ def _count(option: str, given: Sequence[object], parties: int) -> None:
         )
 
 
-def _apart(data: list[Ratings], option: str) -> list[Ratings]:
+def _apart(data: list[Dataset], option: str) -> list[Dataset]:
     if len(data) > 1:
         return data
     if data[0].parties is None:
@@ -95,7 +95,7 @@ def _read_names(given: str | Iterable[str]) -> tuple[str, ...]:
     return names
 
 
-def _named(data: list[Ratings], names: tuple[str, ...]) -> list[Ratings]:
+def _named(data: list[Dataset], names: tuple[str, ...]) -> list[Dataset]:
     if len(data) > 1:
         _count(flag("names"), names, len(data))
         return [replace(one, name=name) for one, name in zip(data, names, strict=True)]
@@ -104,7 +104,7 @@ def _named(data: list[Ratings], names: tuple[str, ...]) -> list[Ratings]:
     return [replace(data[0], party_ids=names)]
 
 
-def _on_one_scale(data: Sequence[Ratings], scales: Sequence[ScaleEnds]) -> list[Ratings]:
+def _on_one_scale(data: Sequence[Dataset], scales: Sequence[ScaleEnds]) -> list[Dataset]:
     """Each party's ratings stretched onto the first party's scale."""
     low, high = sorted(scales[0])
     converted = []
@@ -125,7 +125,7 @@ def _on_one_scale(data: Sequence[Ratings], scales: Sequence[ScaleEnds]) -> list[
     return converted
 
 
-def _in_one_catalogue(data: Sequence[Ratings], item_map: ItemMap) -> list[Ratings]:
+def _in_one_catalogue(data: Sequence[Dataset], item_map: ItemMap) -> list[Dataset]:
     """Every party's items under the first party's IDs."""
     width, (first, *others) = item_map.entries.width, data
     if width not in (2, len(data)):
@@ -144,7 +144,7 @@ def _in_one_catalogue(data: Sequence[Ratings], item_map: ItemMap) -> list[Rating
     return [first, *mapped]
 
 
-def _mapped(first: Ratings, one: Ratings, item_map: ItemMap, target: int, source: int) -> Ratings:
+def _mapped(first: Dataset, one: Dataset, item_map: ItemMap, target: int, source: int) -> Dataset:
     pairs = item_map.between(target, source)
     found = translate(pairs, one.item_ids, first.item_ids)
     # An item that the first party lacks may still be a third party's.
@@ -155,7 +155,7 @@ def _mapped(first: Ratings, one: Ratings, item_map: ItemMap, target: int, source
     return with_items(replace(one, findings=(*one.findings, note)), ids)
 
 
-def _best_fit(first: Ratings, candidates: Sequence[Ratings], item_map: ItemMap) -> Ratings:
+def _best_fit(first: Dataset, candidates: Sequence[Dataset], item_map: ItemMap) -> Dataset:
     """The one on whose shared items the parties agree; failing that, with the most of them."""
     fits = [agreements([first, one], "users")[0, 1] for one in candidates]
     most = max(fit.shared for fit in fits)

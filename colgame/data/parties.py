@@ -16,6 +16,7 @@ from colgame.common.options import Numbers, number_list
 from colgame.common.streams import stream
 from colgame.data.checks.fit import check_fit
 from colgame.data.checks.values import thin_log
+from colgame.data.dataset import Dataset
 from colgame.data.holdout import HOLDOUTS, hold_out
 from colgame.data.matching import (
     MOST_PARTIES,
@@ -26,7 +27,6 @@ from colgame.data.matching import (
     overlaps,
     sides_of,
 )
-from colgame.data.ratings import Ratings
 from colgame.data.scale import CommonScale, Scale, scale_of
 from colgame.data.trial import Catalogue, Rows, Trial
 
@@ -114,7 +114,7 @@ class Parties(Noted):
 
 
 def form_parties(
-    data: Sequence[Ratings],
+    data: Sequence[Dataset],
     *,
     split: Numbers | None = None,
     by: str = "users",
@@ -145,7 +145,7 @@ def form_parties(
 
 
 def _simulated(
-    data: Ratings,
+    data: Dataset,
     split: Numbers | None,
     by: str,
     scale: Scale,
@@ -182,7 +182,7 @@ def unnamed(count: int) -> tuple[str, ...]:
 
 
 def _real(
-    data: Sequence[Ratings],
+    data: Sequence[Dataset],
     by: str,
     scale: Scale,
     times: Ints | None,
@@ -209,7 +209,7 @@ def _real(
     )
 
 
-def check_feedback(data: Sequence[Ratings], by: str) -> None:
+def check_feedback(data: Sequence[Dataset], by: str) -> None:
     names = {one.feedback: one.name for one in data}
     if len(names) > 1:
         raise ColgameError(
@@ -223,13 +223,13 @@ def check_feedback(data: Sequence[Ratings], by: str) -> None:
         )
 
 
-def _refuse_thin_logs(data: Sequence[Ratings]) -> None:
+def _refuse_thin_logs(data: Sequence[Dataset]) -> None:
     for one in data:
         if one.feedback == "events" and (thin := thin_log(one)):
             raise ColgameError(thin.about(one.name).text)
 
 
-def _common_scale(data: Sequence[Ratings]) -> Scale:
+def _common_scale(data: Sequence[Dataset]) -> Scale:
     if data[0].feedback == "events":
         return Scale(0.0, max(one.scale[1] for one in data))
     for one in data:
@@ -244,7 +244,7 @@ def _common_scale(data: Sequence[Ratings]) -> Scale:
     return CommonScale(low, high, scale.steps, parties=own) if len(own) == len(data) > 1 else scale
 
 
-def _times(data: Sequence[Ratings], holdout: str) -> Ints | None:
+def _times(data: Sequence[Dataset], holdout: str) -> Ints | None:
     if holdout != "time":
         return None
     for one in data:

@@ -9,8 +9,8 @@ import numpy as np
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.flags import flag
 from colgame.data.checks.values import OUTLIERS, zeros_stand_apart
+from colgame.data.dataset import Dataset, Origin
 from colgame.data.options import ReaderOptions
-from colgame.data.ratings import Origin, Ratings
 from colgame.data.reading import downloads
 from colgame.data.reading.canonical import canonical, only
 from colgame.data.reading.events import read_log
@@ -40,7 +40,7 @@ _FEW_RATINGS = 100
 _FEW_ROWS = 10
 
 
-def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
+def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Dataset:
     scale, layout, zeros = options.get("scale"), options.get("layout"), options.get("zeros")
     bounds = None if scale is None else parse_scale(scale)
     for option, value, known in (
@@ -50,7 +50,7 @@ def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
         if value is not None and value not in known:
             raise unknown_choice(option, value, known)
     wanted = wanted_by(options)
-    if isinstance(source, Ratings):
+    if isinstance(source, Dataset):
         is_rated = source.feedback == "ratings"
         return as_wanted(_on_scale(source, bounds) if bounds and is_rated else source, wanted)
     header = options.get("header")
@@ -69,7 +69,7 @@ def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Ratings:
 
 def _read_sheet(
     sheet: Sheet, options: ReaderOptions, bounds: ScaleEnds | None, wanted: Wanted
-) -> Ratings:
+) -> Dataset:
     layout, zeros, choices = options.get("layout"), options.get("zeros"), _choices(options)
     spellings = read_spellings(options.get("values"))
     if worded := worded_columns(sheet, spellings):
@@ -113,7 +113,7 @@ def _choices(options: ReaderOptions) -> Choices:
     return {role: column for role, column in given.items() if column is not None}
 
 
-def _note_oddities(ratings: Ratings, zeros: str | None, notes: Notes, *, has_scale: bool) -> None:
+def _note_oddities(ratings: Dataset, zeros: str | None, notes: Notes, *, has_scale: bool) -> None:
     if zeros is None:
         _note_zeros(ratings, notes, has_scale=has_scale)
     for role, ids in (("user", ratings.user_ids), ("item", ratings.item_ids)):
@@ -133,7 +133,7 @@ def _read_long(
     spellings: Spellings,
     *,
     is_sure: bool,
-) -> Ratings:
+) -> Dataset:
     roles = find_roles(sheet, choices, has_scale=scale is not None, is_sure=is_sure)
     sheet = spelled_out(sheet, [roles["rating"]], spellings)
     ratings = gather(
@@ -161,7 +161,7 @@ def _read_wide(
     zeros: str | None,
     spellings: Spellings,
     layout: str | None,
-) -> Ratings:
+) -> Dataset:
     for role in choices:
         raise ColgameError(
             f"{flag(f'{role}_column')} does not go with {flag('layout', 'wide')}, where the first "
@@ -187,7 +187,7 @@ def _read_wide(
     return replace(ratings, origin=Origin(sheet.form, {}))
 
 
-def _note_zeros(ratings: Ratings, notes: Notes, *, has_scale: bool) -> None:
+def _note_zeros(ratings: Dataset, notes: Notes, *, has_scale: bool) -> None:
     """Zeros amid a scale such as -10 to 10 are plainly ratings; at its low end they may not be."""
     if ratings.values.min() == 0:
         count = int(np.sum(ratings.values == 0))
@@ -205,7 +205,7 @@ def _note_zeros(ratings: Ratings, notes: Notes, *, has_scale: bool) -> None:
             notes.add(OUTLIERS, message, "serious", remedy)
 
 
-def _on_scale(ratings: Ratings, scale: ScaleEnds) -> Ratings:
+def _on_scale(ratings: Dataset, scale: ScaleEnds) -> Dataset:
     for value in (ratings.values.min(), ratings.values.max()):
         if not scale[0] <= value <= scale[1]:
             raise outside_scale(ratings.name, float(value), scale)

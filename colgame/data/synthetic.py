@@ -6,7 +6,7 @@ import polars as pl
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.streams import stream
-from colgame.data.ratings import Ratings
+from colgame.data.dataset import Dataset
 
 _MEAN, _USER_BIAS, _ITEM_BIAS, _NOISE = 3.55, 0.4, 0.45, 0.72
 _TASTES = np.array([0.42, 0.3, 0.22, 0.15], np.float32)
@@ -16,7 +16,7 @@ _SHELF, _LOYALTY, _YEAR = 10, 0.4, 365 * 86_400
 
 def synthetic_ratings(
     *, users: int = 1500, items: int = 1200, ratings: int = 120_000, seed: int = 0
-) -> Ratings:
+) -> Dataset:
     """Exactly ``ratings`` whole stars from 1 to 5, at most one for each pair."""
     if ratings > users * items // 2:
         raise ColgameError(f"{ratings:,} ratings are too many for {users} users and {items} items.")
@@ -33,7 +33,7 @@ def synthetic_ratings(
         user, item = user_numbers[first : first + _CHUNK], item_numbers[first : first + _CHUNK]
         liking = user_biases[user] + item_biases[item] + (tastes[user] * traits[item]).sum(axis=1)
         values[first : first + _CHUNK] = np.rint(rng.normal(_MEAN + liking, _NOISE)).clip(1, 5)
-    return Ratings(
+    return Dataset(
         name="the synthetic example",
         users=user_numbers,
         items=item_numbers,
@@ -46,7 +46,7 @@ def synthetic_ratings(
 
 def synthetic_events(
     *, users: int = 30_000, items: int = 800, events: int = 200_000, seed: int = 0
-) -> Ratings:
+) -> Dataset:
     """A shop's log, of about ``events`` purchases with their times, as distinct pairs.
 
     Items stand on shelves of about ten. A customer has two favourite shelves, and takes a
@@ -66,7 +66,7 @@ def synthetic_events(
     bought = rng.permutation(items)[np.searchsorted(ends[:-1], places)]
     pairs = np.unique(buyers * items + bought)
     customers, user_numbers = np.unique(pairs // items, return_inverse=True)
-    return Ratings(
+    return Dataset(
         name="the synthetic shop",
         users=user_numbers.astype(np.int32),
         items=(pairs % items).astype(np.int32),

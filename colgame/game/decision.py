@@ -41,12 +41,12 @@ _WHY: dict[Reason, str] = {
     "better-model": "against a better model alone, the best deal no longer pays",
     "protection-unmeasured": "the partner helps, but what protection leaves of that is unmeasured",
     "not-confirmed": "the deal that looked best did not pay when it was measured again",
-    "partner-adds-nothing": "the partner's data does not clearly help, even unprotected",
+    "partner-adds-nothing": "the partner does not clearly help, even with nothing protected",
 }
 _LONGEST_NAME = 24
 _MOST_LISTED = 3  # beyond this many parties, a sentence gives the range of their gains
 _PROTECTED = {"value": "values", "rating": "whole ratings", "user": "whole people"}
-_IN_PART = {"rating": "single ratings", "label": "labels", "row": "each person's values"}
+_IN_PART = {"rating": "single ratings", "label": "labels", "row": "feature values"}
 
 
 @dataclass(frozen=True)

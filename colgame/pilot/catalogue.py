@@ -9,8 +9,8 @@ import polars as pl
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
+from colgame.data.dataset import Dataset
 from colgame.data.item_map import ItemMap, as_ids, translate
-from colgame.data.ratings import Ratings
 from colgame.data.reading.names import role_of
 from colgame.data.reading.sheet import LINE, listed
 from colgame.data.reading.sources import open_sheet
@@ -63,7 +63,7 @@ def _could_be_among(heading: str, ids: pl.Series) -> bool:
     return any(map(str.isdigit, heading)) or not ids.str.contains(r"\d").all()
 
 
-def prepare(data: Ratings, catalogue: list[str] | None, item_map: ItemMap | None) -> Prepared:
+def prepare(data: Dataset, catalogue: list[str] | None, item_map: ItemMap | None) -> Prepared:
     """Give each item the ID under which it may cross, if any.
 
     A catalogue is taken to be in the site's own IDs, unless the map has more of them as the
@@ -97,7 +97,7 @@ def _is_own(catalogue: list[str], oriented: ItemMap) -> bool:
     return own >= theirs
 
 
-def _coverage(site_data: SiteData, data: Ratings, item_map: ItemMap | None) -> list[Finding]:
+def _coverage(site_data: SiteData, data: Dataset, item_map: ItemMap | None) -> list[Finding]:
     covered = float(site_data.shared_ids.is_not_null().to_numpy()[site_data.rows.items].mean())
     keyword = "catalogue" if item_map is None else "item_map"
     if not covered:

@@ -10,8 +10,8 @@ from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.files import write_atomically
 from colgame.common.flags import flag
+from colgame.data.dataset import Dataset
 from colgame.data.holdout import FEWEST_RATINGS
-from colgame.data.ratings import Ratings
 from colgame.data.scale import scale_of
 from colgame.pilot.card import Card, PublicScale, file_text, signed
 from colgame.pilot.catalogue import Prepared
@@ -33,7 +33,7 @@ def default_card_epsilon(max_epsilon: float) -> float:
     return min(0.8, round(max_epsilon / 10, 6))
 
 
-def check_size(data: Ratings) -> None:
+def check_size(data: Dataset) -> None:
     if not 2 * FEWEST_RATINGS <= len(data) <= MOST_ROWS:
         raise ColgameError(
             f"{data.name}: a site needs {2 * FEWEST_RATINGS} to {MOST_ROWS:,} {data.feedback}, "
@@ -41,7 +41,7 @@ def check_size(data: Ratings) -> None:
         )
 
 
-def public_scale(data: Ratings, *, is_declared: bool) -> PublicScale:
+def public_scale(data: Dataset, *, is_declared: bool) -> PublicScale:
     """The scale for the card. Its ends must not rest on a few people, whom they would reveal."""
     if data.feedback != "ratings":
         raise ColgameError(
@@ -59,7 +59,7 @@ def public_scale(data: Ratings, *, is_declared: bool) -> PublicScale:
     return PublicScale(float(low), float(high), scale_of(_usual_values(data), low, high).steps)
 
 
-def _usual_values(data: Ratings) -> Floats:
+def _usual_values(data: Dataset) -> Floats:
     """All ratings, without the values that only a few people give, if no more than a few do."""
     table = pl.DataFrame({"user": data.users, "value": data.values})
     is_rare = table.select(pl.col("user").n_unique().over("value") < _MANY_USERS)["user"].to_numpy()

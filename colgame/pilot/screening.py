@@ -8,8 +8,8 @@ from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.data.checks.agreement import Agreement
+from colgame.data.dataset import Dataset
 from colgame.data.item_map import ItemMap
-from colgame.data.ratings import Ratings
 from colgame.data.reading.feedback import as_events
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows
@@ -28,13 +28,13 @@ _FEWEST_ITEMS = 10
 class Screening:
     """``data`` is one's own, with findings on the card. The rest are the options of a plan."""
 
-    data: Ratings
+    data: Dataset
     partner_size: float
     item_overlap: float
     taste_shift: float
 
 
-def screen(data: Ratings, card: Card, item_map: ItemMap | None) -> Screening:
+def screen(data: Dataset, card: Card, item_map: ItemMap | None) -> Screening:
     data, findings = _like_the_partners(data, card)
     prepared = prepare(data, None, item_map)
     site_data, scale = prepared.site_data, Scale(*data.scale) if card.scale else None
@@ -52,7 +52,7 @@ def screen(data: Ratings, card: Card, item_map: ItemMap | None) -> Screening:
     return Screening(noted, size, 1.0 if overlap is None else overlap, shift or 0.0)
 
 
-def _like_the_partners(data: Ratings, card: Card) -> tuple[Ratings, list[Finding]]:
+def _like_the_partners(data: Dataset, card: Card) -> tuple[Dataset, list[Finding]]:
     if card.scale is None:
         return data if data.feedback == "events" else as_events(data), []
     if data.feedback == "events":

@@ -153,6 +153,8 @@ def terms_for(
         next((one for one in offer if level_of(one.epsilon) == part.level), None)
         for offer, part in zip(offers, decision.parties, strict=True)
     ]
+    if any(one.projected for one in agreed if one):
+        decision = replace(decision, setting=replace(decision.setting, is_estimate=True))
     commitments = [_commitment(answers[1 - n].gain, agreed[n], agreed[1 - n]) for n in (0, 1)]
     payment = None
     if paid := decision.payment:

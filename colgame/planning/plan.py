@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from colgame.common.errors import TooLarge
 from colgame.common.options import Numbers
 from colgame.curves.result import Curves
+from colgame.data.dataset import Dataset
 from colgame.data.parties import form_parties
-from colgame.data.ratings import Ratings
 from colgame.game.deals import NO_GAIN, NOTHING
 from colgame.game.options import SolveOptions
 from colgame.game.solve import solve
@@ -52,7 +52,7 @@ class Question:
     extra_designs: Sequence[Design] = ()
 
 
-def make_plan(data: Sequence[Ratings], question: Question, *, preface: str, command: str) -> Plan:
+def make_plan(data: Sequence[Dataset], question: Question, *, preface: str, command: str) -> Plan:
     plan = (_estimated if question.partners else _measured)(data, question)
     findings = statements.assumptions([one.curves for one in plan.rivals], question.holdout)
     if plan.strong_check is None and needs_check(question.procedure):
@@ -60,7 +60,7 @@ def make_plan(data: Sequence[Ratings], question: Question, *, preface: str, comm
     return decided(replace(plan, preface=preface, findings=findings, command=command))
 
 
-def _measured(data: Sequence[Ratings], question: Question) -> Plan:
+def _measured(data: Sequence[Dataset], question: Question) -> Plan:
     parties = form_parties(data, split=question.split, by=question.by, holdout=question.holdout)
     with Simulator(parties, question.procedure) as simulator:
         designs = [*question.designs, *question.extra_designs]
@@ -74,7 +74,7 @@ def _measured(data: Sequence[Ratings], question: Question) -> Plan:
     return replace(plan, confirmation=confirmation, strong_check=check)
 
 
-def _estimated(data: Sequence[Ratings], question: Question) -> Plan:
+def _estimated(data: Sequence[Dataset], question: Question) -> Plan:
     own, procedure = only_own(data, question.split), question.procedure
     by, holdout = question.by, question.holdout
     size = middle_size(partner.size for partner in question.partners)

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 
 from colgame.common.findings import Finding
 from colgame.curves.result import Curves
+from colgame.data.dataset import Dataset
 from colgame.data.holdout import TEST_SHARE, VALIDATION_SHARE
-from colgame.data.ratings import Ratings
 from colgame.evaluation.metrics import metric_label
 from colgame.planning.result import middle_size
 
 
 def preface(
     sources: Sequence[object],
-    data: Ratings,
+    data: Dataset,
     *,
     in_halves: bool,
     sizes: Sequence[float],

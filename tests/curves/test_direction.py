@@ -23,8 +23,7 @@ def test_the_game_is_the_same():
     assert HIGHER.gains == pytest.approx(GAINS)
     assert higher.recommended.levels == lower.recommended.levels
     assert higher.smooth.deals[0].levels == pytest.approx(lower.smooth.deals[0].levels, abs=1e-4)
-    assert "error falls by" in " ".join(str(lower).split()).lower()
-    assert "recall@5 rises by" in " ".join(str(higher).split()).lower()
+    assert higher.decision.headline == lower.decision.headline.replace("RMSE", "Recall@5")
 
 
 def test_your_own_function_returns_scores():
@@ -54,4 +53,4 @@ def test_coalitions(tmp_path):
     assert measured.gains(measured.profiles).mean(axis=0)[0] == pytest.approx([0.15, 0.075])
     saved = measured.save(tmp_path / "again.json")
     assert json.loads(saved.read_text()) == json.loads(sample.read_text())
-    assert colgame.coalitions(sample).verdict == "all"
+    assert colgame.coalitions(sample).core_stable.best[0].groups == (measured.parties,)

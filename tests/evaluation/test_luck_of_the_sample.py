@@ -85,9 +85,9 @@ def test_the_luck_reaches_confidence_break_even_and_the_price():
 def test_more_repeats_are_suggested_only_where_they_would_help():
     gains = [bowl(LEVELS, top=0.005, own=0.2, partner=0.05)] * 2
     of_splits, of_users = (colgame.solve(lucky(gains, 0.004, lasting)) for lasting in (0.05, 1.0))
-    assert of_splits.within_noise
+    assert of_splits.decision.verdict == "unsure"
     assert f"--repeats {of_splits.stability.suggested_repeats}) should" in str(of_splits)
-    assert of_users.within_noise
+    assert of_users.decision.verdict == "unsure"
     assert of_users.stability.suggested_repeats is None
     assert "--repeats" not in str(of_users)
 
@@ -120,7 +120,7 @@ def test_testing_the_same_rows_again_by_time_does_not_narrow_the_interval(timed)
 @pytest.mark.slow
 def test_curves_and_coalitions_agree_from_one_repeat_and_keep_their_intervals(timed, tmp_path):
     curves = colgame.measure(timed, levels=[0], **QUICK)
-    groups = colgame.coalitions(timed, split="1:1", **QUICK)
+    groups = colgame.coalitions(timed, split="1:1", protect="none", **QUICK)
     stored = colgame.load_curves(curves.save(tmp_path / "curves.json")).gain(0, 0, 0)
     shared = colgame.coalitions(groups.save(tmp_path / "groups.json")).coalitions[-1].gains[0]
     assert stored == curves.gain(0, 0, 0)

@@ -165,7 +165,7 @@ def test_parties_with_users_in_common_gain(small_ratings, protocol):
 @pytest.mark.slow
 def test_it_serves_coalitions(small_ratings):
     strong, weak = (
-        coalitions(small_ratings, split="1:1:1", **QUICK | {"learner": name}).recommended
+        coalitions(small_ratings, split="1:1:1", level=0, **QUICK | {"learner": name}).most_valuable
         for name in ("bayes", "sgd")
     )
     assert len(strong.groups) == 1

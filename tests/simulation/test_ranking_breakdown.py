@@ -56,7 +56,7 @@ def test_segments_find_where_a_model_is_right(parties):
 def test_a_segment_without_a_hit_alone_has_no_gain(parties):
     workers = read_procedure(jobs=1, cache=False).workers
     procedure = Procedure(choose_learner("popularity"), NDCG, 2, 0, workers)
-    unprotected = Proposal("", (0, 0), (0.0, 0.0))
+    unprotected = Proposal("", (0.0, 0.0))
     with Simulator(parties, procedure) as simulator:
         confirmed = confirm(simulator, design_of(Suppression(), "joint"), unprotected)
     assert all(math.isnan(gain.mean) for gain in confirmed.segments["rare items"])

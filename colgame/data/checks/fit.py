@@ -13,8 +13,8 @@ from colgame.data.checks.affinity import affinity
 from colgame.data.checks.agreement import Agreement, agreement, mismatch_findings, tally
 from colgame.data.checks.copies import find_copies
 from colgame.data.checks.scales import scale_findings
+from colgame.data.dataset import Dataset
 from colgame.data.matching import common_numbering, find_twins, keep_apart, sides_of
-from colgame.data.ratings import Ratings
 
 _DIGITS = 12
 
@@ -38,7 +38,7 @@ class PartyFit:
         return 0 if self.twins is None else int(np.sum(self.twins != np.arange(len(self.twins))))
 
 
-def check_fit(names: Sequence[str], data: Sequence[Ratings], by: str) -> PartyFit:
+def check_fit(names: Sequence[str], data: Sequence[Dataset], by: str) -> PartyFit:
     """``by`` names what each party has to itself; the other side's IDs should mean the same."""
     own, common = sides_of(data, by)
     things, _ = common_numbering(common)
@@ -58,7 +58,7 @@ def check_fit(names: Sequence[str], data: Sequence[Ratings], by: str) -> PartyFi
     return PartyFit(found, twins, (Finding("duplicate-users", message, "warning"), *findings))
 
 
-def agreements(data: Sequence[Ratings], by: str) -> dict[tuple[int, int], Agreement]:
+def agreements(data: Sequence[Dataset], by: str) -> dict[tuple[int, int], Agreement]:
     # Padded, numbers sort by their value.
     padded = [(rows, ids.str.pad_start(_DIGITS, "\0")) for rows, ids in sides_of(data, by)[1]]
     things, count = common_numbering(padded)
@@ -73,13 +73,13 @@ def agreements(data: Sequence[Ratings], by: str) -> dict[tuple[int, int], Agreem
     return found
 
 
-def _rated(one: Ratings) -> Floats | None:
+def _rated(one: Dataset) -> Floats | None:
     return one.values if one.feedback == "ratings" else None
 
 
 def _mismatches(
     names: Sequence[str],
-    data: Sequence[Ratings],
+    data: Sequence[Dataset],
     found: Mapping[tuple[int, int], Agreement],
     by: str,
 ) -> list[Finding]:
@@ -96,7 +96,7 @@ def _mismatches(
     return told
 
 
-def _turned(data: Sequence[Ratings], party: int) -> str:
+def _turned(data: Sequence[Dataset], party: int) -> str:
     """All parties' own scales as ``--scale`` takes them, with one the other way round."""
     ends = [(own.low, own.high) if (own := one.own_scale) else one.scale for one in data]
     ends[party] = ends[party][1], ends[party][0]
@@ -104,7 +104,7 @@ def _turned(data: Sequence[Ratings], party: int) -> str:
 
 
 def _twins(
-    data: Sequence[Ratings], holders: Ints, things: Ints, ids: Ints
+    data: Sequence[Dataset], holders: Ints, things: Ints, ids: Ints
 ) -> tuple[Ints | None, int]:
     """The twins under equal IDs or other ones, and how many people have other ones."""
     values = np.concatenate([one.values for one in data]) if _rated(data[0]) is not None else None

@@ -7,14 +7,14 @@ import numpy as np
 from colgame.common.findings import Finding, Severity
 from colgame.common.flags import flag
 from colgame.data.checks.values import OUTLIERS
-from colgame.data.ratings import Ratings
+from colgame.data.dataset import Dataset
 
 _NARROW = 0.85  # of the joint range; half stars beside whole ones stay above it
 _FEWEST_MISSED = 10
 _LARGE_SHARE = 0.1
 
 
-def scale_findings(names: Sequence[str], data: Sequence[Ratings]) -> list[Finding]:
+def scale_findings(names: Sequence[str], data: Sequence[Dataset]) -> list[Finding]:
     """A party's range is too narrow if, on the others' scale, it would often have left it."""
     is_explained = any(found.code == OUTLIERS for one in data for found in one.findings)
     if data[0].feedback == "events" or is_explained:
@@ -41,7 +41,7 @@ def scale_findings(names: Sequence[str], data: Sequence[Ratings]) -> list[Findin
     return [Finding("scale-mismatch", message, severity, remedy)]
 
 
-def _share_outside(party: Ratings, data: Sequence[Ratings]) -> float:
+def _share_outside(party: Dataset, data: Sequence[Dataset]) -> float:
     low, high = np.float32(party.scale[0]), np.float32(party.scale[1])
     others = [one.values for one in data if one is not party]
     return max(float(np.mean((values < low) | (values > high))) for values in others)

@@ -5,7 +5,7 @@ import numpy as np
 from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
-from colgame.data.ratings import Ratings
+from colgame.data.dataset import Dataset
 
 OUTLIERS = "outlier-values"
 
@@ -18,7 +18,7 @@ _USUAL_REACH = 10
 _FEWEST_USERS, _ENOUGH_USERS, _LEAST_SHARE = 10, 1000, 0.05
 
 
-def thin_log(events: Ratings) -> Finding | None:
+def thin_log(events: Dataset) -> Finding | None:
     """A finding if hardly anyone has two items: one to learn from, and one to predict."""
     counts = np.bincount(events.users)
     users, with_two = np.count_nonzero(counts), int(np.sum(counts > 1))

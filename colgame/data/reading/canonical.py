@@ -7,11 +7,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from colgame.common.arrays import Ints, Mask
-from colgame.data.ratings import Ratings
+from colgame.data.dataset import Dataset
 from colgame.data.reading.sheet import Notes
 
 
-def canonical(ratings: Ratings, notes: Notes) -> Ratings:
+def canonical(ratings: Dataset, notes: Notes) -> Dataset:
     """Rows sorted by user, item and party. Of repeats the latest is kept, or else the last."""
     keys = ratings.users.astype(np.int64)
     keys *= len(ratings.item_ids)
@@ -36,7 +36,7 @@ def canonical(ratings: Ratings, notes: Notes) -> Ratings:
     return ratings.subset(order)
 
 
-def _merged(events: Ratings, order: Ints, starts: Ints) -> Ratings:
+def _merged(events: Dataset, order: Ints, starts: Ints) -> Dataset:
     """One row for each pair, with its greatest weight and its first time."""
     times = None if events.times is None else np.minimum.reduceat(events.times[order], starts)
     values = np.maximum.reduceat(events.values[order], starts)
@@ -60,7 +60,7 @@ def _sort(keys: NDArray[np.int64]) -> Ints:
 
 
 def _put_latest_last(
-    order: Ints, keys: Ints, has_next: NDArray[np.bool_], ratings: Ratings
+    order: Ints, keys: Ints, has_next: NDArray[np.bool_], ratings: Dataset
 ) -> None:
     if ratings.times is not None:
         repeated = np.flatnonzero(has_next | np.roll(has_next, 1))
@@ -68,7 +68,7 @@ def _put_latest_last(
         order[repeated] = rows[np.lexsort((ratings.times[rows], keys[repeated]))]
 
 
-def only(ratings: Ratings, keep: Mask) -> Ratings:
+def only(ratings: Dataset, keep: Mask) -> Dataset:
     """These rows, and only the users and items that have one."""
     kept = ratings.subset(keep)
     users, user_ids = _renumbered(kept.users, kept.user_ids)

@@ -10,7 +10,7 @@ import polars as pl
 
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.flags import flag
-from colgame.data.ratings import Origin, Ratings
+from colgame.data.dataset import Dataset, Origin
 from colgame.data.reading.canonical import canonical
 from colgame.data.reading.feedback import Wanted
 from colgame.data.reading.gathering import gather
@@ -30,7 +30,7 @@ _CROWD_SHARE, _CROWD_FACTOR, _MOST_CROWDS = 0.05, 5, 3
 
 def read_log(
     sheet: Sheet, log: LogColumns, wanted: Wanted, *, drop_zeros: bool, needs_times: bool
-) -> Ratings:
+) -> Dataset:
     """The distinct pairs of a log, with notes on each kind of row that was left out."""
     sieve = _Sieve(sheet, log, wanted, drop_zeros)
     counted = replace(sheet, batches=sieve.batches())
@@ -57,7 +57,7 @@ def read_log(
     return replace(events, scale=(0.0, float(events.values.max())), origin=origin)
 
 
-def _note_crowds(events: Ratings, notes: Notes) -> None:
+def _note_crowds(events: Dataset, notes: Notes) -> None:
     """Only a warning: were one user dropped for what others did, no guarantee would hold."""
     rows = np.bincount(events.users)
     busiest = np.argsort(-rows, kind="stable")[: _MOST_CROWDS + 1].tolist()

@@ -11,8 +11,8 @@ from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.data.checks.values import OUTLIERS
+from colgame.data.dataset import FEEDBACKS, Dataset
 from colgame.data.options import EventWeights, ReaderOptions
-from colgame.data.ratings import FEEDBACKS, Ratings
 from colgame.data.reading.canonical import only
 
 _WEIGHTS = (1e-3, 1e3)
@@ -76,7 +76,7 @@ def _entries(events: EventWeights) -> Iterable[tuple[str, str | float]]:
     ]
 
 
-def as_wanted(data: Ratings, wanted: Wanted) -> Ratings:
+def as_wanted(data: Dataset, wanted: Wanted) -> Dataset:
     """Data that is already read, with its ratings turned into events if those are wanted."""
     if wanted.weights:
         raise no_event_types(data.name)
@@ -90,7 +90,7 @@ def as_wanted(data: Ratings, wanted: Wanted) -> Ratings:
     return data
 
 
-def as_events(ratings: Ratings, lowest: float | None = None) -> Ratings:
+def as_events(ratings: Dataset, lowest: float | None = None) -> Dataset:
     """Each rating of at least ``lowest`` as an event. Of zeros and ones, only the ones count."""
     values, total = ratings.values, len(ratings)
     if lowest is None and values.min() == 0 < values.max() and np.isin(values, (0, 1)).all():

@@ -8,7 +8,7 @@ import polars as pl
 from colgame.common.arrays import Ints
 from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
-from colgame.data.ratings import Ratings
+from colgame.data.dataset import Dataset
 from colgame.data.reading.identifiers import Identifiers
 from colgame.data.reading.roles import Roles
 from colgame.data.reading.scale import ScaleEnds, outside_scale
@@ -22,7 +22,7 @@ _LARGEST_RATING = 1e15  # its square still fits in single precision
 
 def gather(
     sheet: Sheet, roles: Roles, scale: ScaleEnds | None, *, drop_zeros: bool, needs_times: bool
-) -> Ratings:
+) -> Dataset:
     """The rows in the source's order, repeats included; the scale is left for the caller."""
     ids = {role: Identifiers(role) for role in ("user", "item", "party") if role in roles}
     clock = _Clock(sheet, roles["time"], needs_times) if "time" in roles else None
@@ -44,7 +44,7 @@ def gather(
     items, item_ids = ids["item"].finish(sheet.notes)
     parties, party_ids = ids["party"].finish(sheet.notes) if "party" in ids else (None, ())
     times = clock.finish() if clock else None
-    return Ratings(
+    return Dataset(
         sheet.place, users, items, np.concatenate(values), user_ids, item_ids,
         scale=(-np.inf, np.inf), times=times, parties=parties, party_ids=tuple(party_ids),
     )  # fmt: skip

@@ -10,8 +10,8 @@ from colgame.common.intervals import Estimate
 from colgame.common.options import Numbers
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
+from colgame.data.dataset import Dataset
 from colgame.data.parties import Parties, form_parties
-from colgame.data.ratings import Ratings
 from colgame.evaluation.metrics import RMSE
 from colgame.federated.vertical.ratings import PartlyShared
 from colgame.federated.vertical.results import MethodResults, gain_over, summarise
@@ -30,7 +30,7 @@ _FACTORS = replace(_EMBEDDINGS, shares="its user factors")
 
 
 def compare_methods(
-    data: Sequence[Ratings],
+    data: Sequence[Dataset],
     procedure: Procedure,
     design: Design,
     *,
@@ -75,7 +75,7 @@ def compare_methods(
     )
 
 
-def _vertical_parties(data: Sequence[Ratings], split: Numbers | None, overlap: float) -> Parties:
+def _vertical_parties(data: Sequence[Dataset], split: Numbers | None, overlap: float) -> Parties:
     parties = form_parties(data, split=split, by="items")
     if len(parties.names) != 2:
         raise ColgameError(
@@ -102,7 +102,7 @@ def _guarantees(ranked: MethodResults, protected: Deal | None) -> dict[str, Guar
 
 
 def _horizontal_gain(
-    data: Sequence[Ratings], split: Numbers | None, procedure: Procedure
+    data: Sequence[Dataset], split: Numbers | None, procedure: Procedure
 ) -> Estimate:
     pooled = design_of(choose_mechanism("suppression"), "joint", (0.0,))
     return _curves(form_parties(data, split=split, by="users"), procedure, pooled).gain(0, 0, 0)

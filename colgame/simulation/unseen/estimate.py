@@ -13,8 +13,8 @@ from colgame.common.findings import Finding, stored_findings
 from colgame.common.flags import flag
 from colgame.common.options import Numbers
 from colgame.curves.result import Curves
+from colgame.data.dataset import Dataset
 from colgame.data.parties import Parties, Scenario, form_parties
-from colgame.data.ratings import Ratings
 from colgame.simulation.designs import Design
 from colgame.simulation.risk import with_own_risk
 from colgame.simulation.simulator import Procedure
@@ -34,7 +34,7 @@ _METHODS = {
 
 
 def estimate_curves(
-    own: Ratings,
+    own: Dataset,
     designs: Sequence[Design],
     partners: Sequence[Partner],
     procedure: Procedure,
@@ -62,7 +62,7 @@ def estimate_curves(
     return with_own_risk(parties, procedure, designs, rows)
 
 
-def only_own(data: Sequence[Ratings], split: Numbers | None) -> Ratings:
+def only_own(data: Sequence[Dataset], split: Numbers | None) -> Dataset:
     """The one data set from which an unseen partner is estimated."""
     if len(data) > 1 or split is not None:
         other = "a second file" if len(data) > 1 else flag("split")
@@ -74,7 +74,7 @@ def only_own(data: Sequence[Ratings], split: Numbers | None) -> Ratings:
 
 
 def stand_in(
-    own: Ratings, partner: Partner, *, by: str = "users", holdout: str = "random"
+    own: Dataset, partner: Partner, *, by: str = "users", holdout: str = "random"
 ) -> Scenario:
     """The own ratings divided in the ratio of the sizes, or as near to it as they allow."""
     parties = own_parties(own, by, holdout)
@@ -82,7 +82,7 @@ def stand_in(
     return divide(parties, min(max(partner.size, 1 / most), most), resemblance(partner, by))
 
 
-def own_parties(own: Ratings, by: str, holdout: str) -> Parties:
+def own_parties(own: Dataset, by: str, holdout: str) -> Parties:
     """``own`` ready to be dealt out, if it is large enough for that."""
     if own.parties is not None:
         raise ColgameError(
@@ -99,7 +99,7 @@ def own_parties(own: Ratings, by: str, holdout: str) -> Parties:
     return replace(parties, findings=tuple(one.about(own.name) for one in own.findings))
 
 
-def _check_divisible(own: Ratings, parties: Parties, size: float) -> None:
+def _check_divisible(own: Dataset, parties: Parties, size: float) -> None:
     if min(1.0, size) / (1 + size) < smallest_share(parties):
         raise ColgameError(
             f"{flag('estimator', 'plain')}: {own.name} is too small to divide 1:{size:g}. Use a "

@@ -219,14 +219,12 @@ def test_suspect_data_gets_no_verdict_now_or_when_solved_again(cli, halves, tmp_
     texts += [cli.text("measure", ours, theirs, *flags, "--out", tmp_path / "c.json")]
     texts += [cli.text("solve", stored) for stored in (folder, tmp_path / "c.json")]
     for text in texts:
-        assert text.index("--item-map") < text.index("\nNo reliable verdict")
-        assert "of resamples" not in text
+        assert text.index("--item-map") < text.index(": the data is suspect")
+        assert "The chance that" not in text
     page = (folder / "report.html").read_text()
-    assert (
-        page.index("Warning: equal IDs") < page.index("<h1") < page.index("No reliable verdict <")
-    )
+    assert page.index("Warning: equal IDs") < page.index("<h1") < page.index("Do not sign yet</h1>")
     assert page.index("</article>") < page.index("--item-map")
-    assert "of resamples" not in page
+    assert "The chance that" not in page
     assert cli.json("solve", tmp_path / "c.json")["confidence"] is None
 
 

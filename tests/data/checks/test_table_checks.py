@@ -177,7 +177,7 @@ def test_the_warning_leads_and_no_verdict_is_given(cli, tmp_path, command):
     table.head(150).write_csv(path := tmp_path / "leak.csv")
     warning, *_ = lines = cli.text(name, path, *flags, "--jobs", 1).split("\n\n")
     assert "--ignore outcome" in warning
-    assert next(x for x in lines if not x.startswith("Warning")).startswith("No reliable verdict")
+    assert ": the data is suspect" in next(x for x in lines if not x.startswith("Warning"))
     assert "label-leak" in [one["code"] for one in cli.json(name, path, *flags)["warnings"]]
 
 

@@ -54,7 +54,7 @@ def files(tmp_path):
 @pytest.mark.slow
 def test_a_telling_partner_is_worth_paying(cli, files, tmp_path, quick):
     curves = tmp_path / "curves.json"
-    levels = "--levels", 0.5, "--partner-levels", 0.6
+    levels = "--levels", 0.5, "--partner-levels", 0.6, "--protect", "none"
     found = cli.json("vertical", *files(), *SMALL[:2], "--repeats", 3, *levels, "--out", curves)
     assert (found["users"], found["aligned_users"], found["verdict"]) == (500, 400, "partner helps")
     gains = {method["name"]: method["scores"]["all"]["gain"]["mean"] for method in found["methods"]}
@@ -85,17 +85,18 @@ def test_a_limit_on_epsilon_picks_mechanisms_that_meet_it_and_gives_one_verdict(
     )
     assert min(result.confirmation.levels) >= 1 / 9
     text = " ".join(str(result).split())
-    assert text.startswith("The partner helps within epsilon 8, by way of refer.")
-    assert "which confirms the terms" in text
+    assert text.startswith("Collaborate, with a payment from a.csv to b.csv")
+    assert "measured again on 2 new splits" in text
     assert "Train alone" not in text
 
     money = {"value_per_percent": 7319, "privacy_weight": 483, "currency": "XTS"}
-    priced = replace(result, solution=colgame.solve(result.curves, max_epsilon=8, **money))
-    assert "XTS suits both" in " ".join(str(priced).split())
+    solution = colgame.solve(result.curves, max_epsilon=8, **money)
+    solution = solution.confirmed(solution.decision.deal, result.confirmation.gains)
+    priced = replace(result, solution=solution, decision=solution.decision)
+    assert "XTS would suit both" in " ".join(str(priced).split())
     for_partner = page_of(priced, "partner", "")
-    assert "is to be agreed" in for_partner
+    assert result.decision.headline in for_partner
     assert for_partner == page_of(result, "partner", "")
-    assert "No sharing is proposed" in page_of(replace(priced, confirmation=None), "partner", "")
 
 
 @pytest.mark.slow
@@ -113,7 +114,8 @@ def test_a_limit_that_the_chosen_mechanism_cannot_meet_names_one_that_would(file
 def test_no_mechanism_meets_a_limit_for_a_numeric_label(cli, files):
     options = "--label", "spend", "--max-epsilon", 5, "--levels", 0, "--partner-levels", 0.2
     found = cli.json("vertical", files(people())[0], *SMALL, *options)
-    assert (found["advice"], found["confirmation"]) == ("alone", None)
+    assert (found["decision"]["nearest"], found["confirmation"]) == (None, None)
+    assert found["advice"] != "collaborate"
     assert any("No mechanism does for a numeric label" in note for note in found["notes"])
 
 
@@ -152,7 +154,7 @@ def test_both_gain_where_both_have_labels(files, quick):
     assert (curves.gains[:, 0, 0] > 0.4).all()
     assert (curves.gains[:, 0, 1] < 0.2).all()
     assert all("embeddings of its features" in own[0].shares for own in curves.guarantees)
-    assert result.solution.recommendation != "alone"
+    assert (result.solution.game_recommendation, result.decision.deal) == ("collaborate", None)
     assert result.to_frame().height == 6 * 3
 
 
