@@ -37,11 +37,12 @@ from colgame.common.folders import check_folder, write_folder
 from colgame.common.options import filled, number_list, pick, whole_number
 from colgame.data.item_map import read_item_map
 from colgame.data.options import ReaderOptions
+from colgame.data.read_catalogue import read_catalogue
 from colgame.data.read_ratings import read_ratings
 from colgame.data.reading.feedback import as_events
 from colgame.evaluation.metrics import LONGEST_LIST
 from colgame.pilot.card import MOST_EPSILON, Card, Protection, SiteName, file_text, read_card
-from colgame.pilot.catalogue import prepare, read_catalogue
+from colgame.pilot.catalogue import prepare
 from colgame.pilot.envelope import GainsFile, ReleaseFile
 from colgame.pilot.gains import Assessment, DeclaredWeights
 from colgame.pilot.ledger import Ledger
@@ -57,6 +58,7 @@ from colgame.pilot.results import (
 )
 from colgame.pilot.sending import send
 from colgame.pilot.site import check_apart, entered, entered_or_made
+from colgame.privacy.aggregates import MOST_ITEMS
 
 _LEAST_CAP = 0.1
 
@@ -92,7 +94,7 @@ def pilot_open(data: Any, **options: Unpack[OpenOptions]) -> OpenedSite:
     catalogue, item_map = options.get("catalogue"), options.get("item_map")
     prepared = prepare(
         ratings,
-        None if catalogue is None else read_catalogue(catalogue, encoding),
+        None if catalogue is None else read_catalogue(catalogue, encoding, most=MOST_ITEMS),
         None if item_map is None else read_item_map(item_map, encoding=encoding),
     )
     with entered_or_made(site, wanted) as place:

@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 
 import colgame
+from colgame.data.read_catalogue import read_catalogue
 from colgame.data.synthetic import synthetic_events
 from colgame.pilot.card import read_card
-from colgame.pilot.catalogue import read_catalogue
 from colgame.pilot.screening import screen
 from tests.pilot.shops import opened, table_of, with_items_shuffled
 
