@@ -12,6 +12,7 @@ from colgame.common.findings import Finding, Noted
 from colgame.data.scale import Scale
 
 FEEDBACKS = ("ratings", "events")
+DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,28 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False)
+class History:
+    """Every event of a dated log, repeats included, in no particular order.
+
+    Attributes:
+        rows: For each event, the row of its pair.
+        values: Its own weight. Its pair's may come from a later event.
+    """
+
+    rows: NDArray[np.int32]
+    times: Ints
+    values: NDArray[np.float32]
+
+    def of_rows(self, keep: Mask | Ints, row_count: int) -> "History":
+        """The events of these rows, which are numbered anew. No row may be chosen twice."""
+        chosen = np.arange(row_count)[keep]
+        numbers = np.full(row_count, -1, np.int32)
+        numbers[chosen] = np.arange(len(chosen))
+        kept = numbers[self.rows] >= 0
+        return History(numbers[self.rows[kept]], self.times[kept], self.values[kept])
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset(Noted):
     """One data set, with one rating for each (user, item) pair and party.
 
@@ -39,13 +62,17 @@ class Dataset(Noted):
     Attributes:
         users: For each rating, a position in ``user_ids`` (int32). ``items`` likewise.
         scale: The lowest and the highest possible rating.
-        times: For each rating, a number that grows with time, where the file has one.
+        times: For each rating, its date in seconds since 1970 (0 if its cell was empty). None
+            if the data has no dates, or but one.
         parties: For each rating, a position in ``party_ids``, where a column names the party.
             Without that, any ``party_ids`` name the parties to whom the data is dealt.
         findings: What the reader assumed, dropped or merged; ``notes`` has them as sentences.
         own_scale: The party's own, where ``values`` were stretched onto a common ``scale``.
         feedback: "ratings", or "events". For events a row is a pair that occurred, ``values``
             is its weight (1 by default), and ``times`` is when it first occurred.
+        history: Where a dated log repeats a pair, all its events; ``events()`` gives them always.
+        baskets: For each pair, the lowest number of an order or visit in which it occurred.
+            The numbers may order one user's baskets, but are no calendar.
     """
 
     name: str
@@ -62,9 +89,18 @@ class Dataset(Noted):
     origin: Origin = field(default_factory=Origin, repr=False)
     feedback: str = "ratings"
     own_scale: Scale | None = field(default=None, repr=False)
+    history: History | None = field(default=None, repr=False)
+    baskets: Ints | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def events(self) -> History:
+        """Every event of dated data."""
+        assert self.times is not None
+        return self.history or History(
+            np.arange(len(self), dtype=np.int32), self.times, self.values
+        )
 
     def subset(self, keep: Mask | Ints) -> "Dataset":
         """The chosen rows, with the numbering of users and items unchanged."""
@@ -75,4 +111,6 @@ class Dataset(Noted):
             values=self.values[keep],
             times=None if self.times is None else self.times[keep],
             parties=None if self.parties is None else self.parties[keep],
+            history=self.history and self.history.of_rows(keep, len(self)),
+            baskets=None if self.baskets is None else self.baskets[keep],
         )

@@ -13,6 +13,7 @@ from colgame.data.dataset import Dataset, Origin
 from colgame.data.options import ReaderOptions
 from colgame.data.reading import downloads
 from colgame.data.reading.canonical import canonical, only
+from colgame.data.reading.dates import on_calendar
 from colgame.data.reading.events import read_log
 from colgame.data.reading.feedback import Wanted, as_wanted, wanted_by
 from colgame.data.reading.gathering import EMPTY_RATINGS, gather
@@ -64,7 +65,7 @@ def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Dataset:
     content = downloads.fetch(source) if is_download else source
     with open_sheet(content, header, options.get("encoding")) as sheet:
         data = _read_sheet(sheet if layout in _WIDE else unnested(sheet), options, bounds, wanted)
-    return replace(data, name=source if is_download else name_of(source, sheet))
+    return replace(on_calendar(data), name=source if is_download else name_of(source, sheet))
 
 
 def _read_sheet(

@@ -37,10 +37,21 @@ def canonical(ratings: Dataset, notes: Notes) -> Dataset:
 
 
 def _merged(events: Dataset, order: Ints, starts: Ints) -> Dataset:
-    """One row for each pair, with its greatest weight and its first time."""
-    times = None if events.times is None else np.minimum.reduceat(events.times[order], starts)
+    """One row for each pair, with its greatest weight, its first time and its first basket."""
+    if len(starts) == len(order):
+        return events.subset(order)
+    times, baskets = (
+        None if column is None else np.minimum.reduceat(column[order], starts)
+        for column in (events.times, events.baskets)
+    )
+    history = None
+    if events.times is not None:
+        pairs = np.empty(len(order), np.int32)
+        pairs[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(order)))
+        history = replace(events.events(), rows=pairs[events.events().rows])
     values = np.maximum.reduceat(events.values[order], starts)
-    return replace(events.subset(order[starts]), values=values, times=times)
+    merged = replace(events, history=None).subset(order[starts])
+    return replace(merged, values=values, times=times, baskets=baskets, history=history)
 
 
 def _sort(keys: NDArray[np.int64]) -> Ints:

@@ -12,7 +12,7 @@ from colgame.data.dataset import Dataset
 from colgame.data.reading.identifiers import Identifiers
 from colgame.data.reading.roles import Roles
 from colgame.data.reading.scale import ScaleEnds, outside_scale
-from colgame.data.reading.sheet import LINE, Sheet, as_text, quoted
+from colgame.data.reading.sheet import LINE, Notes, Sheet, as_text, quoted
 from colgame.data.reading.values import as_numbers, as_times, time_formats
 
 EMPTY_RATINGS = "empty-ratings"
@@ -26,6 +26,7 @@ def gather(
     """The rows in the source's order, repeats included; the scale is left for the caller."""
     ids = {role: Identifiers(role) for role in ("user", "item", "party") if role in roles}
     clock = _Clock(sheet, roles["time"], needs_times) if "time" in roles else None
+    baskets = Identifiers("basket") if "basket" in roles else None
     values = []
     for batch in sheet.batches:
         batch = _rated_rows(sheet, batch, roles["rating"], drop_zeros)
@@ -33,6 +34,8 @@ def gather(
         values.append(batch[roles["rating"]].cast(pl.Float32).to_numpy())
         for role, identifiers in ids.items():
             identifiers.add(_filled_ids(sheet, batch, role, roles[role]))
+        if baskets:
+            baskets.add(as_text(batch[roles["basket"]]).fill_null("0"))
         if clock:
             clock.add(batch)
     if not sum(map(len, values)):
@@ -47,7 +50,14 @@ def gather(
     return Dataset(
         sheet.place, users, items, np.concatenate(values), user_ids, item_ids,
         scale=(-np.inf, np.inf), times=times, parties=parties, party_ids=tuple(party_ids),
+        baskets=_in_order(*baskets.finish(Notes())) if baskets else None,
     )  # fmt: skip
+
+
+def _in_order(numbers: Ints, ids: pl.Series) -> Ints:
+    """Baskets numbered so that 9 comes before 10."""
+    ranks: Ints = ids.str.len_bytes().rank("ordinal").to_numpy().astype(np.int32)
+    return ranks[numbers]
 
 
 def _rated_rows(sheet: Sheet, batch: pl.DataFrame, column: str, drop_zeros: bool) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
 from colgame.data.reading.feedback import Wanted, no_event_types
-from colgame.data.reading.log_names import DOING, is_trait, log_role_of, time_rank
+from colgame.data.reading.log_names import DOING, is_trait, is_visit, log_role_of, time_rank
 from colgame.data.reading.names import is_vague, role_of
 from colgame.data.reading.roles import (
     Choices,
@@ -28,7 +28,8 @@ class LogColumns:
     """The columns of a log.
 
     Attributes:
-        roles: The user, the item and, where they are there, the time, party, event and rating.
+        roles: The user, the item and, where they are there, the time, basket, party, event
+            and rating.
         counts: Quantities, and the like of "clicked": they say whether a row happened.
         price: Where there is no count, a negative price marks a refund.
     """
@@ -96,6 +97,8 @@ def _by_name(sheet: Sheet, roles: Roles, wanted: Wanted) -> LogColumns | None:
             roles[role] = _id_column(sheet, role, _free(sheet, roles))
     if "time" not in roles and (time := _time_column(sheet, _free(sheet, roles))):
         roles["time"] = time
+    if basket := next(filter(is_visit, _free(sheet, roles)), None):
+        roles["basket"] = basket
     if wanted.feedback is None and not is_plainly_log:
         _refuse_unnamed_ratings(sheet, _free(sheet, roles))
     free = _free(sheet, roles)
