@@ -99,11 +99,7 @@ def _sharing(
         )
     [(chosen, _)] = suited_pairs([(chosen, chosen)], feedback, options.get("shared_items"))
     if level is None:
-        limits = limits_for(
-            feedback,
-            options.get("protect"),
-            read_terms(max_epsilon=options.get("max_epsilon")).max_epsilon,
-        )
+        limits = limits_for(feedback, read_terms(**pick(options, ProtectionOptions)))
         level = 0.0 if chosen.unit == "none" else level_of(limits.epsilon_for(chosen.unit))
     design = design_of(chosen, options.get("protocol", protocol), (level,))
     levels = asked_levels(options.get("levels"), options.get("epsilons")) or ()

@@ -103,7 +103,8 @@ def cautious(estimate: Estimate) -> float:
 
 def deals_in(gains: Gains, game: Game, limits: Limits, source: int = 0) -> list[Deal]:
     """Both parties sending at any pair of levels within the limits, or one of them alone."""
-    assert gains.guarantees is not None
+    if gains.guarantees is None:
+        return []
     firsts, seconds = (
         [at for at, promise in enumerate(own) if allowed[at] and limits.admit(promise)]
         for own, allowed in zip(gains.guarantees, game.allowed, strict=True)

@@ -19,8 +19,10 @@ Reason = Literal[
     "suspect-data",
     "better-model",
     "protection-unmeasured",
+    "others-failed",
     "nothing-allowed",
     "nothing-pays",
+    "one-sided",
     "not-confirmed",
     "partner-adds-nothing",
 ]
@@ -31,7 +33,9 @@ VERDICTS: dict[Reason, Verdict] = {
     "suspect-data": "unsure",
     "better-model": "unsure",
     "protection-unmeasured": "unsure",
+    "others-failed": "unsure",
     "nothing-allowed": "alone",
+    "one-sided": "alone",
     "nothing-pays": "alone",
     "not-confirmed": "alone",
     "partner-adds-nothing": "alone",
@@ -40,9 +44,11 @@ _WHY: dict[Reason, str] = {
     "suspect-data": "the data is suspect, so act on the warning and run again",
     "better-model": "against a better model alone, the best deal no longer pays",
     "protection-unmeasured": "the partner helps, but what protection leaves of that is unmeasured",
+    "others-failed": "this deal was measured only once, and a like one failed when measured again",
     "not-confirmed": "the deal that looked best did not pay when it was measured again",
     "partner-adds-nothing": "the partner does not clearly help, even with nothing protected",
 }
+_YOU = "you"  # the first party's name beside an unseen partner
 _LONGEST_NAME = 24
 _MOST_LISTED = 3  # beyond this many parties, a sentence gives the range of their gains
 _PROTECTED = {"value": "values", "rating": "whole ratings", "user": "whole people"}
@@ -90,7 +96,7 @@ class Setting:
     Attributes:
         ceiling: Each party's gain if nothing were protected, where that was measured.
         in_money: Whether the user said what a gain is worth.
-        is_suspect: Whether a serious finding undermines the data.
+        veto: Why no deal may be advised on this measurement, whatever it shows.
         is_estimate: Whether gains were projected, and not measured on what will be sent.
     """
 
@@ -100,7 +106,7 @@ class Setting:
     ceiling: tuple[Estimate | None, ...] | None = None
     in_money: bool = False
     currency: str | None = None
-    is_suspect: bool = False
+    veto: Reason | None = None
     is_estimate: bool = False
 
 
@@ -202,7 +208,11 @@ def _why_not(decision: Decision) -> str:
         return f"if {_sending(setting, best)}, {gains}, so whether that pays is within noise"
     if decision.reason == "nothing-pays":
         return "no deal pays every party" if limits.protect == "none" else "no protected deal pays"
-    if limits.protect == "none":
+    if decision.reason == "one-sided":
+        if len(setting.names) > 2:
+            return "no deal pays every member unless some pay others"
+        return "both would have to send, and only one would gain"
+    if limits.protect == "none" or limits.on_risk:
         return "nothing that was measured keeps to the limits"
     return (
         f"nothing that was measured protects {_PROTECTED[limits.protect]} within the limits "
@@ -227,7 +237,7 @@ def _sending(setting: Setting, deal: Deal) -> str:
     return listed(
         [
             f"{everyone if len(names) == len(deal.parts) else listed(names)} "
-            f"{'send' if names[1:] else 'sends'} {how}"
+            f"{'send' if names[1:] or names == [_YOU] else 'sends'} {how}"
             for how, names in senders.items()
         ]
     )
@@ -256,6 +266,7 @@ def _gains(
     metric = "" if setting.metric == "error" else f" in {metric_label(setting.metric)}"
     if len(known) > _MOST_LISTED:
         return f"each {verb} {min(means):z.2%} to {max(means):z.2%}{metric}"
+    verb = verb.removesuffix("s") if known and known[0][0] == _YOU else verb
     each = [f"{name}{f' {verb}' * (not n)} {size(gain)}" for n, (name, gain) in enumerate(known)]
     return f"{listed(each or [f'nobody {verb}'])}{metric}"
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from colgame.curves.guarantee import UNITS, Guarantee, covers
+from colgame.game.terms import Terms
 
 PEOPLE_EPSILON = 10.0
 VALUES_EPSILON = 3.0  # lower, since people can be recognised whatever the epsilon
@@ -17,10 +18,12 @@ class Limits:
     Attributes:
         protect: One of ``UNITS``. Only "none" lets a party send without a guarantee.
         max_epsilon: The user's own limit, which replaces the usual ones.
+        on_risk: Whether the user limited the attacks too, which the game sees to.
     """
 
     protect: str
     max_epsilon: float | None = None
+    on_risk: bool = False
 
     def epsilon_for(self, unit: str) -> float:
         if self.max_epsilon is not None:
@@ -38,6 +41,7 @@ class Limits:
         return self.protects(guarantee) and guarantee.epsilon <= limit * _ROUNDING
 
 
-def limits_for(feedback: str, protect: str | None, max_epsilon: float | None) -> Limits:
+def limits_for(feedback: str, terms: Terms) -> Limits:
     """Events have no values to hide, so there whole people are protected by default."""
-    return Limits(protect or ("user" if feedback == "events" else "value"), max_epsilon)
+    protect = terms.protect or ("user" if feedback == "events" else "value")
+    return Limits(protect, terms.max_epsilon, terms.max_risk is not None)

@@ -24,7 +24,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from colgame.common.arrays import Floats, Ints, Mask
-from colgame.common.findings import is_undermined
+from colgame.common.findings import Finding, is_undermined
 from colgame.common.intervals import NORMAL_QUANTILE, Estimate
 from colgame.curves.gains import Gains
 from colgame.game.break_even import break_even, shared_break_even
@@ -37,6 +37,7 @@ from colgame.game.terms import Terms
 
 REASONS = tuple(VERDICTS)
 _CODE = {reason: code for code, reason in enumerate(REASONS)}
+_NO_HELP = ("no-clear-gain", "control-gains")  # codes of a control's findings
 _LOPSIDED = 0.1  # one party's mean utility, as a share of what another is sure of
 
 
@@ -63,6 +64,8 @@ class Negotiation:
         fresh: Some of them, with gains from repeats that had no part in choosing them.
         strong: Some of them, with what they gain over a better model alone.
         games: The paper's game on each measurement that a deal may name as its source.
+        has_failed: Whether a deal lost its gain when it was measured again. No other is then
+            advised on the first figures.
     """
 
     setting: Setting
@@ -70,6 +73,7 @@ class Negotiation:
     fresh: Sequence[Deal] = ()
     strong: Sequence[Deal] = ()
     games: Sequence[Game] = ()
+    has_failed: bool = False
 
     def decide(self, privacy_weights: Sequence[float]) -> Decision:
         return self.decisions([privacy_weights])[0]
@@ -100,7 +104,7 @@ class Negotiation:
     def rulings(self, privacy_weights: ArrayLike) -> Rulings:
         """At many sets of weights at once, with the party on the last axis."""
         found = self._judged(np.asarray(privacy_weights, dtype=float))
-        return found.changed(np.array(self.setting.is_suspect), "suspect-data")
+        return found.changed(np.array(True), self.setting.veto) if self.setting.veto else found
 
     def deal(self, position: int) -> Deal:
         first = len(self.deals)
@@ -133,6 +137,9 @@ class Negotiation:
     def _judged(self, weights: Floats) -> Rulings:
         first, fresh, strong = self._tables
         found = first.judge(weights)
+        if self.has_failed:
+            is_unchecked = found.are("collaborate") & ~self._is_among(found, fresh.deals)
+            found = found.changed(is_unchecked, "others-failed")
         if fresh.deals:
             again, is_checked = fresh.judge(weights), self._is_among(found, fresh.deals)
             again = again.changed(again.are("alone"), "not-confirmed")
@@ -148,7 +155,9 @@ class Negotiation:
     def _is_among(self, found: Rulings, deals: Sequence[Deal]) -> Mask:
         """Where the advised deal is one of these, whatever its gains."""
         keys = {(one.source, one.levels) for one in deals}
-        known = np.array([(one.source, one.levels) in keys for one in (*self.deals, *self.fresh)])
+        known = np.array(
+            [(one.source, one.levels) in keys for one in (*self.deals, *self.fresh)] + [False]
+        )
         return found.are("collaborate") & known[found.deals]
 
 
@@ -196,6 +205,7 @@ class _DealArrays:
             "pays": (unpaid, merit),
             "pays-with-payment": (sure, surplus),
             "within-noise": (likely, total),
+            "one-sided": (total > tie, total),
             "nothing-pays": (np.ones_like(sure), self._worths[0].sum(axis=-1)),
         }
         applies = [among.any(axis=-1) for among, _ in steps.values()]
@@ -239,20 +249,28 @@ def negotiation_over(measurements: Sequence[Gains], terms: Terms) -> Negotiation
     """Over the deals of all these measurements, which have the same parties and metric."""
     first, games = measurements[0], [game_of(one, terms) for one in measurements]
     is_bare = first.guarantees is None
+    if is_bare and terms.protect is None:
+        terms = replace(terms, protect="none")
     setting = Setting(
         names=first.parties,
         metric=first.metric,
-        limits=limits_for(first.feedback, "none" if is_bare else terms.protect, terms.max_epsilon),
+        limits=limits_for(first.feedback, terms),
         ceiling=_ceiling(measurements),
         in_money=terms.in_money,
         currency=terms.currency,
-        is_suspect=any(is_undermined(one.findings) for one in measurements),
+        veto=veto_in([found for one in measurements for found in one.findings]),
         is_estimate=first.is_estimate,
     )
-    if is_bare:
+    if is_bare and terms.protect == "none":
         return _AsGiven(setting, (), gains=first, games=games)
     each = (deals_in(one, games[n], setting.limits, n) for n, one in enumerate(measurements))
     return Negotiation(setting, [deal for some in each for deal in some], games=games)
+
+
+def veto_in(findings: Sequence[Finding]) -> Reason | None:
+    if is_undermined(findings):
+        return "suspect-data"
+    return "partner-adds-nothing" if any(one.code in _NO_HELP for one in findings) else None
 
 
 def net_value(worth: Estimate, cost: float = 0.0) -> NetValue:

@@ -142,9 +142,15 @@ class Solution(Result):
         return self.negotiation.break_even(self.terms.privacy_weight)
 
     @property
+    def is_confirmed(self) -> bool:
+        """Whether the decision rests on gains that were measured again."""
+        fresh = {one.parts for one in self.negotiation.fresh}
+        return self.decision.best is not None and self.decision.best.parts in fresh
+
+    @property
     def settling_repeats(self) -> int | None:
         """How many would turn a deal within noise into advice, were the means to stay put."""
-        if self.decision.reason != "within-noise" or self.negotiation.fresh:
+        if self.decision.reason != "within-noise":
             return None
         for repeats in more_repeats(self.curves):
             if decide(gains_of(self.curves, repeats), self.terms).deal:

@@ -50,6 +50,14 @@ def sweep(negotiation: Negotiation, first: ArrayLike, second: ArrayLike) -> Swee
     return Sweep(**{name: values.reshape(weights.shape[:-1]) for name, values in joined.items()})
 
 
+def round_weights(reach: float, given: float, most: int) -> Floats:
+    """About ``most`` round weights or fewer, from 0 to ``reach``, with ``given`` among them."""
+    exponent = math.floor(math.log10(reach / most))
+    step = next(step for step in (1, 2, 5, 10) if step * 10.0**exponent * most >= reach)
+    count = math.ceil(reach / (step * 10.0**exponent))
+    return np.unique([given, *(float(f"{step * n}e{exponent}") for n in range(count + 1))])
+
+
 def _swept(negotiation: Negotiation, weights: Floats) -> Sweep:
     found = negotiation.rulings(weights)
     positions = np.where(found.are("collaborate"), found.deals, NO_CELL)

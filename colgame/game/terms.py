@@ -94,7 +94,7 @@ def read_terms(**options: Unpack[TermsOptions]) -> Terms:
         privacy_weight=_pair(flag("privacy_weight"), options.get("privacy_weight"), PRIVACY_WEIGHT),
         fixed_cost=_pair(flag("fixed_cost"), options.get("fixed_cost"), 0.0),
         rivalry=_pair(flag("rivalry"), options.get("rivalry"), 0.0),
-        max_epsilon=_epsilon_limit(options.get("max_epsilon")),
+        max_epsilon=_epsilon_limit(options.get("max_epsilon"), options.get("protect")),
         benefit=_functions("benefit", options.get("benefit")),
         privacy_loss=_loss(options.get("privacy_loss")),
         defaulted=tuple(name for name, value in given.items() if value is None),
@@ -181,13 +181,18 @@ def _pair(option: str, value: Numbers | None, default: float) -> Pair:
     return numbers[0], numbers[-1]
 
 
-def _epsilon_limit(value: float | None) -> float | None:
+def _epsilon_limit(value: float | None, protect: str | None) -> float | None:
     if value is None:
         return None
     limit, *others = number_list(flag("max_epsilon"), value)
     if others or limit <= 0:
         raise ColgameError(
             f"{flag('max_epsilon')}: {value!r} is out of range. Give one number above 0."
+        )
+    if math.isinf(limit) and protect != "none":
+        raise ColgameError(
+            f"{flag('max_epsilon', limit)} guarantees nothing. Give a number, or "
+            f"{flag('protect', 'none')} to allow raw data."
         )
     return limit if math.isfinite(limit) else None
 

@@ -70,16 +70,13 @@ def solved_again(plan: Plan, **options: Unpack[SolveOptions]) -> Plan:
 
 
 def _decided_again(plan: Plan) -> Plan:
-    """Without the checks that were made on another deal than the one that now looks best."""
+    """With a note where the checks were made on another deal than the one that now looks best."""
     first = decided(replace(plan, confirmation=None, strong_check=None))
     fresh, strong = plan.confirmation, plan.strong_check
     if strong and not first.proposal.is_within(strong):
         plan = replace(plan, strong_check=replace(strong, partner=None))
-    if not (first.decision.deal and fresh and first.proposal.is_within(fresh)):
-        notes = [_UNCONFIRMED] if first.decision.deal else []
-        plan = replace(
-            plan, confirmation=None, findings=(*dict.fromkeys([*plan.findings, *notes]),)
-        )
+    if first.decision.deal and not (fresh and first.proposal.is_within(fresh)):
+        plan = replace(plan, findings=(*dict.fromkeys([*plan.findings, _UNCONFIRMED]),))
     return decided(plan)
 
 

@@ -4,10 +4,12 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import Any, ClassVar, Literal
 
 from numpy.typing import ArrayLike
 
+from colgame.common.arrays import Floats
 from colgame.common.display import Result
 from colgame.common.findings import Finding, sentences, stored_findings, warnings_in
 from colgame.common.intervals import Estimate
@@ -20,7 +22,7 @@ from colgame.game.decision import Decision, Verdict
 from colgame.game.negotiation import Negotiation, negotiation_over
 from colgame.game.options import SolveOptions
 from colgame.game.solution import Solution
-from colgame.game.sweep import Sweep, sweep
+from colgame.game.sweep import Sweep, round_weights, sweep
 from colgame.planning.choices import Choice, choices_among
 
 FORMAT = 1
@@ -186,6 +188,7 @@ class Plan(Result):
             first,
             fresh=again(fresh, fresh.gains) if fresh else (),
             strong=again(strong, strong.partner) if strong and is_better else (),
+            has_failed=fresh is not None and not any(one.low > 0 for one in fresh.gains),
         )
 
     @property
@@ -230,8 +233,9 @@ class Plan(Result):
 
     @property
     def standing(self) -> Standing | None:
-        """The verdict on the fresh repeats alone."""
-        return self._standing(self.negotiation.fresh)
+        """The verdict on the fresh repeats alone; None if they were of another deal."""
+        is_same = self.confirmation and self.proposal.is_within(self.confirmation)
+        return self._standing(self.negotiation.fresh) if is_same else None
 
     @property
     def strong_standing(self) -> Standing | None:
@@ -246,6 +250,14 @@ class Plan(Result):
         weights = self.featured.solution.terms.privacy_weight
         verdict = Negotiation(self.decision.setting, deals).decide(weights).verdict
         return STANDINGS[verdict] if deals else None
+
+    def what_if(self, stops: int) -> tuple[list[Floats], list[Decision]]:
+        """Round privacy weights for each party, with its own among them, and the decision at each
+        pair of them, party 2's varying fastest.
+        """
+        given = self.featured.solution.terms.privacy_weight
+        weights = [round_weights(self.negotiation.reach(given, n), given[n], stops) for n in (0, 1)]
+        return weights, self.negotiation.decisions([*product(*weights)])
 
     def sweep(self, first: ArrayLike, second: ArrayLike) -> Sweep:
         """The answer at other privacy weights of party 1 and party 2, which broadcast together."""
@@ -312,9 +324,16 @@ def decided(plan: Plan) -> Plan:
 
     featured, position = rivals[source], central(plan.arrangements)[source]
     rechecked = replace(
-        featured.solution.negotiation, fresh=own(whole.fresh), strong=own(whole.strong)
+        featured.solution.negotiation,
+        fresh=own(whole.fresh),
+        strong=own(whole.strong),
+        has_failed=whole.has_failed,
     )
     arrangements = list(plan.arrangements)
+    for at, one in zip(central(arrangements), rivals, strict=True):
+        if (alone := one.solution.decision).deal and not decision.deal:
+            withheld = Decision("others-failed", alone.setting, alone.best)
+            arrangements[at] = replace(one, solution=replace(one.solution, decision=withheld))
     arrangements[position] = replace(
         featured, solution=replace(featured.solution, decision=decision, negotiation=rechecked)
     )

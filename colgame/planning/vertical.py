@@ -20,7 +20,7 @@ from colgame.federated.vertical.partnership import (
 from colgame.federated.vertical.results import MethodResults, as_dict, as_records, summarise
 from colgame.federated.vertical.trial import check_size, column_findings, size_findings, table_trial
 from colgame.game.decision import Decision, Setting
-from colgame.game.limits import limits_for
+from colgame.game.limits import Limits
 from colgame.game.solution import Solution
 from colgame.planning.result import STANDINGS, Standing
 from colgame.privacy.vertical import Ladder
@@ -156,8 +156,7 @@ def vertical_decision(
     if solution is None:
         names = partnership.own.name, partnership.partner.name
         ceiling = results[results.best].scores["all"].gain, None
-        limits = limits_for("ratings", None, None)
-        setting = Setting(names, partnership.task.metric.name, limits, ceiling)
+        setting = Setting(names, partnership.task.metric.name, Limits("value"), ceiling)
         decision = Decision("protection-unmeasured", setting)
     else:
         decision = solution.decision

@@ -143,7 +143,8 @@ def _sharing(result: Coalitions) -> str:
     core, best = result.core, result.most_valuable
     unit = f"in {result.currency}, " if result.currency else ""
     value = amount_interval(result.coalitions[-1].value)
-    text = f"With payments, {unit}all together are worth {value}"
+    text = f"As a basis for talks: on the mean gains and with payments, {unit}all together are "
+    text += f"worth {value}"
     if len(best.groups) > 1:
         text += f", which is less than the {amount_interval(best.value)} of {groups_text(best)}"
     doubt = " (within noise)" * bool(core.within_noise)

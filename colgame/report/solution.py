@@ -17,7 +17,7 @@ def describe(result: Solution) -> list[Block]:
         protection.attacks(result),
         protection.over_the_limit(result),
         assumed_cost(result),
-        decision.confidence(result.decision),
+        *doubts(result),
     ]
     return [
         *notes.warnings(result.findings),
@@ -59,8 +59,14 @@ def assumed_cost(solution: Solution) -> str:
     return decision.assumed_cost(solution.decision, terms.privacy_weight[0], solution.last_weight)
 
 
+def doubts(solution: Solution) -> list[str]:
+    is_chosen = solution.decision.deal and solution.curves.guarantees and not solution.is_confirmed
+    luck = "The best of several noisy deals looks better than it is; a plan measures it again."
+    return [decision.confidence(solution.decision), luck if is_chosen else ""]
+
+
 def more_repeats(solution: Solution) -> str:
-    if solution.decision.reason != "within-noise":
+    if solution.decision.reason != "within-noise" or solution.is_confirmed:
         return ""
     if repeats := solution.settling_repeats:
         return f"Measuring {repeats} times ({flag('repeats', repeats)}) should settle it."

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from colgame import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate
 from colgame.curves.gains import Gains
@@ -97,7 +98,7 @@ def test_a_lopsided_deal_is_paid_for_even_if_both_gain():
 
 
 def test_under_joint_training_both_must_be_helped():
-    assert decide(exchanged(LARGE, NONE, one_way=False), read_terms()).verdict == "alone"
+    assert decide(exchanged(LARGE, NONE, one_way=False), read_terms()).reason == "one-sided"
     supplier = exchanged(LARGE, NONE, one_way=False, has_task=(True, False))
     assert decide(supplier, read_terms()).payment.payer == 0
 
@@ -115,6 +116,23 @@ def test_suspect_data_gets_no_deal():
     gains = exchanged(SMALL, SMALL, findings=(Finding("scales", "Scales differ.", "serious"),))
     decision = decide(gains, read_terms())
     assert (decision.verdict, decision.confidence, decision.deal) == ("unsure", None, None)
+
+
+def test_a_control_that_failed_vetoes_the_deal():
+    failed = Finding("no-clear-gain", "Nothing beats training alone.", "warning")
+    assert decide(exchanged(SMALL, SMALL, findings=(failed,)), read_terms()).verdict == "alone"
+
+
+def test_a_bare_table_cannot_meet_a_protection_that_is_asked_for():
+    bare = replace(exchanged(SMALL, SMALL), guarantees=None)
+    assert decide(bare, read_terms()).verdict == "collaborate"
+    assert decide(bare, read_terms(protect="value")).reason == "nothing-allowed"
+
+
+def test_an_infinite_limit_is_not_taken_for_the_default():
+    with pytest.raises(ColgameError, match="guarantees nothing"):
+        read_terms(max_epsilon=np.inf)
+    assert read_terms(max_epsilon=np.inf, protect="none").max_epsilon is None
 
 
 def measured_again(stage, gain):

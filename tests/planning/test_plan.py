@@ -129,18 +129,16 @@ def test_the_example_is_called_synthetic_and_shows_a_trade_off():
     assert plan.featured.curves.gains[:, 0, 0].min() > 0 > plan.featured.curves.gains.min()
 
 
-def test_the_stored_sample_opens_whole(monkeypatch):
-    """Its confirmation is of raw data, so it is set aside once the plan is decided again."""
-    monkeypatch.setattr("colgame.planning.folder._decided_again", decided)
+def test_the_stored_sample_opens_whole():
     plan = load_plan(SAMPLE)
     stored = json.loads((SAMPLE / "plan.json").read_text())
     assert plan.to_dict()["confirmation"] == stored["confirmation"]
     assert plan.featured.solution.terms.privacy_weight == (0.2, 0.2)
 
 
-def test_other_weights_drop_a_confirmation_that_no_longer_applies():
+def test_a_confirmation_of_another_deal_does_not_count():
     plan = load_plan(SAMPLE, max_epsilon=3, privacy_weight=0.01)
-    assert plan.confirmation is None
+    assert plan.standing is None
     assert "not confirmed" in plan.assumptions[-1]
 
 

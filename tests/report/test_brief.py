@@ -101,7 +101,7 @@ def test_money_gives_the_payment_and_the_net_values(money, unit):
     # A gain of 20%, give or take 1.24%, is worth 2,000,000, and sending costs 50,000.
     said = text(solve(lopsided(0.2, -0.001), privacy_weight="40k,55k", **money))
     assert f"The payment is 963,000{unit}." in said
-    assert f"50,000{unit} to 1,880,000{unit} would suit both" in said
+    assert f"50,000{unit} to 1,870,000{unit} would suit both" in said
     assert f"1,040,000{unit} for party 1 (910,000 to 1,160,000; chance of a loss under 1%)" in said
 
 

@@ -44,6 +44,7 @@ def plans(draw):
         "fixed_cost": random.choice([0, 0, 0.2]),
         "rivalry": random.choice([0, 0, 10]),
         "value_per_percent": random.choice([None, 1]),
+        "same_level": random.random() < 0.1,
         "protect": random.choice([None, None, "user", "none"]),
     }
     fresh = random.choice([-0.01, 0.001, 0.02, 0.1])
@@ -75,6 +76,7 @@ def test_all_outputs_show_the_one_decision(plan):
     featured = printed["arrangements"][plan.featured_at]["solution"]
     assert printed["decision"] == featured["decision"]
     assert (featured["recommendation"] != "alone") == is_advised
+    assert is_advised or {one.solution.recommendation for one in plan.arrangements} == {"alone"}
     assert (printed["recommended"] is not None) == is_advised
     assert bool(printed["payment"]) == featured["payment_advised"] == bool(decision.payment)
     if decision.payment:
@@ -100,7 +102,8 @@ def test_what_is_advised_is_protected_and_pays_at_the_low_ends(plan):
 
 
 def test_the_report_calls_no_solver():
-    solvers = r"game\.(solve|negotiation|rules|resampling)\b|\b(game_of|solved_again|decided)\b"
+    solvers = r"\.(decide|decisions|rulings)\(|"
+    solvers += r"game\.(solve|negotiation|rules|resampling)\b|\b(game_of|solved_again|decided)\b"
     files = list(Path(colgame.report.__file__).parent.rglob("*.py"))
     assert files
     assert [file.name for file in files if re.search(solvers, file.read_text())] == []

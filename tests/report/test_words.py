@@ -11,6 +11,7 @@ from rich.console import Console
 from colgame.common.intervals import Estimate
 from colgame.curves.guarantee import Guarantee
 from colgame.game.solve import solve
+from colgame.planning.folder import solved_again
 from colgame.report import curves as curves_report
 from colgame.report import plan as plan_report
 from colgame.report import solution as solution_report
@@ -190,6 +191,13 @@ def test_a_confirmation_that_fails_is_the_verdict(fresh, margin, opening):
     plan = plan_of([planted()], fresh=fresh, margin=margin)
     assert lead(plan).startswith(opening)
     assert "Collaborate" not in details(plan)
+
+
+def test_after_a_failed_confirmation_no_other_deal_is_advised():
+    plan = usual_plan(fresh=-0.002)
+    assert {one.solution.recommendation for one in plan.arrangements} == {"alone"}
+    assert solved_again(plan, max_epsilon=2).decision.reason == "others-failed"
+    assert not any(one.deal for one in plan.what_if(10)[1])
 
 
 def test_the_screen_names_only_the_segments_that_lose():

@@ -1,7 +1,7 @@
 """The decision among several parties: which groupings go to the one rule as deals.
 
-Only a party whose data clearly helps another sends. Under ``exchange`` the others may take part and
-send nothing; under ``joint`` they cannot, and stay out.
+Only a party whose data clearly helps its group sends. Under ``exchange`` the others may take part
+and send nothing; under ``joint`` they cannot, and stay out.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,6 @@ from dataclasses import replace
 import numpy as np
 
 from colgame.common.arrays import Floats, Mask
-from colgame.common.findings import is_undermined
 from colgame.common.intervals import Estimate
 from colgame.curves.coalitions import CoalitionErrors
 from colgame.curves.gain import capped_gain
@@ -20,7 +19,7 @@ from colgame.game.coalitions.stakes import limits_of, utilities_of
 from colgame.game.coalitions.subsets import Partition, membership
 from colgame.game.deals import Deal, Part
 from colgame.game.decision import Decision, Setting
-from colgame.game.negotiation import Negotiation
+from colgame.game.negotiation import Negotiation, veto_in
 from colgame.game.payoffs import ROUNDING, loss_of
 from colgame.game.terms import Terms
 
@@ -37,11 +36,18 @@ def decide_among(
     setting = _setting(measured, stakes)
     if not setting.limits.admit(measured.guarantee(level)):
         return Negotiation(setting, []).decide([0.0] * len(stakes)), ()
-    helps = np.concatenate([helps, helps.sum(axis=1, keepdims=True)], axis=1)  # one, or all
-    means = helps.mean(axis=0)
-    clearly, likely = (
-        one.max(axis=0) > ROUNDING for one in (means - np.nan_to_num(margins(helps)), means)
-    )
+    members = membership(len(stakes))
+    to_group = members @ helps  # [repeat, coalition, helper]
+
+    def useful(doubt: int) -> Mask:
+        """Who helps a member of each coalition, or its members taken together."""
+        one, together = (
+            some.mean(axis=0) - doubt * np.nan_to_num(margins(some)) > ROUNDING
+            for some in (helps, to_group)
+        )
+        return np.asarray(members @ one | together)
+
+    clearly, likely = useful(1), useful(0)
     decision, groups = _best(measured, stakes, setting, level, gains, clearly)
     if decision.deal is None and (likely != clearly).any():
         hoped, _ = _best(measured, stakes, setting, level, gains, likely)
@@ -102,7 +108,7 @@ def _setting(measured: CoalitionErrors, stakes: Sequence[Terms]) -> Setting:
         ceiling=_ceiling(measured),
         in_money=stakes[0].in_money,
         currency=stakes[0].currency,
-        is_suspect=is_undermined(measured.findings),
+        veto=veto_in(measured.findings),
     )
 
 

@@ -19,7 +19,7 @@ from colgame.curves.guarantee import Guarantee
 from colgame.game.limits import Limits, limits_for
 from colgame.game.measured_risk import measured_loss, within
 from colgame.game.options import TermsOptions
-from colgame.game.payoffs import TIE, loss_of, worth
+from colgame.game.payoffs import loss_of, worth
 from colgame.game.terms import AMOUNTS, Terms, amounts, read_terms
 
 
@@ -56,13 +56,11 @@ def allowed_levels(stakes: Sequence[Terms], measured: CoalitionErrors) -> Mask:
 
 
 def limits_of(terms: Terms, measured: CoalitionErrors) -> Limits:
-    feedback = str(measured.provenance.get("feedback"))
-    return limits_for(feedback, terms.protect, terms.max_epsilon)
+    return limits_for(str(measured.provenance.get("feedback")), terms)
 
 
 def allows(stakes: Sequence[Terms], guarantee: Guarantee) -> bool:
-    limit = stakes[0].max_epsilon
-    return limit is None or guarantee.epsilon <= limit * (1 + TIE)
+    return Limits("none", stakes[0].max_epsilon).admit(guarantee)
 
 
 def utilities_of(

@@ -48,7 +48,7 @@ def plan_page(plan: Plan, pictures: Mapping[str, bytes], command: str | None = N
 def solution_page(solution: Solution, picture: bytes, command: str) -> str:
     answer = solution.decision
     game = [*solution_report.equilibria(solution), *solution_report.detail(solution)]
-    costs, doubts = [solution_report.assumed_cost(solution)], [decision.confidence(answer)]
+    costs, doubts = [solution_report.assumed_cost(solution)], solution_report.doubts(solution)
     return html(
         Page(
             question=decision.question(answer),

@@ -41,6 +41,7 @@ def plan_page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
                 *notes.paragraph(plan.preface),
                 *_proposal(plan.featured.solution),
                 choices.choice_grid(plan, roomy=True),
+                *notes.paragraph(checks.confirmation(plan)),
             ],
             sections=[
                 Section("protection", "What is and is not protected", guarantees),

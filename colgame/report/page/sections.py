@@ -80,7 +80,7 @@ def _protection(plan: Plan) -> list[Block]:
 
 def _confidence(plan: Plan) -> list[Block]:
     chance = notes.paragraph(decision.confidence(plan.decision))
-    if plan.confirmation is None:
+    if plan.confirmation is None or plan.standing is None:
         return chance
     alone = " and ".join(map(number_interval, plan.confirmation.ndcg_alone))
     return [

@@ -1,11 +1,9 @@
 """The plan's decision at every stop of the two sliders. The page only looks it up."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from colgame.common.arrays import Floats
 from colgame.game.decision import Decision
 from colgame.planning.result import Plan
 from colgame.report.words import decision
@@ -18,12 +16,11 @@ def what_if(plan: Plan) -> dict[str, Any]:
     ``payments[i][j]`` one in ``prices``.
     """
     given = plan.featured.solution.terms.privacy_weight
-    first, second = weights = [_stops(plan.negotiation.reach(given, n), given[n]) for n in (0, 1)]
-    decisions = plan.negotiation.decisions([(one, other) for one in first for other in second])
+    weights, decisions = plan.what_if(_MOST_STEPS)
     alike = {_key(one): one for one in decisions}
     positions = {key: position for position, key in enumerate(alike)}
     prices, payments = np.unique([*map(decision.price, decisions)], return_inverse=True)
-    shape = first.size, second.size
+    shape = [stops.size for stops in weights]
     return {
         "weights": [stops.tolist() for stops in weights],
         "start": [int(np.searchsorted(weights[party], given[party])) for party in (0, 1)],
@@ -32,14 +29,6 @@ def what_if(plan: Plan) -> dict[str, Any]:
         "payments": payments.reshape(shape).tolist(),
         "prices": [price and f"The payment is {price}." for price in prices.tolist()],
     }
-
-
-def _stops(reach: float, given: float) -> Floats:
-    """Round weights up to ``reach``, with the plan's own among them."""
-    exponent = math.floor(math.log10(reach / _MOST_STEPS))
-    step = next(step for step in (1, 2, 5, 10) if step * 10.0**exponent * _MOST_STEPS >= reach)
-    count = math.ceil(reach / (step * 10.0**exponent))
-    return np.unique([given, *(float(f"{step * n}e{exponent}") for n in range(count + 1))])
 
 
 def _key(one: Decision) -> tuple[object, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from colgame.common.intervals import Estimate
 from colgame.curves.result import Curves
 from colgame.evaluation.metrics import NDCG
-from colgame.game.deals import NO_GAIN
+from colgame.game.deals import NO_GAIN, NOTHING
 from colgame.game.decision import listed
 from colgame.planning.result import Confirmation, Plan, Standing
 from colgame.report.blocks import Block, Grid
@@ -47,7 +47,9 @@ def better_model(plan: Plan) -> str:
         return f"{alone}; what the partner adds on top is not known for this deal."
     if not check.retrained:
         return f"{alone}; against it, this deal gains {figures(check.partner)}."
-    is_news = (plan.strong_standing == "holds") != (plan.decision.deal is not None)
+    is_news = plan.decision.deal is not None
+    if plan.strong_standing == "holds":
+        is_news = plan.decision.reason in ("within-noise", "nothing-pays")
     standing = _STRONG.get(plan.strong_standing, "") if is_news else ""
     return joined(f"{alone}; the partner adds {figures(check.partner)} on top.", standing)
 
@@ -70,9 +72,15 @@ def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
     every segment shows, and the ranking quality does unless it is the gain itself.
     """
     confirmation, curves = plan.confirmation, plan.featured.curves
-    if confirmation is None or (deal := plan.decision.best) is None:
+    if confirmation is None or plan.standing is None:
         return []
-    first = (curves.gain(n, *deal.cell) if deal.parts[1 - n].sends else NO_GAIN for n in (0, 1))
+    cell = [
+        0 if level == NOTHING else own.tolist().index(level)
+        for own, level in zip(curves.levels, confirmation.levels, strict=True)
+    ]
+    first = (
+        NO_GAIN if confirmation.levels[1 - n] == NOTHING else curves.gain(n, *cell) for n in (0, 1)
+    )
     rows = [
         ["When it was chosen", *map(percent_interval, first)],
         [f"On {_fresh(confirmation)}", *map(percent_interval, confirmation.gains)],

@@ -50,8 +50,11 @@ def payment(decision: Decision) -> str:
     basis = "It leaves both equally well off even at the low end of the gain's 95% interval"
     if paid.amount is None:
         return f"The payment is {price(decision)}, if 1% is worth the same to both. {basis}."
-    low, high = (money(one, decision.setting.currency) for one in (paid.low, paid.high))
-    return f"The payment is {price(decision)}. {basis}; {low} to {high} would suit both."
+    step = 10.0 ** (math.floor(math.log10(paid.high)) - 2)  # inwards, so that both ends are safe
+    ends = math.ceil(paid.low / step - 1e-9) * step, math.floor(paid.high / step + 1e-9) * step
+    low, high = (money(one, decision.setting.currency) for one in ends)
+    room = f"; {low} to {high} would suit both" * (ends[0] < ends[1])
+    return f"The payment is {price(decision)}. {basis}{room}."
 
 
 def net_values(decision: Decision) -> str:
@@ -122,11 +125,18 @@ def assumed_cost(decision: Decision, weight: float, break_even: float | None) ->
 def next_step(decision: Decision) -> str:
     """The option that would change the answer, or put it in money."""
     if decision.reason == "nothing-allowed":
+        limits = ["max_risk"] * decision.setting.limits.on_risk + ["max_epsilon", "protect"]
         return (
-            f"Measure stronger protection with {flag('epsilons')}, or allow weaker with "
-            f"{flag('max_epsilon')} or {flag('protect')}. Only {flag('protect', 'none')} allows "
-            "raw data."
+            f"Measure stronger protection, or allow weaker with {' or '.join(map(flag, limits))}. "
+            f"Only {flag('protect', 'none')} allows raw data."
         )
+    if decision.reason == "one-sided" and len(decision.parties) == 2:
+        return (
+            f"A party can take part and send nothing under {flag('protocol', 'exchange')}, "
+            f"without {flag('same_level', True)}."
+        )
+    if decision.reason == "others-failed":
+        return "Run the plan with these options, which measures this deal again."
     if decision.reason == "protection-unmeasured":
         return f"Leave {flag('privacy', False)} out to measure it."
     if decision.reason == "better-model":

@@ -134,6 +134,16 @@ def test_a_member_whose_data_helps_nobody_sends_nothing(protocol, sends, gains):
     assert [100 * part.gain.mean for part in decision.parties if part.gain] == pytest.approx(gains)
 
 
+def test_data_that_helps_only_an_outsider_is_not_sent():
+    def gain(profile):
+        a, b, c, _ = profile != LEAVE
+        return np.array([5 * b, 5 * a, 5 * a, 1 * c]) / 100
+
+    measured = replace(measured_with(gain, 4), protocol="exchange")
+    decision = solved(measured, fixed_cost=(0, 0, 0, 9)).decision
+    assert [part.sends for part in decision.parties] == [True, True, False, False]
+
+
 def test_batches_leave_out_the_large_parties_where_they_can():
     cells = measuring.in_batches(needed_profiles(4, 0.0, ()), np.array([1, 8, 2, 4]))
     assert [cell[1] == LEAVE for cell in cells] == [True] * 4 + [False] * 7

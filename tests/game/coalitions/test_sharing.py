@@ -87,7 +87,7 @@ def test_a_harmed_party_is_paid_for_it():
     assert result.verdict == "alone"
     assert means(result.shapley.payments) == pytest.approx([-2, 2])
     assert result.core.payments == pytest.approx([-2, 2])
-    assert "With payments, all together are worth 2" in shown(result)
+    assert "with payments, all together are worth 2" in shown(result)
 
 
 def test_payments_sum_to_zero_and_help_sums_to_the_gain():
