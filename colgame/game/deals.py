@@ -27,6 +27,7 @@ class Part:
         gain: None for a party that has no task of its own, or stays out.
         worth: Its utility before the cost of its exposure, with harm counted in full.
         exposure: The share of its privacy weight that sending costs it.
+        has_offered: Whether its worth is a price that it named, which it accepts to the last cent.
     """
 
     level: float = NOTHING
@@ -34,6 +35,7 @@ class Part:
     gain: Estimate | None = None
     worth: Estimate = field(default=NO_GAIN, repr=False)
     exposure: float = field(default=0.0, repr=False)
+    has_offered: bool = field(default=False, repr=False)
 
     @property
     def sends(self) -> bool:
@@ -41,7 +43,7 @@ class Part:
 
     @property
     def takes_part(self) -> bool:
-        return self.sends or self.gain is not None
+        return self.sends or self.gain is not None or self.has_offered
 
     @property
     def protects(self) -> str | None:
@@ -74,16 +76,21 @@ class Deal:
     def is_one_way(self) -> bool:
         return sum(part.sends for part in self.parts) == 1
 
+    @property
+    def has_offers(self) -> bool:
+        return any(part.has_offered for part in self.parts)
+
     def helps(self, *, clearly: bool) -> bool:
         """Whether all that is sent helps somebody else, on average or at the interval's low end.
 
-        One who trains with a mere supplier of data has nobody to help.
+        One who trains with a mere supplier of data has nobody to help. One who bids has
+        judged for itself.
         """
         gains = {
             party: cautious(part.gain) if clearly else part.gain.mean
             for party, part in enumerate(self.parts)
             if part.gain is not None
-        }
+        } | {party: math.inf for party, part in enumerate(self.parts) if part.has_offered}
         for party in (party for party, part in enumerate(self.parts) if part.sends):
             others = [gain for other, gain in gains.items() if other != party]
             if max(others or gains.values(), default=0) <= ROUNDING:

@@ -98,6 +98,8 @@ class Setting:
         in_money: Whether the user said what a gain is worth.
         veto: Why no deal may be advised on this measurement, whatever it shows.
         is_estimate: Whether gains were projected, and not measured on what will be sent.
+        has_offers: Whether a party named a price in place of its gain.
+        has_shared_gains: Whether a party told the other figures from its raw data.
     """
 
     names: tuple[str, ...]
@@ -108,6 +110,8 @@ class Setting:
     currency: str | None = None
     veto: Reason | None = None
     is_estimate: bool = False
+    has_offers: bool = False
+    has_shared_gains: bool = False
 
 
 @dataclass(frozen=True)
@@ -198,7 +202,8 @@ def _collaborate(setting: Setting, deal: Deal, payment: Payment | None) -> str:
     if payment:
         opening += f", with a payment from {names[payment.payer]} to {names[1 - payment.payer]}"
     gains = _gains(setting, [part.gain for part in deal.parts], "gains")
-    return f"{opening}: {_sending(setting, deal)}, and {gains}, {_protection(deal)}."
+    told = f", and {gains}" * any(part.gain not in (None, NO_GAIN) for part in deal.parts)
+    return f"{opening}: {_sending(setting, deal)}{told}, {_protection(setting, deal)}."
 
 
 def _why_not(decision: Decision) -> str:
@@ -206,6 +211,9 @@ def _why_not(decision: Decision) -> str:
     if best and decision.reason == "within-noise":
         gains = _gains(setting, [part.gain for part in best.parts], "gains", intervals=True)
         return f"if {_sending(setting, best)}, {gains}, so whether that pays is within noise"
+    if setting.has_offers:
+        unmet = "the most that one would pay is below the least that the other would take"
+        return unmet if best else "nobody offers a release that the other wants"
     if decision.reason == "nothing-pays":
         return "no deal pays every party" if limits.protect == "none" else "no protected deal pays"
     if decision.reason == "one-sided":
@@ -271,7 +279,7 @@ def _gains(
     return f"{listed(each or [f'nobody {verb}'])}{metric}"
 
 
-def _protection(deal: Deal) -> str:
+def _protection(setting: Setting, deal: Deal) -> str:
     """The weakest, since that is what a signer must not miss."""
     senders = [part for part in deal.parts if part.sends]
     if _is_bare(deal):
@@ -279,7 +287,7 @@ def _protection(deal: Deal) -> str:
     if any(part.epsilon is None or part.protects == "none" for part in senders):
         return "but data is handed over without a guarantee"
     if not (units := sorted({part.protects or "" for part in senders} - {"user"})):
-        return "with each person protected"
+        return "with each person protected" + " except in shared gains" * setting.has_shared_gains
     protected = listed([_IN_PART.get(unit, "values") for unit in units])
     return f"but only {protected} are protected, so people can still be recognised"
 

@@ -11,6 +11,7 @@
 5. The best of many noisy deals looks too good. Where it was measured again, the same rule judges
    and prices the new figures. It is withheld if it does not pay against a better model alone.
 
+A price that a party named is its utility, and a deal at just that price still suits it.
 A bare table of gains names no guarantee, so it gets the answer of the paper's game.
 """
 
@@ -192,8 +193,9 @@ class _DealArrays:
         members = np.array([[part.takes_part for part in one.parts] for one in self.deals])
         helps = np.array([one.helps(clearly=False) for one in self.deals])
         clearly = np.array([one.helps(clearly=True) for one in self.deals])
-        sure, likely = clearly & (surplus > tie), helps & (total > tie)
-        unpaid = sure & (lows > tie).all(axis=-1, where=members)
+        least = np.where([one.has_offers for one in self.deals], np.nextafter(0, -1), tie)
+        sure, likely = clearly & (surplus > least), helps & (total > tie)
+        unpaid = sure & (lows > least[:, None]).all(axis=-1, where=members)
         merit = lows.prod(axis=-1)
         if members.shape[1] == 2:
             unpaid &= means.min(axis=-1) >= _LOPSIDED * lows.max(axis=-1)
@@ -320,7 +322,8 @@ def _payment(setting: Setting, worths: Sequence[Estimate], costs: Sequence[float
     sure = [cautious(worth) - cost for worth, cost in zip(worths, costs, strict=True)]
     payer = int(sure[1] > sure[0])
     low, high, exact = max(0.0, -sure[1 - payer]), sure[payer], (sure[payer] - sure[1 - payer]) / 2
-    rounded = float(f"{exact:.3g}")  # the sum that is shown is the sum that is paid
+    # The sum that is shown is the sum that is paid. Named prices have no noise to round away.
+    rounded = round(exact, 2) if setting.has_offers else float(f"{exact:.3g}")
     fair = rounded if low <= rounded <= high else exact
     amount = fair if setting.in_money else None
     return Payment(payer, low, high, fair, amount, fair / max(worths[payer].mean, high))
