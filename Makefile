@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: demo test quick lint wheel-check experiments
+.PHONY: demo test quick lint wheel-check lowest experiments
 
 demo: .venv/core
 	$(BIN)/colgame plan --out plan
@@ -22,6 +22,9 @@ lint: .venv/dev
 
 wheel-check:
 	PYTHON=$(PYTHON) bash .ci/check-wheel
+
+lowest:
+	PYTHON=$(PYTHON) bash .ci/check-lowest $(TESTS)
 
 experiments: .venv/peers
 	$(BIN)/python -m experiments

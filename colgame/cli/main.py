@@ -1,6 +1,8 @@
 """The ``colgame`` command: parses what ``api/commands.py`` declares, and shows its help."""
 
+import errno
 import gc
+import os
 import sys
 import textwrap
 from collections.abc import Sequence
@@ -177,5 +179,12 @@ def run() -> None:
     gc.set_threshold(30_000)
     try:
         main()
+    except OSError as error:
+        if error.filename or error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python tries again as it exits
+        message = f"the output cannot be written ({error.strerror}). Free some space and run again."
+        click.echo(f"Error: {message}", err=True)
+        sys.exit(2)
     finally:
         gc.freeze()

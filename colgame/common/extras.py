@@ -12,7 +12,7 @@ _MODULES = {
     "neural": ("torch", "opacus"),
     "cluster": ("distributed",),
     "notebook": ("ipywidgets",),
-    "pilot": ("nacl", "opendp"),
+    "pilot": ("nacl",),
 }
 
 

@@ -2,9 +2,12 @@
 
 import mmap
 import os
+import platform
 import re
 import secrets
 import tempfile
+import time
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +18,9 @@ from colgame.common.errors import ColgameError
 PathLike = str | os.PathLike[str]
 
 DRAFT_PREFIX = ".colgame-tmp-"
+_LONGEST_WRITE = 3600  # seconds
+# A spreadsheet may also start a cell after a semicolon, a tab or a line break.
+_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s'\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 # What can be worked out again. A file of any other ``kind`` is as precious as data.
 _RESULTS = (
@@ -55,12 +61,13 @@ def write_atomically(
     target = Path(path)
     # A file name that is not valid UTF-8 can reach a page through the command.
     data = content.encode(errors="replace") if isinstance(content, str) else content
-    draft = target.with_name(DRAFT_PREFIX + secrets.token_hex(6))
+    draft = target.with_name(f"{DRAFT_PREFIX}{_machine()}-{os.getpid()}-{secrets.token_hex(6)}")
     with writing(target):
         if _is_stream(target):
             target.write_bytes(data)
             return target
         target.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned_drafts(target.parent)
         draft.touch(0o600 if private else 0o666, exist_ok=False)
         try:
             draft.write_bytes(data)
@@ -72,6 +79,33 @@ def write_atomically(
         if private and os.name == "posix":
             _sync(target.parent, os.O_RDONLY)
     return target
+
+
+def _machine() -> int:
+    return zlib.crc32(os.fsencode(platform.node()))
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """What a killed run left. Of another machine's, on a shared disk, only the age can tell."""
+    for draft in folder.glob(f"{DRAFT_PREFIX}*"):
+        import psutil
+
+        writer = re.search(r"-(\d+)-(\d{1,9})-", draft.name)
+        is_dead = not writer or (
+            int(writer[1]) == _machine() and not psutil.pid_exists(int(writer[2]))
+        )
+        with suppress(OSError):
+            if is_dead or time.time() - draft.stat().st_mtime > _LONGEST_WRITE:
+                draft.unlink()
+
+
+def csv_cell(text: str) -> str:
+    """Users' text for a CSV file. After an apostrophe, a spreadsheet runs no formula.
+
+    >>> csv_cell("=1+1"), csv_cell("a;@SUM(A1)"), csv_cell("sku-1")
+    ("'=1+1", "a;'@SUM(A1)", 'sku-1')
+    """
+    return _FORMULA.sub(r"\1'", text)
 
 
 def _sync(path: Path, access: int) -> None:

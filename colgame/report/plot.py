@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from matplotlib.figure import Figure
 
 from colgame.common.display import Result
-from colgame.common.files import write_atomically
+from colgame.common.files import csv_cell, write_atomically
 from colgame.common.findings import Finding, warnings_in
 from colgame.common.stored import plain
 from colgame.report.blocks import Block, Lead, Paragraph
@@ -22,7 +22,6 @@ from colgame.report.words import notes
 
 FORMAT = 1
 FILE_TYPES = (*PICTURE_FORMATS, "csv")
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,14 +85,12 @@ def figure(result: Plot) -> Figure:
 def _csv_text(rows: list[Row]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(rows[0] if rows else ["curves"])
+    writer.writerow(map(_csv_cell, rows[0]) if rows else ["curves"])
     writer.writerows([_csv_cell(value) for value in plain(row).values()] for row in rows)
     return text.getvalue()
 
 
 def _csv_cell(value: object) -> object:
-    """A spreadsheet would run a name such as ``=1+1``; after an apostrophe it stays text."""
     if not isinstance(value, str):
         return value
-    text = "".join(char if char.isprintable() else " " for char in value)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return csv_cell("".join(char if char.isprintable() else " " for char in value))

@@ -1,14 +1,21 @@
 import ast
 import pkgutil
+import runpy
+import subprocess
+import sys
 from collections import defaultdict
 from pathlib import Path
+from types import ModuleType, SimpleNamespace
 
 import numba
 import pytest
 
 import colgame
 from colgame.api.commands import COMMANDS
-from colgame.common.compiled import compiled
+from colgame.common.compiled import _checksum_with_imports, compiled
+from colgame.common.files import write_atomically
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "curves-1.json"
 
 
 def test_every_public_name_loads_and_is_documented():
@@ -60,3 +67,45 @@ def test_compiled_code_is_cached_and_a_damaged_cache_mends(tmp_path, monkeypatch
     for index in tmp_path.rglob("*.nbi"):
         index.write_bytes(b"")
     assert [hits(), hits()] == [0, 1]
+
+
+@pytest.mark.slow
+def test_a_kernel_is_compiled_anew_when_a_file_that_it_imports_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("colgame.common.compiled._ROOT", tmp_path)
+    (tmp_path / "colgame").mkdir()
+    (kernel := tmp_path / "kernel.py").write_text(
+        "from colgame.limit import LIMIT\ndef limit():\n    return LIMIT\n"
+    )
+    for value in (1, 2):
+        (constants := tmp_path / "colgame/limit.py").write_text(f"LIMIT = {value}")
+        imported = SimpleNamespace(**runpy.run_path(constants))
+        monkeypatch.setitem(sys.modules, "colgame.limit", imported)
+        _checksum_with_imports.cache_clear()  # as in a new process
+        monkeypatch.setitem(sys.modules, "kernel", module := ModuleType("kernel"))
+        exec(compile(kernel.read_text(), kernel, "exec"), vars(module))
+        assert compiled(module.limit)() == value
+
+
+def test_a_rerun_removes_what_a_killed_write_left_but_not_a_running_one(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", lambda *_: None)
+        patch.setattr(Path, "unlink", lambda *_, **__: None)
+        write_atomically(tmp_path / "out", "cut short")
+    write_atomically(tmp_path / "out", "whole")
+    assert len(list(tmp_path.iterdir())) == 2
+    monkeypatch.setattr("psutil.pid_exists", lambda _: False)
+    write_atomically(tmp_path / "out", "whole")
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("words", ["--help", f"solve {SAMPLE}"], ids=["help", "result"])
+def test_a_full_stdout_is_one_line(words):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "colgame", *words.split(maxsplit=1)]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 2
+    assert done.stderr.splitlines()[-1].startswith("Error: the output cannot be written (No space")
+    assert "Traceback" not in done.stderr
