@@ -20,11 +20,14 @@ if TYPE_CHECKING:
     from colgame.api.nash import nash
     from colgame.api.pilot import (
         pilot_agree,
+        pilot_offer,
         pilot_open,
         pilot_receive,
         pilot_recommend,
         pilot_send,
+        pilot_sign,
         pilot_status,
+        pilot_verify,
     )
     from colgame.api.plan import plan
     from colgame.api.plot import plot
@@ -54,11 +57,14 @@ __all__ = [
     "multitask",
     "nash",
     "pilot_agree",
+    "pilot_offer",
     "pilot_open",
     "pilot_receive",
     "pilot_recommend",
     "pilot_send",
+    "pilot_sign",
     "pilot_status",
+    "pilot_verify",
     "plan",
     "plot",
     "read_ratings",

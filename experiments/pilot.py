@@ -54,10 +54,9 @@ class Sites:
 
     def step(self, name, **amounts):
         at = self.folder.joinpath
-        colgame.pilot_send(site=at(name), partner=at("own.card"), out=at("release"), **amounts)
-        return colgame.pilot_receive(
-            at("release"), site=at("own"), partner=at(f"{name}.card"), out=at("gains")
-        )
+        release = at(f"{name}.release")
+        colgame.pilot_send(site=at(name), partner=at("own.card"), out=release, yes=True, **amounts)
+        return colgame.pilot_receive(release, site=at("own"), partner=at(f"{name}.card"))
 
 
 def rows_of(case, items=None):

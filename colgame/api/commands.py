@@ -149,22 +149,55 @@ _COMMANDS = (
         "RELEASE",
         options.ReceiveOptions,
         "Measure what your partner's release gains you.",
-        "RELEASE is the file that your partner sent. It is tested on your held-out rows.",
+        "RELEASE is the file that your partner sent. It is tested on your held-out rows, and the "
+        "result stays on your site.",
         (
-            "birch-1.release --site site --partner birch.card --out ash-1.gains",
-            "birch-1.release --site site --partner birch.card --out ash-1.gains "
-            "--value-per-percent 20k --currency EUR",
+            "birch-1.release --site site --partner birch.card",
+            "birch-1.release --site site --partner birch.card --value-per-percent 20k",
+        ),
+    ),
+    Subcommand(
+        "pilot offer",
+        "",
+        options.OfferOptions,
+        "Name your price for a release, theirs or yours.",
+        "The file holds what you type, and nothing from your data.",
+        (
+            "--site site --partner birch.card --pay 120k --currency EUR --out ash.offer",
+            "--site site --partner ash.card --ask 80k --epsilon 10 --out birch.offer",
         ),
     ),
     Subcommand(
         "pilot agree",
-        "GAINS",
+        "FILE",
         options.AgreeOptions,
-        "Work out the terms from both sites' gains.",
-        "GAINS is your partner's gains file. Both sites get the same terms and the same hash.",
+        "Work out the terms from both sites' offers.",
+        "FILE is your partner's offer, or its gains. Both sites get the same terms and hash.",
         (
-            "birch-1.gains --site site --partner birch.card --out terms",
-            "birch-2.gains --site site --partner birch.card --out terms --json",
+            "birch.offer --site site --partner birch.card --out terms",
+            "birch.gains --site site --partner birch.card --out terms --json",
+        ),
+    ),
+    Subcommand(
+        "pilot sign",
+        "TERMS",
+        options.SignOptions,
+        "Sign the terms with your site's key.",
+        "TERMS is the terms.json that `agree` wrote.",
+        (
+            "terms/terms.json --site site --out ash.signature",
+            "terms/terms.json --site site --out ash.signature --json",
+        ),
+    ),
+    Subcommand(
+        "pilot verify",
+        "TERMS SIGNATURE...",
+        options.VerifyOptions,
+        "Check that both parties signed these terms.",
+        "It needs no site, so anyone can run it.",
+        (
+            "terms/terms.json ash.signature birch.signature",
+            "terms/terms.json ash.signature birch.signature --json",
         ),
     ),
     Subcommand(

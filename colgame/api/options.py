@@ -633,7 +633,19 @@ class ContactOptions(SiteOptions, ForceOptions, total=False):
     partner: Required[Annotated[Location, Option(Topic.COMMON, "Your partner's card.", "CARD")]]
 
 
-class OpenOptions(SiteOptions, ReaderOptions, ForceOptions, total=False):
+class CurrencyOptions(TypedDict, total=False):
+    currency: Annotated[
+        str,
+        Option(
+            Topic.WORTH,
+            "The money that you deal in, such as EUR.",
+            "NAME",
+            otherwise="as on the cards",
+        ),
+    ]
+
+
+class OpenOptions(SiteOptions, ReaderOptions, CurrencyOptions, ForceOptions, total=False):
     name: Required[Annotated[str, Option(Topic.COMMON, "What your partner knows you by.", "NAME")]]
     max_epsilon: Required[
         Annotated[
@@ -676,7 +688,16 @@ class OpenOptions(SiteOptions, ReaderOptions, ForceOptions, total=False):
         ),
     ]
     item_map: Annotated[
-        Any, Option(Topic.READING, "A table of your item IDs, and your partner's.", "FILE")
+        Any, Option(Topic.READING, "A table of your item IDs, then your partner's.", "FILE")
+    ]
+    steps: Annotated[
+        int,
+        Option(
+            Topic.READING,
+            "How many values the scale of ratings has, or 0 if it has no steps.",
+            "N",
+            otherwise="whole or half numbers, by its ends",
+        ),
     ]
 
 
@@ -692,6 +713,10 @@ class SendOptions(ContactOptions, total=False):
         ]
     ]
     out: Required[Annotated[Location, _out("RELEASE", "The file to give your partner.")]]
+    yes: Annotated[
+        bool,
+        Option(Topic.COMMON, "Ask nothing, and send despite a serious warning.", default=False),
+    ]
     dry_run: Annotated[
         bool,
         Option(
@@ -709,28 +734,48 @@ class SendOptions(ContactOptions, total=False):
     ]
 
 
-def _told(text: str, metavar: str = "AMOUNT") -> Option:
-    return Option(Topic.WORTH, f"{text} Your partner is told.", metavar)
+def _amount(text: str) -> Option:
+    return Option(Topic.WORTH, text, "AMOUNT")
 
 
-class DeclaredOptions(TypedDict, total=False):
-    """One site's own weights. Unlike the game's they have no defaults, and they leave the site."""
+class DeclaredOptions(CurrencyOptions, total=False):
+    """One site's own weights. Unlike the game's they have no defaults."""
 
-    value_per_percent: Annotated[float | str, _told("What a gain of 1% is worth, such as 100k.")]
-    currency: Annotated[str, _told("The name of the money, such as EUR.", "NAME")]
-    privacy_weight: Annotated[float | str, _told("What sharing unprotected data would cost you.")]
-    accuracy_weight: Annotated[float | str, _told("What a gain of 100% is worth.")]
-    fixed_cost: Annotated[float | str, _told("What taking part costs you.")]
-    rivalry: Annotated[float | str, _told("What a gain of 100% for your partner costs you.")]
+    value_per_percent: Annotated[float | str, _amount("What a gain of 1% is worth, such as 100k.")]
+    privacy_weight: Annotated[float | str, _amount("What sharing unprotected data would cost you.")]
+    accuracy_weight: Annotated[float | str, _amount("What a gain of 100% is worth.")]
+    fixed_cost: Annotated[float | str, _amount("What taking part costs you.")]
+    rivalry: Annotated[float | str, _amount("What a gain of 100% for your partner costs you.")]
 
 
 class ReceiveOptions(ContactOptions, DeclaredOptions, total=False):
-    out: Required[
-        Annotated[
-            Location,
-            _out("GAINS", "The file to give your partner: rounded gains, and the weights below."),
-        ]
+    share_gains: Annotated[
+        bool,
+        Option(
+            Topic.PROTECTION,
+            "Write your gains and weights to {out}, for your partner. They come from raw data and "
+            "can give away a customer, so the terms then promise nothing for your users.",
+            default=False,
+        ),
     ]
+    out: Annotated[Location, Option(Topic.PROTECTION, "The file for {share_gains}.", "GAINS")]
+
+
+class OfferOptions(ContactOptions, CurrencyOptions, total=False):
+    pay: Annotated[float | str, _amount("The most that you would pay for your partner's release.")]
+    ask: Annotated[float | str, _amount("The least that you would take for your own release.")]
+    epsilon: Annotated[
+        float, Option(Topic.COMMON, "That release's total.", "E", otherwise="what was delivered")
+    ]
+    out: Required[Annotated[Location, _out("FILE", "The file to give your partner.")]]
+
+
+class SignOptions(SiteOptions, ForceOptions, total=False):
+    out: Required[Annotated[Location, _out("FILE", "Your signature, to give your partner.")]]
+
+
+class VerifyOptions(TypedDict, total=False):
+    """It needs no site, so anyone can run it."""
 
 
 class AgreeOptions(ContactOptions, total=False):

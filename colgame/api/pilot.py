@@ -1,6 +1,6 @@
 """``colgame.pilot_open`` and the other steps of a pilot between two real sites.
 
-The functions' examples go on from here, where a small shop and a large one swap first steps:
+The functions' examples go on from here, where a small shop and a large one make a deal:
 
 >>> from colgame.data.synthetic import synthetic_events
 >>> log = synthetic_events(users=12_000, items=150, events=70_000)
@@ -8,29 +8,41 @@ The functions' examples go on from here, where a small shop and a large one swap
 ...     _ = pilot_open(log.subset(is_own), site=name, name=name, max_epsilon=10, out=f"{name}.card")
 >>> for own, other in (("ash", "birch"), ("birch", "ash")):
 ...     _ = pilot_send(site=own, partner=f"{other}.card", epsilon=5, out=f"{own}.release")
-...     _ = pilot_receive(f"{own}.release", site=other, partner=f"{own}.card", out=f"{other}.gains")
+...     _ = pilot_receive(f"{own}.release", site=other, partner=f"{own}.card")
+>>> for own, other, price in (("ash", "birch", {"pay": "120k"}), ("birch", "ash", {"ask": "80k"})):
+...     _ = pilot_offer(site=own, partner=f"{other}.card", out=f"{own}.offer", **price)
+>>> for own, other in (("ash", "birch"), ("birch", "ash")):
+...     _ = pilot_agree(f"{other}.offer", site=own, partner=f"{other}.card", out=f"{own}-terms")
+...     _ = pilot_sign(f"{own}-terms/terms.json", site=own, out=f"{own}.signature")
 """
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack, get_args
 
 import msgspec
+import polars as pl
 
 from colgame.api.options import (
     AgreeOptions,
+    ContactOptions,
     DeclaredOptions,
+    OfferOptions,
     OpenOptions,
     ReceiveOptions,
     RecommendOptions,
     SendOptions,
+    SignOptions,
     SiteOptions,
+    VerifyOptions,
 )
 from colgame.api.public import public
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.extras import require_extra
-from colgame.common.files import PathLike, check_output, write_atomically
+from colgame.common.files import PathLike, check_output, csv_cell, is_same_file, write_atomically
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.common.folders import check_folder, write_folder
@@ -40,27 +52,40 @@ from colgame.data.options import ReaderOptions
 from colgame.data.read_catalogue import read_catalogue
 from colgame.data.read_ratings import read_ratings
 from colgame.data.reading.feedback import as_events
+from colgame.data.scale import MOST_STEPS
 from colgame.evaluation.metrics import LONGEST_LIST
 from colgame.pilot.card import MOST_EPSILON, Card, Protection, SiteName, file_text, read_card
 from colgame.pilot.catalogue import prepare
-from colgame.pilot.envelope import GainsFile, ReleaseFile
+from colgame.pilot.envelope import Envelope, GainsFile, OfferFile, ReleaseFile, check_replaceable
 from colgame.pilot.gains import Assessment, DeclaredWeights
+from colgame.pilot.keys import Secret
 from colgame.pilot.ledger import Ledger
 from colgame.pilot.next_steps import next_steps
-from colgame.pilot.opening import check_size, default_card_epsilon, open_site, public_scale
+from colgame.pilot.opening import (
+    check_size,
+    default_card_epsilon,
+    off_the_steps,
+    open_site,
+    public_scale,
+    without_zeros,
+)
 from colgame.pilot.results import (
     AgreedTerms,
     OpenedSite,
     ReceivedStep,
     Recommendations,
     SentStep,
+    SignedTerms,
     SiteStatus,
+    WrittenOffer,
 )
 from colgame.pilot.sending import send
-from colgame.pilot.site import check_apart, entered, entered_or_made
+from colgame.pilot.site import Site, check_apart, check_card_replaceable, entered, entered_or_made
+from colgame.pilot.site_data import check_held_out, split_of
 from colgame.privacy.aggregates import MOST_ITEMS
 
 _LEAST_CAP = 0.1
+_LARGEST_PRICE = 1e13  # a float holds its cents
 
 
 @public
@@ -82,24 +107,37 @@ def pilot_open(data: Any, **options: Unpack[OpenOptions]) -> OpenedSite:
     epsilon = options.get("card_epsilon", default_card_epsilon(cap))
     epsilon = _number_between("card_epsilon", epsilon, 0.001, cap / 2)
     check_output(site, folder=True, flag=flag("site"))
-    inputs = data, options.get("catalogue"), options.get("item_map")
-    target = _output(options["out"], site, Card.kind, settings["force"], *inputs)
+    catalogue, item_map = options.get("catalogue"), options.get("item_map")
+    target = _output(options["out"], site, Card.kind, settings["force"], data, catalogue, item_map)
+    if not settings["force"]:
+        check_card_replaceable(target, site)
+    if catalogue is data or is_same_file(catalogue, data):
+        raise ColgameError(
+            f"{flag('catalogue')} is made public, but this is your log, with what single customers "
+            "bought. Give the list of all that you offer, or leave it out."
+        )
+    if (steps := options.get("steps")) not in (None, 0):
+        whole_number(flag("steps"), steps, least=2, most=MOST_STEPS)
     ratings, encoding = read_ratings(data, **pick(options, ReaderOptions)), options.get("encoding")
     findings, scale = [one.about(ratings.name) for one in ratings.findings], None
     if wanted.protect == "user" and ratings.feedback == "ratings":
-        ratings, findings = as_events(ratings), [_read_as_events(), *findings]
+        ratings, findings = as_events(without_zeros(ratings)), [_read_as_events(), *findings]
     check_size(ratings)
     if wanted.protect == "value":
-        scale = public_scale(ratings, is_declared="scale" in options)
-    catalogue, item_map = options.get("catalogue"), options.get("item_map")
+        scale = public_scale(ratings, steps, is_declared="scale" in options)
+        findings += off_the_steps(ratings, scale)
     prepared = prepare(
         ratings,
         None if catalogue is None else read_catalogue(catalogue, encoding, most=MOST_ITEMS),
         None if item_map is None else read_item_map(item_map, encoding=encoding),
     )
+    check_held_out(split_of(prepared.site_data, Secret(bytes(32))), ratings.name)  # any split tells
+    currency = _currency(options.get("currency"))
     with entered_or_made(site, wanted) as place:
         prepared = replace(prepared, findings=(*findings, *prepared.findings))
-        return open_site(place, wanted, prepared, target, scale=scale, epsilon=epsilon)
+        return open_site(
+            place, wanted, prepared, target, scale=scale, epsilon=epsilon, currency=currency
+        )
 
 
 @public
@@ -110,54 +148,83 @@ def pilot_send(**options: Unpack[SendOptions]) -> SentStep:
     >>> sent.step.number, sent.total.epsilon
     (2, 8.0)
     """
-    site, partner, settings = options["site"], options["partner"], filled(options, SendOptions)
+    settings = filled(options, SendOptions)
     epsilon = _number_between("epsilon", options["epsilon"], 0.001, 1e9)
     share = _number_between("share", settings["share"], 0.001, 1)
-    target = _output(options["out"], site, ReleaseFile.kind, settings["force"], partner)
-    card = read_card(partner)
-    with entered(site) as place:
+    with _addressing(options, options["out"], ReleaseFile) as (place, card):
         if share < 1 and place.ledger.protect == "user":
             raise ColgameError(
                 f"{flag('share', share)} is for sites that share ratings. This one protects whole "
                 f"users, so leave it out, and start small with a small {flag('epsilon')}."
             )
-        return send(place, card, target, epsilon=epsilon, share=share, dry_run=settings["dry_run"])
+        out, dry_run, yes = Path(options["out"]), settings["dry_run"], settings["yes"]
+        return send(place, card, out, epsilon=epsilon, share=share, dry_run=dry_run, yes=yes)
 
 
 @public
 def pilot_receive(release: PathLike, **options: Unpack[ReceiveOptions]) -> ReceivedStep:
-    """Measure what a release gains on your held-out rows, and write the gains file in return.
+    """Measure what a release gains on your held-out rows. By default nothing of that leaves.
 
     Args:
         release: The partner's file.
 
-    >>> found = pilot_receive("birch.release", site="ash", partner="birch.card", out="ash.gains")
+    >>> found = pilot_receive("birch.release", site="ash", partner="birch.card")
     >>> found.gain.low < found.gain.mean < found.gain.high
     True
     """
     from colgame.pilot.receiving import receive
 
-    site, partner, settings = options["site"], options["partner"], filled(options, ReceiveOptions)
-    weights = _declared_weights(pick(options, DeclaredOptions))
-    target = _output(options["out"], site, GainsFile.kind, settings["force"], release, partner)
-    card = read_card(partner)
-    with entered(site) as place:
-        return receive(place, release, card, target, weights)
+    weights, is_shared = (
+        _declared_weights(pick(options, DeclaredOptions)),
+        options.get("share_gains"),
+    )
+    if is_shared and "out" not in options:
+        raise ColgameError(f"{flag('out')} is missing. Name the file for your gains.")
+    out = Path(options["out"]) if is_shared else None
+    with _addressing(options, out, GainsFile, release) as (place, card):
+        found = receive(place, release, card, weights, out)
+    is_withheld = "out" in options and not is_shared
+    return replace(found, findings=(_gains_kept(),) * is_withheld + found.findings)
+
+
+@public
+def pilot_offer(**options: Unpack[OfferOptions]) -> WrittenOffer:
+    """Write the most that you would pay for the partner's release, or the least for your own.
+
+    >>> pilot_offer(site="ash", partner="birch.card", pay="120k", out="ash.offer").offer.amount
+    120000.0
+    """
+    from colgame.game.terms import amounts
+    from colgame.pilot.statements import Side, make_offer
+
+    if ("pay" in options) == ("ask" in options):
+        raise ColgameError(f"Give {flag('pay')} to buy a release, or {flag('ask')} to sell one.")
+    side: Side = "pay" if "pay" in options else "ask"
+    amount, *more = amounts(flag(side), options[side])
+    if more or not 0 <= amount <= _LARGEST_PRICE:
+        raise ColgameError(f"{flag(side)}: give one amount of 0 or more, such as 1500 or 1.5k.")
+    currency, out = _currency(options.get("currency")), Path(options["out"])
+    if (epsilon := options.get("epsilon")) is not None:
+        epsilon = _number_between("epsilon", epsilon, 0.001, MOST_EPSILON)
+    with _addressing(options, out, OfferFile) as (place, card):
+        offer = make_offer(
+            place, card, out, side=side, amount=round(amount, 2), epsilon=epsilon, currency=currency
+        )
+        return WrittenOffer(offer, card.name, out, (), next_steps(place))
 
 
 @public
 def pilot_agree(gains: PathLike, **options: Unpack[AgreeOptions]) -> AgreedTerms:
-    """Solve the game on both gains files. Your partner gets the same terms and the same hash.
+    """Solve the game on both offers. Your partner gets the same terms and the same hash.
 
     Args:
-        gains: The partner's gains file.
+        gains: The partner's offer, or its gains file.
 
-    >>> ours = pilot_agree("birch.gains", site="ash", partner="birch.card", out="ash-terms")
-    >>> theirs = pilot_agree("ash.gains", site="birch", partner="ash.card", out="birch-terms")
-    >>> ours.terms_hash == theirs.terms_hash
-    True
+    >>> ours = pilot_agree("birch.offer", site="ash", partner="birch.card", out="ash-terms")
+    >>> ours.decision.payment.amount
+    100000.0
     """
-    from colgame.pilot.agreeing import FILES, agree, record, set_aside
+    from colgame.pilot.agreeing import FILES, agree, cautions, record, set_aside
     from colgame.report.pilot.terms import page
 
     require_extra("pilot", "A pilot")
@@ -167,10 +234,41 @@ def pilot_agree(gains: PathLike, **options: Unpack[AgreeOptions]) -> AgreedTerms
     card = read_card(partner)
     with entered(site) as place:
         agreed = agree(place, gains, card, folder)
-        files = dict(zip(FILES, (file_text(agreed.terms), page(agreed)), strict=True))
+        texts = file_text(agreed.terms), page(agreed.terms, cautions(agreed.terms))
         earlier, notes = set_aside(folder, agreed.terms_hash)
-        write_folder(folder, {**earlier, **files}, force=force, kinds=kinds)
+        files: dict[str, str | bytes] = {**earlier, **dict(zip(FILES, texts, strict=True))}
+        write_folder(folder, files, force=force, kinds=kinds)
         return record(place, card, replace(agreed, findings=(*notes, *agreed.findings)))
+
+
+@public
+def pilot_sign(terms: PathLike, **options: Unpack[SignOptions]) -> SignedTerms:
+    """Sign the terms.json that ``pilot_agree`` wrote, with your site's key.
+
+    >>> list(pilot_sign("ash-terms/terms.json", site="ash", out="ash.signature").signers)
+    ['ash']
+    """
+    from colgame.pilot.signing import SignatureFile, sign
+
+    site, force = options["site"], options.get("force", False)
+    out = _output(options["out"], site, SignatureFile.kind, force, terms)
+    with entered(site) as place:
+        return sign(place, terms, out, force=force)
+
+
+@public
+def pilot_verify(
+    terms: PathLike, *signatures: PathLike, **options: Unpack[VerifyOptions]
+) -> SignedTerms:
+    """Check that both parties signed this terms.json. It needs no site.
+
+    >>> list(pilot_verify("ash-terms/terms.json", "ash.signature", "birch.signature").signers)
+    ['ash', 'birch']
+    """
+    from colgame.pilot.signing import verify
+
+    require_extra("pilot", "Checking signatures")
+    return verify(terms, signatures)
 
 
 @public
@@ -190,15 +288,20 @@ def pilot_recommend(**options: Unpack[RecommendOptions]) -> Recommendations:
     target = None if out is None else _output(out, site, "", force)
     with entered(site) as place:
         model = site_model(place)
-    lists = model.recommend(top=top)
+    lists, findings = model.recommend(top=top), unused_findings(model)
     if target is not None:
         buffer = io.BytesIO()
         if target.suffix.lower() in (".parquet", ".pq"):
             lists.write_parquet(buffer, metadata={"kind": "colgame-recommendations", "format": "1"})
         else:
-            lists.write_csv(buffer)
+            changed = {
+                one: csv_cell(one) for ids in ("user", "item") for one in lists[ids].unique()
+            }
+            changed = {one: cell for one, cell in changed.items() if cell != one}
+            lists.with_columns(pl.col("user", "item").replace(changed)).write_csv(buffer)
+            findings += (_escaped(len(changed)),) * bool(changed)
         write_atomically(target, buffer.getvalue())
-    return Recommendations(model, lists, target, unused_findings(model))
+    return Recommendations(model, lists, target, findings)
 
 
 @public
@@ -210,7 +313,10 @@ def pilot_status(**options: Unpack[SiteOptions]) -> SiteStatus:
     """
     require_extra("pilot", "A pilot")
     with entered(options["site"]) as place:
-        assessments = [place.kept(one.answer, Assessment) for one in place.ledger.received]
+        assessments = [
+            place.kept(one.answer, Assessment) if one.answer else None
+            for one in place.ledger.received
+        ]
         return SiteStatus(place.ledger, assessments, (), next_steps(place))
 
 
@@ -220,10 +326,43 @@ def _output(out: PathLike, site: PathLike, kind: str, force: bool, *inputs: obje
     return check_output(out, inputs=inputs, force=force, kinds=(kind,))
 
 
+@contextmanager
+def _addressing(
+    options: ContactOptions, out: PathLike | None, kind: type[Envelope], *inputs: object
+) -> Iterator[tuple[Site, Card]]:
+    """The locked site and the partner's card, once ``out`` may take a file for that partner."""
+    require_extra("pilot", "A pilot")
+    site, force = options["site"], options.get("force", False)
+    if out is not None:
+        _output(out, site, kind.kind, force, options["partner"], *inputs)
+    card = read_card(options["partner"])
+    with entered(site) as place:
+        if out is not None and not force:
+            check_replaceable(Path(out), kind, place.secret.public_key, card.key)
+        yield place, card
+
+
+def _escaped(count: int) -> Finding:
+    message = f"IDs that got an apostrophe, since a spreadsheet would run them: {count:,}."
+    return Finding("ids-escaped", message, "warning", "A .parquet file keeps them as they are.")
+
+
+def _gains_kept() -> Finding:
+    remedy = (
+        f"Name a price with colgame pilot offer, or add {flag('share_gains', True)} to write them."
+    )
+    message = "no gains file was written, since its figures can give away a customer."
+    return Finding("gains-kept", message, "warning", remedy)
+
+
+def _currency(name: str | None) -> str | None:
+    return None if name is None else _declared_weights({"currency": name}).currency
+
+
 def _read_as_events() -> Finding:
     return Finding(
         "ratings-as-events",
-        "whole users are protected, so each rating counts as an event, whatever its value.",
+        "whole users are protected, so each rating counts as an event, unless it is 0.",
         "warning",
         remedy=f"Add {flag('min_rating', 4)} to count only good ones, or "
         f"{flag('protect', 'value')} to share the ratings themselves.",

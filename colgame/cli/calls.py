@@ -13,6 +13,7 @@ import colgame
 from colgame.api.commands import Subcommand
 from colgame.cli.output import print_json, print_result, progress_on_stderr
 from colgame.common.errors import ColgameError
+from colgame.common.findings import is_undermined
 from colgame.common.flags import flag
 
 
@@ -25,12 +26,11 @@ class Call:
     options: dict[str, Any]
     as_json: bool
     verbose: bool
-    confirmed: bool
 
 
 def call(command: Subcommand, arguments: Sequence[str], given: dict[str, Any]) -> None:
-    as_json, verbose, confirmed = (given.pop(name, False) for name in ("json", "verbose", "yes"))
-    parsed = Call(command, arguments, given, as_json, verbose, confirmed)
+    as_json, verbose = (given.pop(name, False) for name in ("json", "verbose"))
+    parsed = Call(command, arguments, given, as_json, verbose)
     _SPECIAL.get(command.name, _usual)(parsed)
 
 
@@ -114,10 +114,9 @@ def _coalitions(call: Call) -> None:
 
 
 def _pilot_send(call: Call) -> None:
-    can_ask = sys.stdin.isatty() and sys.stderr.isatty()
-    if can_ask and not (call.confirmed or "dry_run" in call.options):
+    if sys.stdin and sys.stdin.isatty() and not call.options.keys() & {"yes", "dry_run"}:
         preview = _result(call, dry_run=True)
-        if preview.is_new:
+        if preview.is_new and not is_undermined(preview.findings):  # which stops it anyway
             click.echo(f"{preview}\n", err=True)
             click.confirm("Spend this, and write the file?", abort=True, err=True)
     _usual(call)

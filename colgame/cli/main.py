@@ -22,10 +22,6 @@ from colgame.common.version import VERSION
 class ShellOptions(TypedDict, total=False):
     """The flags that no function has, since they are about the terminal."""
 
-    yes: Annotated[
-        bool,
-        Option(Topic.COMMON, "Do not ask first. Without a terminal it never asks.", default=False),
-    ]
     verbose: Annotated[
         bool, Option(Topic.OUTPUT, "Show a plan with all its detail.", default=False)
     ]
@@ -33,7 +29,7 @@ class ShellOptions(TypedDict, total=False):
 
 
 _HELP_COLUMN = 28
-_SHELL_OPTIONS = {"plan": ("verbose",), "solve": ("verbose",), "pilot send": ("yes",)}
+_SHELL_OPTIONS = {"plan": ("verbose",), "solve": ("verbose",)}
 
 
 def flags_of(command: Subcommand) -> dict[str, Option]:

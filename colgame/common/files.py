@@ -166,16 +166,28 @@ def is_own(path: Path, kinds: Collection[str] = ()) -> bool:
         return False
 
 
+def stored_kind(path: PathLike) -> str | None:
+    """The ``kind`` that a file names at its start, if it can be read."""
+    with suppress(OSError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                found = re.search(rb'"kind"\s*:\s*"([\w-]+)"', file.read(256))
+            return found[1].decode() if found else None
+    return None
+
+
 def _is_stream(path: Path) -> bool:
     """A device or a pipe must be written to, not replaced."""
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
-def _is_same(one: Path, other: Path) -> bool:
-    """Whether two paths name one file, also on a file system that ignores case."""
+def is_same_file(one: object, other: object) -> bool:
+    """Whether both are paths and name one file, also on a file system that ignores case."""
+    if not (isinstance(one, str | os.PathLike) and isinstance(other, str | os.PathLike)):
+        return False
     with suppress(OSError):
-        return one.samefile(other)
-    return one.resolve() == other.resolve()
+        return Path(one).samefile(other)
+    return Path(one).resolve() == Path(other).resolve()
 
 
 def _writable(path: PathLike, *, folder: bool, inputs: tuple[object, ...], flag: str) -> Path:
@@ -184,7 +196,7 @@ def _writable(path: PathLike, *, folder: bool, inputs: tuple[object, ...], flag:
         found, wanted = ("file", "folder") if folder else ("folder", "file")
         raise ColgameError(f"{flag}: {target} is a {found}. Name a {wanted}.")
     for source in inputs:
-        if isinstance(source, str | os.PathLike) and _is_same(Path(source), target):
+        if is_same_file(source, target):
             raise ColgameError(f"{flag}: {target} is also an input. Choose another name.")
     if _is_stream(target):
         return target

@@ -15,7 +15,7 @@ from colgame.curves.risk import Risk
 
 @dataclass(frozen=True, eq=False)
 class Gains:
-    """From a simulation's curves, or from what the two sites of a pilot measured.
+    """What a simulation's curves say, as the game reads it.
 
     Attributes:
         levels: One ascending array a party, within [0, 1).

@@ -1,4 +1,4 @@
-"""``agree``: check the partner's gains file, and work out the terms."""
+"""``agree``: check the partner's offer or gains, and work out the terms."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,17 +8,14 @@ from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
-from colgame.common.schema import Damage
-from colgame.common.stored import opened
 from colgame.pilot.card import Card
-from colgame.pilot.envelope import GainsFile, unpacking, unsealed
-from colgame.pilot.gains import Answer, Assessment, check_answer
 from colgame.pilot.ledger import Promise, check_contact
 from colgame.pilot.next_steps import next_steps
-from colgame.pilot.packing import packed, unpacked
-from colgame.pilot.results import AgreedTerms, Settlement, protection_findings
+from colgame.pilot.packing import digest_of, packed
+from colgame.pilot.results import AgreedTerms, protection_findings
 from colgame.pilot.site import Site
-from colgame.pilot.terms import Signatory, TermSheet, terms_for
+from colgame.pilot.statements import Statement, heard, told
+from colgame.pilot.terms import TermSheet, read_term_sheet, terms_for
 
 FILES = "terms.json", "terms.html"
 
@@ -26,116 +23,111 @@ FILES = "terms.json", "terms.html"
 def agree(site: Site, path: PathLike, partner: Card, out: Path) -> AgreedTerms:
     """Nothing is recorded until ``record`` is called."""
     check_contact(site.ledger, partner)
-    theirs, received = _signatory(site, path, partner), site.ledger.received_from(partner.key)
-    if not received:
+    if (ours := told(site, partner)) is None:
         raise ColgameError(
-            f"{flag('site')}: terms need both sites' gains, and this one has no release from "
-            f"{partner.name} yet. Run colgame pilot receive on it first."
+            f"{flag('site')}: terms need an offer from each side, and this site has made "
+            f"{partner.name} none. Each of you runs colgame pilot offer, with {flag('pay')} or "
+            f"{flag('ask')}, and mails the file. Or each repeats pilot receive with "
+            f"{flag('share_gains', True)}, whose figures can give away a customer."
         )
-    ours = Signatory(received[-1].step.recipient, site.kept(received[-1].answer, Assessment).answer)
-    own, other = (one.answer.weights.currency for one in (ours, theirs))
+    theirs, earlier = heard(site, path, partner), _earlier(site, partner)
+    own, other = (one.weights.currency for one in (ours, theirs))
     if own and other and own.casefold() != other.casefold():
         raise ColgameError(
-            f"{path}: {partner.name} declares its weights in {other}, and you in {own}. One of you "
-            f"must repeat pilot receive with amounts in the other's {flag('currency')}."
+            f"{path}: {partner.name} gives its amounts in {other}, and you in {own}. One of you "
+            f"must give them again in the other's {flag('currency')}."
         )
     terms, decision = terms_for([ours, theirs], site.ledger.protect, site.own_card().scale)
-    settlement = _settlement(site, _replaced(site, partner, terms), terms)
-    return AgreedTerms(terms, decision, out, settlement, cautions(terms))
+    notes = []
+    if not earlier or earlier.terms_hash != terms.terms_hash:
+        _check_current(site, path, terms, theirs, earlier)
+        if earlier and earlier.is_deal:
+            message = (
+                f"these terms replace the earlier ones, {earlier.terms_hash[:16]}, only if both "
+                "sign. Until then those hold, and settle as their own page says."
+            )
+            notes.append(Finding("earlier-terms", message, "warning"))
+    return AgreedTerms(terms, decision, out, (*notes, *cautions(terms)))
 
 
 def record(site: Site, partner: Card, agreed: AgreedTerms) -> AgreedTerms:
     terms, contact = agreed.terms, site.ledger.contact(partner.key)
     assert contact is not None
-    steps = {
-        party.address.key: commitment.steps
-        for party, commitment in zip(terms.parties, terms.commitments, strict=True)
-    }
-    payer = terms.payment and terms.parties[terms.payment.payer].address.key
+    keys = [party.address.key for party in terms.parties]
+    theirs, before = keys.index(partner.key), contact.promise
     promise = Promise(
-        terms.hashed(),
-        own=steps[site.secret.public_key],
-        partner=steps[partner.key],
+        terms.terms_hash,
+        own=terms.commitments[1 - theirs].steps,
+        partner=terms.commitments[theirs].steps,
         terms=site.keep(packed(terms)),
-        replaced=_replaced(site, partner, terms),
+        replaced=before.terms if before else None,
         steps_before=site.ledger.steps_with(partner.key),
         is_deal=terms.is_deal,
-        is_paid=payer == partner.key,
-        is_paying=payer == site.secret.public_key,
-        is_unpriced=terms.payment is not None and not terms.is_priced,
+        is_paid=terms.payment is not None and terms.payment.payer == theirs,
+        is_paying=terms.payment is not None and terms.payment.payer != theirs,
+        is_unpriced=terms.is_unpriced,
+        unsigned=str((agreed.out / FILES[0]).absolute()) if terms.can_be_signed else None,
     )
+    if before and before.terms_hash == terms.terms_hash:
+        promise = replace(before, unsigned=before.unsigned and promise.unsigned, is_outdated=False)
     site.commit(site.ledger.with_contact(replace(contact, promise=promise)))
     return replace(agreed, next=next_steps(site))
 
 
-def _replaced(site: Site, partner: Card, terms: TermSheet) -> str | None:
-    """The name of the previous terms in the site's folder, or None. A repeat does not count."""
-    contact = site.ledger.contact(partner.key)
-    if not (promise := contact and contact.promise):
-        return None
-    return promise.replaced if promise.terms_hash == terms.terms_hash else promise.terms
+def _earlier(site: Site, partner: Card) -> TermSheet | None:
+    promise = (contact := site.ledger.contact(partner.key)) and contact.promise
+    return site.kept(promise.terms, TermSheet) if promise and promise.terms else None
 
 
-def _settlement(site: Site, replaced: str | None, terms: TermSheet) -> Settlement | None:
-    earlier = site.kept(replaced, TermSheet) if replaced else None
-    amount = earlier.settled([one.answer for one in terms.parties]) if earlier else None
-    return Settlement(earlier, amount) if earlier and amount is not None else None
+def _check_current(
+    site: Site, path: PathLike, terms: TermSheet, theirs: Statement, earlier: TermSheet | None
+) -> None:
+    """Refuse a file that a newer one has replaced, and terms that leave out a step."""
 
+    def age(one: Statement) -> tuple[int, int]:
+        return one.serial, one.answer.number if one.answer else 0
 
-def _signatory(site: Site, path: PathLike, partner: Card) -> Signatory:
-    envelope, content = unsealed(
-        path, GainsFile, site.secret, own=site.ledger.addresses, partner=partner
-    )
-    steps = [one.step for one in site.ledger.sent_to(partner.key)]
-    with unpacking(path):
-        answer = unpacked(content, Answer)
-        check_answer(answer)
-        said = answer.number, answer.release, answer.gain.epsilon, answer.gain.share
-        if said not in [(one.number, one.content, one.epsilon, one.share) for one in steps]:
-            raise Damage('"release"', answer.release, "one that this site sent")
-    if answer.number < len(steps):
+    name, key = theirs.address.name, theirs.address.key
+    for seen in earlier.parties if earlier else ():
+        if seen.address.key == key and seen != theirs and age(theirs) <= age(seen):
+            raise ColgameError(
+                f"{path}: out of date. Your last terms rest on a newer file from {name}. Pass that "
+                "one, or ask them to write theirs again."
+            )
+    own = terms.commitments[1 - terms.parties.index(theirs)]
+    if own.sent != site.ledger.delivered(key)[0]:
         raise ColgameError(
-            f"{path}: out of date. It answers your step {answer.number}, but you have since sent "
-            f"step {len(steps)}. Ask {partner.name} for the gains file of that one."
+            f"{path}: out of date. The terms would leave out the last step that you sent. When "
+            f"{name} has received it, each of you makes its offer, or shares its gains, again."
         )
-    return Signatory(envelope.sender, answer)
 
 
 def set_aside(folder: Path, terms_hash: str) -> tuple[dict[str, bytes], list[Finding]]:
     """Other terms in the folder may have been signed: their files under new names, and a note."""
-    try:
-        with opened(folder / FILES[0], TermSheet) as earlier:
-            stem = f"terms-{earlier.hashed()[:16]}"
-    except ColgameError:  # there are none
-        return {}, []
-    if earlier.hashed() == terms_hash:
-        return {}, []
     paths = [folder / name for name in FILES if (folder / name).is_file()]
-    files = {stem + path.suffix: path.read_bytes() for path in paths}
+    try:
+        earlier = read_term_sheet(folder / FILES[0]).terms_hash
+    except ColgameError:  # there are none, or somebody changed them
+        earlier = digest_of(b"".join(path.read_bytes() for path in paths))
+    if earlier == terms_hash or not paths:
+        return {}, []
+    files = {f"terms-{earlier[:16]}{path.suffix}": path.read_bytes() for path in paths}
     message = f"{folder} held other terms, which are kept there as {' and '.join(files)}."
     return files, [Finding("earlier-terms", message, "warning")]
 
 
 def cautions(terms: TermSheet) -> tuple[Finding, ...]:
     """The warnings for those who sign. They rest on the terms alone, so both sites get the same."""
-    highest = max(one.epsilon or one.sent.epsilon for one in terms.commitments)
-    found = *_uncertain(terms), *_undeclared(terms)
-    return *found, *protection_findings(terms.protect, highest)
+    totals = (one.epsilon or (one.sent.epsilon if one.sent else 0) for one in terms.commitments)
+    return *_uncertain(terms), *_undeclared(terms), *protection_findings(terms.protect, max(totals))
 
 
 def _uncertain(terms: TermSheet) -> Iterator[Finding]:
-    for n, (party, commitment) in enumerate(zip(terms.parties, terms.commitments, strict=True)):
-        name, other = terms.names[n], terms.names[1 - n]
-        if party.answer.useful is None:
+    for party, name, other in zip(terms.parties, terms.names, terms.names[::-1], strict=True):
+        if party.answer and party.answer.useful is None:
             message = f"the gain of {name} is within noise, so the terms ask nothing of {other}."
             remedy = f"A larger step from {other}, with pilot send, may show a gain."
             yield Finding("within-noise", message, "warning", remedy)
-        if commitment.gain and commitment.gain.projected:
-            message = (
-                f"the gain of {name} is projected from a smaller step, and can be twice too high. "
-                "The terms count only on its low end."
-            )
-            yield Finding("projected", message, "warning")
 
 
 def _undeclared(terms: TermSheet) -> Iterator[Finding]:
@@ -144,15 +136,17 @@ def _undeclared(terms: TermSheet) -> Iterator[Finding]:
     def finding(code: str, message: str, name: str, *keywords: str) -> Finding:
         remedy = (
             f"To declare it, {name} repeats its last pilot receive with "
-            f"{' and '.join(map(flag, keywords))}, and mails the new gains file; then both run "
-            "pilot agree again."
+            f"{' and '.join(map(flag, keywords))}, still sharing its gains, and mails the new "
+            "file; then both run pilot agree again."
         )
         return Finding(code, f"{name} has not said {message}", "warning", remedy)
 
-    has_money = terms.currency or any(one.answer.weights.accuracy_weight for one in terms.parties)
+    has_money = terms.currency or any(one.names_money for one in terms.parties)
     for n, (party, commitment) in enumerate(zip(terms.parties, terms.commitments, strict=True)):
-        name, weights = party.address.name, party.answer.weights
-        if terms.payment and terms.payment.payer == n and not terms.is_priced:
+        if party.answer is None:
+            continue
+        name, weights = party.address.name, party.weights
+        if terms.payment and terms.payment.payer == n and terms.is_unpriced:
             message = "what a gain is worth to it, so these terms name no sum."
             yield finding("unpriced", message, name, "value_per_percent", "currency")
         elif has_money and weights.accuracy_weight is None and party.answer.useful:

@@ -14,12 +14,12 @@ from colgame.evaluation.metrics import Scores
 from colgame.evaluation.user_groups import paired_gain
 from colgame.pilot.card import Card
 from colgame.pilot.gains import Answer, Assessment, DeclaredWeights, GainAt
-from colgame.pilot.likeness import mismatches, weighted_agreement
+from colgame.pilot.likeness import mismatches, unmatched, weighted_agreement
 from colgame.pilot.part import Received, sums_of
 from colgame.pilot.projection import whole_curve
 from colgame.pilot.site import Site
-from colgame.pilot.site_data import SiteData, Split, split_of
-from colgame.pilot.training import SiteTraining, check_held_out, site_training
+from colgame.pilot.site_data import SiteData, Split, check_held_out, split_of
+from colgame.pilot.training import SiteTraining, site_training
 from colgame.privacy.noise import paired_noise
 from colgame.privacy.release import Release
 from colgame.recsys.learner import Model, Releases
@@ -41,7 +41,7 @@ def assess(
     affordable = max(1, _ROWS_TO_TRAIN_ON // len(data.rows))
     turns = min(affordable, _MOST_TURNS) if own.scale else 1
     splits = [split_of(data, site.secret, turn) for turn in range(turns)]
-    check_held_out(rows := splits[0])
+    check_held_out(rows := splits[0], flag("site"))
     training, last = site_training(data, own, [received]), received.last
     [release], epsilons = training.releases.values(), _levels(received)
     lower = [epsilon for epsilon in epsilons if epsilon < last.epsilon]
@@ -56,6 +56,7 @@ def assess(
             advance(1)
         measured.append(scorer.gain(release, last.epsilon, last.share))
     findings = mismatches(_agreement(data, own, received, release), own.name, received.card.name)
+    findings += unmatched(data.shareable, last.item_ids, received.card.name, "warning")
     higher = [epsilon for epsilon in epsilons if epsilon > last.epsilon]
     answer = Answer(
         number=last.number,
@@ -91,6 +92,11 @@ class _Scorer:
             for rows in splits
         ]
         self.alone = self._scores({})
+        if not self.alone.values.any():
+            raise ColgameError(
+                f"{flag('site')}: too little data: {self._metric.label} is 0 on the held-out rows. "
+                "Open the site on more data."
+            )
 
     def gain(self, release: Release[Any], epsilon: float, share: float) -> GainAt:
         found = paired_gain(self._metric, self.alone, self._scores({1: release}))
@@ -105,20 +111,13 @@ class _Scorer:
         for receiver, test in self._turns:
             if (part := self._metric.scores(self._model(receiver, releases), test)) is None:
                 raise ColgameError(
-                    "The learner diverged on this release, so there is no gain to report. Nothing "
-                    "was recorded. Ask your partner which version of colgame made it."
+                    "The learner diverged on it. Ask your partner which version of colgame made it."
                 )
             parts.append(part)
-        scores = Scores(
+        return Scores(
             np.concatenate([part.values for part in parts]),
             np.concatenate([part.users for part in parts]),
         )
-        if not scores.values.any():
-            raise ColgameError(
-                f"{flag('site')}: too little data: {self._metric.label} is 0 on the held-out rows, "
-                "so no gain can be measured. Open the site on more data."
-            )
-        return scores
 
 
 def _levels(received: Received) -> list[float]:

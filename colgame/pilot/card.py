@@ -34,6 +34,7 @@ SiteName = Annotated[
 Epsilon = Annotated[
     float, Meta(ge=1e-3, le=MOST_EPSILON, description=f"from 0.001 to {MOST_EPSILON:g}")
 ]
+Currency = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]{1,20}\Z", description="a short name")]
 Ordinal = Annotated[int, Meta(ge=1, le=10**6, description="a whole number from 1")]
 
 
@@ -64,10 +65,11 @@ class Card(StoredFile):
         epsilon: What this card spent.
         catalogue: The IDs that were declared public. Without them, ``aggregates`` names some.
         scale: Declared public; None for events.
+        currency: The money in which its site deals, if it said so.
     """
 
     kind: ClassVar[str] = "pilot-card"
-    newest_format: ClassVar[int] = 1
+    newest_format: ClassVar[int] = 2
     remedy: ClassVar[str] = ASK_AGAIN
 
     name: SiteName
@@ -79,6 +81,7 @@ class Card(StoredFile):
     scale: PublicScale | None
     catalogue: ItemIds | None = field(repr=False)
     aggregates: Aggregates = field(repr=False)
+    currency: Currency | None = None
     signature: Annotated[str, Meta(pattern=r"^[0-9a-f]{128}\Z", description="a signature")] = ""
 
     @cached_property
@@ -101,6 +104,11 @@ class Card(StoredFile):
     def numbering(self, user_count: int, item_count: int) -> Catalogue:
         feedback = "ratings" if self.scale else "events"
         return Catalogue(user_count, item_count, self.values, feedback=feedback)
+
+
+def currencies_of(*cards: Card) -> dict[str, str]:
+    """Those that the cards name, by their spelling in lower case."""
+    return {card.currency.casefold(): card.currency for card in cards if card.currency}
 
 
 def signed(card: Card, secret: Secret) -> Card:
@@ -140,4 +148,7 @@ def require_distinct(ids: list[str], place: str) -> None:
 
 
 def _signed_part(card: Card) -> bytes:
-    return canonical_bytes([card.kind, replace(card, signature="")])
+    content = msgspec.to_builtins(replace(card, signature=""))
+    if card.format == 1 and card.currency is None:  # which had no such key
+        del content["currency"]
+    return canonical_bytes([card.kind, content])

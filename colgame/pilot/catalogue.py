@@ -1,7 +1,8 @@
 """From a site's data, catalogue and item map to what its folder keeps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from colgame.common.errors import ColgameError
@@ -13,6 +14,7 @@ from colgame.data.trial import Rows
 from colgame.pilot.site_data import SiteData, positions_in
 
 _FEW_ROWS = 0.5
+_OWN_FIRST = "Your own IDs go in a map's first column."
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,32 +27,60 @@ class Prepared:
 
 
 def prepare(data: Dataset, catalogue: list[str] | None, item_map: ItemMap | None) -> Prepared:
-    """Give each item the ID under which it may cross, if any.
+    """Give each item the ID under which it may cross, if any. No other item has a say in that.
 
-    A catalogue is taken to be in the site's own IDs, unless the map has more of them as the
-    partner's.
+    The map leads from its first column to its second. A catalogue is taken to be in the site's
+    own IDs, unless the map has more of them as the partner's.
     """
-    oriented = None if item_map is None else _towards_partner(item_map, data.item_ids)
+    catalogue = None if catalogue is None else sorted({*_plain(catalogue)})
+    oriented = None if item_map is None else _towards_partner(item_map)
     is_own = catalogue is not None and (oriented is None or _is_own(catalogue, oriented))
-    ids = sorted({*data.item_ids, *(catalogue if catalogue and is_own else ())})
-    item_ids = shared = pl.Series(ids, dtype=pl.String)
+    unsold = {*catalogue} - {*_plain(data.item_ids)} if catalogue and is_own else ()
+    ids = sorted({*data.item_ids, *unsold})
+    own = shared = _plain(ids)
     findings = []
     if oriented is not None:
-        translation = translate(oriented, item_ids, oriented.entries["target"].drop_nulls())
+        translation = translate(oriented, own, oriented.entries["target"].drop_nulls())
         shared, findings = translation.ids, [translation.finding(oriented.name, data.name)]
+        findings += _if_reversed(oriented, _plain(data.item_ids))
     if catalogue is not None:
-        is_listed = (item_ids if is_own else shared).is_in(catalogue).fill_null(False)
+        is_listed = (own if is_own else shared).is_in(catalogue).fill_null(False)
         shared = pl.select(pl.when(is_listed).then(shared)).to_series()
+        findings += [] if unsold or not is_own else _if_from_the_log(data, catalogue)
         catalogue = sorted(set(shared.drop_nulls())) if is_own else catalogue
     items = positions_in(ids, data.item_ids)[data.items]
-    site_data = SiteData(Rows(data.users, items, data.values), data.user_ids, item_ids, shared)
+    rows, item_ids = Rows(data.users, items, data.values), pl.Series(ids, dtype=pl.String)
+    site_data = SiteData(rows, data.user_ids, item_ids, shared)
     return Prepared(site_data, catalogue, (*findings, *_coverage(site_data, data, item_map)))
 
 
-def _towards_partner(item_map: ItemMap, own: pl.Series) -> ItemMap:
-    """The site's own IDs are in the first column, unless the second clearly holds more of them."""
-    first, second = (own.is_in(item_map.entries[:, n].implode()).sum() for n in (0, 1))
-    return item_map.between(0, 1) if second > 2 * first else item_map.between(1, 0)
+def _plain(ids: pl.Series | list[str]) -> pl.Series:
+    """7.0 as 7. The reader does that only if all IDs end so, which one customer can change."""
+    return pl.Series(ids, dtype=pl.String).str.replace(r"^(\d+)\.0+$", "$1")
+
+
+def _towards_partner(item_map: ItemMap) -> ItemMap:
+    oriented = item_map.between(1, 0)
+    return replace(oriented, entries=oriented.entries.with_columns(*map(_plain, oriented.entries)))
+
+
+def _if_reversed(oriented: ItemMap, own: pl.Series) -> list[Finding]:
+    first, second = (own.is_in(oriented.entries[n].implode()).sum() for n in ("source", "target"))
+    message = f"the second column of {oriented.name} has most of your item IDs."
+    return [Finding("map-reversed", message, "warning", _OWN_FIRST)] if second > 2 * first else []
+
+
+def _if_from_the_log(data: Dataset, catalogue: list[str]) -> list[Finding]:
+    """For a catalogue with no item that nobody bought."""
+    lone = _plain(data.item_ids).filter(np.bincount(data.items, minlength=len(data.item_ids)) == 1)
+    if not (count := lone.is_in(catalogue).sum()):
+        return []
+    message = (
+        f"the catalogue seems to be made from the log, and the card shows it. Items on it that "
+        f"only one person has, and that may give that person away: {count:,}."
+    )
+    remedy = f"Mail this card only if they are public anyway. Else leave {flag('catalogue')} out."
+    return [Finding("catalogue-from-log", message, "warning", remedy)]
 
 
 def _is_own(catalogue: list[str], oriented: ItemMap) -> bool:
@@ -65,6 +95,8 @@ def _coverage(site_data: SiteData, data: Dataset, item_map: ItemMap | None) -> l
         raise ColgameError(
             f"{flag(keyword)}: it names none of the items of {data.name}, whose IDs look like "
             f"{data.item_ids[0]!r}. Check that it is the right file."
+            + f" {_OWN_FIRST}"
+            * (item_map is not None)
         )
     if covered >= _FEW_ROWS:
         return []

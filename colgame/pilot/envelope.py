@@ -1,19 +1,25 @@
-"""What a release or a gains file travels in: sealed for one partner, and bound to both cards."""
+"""What a release, an offer or gains travel in: bound to both cards, signed, and then sealed.
+
+A seal alone proves nothing, since the recipient can make the same one.
+"""
 
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import ClassVar
 
 from colgame.common.errors import ColgameError
-from colgame.common.files import PathLike
+from colgame.common.files import PathLike, stored_kind
 from colgame.common.flags import flag
 from colgame.common.schema import Damage
 from colgame.common.stored import StoredFile, opened
 from colgame.pilot.card import ASK_AGAIN, Card, SiteName, file_text
-from colgame.pilot.keys import PublicKey, Secret, fingerprint
+from colgame.pilot.keys import PublicKey, Secret, fingerprint, is_signed
 from colgame.pilot.packing import Digest, canonical_bytes, digest_of
+
+_SIGNATURE_BYTES = 64
 
 
 @dataclass(frozen=True)
@@ -29,14 +35,19 @@ def address_of(card: Card) -> Address:
 
 @dataclass(frozen=True, kw_only=True)
 class Envelope(StoredFile):
-    """Anyone can read the addresses. The sealed part begins with their hash, and the kind's."""
+    """Anyone can read the addresses. Their hash, the content and a signature are sealed."""
 
-    newest_format: ClassVar[int] = 1
+    newest_format: ClassVar[int] = 2
+    first_signed_format: ClassVar[int] = 2
     remedy: ClassVar[str] = ASK_AGAIN
 
     sender: Address
     recipient: Address
     sealed: str = field(default="", repr=False)
+
+    @property
+    def is_signed(self) -> bool:
+        return self.format >= self.first_signed_format
 
     def heading(self) -> bytes:
         return digest_of(canonical_bytes([self.kind, replace(self, sealed="")])).encode()
@@ -50,11 +61,16 @@ class GainsFile(Envelope):
     kind: ClassVar[str] = "pilot-gains"
 
 
-def sealed_text(
-    kind: type[Envelope], content: bytes, secret: Secret, *, sender: Address, recipient: Address
-) -> str:
-    envelope = kind(format=kind.newest_format, sender=sender, recipient=recipient)
-    sealed = secret.seal(envelope.heading() + content, recipient.key)
+class OfferFile(Envelope):
+    kind: ClassVar[str] = "pilot-offer"
+    newest_format: ClassVar[int] = 1
+    first_signed_format: ClassVar[int] = 1
+
+
+def sealed_text(envelope: Envelope, content: bytes, secret: Secret) -> str:
+    message = envelope.heading() + content
+    signature = bytes.fromhex(secret.sign(message)) if envelope.is_signed else b""
+    sealed = secret.seal(message + signature, envelope.recipient.key)
     return file_text(replace(envelope, sealed=b64encode(sealed).decode()))
 
 
@@ -70,7 +86,24 @@ def unsealed(
             f"{path}: the seal is broken, so the file was altered or damaged on its way. "
             f"{ASK_AGAIN}"
         )
+    is_genuine = partner.format == 1  # only a site with such a card ever wrote unsigned files
+    if envelope.is_signed:
+        message, signature = message[:-_SIGNATURE_BYTES], message[-_SIGNATURE_BYTES:]
+        is_genuine = is_signed(message, signature.hex(), partner.key)
+    if not is_genuine:
+        raise ColgameError(f"{path}: {partner.name} has not signed this file. {ASK_AGAIN}")
     return envelope, message[len(heading) :]
+
+
+def check_replaceable(out: Path, kind: type[Envelope], sender: str, recipient: str) -> None:
+    """Refuse to replace a file that went between other keys than these."""
+    if stored_kind(out) == kind.kind:
+        with opened(out, kind) as found:
+            if (found.sender.key, found.recipient.key) != (sender, recipient):
+                raise ColgameError(
+                    f"{flag('out')}: {out} holds a file from {found.sender.name} for "
+                    f"{found.recipient.name}. Choose another name."
+                )
 
 
 @contextmanager

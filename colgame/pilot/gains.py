@@ -1,20 +1,20 @@
-"""What a receiver found, and the rounded part of it that its gains file tells the sender."""
+"""What a receiver found, and the rounded part of it that a gains file would tell the sender."""
 
 import math
 from dataclasses import asdict, dataclass, replace
+from decimal import ROUND_FLOOR, Context
 from typing import Annotated
 
 from msgspec import Meta
 
 from colgame.common.findings import Finding
 from colgame.common.schema import Damage
-from colgame.pilot.card import Epsilon, Ordinal
+from colgame.pilot.card import Currency, Epsilon, Ordinal
 from colgame.pilot.ledger import Share
 from colgame.pilot.packing import Digest
 
 _Gain = Annotated[float, Meta(ge=-1e6, le=1e6, description="a gain within 1e6 of 0")]
-_Weight = Annotated[float, Meta(ge=0, le=1e30, description="a weight from 0 to 1e30")]
-_Currency = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]{1,20}\Z", description="a short name")]
+Amount = Annotated[float, Meta(ge=0, le=1e30, description="an amount from 0 to 1e30")]
 _FINEST, _COARSEST = 4, 2  # decimal places of a gain: from 0.01% to 1%
 
 
@@ -45,11 +45,11 @@ class GainAt:
 class DeclaredWeights:
     """One party's weights in the game. None is not declared, and counts as the default."""
 
-    privacy_weight: _Weight | None = None
-    accuracy_weight: _Weight | None = None
-    fixed_cost: _Weight | None = None
-    rivalry: _Weight | None = None
-    currency: _Currency | None = None
+    privacy_weight: Amount | None = None
+    accuracy_weight: Amount | None = None
+    fixed_cost: Amount | None = None
+    rivalry: Amount | None = None
+    currency: Currency | None = None
 
     def amounts(self) -> dict[str, float | None]:
         return {name: value for name, value in asdict(self).items() if name != "currency"}
@@ -76,7 +76,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Assessment:
-    """All that was measured. It stays in the site's folder, and ``answer`` is what leaves.
+    """All that was measured. It stays in the site's folder, unless ``answer`` is shared.
 
     Attributes:
         measured: The release as it is, last, and before it the same rows at lower epsilons.
@@ -92,6 +92,15 @@ class Assessment:
     def answer(self) -> Answer:
         exact = self.exact
         return replace(exact, gain=exact.gain.rounded(), curve=[g.rounded() for g in exact.curve])
+
+    @property
+    def price(self) -> float | None:
+        """The most that the release is surely worth, rounded down to two digits."""
+        weights = self.exact.weights
+        if weights.accuracy_weight is None:
+            return None
+        worth = weights.accuracy_weight * self.exact.gain.low - (weights.fixed_cost or 0.0)
+        return float(Context(2, ROUND_FLOOR).create_decimal(max(0.0, worth)))
 
 
 def check_answer(answer: Answer) -> None:

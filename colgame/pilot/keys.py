@@ -81,7 +81,7 @@ def is_signed(message: bytes, signature: str, public_key: str) -> bool:
         key = VerifyKey(bytes.fromhex(public_key))
         key.to_curve25519_public_key()  # refuses a key that nothing could be sealed for
         key.verify(message, bytes.fromhex(signature))
-    except CryptoError:
+    except (CryptoError, ValueError):
         return False
     return True
 

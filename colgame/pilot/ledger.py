@@ -13,6 +13,7 @@ from colgame.common.stored import StoredFile
 from colgame.pilot.card import Card, Epsilon, Ordinal, Protection, SiteName
 from colgame.pilot.envelope import Address
 from colgame.pilot.keys import PublicKey, fingerprint
+from colgame.pilot.names import look_alike
 from colgame.pilot.packing import Digest
 from colgame.privacy.budget import TOLERANCE, Cost, Spent, precision_at, spent
 
@@ -36,12 +37,23 @@ class Edition:
 
 
 @dataclass(frozen=True)
+class Instalment:
+    """The totals that one step reaches."""
+
+    epsilon: Epsilon
+    share: Share
+
+    def covers(self, other: Self) -> bool:
+        return self.epsilon >= other.epsilon and self.share >= other.share
+
+
+@dataclass(frozen=True)
 class Step:
     """One release, sent or received.
 
     Attributes:
         epsilon: The total towards its recipient, with the sender's cards and earlier steps.
-        out: Where this site wrote the release, or its answer to it.
+        out: The release's file.
     """
 
     number: Ordinal
@@ -53,28 +65,29 @@ class Step:
     out: str
     time: str
 
+    @property
+    def total(self) -> Instalment:
+        return Instalment(self.epsilon, self.share)
+
 
 @dataclass(frozen=True)
 class Outgoing:
+    """``format`` is that of its file, so that writing it again gives the same bytes."""
+
     step: Step
     edition: Ordinal
     cost: Cost
     written: bool = False
+    format: int = 1
 
 
 @dataclass(frozen=True)
 class Incoming:
+    """``answer`` is None if nothing could be measured. ``written``: its gains were shared."""
+
     step: Step
-    answer: Digest
+    answer: Digest | None
     written: bool = False
-
-
-@dataclass(frozen=True)
-class Instalment:
-    """The totals that one step reaches."""
-
-    epsilon: Epsilon
-    share: Share
 
 
 @dataclass(frozen=True)
@@ -89,7 +102,8 @@ class Promise:
         is_paid: Whether the partner pays something after each of this site's steps.
         is_paying: Whether this site does after each of the partner's.
         is_unpriced: Whether they ask for a payment, but name no sum.
-        is_outdated: Whether this site has since declared other weights.
+        is_outdated: Whether this site has since made another offer, or shared other gains.
+        unsigned: Their file, until this site signs it.
     """
 
     terms_hash: Digest
@@ -103,23 +117,29 @@ class Promise:
     is_paying: bool = False
     is_unpriced: bool = False
     is_outdated: bool = False
+    unsigned: str | None = None
 
 
 @dataclass(frozen=True)
 class Contact:
-    """A partner, whose name has been tied to its key since the first file that crossed."""
+    """A partner, whose name has been tied to its key since the first file that crossed.
+
+    Attributes:
+        told: The newest offer or gains that this site wrote for it.
+    """
 
     name: SiteName
     key: PublicKey
     edition: Ordinal
     card: Digest
     promise: Promise | None = None
+    told: Digest | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ledger(StoredFile):
     kind: ClassVar[str] = "pilot-ledger"
-    newest_format: ClassVar[int] = 1
+    newest_format: ClassVar[int] = 2
     remedy: ClassVar[str] = (
         "Restore the newest copy of the ledger: without it, nothing more can be sent."
     )
@@ -144,6 +164,11 @@ class Ledger(StoredFile):
 
     def steps_with(self, key: str) -> int:
         return len(self.sent_to(key)) + len(self.received_from(key))
+
+    def delivered(self, key: str) -> tuple[Instalment | None, Instalment | None]:
+        """The totals that were sent to this partner, and received from it."""
+        sent, received = self.sent_to(key), self.received_from(key)
+        return sent[-1].step.total if sent else None, received[-1].step.total if received else None
 
     def contact(self, key: str) -> Contact | None:
         return next((one for one in self.contacts if one.key == key), None)
@@ -175,16 +200,19 @@ class Ledger(StoredFile):
 def check_contact(ledger: Ledger, partner: Card) -> None:
     if partner.key == ledger.editions[-1].address.key:
         raise ColgameError(f"{flag('partner')}: that is this site's own card. Pass your partner's.")
+    pinned = ledger.contact(partner.key)
+    if pinned and pinned.name == partner.name:
+        return
     for known in ledger.contacts:
-        if (known.name.casefold() == partner.name.casefold()) != (known.key == partner.key):
+        if known is pinned or look_alike(known.name, partner.name):
             raise ColgameError(
                 f"{flag('partner')}: the key has changed. This site knows {known.name} by the key "
-                f"{fingerprint(known.key)}, but the card is of {partner.name} with "
+                f"{fingerprint(known.key)}, but the card is of {partner.name!a} with "
                 f"{fingerprint(partner.key)}. Someone may be posing as your partner: ask by phone. "
                 "A partner that lost its site opens one under a new name, and counts as another."
             )
-    if partner.name.casefold() == ledger.name.casefold():
+    if look_alike(partner.name, ledger.name):
         raise ColgameError(
-            f"{flag('partner')}: that card is also of a site named {partner.name}. One of you must "
-            f"open a site under another {flag('name')}."
+            f"{flag('partner')}: that card is also of a site named like {ledger.name}. One of you "
+            f"must open a site under another {flag('name')}."
         )

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from colgame.common.errors import ColgameError
-from colgame.common.findings import Finding
+from colgame.common.findings import Finding, Severity
 from colgame.common.flags import flag
 from colgame.data.checks.agreement import (
     Agreement,
@@ -25,8 +25,8 @@ _FEWEST_STATED = 10
 _WEAK_SLOPE, _HONEST_SLOPE = 0.2, 0.7
 
 
-def check_fit(own: Card, own_ids: list[str], partner: Card) -> None:
-    """Refuse a partner with whom nothing could be exchanged."""
+def check_fit(own: Card, partner: Card) -> None:
+    """Refuse a partner with whom nothing could be exchanged. The cards alone decide."""
     if own.protect != partner.protect:
         kinds = {"user": "shares counts of events", "value": "shares ratings"}
         raise ColgameError(
@@ -41,17 +41,21 @@ def check_fit(own: Card, own_ids: list[str], partner: Card) -> None:
             f"{own.scale}. One of you must convert the ratings, or give {flag('scale')}, and open "
             "again."
         )
-    if partner.items and set(own_ids).isdisjoint(partner.items):
-        found = no_common_item(partner.name, partner.items, own_ids)
+    for found in unmatched(own.catalogue or [], partner.catalogue or [], partner.name):
         raise ColgameError(found.about(flag("partner")).text)
 
 
-def no_common_item(name: str, theirs: list[str], ours: list[str]) -> Finding:
+def unmatched(
+    ours: list[str], theirs: list[str], name: str, severity: Severity = "serious"
+) -> list[Finding]:
+    """A finding if both lists name items, and none the same."""
+    if not (ours and theirs and set(ours).isdisjoint(theirs)):
+        return []
     message = (
         f"the catalogues have no item in common. {name} has IDs such as {theirs[0][:40]!r}, and "
         f"you such as {ours[0][:40]!r}."
     )
-    return Finding("item-mismatch", message, "serious", matching_items())
+    return [Finding("item-mismatch", message, severity, matching_items())]
 
 
 def agreement_with(rows: Rows, ids: list[str], scale: Scale | None, card: Card) -> Agreement:
@@ -90,9 +94,12 @@ def _unrelated_bestsellers(
         math.tau
     )
     centred = expected - expected.mean()
-    if theirs.sum() <= 0 or expected.sum() <= 0 or not centred.any():
+    # What differs between one's own items by chance alone, no partner shares.
+    squares = np.bincount(rows.items, row_weights(rows, is_rated=bool(scale)) ** 2, len(ids))
+    signal = float(centred @ centred - size**2 * squares[common] @ ndtr(above) ** 2)
+    if theirs.sum() <= 0 or expected.sum() <= 0 or signal <= 0:
         return None
-    unit = float(centred @ centred) * theirs.sum() / expected.sum()
+    unit = signal * theirs.sum() / expected.sum()
     slope, error = centred @ theirs / unit, theirs.std() * np.linalg.norm(centred) / unit
     if slope > _WEAK_SLOPE or slope + 3 * error > _HONEST_SLOPE:
         return None

@@ -1,13 +1,13 @@
-"""The next commands to type, from the ledger."""
+"""The next commands to type. They come from the ledger, and never from the data."""
 
-import re
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from colgame.pilot.ledger import Contact, Instalment, Ledger, Step
+from colgame.pilot.ledger import Contact, Instalment, Ledger
+from colgame.pilot.names import slug
 from colgame.pilot.site import Site
 from colgame.privacy.budget import spent
 
@@ -20,99 +20,97 @@ Action = Literal[
     "send when paid",
     "send again",
     "receive",
-    "answer again",
+    "pay and receive",
+    "offer",
     "agree",
-    "agree again",
-    "agree anew",
+    "sign",
     "recommend",
 ]
 
 
 @dataclass(frozen=True)
 class NextStep:
-    """``first`` is what the terms ask for before the command."""
-
     action: Action
     partner: str | None
     command: str
-    first: Literal["price", "sign", "pay"] | None = None
 
 
 def next_steps(site: Site) -> tuple[NextStep, ...]:
     """One for each partner, and ``recommend`` last where something has been received."""
     ledger = site.ledger
-    steps = [step for contact in ledger.contacts if (step := _with(site, contact))]
     if not ledger.contacts:
-        first = _first_instalment(ledger, ledger.max_epsilon)
-        return (_step(site, "swap cards", None, "send", *_sending(ledger, first, 1)),)
-    if (ledger.received or not steps) and all(one.action != "recommend" for one in steps):
-        steps.append(_recommending(site, None))
+        first = _amounts(ledger, _first_instalment(ledger, ledger.max_epsilon))
+        out = f"{slug(ledger.name)}-for-PARTNER-1.release"
+        return (_step(site, "swap cards", None, "send", *first, "--out", out),)
+    steps = [step for contact in ledger.contacts for step in _with(site, contact)]
+    if ledger.received or not steps:
+        steps.append(_step(site, "recommend", None, "recommend", "--out", "recommendations.csv"))
     return tuple(steps)
 
 
-def _recommending(site: Site, contact: Contact | None) -> NextStep:
-    return _step(site, "recommend", contact, "recommend", "--out", "recommendations.csv")
-
-
-def _with(site: Site, contact: Contact) -> NextStep | None:
+def _with(site: Site, contact: Contact) -> list[NextStep]:
     ledger, promise = site.ledger, contact.promise
-    sent, received = ledger.sent_to(contact.key), ledger.received_from(contact.key)
-    for step in (one.step for one in sent if not one.written):
-        words = _amounts(ledger, Instalment(step.epsilon, step.share))
-        return _step(site, "send again", contact, "send", *words, "--out", step.out)
-    for step in (one.step for one in received[-1:] if not one.written):
-        release = _file(contact.name, step.number, "release")
-        return _step(site, "answer again", contact, "receive", release, "--out", step.out)
-    if promise and promise.is_outdated:
-        return _agreeing(site, contact, "agree anew")
-    due = _exchanging(site, contact)
-    if (
-        promise
-        and promise.steps_before == ledger.steps_with(contact.key)
-        and (due or promise.is_deal)
-    ):
-        due = due or _recommending(site, contact)
-        return replace(due, first="price" if promise.is_unpriced else "sign")
-    if not (due and promise):
-        return due
-    awaited = _open_instalments(promise.partner, [one.step for one in received])
-    is_owing = promise.is_paying and len(awaited) < len(promise.partner)
-    return replace(due, first="pay") if is_owing else due
-
-
-def _exchanging(site: Site, contact: Contact) -> NextStep | None:
-    ledger, promise = site.ledger, contact.promise
-    sent, received = ledger.sent_to(contact.key), ledger.received_from(contact.key)
-    if promise:
-        own, theirs = (
-            _open_instalments(instalments, [one.step for one in done])
-            for instalments, done in ((promise.own, sent), (promise.partner, received))
+    for step in (one.step for one in ledger.sent_to(contact.key) if not one.written):
+        words = _amounts(ledger, step.total)
+        return [_step(site, "send again", contact, "send", *words, "--out", step.out)]
+    if promise is None or promise.is_outdated:
+        return _bargaining(site, contact)
+    if promise.is_unpriced and promise.steps_before == ledger.steps_with(contact.key):
+        return [_offering(site, contact)]
+    sent, received = ledger.delivered(contact.key)
+    own, theirs = (
+        [one for one in steps if not (done and done.covers(one))]
+        for steps, done in ((promise.own, sent), (promise.partner, received))
+    )
+    due = []
+    if promise.unsigned and promise.steps_before == ledger.steps_with(contact.key):
+        out = Path(promise.unsigned).with_name(
+            f"{slug(ledger.name)}-{promise.terms_hash[:8]}.signature"
         )
-    else:
-        first = _first_instalment(ledger, ledger.reach(contact.key))
-        can_send = first.epsilon > spent(ledger.costs(contact.key)).epsilon + 0.01
-        own, theirs = [first] * (can_send and not sent), [first] * (not received)
+        due.append(_step(site, "sign", contact, "sign", promise.unsigned, "--out", str(out)))
     # Each waits for the other's step before its next, so that at most one goes unreturned.
     if own and len(own) >= len(theirs):
-        words = _sending(ledger, own[0], len(sent) + 1)
-        is_owed = promise and promise.is_paid and len(own) < len(promise.own)
-        return _step(site, "send when paid" if is_owed else "send", contact, "send", *words)
-    if theirs:
-        release = _file(contact.name, len(received) + 1, "release")
-        answer = _file(ledger.name, len(received) + 1, "gains")
-        return _step(site, "receive", contact, "receive", release, "--out", answer)
-    if not sent or (promise and promise.steps_before in (None, ledger.steps_with(contact.key))):
-        return None
-    return _agreeing(site, contact, "agree again" if promise else "agree")
+        is_owed = promise.is_paid and len(own) < len(promise.own)
+        due.append(_sending(site, contact, "send when paid" if is_owed else "send", own[0]))
+    elif theirs:
+        is_owing = promise.is_paying and len(theirs) < len(promise.partner)
+        due.append(_receiving(site, contact, "pay and receive" if is_owing else "receive"))
+    return due
 
 
-def _agreeing(site: Site, contact: Contact, action: Action) -> NextStep:
-    sent, received = site.ledger.sent_to(contact.key), site.ledger.received_from(contact.key)
-    gains = _file(contact.name, len(sent), "gains")
-    # Later terms get a folder of their own, since the earlier ones may have been signed.
-    later = f"-{len(sent)}-{len(received)}" * bool(contact.promise)
-    folder = f"terms-{_slug(contact.name)}{later}"
-    return _step(site, action, contact, "agree", gains, "--out", folder)
+def _bargaining(site: Site, contact: Contact) -> list[NextStep]:
+    """A trial each way, an offer, and terms. Who has made an offer needs no further trial."""
+    ledger = site.ledger
+    sent, received = ledger.delivered(contact.key)
+    has_shared = any(one.written for one in ledger.received_from(contact.key))
+    first = _first_instalment(ledger, ledger.reach(contact.key))
+    can_send = first.epsilon > spent(ledger.costs(contact.key)).epsilon + 0.01
+    if can_send and not sent and (has_shared or not contact.told):
+        return [_sending(site, contact, "send", first)]
+    if contact.told or has_shared:
+        file = _file(contact.name, ledger.name) + (".gains" if has_shared else ".offer")
+        return [
+            _step(site, "agree", contact, "agree", file, "--out", f"terms-{slug(contact.name)}")
+        ]
+    return [_receiving(site, contact, "receive")] * (not received) + [_offering(site, contact)]
+
+
+def _sending(site: Site, contact: Contact, action: Action, total: Instalment) -> NextStep:
+    number = len(site.ledger.sent_to(contact.key)) + 1
+    out = f"{_file(site.ledger.name, contact.name)}-{number}.release"
+    return _step(site, action, contact, "send", *_amounts(site.ledger, total), "--out", out)
+
+
+def _receiving(site: Site, contact: Contact, action: Action) -> NextStep:
+    number = len(site.ledger.received_from(contact.key)) + 1
+    file = f"{_file(contact.name, site.ledger.name)}-{number}.release"
+    return _step(site, action, contact, "receive", file)
+
+
+def _offering(site: Site, contact: Contact) -> NextStep:
+    side = "--pay" if site.ledger.received_from(contact.key) else "--ask"
+    out = f"{_file(site.ledger.name, contact.name)}.offer"
+    return _step(site, "offer", contact, "offer", side, "AMOUNT", "--out", out)
 
 
 def _first_instalment(ledger: Ledger, reach: float) -> Instalment:
@@ -123,45 +121,28 @@ def _first_instalment(ledger: Ledger, reach: float) -> Instalment:
     return Instalment(min(FIRST_EPSILON, halfway), 1.0)
 
 
-def _open_instalments(instalments: list[Instalment], done: list[Step]) -> list[Instalment]:
-    last = done[-1] if done else None
-    return [
-        one
-        for one in instalments
-        if not last or one.epsilon > last.epsilon or one.share > last.share
-    ]
-
-
-def _sending(ledger: Ledger, instalment: Instalment, number: int) -> list[str]:
-    return [*_amounts(ledger, instalment), "--out", _file(ledger.name, number, "release")]
-
-
 def _amounts(ledger: Ledger, instalment: Instalment) -> list[str]:
     share = ["--share", f"{instalment.share:.15g}"] * (ledger.protect == "value")
     return ["--epsilon", f"{instalment.epsilon:.15g}", *share]
 
 
 def _step(site: Site, action: Action, contact: Contact | None, verb: str, *words: str) -> NextStep:
-    files = list(words[:1]) if verb in ("receive", "agree") else []
+    files = list(words[:1]) if verb in ("receive", "agree", "sign") else []
     card = str(_card(site, contact)) if contact else PARTNER_CARD
-    place = ["--site", str(site.folder), *["--partner", card] * (verb != "recommend")]
+    place = ["--site", str(site.folder), *["--partner", card] * (verb not in ("sign", "recommend"))]
     command = shlex.join(["colgame", "pilot", verb, *files, *place, *words[len(files) :]])
     return NextStep(action, contact.name if contact else None, command)
 
 
 def _card(site: Site, contact: Contact) -> Path:
     """The partner's card: the mailed file if it is here under its usual name, else our copy."""
-    mailed, kept = Path(f"{_slug(contact.name)}.card"), site.card_path(contact.card)
+    mailed, kept = Path(f"{slug(contact.name)}.card"), site.card_path(contact.card)
     with suppress(OSError):
         if mailed.is_file() and mailed.read_bytes() == kept.read_bytes():
             return mailed
     return kept
 
 
-def _file(author: str, number: int, ending: str) -> str:
-    """The usual name of a step's file, which is the same at both sites."""
-    return f"{_slug(author)}-{number}.{ending}"
-
-
-def _slug(name: str) -> str:
-    return re.sub(r"\W+", "-", name.lower()).strip("-")
+def _file(author: str, reader: str) -> str:
+    """How the name of a file that crosses begins, at both sites."""
+    return f"{slug(author)}-for-{slug(reader)}"

@@ -4,15 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
-from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.files import write_atomically
+from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.data.dataset import Dataset
 from colgame.data.holdout import FEWEST_RATINGS
-from colgame.data.scale import scale_of
+from colgame.data.reading.canonical import only
+from colgame.data.scale import MOST_STEPS, scale_of
 from colgame.pilot.card import Card, PublicScale, file_text, signed
 from colgame.pilot.catalogue import Prepared
 from colgame.pilot.envelope import address_of
@@ -34,21 +34,37 @@ def default_card_epsilon(max_epsilon: float) -> float:
 
 
 def check_size(data: Dataset) -> None:
+    from colgame.recsys.ease.gram import MOST_PAIRS  # loads Numba
+
     if not 2 * FEWEST_RATINGS <= len(data) <= MOST_ROWS:
         raise ColgameError(
             f"{data.name}: a site needs {2 * FEWEST_RATINGS} to {MOST_ROWS:,} {data.feedback}, "
             f"and this has {len(data):,}. Use a longer or a shorter period."
         )
+    sizes = np.bincount(data.users)
+    if data.feedback == "events" and sizes @ (sizes - 1.0) / 2 > MOST_PAIRS:
+        raise ColgameError(
+            f"{data.name}: its users have too many pairs of items to train on. The largest has "
+            f"{sizes.max():,} items. Leave out robots and shared accounts."
+        )
 
 
-def public_scale(data: Dataset, *, is_declared: bool) -> PublicScale:
-    """The scale for the card. Its ends must not rest on a few people, whom they would reveal."""
+def without_zeros(data: Dataset) -> Dataset:
+    """A rating of 0 is no event. Were that judged by the other ratings, one could change it."""
+    return only(data, data.values != 0) if data.values.any() else data
+
+
+def public_scale(data: Dataset, steps: int | None, *, is_declared: bool) -> PublicScale:
+    """The scale for the card. Its ends must not rest on a few people, whom they would reveal.
+
+    Unless they are given, its steps are the whole or half numbers that the ends suggest.
+    """
     if data.feedback != "ratings":
         raise ColgameError(
             f"{flag('protect', 'value')}: {data.name} is read as events, which have no value to "
             f"protect. Leave {flag('protect')} out."
         )
-    low, high = data.scale
+    low, high = map(float, data.scale)
     for end in () if is_declared else (data.values.min(), data.values.max()):
         if len(np.unique(data.users[data.values == end])) < _MANY_USERS or low == high:
             raise ColgameError(
@@ -56,15 +72,21 @@ def public_scale(data: Dataset, *, is_declared: bool) -> PublicScale:
                 "very few users or is the only rating. Give the true scale, as in "
                 f"{flag('scale', '1:5')}."
             )
-    return PublicScale(float(low), float(high), scale_of(_usual_values(data), low, high).steps)
+    if steps is None:
+        units = (unit for unit in (1, 0.5) if low % unit == high % unit == 0)
+        steps = next((round((high - low) / unit) + 1 for unit in units), 0)
+    return PublicScale(low, high, steps if 2 <= steps <= MOST_STEPS else None)
 
 
-def _usual_values(data: Dataset) -> Floats:
-    """All ratings, without the values that only a few people give, if no more than a few do."""
-    table = pl.DataFrame({"user": data.users, "value": data.values})
-    is_rare = table.select(pl.col("user").n_unique().over("value") < _MANY_USERS)["user"].to_numpy()
-    are_few = len(np.unique(data.users[is_rare])) < _MANY_USERS and not is_rare.all()
-    return data.values[~is_rare] if are_few else data.values
+def off_the_steps(data: Dataset, scale: PublicScale) -> list[Finding]:
+    found = scale_of(data.values, scale.low, scale.high).steps
+    if found == scale.steps:
+        return []
+    message = f"ratings are shared on a scale from {scale}, which does not fit yours."
+    remedy = (
+        f"If your scale has {found or 'no'} steps, open again with {flag('steps', found or 0)}."
+    )
+    return [Finding("scale-steps", message, "warning", remedy)]
 
 
 def open_site(
@@ -75,21 +97,27 @@ def open_site(
     *,
     scale: PublicScale | None,
     epsilon: float,
+    currency: str | None,
 ) -> OpenedSite:
     """Write the site's card. A new one is drawn, at ``epsilon``, only if something has changed."""
     _check_unchanged(site, wanted)
     rows, is_new = packed(prepared.site_data.stored()), True
     if site.ledger.editions:
         card = site.own_card()
-        current = site.ledger.editions[-1].rows, card.catalogue, card.scale, card.epsilon
-        is_new = current != (digest_of(rows), prepared.catalogue, scale, epsilon)
+        currency = currency or card.currency
+        stated = card.catalogue, card.scale, card.epsilon, card.currency
+        is_new = site.ledger.editions[-1].rows != digest_of(rows)
+        is_new |= stated != (prepared.catalogue, scale, epsilon, currency)
     if is_new:
         cost = Cost(precision_at(epsilon), NAMING_DELTA * (prepared.catalogue is None))
         _check_cap(site, cost)
-        card = _drawn_card(site, prepared, scale, epsilon)
+        card = replace(_drawn_card(site, prepared, scale, epsilon), currency=currency)
+        card = signed(card, site.secret)
         kept = site.keep(rows), site.keep(packed(card))
         edition = Edition(address_of(card), *kept, cost, str(out.absolute()), now())
         site.commit(replace(site.ledger, editions=[*site.ledger.editions, edition]))
+    site.erase_earlier_data()
+    site.erase_unnamed()
     write_atomically(out, file_text(card))
     return OpenedSite(
         folder=site.folder,
@@ -133,7 +161,7 @@ def _drawn_card(site: Site, prepared: Prepared, scale: PublicScale | None, epsil
         precision=precision_at(epsilon),
         is_public=catalogue is not None,
     )
-    unsigned = Card(
+    return Card(
         format=Card.newest_format,
         name=ledger.name,
         key=site.secret.public_key,
@@ -145,4 +173,3 @@ def _drawn_card(site: Site, prepared: Prepared, scale: PublicScale | None, epsil
         catalogue=catalogue,
         aggregates=aggregates,
     )
-    return signed(unsigned, site.secret)

@@ -1,93 +1,100 @@
-"""``receive``: check a release, measure it, and answer it once."""
+"""``receive``: check a release, keep it, and measure it. Nothing leaves unless gains are shared.
+
+Whether a release is accepted depends on the cards and the ledger alone, and on no customer.
+"""
 
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from colgame.common.errors import ColgameError
-from colgame.common.files import PathLike, write_atomically
+from colgame.common.files import PathLike
 from colgame.common.findings import Finding
-from colgame.common.flags import flag
 from colgame.common.schema import Damage
 from colgame.pilot.assessing import assess
 from colgame.pilot.card import Card
-from colgame.pilot.envelope import GainsFile, ReleaseFile, sealed_text, unpacking, unsealed
+from colgame.pilot.envelope import ReleaseFile, unpacking, unsealed
 from colgame.pilot.gains import Assessment, DeclaredWeights
-from colgame.pilot.ledger import Incoming, Step, check_contact, now
-from colgame.pilot.likeness import check_fit, no_common_item
+from colgame.pilot.ledger import Incoming, Ledger, Step, check_contact, now
+from colgame.pilot.likeness import check_fit
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import digest_of, packed, unpacked
 from colgame.pilot.part import Received, StepContent, parts_of, responses_of, sums_of
 from colgame.pilot.results import ReceivedStep
 from colgame.pilot.site import Site
 from colgame.pilot.site_data import data_of
+from colgame.pilot.statements import Statement, dealing_in, tell, told
 
-_REPEATED = Finding(
-    "replayed",
-    "this release was received before. It was not measured or counted again, and the gains file "
-    "holds the same figures.",
-    "warning",
-)
+_REPEATED = Finding("replayed", "this release was received before, and counts once.", "warning")
 
 
 def receive(
-    site: Site, path: PathLike, partner: Card, out: Path, weights: DeclaredWeights
+    site: Site, path: PathLike, partner: Card, weights: DeclaredWeights, gains_file: Path | None
 ) -> ReceivedStep:
     check_contact(site.ledger, partner)
-    own, earlier = site.own_card(), site.ledger.received_from(partner.key)
+    earlier = site.ledger.received_from(partner.key)
     envelope, content = unsealed(
         path, ReleaseFile, site.secret, own=site.ledger.addresses, partner=partner
     )
-    declared = _with_earlier(weights, site, earlier)
-    if same := next((one for one in earlier if one.step.content == digest_of(content)), None):
-        _check_repeat(path, same, earlier[-1], out)
-        found = site.kept(same.answer, Assessment)
-        if declared != found.exact.weights:
-            _outdate_terms(site, partner)
-        found = replace(found, exact=replace(found.exact, weights=declared))
-        return _answered(site, replace(same, answer=site.keep(packed(found))), out, [_REPEATED])
-    data = data_of(site)
-    check_fit(own, data.shareable, partner)
-    with unpacking(path):
-        part = unpacked(content, StepContent)
-        _check_part(part, partner)
-    _check_order(path, part, earlier, partner.name)
-    if part.item_ids and set(part.item_ids).isdisjoint(data.shareable):
-        raise ColgameError(
-            f"{path}: {no_common_item(partner.name, part.item_ids, data.shareable).text}"
-        )
-    received = Received(partner, [*parts_of(site, earlier), part])
-    found = assess(site, data, received, declared, digest_of(content))
-    addresses = envelope.sender, envelope.recipient
-    place = str(out.absolute())
-    step = Step(part.number, *addresses, part.epsilon, part.share, site.keep(content), place, now())
-    entry, ledger = Incoming(step, site.keep(packed(found))), site.ledger_with(partner)
-    site.commit(replace(ledger, received=[*ledger.received, entry]))
-    return _answered(site, entry, out, [])
+    digest, place = digest_of(content), str(Path(path).absolute())
+    weights = _with_earlier(weights, site, partner, is_shared=gains_file is not None)
+    if same := next((one for one in earlier if one.step.content == digest), None):
+        if same is not earlier[-1]:
+            raise ColgameError(
+                f"{path}: a replay. This was step {same.step.number} from {partner.name}, and you "
+                f"have received step {len(earlier)} since. Pass that one."
+            )
+        entry, findings, parts = same, [_REPEATED], parts_of(site, earlier)
+    else:
+        check_fit(site.own_card(), partner)
+        with unpacking(path):
+            part = unpacked(content, StepContent)
+            _check_part(part, partner)
+        _check_order(path, part, earlier, partner.name)
+        addresses = envelope.sender, envelope.recipient
+        step = Step(part.number, *addresses, part.epsilon, part.share, digest, place, now())
+        entry, findings, parts = Incoming(step, None), [], [*parts_of(site, earlier), part]
+    found = site.kept(entry.answer, Assessment) if entry.answer else None
+    try:
+        found = found or assess(site, data_of(site), Received(partner, parts), weights, digest)
+    except ColgameError as error:
+        if gains_file:
+            raise
+        findings.append(Finding("unmeasured", "no gain could be measured.", "serious", str(error)))
+    if found:
+        found = replace(found, exact=replace(found.exact, weights=weights))
+        entry, findings = replace(entry, answer=site.keep(packed(found))), findings + found.findings
+    site.keep(content)
+    ledger, step = _with_entry(site.ledger_with(partner), entry), entry.step
+    if (contact := ledger.contact(partner.key)) and (before := told(site, partner)):
+        # Gains that were shared stay as they were, whatever weights are given in private.
+        ledger = ledger.with_contact(replace(contact, told=site.keep(packed(before))))
+    if found and gains_file:
+        ledger = _with_entry(ledger, replace(entry, written=True))
+        tell(site, ledger, Statement(step.recipient, answer=found.answer), step.sender, gains_file)
+    else:
+        site.commit(ledger)
+    return ReceivedStep(step, ledger.protect, found, gains_file, tuple(findings), next_steps(site))
 
 
-def _with_earlier(weights: DeclaredWeights, site: Site, earlier: list[Incoming]) -> DeclaredWeights:
-    """The weights given now, and for the rest those last declared to this partner."""
-    if not earlier:
-        return weights
+def _with_entry(ledger: Ledger, entry: Incoming) -> Ledger:
+    others = [entry if one.step == entry.step else one for one in ledger.received]
+    return replace(ledger, received=others if entry in others else [*others, entry])
+
+
+def _with_earlier(
+    weights: DeclaredWeights, site: Site, partner: Card, *, is_shared: bool
+) -> DeclaredWeights:
+    """The weights given now, and for the rest the last ones. Private ones are never shared."""
+    if is_shared:
+        answer = (before := told(site, partner)) and before.answer
+    else:
+        kept = [one.answer for one in site.ledger.received_from(partner.key) if one.answer]
+        answer = site.kept(kept[-1], Assessment).exact if kept else None
     given = {name: value for name, value in asdict(weights).items() if value is not None}
-    return replace(site.kept(earlier[-1].answer, Assessment).exact.weights, **given)
-
-
-def _outdate_terms(site: Site, partner: Card) -> None:
-    if (contact := site.ledger.contact(partner.key)) and contact.promise:
-        promise = replace(contact.promise, is_outdated=True)
-        site.commit(site.ledger.with_contact(replace(contact, promise=promise)))
-
-
-def _check_repeat(path: PathLike, same: Incoming, last: Incoming, out: Path) -> None:
-    """Refuse a replay, unless it repeats the last command or finishes one that was cut short."""
-    if same is last and (not same.written or same.step.out == str(out.absolute())):
-        return
-    again = f" To write its answer again, give {flag('out', same.step.out)}." * (same is last)
-    raise ColgameError(
-        f"{path}: a replay. This release was already received, as step {same.step.number} from "
-        f"{same.step.sender.name}, and each is answered once.{again}"
-    )
+    weights = replace(answer.weights, **given) if answer else weights
+    if all(one is None for one in weights.amounts().values()):
+        return weights
+    return replace(weights, currency=dealing_in(weights.currency, site, partner))
 
 
 def _check_part(part: StepContent, partner: Card) -> None:
@@ -113,26 +120,3 @@ def _check_order(path: PathLike, part: StepContent, earlier: list[Incoming], nam
             f"{path}: out of order. Its step {part.number} does not continue the steps that you "
             f"have from {name}, whose site may have been restored from an old copy. Ask them."
         )
-
-
-def _answered(site: Site, entry: Incoming, out: Path, findings: list[Finding]) -> ReceivedStep:
-    def record(changed: Incoming) -> None:
-        content = entry.step.content
-        received = [changed if one.step.content == content else one for one in site.ledger.received]
-        site.commit(replace(site.ledger, received=received))
-
-    step, found = entry.step, site.kept(entry.answer, Assessment)
-    record(entry)
-    text = sealed_text(
-        GainsFile, packed(found.answer), site.secret, sender=step.recipient, recipient=step.sender
-    )
-    write_atomically(out, text)
-    record(replace(entry, step=replace(step, out=str(out.absolute())), written=True))
-    return ReceivedStep(
-        step=step,
-        protect=site.ledger.protect,
-        assessment=found,
-        out=out,
-        findings=(*findings, *found.findings),
-        next=next_steps(site),
-    )

@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # these load the game and the learners, which ``open`` and ``
     import polars as pl
 
     from colgame.game.decision import Decision
+    from colgame.pilot.statements import Offer
     from colgame.pilot.terms import TermSheet
     from colgame.pilot.training import SiteModel
 
@@ -116,36 +117,38 @@ class SentStep(PilotResult):
 
 @dataclass(frozen=True, eq=False)
 class ReceivedStep(PilotResult):
+    """``assessment`` is None if nothing could be measured, and ``out`` unless gains were shared."""
+
     command: ClassVar[str] = "receive"
 
     step: Step
     protect: Protection
-    assessment: Assessment
-    out: Path
+    assessment: Assessment | None
+    out: Path | None
     findings: tuple[Finding, ...]
     next: tuple[NextStep, ...]
 
     @property
-    def gain(self) -> GainAt:
-        return self.assessment.exact.gain
+    def gain(self) -> GainAt | None:
+        return self.assessment.exact.gain if self.assessment else None
 
     @property
     def useful(self) -> bool | None:
-        return self.assessment.exact.useful
+        return self.assessment.exact.useful if self.assessment else None
 
     def _keys(self) -> dict[str, Any]:
         found = self.assessment
         return {
             **_step_keys(self.step, self.step.sender.name, self.protect),
-            "out": str(self.out),
+            "out": self.out and str(self.out),
             "metric": METRIC_OF[self.protect],
-            "alone": found.alone,
-            "tested_users": found.users,
-            "gain": {key: getattr(self.gain, key) for key in ("mean", "low", "high")},
-            "useful": self.useful,
-            "curve": found.measured,
-            "projection": [one for one in found.exact.curve if one.projected],
-            "disclosed": found.answer,
+            "alone": found and found.alone,
+            "tested_users": found and found.users,
+            **_gain_keys(found),
+            "suggested_price": found and found.price,
+            "curve": found.measured if found else [],
+            "projection": [one for one in found.exact.curve if one.projected] if found else [],
+            "disclosed": self.out and found and found.answer,
         }
 
     def _records(self) -> list[dict[str, Any]]:
@@ -153,12 +156,20 @@ class ReceivedStep(PilotResult):
         return [asdict(one) for one in (*keys["curve"], *keys["projection"])]
 
 
-@dataclass(frozen=True)
-class Settlement:
-    """The final amount under earlier ``terms`` with an adjustment, whose gains are now measured."""
+@dataclass(frozen=True, eq=False)
+class WrittenOffer(PilotResult):
+    command: ClassVar[str] = "offer"
 
-    terms: "TermSheet"
-    amount: float
+    offer: "Offer"
+    partner: str
+    out: Path
+    findings: tuple[Finding, ...]
+    next: tuple[NextStep, ...]
+
+    def _keys(self) -> dict[str, Any]:
+        offer = self.offer
+        price = {offer.side: offer.amount, "currency": offer.currency}
+        return {"partner": self.partner, "out": str(self.out), **price, **asdict(offer.total)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,13 +179,12 @@ class AgreedTerms(PilotResult):
     terms: "TermSheet"
     decision: "Decision"
     out: Path
-    settlement: Settlement | None
     findings: tuple[Finding, ...]
     next: tuple[NextStep, ...] = ()
 
     @property
     def terms_hash(self) -> str:
-        return self.terms.hashed()
+        return self.terms.terms_hash
 
     def _keys(self) -> dict[str, Any]:
         return {
@@ -182,8 +192,30 @@ class AgreedTerms(PilotResult):
             "terms_hash": self.terms_hash,
             "out": str(self.out),
             "terms": plain(self.terms),
-            "settlement": self.settlement,
         }
+
+
+@dataclass(frozen=True, eq=False)
+class SignedTerms(PilotResult):
+    """``keys`` have signed. ``out`` is this site's signature, and None after a mere check."""
+
+    command: ClassVar[str] = "sign"
+
+    terms: "TermSheet"
+    keys: set[str]
+    out: Path | None
+    findings: tuple[Finding, ...] = ()
+    next: tuple[NextStep, ...] = ()
+
+    @property
+    def signers(self) -> dict[str, str]:
+        """Each one's name, and the fingerprint of its key."""
+        parties = (party.address for party in self.terms.parties)
+        return {one.name: fingerprint(one.key) for one in parties if one.key in self.keys}
+
+    def _keys(self) -> dict[str, Any]:
+        out = self.out and str(self.out)
+        return {"terms_hash": self.terms.terms_hash, "signed_by": self.signers, "out": out}
 
 
 @dataclass(frozen=True, eq=False)
@@ -217,7 +249,7 @@ class SiteStatus(PilotResult):
     command: ClassVar[str] = "status"
 
     ledger: Ledger = field(repr=False)
-    assessments: list[Assessment] = field(repr=False)
+    assessments: list[Assessment | None] = field(repr=False)
     findings: tuple[Finding, ...]
     next: tuple[NextStep, ...]
 
@@ -236,13 +268,7 @@ class SiteStatus(PilotResult):
             "cards": len(ledger.editions),
             "releases": self._records(),
             "received": [
-                {
-                    **_step_keys(one.step, one.step.sender.name, ledger.protect),
-                    "gain": {
-                        key: getattr(found.exact.gain, key) for key in ("mean", "low", "high")
-                    },
-                    "useful": found.exact.useful,
-                }
+                _step_keys(one.step, one.step.sender.name, ledger.protect) | _gain_keys(found)
                 for one, found in zip(ledger.received, self.assessments, strict=True)
             ],
             "partners": [
@@ -272,6 +298,11 @@ class SiteStatus(PilotResult):
 
 def _budget(total: Spent, cap: float) -> dict[str, float]:
     return {"epsilon": total.epsilon, "delta": total.delta, "max_epsilon": cap}
+
+
+def _gain_keys(found: Assessment | None) -> dict[str, Any]:
+    gain = found and {key: getattr(found.exact.gain, key) for key in ("mean", "low", "high")}
+    return {"gain": gain, "useful": found and found.exact.useful}
 
 
 def _step_keys(step: Step, partner: str, protect: Protection) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from colgame.data.scale import Scale
 from colgame.data.trial import Rows
 from colgame.pilot.card import Card
 from colgame.pilot.catalogue import prepare
-from colgame.pilot.likeness import agreement_with, mismatches, no_common_item
+from colgame.pilot.likeness import agreement_with, mismatches, unmatched
 from colgame.pilot.site_data import NOT_LISTED, SiteData, positions_in
 from colgame.privacy.aggregates import threshold, weighted_tallies
 from colgame.simulation.unseen.partner import LARGEST, SMALLEST
@@ -44,8 +44,7 @@ def screen(data: Dataset, card: Card, item_map: ItemMap | None) -> Screening:
     overlap = _overlap(site_data, rows, scale, card, size)
     found = agreement_with(rows, ids, scale, card)
     shift = _shift(found)
-    if card.items and set(ids).isdisjoint(card.items):
-        findings.append(no_common_item(card.name, card.items, ids))
+    findings += unmatched(ids, card.items, card.name)
     findings += [*mismatches(found, data.name, card.name), *prepared.findings]
     findings.append(_summary(card, size, overlap, shift))
     noted = replace(data, findings=(*data.findings, *findings))

@@ -10,14 +10,14 @@ import numpy as np
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import write_atomically
-from colgame.common.findings import Finding
+from colgame.common.findings import Finding, is_undermined
 from colgame.common.flags import flag
 from colgame.data.trial import Rows
-from colgame.pilot.card import Card, read_card
+from colgame.pilot.card import Card, currencies_of, read_card
 from colgame.pilot.envelope import ReleaseFile, address_of, sealed_text
-from colgame.pilot.keys import Secret
+from colgame.pilot.keys import Secret, fingerprint
 from colgame.pilot.ledger import Ledger, Outgoing, Step, check_contact, now
-from colgame.pilot.likeness import agreement_with, check_fit, mismatches
+from colgame.pilot.likeness import agreement_with, check_fit, mismatches, unmatched
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import packed
 from colgame.pilot.part import StepContent, payload_of, responses_of, sums_of, with_payload
@@ -31,6 +31,7 @@ from colgame.privacy.system_noise import SystemNoise
 _LEAST_STEP = 0.01
 _NAMING_SHARE = 0.2  # of a step's precision, where it must find out which items it may name
 _FEW_ROWS = 0.5
+_FEW_USERS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class _Draft:
 
 
 def send(
-    site: Site, partner: Card, out: Path, *, epsilon: float, share: float, dry_run: bool
+    site: Site, partner: Card, out: Path, *, epsilon: float, share: float, dry_run: bool, yes: bool
 ) -> SentStep:
     check_contact(site.ledger, partner)
     earlier = site.ledger.sent_to(partner.key)
@@ -67,9 +68,14 @@ def send(
     with_new_card = [*site.ledger.costs(), *[cost] * (not dry_run), site.ledger.editions[-1].cost]
     can_open_again = spent(with_new_card).epsilon <= site.ledger.max_epsilon
     findings = _findings(site, draft, can_open_again=can_open_again)
+    if is_undermined(findings) and not (yes or dry_run):
+        serious = " ".join(one.text for one in findings if one.severity == "serious")
+        raise ColgameError(
+            f"Nothing was spent, since {serious} To send all the same, add {flag('yes', True)}."
+        )
     addresses = address_of(draft.own), address_of(partner)
     step = Step(draft.part.number, *addresses, epsilon, share, "", str(out.absolute()), now())
-    entry = Outgoing(step, draft.own.edition, cost)
+    entry = Outgoing(step, draft.own.edition, cost, format=ReleaseFile.newest_format)
     if not dry_run:
         part = _drawn(draft, site.secret)
         entry = replace(entry, step=replace(step, content=site.keep(packed(part))))
@@ -80,7 +86,7 @@ def send(
 
 def _draft(site: Site, partner: Card, epsilon: float, share: float) -> _Draft:
     own, data, ledger = site.own_card(), data_of(site), site.ledger
-    check_fit(own, data.shareable, partner)
+    check_fit(own, partner)
     steps = series = ledger.sent_to(partner.key)
     if own.scale:  # a response can be relaxed only on the very rows that it was drawn from
         series = [one for one in steps if one.edition == own.edition]
@@ -181,10 +187,21 @@ def _check_cap(ledger: Ledger, partner: Card, epsilon: float, cost: Cost) -> Non
 
 
 def _findings(site: Site, draft: _Draft, *, can_open_again: bool) -> list[Finding]:
-    own, ids = draft.own, draft.data.shareable
-    rows = draft.data.renumbered(draft.data.rows, ids)
-    found = agreement_with(rows, ids, own.scale.as_scale() if own.scale else None, draft.partner)
-    findings = mismatches(found, own.name, draft.partner.name)
+    own, partner, ids = draft.own, draft.partner, draft.data.shareable
+    # The partner sees whether a release comes, so no rare purchase may decide that. Nor can it
+    # work out a borderline, since the training rows are a secret sample.
+    rows = draft.data.renumbered(draft.training, ids)
+    rows = rows.take(np.bincount(rows.items)[rows.items] > _FEW_USERS)
+    found = agreement_with(rows, ids, own.scale.as_scale() if own.scale else None, partner)
+    findings = mismatches(found, own.name, partner.name)
+    by_cards = unmatched(own.items, partner.items, partner.name)
+    findings += by_cards or unmatched(ids, partner.items, partner.name, "warning")
+    if len(currencies_of(own, partner)) > 1:
+        message = f"{partner.name} deals in {partner.currency}, and you in {own.currency}."
+        findings.append(Finding("currencies", message, "serious", "Settle on one for your offers."))
+    if site.ledger.contacts and not site.ledger.contact(partner.key):
+        message = f"{partner.name} is new to this site, with the key {fingerprint(partner.key)}."
+        findings.append(Finding("new-contact", message, "warning", "Compare it by phone."))
     if not own.scale:
         return findings + _naming_findings(draft, can_open_again=can_open_again)
     if not len(_batch(draft, site.secret)[1]):
@@ -213,10 +230,8 @@ def _naming_findings(draft: _Draft, *, can_open_again: bool) -> list[Finding]:
     named |= positions_in(draft.part.item_ids, ids) >= 0
     remedy = f"Open the site again with {flag('catalogue', 'FILE')}, a list of public items"
     if named.sum() < 2:
-        raise ColgameError(
-            f"{flag('epsilon')}: at {draft.part.epsilon:g} hardly an item has users enough to be "
-            f"named, so the release would be empty. {remedy}, or give a larger epsilon."
-        )
+        message = "hardly an item has users enough to be named, so the release would be empty."
+        return [Finding("no-items", message, "serious", f"{remedy}, or give a larger epsilon.")]
     if (covered := float(named[rows.items].mean())) >= _FEW_ROWS:
         return []
     message = (
@@ -229,6 +244,11 @@ def _naming_findings(draft: _Draft, *, can_open_again: bool) -> list[Finding]:
 def _if_outdated(site: Site, entry: Outgoing) -> list[Finding]:
     if entry.edition == len(site.ledger.editions):
         return []
+    if not site.has_kept(entry.step.content):
+        raise ColgameError(
+            f"{flag('epsilon')}: that step held ratings of earlier data, and was erased with it. "
+            f"It was written to {entry.step.out}. A release of the new data needs a larger epsilon."
+        )
     message = (
         "this step was drawn before the site was opened on changed data, and is only written again."
     )
@@ -243,9 +263,8 @@ def _result(
     own, step, sizes = site.own_card(), entry.step, {}
     if not dry_run:
         content = site.kept_bytes(step.content)
-        text = sealed_text(
-            ReleaseFile, content, site.secret, sender=step.sender, recipient=step.recipient
-        )
+        envelope = ReleaseFile(format=entry.format, sender=step.sender, recipient=step.recipient)
+        text = sealed_text(envelope, content, site.secret)
         write_atomically(out, text)
         sent = [replace(one, written=True) if one == entry else one for one in site.ledger.sent]
         site.commit(replace(site.ledger, sent=sent))

@@ -8,17 +8,17 @@ or the new one, and at worst a file that nothing names and that was never sent.
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
 from colgame.common.errors import ColgameError
-from colgame.common.files import DRAFT_PREFIX, PathLike, write_atomically, writing
+from colgame.common.files import DRAFT_PREFIX, PathLike, stored_kind, write_atomically, writing
 from colgame.common.flags import flag
 from colgame.common.progress import note
 from colgame.common.schema import Damage
 from colgame.common.stored import StoredFile, opened
-from colgame.pilot.card import Card, file_text
+from colgame.pilot.card import Card, file_text, read_card
 from colgame.pilot.keys import Secret
 from colgame.pilot.ledger import Contact, Ledger
 from colgame.pilot.packing import Content, Digest, digest_of, unpacked
@@ -60,8 +60,31 @@ class Site:
 
     def commit(self, ledger: Ledger) -> None:
         if ledger != self.ledger:
+            ledger = replace(ledger, format=Ledger.newest_format)
             write_atomically(self.folder / LEDGER, file_text(ledger), private=True)
-        self.ledger = ledger
+            self.ledger = ledger
+
+    def erase_earlier_data(self) -> None:
+        """Delete the rows of earlier editions, and the ratings that were sent from them."""
+        *earlier, newest = self.ledger.editions
+        digests = {one.rows for one in earlier} - {newest.rows}
+        if self.ledger.protect == "value":
+            steps = (one for one in self.ledger.sent if one.edition <= len(earlier) and one.written)
+            digests |= {one.step.content for one in steps}
+        with writing(self.folder):
+            for digest in digests:
+                self._path("kept", digest).unlink(missing_ok=True)
+
+    def erase_unnamed(self) -> None:
+        """Delete what the ledger does not name, such as the rows of an opening that was killed."""
+        named = file_text(self.ledger)
+        with writing(self.folder):
+            for path in self.folder.glob("kept-*.json"):
+                if _OWN_FILE.fullmatch(path.name) and path.stem.removeprefix("kept-") not in named:
+                    path.unlink()
+
+    def has_kept(self, digest: str) -> bool:
+        return self._path("kept", digest).exists()
 
     def keep(self, content: bytes) -> str:
         digest = digest_of(content)
@@ -98,9 +121,8 @@ class Site:
         known, card = self.ledger.contact(partner.key), self.keep_card(partner)
         if known and known.edition >= partner.edition:
             return self.ledger
-        promise = known.promise if known else None
-        contact = Contact(partner.name, partner.key, partner.edition, card, promise)
-        return self.ledger.with_contact(contact)
+        contact = known or Contact(partner.name, partner.key, partner.edition, card)
+        return self.ledger.with_contact(replace(contact, edition=partner.edition, card=card))
 
     def _path(self, what: str, digest: str) -> Path:
         return self.folder / f"{what}-{digest[:16]}.json"
@@ -112,6 +134,7 @@ def entered(folder: PathLike) -> Iterator[Site]:
     if (place / LEDGER).exists() or (place / KEY).exists():
         with _locked(place):
             if (site := _existing(place)) and site.ledger.editions:
+                site.erase_earlier_data()
                 yield site
                 return
     raise ColgameError(f"{flag('site')}: {place} is not a site. Make one with colgame pilot open.")
@@ -133,6 +156,18 @@ def entered_or_made(folder: PathLike, blank: Ledger) -> Iterator[Site]:
             write_atomically(place / KEY, file_text(key), private=True)
             site = Site(place)
         yield site
+
+
+def check_card_replaceable(out: Path, folder: PathLike) -> None:
+    """Another site's card at ``out`` most likely means that the folder was mistyped."""
+    if stored_kind(out) == Card.kind:
+        card, site = read_card(out), _existing(Path(folder))
+        if site is None or site.secret.public_key != card.key:
+            raise ColgameError(
+                f"{flag('out')}: {out} is the card of {card.name}, whose site is not {folder}. "
+                f"Check {flag('site')}: a new site would start a new key and ledger. If you mean "
+                "to make one, choose another name for its card."
+            )
 
 
 def check_apart(out: Path, folder: PathLike) -> None:

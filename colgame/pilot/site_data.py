@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from colgame.common.arrays import Floats, Ints
+from colgame.common.errors import ColgameError
 from colgame.data.holdout import TEST_SHARE, VALIDATION_SHARE
 from colgame.data.trial import Rows
 from colgame.pilot.keys import Secret
@@ -96,6 +97,16 @@ def split_of(data: SiteData, secret: Secret, turn: int = 0) -> Split:
     lots = (lots - turn * (TEST_SHARE + VALIDATION_SHARE)) % 1
     is_test, is_training = lots < TEST_SHARE, lots >= TEST_SHARE + VALIDATION_SHARE
     return Split(rows.take(is_training), rows.take(~is_training & ~is_test), rows.take(is_test))
+
+
+def check_held_out(rows: Split, place: str) -> None:
+    for held_out in (rows.validation, rows.test):
+        is_known = np.isin(held_out.items, rows.training.items)
+        if len(np.intersect1d(held_out.users[is_known], rows.training.users)) < 2:
+            raise ColgameError(
+                f"{place}: too little data to measure a gain. That needs many users with several "
+                "items each, and items that several users have. Check the columns, or add data."
+            )
 
 
 def positions_in(ids: list[str], wanted: pl.Series | list[str]) -> NDArray[np.int32]:

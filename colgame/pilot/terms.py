@@ -1,36 +1,30 @@
-"""From two gains files to terms. They depend on nothing else, so both sites get the same."""
+"""From two statements to terms. They depend on nothing else, so both sites get the same."""
 
-from dataclasses import dataclass, field, fields, replace
+import json
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-import numpy as np
+import msgspec
 
-from colgame.common.arrays import Floats
-from colgame.common.stored import StoredFile
-from colgame.curves.gains import Gains
+from colgame.common.errors import ColgameError
+from colgame.common.files import PathLike, read_small_file
+from colgame.common.intervals import Estimate
+from colgame.common.stored import StoredFile, opened
 from colgame.curves.guarantee import level_of
 from colgame.evaluation.metrics import NDCG, RMSE
-from colgame.game.decision import Decision, Verdict
-from colgame.game.negotiation import decide
+from colgame.game.decision import Decision, Setting, Verdict
+from colgame.game.limits import Limits
 from colgame.game.options import ACCURACY_WEIGHT, PRIVACY_WEIGHT
+from colgame.game.positions import Position, decide_between
 from colgame.game.terms import read_terms
 from colgame.pilot.card import MECHANISM_OF, Protection, PublicScale, scale_or_events
-from colgame.pilot.envelope import Address
-from colgame.pilot.gains import Answer, DeclaredWeights, GainAt
+from colgame.pilot.gains import DeclaredWeights, GainAt
 from colgame.pilot.ledger import Instalment
 from colgame.pilot.packing import Digest, canonical_bytes, digest_of
+from colgame.pilot.statements import Statement
 from colgame.privacy.budget import DELTA
 
-_KEYS_NOT_IN = {1: ("adjustment", "verdict", "headline"), 2: ("verdict", "headline")}
 _DEFAULTS = {"privacy_weight": PRIVACY_WEIGHT, "accuracy_weight": ACCURACY_WEIGHT}
-
-
-@dataclass(frozen=True)
-class Signatory:
-    """A party, and its own gains file: what it gains from the other's release."""
-
-    address: Address
-    answer: Answer
 
 
 @dataclass(frozen=True)
@@ -40,10 +34,10 @@ class Commitment:
     Attributes:
         sent: The totals that it had sent when the terms were made.
         epsilon: The total that it agrees to; None where the terms ask for no release from it.
-        gain: From the other's release at the agreed total; None where there is none.
+        gain: From the other's release, where it gets one and has shared its gains.
     """
 
-    sent: Instalment
+    sent: Instalment | None
     epsilon: float | None
     steps: list[Instalment]
     gain: GainAt | None
@@ -51,31 +45,13 @@ class Commitment:
 
 @dataclass(frozen=True)
 class AgreedPayment:
-    """The decision's payment, in the unit of the declared weights, and in how many parts."""
+    """The decision's payment, in the unit of the declared amounts, and in how many parts."""
 
     payer: int
     amount: float
     low: float
     high: float
     instalments: int
-
-
-@dataclass(frozen=True)
-class Rate:
-    """What the payment rises by for each 1% that ``party`` gains above the projected ``gain``."""
-
-    party: int
-    gain: GainAt
-    per_percent: float
-
-
-@dataclass(frozen=True)
-class Adjustment:
-    """A clause of format 2: an ``advance``, and a final amount from 0 to ``most``."""
-
-    rates: list[Rate]
-    advance: float
-    most: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,13 +68,13 @@ class TermSheet(StoredFile):
     protect: Protection
     scale: PublicScale | None
     delta: float
-    parties: list[Signatory] = field(repr=False)
+    parties: list[Statement] = field(repr=False)
     commitments: list[Commitment]
     payment: AgreedPayment | None
-    adjustment: Adjustment | None = None  # only in format 2
+    adjustment: dict[str, Any] | None = None  # a clause of format 2, which its own page states
     verdict: Verdict | None = None  # since format 3, like the headline
     headline: str | None = None
-    terms_hash: Digest | None = None
+    terms_hash: Digest
 
     @property
     def is_deal(self) -> bool:
@@ -110,57 +86,49 @@ class TermSheet(StoredFile):
 
     @property
     def currency(self) -> str | None:
-        first, second = (party.answer.weights.currency for party in self.parties)
+        first, second = (party.weights.currency for party in self.parties)
         return first or second
 
     @property
-    def is_priced(self) -> bool:
-        """Whether the payment is a sum of money: its payer has said what a gain is worth."""
-        payer = self.parties[self.payment.payer] if self.payment else None
-        return payer is not None and payer.answer.weights.accuracy_weight is not None
+    def is_unpriced(self) -> bool:
+        """Whether there is a payment, but its payer has not said what a gain is worth."""
+        return self.payment is not None and not self.parties[self.payment.payer].names_money
 
-    def hashed(self) -> str:
-        absent = {"terms_hash", *_KEYS_NOT_IN.get(self.format, ())}
-        names = (one.name for one in fields(self) if one.name not in absent)
-        return digest_of(canonical_bytes({name: getattr(self, name) for name in names}))
+    @property
+    def can_be_signed(self) -> bool:
+        return self.is_deal and not self.is_unpriced and self.adjustment is None
 
-    def settled(self, answers: list[Answer]) -> float | None:
-        """The final amount under the adjustment, once ``answers`` measure all that it projects."""
-        if not (self.payment and self.adjustment):
-            return None
-        amount = self.payment.amount
-        for rate in self.adjustment.rates:
-            curve = answers[rate.party].curve
-            measured = {one.epsilon: one.mean for one in curve if not one.projected}
-            if rate.gain.epsilon not in measured:
-                return None
-            amount += rate.per_percent * 100 * (measured[rate.gain.epsilon] - rate.gain.mean)
-        return round(min(max(0.0, amount), self.adjustment.most), 2)
+
+def read_term_sheet(path: PathLike) -> TermSheet:
+    """Of any format. The hash must cover all that the file holds, known keys or not."""
+    with opened(path, TermSheet) as terms:
+        if _hash_of(json.loads(read_small_file(path), parse_constant=str)) != terms.terms_hash:
+            raise ColgameError(f"{path}: the terms were altered: they do not match their hash.")
+    return terms
+
+
+def _hash_of(content: dict[str, Any]) -> str:
+    covered = {key: one for key, one in content.items() if key not in ("kind", "terms_hash")}
+    return digest_of(canonical_bytes(covered))
 
 
 def terms_for(
-    signatories: list[Signatory], protect: Protection, scale: PublicScale | None
+    statements: list[Statement], protect: Protection, scale: PublicScale | None
 ) -> tuple[TermSheet, Decision]:
-    """The game's decision on both parties' gains, and the terms that spell it out."""
-    parties = sorted(signatories, key=lambda one: (one.address.name, one.address.key))
-    answers = [party.answer for party in parties]
-    offers = [_offer(answers[n], answers[1 - n]) for n in (0, 1)]
-    # Offers keep to the caps, which each site's owner set, and those replace the usual limit.
-    limit = max(offer[0].epsilon for offer in offers)
-    weights = read_terms(max_epsilon=limit, **_declared(answers))
-    decision = decide(_gains(parties, offers, protect, scale), weights)
+    """The game's decision on what both parties said, and the terms that spell it out."""
+    parties = sorted(statements, key=lambda one: (one.address.name, one.address.key))
+    sent = [_sent(parties[n], parties[1 - n]) for n in (0, 1)]
+    totals = [_for_sale(parties[n], parties[1 - n], sent[n]) for n in (0, 1)]
+    decision = _decision(parties, totals, protect, scale)
     agreed = [
-        next((one for one in offer if level_of(one.epsilon) == part.level), None)
-        for offer, part in zip(offers, decision.parties, strict=True)
+        total if part.sends else None for total, part in zip(totals, decision.parties, strict=True)
     ]
-    if any(one.projected for one in agreed if one):
-        decision = replace(decision, setting=replace(decision.setting, is_estimate=True))
-    commitments = [_commitment(answers[1 - n].gain, agreed[n], agreed[1 - n]) for n in (0, 1)]
+    commitments = [_commitment(parties[n], sent[n], agreed[n], agreed[1 - n]) for n in (0, 1)]
     payment = None
     if paid := decision.payment:
         instalments = max(1, len(commitments[1 - paid.payer].steps))
         payment = AgreedPayment(paid.payer, paid.fair, paid.low, paid.high, instalments)
-        if answers[paid.payer].weights.accuracy_weight is None:  # only the payee's are money
+        if not parties[paid.payer].names_money:  # only the payee's are money
             decision = replace(decision, payment=replace(paid, amount=None))
     terms = TermSheet(
         format=TermSheet.newest_format,
@@ -172,69 +140,78 @@ def terms_for(
         payment=payment,
         verdict=decision.verdict,
         headline=decision.headline,
+        terms_hash="",
     )
-    return replace(terms, terms_hash=terms.hashed()), decision
+    return replace(terms, terms_hash=_hash_of(msgspec.to_builtins(terms))), decision
 
 
-def _offer(sender: Answer, receiver: Answer) -> list[GainAt]:
-    """What the receiver gains at each total that the sender can still end on, the highest first.
+def _sent(sender: Statement, receiver: Statement) -> Instalment | None:
+    if receiver.answer:
+        return Instalment(receiver.answer.gain.epsilon, receiver.answer.gain.share)
+    if sender.offer:
+        return sender.offer.sent
+    return receiver.offer.received if receiver.offer else None
 
-    What was sent cannot be taken back, so no total below it is on offer.
+
+def _for_sale(sender: Statement, receiver: Statement, sent: Instalment | None) -> Instalment | None:
+    """The release that the receiver wants, if the sender would give it.
+
+    Gains price only what was delivered and measured. Only an ask offers more than that.
     """
-    sent = receiver.gain.epsilon
-    return [one for one in receiver.curve[::-1] if sent <= one.epsilon <= max(sent, sender.reach)]
+    if receiver.offer and receiver.offer.side == "ask":
+        return None
+    wanted = receiver.offer.total if receiver.offer else sent
+    if not wanted or (sent and sent.covers(wanted)):
+        return sent
+    is_asked_for = sender.offer and sender.offer.side == "ask" and sender.offer.total.covers(wanted)
+    return wanted if is_asked_for and (not sent or wanted.covers(sent)) else None
 
 
-def _gains(
-    parties: list[Signatory],
-    offers: list[list[GainAt]],
+def _decision(
+    parties: list[Statement],
+    totals: list[Instalment | None],
     protect: Protection,
     scale: PublicScale | None,
-) -> Gains:
-    def table(end: str) -> Floats:
-        """A party's gain depends on the other's level alone."""
-        first, second = ([getattr(one, end) for one in offer] for offer in offers)
-        return np.array(np.meshgrid(second, first), float)
+) -> Decision:
+    def position(party: Statement, total: Instalment | None) -> Position:
+        gain, offer = party.answer.gain if party.answer else None, party.offer
+        return Position(
+            release=MECHANISM_OF[protect].guarantee(level_of(total.epsilon), values)
+            if total
+            else None,
+            gain=Estimate(gain.mean, gain.low, gain.high) if gain else None,
+            bid=offer.amount if offer and offer.side == "pay" else None,
+            ask=offer.amount if offer and offer.side == "ask" else None,
+        )
 
-    mechanism, metric = MECHANISM_OF[protect], RMSE if scale else NDCG
-    first, second = ([level_of(one.epsilon) for one in offer] for offer in offers)
-    return Gains(
-        parties=(parties[0].address.name, parties[1].address.name),
-        levels=(np.array(first), np.array(second)),
-        guarantees=tuple(
-            tuple(mechanism.guarantee(level, scale_or_events(scale)) for level in levels)
-            for levels in (first, second)
-        ),
-        means=table("mean"),
-        lows=table("low"),
-        highs=table("high"),
-        metric=metric.name,
-        one_way=True,
-        feedback=metric.feedback,
-        better=metric.better,
-    )
-
-
-def _declared(answers: list[Answer]) -> dict[str, Any]:
-    """The game's options for the weights that either party declared."""
-    options = {}
+    values, options = scale_or_events(scale), dict[str, Any]()
     for name in DeclaredWeights().amounts():
-        declared = [getattr(answer.weights, name) for answer in answers]
-        if declared != [None, None]:
-            options[name] = [_DEFAULTS.get(name, 0.0) if one is None else one for one in declared]
-    return options
+        declared = [getattr(party.weights, name) for party in parties]
+        options[name] = [_DEFAULTS.get(name, 0.0) if one is None else one for one in declared]
+    setting = Setting(
+        names=tuple(party.address.name for party in parties),
+        metric=(RMSE if scale else NDCG).name,
+        # Each total was typed by its sender, within a cap that replaces the usual limit.
+        limits=Limits(protect, max((one.epsilon for one in totals if one), default=None)),
+        in_money=any(party.names_money for party in parties),
+        has_offers=any(party.offer for party in parties),
+        has_shared_gains=any(party.has_shared_gains for party in parties),
+    )
+    return decide_between([*map(position, parties, totals)], read_terms(**options), setting)
 
 
-def _commitment(so_far: GainAt, gives: GainAt | None, gets: GainAt | None) -> Commitment:
+def _commitment(
+    party: Statement, sent: Instalment | None, gives: Instalment | None, gets: Instalment | None
+) -> Commitment:
     """What is still to be sent goes in two steps, so that neither party risks all of it."""
-    sent = Instalment(so_far.epsilon, so_far.share)
-    if gives is None:
-        return Commitment(sent, None, [], gets)
-    final = Instalment(gives.epsilon, 1.0)
-    if sent.share < 1:
-        halfway = Instalment(final.epsilon, round((sent.share + 1) / 2, 1))
-        is_between = sent.share < halfway.share < 1
-    else:
-        halfway = Instalment(round((sent.epsilon + final.epsilon) / 2, 0), 1.0)
-        is_between = sent.epsilon + 1 <= halfway.epsilon <= final.epsilon - 1
-    return Commitment(sent, gives.epsilon, [halfway] * is_between + [final] * (final != sent), gets)
+    gain = party.answer.gain if party.answer and gets else None
+    steps = [gives] if gives and gives != sent else []
+    if gives and sent and steps:
+        if sent.share < 1:
+            halfway = Instalment(gives.epsilon, round((sent.share + 1) / 2, 1))
+            is_between = sent.share < halfway.share < gives.share
+        else:
+            halfway = Instalment(round((sent.epsilon + gives.epsilon) / 2, 0), 1.0)
+            is_between = sent.epsilon + 1 <= halfway.epsilon <= gives.epsilon - 1
+        steps = [halfway] * is_between + steps
+    return Commitment(sent, gives.epsilon if gives else None, steps, gain)

@@ -22,7 +22,14 @@ from colgame.evaluation.top_items import top_of_blocks
 from colgame.pilot.card import Card
 from colgame.pilot.part import Received, StepContent, received_by, responses_of
 from colgame.pilot.site import Site
-from colgame.pilot.site_data import NOT_LISTED, SiteData, Split, data_of, positions_in, split_of
+from colgame.pilot.site_data import (
+    NOT_LISTED,
+    SiteData,
+    check_held_out,
+    data_of,
+    positions_in,
+    split_of,
+)
 from colgame.recsys.learner import Model, OwnRows, Predictor, Recipe, Releases
 from colgame.recsys.learners import choose_learner
 from colgame.recsys.trainer import Diverged, Receiver, Trainer
@@ -70,15 +77,6 @@ def site_training(data: SiteData, own: Card, received: Sequence[Received]) -> Si
     learner, metric = ("bayes", RMSE) if own.scale else ("ease", NDCG)
     offers_all = item_count == len(data.item_ids)
     return SiteTraining(Trainer(choose_learner(learner), metric, setup), releases, offers_all)
-
-
-def check_held_out(rows: Split) -> None:
-    for held_out in (rows.validation, rows.test):
-        if len(np.intersect1d(held_out.users, rows.training.users)) < 2:
-            raise ColgameError(
-                f"{flag('site')}: too little data: hardly a user has both a training row and a "
-                "held-out one, so no gain can be measured. Open the site on more data."
-            )
 
 
 def _own_numbers(data: SiteData) -> dict[str, int]:
@@ -159,7 +157,7 @@ def site_model(site: Site) -> SiteModel:
     """The model to serve: held-out rows choose settings and releases, then all rows train it."""
     data, received = data_of(site), received_by(site)
     training, rows = site_training(data, site.own_card(), received), split_of(data, site.secret)
-    check_held_out(rows)
+    check_held_out(rows, flag("site"))
     validation = training.held_out(joined([rows.validation, rows.test]), rows.training)
     with stage("Training", len(received) + 2) as advance:
         trainer, receiver = training.trainer, training.receiver(validation)

@@ -36,10 +36,18 @@ def _sent(logs, catalogue, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def _answered(_sent, tmp_path_factory):
-    ash, birch = copied(_sent, tmp_path_factory.mktemp("answered"))
-    ash.receive(birch, value_per_percent="5k", currency="EUR")
-    birch.receive(ash, privacy_weight=2000, accuracy_weight=100)
+def _received(_sent, tmp_path_factory):
+    ash, birch = copied(_sent, tmp_path_factory.mktemp("received"))
+    ash.receive(birch)
+    birch.receive(ash)
+    return ash, birch
+
+
+@pytest.fixture(scope="session")
+def _answered(_received, tmp_path_factory):
+    ash, birch = copied(_received, tmp_path_factory.mktemp("answered"))
+    ash.share(birch, value_per_percent="5k", currency="EUR")
+    birch.share(ash, privacy_weight=2000, accuracy_weight=100)
     return ash, birch
 
 
@@ -50,8 +58,23 @@ def sent(_sent, tmp_path):
 
 
 @pytest.fixture
-def answered(_answered, tmp_path):
+def received(_received, tmp_path):
     """The same, with both steps received."""
+    return copied(_received, tmp_path)
+
+
+@pytest.fixture
+def offered(received):
+    """The same, where Ash bids 120,000 EUR and Birch asks 80,000."""
+    ash, birch = received
+    ash.offer(birch, pay="120k", currency="EUR")
+    birch.offer(ash, ask="80k", currency="EUR")
+    return received
+
+
+@pytest.fixture
+def answered(_answered, tmp_path):
+    """The same, with gains shared in place of offers."""
     return copied(_answered, tmp_path)
 
 

@@ -57,8 +57,8 @@ class Shop:
         return self.home / f"{self.name}.{ending}"
 
     def open(self, data, **options):
-        options = {"name": self.name, "max_epsilon": 10, **options}
-        return colgame.pilot_open(data, site=self.site, out=self.card, **options)
+        usual = {"name": self.name, "max_epsilon": 10, "site": self.site, "out": self.card}
+        return colgame.pilot_open(data, **usual | options)
 
     def send(self, to, epsilon, ending="release", **options):
         out = self.file(ending)
@@ -67,15 +67,25 @@ class Shop:
         )
 
     def receive(self, sender, ending="release", **options):
-        options = {"out": self.file("gains"), **options}
         return colgame.pilot_receive(
             sender.file(ending), site=self.site, partner=sender.card, **options
         )
 
-    def agree(self, other):
+    def share(self, sender, ending="release", **options):
+        return self.receive(sender, ending, share_gains=True, out=self.file("gains"), **options)
+
+    def offer(self, to, ending="offer", **options):
+        out = self.file(ending)
+        return colgame.pilot_offer(site=self.site, partner=to.card, out=out, **options)
+
+    def agree(self, other, ending="gains"):
         return colgame.pilot_agree(
-            other.file("gains"), site=self.site, partner=other.card, out=self.file("terms")
+            other.file(ending), site=self.site, partner=other.card, out=self.file("terms")
         )
+
+    def sign(self):
+        terms = self.file("terms") / "terms.json"
+        return colgame.pilot_sign(terms, site=self.site, out=self.file("signature"))
 
     def status(self):
         return colgame.pilot_status(site=self.site)
@@ -97,6 +107,14 @@ def opened(home, folder, data, **options):
     shop = Shop(home, folder)
     shop.open(data, **options)
     return shop
+
+
+def said(result):
+    return " ".join(str(result).split())
+
+
+def codes(result):
+    return {one.code for one in result.findings}
 
 
 def copied(shops, home):

@@ -44,9 +44,13 @@ while verb != "recommend":
     command = run("pilot", "status", "--site", "site")["next"]
     words = shlex.split(command.replace("PARTNER", partner))[1:]
     verb = words[1]
+    if verb == "offer":
+        side = words.index("AMOUNT") - 1
+        price = ["--pay", "120k"] if name == "ash" else ["--ask", "80k"]
+        words[side : side + 2] = [*price, "--epsilon", "6"]
     if verb in ("receive", "agree"):
         fetch(words[2])
     results.append(run(*words))
-    if verb in ("send", "receive"):
+    if verb in ("send", "offer"):
         post(results[-1]["out"])
 print(json.dumps([*results, run("pilot", "status", "--site", "site")]))

@@ -4,18 +4,21 @@ import json
 import os
 import pickle
 import zlib
+from base64 import b64encode
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 import pytest
 
 from colgame import ColgameError
-from colgame.pilot.card import read_card
+from colgame.pilot.card import file_text, read_card
 from colgame.pilot.envelope import GainsFile, ReleaseFile, address_of, sealed_text
-from colgame.pilot.gains import Answer
+from colgame.pilot.names import look_alike
 from colgame.pilot.packing import packed, unpacked
 from colgame.pilot.site import Site
-from tests.pilot.shops import Shop, opened
+from colgame.pilot.statements import Statement
+from tests.pilot.shops import Shop, codes, opened
 
 
 @pytest.fixture
@@ -45,7 +48,7 @@ DAMAGES = {
     "truncated": (lambda text: text[: len(text) // 2], "not a valid pilot-"),
     "empty": (lambda _: "", "the file is empty"),
     "altered": (flipped, "altered"),
-    "newer": (edited(format=2), "Upgrade colgame"),
+    "newer": (edited(format=3), "Upgrade colgame"),
     "another kind": (edited(kind="curves"), "Pass a pilot-"),
     "no object": (lambda _: "[1]", "Pass a pilot-"),
 }
@@ -75,13 +78,15 @@ def test_an_oversized_file(sent, refusal):
     assert "larger than 256 MB" in refusal(ash, "receive", birch.file("release"), partner=birch)
 
 
-def test_a_replay_is_answered_once(answered, refusal):
+def test_a_replay_counts_once(answered, refusal):
     ash, birch = answered
-    assert "a replay" in refusal(ash, "receive", birch.file("release"), partner=birch)
     before = ash.file("gains").read_bytes(), ash.snapshot()
-    again = ash.receive(birch)
+    again = ash.share(birch)
     assert (again.out.read_bytes(), ash.snapshot()) == before
     assert [one.code for one in again.findings] == ["replayed"]
+    birch.send(ash, 4, "second")
+    ash.receive(birch, "second")
+    assert "a replay" in refusal(ash, "receive", birch.file("release"), partner=birch)
 
 
 def test_steps_out_of_order(sent, refusal):
@@ -109,28 +114,88 @@ def test_wrong_addresses(sent, refusal, logs):
     assert "seal is broken" in refusal(cedar, "receive", release, partner=birch)
 
 
-def test_a_changed_key(sent, refusal, logs):
+@pytest.mark.parametrize("name", ["Birch", "b\u0456rch", "B1rch.", "bir\u200bch ", "b\u0131rch"])
+def test_a_changed_key_under_the_same_name_or_a_lookalike(sent, refusal, logs, name):
     ash, _ = sent
-    other = opened(ash.home, "other", logs[0], name="Birch")
+    other = opened(ash.home, "other", logs[0], name=name)
     assert "the key has changed" in refusal(ash, "send", "--epsilon", 5, partner=other)
+
+
+def test_names_that_only_look_alike_are_told_from_different_ones():
+    alike = [("ACE", "\u0410\u0421\u0415"), ("Modern", "Modem"), ("Café", "cafe\u3164")]
+    different = [("Birch", "Larch"), ("Birch", "Лента"), ("东京店", "北京店"), ("Ash", "Ash 2")]
+    assert all(look_alike(*pair) for pair in alike)
+    assert not any(look_alike(*pair) for pair in different)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_recipient_cannot_forge_its_partners_gains(answered, refusal, version):
+    ash, birch = answered
+    told = unpacked(ash.content(birch, "gains", GainsFile), Statement)
+    secret, own = Site(ash.site).secret, address_of(read_card(ash.card))
+    envelope = GainsFile(format=version, sender=told.address, recipient=own)
+    message = envelope.heading() + packed(told if version == 2 else told.answer)
+    message += bytes.fromhex(secret.sign(message)) * (version == 2)
+    sealed = b64encode(secret.seal(message, told.address.key)).decode()
+    birch.file("forged").write_text(file_text(replace(envelope, sealed=sealed)))
+    assert "has not signed" in refusal(ash, "agree", birch.file("forged"), partner=birch)
+
+
+def test_a_mistyped_site_replaces_no_card(sent, logs):
+    ash, _ = sent
+    card = ash.card.read_bytes()
+    with pytest.raises(ColgameError, match="is the card of ash"):
+        ash.open(logs[0], site=ash.home / "ahs")
+    assert ash.card.read_bytes() == card
+    assert not (ash.home / "ahs").exists()
+
+
+def test_no_file_replaces_another_partners(answered, logs, catalogue):
+    ash, birch = answered
+    cedar = opened(ash.home, "cedar", logs[0], catalogue=catalogue)
+    cedar.send(ash, 3)
+    ash.offer(birch, pay=1)
+    before = ash.snapshot()
+    for write in (ash.share, partial(ash.send, epsilon=3), partial(ash.offer, pay=1, epsilon=3)):
+        with pytest.raises(ColgameError, match="holds a file from ash for birch"):
+            write(cedar)
+    assert ash.snapshot() == before
+    assert "new-contact" in codes(ash.send(cedar, 3, "other"))
+    commands = [one.command for one in ash.status().next]
+    assert [" ash-for-cedar.offer" in one for one in commands].count(True) == 1
+
+
+@pytest.mark.parametrize(
+    ("users", "items", "expected"),
+    [
+        ([0] * 500, range(500), "too little data"),
+        (range(500), [0] * 500, "too little data"),
+        ([*range(250)] * 2, range(500), "too little data"),
+        ([*range(500)] + [0] * 210_000, range(210_500), "robots"),
+    ],
+    ids=["one user", "one item", "no item twice", "a bot"],
+)
+def test_a_log_on_which_nothing_can_be_measured_opens_no_site(tmp_path, users, items, expected):
+    with pytest.raises(ColgameError, match=expected):
+        Shop(tmp_path, "ash").open(pl.DataFrame({"user": users, "item": items}))
+    assert not list(tmp_path.iterdir())
 
 
 def test_sites_that_do_not_fit(raters, refusal, halves):
     ash, _ = raters
-    renamed = halves[1].with_columns(item="sku-" + pl.col("item"))
     others = {
         "rates from 2 to 10": (halves[1].with_columns(pl.col("rating") * 2), {"protect": "value"}),
         "same --protect": (halves[1], {}),
-        "no item in common": (renamed, {"protect": "value", "catalogue": renamed["item"]}),
     }
     for number, (expected, (data, options)) in enumerate(others.items()):
         other = opened(ash.home, f"other{number}", data, **options)
         assert expected in refusal(ash, "send", "--epsilon", 5, partner=other)
 
 
-def resealed(sender, recipient, kind, content):
+def resealed(sender, recipient, kind, content, version=2):
     cards = [address_of(read_card(shop.card)) for shop in (sender, recipient)]
-    text = sealed_text(kind, content, Site(sender.site).secret, sender=cards[0], recipient=cards[1])
+    envelope = kind(format=version, sender=cards[0], recipient=cards[1])
+    text = sealed_text(envelope, content, Site(sender.site).secret)
     sender.file("faulty").write_text(text)
     return sender.file("faulty")
 
@@ -166,8 +231,9 @@ def test_a_release_that_inflates_too_far(sent, refusal, monkeypatch):
 
 def test_gains_for_a_release_that_was_never_sent(answered, refusal):
     ash, birch = answered
-    answer = replace(unpacked(ash.content(birch, "gains", GainsFile), Answer), release="0" * 64)
-    path = resealed(birch, ash, GainsFile, packed(answer))
+    told = unpacked(ash.content(birch, "gains", GainsFile), Statement)
+    told = replace(told, answer=replace(told.answer, release="0" * 64))
+    path = resealed(birch, ash, GainsFile, packed(told))
     assert "one that this site sent" in refusal(ash, "agree", path, partner=birch)
 
 
@@ -221,6 +287,9 @@ def test_no_output_replaces_a_part_of_the_site(sent, cli):
         "pilot open log --site s --name n --max-epsilon 5 --out o",
         "pilot send --site s --partner c --epsilon 3 --out o",
         "pilot receive r --site s --partner c --out o",
+        "pilot offer --site s --partner c --pay 1 --out o",
+        "pilot sign t --site s --out o",
+        "pilot verify t s",
         "pilot agree g --site s --partner c --out o",
         "pilot recommend --site s --out o",
         "pilot status --site s",

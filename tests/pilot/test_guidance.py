@@ -2,39 +2,84 @@
 
 import shutil
 
+import numpy as np
 import polars as pl
+import pytest
 
+from colgame import ColgameError
 from colgame.pilot.gains import DeclaredWeights
-from tests.pilot.shops import opened
-from tests.pilot.test_samples import restored
+from tests.pilot.shops import codes, opened, said, with_items_shuffled
 
 
-def said(result):
-    return " ".join(str(result).split())
-
-
-def test_terms_are_to_be_signed_even_where_nothing_more_is_sent(tmp_path):
-    ash, birch = restored("events", tmp_path)
-    assert [(one.first, one.action) for one in birch.agree(ash).next] == [("sign", "recommend")]
-
-
-def test_the_payer_is_told_to_sign_and_then_to_pay(tmp_path, monkeypatch):
-    monkeypatch.setattr("colgame.pilot.terms._offer", lambda _, receiver: receiver.curve[-1:])
-    ash, birch = restored("events", tmp_path)
-    assert ash.agree(birch).next[0].first == birch.agree(ash).next[0].first == "sign"
-    assert "sign them. Then, write a release, and mail it to ash" in said(birch.status())
-    assert birch.send(ash, 8, "second").next[0].action == "send when paid"
+def test_the_hints_lead_through_signing_paying_and_the_steps(received):
+    ash, birch = received
+    assert " --pay AMOUNT " in ash.status().next[0].command
+    assert ash.offer(birch, pay=9, epsilon=8).next[0].action == "agree"
+    birch.offer(ash, ask=5, epsilon=10)
+    assert [one.action for one in ash.agree(birch, "offer").next] == [
+        "sign",
+        "receive",
+        "recommend",
+    ]
+    birch.agree(ash, "offer")
+    assert "--epsilon 6 --out birch-for-ash-2.release" in birch.sign().next[0].command
+    assert birch.send(ash, 6, "second").next[0].action == "send when paid"
     assert "pay birch for its last step" in said(ash.receive(birch, "second"))
+
+
+def test_the_released_commands_write_no_gains_and_say_what_to_type(sent):
+    ash, birch = sent
+    found = ash.receive(birch, out=ash.file("gains"), value_per_percent="5k", currency="EUR")
+    assert not ash.file("gains").exists()
+    assert "--share-gains" in said(found)
+    worth, price = 500_000 * found.gain.low, found.to_dict()["suggested_price"]
+    assert 0.9 * worth < price <= worth
+    assert f"worth up to {price:,.0f} EUR" in said(found)
+    with pytest.raises(ColgameError, match=r"pilot offer, with --pay or --ask.*--share-gains"):
+        ash.agree(birch)
+    assert ash.share(birch).assessment.answer.weights == DeclaredWeights()
+
+
+@pytest.mark.parametrize("sender", [0, 1])
+def test_a_serious_finding_stops_a_send_unless_it_is_overruled(logs, catalogue, tmp_path, sender):
+    ash = opened(tmp_path, "ash", logs[sender], catalogue=catalogue)
+    birch = opened(
+        tmp_path, "birch", with_items_shuffled(logs[1]), catalogue=catalogue, card_epsilon=3
+    )
+    before = ash.snapshot()
+    with pytest.raises(ColgameError, match=r"Nothing was spent.*mean different items.*--yes"):
+        ash.send(birch, 10)
+    assert ash.snapshot() == before
+    assert ash.send(birch, 10, yes=True).total.epsilon == 10
+
+
+def test_items_that_are_all_as_popular_stop_no_send(logs, tmp_path):
+    items = [f"sku-{number}" for number in range(30)]
+    flat = [log.with_columns(item=np.random.default_rng(0).choice(items, len(log))) for log in logs]
+    ash, birch = (
+        opened(tmp_path, name, log, catalogue=items, card_epsilon=5)
+        for name, log in zip(("ash", "birch"), (flat[0], flat[1].tail(20_000)), strict=True)
+    )
+    assert "item-mismatch" not in codes(ash.send(birch, 6))
+
+
+def test_send_asks_whenever_its_input_is_a_terminal(sent, cli, monkeypatch):
+    ash, birch = sent
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda one: one.mode == "r")
+    words = "--site", birch.site, "--partner", ash.card, "--epsilon", 4, "--out", birch.file("next")
+    assert "Spend this" in cli.run("pilot", "send", *words).stderr
+    assert birch.status().epsilon == 3
+    assert cli.json("pilot", "send", *words, "--yes")["epsilon"] == 4
 
 
 def test_other_weights_lead_to_new_terms_and_keep_the_old(answered):
     ash, birch = answered
     first = birch.agree(ash)
     page = (first.out / "terms.html").read_bytes()
-    assert birch.receive(ash).next[0].action != "agree anew"
-    assert birch.receive(ash, privacy_weight=3000).next[0].action == "agree anew"
+    assert birch.share(ash).next[0].action != "agree"
+    assert birch.share(ash, privacy_weight=3000).next[0].action == "agree"
     second = birch.agree(ash)
-    assert second.next[0].action != "agree anew"
+    assert second.next[0].action != "agree"
     kept = first.out / f"terms-{first.terms_hash[:16]}.html"
     assert kept.read_bytes() == page
     assert kept.name in second.findings[0].message
@@ -43,33 +88,25 @@ def test_other_weights_lead_to_new_terms_and_keep_the_old(answered):
     assert len(list(first.out.iterdir())) == 4
 
 
-def test_terms_without_a_sum_are_to_be_priced_before_they_are_signed(sent):
-    ash, birch = sent
-    ash.receive(birch)
-    birch.receive(ash, accuracy_weight=0)  # it gains nothing, so Ash must pay
-    assert "get a sum into the terms with ash" in said(birch.agree(ash))
+def test_terms_without_a_sum_are_to_be_priced_before_they_are_signed(received):
+    ash, birch = received
+    ash.share(birch)
+    birch.share(ash, accuracy_weight=0)  # it gains nothing, so Ash must pay
+    assert birch.agree(ash).next[0].action == "offer"
+    with pytest.raises(ColgameError, match="nothing to sign"):
+        birch.sign()
 
 
 def test_commands_name_the_mailed_card_only_while_it_is_the_partners(sent, monkeypatch):
     ash, birch = sent
     monkeypatch.chdir(ash.home)
-    assert "--partner birch.card " in ash.status().next[0].command
+    assert "--partner birch.card" in ash.status().next[0].command
     shutil.copy(ash.card, birch.card)
     assert f"{ash.site / 'card-'}" in ash.status().next[0].command
 
 
-def test_receiving_gives_the_worth_and_asks_for_what_is_missing(answered):
-    ash, birch = answered
-    found = ash.receive(birch)
-    worth = said(found).partition("that is worth ")[2].partition(" EUR")[0]
-    assert abs(float(worth.replace(",", "")) - 500_000 * found.gain.mean) <= 5000
-    assert "--privacy-weight" in said(found)
-    assert "--value-per-percent" not in said(found)
-    assert "For terms in money" not in said(birch.receive(ash))
-
-
-def test_a_cost_can_be_declared_in_money_without_a_value(sent):
-    ash, birch = sent
+def test_a_cost_can_be_declared_in_money_without_a_value(received):
+    ash, birch = received
     weights = birch.receive(ash, privacy_weight="50k", currency="EUR").assessment.answer.weights
     assert weights == DeclaredWeights(privacy_weight=50_000, currency="EUR")
 

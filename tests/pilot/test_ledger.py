@@ -1,6 +1,7 @@
 """What is spent, and that nothing makes the ledger count less."""
 
 import errno
+import json
 import os
 import shlex
 import shutil
@@ -8,15 +9,19 @@ import signal
 import stat
 import subprocess
 import sys
+import zlib
+from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from colgame import ColgameError
 from colgame.pilot.part import sums_of
+from colgame.pilot.site import Site
 from colgame.privacy.accounting import gaussian_epsilon
 from colgame.privacy.budget import precision_at
 from tests.pilot.shops import Shop, copied, opened
@@ -84,6 +89,20 @@ def test_ratings_that_changed_are_paid_for_again(raters, halves):
     before = ash.open(halves[0][1:], protect="value").total.epsilon
     assert "earlier-data" in [one.code for one in ash.send(birch, 8, "second").findings]
     assert birch.part(ash, "second").responses.epsilon == pytest.approx(8 - before, abs=1e-5)
+
+
+@pytest.mark.parametrize("protect", ["user", "value"])
+def test_an_erased_customer_leaves_the_disk(halves, tmp_path, protect):
+    rows = halves[0].with_columns(user="person-" + pl.col("user"))
+    gone, options = rows["user"][0], {"protect": protect, "catalogue": rows["item"]}
+    ash, birch = (opened(tmp_path, name, rows, **options) for name in ("ash", "birch"))
+    release = ash.send(birch, 3).step.content
+    Site(ash.site).keep(zlib.compress(f"{gone}, of an opening that was killed".encode()))
+    ash.open(rows.filter(pl.col("user") != gone), **options)
+    kept = (json.loads(path.read_text())["content"] for path in ash.site.glob("kept-*"))
+    assert not any(gone.encode() in zlib.decompress(b64decode(one)) for one in kept)
+    assert Site(ash.site).has_kept(release) == (protect == "user")
+    assert ash.send(birch, 8, "second").step.number == 2
 
 
 def at_each_write(patch, action):

@@ -18,7 +18,7 @@ from scipy.stats import beta, norm
 
 import colgame
 from colgame.pilot.card import read_card
-from colgame.pilot.envelope import GainsFile
+from colgame.pilot.envelope import OfferFile
 from colgame.pilot.part import responses_of, sums_of
 from colgame.pilot.site import Site
 from colgame.pilot.site_data import data_of, split_of
@@ -55,7 +55,7 @@ def release_loss(home):
     birch = opened(home, "birch", log_of(pairs[:200]), catalogue=items)
     steps = []
     for epsilon in (5, 8):
-        ash.send(birch, epsilon)
+        ash.send(birch, epsilon, yes=True)
         sums = sums_of(birch.part(ash))
         table = np.zeros((len(items),) * 2)
         later, earlier = np.tril_indices(len(sums.items), -1)
@@ -92,7 +92,7 @@ def response_loss(home):
     )
     says_top = True
     for epsilon in (1, 2):
-        ash.send(birch, epsilon)
+        ash.send(birch, epsilon, yes=True)
         rows, _ = responses_of(part := birch.part(ash), STARS)
         says_top &= rows.values == 5
     is_top = np.array(part.item_ids, int)[rows.items] % 5 == 4
@@ -182,9 +182,11 @@ def test_no_user_time_or_hash_of_the_data_crosses(protect, halves, tmp_path):
     for own, other in (shops, shops[::-1]):
         own.send(other, 8)
         other.receive(own)
-    ledger, agreed = ash.status().ledger, ash.agree(birch)
-    inside = [birch.content(ash), birch.content(ash, "gains", GainsFile)]
-    files = [ash.card, ash.file("release"), ash.file("gains"), *agreed.out.iterdir()]
+    ash.offer(birch, pay=2)
+    birch.offer(ash, ask=1)
+    ledger, agreed = ash.status().ledger, ash.agree(birch, "offer")
+    inside = [birch.content(ash), birch.content(ash, "offer", OfferFile)]
+    files = [ash.card, ash.file("release"), ash.file("offer"), *agreed.out.iterdir()]
     texts = [re.sub(r'"sealed": ".*"', "", path.read_text()) for path in files]
     texts += [repr(msgspec.msgpack.decode(zlib.decompress(one))) for one in inside]
     crossing = " ".join(texts)
@@ -194,5 +196,5 @@ def test_no_user_time_or_hash_of_the_data_crosses(protect, halves, tmp_path):
     # Every hash is of something that crossed itself.
     known = {agreed.terms_hash, read_card(ash.card).signature}
     for step in (ledger.sent[0].step, ledger.received[0].step):
-        known |= {step.content, step.sender.key, step.sender.card}
+        known |= {step.sender.key, step.sender.card}
     assert set(re.findall(r"[0-9a-f]{64,}", crossing)) == known

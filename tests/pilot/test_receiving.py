@@ -11,11 +11,11 @@ import pytest
 import colgame
 from colgame import ColgameError
 from colgame.pilot.envelope import GainsFile
-from colgame.pilot.gains import Answer
 from colgame.pilot.packing import unpacked
 from colgame.pilot.part import received_by, responses_of
 from colgame.pilot.site import Site
 from colgame.pilot.site_data import data_of, split_of
+from colgame.pilot.statements import Statement
 from colgame.pilot.training import site_training
 from colgame.privacy.budget import precision_at
 from colgame.privacy.co_occurrence import noisy_sums
@@ -26,7 +26,7 @@ from tests.privacy.tools import STARS, Scaled
 def test_a_like_partner_is_useful_and_a_shuffled_one_is_not(answered, logs, catalogue):
     ash, _ = answered
     cedar = opened(ash.home, "cedar", with_items_shuffled(logs[1]), catalogue=catalogue)
-    cedar.send(ash, 3)
+    cedar.send(ash, 3, yes=True)
     assert ash.receive(cedar).useful is False
     assert [one["useful"] for one in ash.status().to_dict()["received"]] == [True, False]
     assert colgame.pilot_recommend(site=ash.site).model.used == {"birch": True, "cedar": False}
@@ -44,7 +44,7 @@ def test_the_curve_is_measured_below_the_release_and_projected_above(answered):
 
 def test_the_gains_file_holds_rounded_gains_and_declared_weights_only(answered):
     ash, birch = answered
-    told = unpacked(birch.content(ash, "gains", GainsFile), Answer)
+    told = unpacked(birch.content(ash, "gains", GainsFile), Statement).answer
     exact = ash.status().assessments[0].exact.gain
     assert told.gain.low <= exact.low < exact.high <= told.gain.high
     assert all(round(one, 2) == one for one in (told.gain.mean, told.gain.low, told.gain.high))
@@ -105,7 +105,7 @@ def test_a_pilot_on_ratings_ends_in_predictions(raters, halves):
     ash, birch = raters
     for own, other in (raters, raters[::-1]):
         own.send(other, 8, share=0.5)
-        found = other.receive(own).to_dict()
+        found = other.share(own).to_dict()
     assert (found["metric"], found["projection"][-1]["share"]) == ("rmse", 1)
     assert ash.agree(birch).terms_hash == birch.agree(ash).terms_hash
     model, own = colgame.pilot_recommend(site=ash.site).model, halves[0]
@@ -137,15 +137,15 @@ def test_the_terms_can_be_checked_without_colgame(answered):
 
 def test_weights_can_be_declared_afterwards_and_rule_a_deal_out(answered):
     ash, birch = answered
-    birch.receive(ash, privacy_weight=1e9)
+    birch.share(ash, privacy_weight=1e9)
     assert not ash.agree(birch).terms.is_deal
 
 
 def test_weights_are_ones_own_and_in_one_currency(answered):
     ash, birch = answered
     with pytest.raises(ColgameError, match="one amount, your own"):
-        birch.receive(ash, privacy_weight="1,500")
-    birch.receive(ash, value_per_percent=10, currency="USD")
+        birch.share(ash, privacy_weight="1,500")
+    birch.share(ash, value_per_percent=10, currency="USD")
     with pytest.raises(ColgameError, match="in USD, and you in EUR"):
         ash.agree(birch)
 
@@ -165,11 +165,23 @@ def test_recommendations_are_new_items_from_the_right_shelf(answered, logs, cli)
     )
 
 
+def test_ids_stay_text_in_the_lists(logs, tmp_path):
+    formulas = {"sku-1": "=1+1", "sku-2": "@SUM(A1)", "ash-customer-1": "-2+3"}
+    ash = opened(tmp_path, "ash", logs[0].with_columns(pl.all().replace(formulas)))
+    found = colgame.pilot_recommend(site=ash.site, out=ash.file("csv"))
+    expected = found.lists.select(pl.col("user", "item").str.replace("^([=@-])", "'$1"))
+    assert expected.equals(pl.read_csv(ash.file("csv")).select("user", "item"))
+    assert {"'=1+1", "'@SUM(A1)", "'-2+3"} <= {*expected["user"], *expected["item"]}
+
+
 def test_an_item_map_leads_there_and_back(sent, logs, catalogue):
     _, birch = sent
     own_ids = {one: f"art/{number}" for number, one in enumerate(catalogue)}
     log = logs[0].with_columns(pl.col("item").replace(own_ids))
-    cedar = opened(birch.home, "cedar", log, item_map=own_ids, catalogue=list(own_ids.values()))
+    with pytest.raises(ColgameError, match="go in a map's first column"):
+        opened(birch.home, "cedar", log, item_map=own_ids)
+    item_map = {own: theirs for theirs, own in own_ids.items()}
+    cedar = opened(birch.home, "cedar", log, item_map=item_map, catalogue=list(item_map))
     assert "art/" not in cedar.card.read_text()
     birch.send(cedar, 3)
     assert cedar.receive(birch).useful
@@ -185,7 +197,7 @@ def test_a_pilot_goes_on_after_both_sites_open_again(logs, catalogue, tmp_path):
         shop.open(log, catalogue=catalogue)
     birch.send(ash, 8, "second")
     ash.send(birch, 3)
-    assert ash.receive(birch, "second").useful
-    birch.receive(ash)
+    assert ash.share(birch, "second").useful
+    birch.share(ash)
     assert ash.agree(birch).terms_hash == birch.agree(ash).terms_hash
     assert (ash.status().epsilon, birch.status().epsilon) == (3, 8)

@@ -1,4 +1,4 @@
-"""Two pilots of format 1 on invented data, with throw-away keys. They are never regenerated."""
+"""Stored pilots on invented data, with throw-away keys. They are never regenerated."""
 
 import json
 import shutil
@@ -9,10 +9,9 @@ import pytest
 
 import colgame
 from colgame.common.files import is_own
-from colgame.common.stored import opened
 from colgame.pilot.part import responses_of, sums_of
-from colgame.pilot.terms import TermSheet
-from tests.pilot.shops import Shop
+from colgame.pilot.terms import read_term_sheet
+from tests.pilot.shops import Shop, said
 from tests.privacy.tools import STARS
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "pilot-1"
@@ -46,36 +45,44 @@ def test_releases_hold_what_they_held(tmp_path):
 
 
 @each_sample
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2])
 def test_terms_of_every_format_keep_their_hash(feedback, version):
-    later = SAMPLES.with_name(f"pilot-terms-{version}") / f"{feedback}.json"
-    with opened(later if version > 1 else SAMPLES / feedback / "terms.json", TermSheet) as terms:
-        assert (terms.format, terms.hashed()) == (version, terms.terms_hash)
+    later = SAMPLES.with_name("pilot-terms-2") / f"{feedback}.json"
+    terms = read_term_sheet(later if version > 1 else SAMPLES / feedback / "terms.json")
+    assert (terms.format, terms.names) == (version, ["ash", "birch"])
+
+
+def test_another_machine_reaches_the_same_terms_and_signature(tmp_path):
+    shutil.copytree(SAMPLES.with_name("pilot-2"), tmp_path, dirs_exist_ok=True)
+    ash, birch = Shop(tmp_path, "ash"), Shop(tmp_path, "birch")
+    signatures = ash.file("signature"), birch.file("signature")
+    stored = colgame.pilot_verify(tmp_path / "terms.json", *signatures).terms
+    assert ash.agree(birch, "offer").terms == stored
+    ash.sign()  # which replaces no other bytes
+    assert ash.part(birch).epsilon == 5
+    with pytest.raises(colgame.ColgameError, match="rest on a newer file"):
+        ash.agree(birch, "gains")
 
 
 @each_sample
-def test_another_machine_reaches_the_same_terms(feedback, tmp_path):
+def test_unsigned_gains_lead_both_sites_to_the_same_terms(feedback, tmp_path):
     ash, birch = restored(feedback, tmp_path)
-    with opened(SAMPLES.with_name("pilot-terms-3") / f"{feedback}.json", TermSheet) as stored:
-        assert birch.agree(ash).terms == stored
+    ash.receive(birch, value_per_percent="7k")  # which stays private
+    assert birch.agree(ash).terms == ash.agree(birch).terms
 
 
-def test_terms_signed_in_format_2_lead_through_their_steps_to_a_settlement(tmp_path):
+def test_terms_signed_in_format_2_lead_through_their_steps_and_settle_by_their_page(tmp_path):
     ash, birch = restored("events", tmp_path)
     shutil.copytree(SAMPLES.with_name("pilot-terms-2") / "birch", birch.site, dirs_exist_ok=True)
     signed = birch.status().to_dict()["partners"][0]["terms_hash"]
     actions = [birch.status().next[0].action, birch.send(ash, 6, "second").next[0].action]
     actions += [birch.send(ash, 7, "third").next[0].action]
-    assert actions == ["send", "send when paid", "agree again"]
+    assert actions == ["send", "send when paid", "recommend"]
     ash.receive(birch, "second")
-    gain = ash.receive(birch, "third").assessment.answer.gain.mean
-    expected = min(max(0, 116_000 + 250_000 * (gain - 0.46)), 211_000)
-    for _ in range(2):
-        found = birch.agree(ash)
-        assert found.settlement.terms.terms_hash == signed
-        assert found.settlement.amount == pytest.approx(expected)
-        assert "after the advance of 23,500 EUR" in " ".join(str(found).split())
-        assert "pilot agree" not in found.to_dict()["next"]
+    ash.share(birch, "third")
+    found = birch.agree(ash)
+    assert f"replace the earlier ones, {signed[:16]}, only if both sign" in said(found)
+    assert "settlement" not in found.to_dict()
     assert [one.step.epsilon for one in birch.status().ledger.sent] == [5, 6, 7]
 
 
@@ -86,5 +93,15 @@ def test_a_stored_pilot_goes_on(feedback, tmp_path):
     birch.send(ash, first["epsilon"], "again", share=first["share"])
     assert birch.file("again").read_text() == birch.file("release").read_text()
     birch.send(ash, 7, "second")
+    stored, now = (
+        json.loads((at / "ledger.json").read_text())
+        for at in (SAMPLES / feedback / "birch", birch.site)
+    )
+    assert (now["format"], now["editions"], now["received"]) == (
+        2,
+        stored["editions"],
+        stored["received"],
+    )
+    assert now["sent"][0] == stored["sent"][0]
     assert (birch.status().epsilon, ash.receive(birch, "second").step.number) == (7, 2)
     assert colgame.pilot_recommend(site=ash.site).lists.height

@@ -46,13 +46,11 @@ def test_two_shops_follow_status_from_cards_to_recommendations(logs, catalogue, 
         ours, theirs = (tmp_path / "ash/terms-birch" / file, tmp_path / "birch/terms-ash" / file)
         assert ours.read_bytes() == theirs.read_bytes()
 
-    last = birch["agree"]["terms"]["commitments"][1]
-    assert not last["steps"]
-    assert birch["status"]["epsilon"] == ash["receive"]["epsilon"] == last["epsilon"]
-    all_terms = [one["terms"] for one in outputs[1] if "terms" in one]
-    agreed = [step["epsilon"] for one in all_terms for step in one["commitments"][1]["steps"]]
-    assert [one["epsilon"] for one in birch["status"]["releases"]] == [3, *agreed]
-    assert ash["receive"]["step"] == 1 + len(agreed)
+    assert ash["agree"]["decision"]["payment"]["amount"] == 100_000
+    signatures = ash["sign"]["out"], birch["sign"]["out"]
+    assert list(colgame.pilot_verify(ours.with_suffix(".json"), *signatures).signers) == [*NAMES]
+    assert [one["epsilon"] for one in birch["status"]["releases"]] == [3, 4, 6]
+    assert (ash["receive"]["step"], ash["status"]["epsilon"]) == (3, 3)
     assert ash["receive"]["useful"] is True
     assert ash["receive"]["gain"]["low"] > 0
     assert ash["recommend"]["used"] == {"birch": True}

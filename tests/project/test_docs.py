@@ -86,6 +86,7 @@ def shell_commands(page):
 
 
 def as_birch(word):
+    word = {"--pay": "--ask", "120k": "80k"}.get(word, word)
     return re.sub(rf"\b({'|'.join(OTHER_SHOP)})\b", lambda name: OTHER_SHOP[name[0]], word)
 
 

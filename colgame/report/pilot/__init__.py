@@ -13,7 +13,9 @@ _BODIES: dict[str, Callable[[Any], list[Block]]] = {
     "open": steps.opened,
     "send": steps.sent,
     "receive": steps.received,
+    "offer": steps.offered,
     "agree": terms.agreed,
+    "sign": terms.signed,
     "recommend": steps.recommended,
     "status": steps.status,
 }

@@ -3,9 +3,16 @@
 from colgame.common.flags import flag
 from colgame.curves.guarantee import level_of
 from colgame.pilot.card import Card
-from colgame.pilot.gains import Answer
+from colgame.pilot.gains import Answer, Assessment
 from colgame.pilot.keys import fingerprint
-from colgame.pilot.results import OpenedSite, ReceivedStep, Recommendations, SentStep, SiteStatus
+from colgame.pilot.results import (
+    OpenedSite,
+    ReceivedStep,
+    Recommendations,
+    SentStep,
+    SiteStatus,
+    WrittenOffer,
+)
 from colgame.privacy.accounting import best_guess
 from colgame.privacy.budget import precision_at, spent
 from colgame.privacy.mechanism import odds_of_guessing
@@ -16,6 +23,7 @@ from colgame.report.pilot.words import (
     USEFUL,
     amount_sent,
     declared,
+    exact_sum,
     gain_text,
     metric_of,
     spending,
@@ -49,6 +57,8 @@ def _on_card(card: Card) -> list[str]:
     found = card.aggregates
     figures = "popularity and the ratings" if card.scale else "popularity"
     lines = [f"Your name, your key and your cap of epsilon {card.max_epsilon:g}."]
+    if card.currency:
+        lines.append(f"That you deal in {card.currency}.")
     if card.catalogue is not None:
         lines.append(f"The {len(card.catalogue):,} item IDs that you declared public.")
     if card.scale:
@@ -70,7 +80,7 @@ def _on_card(card: Card) -> list[str]:
 
 def sent(result: SentStep) -> list[Block]:
     step, own = result.step, result.own
-    what = f"step {step.number} for {step.recipient.name}, {amount_sent(step.epsilon, step.share)}"
+    what = f"step {step.number} for {step.recipient.name}, {amount_sent(step)}"
     if result.out is None:
         lead = f"Nothing has been spent or written yet. This would be {what} in all."
     else:
@@ -116,8 +126,10 @@ def _responses(result: SentStep) -> list[str]:
 
 def received(result: ReceivedStep) -> list[Block]:
     found, step, protect = result.assessment, result.step, result.protect
-    gain = f"{gain_text(result.gain, protect)} in {metric_of(protect)}"
-    source = f"the release of {step.sender.name} ({amount_sent(step.epsilon, step.share)})"
+    if found is None:
+        return [Lead(f"The release of {step.sender.name} is kept, but its gain is not known.")]
+    gain = f"{gain_text(found.exact.gain, protect)} in {metric_of(protect)}"
+    source = f"the release of {step.sender.name} ({amount_sent(step)})"
     lead = {
         True: f"Useful: {source} gains you {gain}.",
         False: f"Not useful: {source} gains you nothing: {gain}.",
@@ -126,12 +138,12 @@ def received(result: ReceivedStep) -> list[Block]:
     }[result.useful]
     weights = found.exact.weights
     if result.useful and weights.accuracy_weight:
-        worth = worth_of(result.gain, weights.accuracy_weight, weights.currency)
+        worth = worth_of(found.exact.gain, weights.accuracy_weight, weights.currency)
         lead += f" At your value, that is worth {worth}."
     curve = [*found.measured, *(one for one in found.exact.curve if one.projected)]
     rows = [
         [
-            amount_sent(one.epsilon, one.share),
+            amount_sent(one),
             "projected" if one.projected else "measured" if one == result.gain else "noise added",
             gain_text(one, protect),
         ]
@@ -147,33 +159,48 @@ def received(result: ReceivedStep) -> list[Block]:
         ),
         Grid([f"{step.sender.name} sends", "how", "your gain"], rows, text_columns=2),
         *[Paragraph(_PROJECTED)] * bool(result.useful and any(one.projected for one in curve)),
-        Bullets(f"{result.out} tells {step.sender.name}", _disclosed(result)),
-        *_undeclared(found.exact),
+        _disclosed(result, found.answer) if result.out else _suggested(found),
     ]
 
 
-def _disclosed(result: ReceivedStep) -> list[str]:
-    answer = result.assessment.answer
+def _suggested(found: Assessment) -> Block:
+    if found.price is None:
+        worth = f"{flag('value_per_percent', '20k')} {flag('currency', 'EUR')}"
+        advice = f"For a price, repeat this command and say what a gain is worth to you ({worth})."
+    else:
+        most = exact_sum(found.price, found.exact.weights.currency)
+        advice = (
+            f"At the low end of the gain, this release is worth up to {most} to you. Bid a round "
+            "sum below that: a price that follows the gain closely tells the partner the gain."
+        )
+    return Paragraph(f"Nothing of this has left your site. {advice}")
+
+
+def _disclosed(result: ReceivedStep, answer: Answer) -> Block:
     weights = [f"{label}: {text}" for label, text in declared(answer.weights).items() if text]
-    return [
+    lines = [
         f"Your gains, rounded, such as {gain_text(answer.gain, result.protect)}. They come from "
-        "your raw data and have no privacy guarantee.",
+        "your raw data, and a release that was made for the purpose gets a customer out of them.",
         f"That you can send up to epsilon {answer.reach:g} in return.",
         f"Your {'; '.join(weights)}." if weights else "None of your weights.",
     ]
+    return Bullets(f"{result.out} tells {result.step.sender.name}", lines)
 
 
-def _undeclared(answer: Answer) -> list[Block]:
-    weights = answer.weights
-    missing = []
-    if weights.accuracy_weight is None and answer.useful is not False:
-        worth = f"{flag('value_per_percent', '20k')} {flag('currency', 'EUR')}"
-        missing.append(f"what a gain is worth to you ({worth})")
-    if weights.privacy_weight is None:
-        cost = flag("privacy_weight", "50k")
-        missing.append(f"what sharing unprotected data would cost you ({cost})")
-    text = f"For terms in money, repeat this command and say {' and '.join(missing)}."
-    return [Paragraph(text)] if missing else []
+def offered(result: WrittenOffer) -> list[Block]:
+    offer = result.offer
+    price, release = exact_sum(offer.amount, offer.currency), amount_sent(offer.total)
+    what = {
+        "pay": f"you would pay up to {price} for its release at {release}",
+        "ask": f"you ask at least {price} for your release, up to {release}",
+    }[offer.side]
+    return [
+        Lead(f"Wrote your offer to {result.partner} in {result.out}: {what}."),
+        Paragraph(
+            "It holds nothing from your data, and replaces your earlier ones. If the bid reaches "
+            "the ask, the price lies halfway. Nothing binds you until you sign."
+        ),
+    ]
 
 
 def recommended(result: Recommendations) -> list[Block]:
@@ -209,14 +236,16 @@ def status(result: SiteStatus) -> list[Block]:
         for number, one in enumerate(ledger.editions, 1)
     ]
     steps = [
-        [s.time[:10], f"step {s.number}", s.recipient.name, amount_sent(s.epsilon, s.share)]
+        [s.time[:10], f"step {s.number}", s.recipient.name, amount_sent(s)]
         for s in (one.step for one in ledger.sent)
     ]
     answers = [
         [
             *(step.time[:10], f"step {step.number}", step.sender.name),
-            amount_sent(step.epsilon, step.share),
-            f"{gain_text(found.exact.gain, protect)}, {USEFUL[found.exact.useful]}",
+            amount_sent(step),
+            f"{gain_text(found.exact.gain, protect)}, {USEFUL[found.exact.useful]}"
+            if found
+            else "not known",
         ]
         for step, found in zip((s.step for s in ledger.received), result.assessments, strict=True)
     ]

@@ -1,19 +1,20 @@
 """Agreed terms in words. The page is the same at both sites, so it never says "you"."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
+from colgame.common.findings import Finding
 from colgame.common.version import VERSION
 from colgame.game.options import ACCURACY_WEIGHT, PRIVACY_WEIGHT
-from colgame.pilot.gains import GainAt
 from colgame.pilot.keys import fingerprint
-from colgame.pilot.results import AgreedTerms
+from colgame.pilot.results import AgreedTerms, SignedTerms
 from colgame.privacy.accounting import best_guess
 from colgame.privacy.budget import precision_at
 from colgame.privacy.mechanism import odds_of_guessing
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.markup import templates
-from colgame.report.numbers import share
 from colgame.report.pilot.words import (
     UNITS,
     USEFUL,
@@ -27,12 +28,13 @@ from colgame.report.pilot.words import (
 from colgame.report.words.notes import bullets, paragraph, warnings
 
 if TYPE_CHECKING:
-    from colgame.pilot.terms import Commitment, Signatory, TermSheet
+    from colgame.pilot.statements import Statement
+    from colgame.pilot.terms import Commitment, TermSheet
 
 _NOT_ENFORCED = (
     "Nothing makes a party send a step or pay. Steps only bound the loss to one unreturned step, "
     "and whoever gets the last one has no further reason to keep its word.",
-    "Gains and weights are each party's own statement, and cannot be checked by the other.",
+    "Offers, gains and weights are each party's own statement, and cannot be checked by the other.",
     "A party can add more noise than agreed. That shows only as a release that is less useful "
     "than expected, which a difference in taste would explain as well.",
     "What was sent cannot be taken back, and nothing stops its recipient from passing it on.",
@@ -45,87 +47,69 @@ def agreed(result: AgreedTerms) -> list[Block]:
         f"Terms hash: {result.terms_hash}. Your partner must get the same, with the same "
         f"version of colgame. The page for the contract is {result.out / 'terms.html'}."
     )
-    return [*_opening(result), *_body(result), Paragraph(closing)]
+    return [*_opening(result.terms), *_body(result.terms), Paragraph(closing)]
 
 
-def _opening(result: AgreedTerms) -> list[Block]:
-    return [Lead(result.decision.headline), *paragraph(_sum(result)), *_settlement(result)]
+def signed(result: SignedTerms) -> list[Block]:
+    terms, signers = result.terms, result.signers
+    mail = f" Mail {result.out} to your partner. With both signatures, anyone can run pilot verify."
+    return [
+        Lead(f"Signed by {' and '.join(signers)}: the terms {terms.terms_hash}."),
+        *paragraph(" ".join(filter(None, [terms.headline, _sum(terms)])) + mail * bool(result.out)),
+        Grid(["party", "key"], [*signers.items()], text_columns=2),
+    ]
 
 
-def page(result: AgreedTerms) -> str:
-    terms = result.terms
+def _opening(terms: "TermSheet") -> list[Block]:
+    return [Lead(terms.headline or ""), *paragraph(_sum(terms))]
+
+
+def page(terms: "TermSheet", cautions: Iterable[Finding]) -> str:
+    """It shows only what the hash covers."""
     signatories = [
         [one.address.name, fingerprint(one.address.key), one.address.card[:16]]
         for one in terms.parties
     ]
-    return (
-        templates()
-        .get_template("pilot_terms.html")
-        .render(
-            version=VERSION,
-            names=terms.names,
-            verdict=terms.verdict,
-            can_be_signed=terms.is_deal and (terms.is_priced or terms.payment is None),
-            opening=_opening(result),
-            terms_hash=result.terms_hash,
-            blocks=[
-                *warnings(replace(one, remedy="") for one in result.findings),
-                *_body(result),
-                Bullets("How to read the figures", _explained(terms)),
-                Grid(["party", "key", "card"], signatories, "The parties", text_columns=3),
-            ],
-        )
-    )
+    blocks = [
+        *warnings(replace(one, remedy="") for one in cautions),
+        *_body(terms),
+        Bullets("How to read the figures", _explained(terms)),
+        Grid(["party", "key", "card"], signatories, "The parties", text_columns=3),
+    ]
+    template = templates().get_template("pilot_terms.html")
+    return template.render(version=VERSION, terms=terms, opening=_opening(terms), blocks=blocks)
 
 
-def _sum(result: AgreedTerms) -> str:
-    if (payment := result.decision.payment) is None:
+def _sum(terms: "TermSheet") -> str:
+    if terms.payment is None:
         return ""
-    payer, payee = _sides(result.terms)
-    if payment.amount is None:
-        return (
-            f"The sum is still to be named. It comes to {share(payment.share)} of what the gain is "
-            f"worth to {payer}."
-        )
-    return f"{payer} pays {payee} {exact_sum(payment.amount, result.terms.currency)} in all."
+    if terms.is_unpriced:
+        return "The sum is still to be named."
+    payer, payee = _sides(terms)
+    return f"{payer} pays {payee} {exact_sum(terms.payment.amount, terms.currency)} in all."
 
 
-def _payment(result: AgreedTerms) -> list[str]:
-    terms = result.terms
-    if terms.payment is None or not terms.is_priced:
+def _payment(terms: "TermSheet") -> list[str]:
+    if terms.payment is None or terms.is_unpriced:
         return []
     (payer, payee), payment = _sides(terms), terms.payment
     fair, low, high = (
         exact_sum(n, terms.currency) for n in (payment.amount, payment.low, payment.high)
     )
-    is_cost_known = terms.parties[1 - payment.payer].answer.weights.privacy_weight is not None
-    floor = f"{payee} is better off from {low} on" if is_cost_known else f"{payee} declared no cost"
+    seller, floor = terms.parties[1 - payment.payer], f"{payee} would take {low} or more"
+    if seller.answer and seller.weights.privacy_weight is None:
+        floor = f"{payee} declared no cost"
+    cautious = " Gains count at the low ends of their intervals."
     when = "on signing"
     if terms.commitments[1 - payment.payer].steps:
         parts = f"in {payment.instalments} equal parts, one after each of {payee}'s steps"
         when = parts if payment.instalments > 1 else f"after {payee}'s step"
     return [
-        f"At the low end of each gain's interval, {fair} leaves both equally well off. There, "
-        f"{payer} is better off up to {high}, and {floor}.",
+        f"{payer} would pay up to {high}, and {floor}. {fair} leaves both equally well off."
+        + cautious * any(party.answer for party in terms.parties),
         f"It is due {when}.",
         "It is a one-off total: whatever was paid under earlier terms counts towards it.",
     ]
-
-
-def _settlement(result: AgreedTerms) -> list[Block]:
-    if result.settlement is None or not result.settlement.terms.is_priced:
-        return []
-    terms, amount = result.settlement.terms, result.settlement.amount
-    assert terms.adjustment is not None
-    (payer, payee), advance = _sides(terms), terms.adjustment.advance
-    total, paid, rest = (
-        exact_sum(n, terms.currency) for n in (amount, advance, abs(amount - advance))
-    )
-    balance = f"{payer} owes {rest}" if amount >= advance else f"{payee} refunds {rest}"
-    return paragraph(
-        f"These terms replace the earlier ones, {terms.hashed()[:16]}, only if both sign. On the "
-        f"measured gains, those settle at {total}: after the advance of {paid}, {balance}."
-    )
 
 
 def _sides(terms: "TermSheet") -> tuple[str, str]:
@@ -134,68 +118,57 @@ def _sides(terms: "TermSheet") -> tuple[str, str]:
     return terms.names[terms.payment.payer], terms.names[1 - terms.payment.payer]
 
 
-def _body(result: AgreedTerms) -> list[Block]:
-    terms = result.terms
+def _body(terms: "TermSheet") -> list[Block]:
+    columns = [_figures(terms, *own) for own in zip(terms.parties, terms.commitments, strict=True)]
+    rows = [
+        [label, *(column[label] or "not stated" for column in columns)]
+        for label in columns[0]
+        if any(column[label] for column in columns)
+    ]
     return [
-        _figures(terms),
+        Grid(["", *terms.names], rows, text_columns=3),
         *bullets("Steps", _steps(terms)),
-        *bullets("Payment", _payment(result)),
+        *bullets("Payment", _payment(terms)),
         Bullets("What each side reveals", _revealed(terms)),
         Bullets("What is not enforced", _NOT_ENFORCED),
     ]
 
 
-def _figures(terms: "TermSheet") -> Grid:
-    answers, protect = [one.answer for one in terms.parties], terms.protect
-    gain = f"gain in {metric_of(protect)}"
-    rows = [
-        ["has sent", *(amount_sent(c.sent.epsilon, c.sent.share) for c in terms.commitments)],
-        [f"{gain} so far", *(f"{gain_text(a.gain, protect)}, {USEFUL[a.useful]}" for a in answers)],
-    ]
-    if terms.is_deal:
-        gains = [one.gain for one in terms.commitments]
-        totals = (f"epsilon {c.epsilon:g}" if c.epsilon else "nothing" for c in terms.commitments)
-        texts = (
-            gain_text(g, protect) + ", projected" * g.projected if g else "none" for g in gains
-        )
-        rows += [["sends under the terms", *totals], ["gain under the terms", *texts]]
-        values = [one.weights.accuracy_weight for one in answers]
-        if any(values):
-            rows += [["worth of that gain", *map(_worth, gains, values, [terms.currency] * 2)]]
-    stated = [declared(one.weights) for one in answers]
-    rows += [
-        [label, *(one[label] or "not declared" for one in stated)]
-        for label in stated[0]
-        if any(one[label] for one in stated)
-    ]
-    return Grid(["", *terms.names], rows, text_columns=3)
-
-
-def _worth(gain: GainAt | None, weight: float | None, currency: str | None) -> str:
-    if gain is None:
-        return "none"
-    return "not declared" if weight is None else worth_of(gain, weight, currency)
+def _figures(terms: "TermSheet", party: "Statement", own: "Commitment") -> dict[str, str | None]:
+    answer, offer, value = party.answer, party.offer, party.weights.accuracy_weight
+    final = own.steps[-1] if own.steps else own.sent if own.epsilon else None
+    told = price = worth = None
+    if offer:
+        amount = exact_sum(offer.amount, terms.currency)
+        price = f"to {offer.side} {amount}, at {amount_sent(offer.total)}"
+    if answer:
+        told = f"{gain_text(answer.gain, terms.protect)}, {USEFUL[answer.useful]}"
+        worth = worth_of(own.gain, value, terms.currency) if own.gain and value else None
+    return {
+        "has sent": amount_sent(own.sent),
+        "offer": price,
+        f"gain in {metric_of(terms.protect)}": told,
+        "sends under the terms": amount_sent(final) if terms.is_deal else None,
+        "worth of what it gets": worth,
+        **declared(party.weights),
+    }
 
 
 def _steps(terms: "TermSheet") -> list[str]:
     if not terms.is_deal:
         return []
     turns = ["Each waits for the other's step, or its payment, before its own next one."]
-    lines = map(_own_steps, terms.parties, terms.commitments)
+    lines = map(_own_steps, terms.names, terms.commitments)
     return [*lines, *turns * any(one.steps for one in terms.commitments)]
 
 
-def _own_steps(party: "Signatory", commitment: "Commitment") -> str:
-    name, sent = party.address.name, commitment.sent
+def _own_steps(name: str, commitment: "Commitment") -> str:
     if commitment.epsilon is None:
-        return f"{name} sends nothing more. Its trial release is no part of the deal."
+        trial = " more. Its trial release is no part of the deal" * bool(commitment.sent)
+        return f"{name} sends nothing{trial}."
     if not commitment.steps:
         return f"{name} has already sent all that the terms ask of it."
-    totals = ", then to ".join(amount_sent(one.epsilon, one.share) for one in commitment.steps)
-    totals += " for all" * (sent.share < 1)
-    is_all = commitment.steps[-1].epsilon >= party.answer.reach
-    used_up = " That uses up its cap: nothing is left for newer data or another partner."
-    return f"{name} brings its total to {totals}." + used_up * is_all
+    return f"{name} brings its total to {', then to '.join(map(amount_sent, commitment.steps))}."
 
 
 def _explained(terms: "TermSheet") -> list[str]:
@@ -204,21 +177,30 @@ def _explained(terms: "TermSheet") -> list[str]:
         "value": "the error of predicted ratings (RMSE) falls",
     }[terms.protect]
     unit = f" {terms.currency}" if terms.currency else ""
-    return [
+    on_gains = [
         f"A gain is the share by which {gain} on a party's own held-out data. Brackets hold its "
         "95% interval. What it is worth is that party's own estimate, and no measured revenue.",
-        "The smaller an epsilon, the stronger the protection.",
         "The privacy weight is what sharing unprotected data would cost. Where it is not declared "
         f"it counts as {PRIVACY_WEIGHT:g}{unit}, and a 1% gain as worth "
         f"{ACCURACY_WEIGHT / 100:g}{unit}.",
     ]
+    has_gains = any(party.answer for party in terms.parties)
+    return ["The smaller an epsilon, the stronger the protection.", *on_gains * has_gains]
 
 
-def _odds(name: str, commitment: "Commitment") -> str:
-    epsilon = max(commitment.epsilon or 0, commitment.sent.epsilon)
+def _promise(terms: "TermSheet", party: "Statement", commitment: "Commitment") -> str:
+    name = party.address.name
+    if party.offer is None or party.has_shared_gains:
+        return (
+            f"{name} has shared its gains, which come from raw data and can give away one person. "
+            "Nothing is promised for its users."
+        )
+    if terms.protect == "value":
+        return ""
+    epsilon = max(commitment.epsilon or 0, party.offer.spent)
     odds = odds_of_guessing(best_guess(precision_at(epsilon) ** -0.5))
     return (
-        f"At epsilon {epsilon:g}, someone who knows all other users of {name} can guess whether "
+        f"At epsilon {epsilon:.3g}, someone who knows all other users of {name} can guess whether "
         f"one person is among them {odds}."
     )
 
@@ -228,7 +210,6 @@ def _revealed(terms: "TermSheet") -> list[str]:
         released = [
             "Noisy counts of items and of pairs of popular items, and no user or event. Not "
             "protected: what is true of many users at once.",
-            *map(_odds, terms.names, terms.commitments),
         ]
     else:
         released = [
@@ -237,10 +218,10 @@ def _revealed(terms: "TermSheet") -> list[str]:
         ]
     return [
         *released,
+        *filter(None, map(partial(_promise, terms), terms.parties, terms.commitments)),
         f"Each epsilon is the total towards the other party, with the card. It protects "
         f"{UNITS[terms.protect]}, with delta {terms.delta:g}, and a tenth of that more for each "
         "list of items that was drawn from the data.",
         "On the card: name, cap, any declared catalogue, and noisy size and item figures.",
-        "In the gains file: rounded gains from raw data, with no guarantee; declared weights; and "
-        "the epsilon that its author has left.",
+        "The offers, gains and weights above.",
     ]

@@ -7,6 +7,7 @@ from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import metric_label
 from colgame.pilot.card import Protection
 from colgame.pilot.gains import DeclaredWeights, GainAt
+from colgame.pilot.ledger import Instalment, Step
 from colgame.pilot.next_steps import PARTNER_CARD, NextStep
 from colgame.pilot.results import METRIC_OF
 from colgame.privacy.budget import Spent
@@ -24,28 +25,21 @@ _LEADS = {
     "send again": "a release for {} was paid for, but writing it was cut short. This writes it, "
     "at no cost:",
     "receive": "when the release of {} has come:",
-    "answer again": "the gains file for {} was not written. This writes it:",
-    "agree": "mail {} your gains file. When theirs has come:",
-    "agree again": "check the terms against the gains that are now measured. When you and {} "
-    "have each other's newest gains file:",
-    "agree anew": "mail {} the new gains file. Your weights have changed, so both of you work "
-    "out the terms again:",
+    "pay and receive": "pay {} for its last step as the terms say, unless you have. When the next "
+    "release has come:",
+    "offer": "name a price to {}, in place of AMOUNT. Use --pay for the most that you would pay "
+    "for their release, or --ask for the least that you would take for yours:",
+    "agree": "mail {} your offer, or your gains if you share them. When theirs has come:",
+    "sign": "read the terms, sign them, and swap signatures with {}:",
     "recommend": "train on your data and all that you have received:",
-}
-_FIRST = {
-    None: "",
-    "price": "get a sum into the terms with {}: the payer repeats pilot receive to say what a gain "
-    "is worth to it, and both agree again. Or, if you settle it otherwise, ",
-    "sign": "compare the hash of the terms with {}, and sign them. Then, ",
-    "pay": "pay {} for its last step as the terms say, unless you have. Then, ",
 }
 
 
 def what_next(steps: Sequence[NextStep]) -> list[Block]:
     blocks: list[Block] = []
     for place, step in enumerate(steps):
-        start = "Next" if place == 0 else "Also" if step.partner else "At any time"
-        lead = _FIRST[step.first].format(step.partner) + _LEADS[step.action].format(step.partner)
+        start = "Next" if place == 0 else "Then" if step.partner else "At any time"
+        lead = _LEADS[step.action].format(step.partner)
         blocks += [Paragraph(f"{start}, {lead}"), Command(step.command)]
     return blocks
 
@@ -63,7 +57,9 @@ def metric_of(protect: Protection) -> str:
 
 
 def exact_sum(value: float, currency: str | None) -> str:
-    return f"{amount(value)} {currency}" if currency else amount(value)
+    """To the cent, since it is signed."""
+    text = f"{value:,.2f}".removesuffix(".00") if value >= 1 else amount(value)
+    return f"{text} {currency}" if currency else text
 
 
 def worth_of(gain: GainAt, accuracy_weight: float, currency: str | None) -> str:
@@ -88,8 +84,12 @@ def declared(weights: DeclaredWeights) -> dict[str, str | None]:
     }
 
 
-def amount_sent(epsilon: float, portion: float) -> str:
-    return f"epsilon {epsilon:g}" + f" for {share(portion)} of the users" * (portion < 1)
+def amount_sent(total: Instalment | Step | GainAt | None) -> str:
+    if total is None:
+        return "nothing"
+    return f"epsilon {total.epsilon:g}" + f" for {share(total.share)} of the users" * (
+        total.share < 1
+    )
 
 
 def spending(total: Spent, cap: float, protect: Protection) -> str:
