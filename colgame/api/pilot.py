@@ -17,6 +17,7 @@ The functions' examples go on from here, where a small shop and a large one make
 """
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -201,7 +202,8 @@ def pilot_offer(**options: Unpack[OfferOptions]) -> WrittenOffer:
         raise ColgameError(f"Give {flag('pay')} to buy a release, or {flag('ask')} to sell one.")
     side: Side = "pay" if "pay" in options else "ask"
     amount, *more = amounts(flag(side), options[side])
-    if more or not 0 <= amount <= _LARGEST_PRICE:
+    is_grouped = re.search(r"\.\d{3}\s*$", str(options[side]))  # 80.000 may be 80 or 80k
+    if more or is_grouped or not 0 <= amount <= _LARGEST_PRICE:
         raise ColgameError(f"{flag(side)}: give one amount of 0 or more, such as 1500 or 1.5k.")
     currency, out = _currency(options.get("currency")), Path(options["out"])
     if (epsilon := options.get("epsilon")) is not None:

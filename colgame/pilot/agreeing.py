@@ -82,7 +82,7 @@ def _earlier(site: Site, partner: Card) -> TermSheet | None:
 def _check_current(
     site: Site, path: PathLike, terms: TermSheet, theirs: Statement, earlier: TermSheet | None
 ) -> None:
-    """Refuse a file that a newer one has replaced, and terms that leave out a step."""
+    """Refuse a file that a newer one has replaced, and terms that miscount the steps."""
 
     def age(one: Statement) -> tuple[int, int]:
         return one.serial, one.answer.number if one.answer else 0
@@ -94,8 +94,13 @@ def _check_current(
                 f"{path}: out of date. Your last terms rest on a newer file from {name}. Pass that "
                 "one, or ask them to write theirs again."
             )
-    own = terms.commitments[1 - terms.parties.index(theirs)]
-    if own.sent != site.ledger.delivered(key)[0]:
+    place, (sent, received) = terms.parties.index(theirs), site.ledger.delivered(key)
+    if terms.commitments[place].epsilon and terms.commitments[place].sent != received:
+        raise ColgameError(
+            f"{path}: the terms would count other steps from {name} than you have received. "
+            "Receive their newest release first, or ask for their newest offer."
+        )
+    if terms.commitments[1 - place].sent != sent:
         raise ColgameError(
             f"{path}: out of date. The terms would leave out the last step that you sent. When "
             f"{name} has received it, each of you makes its offer, or shares its gains, again."

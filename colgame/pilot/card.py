@@ -34,7 +34,7 @@ SiteName = Annotated[
 Epsilon = Annotated[
     float, Meta(ge=1e-3, le=MOST_EPSILON, description=f"from 0.001 to {MOST_EPSILON:g}")
 ]
-Currency = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]{1,20}\Z", description="a short name")]
+Currency = Annotated[str, Meta(pattern=r"^[^\d\s\x00-\x1f]{1,8}\Z", description="a currency")]
 Ordinal = Annotated[int, Meta(ge=1, le=10**6, description="a whole number from 1")]
 
 

@@ -203,6 +203,8 @@ def check_contact(ledger: Ledger, partner: Card) -> None:
     pinned = ledger.contact(partner.key)
     if pinned and pinned.name == partner.name:
         return
+    if not partner.name.isprintable():  # such as a mark that turns the letters round
+        raise ColgameError(f"{flag('partner')}: the name {partner.name!a} has hidden characters.")
     for known in ledger.contacts:
         if known is pinned or look_alike(known.name, partner.name):
             raise ColgameError(

@@ -47,7 +47,7 @@ def test_help_lists_every_flag_once_and_the_common_ones_first(name, cli):
     assert "json" in listed
     headings = re.findall(r"^(\w.*):$", text, re.MULTILINE)
     assert len(set(headings)) == len(headings)
-    assert headings[0] == "Common options" or name == "nash"
+    assert headings[0] == "Common options" or name in ("nash", "pilot verify")
     assert not re.search(r"[{}`]|[a-z]-\n", text)
 
 

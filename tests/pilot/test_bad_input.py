@@ -114,11 +114,16 @@ def test_wrong_addresses(sent, refusal, logs):
     assert "seal is broken" in refusal(cedar, "receive", release, partner=birch)
 
 
-@pytest.mark.parametrize("name", ["Birch", "b\u0456rch", "B1rch.", "bir\u200bch ", "b\u0131rch"])
+@pytest.mark.parametrize("name", ["Birch", "b\u0456rch", "B1rch.", "bir ch ", "b\u0131rch"])
 def test_a_changed_key_under_the_same_name_or_a_lookalike(sent, refusal, logs, name):
     ash, _ = sent
     other = opened(ash.home, "other", logs[0], name=name)
     assert "the key has changed" in refusal(ash, "send", "--epsilon", 5, partner=other)
+
+
+def test_a_name_with_hidden_characters(sent, refusal, logs):
+    other = opened(sent[0].home, "other", logs[0], name="b\u202ehcri")
+    assert "hidden characters" in refusal(sent[0], "send", "--epsilon", 5, partner=other)
 
 
 def test_names_that_only_look_alike_are_told_from_different_ones():

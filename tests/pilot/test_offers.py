@@ -98,6 +98,14 @@ def test_terms_leave_out_no_step_but_can_be_written_again(offered):
         birch.agree(ash, "offer")
 
 
+def test_nobody_pays_for_a_step_that_never_came(offered):
+    ash, birch = offered
+    birch.send(ash, 8, "withheld")
+    birch.offer(ash, ask="80k")
+    with pytest.raises(ColgameError, match="other steps from birch than you have received"):
+        ash.agree(birch, "offer")
+
+
 def test_unlike_currencies_show_before_anything_is_spent(logs, catalogue, tmp_path):
     ash, birch, cedar = (
         opened(tmp_path, name, logs[0], catalogue=catalogue, currency=currency)
@@ -116,6 +124,7 @@ def test_unlike_currencies_show_before_anything_is_spent(logs, catalogue, tmp_pa
         ({}, "Give --pay"),
         ({"pay": 1, "ask": 1}, "Give --pay"),
         ({"pay": "1,500"}, "one amount"),
+        ({"ask": "80.000"}, "one amount"),
         ({"ask": -1}, "one amount"),
         ({"pay": 1, "epsilon": 2}, "from 3 to 10"),
         ({"ask": 1, "epsilon": 11}, "from 3 to 10"),

@@ -183,8 +183,8 @@ def test_an_item_map_leads_there_and_back(sent, logs, catalogue):
     item_map = {own: theirs for theirs, own in own_ids.items()}
     cedar = opened(birch.home, "cedar", log, item_map=item_map, catalogue=list(item_map))
     assert "art/" not in cedar.card.read_text()
-    birch.send(cedar, 3)
-    assert cedar.receive(birch).useful
+    birch.send(cedar, 3, "other")
+    assert cedar.receive(birch, "other").useful
     assert set(colgame.pilot_recommend(site=cedar.site).lists["item"]) <= set(own_ids.values())
 
 
