@@ -48,6 +48,7 @@ from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.common.folders import check_folder, write_folder
 from colgame.common.options import filled, number_list, pick, whole_number
+from colgame.data.inspection import understood
 from colgame.data.item_map import read_item_map
 from colgame.data.options import ReaderOptions
 from colgame.data.read_catalogue import read_catalogue
@@ -129,13 +130,16 @@ def pilot_open(data: Any, **options: Unpack[OpenOptions]) -> OpenedSite:
         findings += off_the_steps(ratings, scale)
     prepared = prepare(
         ratings,
-        None if catalogue is None else read_catalogue(catalogue, encoding, most=MOST_ITEMS),
+        None
+        if catalogue is None
+        else read_catalogue(catalogue, encoding, most=MOST_ITEMS, log=ratings),
         None if item_map is None else read_item_map(item_map, encoding=encoding),
     )
     check_held_out(split_of(prepared.site_data, Secret(bytes(32))), ratings.name)  # any split tells
     currency = _currency(options.get("currency"))
     with entered_or_made(site, wanted) as place:
-        prepared = replace(prepared, findings=(*findings, *prepared.findings))
+        read = (Finding("understood", line) for line in understood(ratings))
+        prepared = replace(prepared, findings=(*read, *findings, *prepared.findings))
         return open_site(
             place, wanted, prepared, target, scale=scale, epsilon=epsilon, currency=currency
         )

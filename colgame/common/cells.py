@@ -6,16 +6,16 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 SEPARATORS = {"\t": "tab", "::": "'::'", ";": "semicolon", ",": "comma", "|": "pipe", " ": "space"}
 COMMENT_MARKS = ("#", "%", "//", "```")
+REMARK = r"(?:#+|%+|//+)(?: (?!\d+[,;\t])|\n|$)|```"
 BLANKS = " \t\n\0\xa0\u2009\u200b\u202f\u3000"
 
 _SAMPLE_LINES = 100
 _SAMPLE_CELLS = 40
 _DECLARATION = re.compile(r'"?sep=([\t;,| ])"?', re.IGNORECASE)
-_REMARK = re.compile(r"(#+|%+|//+)(\s|$)|```")
+_QUOTED = re.compile(r'(?<![^\s,;|:=])"[^"]*(?:""[^"]*)*"')
 _SIGNS_OF_A_WRONG_CUT = re.compile(r"[\t;,|]|::")
 
 # What stands for "no value" where a number is expected, in lower case.
@@ -37,8 +37,8 @@ def find_separator(lines: Sequence[str]) -> str:
     """The separator that cuts the most lines into equally many, clean cells."""
     if lines and (declared := _DECLARATION.fullmatch(lines[0])):
         return declared[1]
-    rows = [line for line in lines if line.strip() and not _REMARK.match(line)][:_SAMPLE_LINES]
-    unquoted = re.sub(r'"[^"]*"', "x", "\n".join(rows)).split("\n")
+    rows = [line for line in lines[: 10 * _SAMPLE_LINES] if line.strip() and not is_remark(line)]
+    unquoted = _QUOTED.sub("x", "\n".join(rows)).split("\n")[:_SAMPLE_LINES]
     scores = {separator: _score(unquoted, separator) for separator in SEPARATORS}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] else ","
@@ -55,9 +55,9 @@ def _score(lines: list[str], separator: str) -> float:
     ]
     cleanness = sum(map(_cleanness, cells)) / len(cells)
     if separator == " ":  # text is full of spaces, so they must explain the lines entirely
-        tabbed = all(line.count("\t") > 1 for line in lines[-3:])
+        tabbed = all("\t" in line.strip() and line[0] != " " for line in lines[-3:])
         return count * (0.9 if cleanness == 1 and not tabbed else 0.4 * cleanness)
-    return count * cleanness
+    return count * (max(cleanness, 0.6) if separator == "\t" else cleanness)
 
 
 def _cleanness(cell: str) -> float:
@@ -66,48 +66,43 @@ def _cleanness(cell: str) -> float:
     return 0.5 if " " in cell else 1.0
 
 
-def _cut(line: str, separator: str) -> list[str]:
-    return line.split() if separator == " " else [c.strip(BLANKS) for c in line.split(separator)]
+def is_remark(line: str) -> bool:
+    """``# text`` is a comment wherever it stands. ``#1001`` may well begin a row."""
+    return line.startswith(COMMENT_MARKS) and bool(re.match(REMARK, line))
 
 
-def is_comment(line: str, separator: str, width: int | None = None) -> bool:
-    """``# text`` is a comment. So is ``#text``, unless it is a row of ``width`` cells."""
-    if not line.startswith(COMMENT_MARKS):
-        return False
-    fits = width is None or len(_cut(line, separator)) == width
-    return not fits or (bool(_REMARK.match(line)) and not line.startswith("#\t"))
+def split_rows(
+    lines: list[str], separator: str, more: Iterable[list[str]] = ()
+) -> Iterator[tuple[int, list[str]]]:
+    """The number of each row's first line, counted from 1, and its cells; a comment has none.
 
-
-def split_row(line: str, following: Iterator[str], separator: str) -> tuple[list[str], int]:
-    """The cells of the row that starts at ``line``, and the number of lines that it takes.
-
-    Quotes follow RFC 4180. Where they do not pair up, as in a title that starts with one, the
-    line is cut at every separator, so that a stray quote never swallows the rows below it.
+    Quotes follow RFC 4180, and ``lines`` grows by ``more`` while one is open. Where they do not
+    pair up, as in a title that starts with one, the line is cut at every separator, so that a
+    stray quote never swallows the rows below it.
     """
-    if '"' not in line:
-        return _cut(line, separator), 1
-    delimiter = "\x1f" if separator == "::" else separator
-    lines = (
-        f"{text.strip(' ').replace(separator, delimiter)}\n" for text in chain([line], following)
-    )
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        cells = [cell.replace(delimiter, separator) for cell in next(reader)]
-    except csv.Error:
-        return [re.sub(r'^"(.*)"$', r"\1", cell) for cell in _cut(line, separator)], 1
-    return [cell.strip(BLANKS) for cell in cells], reader.line_num
+    delimiter, position, further = "\x1f" if separator == "::" else separator, 0, iter(more)
 
+    def onwards(place: int) -> Iterator[str]:
+        while place < len(lines):
+            yield f"{lines[place].strip(' ').replace(separator, delimiter)}\n"
+            place += 1
+            if place == len(lines):
+                lines.extend(next(further, ()))
 
-def split_rows(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """The number of each row's first line, counted from 1, and its cells; comments left out."""
-    position = 0
     while position < len(lines):
-        line, taken = lines[position], 1
-        if not is_comment(line, separator):
-            following = (lines[later] for later in range(position + 1, len(lines)))
-            cells, taken = split_row(line, following, separator)
-            yield position + 1, cells
-        position += taken
+        line, position = lines[position], position + 1
+        number, cells = position, line.split(None if separator == " " else separator)
+        if is_remark(line):
+            cells = []
+        elif '"' in line:
+            texts = onwards(number - 1)
+            reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
+            try:
+                cells = [cell.replace(delimiter, separator) for cell in next(reader)]
+                position += reader.line_num - 1
+            except csv.Error:
+                cells = [re.sub(r'^\s*"(.*)"\s*$', r"\1", cell) for cell in cells]
+        yield number, [cell.strip(BLANKS) for cell in cells]
 
 
 def read_number(text: str, mark: str | None = None) -> float | None:

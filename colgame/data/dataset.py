@@ -22,12 +22,14 @@ class Origin:
     Attributes:
         events: For a log, how many events counted, repeats included.
         event_types: For a log, each type with its number of rows and its weight.
+        dropped: How many rows were left out, for each reason.
     """
 
     form: str = ""
     columns: Mapping[str, str] = field(default_factory=dict)
     events: int = 0
     event_types: tuple[tuple[str, int, float], ...] = ()
+    dropped: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,8 @@
 """What the reader understood of a source."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,11 +13,15 @@ from colgame.common.display import Result
 from colgame.common.findings import Finding, Noted, stored_findings, warnings_in
 from colgame.common.stored import plain
 from colgame.data.checks.values import thin_log
-from colgame.data.dataset import Dataset
+from colgame.data.dataset import DAY, Dataset
+from colgame.data.reading.names import is_visit, meaning_of
+from colgame.data.reading.sheet import BASKET, quoted
 from colgame.data.table import Table
 
 _EXAMPLES = 3
 _MOST_BARS = 11
+_SHOWN = ("user", "item", "time")
+_OF_RATINGS = ("first", "last", "dropped", "understood")
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,13 @@ class EventSummary:
 
 @dataclass(frozen=True)
 class Inspection(Result, Noted):
-    """The format, columns and notes of a source; for ratings or events, a ``summary`` too."""
+    """The format, columns and notes of a source; for ratings or events, a ``summary`` too.
+
+    Attributes:
+        first: The earliest time, in ISO form and UTC; None without dates. ``last`` likewise.
+        dropped: How many rows were left out, for each reason.
+        understood: Who is a customer, what is an item, the period, and what was dropped.
+    """
 
     kind: ClassVar[str] = "inspection"
 
@@ -80,13 +92,17 @@ class Inspection(Result, Noted):
     columns: tuple[ColumnSummary, ...]
     findings: tuple[Finding, ...]
     summary: RatingSummary | EventSummary | None = None
+    first: str | None = None
+    last: str | None = None
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    understood: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         content = plain(self) | stored_findings(self.findings)
         content["warnings"] = warnings_in(self.findings)
         summary = content.pop("summary")
         if not summary:
-            return content
+            return {key: one for key, one in content.items() if key not in _OF_RATINGS}
         rows = content.pop("rows")
         if isinstance(self.summary, EventSummary):
             return {"feedback": "events", **summary, **content}
@@ -116,12 +132,53 @@ def inspect_ratings(ratings: Dataset) -> Inspection:
         cells["party"] = pl.Series(ratings.party_ids)
     names = ratings.origin.columns
     columns = tuple(_column(names.get(role, ""), role, column) for role, column in cells.items())
-    name, form, findings = ratings.name, ratings.origin.form, ratings.findings
-    if ratings.feedback == "ratings":
-        return Inspection(name, form, len(ratings), columns, findings, _of_ratings(ratings))
-    if thin := thin_log(ratings):
-        findings += (thin,)
-    return Inspection(name, form, len(ratings), columns, findings, _of_events(ratings))
+    is_log = ratings.feedback == "events"
+    thin = thin_log(ratings) if is_log else None
+    return Inspection(
+        ratings.name,
+        ratings.origin.form,
+        len(ratings),
+        columns,
+        (*ratings.findings, thin) if thin else ratings.findings,
+        _of_events(ratings) if is_log else _of_ratings(ratings),
+        *_period(ratings),
+        dropped=ratings.origin.dropped,
+        understood=understood(ratings),
+    )
+
+
+def understood(data: Dataset) -> tuple[str, ...]:
+    """Who is a customer, what is an item, the period, and what was dropped: a sentence each."""
+    columns, (first, last) = data.origin.columns, _period(data)
+    by = {role: f" in {quoted(columns[role])}" if role in columns else "" for role in _SHOWN}
+    user = columns.get("user", "")
+    who = f"Customers: {len(data.user_ids):,}, one for each ID{by['user']}."
+    if user == BASKET or is_visit(user):
+        who = f"Customers: none named, so each of {len(data.user_ids):,} baskets or visits is one."
+    elif (kind := meaning_of(user).kind) in ("device", "household", "name"):
+        who += f" That is a {kind}, which need not be one person."
+    period = f"{first[:10]} to {last[:10]}{by['time']}" if first and last else "undated"
+    dropped = ", ".join(f"{count:,} {why}" for why, count in data.origin.dropped.items() if count)
+    return (
+        who,
+        f"Items: {len(data.item_ids):,}, one for each ID{by['item']}.",
+        f"Period: {period}.",
+        f"Rows dropped: {dropped or 'none'}.",
+    )
+
+
+def _period(data: Dataset) -> tuple[str | None, str | None]:
+    if data.times is None:
+        return None, None
+    times = data.events().times
+    times = times[times != 0] if times.any() else times
+    has_hours = bool((times % DAY).any())
+    return iso_time(int(times.min()), has_hours), iso_time(int(times.max()), has_hours)
+
+
+def iso_time(seconds: int, has_hours: bool) -> str:
+    time = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=min(max(seconds, -(2**35)), 2**37))
+    return f"{time.date()}T{time:%H:%M:%S}Z" if has_hours else str(time.date())
 
 
 def _of_events(events: Dataset) -> EventSummary:

@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.data.dataset import Dataset
 from colgame.data.reading.canonical import canonical
-from colgame.data.reading.sheet import LINE, Notes, as_text, same_spelling
+from colgame.data.reading.sheet import LINE, Notes
 from colgame.data.reading.sources import name_of, open_sheet
+from colgame.data.reading.values import as_ids
 
 _APART = "\x1f"  # marks an ID that the map leaves out, so that it equals none of the other party's
 
@@ -79,8 +79,8 @@ def read_item_map(source: Any, *, encoding: str | None = None) -> ItemMap:
     if entries.width > 2 and heading[0] == "c1" and sheet.named:  # pandas' row numbers
         entries, heading = entries.drop("c1"), heading[1:]
     if entries.width < 2:
-        raise ColgameError(
-            f"{sheet.place}: {flag('item_map')} needs two columns, the first party's item IDs and "
+        raise sheet.error(
+            f"{flag('item_map')} needs two columns, the first party's item IDs and "
             f"the second's, but found {entries.width}. Check the separator."
         )
     return ItemMap(name_of(source, sheet), entries, tuple(heading) * sheet.named)
@@ -98,6 +98,13 @@ def translate(item_map: ItemMap, ids: pl.Series, known: pl.Series) -> Translatio
     if (first := item_map.heading[:2]) and (first[0] in known or first[1] in ids):
         pairs = pairs.vstack(pl.DataFrame([first], pairs.schema, orient="row"))
     pairs = pairs.unique()
+    entries, unknown = pairs.height, pairs["target"].filter(~pairs["target"].is_in(known.implode()))
+    for side, found in (
+        ("source", _matches(pairs["source"], ids)),
+        ("target", _matches(unknown, known)),
+    ):
+        pairs = pairs.join(found, side, "left").with_columns(pl.coalesce("ID", side).alias(side))
+        pairs = pairs.drop("ID")
     usable = pairs.filter(
         pl.col("target").is_in(known.implode()), pl.col("source").is_in(ids.implode())
     )
@@ -106,11 +113,23 @@ def translate(item_map: ItemMap, ids: pl.Series, known: pl.Series) -> Translatio
         ids.replace_strict(
             chosen["source"], chosen["target"], default=None, return_dtype=pl.String
         ),
-        entries=pairs.height,
+        entries=entries,
         unused=pairs.height - usable.height,
         merged=chosen.height - chosen["target"].n_unique(),
         ambiguous=int((chosen["choices"] > 1).sum()),
     )
+
+
+def _matches(listed: pl.Series, ids: pl.Series) -> pl.DataFrame:
+    """Each ID beside the entry that it equals, or else equals but for leading zeros.
+
+    Spreadsheets drop those. No ID's match depends on the other ``ids``.
+    """
+    key = pl.first().str.replace(r"^0+(\d+)$", "$1")
+    entries = listed.drop_nulls().unique().to_frame().with_columns(key=key)
+    found = ids.drop_nulls().unique().to_frame("ID").with_columns(key=key).join(entries, "key")
+    is_only = pl.len().over("ID") == 1
+    return found.filter(is_only | (pl.col("ID") == pl.col(listed.name))).drop("key")
 
 
 def with_items(ratings: Dataset, ids: pl.Series) -> Dataset:
@@ -121,9 +140,3 @@ def with_items(ratings: Dataset, ids: pl.Series) -> Dataset:
     notes = Notes()
     ordered = canonical(renamed, notes)
     return replace(ordered, findings=(*ratings.findings, *notes.findings()))
-
-
-def as_ids(cells: pl.Series) -> pl.Series:
-    """Spelled as the ratings reader spells them."""
-    texts = same_spelling(as_text(cells))
-    return texts.str.strip_suffix(".0") if texts.str.contains(r"^\d+\.0$").all() else texts

@@ -18,7 +18,7 @@ from colgame.data.matching import by_party_column
 from colgame.data.options import MeetingOptions, ReaderOptions
 from colgame.data.read_ratings import read_ratings
 from colgame.data.reading.canonical import only
-from colgame.data.reading.scale import ScaleEnds, parse_scale
+from colgame.data.reading.wanted import ScaleEnds, parse_scale
 from colgame.data.scale import scale_of
 
 

@@ -35,7 +35,16 @@ class ReaderOptions(TextOptions, total=False):
     user_column: Annotated[Column, _column("users")]
     item_column: Annotated[Column, _column("items")]
     rating_column: Annotated[Column, _column("ratings")]
-    time_column: Annotated[Column, _column("times")]
+    time_column: Annotated[Column, _column("times (none leaves them out)")]
+    date_order: Annotated[
+        str | None,
+        Option(
+            Topic.READING,
+            "The order of day, month and year in dates such as 01/02/24.",
+            choices=("dmy", "mdy", "ymd"),
+            otherwise="as the dates show",
+        ),
+    ]
     event_column: Annotated[Column, _column("event types")]
     party_column: Annotated[
         Column, Option(Topic.PARTIES, "The column that says which party holds a row.", "COLUMN")
@@ -84,8 +93,8 @@ class ReaderOptions(TextOptions, total=False):
         str | None,
         Option(
             Topic.READING,
-            "Whether there is a row for each rating, each user or each item.",
-            choices=("long", "wide", "wide-items"),
+            "Whether there is a row for each rating, each user, each item or each basket.",
+            choices=("long", "wide", "wide-items", "baskets", "user-items"),
             otherwise="detected",
         ),
     ]

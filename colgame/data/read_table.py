@@ -5,16 +5,9 @@ from typing import Any
 import polars as pl
 
 from colgame.common.cells import MISSING, decimal_mark, read_number
-from colgame.data.reading.sheet import (
-    LINE,
-    Sheet,
-    as_text,
-    count_alike,
-    listed,
-    quoted,
-    same_spelling,
-)
+from colgame.data.reading.sheet import LINE, Sheet, listed, quoted
 from colgame.data.reading.sources import name_of, open_sheet
+from colgame.data.reading.values import as_text, count_alike, same_spelling
 from colgame.data.table import Table
 
 _NO_NUMBER = sorted(MISSING | {"inf", "+inf", "-inf", "infinity", "-infinity"})

@@ -13,7 +13,7 @@ from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.common.options import whole_number
 from colgame.common.progress import stage
-from colgame.data.reading.sheet import as_text
+from colgame.data.reading.values import as_text
 from colgame.data.scale import Scale
 from colgame.data.trial import HeldOut, Rows, Setup, joined
 from colgame.evaluation.metrics import LONGEST_LIST, NDCG, RMSE

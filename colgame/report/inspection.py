@@ -1,16 +1,12 @@
 """What the reader understood, in words and small tables."""
 
-from datetime import UTC, datetime
-
-from colgame.data.inspection import ColumnSummary, EventSummary, Inspection, RatingSummary
-from colgame.report.blocks import Block, Grid, Lead, Paragraph
+from colgame.data.inspection import ColumnSummary, EventSummary, Inspection, RatingSummary, iso_time
+from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.words.notes import assumptions, warnings
 
 _BAR_WIDTH = 30
 _EXAMPLE_WIDTH = 18
 _MOST_TYPES = 30
-# Seconds since 1970, from 1979 to 2096. Other times may be mere counters.
-_DATED = range(300_000_000, 4_000_000_000)
 
 
 def describe(result: Inspection) -> list[Block]:
@@ -45,6 +41,7 @@ def _ratings(result: Inspection, summary: RatingSummary) -> list[Block]:
             f"{result.name}: {result.rows:,} ratings by {summary.users:,} users of "
             f"{summary.items:,} items, on a scale from {low:g} to {high:g}."
         ),
+        Bullets("What was read", result.understood),
         _roles(result),
         _histogram(summary, result.rows),
         Paragraph(
@@ -66,6 +63,7 @@ def _events(result: Inspection, summary: EventSummary) -> list[Block]:
             f"{result.name}: {summary.events:,} events, in {summary.pairs:,} distinct pairs of "
             f"{summary.users:,} users and {summary.items:,} items."
         ),
+        Bullets("What was read", result.understood),
         _roles(result),
         *([Grid(("Event type", "Rows", "Weight"), types[:_MOST_TYPES])] if types else []),
         Paragraph(
@@ -103,11 +101,7 @@ def _examples(column: ColumnSummary) -> str:
 
 
 def _as_date(time: str) -> str:
-    """In UTC, from seconds or their thousandths, millionths or billionths."""
-    for seconds in (int(time) // 1000**power for power in range(4)):
-        if seconds in _DATED:
-            return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
-    return time
+    return iso_time(int(time), has_hours=True)[:16].replace("T", " ").removesuffix(" 00:00")
 
 
 def _spread(counts: tuple[int, int, int]) -> str:

@@ -225,7 +225,7 @@ def test_sessions_are_not_people(write):
         (UNTIMED["pairs"], {"events": "view"}, "--event-column"),
         ("user,item,rating\n1,a,3\n2,a,4\n", {"min_rating": 5}, "at most 4"),
         ("x,a,view\n" + "1,b,view\n" * 30, {}, "--no-header"),
-        ("user;items\n1;['a', 'b']\n2;['a']\n", {}, "give each item a row of its own"),
+        ('user;items\n1;["a", "b"]\n2;["a",]\n', {}, "give each item a row of its own"),
         ("order_id,product_id\n1,a\n", {}, "each basket a user"),
         ("user,item,qty\n1,a,-1\n,b,2\n", {}, "no event is left of 2 rows"),
         ("".join(f"{n},a,{(1, 1, 2, 24)[n % 4]}\n" for n in range(99)), {}, "--feedback events"),

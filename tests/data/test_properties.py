@@ -12,7 +12,9 @@ from colgame import ColgameError, read_ratings
 from colgame.data.read_table import read_table
 from colgame.data.reading import delimited
 from colgame.data.reading.blocks import TextBlock, blocks_of
-from colgame.data.reading.sheet import Notes, as_text
+from colgame.data.reading.header import Start
+from colgame.data.reading.sheet import Source
+from colgame.data.reading.values import as_text
 
 pytestmark = pytest.mark.slow
 many = settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -98,9 +100,11 @@ def test_fast_parser_agrees_with_the_careful_one(cells, separator):
     block, columns = TextBlock("\n".join(map(separator.join, cells)), 1), ["a", "b"]
     fast = delimited._parse_regular(block, separator, columns)
     if fast is not None:
-        careful = delimited._parse_by_line(block, iter(()), separator, columns, "file", Notes())
+        careful = delimited._parse_by_row(
+            block, iter(()), separator, Start(columns, 1), Source("a")
+        )
         fast, careful = (pl.DataFrame(map(as_text, frame)) for frame in (fast, careful))
-        assert fast.filter(pl.any_horizontal(pl.col(columns).is_not_null())).equals(careful)
+        assert fast.equals(careful)
 
 
 @many

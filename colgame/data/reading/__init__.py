@@ -1,6 +1,7 @@
-"""The parts of the one reader behind ``read_ratings`` and ``read_table``.
+"""The one reader behind logs, ratings, tables, catalogues and item maps.
 
-Any source first becomes a ``Sheet``: named columns, delivered in batches that remember their line
-numbers (``sources`` picks the format). Ratings are then found in it (``roles``, ``wide``), gathered
-into arrays (``gathering``) and put in order (``canonical``).
+1. ``sources``: a library parses the source into a ``Sheet``, whose batches remember their lines.
+2. ``baskets`` or ``wide``: a sheet with several items in a row gets a row for each.
+3. ``roles``: the columns are chosen, by the table in ``names`` and by how their values behave.
+4. ``events`` or ``ratings``: the rows that count become arrays, which ``canonical`` sorts.
 """

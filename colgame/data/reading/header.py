@@ -4,17 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import polars as pl
 
 from colgame.common.cells import MISSING, read_number
-from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
-from colgame.data.reading.names import role_of, side_role
-from colgame.data.reading.sheet import LINE, Notes, as_text, column_names, no_rows, quoted
+from colgame.data.reading.names import is_plural, meaning_of, side_role
+from colgame.data.reading.sheet import LINE, Notes, Source, column_names, quoted
+from colgame.data.reading.values import as_text
 
 HEAD_ROWS = 200
-EMPTY_ROWS = "Empty rows skipped: {}."
 
 _MOST_TITLES = 30
 _JUDGED_COLUMNS = 60
@@ -26,10 +26,15 @@ Cells = list[str]
 
 @dataclass(frozen=True)
 class Start:
-    """The header as written (blank cells where there is none) and the first line of data."""
+    """The header as written (blank cells where there is none) and the first line of data.
+
+    Attributes:
+        spills: Whether the last column takes all further cells of a row, which are a basket.
+    """
 
     header: Cells
     line: int
+    spills: bool = False
 
     @property
     def named(self) -> bool:
@@ -41,36 +46,51 @@ class Start:
         return column_names(self.header if self.named else [""] * len(self.header))
 
 
-def find_start(
-    rows: Iterable[tuple[int, Cells]], header: bool | None, place: str, notes: Notes
-) -> Start:
-    """Judge the first rows of a file, each given with its line. ``header`` overrules."""
-    filled = [(line, cells) for line, cells in rows if any(cells)]
+def find_start(rows: Iterable[tuple[int, Cells]], source: Source) -> Start:
+    """Judge the first rows of a file, each given with its line."""
+    filled, header = [(line, cells) for line, cells in rows if any(cells)], source.header
     if not filled:
-        raise no_rows(place)
+        raise source.no_rows()
+    if source.layout in (None, "baskets", "user-items") and (start := _of_baskets(filled, source)):
+        return start
     for (_, top), (_, side), (line, _) in zip(filled[:2], filled[1:], filled[2:], strict=False):
         if header is not False and _names_the_side(side, top):
             return Start([side[0], *top[1:]], line)
     titles = _count_titles([cells for _, cells in filled])
-    if titles:
-        notes.count(
-            "rows-skipped",
-            f"Rows skipped above the table, which starts at line {filled[titles][0]}: {{}}.",
-            titles,
-        )
     lines, (top, *body) = zip(*filled[titles:], strict=True)
-    if header is None:
-        header = _is_header(top, body, f"{place}, line {lines[0]}", notes)
-    if not header:
+    sentence = f"Rows skipped above the table, which starts at line {lines[0]}: {{}}."
+    source.notes.count("rows-skipped", sentence, titles)
+    if not (_is_header(top, body, source, lines[0]) if header is None else header):
         return Start([""] * _usual_width([top, *body]), lines[0])
-    if len(body) > 1 and _is_units(body[0], body[1:]):
-        notes.add(
-            "rows-skipped", f"Line {lines[1]} holds units or a rule, not data, and was skipped."
-        )
-        return Start(top, lines[2])
     if not body:
-        raise no_rows(place)
-    return Start(top, lines[1])
+        raise source.no_rows()
+    if has_units := len(body) > 1 and _is_units(body[0], body[1:]):
+        source.notes.add("rows-skipped", f"Line {lines[1]} holds units or a rule, and was skipped.")
+    return Start(top, lines[1 + has_units])
+
+
+def _of_baskets(filled: list[tuple[int, Cells]], source: Source) -> Start | None:
+    """The start of a file with one basket on each line, if it is one."""
+    header, layout = source.header, source.layout
+    filled = filled[len(filled) > 1 and _counts_up(filled[0][1]) and not layout :]
+    (first, top), *body = ((line, list(filter(None, cells))) for line, cells in filled)
+    is_new = not set(top) & set(chain.from_iterable(cells for _, cells in body))
+    if header is not False and is_new and is_plural(top[-1]) and top == filled[0][1][: len(top)]:
+        overflows = any(len(cells) > len(top) for _, cells in body)
+        return Start(top, body[0][0], spills=True) if overflows else None
+    if layout:
+        names = ["items"] if layout == "baskets" else ["user", "items"]
+        return Start(names, body[0][0] if header and body else first, spills=True)
+    # Baskets differ in size, have no gaps or repeats, and any item may come first.
+    rows = [top, *(cells for _, cells in body)]
+    sizes, firsts = Counter(map(len, rows)), Counter(row[0] for row in rows)
+    later = {cell for row in rows for cell in row[1:]}
+    pairs = zip(rows, filled, strict=True)
+    are_sets = sum(row == list(dict.fromkeys(cells[: len(row)])) for row, (_, cells) in pairs)
+    is_varied = len(sizes) > 2 and max(sizes.values()) < 0.8 * len(rows) < are_sets
+    is_free = max(firsts.values()) > 1 and len(later & firsts.keys()) > 0.3 * len(firsts)
+    is_headed = header or (is_new and len(top) == max(sizes))
+    return Start(["items"], first, spills=True) if is_varied and is_free and not is_headed else None
 
 
 def _count_titles(rows: list[Cells]) -> int:
@@ -83,7 +103,7 @@ def _count_titles(rows: list[Cells]) -> int:
             break
     worded = [n for n, row in enumerate(leading) if not any(map(_is_number, row[:_JUDGED_COLUMNS]))]
     if worded:
-        best = max(worded, key=lambda n: (min(_known_names(rows[n]), 3), _filled(rows[n]), -n))
+        best = max(worded, key=lambda n: (min(known_names(rows[n]), 3), _filled(rows[n]), -n))
         if _ends_titles(rows, best, width):
             return best
     return next((n for n, row in enumerate(leading) if _is_full(row, width)), len(leading) - 1)
@@ -91,7 +111,7 @@ def _count_titles(rows: list[Cells]) -> int:
 
 def _ends_titles(rows: list[Cells], position: int, width: int) -> bool:
     """Whether a row of words is so plainly the header that the rows above it are not data."""
-    row, known = rows[position], _known_names(rows[position])
+    row, known = rows[position], known_names(rows[position])
     if any(len(above) == width and _filled(above) >= _filled(row) for above in rows[:position]):
         return known >= 3
     numeric = _numeric_columns([below for below in rows[len(rows) // 2 :] if len(below) == width])
@@ -103,7 +123,7 @@ def _is_full(row: Cells, width: int) -> bool:
     return len(row) == width and (width < 3 or _filled(row) > 1)
 
 
-def _is_header(top: Cells, body: list[Cells], place: str, notes: Notes) -> bool:
+def _is_header(top: Cells, body: list[Cells], source: Source, line: int) -> bool:
     """A word above a column of numbers speaks for a header, and a number for data."""
     body = [row for row in body if len(row) == len(top)]
     numeric = [top[column] for column in _numeric_columns(body)]
@@ -112,22 +132,17 @@ def _is_header(top: Cells, body: list[Cells], place: str, notes: Notes) -> bool:
         cell and not _is_number(cell) and any(row[column] == cell for row in body if row != top)
         for column, cell in enumerate(top[:_JUDGED_COLUMNS])
     )
-    if words > numbers or (not recurs and _known_names(top) >= 2 and not numbers):
+    if words > numbers or (not recurs and known_names(top) >= 2 and not numbers):
         return True
     if not recurs and _heads_wide_sheet(top, body):
         return True
     if words or _counts_up(top):
-        raise ColgameError(
-            f"{place}: {quoted(', '.join(top))} may be column names or data. Say which with "
-            f"{flag('header', True)} or {flag('header', False)}."
-        )
+        remedy = f"Say which with {flag('header', True)} or {flag('header', False)}."
+        raise source.error(f"{quoted(', '.join(top))} may be column names or data. {remedy}", line)
     if numbers or recurs or any(map(_is_number, top)):
         return False
-    notes.add(
-        "header-assumed",
-        "The first row was taken for column names.",
-        remedy=f"If it is data, pass {flag('header', False)}.",
-    )
+    remedy = f"If it is data, pass {flag('header', False)}."
+    source.notes.add("header-assumed", "The first row was taken for column names.", remedy=remedy)
     return True
 
 
@@ -173,8 +188,10 @@ def _counts_up(cells: Cells) -> bool:
     return len(cells) > 2 and cells == [str(number) for number in range(len(cells))]
 
 
-def _known_names(cells: Cells) -> int:
-    return len({role[0] for role in map(role_of, cells[:_JUDGED_COLUMNS]) if role})
+def known_names(cells: Cells) -> int:
+    """For how many roles a row has a name."""
+    roles = {meaning_of(cell).role for cell in cells[:_JUDGED_COLUMNS]}
+    return len(roles & {"user", "item", "rating", "time", "basket"})
 
 
 def _filled(cells: Cells) -> int:
@@ -195,7 +212,7 @@ def data_rows(
     """The batches without empty rows, repeats of the header, and a last row of totals."""
     last = None
     for batch in batches:
-        batch = _without(batch, [""] * len(start.header), EMPTY_ROWS, notes)
+        batch = _without(batch, [""] * len(start.header), "Empty rows skipped: {}.", notes)
         if start.named:
             batch = _without(batch, start.header, "Repeats of the header skipped: {}.", notes)
         if batch.height:

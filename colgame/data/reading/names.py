@@ -1,105 +1,199 @@
-"""The usual names of the columns in a file of ratings."""
+"""What a column's name says that it holds, as shops, their tools and data sets write it."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
-# For each role, the names that settle it, then those that do where none of the first is there.
-# Letter case, punctuation, a unit in brackets and an ending such as "ID" are ignored.
-_NAMES = {
-    "user": (
-        "user u uid usr customer cust reviewer rater member client visitor account person reader "
-        "viewer listener subscriber benutzer nutzer kunde utilisateur usuario cliente utente",
-        "username reviewername customername profile profilename author student respondent row",
-        "userpseudo fullvisitor customerunique buyer shopper household householdkey distinct "
-        "anonymous email customeremail buyeremail surveyresponse kundennummer "
-        "loyaltycard loyaltyid loyaltynumber "
-        "consumer guest diner patron player participant learner traveler traveller critic voter",
-        "session usersession",
+_ID = (
+    "(ids?|idx|index|no?|nr|num|number|nummer|numero|key|code?|codigo|codice|ref|reference"
+    "|referenz|referencia|[ug]?uid|hash|identifiant|identifier)"
+)
+_OF = "(de?|du|del|dela|do|di)?"
+_BUYER = (
+    "((order|billing|billto|soldto|sellto|shop)?(customer|cust|client|buyer|shopper|purchaser)"
+    "(user|account)?|soldto(party)?|kunden?|kd|kaufer|debitor|cliente|acheteur|comprador|klant)"
+)
+_USER = f"({_BUYER}|user|usr|reviewer|rater|benutzer|nutzer|utilisateur|usuario|utente)"
+_PERSON = (
+    "(member|account|person|reader|viewer|listener|subscriber|consumer|guest|diner|patron|player"
+    "|participant|learner|travell?er|critic|voter|student|respondent|surveyresponse|profile"
+    "|contact|crm|login|loyalty(card|member)?|kundenkarte|cartefidelite|socio|mitglieds?|adherent)"
+)
+_EMAIL = "(e?mail|emailadresse?|emailaddress|courriel|adressee?mail|correo(electronico)?)"
+_LINE = "((order)?(lines?|lineitems?)|items|order(ed)?(?!item)|purchased|variant)?"
+_ITEM = (
+    f"{_LINE}(item|product|prod|article|art|artikel|produkt|produit|producto|articulo|prodotto"
+    "|articolo|produto|material|part|stock|listing|goods|productservice"
+    "|movie|film|book|business|joke|song|track|anime|game|app|recipe|beer|show|video)"
+)
+_PLACE = "(artist|album|restaurant|hotel|place|course|content|offering|col|column)"
+_ORDER = (
+    "((amazon|sales|merchant)?order|basket|invoice|transaction|txn|receipt|cart|bill|ticket"
+    "|(sales|billing)?doc(ument)?|increment|bestell(ung)?|auftrags?|rechnungs?|beleg|bon|warenkorb"
+    "|commande|facture|panier|pedido|factura|ordine)"
+)
+_SALE = (
+    f"({_ORDER}|purchased?|ordered|sales?|sold|event|posting|placed|kauf|verkaufs?|achat|vente"
+    "|compra|venta)"
+)
+_WHEN = "(date|datetime|time|dt|at|on|datum|fecha|data)(utc|gmt)?"
+_QUANTITY = "(quantity|qty|units|pcs|pieces|menge|anzahl|stuck|cantidad|unidades|quantite|qte)"
+_UNDONE = "(cancell?(ed|ation)?|refund(ed)?|void(ed)?|return(ed)?|storn(o|iert)|annulee?|anulado)"
+
+
+def _numbered(noun: str) -> str:
+    return f"({_ID}{_OF}{noun}|{noun}s?{_ID})"
+
+
+# Role, kind, and the whole name without case, accents, punctuation or a unit in brackets.
+# The first match counts, and within a role an earlier row is the better column.
+_TABLE = (
+    ("user", "person", _numbered(f"({_USER}(unique|master)|(unique|master|global){_USER})")),
+    ("user", "person", f"{_numbered(_USER)}|u(id|idx)|kunnr|cardcode"),
+    ("user", "person", f"{_USER}s?|u"),
+    ("user", "person", f"{_numbered(_PERSON)}|{_numbered('[a-z]+(customer|kunden)')}"),
+    ("user", "person", f"({_USER}|billing|contact|hashed|primary)?{_EMAIL}({_OF}{_USER}|hash)?"),
+    ("user", "person", f"{_PERSON}s?|{_BUYER}?username|row"),
+    ("user", "person", f"({_USER}|billing)?(phone|mobile|tele(phone|fono?))(no|number|nummer)?"),
+    ("user", "name", f"({_USER}|{_PERSON}|billing|billto|full)name|nom(bre)?{_OF}{_USER}"),
+    ("user", "household", f"household{_ID}?"),
+    ("user", "author", f"authors?{_ID}?"),
+    ("user", "device", f"(full)?visitor{_ID}?|(userpseudo|distinct|anonymous){_ID}?"),
+    ("user", "device", f"(device|cookie|browser|gaclient){_ID}|cookie"),
+    ("user", "visit", f"(user|ga)?session{_ID}?|visit{_ID}"),
+    ("item", "code", f"{_numbered(_ITEM)}|[im](id|idx)|matnr"),
+    ("item", "code", f"({_ITEM}?{_LINE}|seller)skus?{_ID}?|ugs"),
+    ("item", "code", f"(asin|isbn|asinisbn)(1[03])?s?{_ID}?"),
+    ("item", "code", f"{_LINE}(ean|upc|gtin|barcode|plu)(13)?{_ID}?|variant{_ID}|parentasin"),
+    ("item", "name", f"{_ITEM}(s|n|e)?(list|purchased|bought|ordered)?|i"),
+    ("item", "code", f"{_numbered(_PLACE)}|ref(erence|erencia|erenz)?"),
+    ("item", "name", f"{_ITEM}(name|title|bezeichnung)s?|nom(bre)?{_OF}{_ITEM}|titles?"),
+    ("item", "name", f"{_PLACE}s?|variant"),
+    ("item", "name", f"{_ITEM}?desc(ription|ripcion)?|bezeichnung|designation"),
+    ("count", "undone", f"{_QUANTITY}{_UNDONE}|{_UNDONE}{_QUANTITY}"),
+    (
+        "status",
+        "flag",
+        f"(is|was|order|line|item)?{_UNDONE}({_WHEN}|flag|reason)?|{_WHEN}{_UNDONE}",
     ),
-    "item": (
-        "item i iid movie mid film book isbn asin product prod sku business article joke song "
-        "track anime game app recipe beer show video artikel produkt produit producto articulo",
-        "parentasin title movietitle booktitle itemname moviename productname artist album "
-        "restaurant hotel place course content offering col column",
-        "stock lineitemsku productsku itemsku variantsku itemsitem variant upc ean gtin asinisbn",
-        "lineitemname lineitem producttitle itemdescription",
-    ),
-    "rating": (
-        "rating r rate overall star starrating bookrating movierating userrating itemrating "
-        "productrating overallrating reviewrating ratingvalue reviewoverall score reviewscore "
-        "bewertung valoracion calificacion",
-        "value vote grade preference pref label note nota",
-    ),
-    "time": (
-        "timestamp ts unixreviewtime unixtime ratedat ratingtimestamp tstamp zeitstempel",
-        "time date datetime createdat reviewtime reviewdate ratingdate datum fecha",
-    ),
-}
-_RANKS = {
-    name: (role, rank)
-    for role, tiers in _NAMES.items()
-    for rank, names in enumerate(tiers)
-    for name in names.split()
-}
-_ENDINGS = ("", "s", "id", "ids", "idx", "index", "no", "nr", "number", "key", "code")
-_ASPECT = re.compile(r"^(rating|score|stars)|(rating|score|stars)$")  # food_rating, rating_2
-_STATISTIC = re.compile(r"avg|average|mean|std|count|^num|total|time|date")
-_COUNT = re.compile(r"cnt|count(?!r|y)|plays|clicks|views|listens|weight|quantity|qty|hours", re.I)
-_CATALOGUE_ID = re.compile(r"B0[0-9A-Z]{8}|0\d{8}[\dX]|97[89]\d{10}|tt\d{7,8}")  # ASIN, ISBN, IMDb
+    ("time", "plain", f"({_SALE}(purchase)?|rating)?timestamp|ts|unix(review)?time|zeitstempel"),
+    ("time", "plain", f"{_SALE}(created|placed)?{_WHEN}|{_WHEN}(of|{_OF}){_SALE}|t(dat|stamp)"),
+    ("time", "plain", f"(created|rated|review|rating|occurred){_WHEN}|date(time)?|datum|fecha"),
+    ("time", "plain", "time|erdat|audat"),
+    ("event", "", "(event|action|behaviou?r|interaction|activity)(type|name|kind)?|ereignis"),
+    ("status", "words", f"(?!{_USER}|{_PERSON}|marital|product).*(status|state|type)|fulfill?ment"),
+    ("status", "words", "(status|statut|etat|estado|stato).*|typ|tipo|belegart"),
+    ("trait", "", ".*(birth|ship|deliver|liefer|livraison|envio|entrega|fulfilled|sign|regist).*"),
+    ("trait", "", ".*(first|previous|updat|modif|expir|release|since|joined|due).*"),
+    ("time", "vague", ".*(timestamp|datum).*|.+(time|date|edat|edon)|(date|fecha|paid(at|on)).*"),
+    ("rating", "plain", f"({_ITEM}|user|overall|review|star|my|your)?ratings?|ratingvalue|stars?"),
+    ("rating", "plain", "(review)?(overall|scores?)|bewertung|valoracion|calificacion"),
+    ("trait", "", "(avg|average|mean|std|num|total).*(rating|score)s?|(rating|score).*(count|avg)"),
+    ("rating", "aspect", "(rating|score|stars).*(?<!id)|.*(rating|score|stars)"),
+    ("rating", "vague", "(vote|grade|preference|pref|label|feedback|note|nota)s?|r"),
+    ("rating", "amount", "values?|rate|wert|valeur|valor"),
+    ("basket", "", f"{_numbered(_ORDER)}|{_ORDER}(name)?|vbeln"),
+    ("count", "quantity", f"({_ITEM}|{_LINE}|total|bestell)?{_QUANTITY}(ordered|sold|purchased)?"),
+    ("count", "quantity", "net(quantity|itemssold)"),
+    ("count", "weight", "(event|num|n|is|total)?(cnt|count|frequency|hours|playtime|bought)"),
+    ("count", "weight", "(num|n|is)?(play|click|view|listen|purchase|visit)(s|d|ed|count)?"),
+    ("count", "weight", "(?!item|product|net|gross|unit|total).*(weight|confidence|strength)"),
+    ("trait", "", ".*(discount|refund|tax|fee|profit|margin|rabatt|remise|descuento|balance).*"),
+    ("price", "", ".*(price|preis|precio|prix|amount|amt|revenue|cost|spen[dt]|betrag|importe).*"),
+    ("price", "", ".*total|sales(value)?|.*umsatz|montant.*"),
+    ("trait", "", ".*(day|week|month|year|hour|quarter|season|categor|brand|store|shop|channel).*"),
+    ("trait", "", ".*(device|country|region|city|currency|payment|method|dow|tag|jour|monat)"),
+    ("trait", "", "age|gender|sex|position|rank|page|step|size|line|c1|mois|mes|dia|jahr"),
+)
+_PATTERN = re.compile("|".join(f"(?P<r{n}>{row[2]})" for n, row in enumerate(_TABLE)))
+
+# Found in event types and statuses, in lower case.
+DOING = (
+    r"view|click|purchase|cart|checkout|transaction"
+    r"|^(pv|buy|bought|order|sale|fav|play|listen|watch|download)$"
+)
+_UNDOING = re.compile(
+    r"remove|refund|return(?!ing|able)|cancel|void|dislike|unlike|delete|^impression$|fail|declin"
+    r"|reject|trash|charge.?back|credit.?(note|memo)|storn|erstatt|retour|gutschrift|abgebrochen"
+    r"|annul|rembours|^avoir|anula|reembols|devuel|devoluc"
+)
+_NOT_WHOLLY = re.compile(r"par[tc]i|teil|^(no|not|non|nicht|kein|sin|un)e?(\b|_|canc|ret|ref)")
+
+_CATALOGUE_ID = re.compile(r"B0[0-9A-Z]{8}|0[1-9]\d{7}[\dX]|97[89]\d{10}|tt\d{7,8}")
 _JUDGED_LABELS = 200
 
 
-def role_of(name: str) -> tuple[str, int] | None:
-    """The role that a column's name suggests, and how weakly: rank 0 is the strongest."""
+@dataclass(frozen=True)
+class Meaning:
+    """A name's row in the table. An unknown name has no ``role``."""
+
+    role: str = ""
+    kind: str = ""
+    rank: int = len(_TABLE)
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(name: str) -> Meaning:
+    """What a column's name suggests.
+
+    >>> [meaning_of(name).role for name in ("Kunden-Nr.", "Lineitem sku", "Fecha de pedido", "x")]
+    ['user', 'item', 'time', '']
+    """
+    found = _PATTERN.fullmatch(name_key(name)[:60])
+    if not found or not found.lastgroup:
+        return Meaning()
+    rank = int(found.lastgroup[1:])
+    return Meaning(*_TABLE[rank][:2], rank)
+
+
+def named_as(names: Iterable[str], role: str, *kinds: str) -> list[str]:
+    """The names that suggest this role, and one of ``kinds`` if any are given; the best first."""
+    found = {name: one for name in names if (one := meaning_of(name)).role == role}
+    fitting = (name for name, one in found.items() if not kinds or one.kind in kinds)
+    return sorted(fitting, key=lambda name: found[name].rank)
+
+
+def is_visit(name: str) -> bool:
+    return meaning_of(name).kind == "visit" or meaning_of(name).role == "basket"
+
+
+def is_plural(name: str) -> bool:
+    """Whether a column is named as a list of items."""
     key = name_key(name)
-    for stem in (key.removeprefix("id"), *(key.removesuffix(ending) for ending in _ENDINGS)):
-        if stem in _RANKS:
-            role, rank = _RANKS[stem]
-            is_identifier = key not in (stem, f"{stem}s")
-            if role in ("user", "item"):
-                return role, 2 * rank + (not is_identifier)
-            return None if is_identifier else (role, 2 * rank)
-    return ("rating", 1) if _ASPECT.search(key) and not _STATISTIC.search(key) else None
+    is_list = meaning_of(name).role == "item" and re.search("(?<!s)s$|list$|s(pur|bou|ord)", key)
+    return bool(is_list) or key in ("basket", "cart", "warenkorb", "panier")
+
+
+def is_identifier(name: str) -> bool:
+    return bool(re.search(r"(id|key|hash|number|nummer|nr|ref)$", name_key(name)))
+
+
+def undoes(word: str) -> bool:
+    """Whether an event type or a status, in lower case, says that the row does not count."""
+    return bool(_UNDOING.search(word)) and not _NOT_WHOLLY.search(word)
 
 
 def side_role(corner: str) -> str | None:
     """What runs down the side of a wide sheet, by its corner: "movie", "user/item", ..."""
-    found = role_of(re.split(r"[/\\]", corner)[0])
-    return found[0] if found and found[0] in ("user", "item") else None
-
-
-def is_personal(name: str) -> bool:
-    """Whether a column is named as in one person's export: "My Rating"."""
-    return name_key(name) in ("myrating", "yourrating", "myscore", "yourscore", "yourated")
+    role = meaning_of(re.split(r"[/\\]", corner)[0]).role
+    return role if role in ("user", "item") else None
 
 
 def labelled_role(labels: Sequence[str]) -> str | None:
     """Whether most of these IDs say themselves that they are a "user" or an "item"."""
 
     def role(label: str) -> str | None:
-        if _CATALOGUE_ID.fullmatch(label):
+        if _CATALOGUE_ID.fullmatch(label):  # ASIN, ISBN, IMDb
             return "item"
         numbered = re.fullmatch(r"([^\W\d_]{1,20})[ _#:.-]{,2}\d+", label)
-        return side_role(numbered[1]) if numbered else None
+        return side_role(numbered[1]) if numbered else "user" if "@" in label else None
 
     judged = labels[:_JUDGED_LABELS]
     found = Counter(map(role, judged)).most_common(1)
     return next((name for name, count in found if count > 0.8 * len(judged)), None)
-
-
-def is_vague(name: str) -> bool:
-    """Whether a name that may stand for ratings is as likely to stand for something else."""
-    return name_key(name) in ("r", "rate") or role_of(name) == ("rating", 2)
-
-
-def is_count(name: str) -> bool:
-    return bool(_COUNT.search(name))
-
-
-def same_name(first: str, second: str) -> bool:
-    return name_key(first) == name_key(second) != ""
 
 
 def name_key(name: str) -> str:

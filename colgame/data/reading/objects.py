@@ -11,22 +11,27 @@ import numpy as np
 import polars as pl
 
 from colgame.common.errors import ColgameError
-from colgame.data.reading.sheet import Notes, Sheet, column_names, in_batches, new_sheet
+from colgame.data.reading.sheet import BATCH_ROWS, Sheet, Source, column_names, numbered
+
+ROWS_ARE_USERS = "The matrix's rows were taken as users, and its columns as items."
 
 _ROLES = ("user", "item", "rating", "timestamp")
 _DEFAULT_NAME = re.compile(r"(column_)?\d+")
 
 
-def object_sheet(source: Any, notes: Notes) -> Sheet:
-    form, header, columns = _columns_of(source, notes)
+def object_sheet(content: Any) -> Sheet:
+    form, header, columns = _columns_of(content)
+    source = Source(form)
+    if form == "sparse matrix":
+        source.notes.add("orientation", ROWS_ARE_USERS)
     if len({len(column) for column in columns}) > 1:
         lengths = ", ".join(f"{len(column):,}" for column in columns)
-        raise ColgameError(f"{form}: the columns differ in length ({lengths}). Make them equal.")
+        raise source.error(f"the columns differ in length ({lengths}). Make them equal.")
     named = not all(_DEFAULT_NAME.fullmatch(name) for name in header)
     names = column_names(header if named else [""] * len(columns))
     frame = pl.DataFrame([_series(*pair) for pair in zip(names, columns, strict=True)])
-    batches = in_batches(frame, 0)
-    return new_sheet(batches, place=form, form=form, notes=notes, unit="position", named=named)
+    batches = numbered(frame, 0).iter_slices(BATCH_ROWS)
+    return source.sheet(batches, form, "position", named=named)
 
 
 def declared_scale(source: Any) -> tuple[float, float] | None:
@@ -43,7 +48,7 @@ def declared_scale(source: Any) -> tuple[float, float] | None:
     return None if tuple(scale) == (1, 5) and any(not 1 <= row[2] <= 5 for row in rows) else scale
 
 
-def _columns_of(source: Any, notes: Notes) -> tuple[str, Sequence[str], Sequence[Any]]:
+def _columns_of(source: Any) -> tuple[str, Sequence[str], Sequence[Any]]:
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if isinstance(source, pl.DataFrame):
@@ -51,7 +56,6 @@ def _columns_of(source: Any, notes: Notes) -> tuple[str, Sequence[str], Sequence
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         return "data frame", *_pandas_columns(source)
     if hasattr(source, "tocoo"):
-        notes.add("orientation", "The matrix's rows were taken as users, and its columns as items.")
         entries = source.tocoo()
         return "sparse matrix", _ROLES[:3], (entries.row, entries.col, entries.data)
     if hasattr(source, "raw_ratings") or hasattr(source, "all_ratings"):

@@ -1,276 +1,451 @@
-"""Which column holds the users, the items, the ratings, the times and the parties."""
+"""Which column holds what. Names propose the candidates, and their values decide among them."""
 
 import re
-from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
-from colgame.data.reading.log_names import log_role_of
+from colgame.data.reading.dates import holds_dates, holds_times
 from colgame.data.reading.names import (
-    is_count,
-    is_personal,
+    DOING,
+    is_identifier,
     labelled_role,
+    meaning_of,
     name_key,
-    role_of,
-    same_name,
+    named_as,
 )
-from colgame.data.reading.sheet import Sheet, as_text, listed, quoted
-from colgame.data.reading.values import as_numbers, looks_like_times
+from colgame.data.reading.sheet import BASKET, Sheet, listed, quoted
+from colgame.data.reading.values import as_ids, as_text, as_words, names_nobody
+from colgame.data.reading.wanted import Wanted, no_event_types
 
-Roles = dict[str, str]  # from "user", "item", "rating", "time", "party", "event" to a column
-Choices = Mapping[str, str | int]
-
-REQUIRED = ("user", "item", "rating")
 WIDEST_RATING = 100  # no common scale goes further from zero
+USUAL_RATING = 10
 
 _MOST_STEPS = 21  # 0 to 10 in halves
 _MOST_SPARE_NUMBERS = 4  # columns of small numbers beside the ratings; more make a matrix
-_JUDGED_COLUMNS = 50
-_FEWEST_JUDGED = 50
+_MOST_EVENT_TYPES = 60
+_JUDGED_COLUMNS = 100
+_FEW_ROWS, _ENOUGH_ROWS = 10, 50
+_STRAY_SHARE, _FEWEST_PEOPLE = 0.05, 0.1
+_OF_A_SHOP = re.compile("order|purchase|invoice|sale|sku|bestell|commande|pedido", re.IGNORECASE)
+_OCCASION = "\0occasion"
 
 
-def find_roles(sheet: Sheet, choices: Choices, *, has_scale: bool, is_sure: bool) -> Roles:
-    """The user's ``choices``, completed by the columns' names or, without names, their order.
+@dataclass(frozen=True)
+class Roles:
+    """The columns of ratings or of a log.
 
-    ``is_sure`` says that the user has asked for ratings.
+    Attributes:
+        columns: For "user", "item" and any of "rating", "time", "basket", "party" and "event".
+        signs: A log's columns that say whether a row happened, under "count", "undone" (a count
+            that was taken back), "price" and "status".
     """
-    roles = chosen_roles(sheet, choices)
-    if sheet.named:
-        if "user" not in roles:
-            _refuse_personal_export(sheet)
-        return _by_name(sheet, roles)
-    roles = _by_order(sheet, roles, has_scale)
-    if not (is_sure or has_scale or "rating" in choices) and _holds_amounts(sheet, roles["rating"]):
-        raise ColgameError(
-            f"{sheet.place}: there is no header, and column "
-            f"{sheet.columns.index(roles['rating']) + 1} looks like quantities or prices. Pass "
-            f"{flag('feedback', 'events')} for a log, or else {flag('feedback', 'ratings')}."
-        )
-    return roles
+
+    columns: dict[str, str]
+    is_log: bool = False
+    signs: dict[str, list[str]] = field(default_factory=dict)
 
 
-def chosen_roles(sheet: Sheet, choices: Choices) -> Roles:
-    roles: Roles = {}
-    for role, choice in choices.items():
-        column = _chosen(sheet, choice, flag(f"{role}_column"))
+def find_roles(sheet: Sheet, wanted: Wanted) -> Roles:
+    """The user's choices, completed by the columns' names or, without names, by their order."""
+    roles = _chosen(sheet, wanted)
+    _take(roles, "rating", _worded(sheet, _free(sheet, roles)[0 if sheet.named else 2 :]))
+    if not wanted.insists_on_ratings:
+        _take(roles, "event", _events(sheet, _free(sheet, roles)[0 if sheet.named else 2 :]))
+    if wanted.weights and "event" not in roles:
+        raise no_event_types(sheet.place)
+    return (_by_name if sheet.named else _by_order)(sheet, roles, wanted)
+
+
+def _chosen(sheet: Sheet, wanted: Wanted) -> dict[str, str]:
+    roles: dict[str, str] = {}
+    for role, choice in wanted.choices.items():
+        option, text = flag(f"{role}_column"), str(choice)
+        alike = [name for name in sheet.columns if name_key(name) == name_key(text) != ""]
+        if text not in sheet.columns and len(alike) != 1:
+            raise sheet.error(
+                f"{option} {choice!r} is not a column. Give a number from 1 to "
+                f"{len(sheet.columns)}, or one of {listed(sheet.columns)}."
+            )
+        column = text if text in sheet.columns else alike[0]
         for other in (other for other, taken in roles.items() if taken == column):
-            raise ColgameError(
-                f"{sheet.place}: {flag(f'{other}_column')} and {flag(f'{role}_column')} both name "
+            raise sheet.error(
+                f"{flag(f'{other}_column')} and {option} both name "
                 f"{quoted(column)}. Give each its own column."
             )
         roles[role] = column
     return roles
 
 
-def _chosen(sheet: Sheet, choice: str | int, option: str) -> str:
-    if isinstance(choice, str) and choice in sheet.columns:
-        return choice
-    if str(choice).isdecimal() and 1 <= int(choice) <= len(sheet.columns):
-        return sheet.columns[int(choice) - 1]
-    alike = [name for name in sheet.columns if same_name(name, str(choice))]
-    if len(alike) != 1:
-        raise ColgameError(
-            f"{sheet.place}: {option} {choice!r} is not a column. Give a number from 1 to "
-            f"{len(sheet.columns)}, or one of {listed(sheet.columns)}."
+def _free(sheet: Sheet, roles: dict[str, str]) -> list[str]:
+    return [name for name in sheet.columns if name not in (BASKET, *roles.values())]
+
+
+def _take(roles: dict[str, str], role: str, candidates: list[str]) -> None:
+    """Give an open role to the first candidate, if there is one."""
+    if candidates:
+        roles.setdefault(role, candidates[0])
+
+
+def _events(sheet: Sheet, free: list[str]) -> list[str]:
+    """Those that are named so, then those that hold words such as "view" and "buy"."""
+    named, worded = [], []
+    for name in free[:_JUDGED_COLUMNS]:
+        role = meaning_of(name).role
+        if role in ("", "event", "rating") or name_key(name).endswith("type"):
+            types = as_words(sheet.head(name)).drop_nulls()
+            if 0 < types.n_unique() <= _MOST_EVENT_TYPES:
+                named += [name] * (role == "event")
+                worded += [name] * (2 * types.str.contains(DOING).sum() > len(types))
+    return [name for name in named if name in worded] + named + worded
+
+
+def _by_name(sheet: Sheet, roles: dict[str, str], wanted: Wanted) -> Roles:
+    orders = named_as(sheet.columns, "basket") + named_as(sheet.columns, "user", "visit")
+    if "Name" in sheet.columns and "Lineitem name" in sheet.columns:  # Shopify's order
+        orders.insert(0, "Name")
+    orders += [BASKET] * (BASKET in sheet.columns)
+    if wanted.has_times:
+        _take(roles, "time", _times(sheet, _free(sheet, roles)))
+    occasion = next(iter(orders), roles.get("time"))
+    if "user" not in roles:
+        roles["user"] = _user(sheet, _free(sheet, roles), occasion, orders)
+    if "item" not in roles:
+        roles["item"] = _item(sheet, _free(sheet, roles), occasion)
+    free = _free(sheet, roles)
+    counts = [name for name in named_as(free, "count") if sheet.numbers(name) is not None]
+    is_orders = "event" in roles or bool(counts) or BASKET in orders or named_as(free, "basket")
+    if "rating" not in roles:
+        _take(roles, "rating", _ratings(sheet, free, wanted, is_orders=bool(is_orders)))
+    is_log = wanted.is_log(has_ratings="rating" in roles, has_types="event" in roles)
+    if "rating" not in roles and (not is_log or wanted.min_rating is not None):
+        raise sheet.error(
+            f"no rating column among {listed(sheet.columns)}, and each of "
+            f"{flag('feedback', 'ratings')}, {flag('scale')} and {flag('min_rating')} needs one "
+            f"column of ratings. Name it with {flag('rating_column')}; for a log, leave them out."
         )
-    return alike[0]
+    signs = {}
+    if is_log:
+        _take(roles, "basket", [name for name in orders if name not in roles.values()])
+        signs = _signs(_free(sheet, roles), counts)
+    else:
+        roles.pop("event", None)
+    signed = [name for names in signs.values() for name in names]
+    if unused := [name for name in _free(sheet, roles) if name not in signed]:
+        sheet.notes.add("columns-unused", f"Columns that were not used: {listed(unused)}.")
+    return Roles(roles, is_log, signs)
 
 
-def _refuse_personal_export(sheet: Sheet) -> None:
-    """In one person's list of books, "Author" is the book's and not the rating's."""
-    roles = {name: found[0] for name in sheet.columns if (found := role_of(name))}
-    users = {name_key(name) for name, role in roles.items() if role == "user"}
-    books = [
-        name
-        for name in roles
-        if roles[name] == "item" and re.match("book|isbn|title", name_key(name))
-    ]
-    lists_books = bool(users and books) and all(sheet.sample[n].is_unique().all() for n in books)
-    if users <= {"author", "authors"} and (lists_books or any(map(is_personal, sheet.columns))):
-        raise ColgameError(
-            f"{sheet.place}: no user column among {listed(sheet.columns)}. This looks like one "
+def _signs(free: list[str], counts: list[str]) -> dict[str, list[str]]:
+    amounts = named_as(free, "rating", "amount")
+    weights = named_as(counts, "count", "quantity")[:1] or named_as(counts, "count", "weight")
+    return {
+        "count": weights or amounts[:1],
+        "undone": named_as(counts, "count", "undone"),
+        "price": (named_as(free, "price") + amounts)[:1],
+        "status": named_as(free, "status"),
+    }
+
+
+def _times(sheet: Sheet, free: list[str]) -> list[str]:
+    """Those named as times, first if they hold any; or else any that hold dates."""
+    named = named_as(free, "time")
+    timed = [name for name in named if holds_times(sheet.sample[name], is_named=True)]
+    filled = [name for name in named_as(named, "time", "plain") if sheet.head(name).count()]
+    unknown = [n for n in free if not meaning_of(n).role or name_key(n) in ("day", "tag", "jour")]
+    return timed + filled or [n for n in unknown[:_JUDGED_COLUMNS] if holds_dates(sheet.head(n))]
+
+
+def _item(sheet: Sheet, free: list[str], occasion: str | None) -> str:
+    """The best named of those that are mostly filled, and do not merely number the lines."""
+    named = named_as(free, "item")
+    if len(named) < 2:
+        return named[0] if named else _absent(sheet, "item")
+    ids = _ids(sheet, named, occasion)
+    usable = _mostly_filled(ids, named)
+    usable = [name for name in usable if not _numbers_lines(ids, name)] or usable
+    if ties := _ties(ids, usable):
+        raise _several_columns(sheet, "item", ties)
+    return usable[0]
+
+
+def _user(sheet: Sheet, free: list[str], occasion: str | None, orders: list[str]) -> str:
+    """The column that lasts as long as the person does, since a guarantee covers one value."""
+    named = named_as(free, "user")
+    unknown = [name for name in free[:_JUDGED_COLUMNS] if not meaning_of(name).role]
+    if not named:
+        if BASKET in orders and all(sheet.head(n).n_unique() < _FEW_ROWS for n in unknown):
+            return orders[0]
+        return _absent(sheet, "user", orders)
+    books = (sheet.head(name).is_unique().all() for name in named_as(free, "item"))
+    if named == named_as(named, "user", "author") and any(books):
+        raise sheet.error(
+            f"no user column among {listed(sheet.columns)}. This looks like one "
             "person's export, and many people's ratings are needed. If a column does say who "
             f"rated, name it with {flag('user_column')}."
         )
-
-
-def _note_swapped(sheet: Sheet, assumed: Roles) -> None:
-    """Warn where the IDs themselves speak against the assumed order."""
-    user, item = (assumed[role] for role in ("user", "item"))
-    said = [
-        labelled_role(as_text(sheet.sample[n]).drop_nulls()[:200].to_list()) for n in (user, item)
+    strangers = [
+        name for name in unknown if is_identifier(name) or _labelled(sheet, name) == "user"
     ]
-    if said[0] != said[1] and (said[0] == "item" or said[1] == "user"):
-        first, second = (sheet.columns.index(name) + 1 for name in (user, item))
+    if len(named + strangers) == 1:
+        return named[0]
+    ids = _ids(sheet, named + strangers, occasion)
+    ids = ids.with_columns(pl.col(named).replace("0", None))  # a guest
+    named = [name for name in named if ids[name].drop_nulls().n_unique() > 1] or named
+    people = [n for n in named_as(named, "user", "person") if not _holds_names(ids[n])]
+    usable = _mostly_filled(ids, named)
+    lasting = [name for name in people if name in usable]
+    passing = [name for name in usable if not _several(ids, _OCCASION, name)]
+    outlasted = [name for name in passing if any(_joins(ids, one, name) for one in lasting)]
+    usable = [name for name in lasting or usable if name not in outlasted] or usable
+    if lasting:  # a guest has an email, but no account
+        usable = _mostly_filled(ids, usable, 1 - _STRAY_SHARE)
+    best = usable[0]
+    doubted = people
+    if (best in passing and ids.height >= _FEW_ROWS) or meaning_of(best).kind in (
+        "device",
+        "visit",
+    ):
+        fewest = _FEWEST_PEOPLE * ids[best].n_unique()  # fewer are shops or regions
+        doubted = people + [n for n in named + strangers if ids[n].n_unique() > fewest]
+    rivals = [name for name in dict.fromkeys(doubted) if _joins(ids, name, best)]
+    if unclear := _ties(ids, usable) or ([best, *rivals] if rivals else []):
+        raise _several_columns(sheet, "user", unclear)
+    if people and not lasting:
         sheet.notes.add(
-            "orientation",
-            f"Column {first} was taken for users and column {second} for items, but IDs such as "
-            f"{quoted(_first_row(sheet))} suggest the reverse.",
+            "users-are-visits",
+            f"The users were taken from {quoted(best)}, since {quoted(people[0])} is mostly empty "
+            "in the first rows. One person may then count as several.",
             "warning",
-            remedy=f"If so, pass {flag('user_column', second)} {flag('item_column', first)}.",
+            remedy=f"To use that one, name it with {flag('user_column')}.",
         )
+    return best
 
 
-def _by_name(sheet: Sheet, chosen: Roles) -> Roles:
-    roles = dict(chosen)
-    free = {name: role_of(name) for name in sheet.columns if name not in chosen.values()}
-    for role in (role for role in (*REQUIRED, "time") if role not in chosen):
-        ranks = {name: found[1] for name, found in free.items() if found and found[0] == role}
-        best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
-        if role == "rating":  # any column that is named and filled like ratings is a rival
-            numeric = [name for name in best if sample_numbers(sheet, name) is not None]
-            alike = [name for name in ranks if ranks[name] < 2 and _within_reach(sheet, name)]
-            best = list(dict.fromkeys(numeric + alike)) if numeric else best
-        if len(best) > 1 and role != "time":
-            raise several_columns(sheet, role, best)
-        if best:
-            roles[role] = best[0]
-        elif role != "time":
-            raise _absent(sheet, role, [name for name in free if name not in roles.values()])
-    unused = [name for name in sheet.columns if name not in roles.values()]
-    if unused:
-        sheet.notes.add("columns-unused", f"Columns that were not used: {listed(unused)}.")
-    return roles
+def _ids(sheet: Sheet, names: list[str], occasion: str | None) -> pl.DataFrame:
+    """The sample's IDs, beside each row's order or time, or else its number."""
+    cells = (sheet.sample[name] for name in names)
+    ids = pl.DataFrame([as_ids(one).set(names_nobody(one), None) for one in cells])
+    if occasion is None:
+        return ids.with_row_index(_OCCASION)
+    return ids.with_columns(as_text(sheet.sample[occasion]).forward_fill().alias(_OCCASION))
 
 
-def several_columns(sheet: Sheet, role: str, columns: list[str]) -> ColgameError:
-    return ColgameError(
-        f"{sheet.place}: {len(columns)} columns could hold the {role}s ({listed(columns)}). Name "
-        f"one with {flag(f'{role}_column')}."
-    )
+def _mostly_filled(ids: pl.DataFrame, names: list[str], share: float = 0.5) -> list[str]:
+    most = max(ids[name].count() for name in names)
+    return [name for name in names if ids[name].count() >= share * most]
 
 
-def _absent(sheet: Sheet, role: str, free: list[str]) -> ColgameError:
-    if role != "rating":
-        return ColgameError(
-            f"{sheet.place}: no {role} column among {listed(sheet.columns)}. Name it with "
-            f"{flag(f'{role}_column')}; for a sheet with a column for each item, pass "
-            f"{flag('layout', 'wide')}."
-        )
-    numeric = [
-        name
-        for name in free
-        if _within_reach(sheet, name) and not (is_count(name) or log_role_of(name))
-    ]
-    counts = [name for name in free if is_count(name)]
-    if numeric and not counts:
-        return ColgameError(
-            f"{sheet.place}: no column is named as a rating. If one of {listed(numeric)} holds "
-            f"the ratings, name it with {flag('rating_column')}."
-        )
-    counted = f" ({listed(counts)} counts events)" if counts else ""
-    return ColgameError(
-        f"{sheet.place}: no rating column among {listed(sheet.columns)}. This looks like a log of "
-        f"plays or clicks{counted}. Leave out {flag('feedback', 'ratings')}, {flag('min_rating')} "
-        f"and {flag('scale')}, or name the column of ratings with {flag('rating_column')}."
-    )
+def _several(ids: pl.DataFrame, name: str, within: str) -> float:
+    """The share of the values of ``within`` that go with more than one value of ``name``."""
+    counts = ids.select(a=pl.col(within), b=pl.col(name)).drop_nulls().unique()["a"].unique_counts()
+    return int((counts > 1).sum()) / max(len(counts), 1)
 
 
-def _by_order(sheet: Sheet, chosen: Roles, has_scale: bool) -> Roles:
-    free = [name for name in sheet.columns if name not in chosen.values()]
-    if not chosen and _has_doubled_separators(sheet):
-        free = free[::2]
-    wanted = [role for role in REQUIRED if role not in chosen]
-    if len(free) < len(wanted):
-        raise ColgameError(
-            f"{sheet.place}: rows such as {quoted(_first_row(sheet))} have too few columns for a "
-            "user, an item and a rating. A log of plays or clicks needs the first two, and no "
-            f"{flag('feedback', 'ratings')} or {flag('min_rating')}."
-        )
-    assumed, spare = dict(zip(wanted, free, strict=False)), free[len(wanted) :]
-    if "rating" in assumed:
-        _check_assumed_rating(sheet, assumed, spare, has_scale)
-    if "time" not in chosen and spare and looks_like_times(sheet.sample[spare[0]]):
-        assumed["time"] = spare[0]
-    if {"user", "item"} <= assumed.keys():
-        _note_swapped(sheet, assumed)
-    if wanted:
-        role_at = {name: role for role, name in (chosen | assumed).items()}
-        order = ", ".join(role_at.get(name, "ignored") for name in sheet.columns[:12])
-        sheet.notes.add(
-            "columns-assumed",
-            f"There is no header, so the columns were assumed to be: {order}.",
-            remedy=f"If not, give their numbers with {flag('user_column')}, {flag('item_column')} "
-            f"and {flag('rating_column')}.",
-        )
-    return chosen | assumed
+def _joins(ids: pl.DataFrame, name: str, other: str) -> bool:
+    """Whether values of ``name`` gather several of ``other``, as a person does devices."""
+    return _several(ids, other, name) > _STRAY_SHARE and _several(ids, name, other) < 0.5
 
 
-def _has_doubled_separators(sheet: Sheet) -> bool:
-    gaps = sheet.columns[1::2]
-    return len(gaps) > 1 and not any(as_text(sheet.sample[name]).count() for name in gaps)
+def _ties(ids: pl.DataFrame, names: list[str]) -> list[str]:
+    """The first and those named as well, unless they plainly tell the same things apart."""
+    best = names[0]
+    equals = [name for name in names[1:] if meaning_of(name) == meaning_of(best)]
+    differ = (_several(ids, name, best) + _several(ids, best, name) for name in equals)
+    if ids[best].is_unique().all() or any(share > _STRAY_SHARE for share in differ):
+        return [best, *equals] if equals else []
+    return []
 
 
-def _check_assumed_rating(sheet: Sheet, assumed: Roles, spare: list[str], has_scale: bool) -> None:
-    """Refuse to go by order where the values speak against it."""
-    if sum(_within_reach(sheet, name) for name in spare[:_JUDGED_COLUMNS]) > _MOST_SPARE_NUMBERS:
-        raise ColgameError(
-            f"{sheet.place}: there is no header, and many of the {len(sheet.columns):,} columns "
-            f"could hold ratings. If all do, one for each item, pass {flag('layout', 'wide')} "
-            f"{flag('header', False)}; or else give the number of the right one with "
-            f"{flag('rating_column')}."
-        )
-    column = assumed["rating"]
-    numbers = sample_numbers(sheet, column)
-    if numbers is None or not (has_scale or _within_reach(sheet, column)):
-        raise ColgameError(
-            f"{sheet.place}: there is no header, and column {sheet.columns.index(column) + 1} of "
-            f"rows such as {quoted(_first_row(sheet))} does not look like ratings. Give the "
-            f"columns' numbers with {flag('user_column')}, {flag('item_column')} and "
-            f"{flag('rating_column')}, or pass {flag('layout', 'wide')} for a column for each "
-            f"item. For a log, pass {flag('feedback', 'events')}."
-        )
-    # IDs rival the assumed column only where it has too many whole values for a usual scale.
-    like_ids = numbers.n_unique() > _MOST_STEPS and (numbers == numbers.round()).all()
-    others = [*spare, *(assumed.values() if like_ids and not has_scale else ())]
-    rivals = {name for name in others if _has_few_steps(sheet, name)} - {column}
-    if rivals:
-        raise several_columns(
-            sheet, "rating", [name for name in sheet.columns if name in {column, *rivals}]
-        )
+def _holds_names(ids: pl.Series) -> bool:
+    return 2 * ids.str.contains(r"\p{L},? \p{L}").sum() > ids.count()
 
 
-def sample_numbers(sheet: Sheet, name: str) -> pl.Series | None:
-    """The sample's numbers, if most filled cells are; a few bad ones are reported later."""
-    numbers, unreadable = as_numbers(sheet.sample[name])
-    return numbers.drop_nulls() if numbers.count() > unreadable.sum() else None
+def _numbers_lines(ids: pl.DataFrame, name: str) -> bool:
+    """Whether a column is new on each line, or starts again from the same number in each order."""
+    filled = ids.drop_nulls(name)
+    lowest = filled.group_by(_OCCASION).agg(pl.col(name).cast(pl.Int64, strict=False).min())[name]
+    restarts = len(lowest) >= _FEW_ROWS and not lowest.has_nulls() and lowest.n_unique() == 1
+    return restarts or filled[name].n_unique() == filled.height >= _FEW_ROWS
 
 
-def _within_reach(sheet: Sheet, name: str) -> bool:
-    numbers = sample_numbers(sheet, name)
-    return numbers is not None and bool((numbers.abs() <= WIDEST_RATING).all())
+def _ratings(sheet: Sheet, free: list[str], wanted: Wanted, *, is_orders: bool) -> list[str]:
+    """A column that is plainly named so; outside a log of orders, also one that looks so."""
+    is_asked = wanted.insists_on_ratings or wanted.min_rating is not None
+    named = named_as(free, "rating", "plain")
+    if is_asked or not is_orders:
+        named += named_as(free, "rating", "aspect")
+    numeric = [name for name in named if sheet.numbers(name) is not None]
+    found = [name for name in numeric if reaches(sheet, name, WIDEST_RATING)] or numeric
+    is_orders = is_orders or any(map(_OF_A_SHOP.search, sheet.columns))
+    if not found and (is_asked or not is_orders):
+        vague = named_as(free, "rating", "vague", "amount")
+        found = [name for name in vague if is_asked or _is_rated(sheet, name)]
+    found = found or named_as(named, "rating", "plain")
+    if len(found) > 1 and wanted.feedback != "events":
+        raise _several_columns(sheet, "rating", found)
+    if not (found or is_orders or wanted.feedback == "events" or named_as(free, "price")):
+        unknown = [n for n in free if not meaning_of(n).role and not is_identifier(n)]
+        if rated := [name for name in unknown[:_JUDGED_COLUMNS] if _has_steps(sheet, name)]:
+            raise sheet.error(
+                f"no column is named as a rating. If one of {listed(rated)} holds "
+                f"the ratings, name it with {flag('rating_column')}; if this is a log, pass "
+                f"{flag('feedback', 'events')}."
+            )
+    return found
 
 
-def is_on_a_scale(sheet: Sheet, name: str) -> bool:
-    """Whether the sample's numbers take a few values, as on a usual scale of ratings."""
-    numbers = sample_numbers(sheet, name)
-    if numbers is None or numbers.n_unique() > _MOST_STEPS:
-        return False
-    return bool((numbers.abs() <= 10).all() and (2 * numbers == (2 * numbers).round()).all())
+def _worded(sheet: Sheet, free: list[str]) -> list[str]:
+    """The columns that hold words to which the user has given numbers."""
+    words = [word for word in sheet.spellings if not word[-1].isdigit()]
+    free = [name for name in free if meaning_of(name).role not in ("user", "item")]
+    return [name for name in free if words and as_words(sheet.head(name)).is_in(words).any()]
 
 
-def may_be_ratings(sheet: Sheet, name: str) -> bool:
-    return _within_reach(sheet, name) and not _holds_amounts(sheet, name)
+def _is_rated(sheet: Sheet, name: str) -> bool:
+    """Whether a column such as "value" or "note" behaves like ratings, and not like money."""
+    if meaning_of(name).kind == "vague" or _has_steps(sheet, name):
+        return reaches(sheet, name, WIDEST_RATING)
+    is_shop = named_as(sheet.columns, "price") or any("cust" in n.lower() for n in sheet.columns)
+    return not is_shop and reaches(sheet, name, USUAL_RATING) and not _holds_amounts(sheet, name)
+
+
+def reaches(sheet: Sheet, name: str, limit: float) -> bool:
+    """Whether a column holds numbers, none further from zero than ``limit``."""
+    numbers = sheet.numbers(name)
+    return numbers is not None and bool((numbers.abs() <= limit).all())
+
+
+def _has_steps(sheet: Sheet, name: str) -> bool:
+    """Whether a column holds small whole numbers or halves, as a usual scale of ratings does."""
+    numbers = sheet.numbers(name)
+    return numbers is not None and reaches(sheet, name, USUAL_RATING) and (numbers % 0.5 == 0).all()
 
 
 def _holds_amounts(sheet: Sheet, name: str) -> bool:
     """Mostly ones with a long tail, as quantities are, or mostly with the endings of prices."""
-    numbers = sample_numbers(sheet, name)
-    if numbers is None or len(numbers) < _FEWEST_JUDGED or (numbers.abs() <= 10).all():
+    numbers = sheet.numbers(name)
+    if numbers is None or len(numbers) < _ENOUGH_ROWS:
         return False
-    priced = ((100 * numbers).round() % 100).is_in([49.0, 95.0, 99.0])
-    return bool((numbers == 1).sum() > len(numbers) / 3 or priced.sum() > len(numbers) / 3)
+    ones = 0 if reaches(sheet, name, USUAL_RATING) else (numbers == 1).sum()
+    priced = ((100 * numbers).round() % 100).is_in([49.0, 95.0, 99.0]).sum()
+    return 3 * max(ones, priced) > len(numbers)
 
 
-def _has_few_steps(sheet: Sheet, name: str) -> bool:
-    numbers = sample_numbers(sheet, name)
-    if numbers is None or numbers.is_sorted():
+def _by_order(sheet: Sheet, chosen: dict[str, str], wanted: Wanted) -> Roles:
+    """User, item, then a rating or a quantity; a time is known by its values."""
+    roles = dict(chosen)
+    free = [name for name in _free(sheet, roles) if as_text(sheet.head(name)).count()]
+    sides = [role for role in ("user", "item") if role not in roles]
+    dated = [name for name in free[:_JUDGED_COLUMNS] if holds_dates(sheet.head(name))][:1]
+    if len(free) > len(sides):
+        free = [name for name in free if name not in dated] + dated
+    roles |= zip(sides, free, strict=False)
+    spare = free[len(sides) :]
+    times = [name for name in spare[:_JUDGED_COLUMNS] if holds_times(sheet.head(name))][:1]
+    if wanted.has_times:
+        _take(roles, "time", times)
+    others = [name for name in spare if name not in times]
+    is_rated = "rating" in roles or any(
+        "event" not in roles or _has_steps(sheet, n) for n in others
+    )
+    is_log = wanted.is_log(has_ratings=is_rated, has_types="event" in roles)
+    needs_rating = "rating" not in roles and (not is_log or wanted.min_rating is not None)
+    if len(free) < len(sides) + needs_rating:
+        raise _unordered(sheet, "too few columns are filled for a user, an item and a rating")
+    counts = []
+    if needs_rating:
+        roles["rating"] = _assumed_rating(sheet, spare, wanted)
+    elif others and not roles.keys() & {"event", "rating"}:
+        if reaches(sheet, others[0], WIDEST_RATING) and not _holds_amounts(sheet, others[0]):
+            roles["rating"] = others[0]
+        elif sheet.numbers(others[0]) is not None:
+            counts = others[:1]
+    if len(sides) == 2:
+        _turn_if_labelled(sheet, roles)
+    if roles != chosen:
+        role_at = {name: role for role, name in roles.items()} | dict.fromkeys(counts, "quantity")
+        order = ", ".join(role_at.get(name, "ignored") for name in _free(sheet, {})[:12])
+        sheet.notes.add(
+            "columns-assumed",
+            f"There is no header, so the columns were assumed to be: {order}.",
+            remedy=f"If not, give their numbers with {flag('user_column')}, {flag('item_column')} "
+            f"and {flag('event_column' if is_log else 'rating_column')}.",
+        )
+    return Roles(roles, is_log, {"count": counts})
+
+
+def _assumed_rating(sheet: Sheet, spare: list[str], wanted: Wanted) -> str:
+    """The first of the ``spare`` columns, unless the values speak against it."""
+    column, *others = spare[:_JUDGED_COLUMNS]
+    numbers, position = sheet.numbers(column), sheet.columns.index(column) + 1
+    if sum(reaches(sheet, name, WIDEST_RATING) for name in others) > _MOST_SPARE_NUMBERS:
+        raise _unordered(sheet, "many columns could hold ratings")
+    if numbers is None or not (wanted.scale or reaches(sheet, column, WIDEST_RATING)):
+        raise _unordered(sheet, f"column {position} does not look like ratings")
+    # IDs rival the assumed column only where it has too many whole values for a usual scale.
+    if numbers.n_unique() > _MOST_STEPS and (numbers % 1 == 0).all() and not wanted.scale:
+        others += sheet.columns[: position - 1]
+    if rivals := [name for name in others if _varies_in_steps(sheet, name)]:
+        raise _unordered(sheet, f"{len(rivals) + 1} columns could hold the ratings")
+    if not (wanted.feedback or wanted.scale) and _holds_amounts(sheet, column):
+        raise _unordered(sheet, f"column {position} looks like quantities or prices")
+    return column
+
+
+def _unordered(sheet: Sheet, doubt: str) -> ColgameError:
+    row = ", ".join(as_text(column.head(1))[0] or "" for column in sheet.sample[:, :12])
+    return sheet.error(
+        f"there is no header, and in rows such as {quoted(row)} {doubt}. Give the columns' numbers "
+        f"with {flag('user_column')}, {flag('item_column')} and {flag('rating_column')}. For a "
+        f"log, pass {flag('feedback', 'events')}; for a column for each item, "
+        f"{flag('layout', 'wide')} {flag('header', False)}."
+    )
+
+
+def _varies_in_steps(sheet: Sheet, name: str) -> bool:
+    numbers = sheet.numbers(name)
+    if numbers is None or numbers.is_sorted() or numbers.n_unique() > _MOST_STEPS:
         return False
-    is_varied = 1 < numbers.n_unique() <= _MOST_STEPS and (numbers > 1).any()
-    return is_varied and bool(numbers.is_between(0, 10).all())
+    return bool(numbers.is_between(0, USUAL_RATING).all() and (numbers > 1).any())
 
 
-def _first_row(sheet: Sheet) -> str:
-    return ", ".join(as_text(column.head(1))[0] or "" for column in sheet.sample[:, :12])
+def _labelled(sheet: Sheet, name: str) -> str | None:
+    return labelled_role(as_text(sheet.head(name)).drop_nulls().to_list())
+
+
+def _turn_if_labelled(sheet: Sheet, roles: dict[str, str]) -> None:
+    """Items come first where the IDs say so, as "item_1" and an ASIN do."""
+    first, second = roles["user"], roles["item"]
+    said = [_labelled(sheet, first), _labelled(sheet, second)]
+    if said[0] != said[1] and (said[0] == "item" or said[1] == "user"):
+        roles["user"], roles["item"] = second, first
+        sheet.notes.add(
+            "orientation",
+            "The IDs suggest that the items stand before the users, and were read so.",
+            "note" if all(said) else "warning",
+            remedy=f"If not, pass {flag('user_column', first)} {flag('item_column', second)}.",
+        )
+
+
+def _several_columns(sheet: Sheet, role: str, columns: list[str]) -> ColgameError:
+    why = ", and that decides whom a guarantee protects" * (role == "user")
+    return sheet.error(
+        f"{len(columns)} columns could hold the {role}s ({listed(columns)}){why}. "
+        f"Name one with {flag(f'{role}_column')}."
+    )
+
+
+def _absent(sheet: Sheet, role: str, orders: list[str] | None = None) -> str:
+    remedy = f"for a sheet with a column for each item, pass {flag('layout', 'wide')}"
+    if not named_as(sheet.columns, "user") + named_as(sheet.columns, "item"):
+        remedy = f"if the first row is data, pass {flag('header', False)}; {remedy}"
+    if orders:
+        remedy = f"{flag('user_column', quoted(orders[0]))} would make each basket a user, and so "
+        remedy += "protect a basket and not a person"
+    raise sheet.error(
+        f"no {role} column among {listed(sheet.columns)}. Name it with "
+        f"{flag(f'{role}_column')}; {remedy}."
+    )

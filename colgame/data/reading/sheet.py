@@ -1,8 +1,8 @@
 """What every format is turned into: columns, delivered in batches that know their lines."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import polars as pl
@@ -10,12 +10,15 @@ import polars as pl
 from colgame.common.cells import BLANKS
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding, Severity
+from colgame.data.reading.values import Spellings, as_numbers
 
 LINE = "\0line"  # the extra column of each batch; no name from a file can collide with it
+BASKET = "(line)"  # where a row held a whole basket, the column of its line
+SPILL = "\x1f"  # between the cells of such a row, in its last column
 BATCH_ROWS = 2**18
 LARGE_SHARE = 0.1  # of the rows: dropping as many is a warning
 
-_SAMPLE_ROWS = 1000
+_SAMPLE_ROWS, _HEAD_ROWS = 20_000, 1000
 
 
 class Notes:
@@ -36,9 +39,6 @@ class Notes:
             key = Finding(code, sentence, remedy=remedy)
             self._counts[key] = (self._counts.get(key) or 0) + number
 
-    def has(self, code: str) -> bool:
-        return any(one.code == code for one in self._counts)
-
     def total(self, code: str) -> int:
         return sum(number or 0 for one, number in self._counts.items() if one.code == code)
 
@@ -50,65 +50,79 @@ class Notes:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
-    """A table on its way in. ``batches`` can be read once.
+class Source:
+    """A file or an object, with what the user has said of it and what is noted about it.
 
     Attributes:
-        place: The source, as errors name it.
-        form: The format, as ``inspect`` shows it.
+        place: Its name in errors.
+        layout: As the option, with None for any. A "list" may have one cell on each line.
         unit: What the ``LINE`` column counts: "line", "row", ...
-        named: Whether the source names its columns; if not, they are c1, c2, ...
-        sample: The first rows.
-        separator: Of delimited text.
     """
 
     place: str
+    header: bool | None = None
+    layout: str | None = "long"
+    unit: str = "line"
+    notes: Notes = field(default_factory=Notes)
+
+    def error(self, problem: str, line: int | None = None) -> ColgameError:
+        where = "" if line is None else f", {self.unit} {line}"
+        return ColgameError(f"{self.place}{where}: {problem}")
+
+    def no_rows(self) -> ColgameError:
+        return self.error("empty, with no rows of data. Check the path, or export it again.")
+
+    def sheet(
+        self, batches: Iterable[pl.DataFrame], form: str, unit: str = "line", *, named: bool = True
+    ) -> "Sheet":
+        filled = (batch for batch in batches if batch.height)
+        if (first := next(filled, None)) is None:
+            raise self.no_rows()
+        sample, batches = first.head(_SAMPLE_ROWS).drop(LINE), chain([first], filled)
+        source = self.place, self.header, self.layout, unit, self.notes
+        return Sheet(*source, form=form, named=named, sample=sample, batches=batches)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sheet(Source):
+    """A table on its way in. ``batches`` can be read once.
+
+    Attributes:
+        form: The format, as ``inspect`` shows it.
+        named: Whether the source names its columns; if not, they are c1, c2, ...
+        sample: The first rows.
+        separator: Of delimited text.
+        spellings: The ratings that words and codes stand for.
+    """
+
     form: str
-    unit: str
     named: bool
     sample: pl.DataFrame
     batches: Iterator[pl.DataFrame]
-    notes: Notes
     separator: str | None = None
+    spellings: Spellings = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
         return self.sample.columns
 
-    def at(self, line: int) -> str:
-        return f"{self.place}, {self.unit} {line}"
+    def head(self, name: str) -> pl.Series:
+        """Enough of a column to tell what kind of thing it holds."""
+        return self.sample[name].head(_HEAD_ROWS)
 
+    def numbers(self, name: str) -> pl.Series | None:
+        """The first numbers, if most filled cells are; a few bad ones are reported later."""
+        numbers, unreadable = as_numbers(self.head(name), self.spellings)
+        return numbers.drop_nulls() if numbers.count() > unreadable.sum() else None
 
-def new_sheet(
-    batches: Iterable[pl.DataFrame],
-    *,
-    place: str,
-    form: str,
-    notes: Notes,
-    unit: str = "line",
-    named: bool = True,
-) -> Sheet:
-    filled = (batch for batch in batches if batch.height)
-    first = next(filled, None)
-    if first is None:
-        raise no_rows(place)
-    sample = first.head(_SAMPLE_ROWS).drop(LINE)
-    return Sheet(place, form, unit, named, sample, chain([first], filled), notes)
-
-
-def no_rows(place: str) -> ColgameError:
-    return ColgameError(
-        f"{place}: empty, with no rows of data. Check the path, or export it again."
-    )
+    def mapped(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Sheet":
+        """The sheet with each batch changed."""
+        new = self.sheet(map(change, self.batches), self.form)
+        return replace(self, sample=new.sample, batches=new.batches)
 
 
 def numbered(frame: pl.DataFrame, first: int) -> pl.DataFrame:
     return frame.with_row_index(LINE, first).select(pl.exclude(LINE), pl.col(LINE).cast(pl.Int64))
-
-
-def in_batches(frame: pl.DataFrame, first: int) -> Iterator[pl.DataFrame]:
-    for start in range(0, frame.height, BATCH_ROWS):
-        yield numbered(frame.slice(start, BATCH_ROWS), first + start)
 
 
 def column_names(header: Sequence[str]) -> list[str]:
@@ -125,31 +139,6 @@ def column_names(header: Sequence[str]) -> list[str]:
         seen[name] = 1
         names.append(name)
     return names
-
-
-def as_text(cells: pl.Series) -> pl.Series:
-    """Cells as a CSV would hold them, with null for blank ones: the number 7.0 becomes "7"."""
-    if cells.dtype.is_float():
-        cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    elif cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
-        spelled = [None if cell is None else str(cell) for cell in cells.to_list()]
-        cells = pl.Series(cells.name, spelled, pl.String)
-    texts = cells.cast(pl.String).str.strip_chars(BLANKS)
-    return texts.replace("", None) if (texts == "").any() else texts
-
-
-def same_spelling(texts: pl.Series) -> pl.Series:
-    """One spelling for what looks alike: accents composed, and no no-break spaces."""
-    if (texts.str.len_bytes() == texts.str.len_chars()).all():
-        return texts
-    return texts.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
-
-
-def count_alike(distinct: pl.Series) -> int:
-    """How many of these texts would fall together with another if case and width were ignored."""
-    is_ascii = (distinct.str.len_bytes() == distinct.str.len_chars()).all()
-    folded = (distinct if is_ascii else distinct.str.normalize("NFKC")).str.to_lowercase()
-    return len(distinct) - folded.n_unique()
 
 
 def quoted(value: object, most: int = 60) -> str:

@@ -8,13 +8,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from colgame.common.errors import ColgameError
 from colgame.common.text import decode
 from colgame.data.reading import binary, json_text, sparse_text
 from colgame.data.reading.blocks import blocks_of
 from colgame.data.reading.delimited import delimited_sheet
 from colgame.data.reading.objects import object_sheet
-from colgame.data.reading.sheet import Notes, Sheet, no_rows
+from colgame.data.reading.sheet import Sheet, Source
 from colgame.data.reading.unpacking import open_file, unpacked
 
 # How each text format begins, and its reader. Whatever matches none is delimited text.
@@ -29,51 +28,35 @@ _TEXT_FORMATS = (
 
 @contextmanager
 def open_sheet(
-    source: Any, header: bool | None, encoding: str | None, *, may_be_list: bool = False
+    content: Any, header: bool | None, encoding: str | None, layout: str | None = "long"
 ) -> Iterator[Sheet]:
-    """The source as a sheet, whose batches can be read until the context ends.
-
-    Where it ``may_be_list``, text that is not plainly a table has one cell on each line.
-    """
-    notes = Notes()
-    if not isinstance(source, str | os.PathLike):
-        yield object_sheet(source, notes)
+    """A path or an object as a sheet, whose batches can be read until the context ends."""
+    if not isinstance(content, str | os.PathLike):
+        yield object_sheet(content)
         return
-    place = os.fsdecode(source)
+    source = Source(os.fsdecode(content), header, layout)
     with ExitStack() as stack:
-        chunks = unpacked(open_file(place, stack), place, notes)
-        yield _file_sheet(chunks, header, encoding, place, notes, may_be_list)
+        yield _file_sheet(unpacked(open_file(source, stack), source), encoding, source)
 
 
-def name_of(source: Any, sheet: Sheet) -> str:
-    return Path(sheet.place).name if isinstance(source, str | os.PathLike) else sheet.place
+def name_of(content: Any, sheet: Sheet) -> str:
+    return Path(sheet.place).name if isinstance(content, str | os.PathLike) else sheet.place
 
 
-def _file_sheet(
-    chunks: Iterator[bytes],
-    header: bool | None,
-    encoding: str | None,
-    place: str,
-    notes: Notes,
-    may_be_list: bool,
-) -> Sheet:
+def _file_sheet(chunks: Iterator[bytes], encoding: str | None, source: Source) -> Sheet:
     start = next(chunks, b"")
     chunks = chain([start], chunks)
     if start.startswith(binary.PARQUET):
-        return binary.parquet_sheet(b"".join(chunks), place, notes)
+        return binary.parquet_sheet(b"".join(chunks), source)
     if start.startswith(binary.WORKBOOKS):
-        return binary.workbook_sheet(b"".join(chunks), header, place, notes)
+        return binary.workbook_sheet(b"".join(chunks), source)
     if start[257:263] in (b"ustar\0", b"ustar "):
-        raise ColgameError(f"{place}: a tar archive. Unpack it and name one file.")
-    blocks = blocks_of(decode(chunks, place, partial(notes.add, "encoding"), encoding), place)
-    first = next(blocks, None)
+        raise source.error("a tar archive. Unpack it and name one file.")
+    texts = decode(chunks, source.place, partial(source.notes.add, "encoding"), encoding)
+    first = next(blocks := blocks_of(texts, source.place), None)
     if first is None:
-        raise no_rows(place)
+        raise source.no_rows()
     if first.text.startswith(("<!", "<html", "<?xml")):
-        raise ColgameError(
-            f"{place}: a web page or XML, not a table. Download or export it as CSV."
-        )
-    for beginning, reader in _TEXT_FORMATS:
-        if beginning.match(first.text):
-            return reader(first, blocks, place, notes)
-    return delimited_sheet(first, blocks, header, place, notes, may_be_list=may_be_list)
+        raise source.error("a web page or XML, not a table. Download or export it as CSV.")
+    readers = (reader for beginning, reader in _TEXT_FORMATS if beginning.match(first.text))
+    return next(readers, delimited_sheet)(first, blocks, source)
