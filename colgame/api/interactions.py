@@ -47,14 +47,14 @@ def interactions(table: Any, **options: Unpack[InteractionOptions]) -> Interacti
     shown = (OPTINTER, *_rivals(settings["models"]), *(ABLATIONS if settings["ablations"] else ()))
     data = read_table(table, **pick(options, TextOptions))
     target = read_target(data, label, settings["positive"])
-    positive = _checked_class(data, label, target, people_in(data, group, label), repeats)
+    _check_classes(data, target, people_in(data, group, label), repeats)
     columns = input_columns(data, [label, group], settings["ignore"])
     brought = [name for name in name_list(settings["partner_columns"]) if name != group]
     partner = _partner_columns(data, columns, brought)
 
     from colgame.federated.interactions.measure import measure_interactions  # loads torch
 
-    study = InteractionStudy(data, label, positive, target, columns, partner, repeats, seed, group)
+    study = InteractionStudy(data, target, columns, partner, repeats, seed, group)
     return measure_interactions(study, shown, workers)
 
 
@@ -67,8 +67,8 @@ def _rivals(models: Names | None) -> list[str]:
     return [name for name in RIVALS if name.lower() in wanted]
 
 
-def _checked_class(table: Table, label: str, target: Target, people: People, repeats: int) -> str:
-    place = f"{table.name}, column {label!r}"
+def _check_classes(table: Table, target: Target, people: People, repeats: int) -> None:
+    place = f"{table.name}, column {target.column!r}"
     if target.positive is None:
         raise ColgameError(
             f"{place}: {len(np.unique(target.values)):,} different numbers, but these models tell "
@@ -85,7 +85,6 @@ def _checked_class(table: Table, label: str, target: Target, people: People, rep
             f"{place}: the rarer class has {rarer:,} of the {needed:,} {unit} needed for "
             f"{flag('repeats', repeats)}. Use more {unit} or fewer repeats."
         )
-    return target.positive
 
 
 def _partner_columns(table: Table, columns: tuple[str, ...], given: Names) -> tuple[str, ...]:

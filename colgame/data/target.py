@@ -7,7 +7,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError, unknown_choice
-from colgame.common.findings import Finding, Noted
+from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.common.options import Names
 from colgame.data.table import Table
@@ -17,16 +17,26 @@ _FEW_VALUES = 10  # so few numbers may well be the codes of classes
 
 
 @dataclass(frozen=True, eq=False)
-class Target(Noted):
-    """1 for the class ``positive`` and 0 for the others; or numbers, where that is None.
+class Target:
+    """The column to predict.
 
     Attributes:
+        values: 1 for the class ``positive`` and 0 for the others; or numbers, where that is None.
+            NaN for a row without a label, which only a vertical party may have.
         findings: What was assumed about the column.
     """
 
+    column: str
     values: Floats
     positive: str | None
     findings: tuple[Finding, ...] = ()
+
+    @property
+    def binary(self) -> bool:
+        return self.positive is not None
+
+    def is_same_as(self, other: "Target") -> bool:
+        return (self.column, self.positive) == (other.column, other.positive)
 
 
 def name_list(names: Names) -> tuple[str, ...]:
@@ -52,7 +62,7 @@ def read_target(table: Table, label: str, positive: str | float | None, prefix: 
                 "RMSE.",
                 remedy=f"If they name classes, choose one with {option}.",
             )
-            return Target(values, None, (note,) if len(distinct) <= _FEW_VALUES else ())
+            return Target(label, values, None, (note,) if len(distinct) <= _FEW_VALUES else ())
         values = positions.astype(float)
         classes = tuple(f"{number:.15g}" for number in distinct)
     place = f"{table.name}, column {label!r}"
@@ -75,7 +85,7 @@ def read_target(table: Table, label: str, positive: str | float | None, prefix: 
         remedy=f"Change that with {option}.",
     )
     notes = (note,) if positive is None else ()
-    return Target((values == classes.index(name)).astype(float), name, notes)
+    return Target(label, (values == classes.index(name)).astype(float), name, notes)
 
 
 def input_columns(table: Table, taken: Iterable[str | None], ignore: Names) -> tuple[str, ...]:

@@ -118,7 +118,7 @@ def measure_vertical(
     solution = confirmation = None
     with runs.network_runner(trials, workers, partnership, labelled, seed) as runner:
         trained = runs.run_with_control(runner, trials.repeats, names)
-        results = summarise(trained, task.metric, folds=True)
+        results = summarise(trained, partnership.metric, folds=True)
         if ladders:
             study = grid.LevelStudy(runner, trials, names, results.best)
             findings += grid.grid_findings(ladders, results.best, results.verdict)
@@ -156,7 +156,7 @@ def vertical_decision(
     if solution is None:
         names = partnership.own.name, partnership.partner.name
         ceiling = results[results.best].scores["all"].gain, None
-        setting = Setting(names, partnership.task.metric.name, Limits("value"), ceiling)
+        setting = Setting(names, partnership.metric.name, Limits("value"), ceiling)
         decision = Decision("protection-unmeasured", setting)
     else:
         decision = solution.decision

@@ -53,8 +53,8 @@ def measure_interactions(
     _split.cache_clear()
     return Interactions(
         table=study.table.name,
-        label=study.label,
-        positive=study.positive,
+        label=study.target.column,
+        positive=str(study.target.positive),
         rows=len(study.table),
         columns=study.columns,
         repeats=study.repeats,

@@ -21,8 +21,6 @@ class InteractionStudy:
     """All that decides a model's scores. ``partner_columns`` are among ``columns``."""
 
     table: Table
-    label: str
-    positive: str
     target: Target
     columns: tuple[str, ...]
     partner_columns: tuple[str, ...]
@@ -36,7 +34,7 @@ class InteractionStudy:
 
     def checks(self) -> list[Finding]:
         people, labels = self.people, self.target.values
-        found = table_findings(self.table, self.columns, labels, people, label=self.label)
+        found = table_findings(self.table, self.columns, labels, people, label=self.target.column)
         return [*people.findings, *found]
 
 

@@ -161,7 +161,7 @@ def measure_multitask(study: MultitaskStudy, levels: Floats | None) -> Multitask
     methods = tuple(_summary(run, alone.errors, lowest) for run in runs)
     return Multitask(
         table=data.table.name,
-        label=data.label,
+        label=data.target.column,
         positive=data.target.positive,
         metric=data.metric.name,
         parties=data.names,

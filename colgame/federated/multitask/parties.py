@@ -39,7 +39,6 @@ class TableParties:
 
     table: Table
     columns: tuple[str, ...]
-    label: str
     target: Target
     rows: dict[str, Ints]
     train_rows: int | None
@@ -52,7 +51,7 @@ class TableParties:
 
     @property
     def metric(self) -> RowMetric:
-        return RMSE if self.target.positive is None else BRIER
+        return BRIER if self.target.binary else RMSE
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +109,7 @@ def read_parties(
     labels = np.where(held, target.values, np.nan)
     findings += table_findings(data, columns, labels, people, label=label, roles=[party_column])
     found = (*data.findings, *people.findings, *findings)
-    return TableParties(data, columns, label, target, rows, train_rows, found, people)
+    return TableParties(data, columns, target, rows, train_rows, found, people)
 
 
 def split_party(parties: TableParties, name: str, repeat: int, seed: int) -> tuple[Ints, Ints]:
@@ -178,7 +177,7 @@ def form_group(
         for part, held in ((slice(count), trains), (slice(count, None), tests))
     )
     group_seed = int(stream(seed, "multitask group", repeat).integers(2**62))
-    classes = parties.target.positive is not None
+    classes = parties.target.binary
     return PartyGroup(training, testing, len(members), classes, parties.metric, group_seed)
 
 

@@ -129,7 +129,7 @@ def measure_curves(
         parties=(partnership.own.name, partnership.partner.name),
         mechanisms=(first.mechanism.name, second.mechanism.name),
         protocol="vertical",
-        metric=" and ".join(dict.fromkeys(view.task.metric.name for view in partnership.views)),
+        metric=" and ".join(dict.fromkeys(view.metric.name for view in partnership.views)),
         levels=(np.array(first.levels), np.array(second.levels)),
         **curves_scores(alone, together, folds=True),
         guarantees=(first.guarantees, second.guarantees),

@@ -10,10 +10,9 @@ from colgame.common.flags import flag
 from colgame.data.matching import overlaps
 from colgame.data.people import People, people_in
 from colgame.data.table import Table
-from colgame.data.target import input_columns
+from colgame.data.target import Target, input_columns
 from colgame.federated.vertical.partnership import (
     Columns,
-    LabelColumn,
     TableHolder,
     VerticalPartnership,
     id_column,
@@ -40,9 +39,7 @@ def join_tables(own: Table, partner: Table, columns: Columns) -> VerticalPartner
         unused = f"{partner.name} has {columns.label!r} too, which is not used as a feature."
         findings.append(Finding("label-in-both", unused))
 
-    def side(
-        name: str, table: Table, key: str, task: LabelColumn | None, people: People
-    ) -> TableHolder:
+    def side(name: str, table: Table, key: str, task: Target | None, people: People) -> TableHolder:
         inputs = input_columns(table, {key, columns.group, *labels, *columns.ignore}, ())
         return TableHolder(name, table, inputs, task, np.ones(len(table), dtype=bool), people)
 

@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from colgame.common.arrays import Floats, Ints, Mask
+from colgame.common.arrays import Ints, Mask
 from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.data.checks.tables import table_findings
 from colgame.data.people import People, people_in
 from colgame.data.table import Table
-from colgame.data.target import read_target
+from colgame.data.target import Target, read_target
 from colgame.evaluation.metrics import RowMetric
 from colgame.federated.vertical.problem import UNALIGNED, label_metric
 
@@ -33,27 +33,6 @@ class Columns:
 
 
 @dataclass(frozen=True, eq=False)
-class LabelColumn:
-    """A label column, read as a ``Target`` is, with NaN for a row that has no label."""
-
-    column: str
-    values: Floats
-    positive: str | None
-    findings: tuple[Finding, ...]
-
-    @property
-    def binary(self) -> bool:
-        return self.positive is not None
-
-    def is_same_as(self, other: "LabelColumn") -> bool:
-        return (self.column, self.positive) == (other.column, other.positive)
-
-    @property
-    def metric(self) -> RowMetric:
-        return label_metric(binary=self.binary)
-
-
-@dataclass(frozen=True, eq=False)
 class TableHolder:
     """One party. In a simulation ``table`` is the whole table, of which it holds ``held``.
 
@@ -63,7 +42,7 @@ class TableHolder:
     name: str
     table: Table
     columns: tuple[str, ...]
-    task: LabelColumn | None
+    task: Target | None
     held: Mask
     people: People
 
@@ -78,9 +57,13 @@ class VerticalPartnership:
     findings: tuple[Finding, ...]
 
     @property
-    def task(self) -> LabelColumn:
+    def task(self) -> Target:
         assert self.own.task is not None
         return self.own.task
+
+    @property
+    def metric(self) -> RowMetric:
+        return label_metric(binary=self.task.binary)
 
     @property
     def links(self) -> Ints:
@@ -99,9 +82,7 @@ class VerticalPartnership:
         return [self, replace(self, own=self.partner, partner=self.own, matches=matches)]
 
 
-def read_tasks(
-    own: Table, partner: Table, columns: Columns
-) -> tuple[LabelColumn, LabelColumn | None]:
+def read_tasks(own: Table, partner: Table, columns: Columns) -> tuple[Target, Target | None]:
     task = _task(own, columns.label, "", columns.positive)
     if columns.partner_label is None:
         return task, None
@@ -174,7 +155,7 @@ def sorted_by_id(table: Table, column: str) -> Table:
     return replace(table, frame=table.frame.sort(column, maintain_order=True), findings=findings)
 
 
-def _task(table: Table, column: str, prefix: str, positive: str | float | None) -> LabelColumn:
+def _task(table: Table, column: str, prefix: str, positive: str | float | None) -> Target:
     option = flag(f"{prefix}label")
     known = table.column(column, option).is_not_null()
     if not known.any():
@@ -182,4 +163,4 @@ def _task(table: Table, column: str, prefix: str, positive: str | float | None) 
     target = read_target(replace(table, frame=table.frame.filter(known)), column, positive, prefix)
     values = np.full(len(table), math.nan)
     values[known.to_numpy()] = target.values
-    return LabelColumn(column, values, target.positive, target.findings)
+    return replace(target, values=values)

@@ -75,7 +75,7 @@ def test_the_simple_models_alone_see_nothing_of_the_partner():
     frame = partnership_table(200)
     labels = (frame["theirs"] == 0).to_numpy().astype(float)
     columns = ("mine", "theirs"), ("theirs",)
-    study = InteractionStudy(read_table(frame), "label", "1", Target(labels, "1"), *columns, 1, 0)
+    study = InteractionStudy(read_table(frame), Target("label", labels, "1"), *columns, 1, 0)
     repeat = TableSplit(study, 0)
     assert score_model(repeat, "LR", 1.0).auc[0] == 1
     assert score_model(repeat, LINEAR_ALONE, 1.0).auc[0] < 0.75
