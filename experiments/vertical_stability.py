@@ -10,9 +10,8 @@ import numpy as np
 from colgame.data.read_table import read_table
 from colgame.federated.one_thread import one_thread
 from colgame.federated.vertical.alone import local_at, no_head_start
-from colgame.federated.vertical.dealing import deal_table
 from colgame.federated.vertical.federation import Federation
-from colgame.federated.vertical.partnership import Columns
+from colgame.federated.vertical.partnership import Columns, deal_table
 from colgame.federated.vertical.runs import errors_when_tested
 from colgame.federated.vertical.splitnn import zero_fill_at
 from colgame.federated.vertical.trial import table_trial

@@ -20,8 +20,7 @@ from colgame.data.options import MeetingOptions, TextOptions
 from colgame.data.read_table import read_table
 from colgame.data.table import Table
 from colgame.data.target import name_list
-from colgame.federated.vertical.joining import join_tables
-from colgame.federated.vertical.partnership import Columns, data_findings, own_findings
+from colgame.federated.vertical.partnership import Columns, data_findings, join_tables, own_findings
 from colgame.federated.vertical.problem import UNALIGNED
 
 

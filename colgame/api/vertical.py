@@ -21,11 +21,14 @@ from colgame.data.options import TextOptions
 from colgame.data.read_table import read_table
 from colgame.data.target import name_list
 from colgame.evaluation.runner import read_workers
-from colgame.federated.vertical.dealing import deal_table
-from colgame.federated.vertical.joining import join_tables
 from colgame.federated.vertical.levels import read_ladders
 from colgame.federated.vertical.methods import read_methods
-from colgame.federated.vertical.partnership import Columns, VerticalPartnership
+from colgame.federated.vertical.partnership import (
+    Columns,
+    VerticalPartnership,
+    deal_table,
+    join_tables,
+)
 from colgame.game.limits import VALUES_EPSILON
 from colgame.game.options import GameOptions, TermsOptions
 from colgame.game.solution import Solution

@@ -11,9 +11,7 @@ from colgame.data.read_table import read_table
 from colgame.data.target import read_target
 from colgame.federated.interactions.study import split_rows
 from colgame.federated.multitask.parties import form_group, read_parties, split_party
-from colgame.federated.vertical.dealing import deal_table
-from colgame.federated.vertical.joining import join_tables
-from colgame.federated.vertical.partnership import Columns, data_findings
+from colgame.federated.vertical.partnership import Columns, data_findings, deal_table, join_tables
 from colgame.federated.vertical.trial import table_trial
 
 ROWS = 600

@@ -16,9 +16,8 @@ from colgame.curves.sampling import curves_scores
 from colgame.data.read_table import read_table
 from colgame.evaluation.metrics import LOG_LOSS
 from colgame.evaluation.user_groups import GROUPS
-from colgame.federated.vertical.dealing import deal_table
 from colgame.federated.vertical.levels import limit_findings, read_ladders
-from colgame.federated.vertical.partnership import Columns
+from colgame.federated.vertical.partnership import Columns, deal_table
 from colgame.federated.vertical.results import summarise
 from colgame.federated.vertical.trial import MethodRun, size_findings, table_trial
 from colgame.planning.vertical import FreshGains, Vertical, vertical_decision

@@ -9,10 +9,8 @@ import torch
 
 import colgame
 from colgame.data.read_table import read_table
-from colgame.federated.vertical.dealing import deal_table
-from colgame.federated.vertical.joining import join_tables
 from colgame.federated.vertical.methods import METHODS
-from colgame.federated.vertical.partnership import Columns, label_findings
+from colgame.federated.vertical.partnership import Columns, deal_table, join_tables, label_findings
 from colgame.federated.vertical.protected import protected
 from colgame.federated.vertical.trial import table_trial
 from colgame.report.page.any_result import page_of
