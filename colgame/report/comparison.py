@@ -4,8 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from colgame.federated.vertical.results import MethodSummary
-from colgame.planning.compare.pooling import ALONE, PROTECTED
-from colgame.planning.compare.result import Comparison
+from colgame.planning.compare.result import ALONE, PROTECTED, Comparison
 from colgame.report import methods as shared
 from colgame.report.blocks import Block, Grid, Paragraph
 from colgame.report.numbers import percent_interval

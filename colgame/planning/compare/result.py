@@ -13,6 +13,7 @@ from colgame.game.decision import Decision
 from colgame.game.solution import Solution
 
 FORMAT = 1
+ALONE, TOGETHER, PROTECTED = "mf-alone", "mf-together", "mf-protected"
 
 
 @dataclass(frozen=True, eq=False)

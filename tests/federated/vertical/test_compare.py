@@ -15,8 +15,8 @@ from colgame.evaluation.metrics import RMSE
 from colgame.federated.vertical.ratings import PartlyShared
 from colgame.federated.vertical.results import best_on_validation, summarise
 from colgame.federated.vertical.trial import MethodRun
-from colgame.planning.compare.pooling import factorize
-from colgame.planning.compare.ranking import exposure, leading, method_decisions
+from colgame.planning.compare.compare import exposure, leading, method_decisions
+from colgame.planning.compare.runs import factorize
 from colgame.privacy.mechanisms import choose_mechanism
 from colgame.simulation.simulator import read_procedure
 from tests.report.plans import planted
