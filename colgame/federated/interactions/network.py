@@ -193,6 +193,7 @@ class Network(nn.Module):
             self.embeddings = FieldVectors(fields, architecture.width, spread=0.01)
         parts = list(_pair_parts(fields, architecture))
         self.pair_parts = nn.ModuleList(part for part, _ in parts)
+        self.mixtures = [part for part, _ in parts if isinstance(part, Mixture)]  # one, in a search
         if architecture.deep:
             owners = _input_owners(fields, architecture, [chosen for _, chosen in parts])
             sides = (

@@ -18,9 +18,8 @@ from colgame.federated.interactions.network import (
     PairMethod,
     count_parameters,
 )
-from colgame.federated.interactions.optinter import Search, search
 from colgame.federated.interactions.study import InteractionStudy, split_rows
-from colgame.federated.interactions.training import FittingRows, fit, prepare, tune
+from colgame.federated.interactions.training import FittingRows, Search, fit, prepare, search, tune
 
 _ALONE_MODELS = {names.ALONE: names.OPTINTER, names.LINEAR_ALONE: "LR"}
 

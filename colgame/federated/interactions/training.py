@@ -1,22 +1,34 @@
-"""Training with early stopping, and the tuning that every model gets alike."""
+"""Training with early stopping, the tuning that every model gets alike, and OptInter's search.
+
+OptInter has two stages: search for each pair's method, then retrain from new weights.
+The paper searches for about one pass over tens of millions of rows. Two additions make the search
+work on smaller tables, where it would otherwise memorise every pair:
+
+- The memorised vectors are erased before each epoch, so no row's loss benefits from that row's
+  own label.
+- Factorising a pair costs ``_EVIDENCE`` nats of summed log loss and memorising twice that, so a
+  pair that does nothing is ignored. For each row this cost vanishes as the table grows.
+"""
 
 import math
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from colgame.common.arrays import Floats
+from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
+from colgame.common.streams import stream
 from colgame.data.features import Features
 from colgame.evaluation.tuner import descend_ladder
 from colgame.federated.interactions.fields import Fields, fit_fields, inputs_of
-from colgame.federated.interactions.network import Batch, Lookup, Network, NetworkParts
+from colgame.federated.interactions.network import Batch, Lookup, Network, NetworkParts, PairMethod
 from colgame.federated.one_thread import one_thread
 
 _MOST_EPOCHS = 40
@@ -24,6 +36,10 @@ _GRACE_STEPS = 200  # a pure interaction shows no progress at first
 _ROWS_AT_ONCE = 4096
 _PENALTY_STEP = 4.0
 _MOST_STEPS = 4
+_EVIDENCE = 16.0
+_SEARCH_PENALTY = 20.0
+_COOLING = 0.8
+_LOWEST_TEMPERATURE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,14 +77,6 @@ class TrainedNetwork:
             return _logits(self.network, _batch(self.fields, features)).double().sigmoid().numpy()
 
 
-class Steering(Protocol):
-    """What a search adds to plain training."""
-
-    def start_epoch(self, network: Network, epoch: int) -> None: ...
-
-    def after_backward(self, network: Network, batch_size: int) -> None: ...
-
-
 def prepare(
     train: Features,
     labels: Floats,
@@ -96,7 +104,7 @@ def tune(data: FittingRows, architecture: NetworkParts) -> TrainedNetwork:
 
 
 def fit(
-    data: FittingRows, architecture: NetworkParts, penalty: float, steering: Steering | None = None
+    data: FittingRows, architecture: NetworkParts, penalty: float, *, bilevel: bool = False
 ) -> TrainedNetwork:
     """Minimise the summed log loss + (penalty / 2) |embedding tables|^2 with Adam.
 
@@ -111,9 +119,10 @@ def fit(
         batches = math.ceil(len(data.train) / np.clip(len(data.train) // 64, 32, 1024))
         best_loss, best_weights, slowed = math.inf, {}, False
         for epoch in range(_MOST_EPOCHS):
-            if steering:
-                steering.start_epoch(network, epoch)
-            _run_epoch(network, optimiser, data.train, batches, steering)
+            for mixture in network.mixtures:
+                mixture.temperature = max(_LOWEST_TEMPERATURE, _COOLING**epoch)
+                mixture.memorised.lookup.table.data.zero_()
+            _run_epoch(network, optimiser, data, batches, bilevel)
             loss = _validation_loss(network, data.validation)
             if loss < best_loss - 1e-4:
                 best_loss, best_weights = loss, deepcopy(network.state_dict())
@@ -129,18 +138,20 @@ def fit(
 
 
 def _run_epoch(
-    network: Network,
-    optimiser: torch.optim.Optimizer,
-    train: LabelledBatch,
-    batches: int,
-    steering: Steering | None,
+    network: Network, optimiser: torch.optim.Adam, data: FittingRows, batches: int, bilevel: bool
 ) -> None:
+    train, validation = data.train, data.validation
     network.train()
     for rows in torch.randperm(len(train)).tensor_split(batches):
         optimiser.zero_grad()
         train.loss(network, rows).backward()
-        if steering:
-            steering.after_backward(network, len(rows))
+        for mixture in network.mixtures:
+            _, factorise, memorise = mixture.chances().sum(dim=1)
+            cost = (factorise + 2 * memorise) * _EVIDENCE / len(train)
+            if bilevel:
+                mixture.alpha.grad = None
+                cost = cost + validation.loss(network, torch.randint(len(validation), rows.shape))
+            cost.backward(inputs=[mixture.alpha])
         optimiser.step()
 
 
@@ -174,3 +185,49 @@ def _logits(network: Network, batch: Batch) -> Tensor:
 def _batch(fields: Fields, features: Features) -> Batch:
     inputs = inputs_of(fields, features)
     return Batch(*map(torch.from_numpy, (inputs.values, inputs.crosses, inputs.numbers)))
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Each pair's ``PairMethod``, and the network that found them, with all its candidates."""
+
+    methods: Ints
+    fit: TrainedNetwork
+
+
+def fit_optinter(
+    train: Features,
+    labels: Floats,
+    validation: Features,
+    validation_labels: Floats,
+    *,
+    seed: int,
+) -> Callable[[Features], Floats]:
+    """Search, retrain and tune; the result gives probabilities. Labels may be soft."""
+    data = prepare(train, labels, validation, validation_labels, stream(seed, "optinter"))
+    return tune(data, NetworkParts(deep=True, methods=search(data).methods))
+
+
+def search(
+    data: FittingRows,
+    *,
+    allowed: Mask | None = None,
+    sides: Mask | None = None,
+    bilevel: bool = False,
+) -> Search:
+    """Learn the weights and each pair's logits together, and keep each pair's likeliest method.
+
+    Args:
+        allowed: The candidates, indexed [method, pair]; all of them by default.
+        sides: As in ``NetworkParts``.
+        bilevel: Learn the logits from validation batches rather than the weights' own batch.
+    """
+    pairs = len(data.fields.pairs)
+    if allowed is None:
+        allowed = np.ones((len(PairMethod), pairs), dtype=bool)
+    architecture = NetworkParts(deep=True, allowed=allowed, sides=sides)
+    found = fit(data, architecture, _SEARCH_PENALTY, bilevel=bilevel)
+    [mixture] = found.network.mixtures
+    methods = np.full(pairs, PairMethod.IGNORE)
+    methods[mixture.chosen] = mixture.chances().argmax(dim=0).numpy()
+    return Search(methods, found)

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.streams import stream
-from colgame.federated.interactions.optinter import fit_optinter
+from colgame.federated.interactions.training import fit_optinter
 from colgame.federated.vertical import table_models
 from colgame.federated.vertical.fallback import with_fallback
 from colgame.federated.vertical.federation import Federation

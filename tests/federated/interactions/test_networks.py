@@ -9,7 +9,7 @@ torch = pytest.importorskip("torch")
 
 from colgame.common.streams import stream  # noqa: E402
 from colgame.data.features import Features  # noqa: E402
-from colgame.federated.interactions import network, optinter, training  # noqa: E402
+from colgame.federated.interactions import network, training  # noqa: E402
 
 TRAIN, VALIDATION = np.arange(1200), np.arange(1200, 1600)
 
@@ -79,14 +79,14 @@ def test_a_search_forgets_what_it_memorised_before_each_epoch(task, monkeypatch)
 
     monkeypatch.setattr(training, "_run_epoch", watched)
     monkeypatch.setattr(training, "_MOST_EPOCHS", 2)
-    optinter.search(task)
+    training.search(task)
     assert holds == [False, True, False, True]
 
 
 @pytest.mark.slow
 def test_parties_kept_apart_cannot_interact(task):
     allowed = np.array([[True, True, True], [False, True, False], [False, True, False]])
-    found = optinter.search(task, allowed=allowed, sides=np.array([False, True, False]))
+    found = training.search(task, allowed=allowed, sides=np.array([False, True, False]))
     codes = np.array(list(product([1, 2], repeat=2)))
     chances = found.fit(Features(("a", "b"), (5, 5), codes, ("x",), np.ones((4, 1), np.float32)))
     assert np.log(chances / (1 - chances)) @ [1, -1, -1, 1] == pytest.approx(0, abs=1e-5)
@@ -97,7 +97,7 @@ def test_parties_kept_apart_cannot_interact(task):
 def test_soft_labels_are_learned_repeatably_and_leave_torch_as_it_was(rows):
     features, chances, _ = rows
     before = torch.get_rng_state(), torch.get_num_threads()
-    first, again = (optinter.fit_optinter(*parts(features, chances), seed=0) for _ in range(2))
+    first, again = (training.fit_optinter(*parts(features, chances), seed=0) for _ in range(2))
     assert np.abs(first(features) - chances).mean() < 0.03
     assert (first(features) == again(features)).all()
     assert torch.equal(torch.get_rng_state(), before[0])
