@@ -6,9 +6,11 @@ take part in pairs as a category does; the models also see the number itself.
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import entr
+from torch import Tensor, from_numpy
 
 from colgame.common.arrays import Floats, Ints
 from colgame.data.features import MISSING_SUFFIX, RARE, Features
@@ -20,8 +22,7 @@ _ROWS_A_BIN = 50
 _MIN_PAIR_COUNT = 2
 
 
-@dataclass(frozen=True, eq=False)
-class FieldCodes:
+class Batch(NamedTuple):
     """Rows as the networks read them. Rows run along the last axis, which is faster on a CPU.
 
     Attributes:
@@ -30,9 +31,12 @@ class FieldCodes:
         numbers: Indexed [numeric field, row].
     """
 
-    values: Ints
-    crosses: Ints
-    numbers: Floats
+    values: Tensor
+    crosses: Tensor
+    numbers: Tensor
+
+    def take(self, rows: Tensor) -> "Batch":
+        return Batch(*(part.gather(1, rows.expand(len(part), -1)) for part in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +84,7 @@ def fit_fields(train: Features, labels: Floats, generator: np.random.Generator) 
     return Fields((*train.categories, *edges), sizes, edges, pairs[kept], cross_keys, joint[kept])
 
 
-def inputs_of(fields: Fields, features: Features) -> FieldCodes:
+def inputs_of(fields: Fields, features: Features) -> Batch:
     codes = _codes(features, fields.edges)
     crosses = np.empty((len(fields.pairs), len(features)), dtype=np.int32)
     for cross, pair, known in zip(crosses, fields.pairs, fields.cross_keys, strict=True):
@@ -89,7 +93,7 @@ def inputs_of(fields: Fields, features: Features) -> FieldCodes:
         cross[:] = np.where(np.append(known, -1)[position] == keys, position + 1, RARE)
     numeric = [features.numeric.index(name) for name in fields.edges]
     numbers = np.ascontiguousarray(features.numbers[:, numeric].T, dtype=np.float32)
-    return FieldCodes(codes + offsets(fields.sizes)[:, None], crosses, numbers)
+    return Batch(*map(from_numpy, (codes + offsets(fields.sizes)[:, None], crosses, numbers)))
 
 
 def offsets(sizes: Ints) -> Ints:

@@ -11,14 +11,13 @@ Tensors are indexed [embedding coordinate, field or pair, row].
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from colgame.common.arrays import Ints, Mask
-from colgame.federated.interactions.fields import Fields, offsets
+from colgame.federated.interactions.fields import Batch, Fields, offsets
 
 PAIR_WIDTH = 8
 _HIDDEN = (64, 32)
@@ -70,17 +69,6 @@ BASELINES = {
     "IPNN": NetworkParts(deep=True, products=True),
     "DeepFM": NetworkParts(linear=True, machine=True, deep=True),
 }
-
-
-class Batch(NamedTuple):
-    """``FieldCodes`` as tensors."""
-
-    values: Tensor
-    crosses: Tensor
-    numbers: Tensor
-
-    def take(self, rows: Tensor) -> "Batch":
-        return Batch(*(part.gather(1, rows.expand(len(part), -1)) for part in self))
 
 
 class Lookup(nn.Module):

@@ -27,8 +27,8 @@ from colgame.common.flags import flag
 from colgame.common.streams import stream
 from colgame.data.features import Features
 from colgame.evaluation.tuner import descend_ladder
-from colgame.federated.interactions.fields import Fields, fit_fields, inputs_of
-from colgame.federated.interactions.network import Batch, Lookup, Network, NetworkParts, PairMethod
+from colgame.federated.interactions.fields import Batch, Fields, fit_fields, inputs_of
+from colgame.federated.interactions.network import Lookup, Network, NetworkParts, PairMethod
 from colgame.federated.one_thread import one_thread
 
 _MOST_EPOCHS = 40
@@ -74,7 +74,9 @@ class TrainedNetwork:
     def __call__(self, features: Features) -> Floats:
         """The probability of the positive class for each row."""
         with one_thread():
-            return _logits(self.network, _batch(self.fields, features)).double().sigmoid().numpy()
+            return (
+                _logits(self.network, inputs_of(self.fields, features)).double().sigmoid().numpy()
+            )
 
 
 def prepare(
@@ -86,7 +88,7 @@ def prepare(
 ) -> FittingRows:
     fields = fit_fields(train, labels, generator)
     train_rows, validation_rows = (
-        LabelledBatch(_batch(fields, features), torch.tensor(targets, dtype=torch.float32))
+        LabelledBatch(inputs_of(fields, features), torch.tensor(targets, dtype=torch.float32))
         for features, targets in ((train, labels), (validation, validation_labels))
     )
     return FittingRows(fields, train_rows, validation_rows, int(generator.integers(2**62)))
@@ -180,11 +182,6 @@ def _logits(network: Network, batch: Batch) -> Tensor:
     with torch.no_grad():
         pieces = torch.arange(batch.values.shape[1]).split(_ROWS_AT_ONCE)
         return torch.cat([network(batch.take(rows)) for rows in pieces])
-
-
-def _batch(fields: Fields, features: Features) -> Batch:
-    inputs = inputs_of(fields, features)
-    return Batch(*map(torch.from_numpy, (inputs.values, inputs.crosses, inputs.numbers)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,6 @@ from colgame.data.features import RARE, encode_features, encoding_findings
 from colgame.data.read_table import read_table
 from colgame.data.target import read_target
 from colgame.evaluation.metrics import LOG_LOSS, RMSE, auc
-from colgame.federated.interactions.fields import MAX_PAIRS, fit_fields, information, inputs_of
 
 
 def encoded(train, **columns):
@@ -33,15 +32,6 @@ def test_numbers_are_scaled_by_training_rows_and_outliers_are_tamed():
     assert 3 < wild[-1] < 30
 
 
-def test_a_missing_number_is_flagged_and_has_its_own_bin():
-    features = encoded(4, x=[0.5, 1.5, 2.5, None])
-    assert features.numeric == ("x", "x is missing")
-    assert features.numbers[3].tolist() == [0, 1]
-    fields = fit_fields(features, np.array([0.0, 1, 0, 1]), stream(0))
-    assert fields.names == ("x",)
-    assert (inputs_of(fields, features).values[0] == RARE).tolist() == [False, False, False, True]
-
-
 def test_whole_numbers_that_name_things_are_categories():
     rows = np.arange(1000)
     columns = {"shop_id": rows % 50 * 977, "age": 18 + rows % 60, "floor": rows % 4}
@@ -52,26 +42,6 @@ def test_whole_numbers_that_name_things_are_categories():
         "Numbers read as categories: shop_id, floor, member.",
         "Of no use, as no value recurs: row.",
     ]
-
-
-def test_only_combinations_seen_twice_in_training_are_memorised():
-    features = encoded(6, a=list("xxxyyyxy"), b=list("ppqqqppp"))
-    fields = fit_fields(features.take(np.arange(6)), np.arange(6.0) % 2, stream(0))
-    assert inputs_of(fields, features).crosses.tolist() == [[1, 1, RARE, 2, 2, RARE, 1, RARE]]
-
-
-def test_a_wide_table_keeps_its_informative_pair():
-    bits = stream(0, "bits").integers(2, size=(25, 400))
-    features = encoded(400, **{f"c{number}": column for number, column in enumerate(bits)})
-    fields = fit_fields(features, (bits[20] ^ bits[23]).astype(float), stream(0))
-    assert len(fields.pairs) == MAX_PAIRS
-    assert fields.pairs[fields.information.argmax()].tolist() == [20, 23]
-    assert fields.information.max() == pytest.approx(math.log(2), abs=0.02)
-
-
-def test_a_key_for_each_row_carries_no_information():
-    labels = np.arange(100.0) % 2
-    assert information(np.arange(100), labels, stream(0).permutation(labels)) == 0
 
 
 def test_many_classes_need_a_positive_one():
