@@ -70,7 +70,7 @@ def test_a_gain_that_needs_both_parties_is_put_down_to_cross_party_pairs():
 @needs_torch
 @pytest.mark.slow
 def test_the_simple_models_alone_see_nothing_of_the_partner():
-    from colgame.federated.interactions.repeat import TableSplit, score_model
+    from colgame.federated.interactions.measure import TableSplit, score_model
 
     frame = partnership_table(200)
     labels = (frame["theirs"] == 0).to_numpy().astype(float)
@@ -90,7 +90,7 @@ def test_the_simple_models_alone_see_nothing_of_the_partner():
     [(0.8, 0.75, BASE_RATE), (0.6, 0.5, LINEAR_ALONE), (0.5, 0.6, None)],
 )
 def test_the_warning_names_the_best_simple_model(table, monkeypatch, alone, linear, flagged):
-    from colgame.federated.interactions.repeat import HeldOutScore
+    from colgame.federated.interactions.measure import HeldOutScore
 
     losses = {ALONE: alone, LINEAR_ALONE: linear, BASE_RATE: 0.7}
     monkeypatch.setattr(
