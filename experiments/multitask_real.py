@@ -8,11 +8,10 @@ import numpy as np
 
 from colgame.api.multitask import multitask
 from colgame.federated.multitask.bases import linear_bases, nystrom_bases
-from colgame.federated.multitask.methods import LANDMARKS, party_scores
+from colgame.federated.multitask.methods import LANDMARKS, party_scores, tune
 from colgame.federated.multitask.parties import form_group, read_parties
 from colgame.federated.multitask.result import Multitask
 from colgame.federated.multitask.solver import Schedule
-from colgame.federated.multitask.tuning import tune
 from colgame.report.canvas import save_figure
 from colgame.report.multitask import figure
 from colgame.report.numbers import number_interval, percent_interval

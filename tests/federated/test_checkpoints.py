@@ -16,8 +16,8 @@ PARTIES = {"party_column": "site", "train_rows": 12, "landmarks": 4, "repeats": 
 NETWORKS = {"methods": "splitnn", "repeats": 2}
 # Each with its options, and the functions that do its training.
 COMMANDS = {
-    "multitask": (PARTIES, ["multitask.measure._records", "multitask.curves.coalition_errors"]),
-    "coalitions": (PARTIES | {"learner": "mocha"}, ["multitask.curves.coalition_errors"]),
+    "multitask": (PARTIES, ["multitask.measure._records", "multitask.curves.profile_errors"]),
+    "coalitions": (PARTIES | {"learner": "mocha"}, ["multitask.curves.profile_errors"]),
     "interactions": ({"models": "lr", "repeats": 1}, ["interactions.measure.score_model"]),
     "vertical": (
         NETWORKS | {"levels": 0, "partner_levels": 0.5},

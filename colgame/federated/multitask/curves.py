@@ -22,8 +22,8 @@ from colgame.curves.result import Curves
 from colgame.curves.sampling import curves_scores
 from colgame.evaluation.runner import Runner
 from colgame.evaluation.user_groups import GROUPS
-from colgame.federated.multitask.methods import MultitaskStudy, coalition_errors
-from colgame.federated.multitask.parties import TableParties
+from colgame.federated.multitask.methods import METHODS, MultitaskStudy, fit_group, party_scores
+from colgame.federated.multitask.parties import TableParties, form_group
 
 LEVELS = (0.0, 0.2, 0.4, 0.6)
 
@@ -49,23 +49,35 @@ def profile_works(
 ) -> dict[str, Callable[[MultitaskStudy], Floats]]:
     """For a runner: the errors under each profile, [variant, party], repeat after repeat."""
     return {
-        f"kernel {kernel} {repeat} {profile.tolist()}": partial(_errors, profile, repeat, kernel)
+        f"kernel {kernel} {repeat} {profile.tolist()}": partial(
+            profile_errors, profile, repeat, kernel
+        )
         for repeat in range(repeats)
         for profile in profiles
     }
 
 
-def _errors(profile: Floats, repeat: int, kernel: bool | None, study: MultitaskStudy) -> Floats:
+def profile_errors(
+    profile: Floats, repeat: int, kernel: bool | None, study: MultitaskStudy
+) -> Floats:
+    """The held-out errors when those who stay train together, as [variant, party].
+
+    A party's test rows depend only on the repeat and the seed. A coalition of one is the party
+    alone, and suppresses nothing.
+
+    Args:
+        kernel: True for Kapuccino, False for MOCHA; with None, cross-validation chooses.
+    """
     stays, errors = profile != LEAVE, np.full((len(profile), 1 + GROUPS), np.nan)
-    errors[stays] = coalition_errors(
-        study.parties,
-        list(compress(study.parties.names, stays)),
-        levels=profile[stays].tolist(),
-        repeat=repeat,
-        seed=study.seed,
-        landmarks=study.landmarks,
-        kernel=kernel,
+    members = list(compress(study.parties.names, stays))
+    levels = profile[stays].tolist() if len(members) > 1 else [0.0]
+    group = form_group(study.parties, members, levels, repeat, study.seed)
+    related = (method for method in METHODS if method.sharing == "multitask")
+    fits = (
+        fit_group(group, one, study.landmarks) for one in related if kernel in (None, one.kernel)
     )
+    best = min(fits, key=lambda fit: fit.validation_error)
+    errors[stays] = party_scores(group, best.predictions)[:, 0]
     return errors.T
 
 

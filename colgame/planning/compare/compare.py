@@ -1,4 +1,4 @@
-"""Pooling ratings against vertical federated learning on the same test ratings: which is advised."""
+"""Pooling ratings against vertical federated learning on the same test ratings, and the advice."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -4,7 +4,10 @@ import pytest
 
 import colgame
 from colgame.common.streams import stream
-from colgame.federated.multitask.methods import METHODS, coalition_errors, fit_group
+from colgame.curves.coalitions import LEAVE
+from colgame.evaluation.runner import Workers
+from colgame.federated.multitask.curves import profile_errors
+from colgame.federated.multitask.methods import LANDMARKS, METHODS, MultitaskStudy, fit_group
 from colgame.federated.multitask.parties import form_group, read_parties, split_party
 from experiments.multitask_planted import planted_table
 
@@ -14,6 +17,13 @@ def table(tmp_path_factory):
     path = tmp_path_factory.mktemp("multitask") / "table.csv"
     planted_table(parties=3, rows=40).write_csv(path)
     return path
+
+
+def coalition_errors(parties, members, *, levels=0.0, repeat, seed, kernel=None):
+    """Indexed [member, variant]."""
+    stays = np.isin(parties.names, members)
+    study = MultitaskStudy(parties, LANDMARKS, 1, seed, Workers())
+    return profile_errors(np.where(stays, levels, LEAVE), repeat, kernel, study).T[stays]
 
 
 def by_name(result):
