@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ SIGNED_COLOURS = "RdBu"
 PICTURE_FORMATS = ("png", "svg", "pdf")
 _DOTS_PER_INCH = 130
 _QUICK_PNG: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}}  # quicker, and hardly larger
+_LONGEST_NAME = 24
 
 
 class _Figure(Figure):
@@ -78,3 +80,17 @@ def picture_bytes(figure: Figure, file_format: str) -> bytes:
 
 def save_figure(figure: Figure, path: PathLike) -> Path:
     return write_atomically(path, picture_bytes(figure, picture_format(path)))
+
+
+def name_cells(panel: Axes, names: Sequence[str], *, columns: bool = True) -> None:
+    """Label a square matrix, keeping the end of a long name, where names tend to differ."""
+    shown = [
+        literal(name if len(name) <= _LONGEST_NAME else f"...{name[3 - _LONGEST_NAME :]}")
+        for name in names
+    ]
+    size = 9 if len(names) <= 20 else 7
+    if columns:
+        panel.set_xticks(range(len(names)), shown, rotation=90, fontsize=size)
+    panel.set_yticks(range(len(names)), shown, fontsize=size)
+    panel.tick_params(length=0)
+    panel.spines[:].set_visible(False)

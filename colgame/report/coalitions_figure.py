@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from colgame.game.coalitions.result import Coalitions
-from colgame.report.canvas import MARKERS, PALETTE, SIGNED_COLOURS, literal, new_figure
-from colgame.report.matrix import name_cells
+from colgame.report.canvas import MARKERS, PALETTE, SIGNED_COLOURS, literal, name_cells, new_figure
 
 _FEW_PARTIES = 4  # up to here every coalition gets a row
 

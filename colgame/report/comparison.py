@@ -3,6 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
+from colgame.evaluation.metrics import metric_label
 from colgame.federated.vertical.results import MethodSummary
 from colgame.planning.compare.result import ALONE, PROTECTED, Comparison
 from colgame.report import methods as shared
@@ -113,7 +114,7 @@ def figure(result: Comparison) -> "Figure":
     picture, (gains, times, traffic) = new_figure(3, size=(3.9, 1.5 + 0.3 * len(rows)))
     gains.get_gridspec().set_width_ratios([2.4, 1, 1])  # type: ignore[union-attr]
     shared.draw_gains(gains, rows)
-    gains.set_xlabel(f"Gain in {shared.metric_name(standings)} over {standings.baseline}, %")
+    gains.set_xlabel(f"Gain in {metric_label(standings.metric)} over {standings.baseline}, %")
     gains.set_title(f"Recommended: {result.recommended}")
     colours = [colour for _, _, colour in rows[: len(entries)]]
     times.barh(range(len(entries)), [entry.seconds for entry in entries], 0.6, color=colours)

@@ -133,8 +133,7 @@ def figure(result: Interactions) -> "Figure":
     from matplotlib.colors import ListedColormap
     from matplotlib.patches import Patch
 
-    from colgame.report.canvas import new_figure
-    from colgame.report.matrix import name_cells
+    from colgame.report.canvas import name_cells, new_figure
 
     paired = {name for pair in result.pairs for name in pair.columns}
     columns = [name for name in result.columns if name in paired] or list(result.columns)

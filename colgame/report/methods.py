@@ -24,10 +24,6 @@ ROLE_COLOURS = {
 }
 
 
-def metric_name(results: MethodResults) -> str:
-    return metric_label(results.metric)
-
-
 def name_cell(results: MethodResults, entry: MethodSummary) -> str:
     return entry.name + " †" * results.never_served(entry.name)
 
@@ -71,7 +67,7 @@ def group_grid(results: MethodResults) -> Grid:
     return Grid(
         ["Method", *(f"{group.capitalize()} users" for group in groups)],
         [[entry.name, *(cell(entry, group) for group in groups)] for entry in results.entries],
-        title="AUC / " * binary + metric_name(results),
+        title="AUC / " * binary + metric_label(results.metric),
     )
 
 
@@ -121,7 +117,7 @@ def control_sentence(results: MethodResults) -> str:
 
 def reading_help(results: MethodResults) -> str:
     return (
-        f"A gain is the share of {results.baseline}'s {metric_name(results)} that is shed, "
+        f"A gain is the share of {results.baseline}'s {metric_label(results.metric)} that is shed, "
         f"with a paired 95% interval (or ±) from {splits(results.repeats)} and the luck of the "
         "sample. Time (CPU) and bytes are for one repeat, tuning included. "
         "Online: serving needs the partner. A method falls back on itself without its key part "

@@ -147,8 +147,7 @@ def _method_notes(result: Multitask) -> list[str]:
 
 def figure(result: Multitask) -> "Figure":
     """Each party's error under each method, beside the correlations of the parties' models."""
-    from colgame.report.canvas import MARKERS, SIGNED_COLOURS, new_figure
-    from colgame.report.matrix import name_cells
+    from colgame.report.canvas import MARKERS, SIGNED_COLOURS, name_cells, new_figure
 
     order = _similar_together(result.resemblance)
     names, places = [result.parties[party] for party in order], np.arange(len(order))

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate
+from colgame.evaluation.metrics import metric_label
 from colgame.federated.vertical.levels import LIMIT_UNMET
 from colgame.federated.vertical.results import GROUPS, MethodResults
 from colgame.game.solution import Solution
@@ -87,7 +88,7 @@ def _outcome(standings: MethodResults) -> str:
     gain = percent_interval(standings[standings.best].scores["all"].gain)
     return (
         f"{standings.best}, the best method on validation rows, gains {gain} in "
-        f"{shared.metric_name(standings)} over {standings.baseline}"
+        f"{metric_label(standings.metric)} over {standings.baseline}"
     )
 
 
@@ -155,5 +156,5 @@ def figure(result: Vertical) -> "Figure":
         shared.draw_gains(panel, rows)
         panel.tick_params(labelleft=panel is panels[0])
         panel.set_title(f"{group.capitalize()} users")
-        panel.set_xlabel(f"Gain in {shared.metric_name(standings)} over {standings.baseline}, %")
+        panel.set_xlabel(f"Gain in {metric_label(standings.metric)} over {standings.baseline}, %")
     return picture

@@ -21,9 +21,9 @@ COMMANDS = {
     "interactions": ({"models": "lr", "repeats": 1}, ["interactions.measure.score_model"]),
     "vertical": (
         NETWORKS | {"levels": 0, "partner_levels": 0.5},
-        ["vertical.runs._train_and_score", "vertical.grid._error"],
+        ["vertical.runs.run_method", "vertical.grid._error"],
     ),
-    "compare": (NETWORKS, ["vertical.runs._train_and_score"]),
+    "compare": (NETWORKS, ["vertical.runs.run_method"]),
 }
 TABLE_CHANGES = [{"positive": 0}, {"ignore": "column_2"}]
 PARTY_CHANGES = [*TABLE_CHANGES, {"landmarks": 5}, {"train_rows": 13}]

@@ -100,10 +100,6 @@ def run_with_control(runner: Runner, repeats: range, names: Sequence[str]) -> Ru
     return {**runs, name: list(map(restored_run, found[name]))}
 
 
-def run_method(repeat: FederatedTrial, name: str) -> MethodRun:
-    return _train_and_score(repeat.trial, repeat.federation, name)
-
-
 def restored_run(stored: dict[str, Any]) -> MethodRun:
     """From JSON, which has null where a number was NaN."""
     arrays = [name for name in stored if name.endswith("_variants") and stored[name] is not None]
@@ -130,11 +126,11 @@ def _control(name: str, store: TrialStore, party: int, repeat: int) -> MethodRun
     trial = prepared.trial
     shuffled = with_shuffled_partner(trial.problem, stream(trial.seed, "shuffle"))
     federation = prepared.federation.varied(shuffled, keeping=best_alone)
-    return replace(_train_and_score(trial, federation, name), role="control")
+    return replace(run_method(FederatedTrial(trial, federation), name), role="control")
 
 
-def _train_and_score(trial: VerticalTrial, federation: Federation, name: str) -> MethodRun:
-    method = METHODS[name]
+def run_method(repeat: FederatedTrial, name: str) -> MethodRun:
+    trial, federation, method = repeat.trial, repeat.federation, METHODS[name]
     predict = federation.once(served(name))
     validation = trial.problem.validation
     validation_error = error_on(trial, validation, predictions(trial, predict, validation))
