@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
 from colgame.curves.guarantee import epsilon_of
@@ -19,12 +18,12 @@ from colgame.privacy.mechanism import TrainingMechanism
 from colgame.privacy.noise import NoiseSource
 from colgame.privacy.release import Release
 from colgame.recsys.als import USERS, Als, LeastSquares, factorization, standardised
-from colgame.recsys.learner import Learner, Model, Predictor, Releases
+from colgame.recsys.learner import Learner, Model, Releases
 from colgame.recsys.model import Factorization
 from colgame.recsys.private.dp_als import train_dp_als
 from colgame.recsys.private.dp_sgd import train_dp_sgd
 from colgame.recsys.private.item_table import SETTINGS, Contribution, ItemTable
-from colgame.recsys.private.prior import informed_models
+from colgame.recsys.private.prior import Informed, informed_models
 from colgame.recsys.receiver import trusted
 from colgame.recsys.sgd import Sgd
 from colgame.recsys.trainer import Receiver, Trainer
@@ -75,7 +74,10 @@ def receive_tables(trainer: Trainer, receiver: Receiver, releases: Releases) -> 
     candidates: list[Model]
     if _is_transposed(trainer.setup):
         informed = informed_models(_transposed(unaided), rows.transposed(), tables, STRENGTHS)
-        candidates = [_Transposed(model) for model in informed]
+        candidates = [
+            Informed(unaided, _transposed(one.with_prior), _transposed(one.without))
+            for one in informed
+        ]
     else:
         candidates = list(informed_models(unaided, rows, tables, STRENGTHS))
     return trusted(trainer.metric, candidates, unaided, receiver.validation)
@@ -93,7 +95,7 @@ def train_jointly(
     problem = LeastSquares(rows, np.ones(len(rows), np.float32), setup.catalogue.shape)
     users = problem.solve(USERS, table.items, SETTINGS)
     model = factorization(table.mean, table.spread, users, table.items)
-    return _Transposed(model) if flip else model
+    return _transposed(model) if flip else model
 
 
 def _train(
@@ -116,17 +118,8 @@ def _is_transposed(setup: Setup) -> bool:
     return setup.catalogue.by == "items"
 
 
-@dataclass(frozen=True, eq=False)
-class _Transposed:
-    """A model that was trained with users and items in each other's place."""
-
-    model: Predictor
-
-    def predict(self, users: Ints, items: Ints) -> Floats:
-        return self.model.predict(items, users)
-
-
 def _transposed(model: Factorization) -> Factorization:
+    """The same model with users and items in each other's place."""
     return replace(
         model,
         user_biases=model.item_biases,
