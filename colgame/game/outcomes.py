@@ -1,12 +1,14 @@
 """One cell's gains, utilities and Price of Privacy, with their 95% intervals."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.intervals import NORMAL_QUANTILE, Estimate, ratio_interval
+from colgame.common.stored import plain
 from colgame.curves.result import Curves
 from colgame.game.deals import NO_GAIN, Deal
 from colgame.game.payoffs import Cell, Game, benefit_of
@@ -14,6 +16,16 @@ from colgame.game.terms import Pair
 
 _STEP = 1e-7  # in the gain, for the slope of the benefit
 _BOTH = (True, True)
+_INTERVAL_KEYS = {
+    "gains": "gain_intervals",
+    "utilities": "utility_intervals",
+    "value": "value_interval",
+    "values": "value_intervals",
+    "payments": "payment_intervals",
+    "break_even": "break_even_intervals",
+    "help": "help_intervals",
+    "price_of_privacy": "price_interval",
+}
 
 
 @dataclass(frozen=True)
@@ -71,6 +83,29 @@ def outcome_of(curves: Curves, game: Game, deal: Deal) -> Outcome:
         price_of_privacy=price,
         regret=math.nan if deal.is_one_way else found.regret,
     )
+
+
+def with_interval_keys(value: Any) -> Any:
+    """As the games' JSON has it: an estimate is a number, with its interval under another key."""
+    if isinstance(value, Estimate):
+        return plain(value.mean)
+    if isinstance(value, tuple):
+        return [with_interval_keys(item) for item in value]
+    if not is_dataclass(value):
+        return plain(value)
+    parts = {name: part for name, part in vars(value).items() if not name.startswith("_")}
+    ends = {
+        _INTERVAL_KEYS[name]: interval_ends(part)
+        for name, part in parts.items()
+        if name in _INTERVAL_KEYS and not (isinstance(part, tuple) and isinstance(part[0], float))
+    }
+    return {name: with_interval_keys(part) for name, part in parts.items()} | ends
+
+
+def interval_ends(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [interval_ends(item) for item in value]
+    return plain([value.low, value.high]) if isinstance(value, Estimate) else None
 
 
 def _less(worth: Estimate, cost: float) -> Estimate:

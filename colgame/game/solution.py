@@ -21,7 +21,7 @@ from colgame.game.decision import Decision, NetValue
 from colgame.game.measured_risk import weak_protection
 from colgame.game.mixed import MixedDeal, MixedSearch
 from colgame.game.negotiation import Negotiation, decide
-from colgame.game.outcomes import Outcome, outcome_at, outcome_of
+from colgame.game.outcomes import Outcome, interval_ends, outcome_at, outcome_of, with_interval_keys
 from colgame.game.payoffs import Cell, Game
 from colgame.game.resampling import Stability, more_repeats
 from colgame.game.rules import Recommendation
@@ -188,7 +188,7 @@ class Solution(Result):
         return sweep(self.negotiation, first, second)
 
     def to_dict(self) -> dict[str, Any]:
-        terms, payment = self.terms, self.side_payment
+        terms = self.terms
         content = {
             "format": FORMAT,
             "kind": self.kind,
@@ -198,21 +198,21 @@ class Solution(Result):
             "recommendation": self.recommendation,
             "confidence": self.confidence,
             "price_of_privacy": self.price_of_privacy,
-            "price_interval": _ends(self.price_interval),
-            "deals": [_outcome(deal) for deal in self.deals],
+            "price_interval": interval_ends(self.price_interval),
+            "deals": with_interval_keys(self.deals),
             "mixed_deals": self.mixed_deals,
             "mixed_search": self.mixed_search,
-            "contract": _outcome(self.contract),
+            "contract": with_interval_keys(self.contract),
             "temptations": self.temptations,
             "free_riding": self.free_riding,
             "stability": self.stability,
             "break_even": self.break_even,
             "shared_break_even": self.shared_break_even,
-            "side_payment": payment and {**plain(payment), "outcome": _outcome(payment.outcome)},
+            "side_payment": with_interval_keys(self.side_payment),
             "payment_advised": self.payment_advised,
             "net_values": self.net_values,
-            "frontier": [_outcome(outcome) for outcome in self.frontier],
-            "optimum": _outcome(self.optimum),
+            "frontier": with_interval_keys(self.frontier),
+            "optimum": with_interval_keys(self.optimum),
             "price_of_anarchy": self.price_of_anarchy,
             "smooth": self.smooth,
             "parties": self.curves.parties,
@@ -229,48 +229,18 @@ class Solution(Result):
 
     def _records(self) -> list[dict[str, Any]]:
         """One row for each deal, the contract, the optimum, the decision and training alone."""
-        named = [("deal", deal) for deal in self.deals]
         others = {"contract": self.contract, "optimum": self.optimum, "advised": self.recommended}
-        named += [(name, outcome) for name, outcome in others.items() if outcome]
+        named = [*(("deal", deal) for deal in self.deals), *others.items()]
         rows = [
-            _row(
-                name,
-                [*one.levels, *_means(one.gains), *_means(one.utilities)],
-                one.price_of_privacy.mean if one.price_of_privacy else None,
-            )
-            for name, one in named
+            (name, *one["levels"], *one["gains"], *one["utilities"], one["price_of_privacy"])
+            for name, outcome in named
+            if (one := with_interval_keys(outcome))
         ]
         price_alone = None if self.price_of_privacy is None else 1.0
-        return [*rows, _row("alone", [1.0, 1.0, 0.0, 0.0, 0.0, 0.0], price_alone)]
-
-
-def _row(name: str, numbers: list[float], price: float | None) -> dict[str, Any]:
-    columns = [f"{column}_{party}" for column in ("level", "gain", "utility") for party in (1, 2)]
-    return {"outcome": name, **dict(zip(columns, numbers, strict=True)), "price_of_privacy": price}
-
-
-def _outcome(outcome: Outcome | None) -> dict[str, Any] | None:
-    if outcome is None:
-        return None
-    price = outcome.price_of_privacy
-    return {
-        "levels": outcome.levels,
-        "gains": _means(outcome.gains),
-        "utilities": _means(outcome.utilities),
-        "price_of_privacy": price.mean if price else None,
-        "regret": outcome.regret,
-        "gain_intervals": [_ends(gain) for gain in outcome.gains],
-        "utility_intervals": [_ends(utility) for utility in outcome.utilities],
-        "price_interval": _ends(price),
-        "regret_bound": outcome.regret_bound,
-        "at_highest_level": outcome.at_highest_level,
-        "cell": outcome.cell,
-    }
-
-
-def _means(estimates: tuple[Estimate, Estimate]) -> list[float]:
-    return [estimate.mean for estimate in estimates]
-
-
-def _ends(estimate: Estimate | None) -> list[float] | None:
-    return [estimate.low, estimate.high] if estimate else None
+        rows.append(("alone", 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, price_alone))
+        paired = [
+            f"{column}_{party}" for column in ("level", "gain", "utility") for party in (1, 2)
+        ]
+        return [
+            dict(zip(["outcome", *paired, "price_of_privacy"], row, strict=True)) for row in rows
+        ]

@@ -1,7 +1,7 @@
 """What ``coalitions`` returns. Tuples with an entry for each party follow ``parties``."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -13,21 +13,12 @@ from colgame.common.stored import plain
 from colgame.curves.coalitions import CoalitionErrors
 from colgame.game.decision import Decision
 from colgame.game.measured_risk import weak_protection
+from colgame.game.outcomes import with_interval_keys
 
 Names = tuple[str, ...]
 Verdict = Literal["all", "groups", "alone", "unstable"]
 
 _ONE_REPEAT = Finding("one-repeat", "one repeat cannot tell any of this from noise.", "warning")
-_INTERVAL_KEYS = {
-    "gains": "gain_intervals",
-    "utilities": "utility_intervals",
-    "value": "value_interval",
-    "values": "value_intervals",
-    "payments": "payment_intervals",
-    "break_even": "break_even_intervals",
-    "help": "help_intervals",
-    "price_of_privacy": "price_interval",
-}
 
 
 @dataclass(frozen=True)
@@ -196,7 +187,7 @@ class Coalitions(Result):
         measured, count = self._measured, len(self.parties)
         at = measured.all_levels.index(self.level)
         return {
-            **_as_json(self),
+            **with_interval_keys(self),
             "decision": self.decision.to_dict(),
             "mechanism": measured.mechanism,
             "protocol": measured.protocol,
@@ -222,23 +213,3 @@ class Coalitions(Result):
             for one in self.coalitions
             for party, gain, utility in zip(one.members, one.gains, one.utilities, strict=True)
         ]
-
-
-def _as_json(value: Any) -> Any:
-    """As ``solve`` has it: an estimate is a plain number, with its interval under another key."""
-    if isinstance(value, Estimate):
-        return value.mean
-    if isinstance(value, tuple):
-        return [_as_json(item) for item in value]
-    if not is_dataclass(value) or isinstance(value, Decision):
-        return plain(value)
-    parts = {name: part for name, part in vars(value).items() if not name.startswith("_")}
-    estimated = () if isinstance(value, Core) else _INTERVAL_KEYS.keys() & parts
-    ends = {_INTERVAL_KEYS[name]: _ends(parts[name]) for name in sorted(estimated)}
-    return {name: _as_json(part) for name, part in parts.items()} | ends
-
-
-def _ends(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return [_ends(item) for item in value]
-    return plain([value.low, value.high]) if isinstance(value, Estimate) else None
