@@ -5,9 +5,9 @@ walking away" is a bound on C, a cell is a best reply on one interval, and a dea
 union of the cells' intervals.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import reduce
 
 import numpy as np
 
@@ -38,48 +38,32 @@ class BreakEven:
     highest: Estimate | None = None
 
 
-def break_even(game: Game, party: int, resamples: Iterable[Game] | None = None) -> BreakEven:
-    """For one party's weight, with its partner's as given."""
-    partner = 1 - party
-    utility = game.utilities[partner]
-    partner_stays = game.regret(partner, utility) <= game.tolerance(partner, utility)
-    contracts = partial(_contracts, party=party)
+def break_even(game: Game, party: int | None, resamples: Iterable[Game] | None = None) -> BreakEven:
+    """For one party's weight, with its partner's as given; with None, for one that both have."""
+    moving, deals = (0, 1) if party is None else (party,), game.worthwhile
+    if party is not None:
+        partner, utility = 1 - party, game.utilities[1 - party]
+        deals = deals & (game.regret(partner, utility) <= game.tolerance(partner, utility))
     return BreakEven(
-        deal=_union(_best_reply(game, party), game.worthwhile & partner_stays),
-        contract=_union(*contracts(game)),
-        highest=_highest(contracts, game, resamples),
+        deal=_union(reduce(_both, (_best_reply(game, n) for n in moving)), deals),
+        contract=_union(*_contracts(game, party)),
+        highest=None if resamples is None else _highest(game, party, resamples),
     )
 
 
-def shared_break_even(game: Game, resamples: Iterable[Game] | None = None) -> BreakEven:
-    """For one weight that both parties have."""
-    return BreakEven(
-        deal=_union(_both(_best_reply(game, 0), _best_reply(game, 1)), game.worthwhile),
-        contract=_union(*_shared_contracts(game)),
-        highest=_highest(_shared_contracts, game, resamples),
-    )
-
-
-def _contracts(game: Game, party: int) -> tuple[Bounds, Mask]:
+def _contracts(game: Game, party: int | None) -> tuple[Bounds, Mask]:
+    if party is None:
+        someone_wins = _can_win(game, 0) | _can_win(game, 1)
+        return _both(_takes_part(game, 0), _takes_part(game, 1)), game.harmless & someone_wins
     utility = game.utilities[1 - party]
     tie = game.tolerance(1 - party, utility)
     someone_wins = (utility > tie) | _can_win(game, party)
     return _takes_part(game, party), game.harmless & (utility >= -tie) & someone_wins
 
 
-def _shared_contracts(game: Game) -> tuple[Bounds, Mask]:
-    someone_wins = _can_win(game, 0) | _can_win(game, 1)
-    return _both(_takes_part(game, 0), _takes_part(game, 1)), game.harmless & someone_wins
-
-
-def _highest(
-    contracts: Callable[[Game], tuple[Bounds, Mask]], game: Game, resamples: Iterable[Game] | None
-) -> Estimate | None:
-    if resamples is None:
-        return None
-
+def _highest(game: Game, party: int | None, resamples: Iterable[Game]) -> Estimate:
     def highest(games: Game) -> Floats:
-        (low, high), cells = contracts(games)
+        (low, high), cells = _contracts(games, party)
         return np.asarray(high.max(GRID, where=cells & (low <= high * (1 + TIE)), initial=0))
 
     weight = float(highest(game))

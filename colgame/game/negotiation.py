@@ -28,7 +28,7 @@ from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.findings import Finding, is_undermined
 from colgame.common.intervals import NORMAL_QUANTILE, Estimate
 from colgame.curves.gains import Gains
-from colgame.game.break_even import break_even, shared_break_even
+from colgame.game.break_even import break_even
 from colgame.game.deals import Deal, cautious, deal_at, deals_in, is_within, with_gains
 from colgame.game.decision import VERDICTS, Decision, NetValue, Payment, Reason, Setting
 from colgame.game.limits import limits_for
@@ -226,7 +226,7 @@ class _AsGiven(Negotiation):
 
     def break_even(self, given: Sequence[float], party: int | None = None) -> float | None:
         game = self.games[0]
-        found = shared_break_even(game) if party is None else break_even(game, party)
+        found = break_even(game, party)
         return max((high for _, high in (*found.deal, *found.contract)), default=None)
 
     def _judged(self, weights: Floats) -> Rulings:

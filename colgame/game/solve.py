@@ -11,7 +11,7 @@ from colgame.common.options import whole_number
 from colgame.curves.gains import gains_of
 from colgame.curves.result import Curves
 from colgame.game import bargaining
-from colgame.game.break_even import break_even, shared_break_even
+from colgame.game.break_even import break_even
 from colgame.game.mixed import mixed_deals
 from colgame.game.negotiation import negotiation_over
 from colgame.game.options import SolveOptions, TermsOptions
@@ -77,7 +77,7 @@ def solve(curves: Curves, **options: Unpack[SolveOptions]) -> Solution:
         temptations=bargaining.temptations(game, agreed) if agreed else None,
         free_riding=needs_contract and _shares_less(deals, contract),
         break_even=(break_even(game, 0, resamples), break_even(game, 1, resamples)),
-        shared_break_even=shared_break_even(game, resamples),
+        shared_break_even=break_even(game, None, resamples),
         frontier=tuple(map(outcome, bargaining.frontier(game))),
         optimum=optimum,
         price_of_anarchy=bargaining.price_of_anarchy(optimum, deals),
