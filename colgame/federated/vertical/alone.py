@@ -62,12 +62,12 @@ def local_at(
     return fitted(LocalNetwork(federation, footing), rows, setting)
 
 
-def crossed_linear(federation: Federation) -> Predictor:
-    return _looking_up(federation.once(_linear).logits)
+def crossed_linear(federation: Federation) -> TableModel:
+    return table_models.crossed_linear(federation.problem)
 
 
-def boosted_trees(federation: Federation) -> Predictor:
-    return _looking_up(federation.once(_trees).logits)
+def boosted_trees(federation: Federation) -> TableModel:
+    return table_models.boosted_trees(federation.problem, federation.seed)
 
 
 def head_start(federation: Federation) -> Footing:
@@ -79,7 +79,7 @@ def head_start(federation: Federation) -> Footing:
         numbers = np.hstack([tastes.factors, problem.features.numbers])
         inputs = FeatureTensors.of(replace(problem.features, numbers=numbers))
         return Footing(inputs, _tensor(tastes.logits), CORRECTION, CORRECTION.start)
-    models = [federation.once(stage) for stage in (_network, _linear, _trees)]
+    models = [federation.once(stage) for stage in (_network, crossed_linear, boosted_trees)]
     best = min(models, key=lambda model: problem.validation_error(model.logits))
     logits = best.logits.copy()
     folds = stream(federation.seed, "head start")
@@ -120,18 +120,6 @@ def _network(federation: Federation) -> TableModel:
         ).numpy()
 
     return TableModel(tuned(everybody).numpy(), refit)
-
-
-def _linear(federation: Federation) -> TableModel:
-    return table_models.crossed_linear(federation.problem)
-
-
-def _trees(federation: Federation) -> TableModel:
-    return table_models.boosted_trees(federation.problem, federation.seed)
-
-
-def _looking_up(logits: Floats) -> Predictor:
-    return _tensor(logits).__getitem__
 
 
 def _tensor(numbers: Floats) -> Tensor:

@@ -10,6 +10,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
@@ -36,6 +37,9 @@ class TableModel:
 
     logits: Floats
     refit: Callable[[Ints], Floats]
+
+    def __call__(self, rows: torch.Tensor) -> torch.Tensor:
+        return torch.as_tensor(self.logits[rows.numpy()], dtype=torch.float32)
 
 
 class _LinearFit(NamedTuple):

@@ -61,8 +61,11 @@ def test_the_ceiling_and_a_split_network_find_a_cross_between_the_parties(quick,
 
 def test_no_rows_head_start_has_seen_its_label(brief, monkeypatch):
     """Each code has two rows and the labels are noise, which a model could learn by heart."""
-    for rival in ("_network", "_trees"):  # or validation picks one that learns nothing at all
-        monkeypatch.setattr(alone, rival, alone._linear)
+    for rival in (
+        "_network",
+        "boosted_trees",
+    ):  # or validation picks one that learns nothing at all
+        monkeypatch.setattr(alone, rival, alone.crossed_linear)
     random = np.random.default_rng(0)
     sides = features(codes=np.arange(COUNT) // 2), features(numbers=np.zeros(COUNT))
     trial = table(*sides, coin(random, np.zeros(COUNT)))
