@@ -1,6 +1,7 @@
 """Training with early stopping, the tuning that every model gets alike, and OptInter's search.
 
 OptInter has two stages: search for each pair's method, then retrain from new weights.
+
 The paper searches for about one pass over tens of millions of rows. Two additions make the search
 work on smaller tables, where it would otherwise memorise every pair:
 

@@ -97,9 +97,8 @@ class DenseTop(nn.Module):
         if not context:
             return self.layers(own).squeeze(1)
         products = own * context[0]
-        return self.layers(torch.cat([own, *context], 1)).squeeze(1) + self.product * products.sum(
-            1
-        )
+        dense = self.layers(torch.cat([own, *context], 1)).squeeze(1)
+        return dense + self.product * products.sum(1)
 
 
 class _FactorTop(nn.Module):
