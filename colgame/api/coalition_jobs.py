@@ -11,6 +11,7 @@ from typing import Any
 from colgame.api.feedback import (
     checked_early,
     feedback_of,
+    holdout_for,
     procedure_for,
     usual_mechanism,
     usual_protocol,
@@ -135,7 +136,8 @@ def _ratings_job(
             f"{data[0].name}: who are the parties? Give a file for each, name their column with "
             f"{flag('party_column')}, or deal the file out with a {flag('split')} such as 1:2:4:8."
         )
-    parties = form_parties(data, **division)
+    holdout, procedure = holdout_for(data, procedure, options)
+    parties = form_parties(data, split=division["split"], by=division["by"], holdout=holdout)
     measure = partial(measure_coalitions, parties, sharing, procedure)
     guarantee = sharing.mechanism.guarantee_at(sharing.level, parties.scale)
     return CoalitionJob(parties.names, guarantee, measure)

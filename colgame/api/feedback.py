@@ -1,17 +1,19 @@
 """The options that depend on whether the data holds ratings or events."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from colgame.api.options import ProcedureOptions
 from colgame.common.errors import ColgameError, WrongFeedback
 from colgame.common.flags import flag
 from colgame.common.options import filled
 from colgame.data.dataset import FEEDBACKS, Dataset
+from colgame.data.holdout import Holdout, choose_holdout
 from colgame.evaluation.metrics import METRICS
 from colgame.recsys.learner import EventRowsLearner, Learner
-from colgame.recsys.learners import LEARNERS
+from colgame.recsys.learners import LEARNERS, choose_learner
 from colgame.simulation.simulator import Procedure, read_procedure
 
 Checked = TypeVar("Checked")
@@ -58,6 +60,16 @@ def procedure_for(feedback: str, options: ProcedureOptions) -> Procedure:
         able = [name for name, make in LEARNERS.items() if make(tuned=True).feedback == feedback]
         raise WrongFeedback(flag("learner", procedure.learner.name), feedback, able)
     return procedure
+
+
+def holdout_for(
+    data: Sequence[Dataset], procedure: Procedure, options: Mapping[str, Any], rounds: int = 1
+) -> tuple[Holdout, Procedure]:
+    """How ``data`` is held out, and ``procedure`` with the learner that is then the default."""
+    holdout = choose_holdout(data, options.get("holdout"), procedure.repeats, rounds)
+    if holdout.is_forward and feedback_of(data) == "events" and "learner" not in options:
+        procedure = replace(procedure, learner=choose_learner("blend"))
+    return holdout, procedure
 
 
 def usual_mechanism(feedback: str, learner: Learner, *, has_epsilon: bool) -> str:

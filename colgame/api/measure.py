@@ -6,6 +6,7 @@ from typing import Any, Unpack
 from colgame.api.feedback import (
     checked_early,
     feedback_of,
+    holdout_for,
     procedure_for,
     usual_mechanism,
     usual_protocol,
@@ -47,12 +48,7 @@ def measure(*ratings: Any, **options: Unpack[MeasureOptions]) -> Curves:
     sources, checked = listed(ratings), checked_early(partial(_work, options))
     partners = read_partners(**pick(options, PartnerOptions))
     settings = filled(options, MeasureOptions)
-    out, force, by, holdout = (
-        settings["out"],
-        settings["force"],
-        settings["by"],
-        settings["holdout"],
-    )
+    out, force, by, split = settings["out"], settings["force"], settings["by"], settings["split"]
     if len(partners) > 1:
         raise ColgameError(
             f"{flag('partner_size')}: measure takes one size. For a range, use plan."
@@ -62,11 +58,14 @@ def measure(*ratings: Any, **options: Unpack[MeasureOptions]) -> Curves:
 
     data = read_all(sources, pick(options, MeetingOptions))
     design, procedure = checked(feedback_of(data))
+    holdout, procedure = holdout_for(data, procedure, options)
     if partners:
-        own = only_own(data, options.get("split"))
+        own = only_own(data, split)
         [[curves]] = estimate_curves(own, [design], partners, procedure, by=by, holdout=holdout)
     else:
-        with Simulator(form_parties(data, **filled(options, PartyOptions)), procedure) as simulator:
+        with Simulator(
+            form_parties(data, split=split, by=by, holdout=holdout), procedure
+        ) as simulator:
             [curves] = with_risk(simulator, [design], measure_designs(simulator, [design]))
     if out is not None:
         curves.save(out, force=force)

@@ -85,12 +85,12 @@ class DivisionOptions(TypedDict, total=False):
 
 class PartyOptions(SplitOptions, DivisionOptions, total=False):
     holdout: Annotated[
-        str,
+        str | None,
         Option(
             Topic.MODELS,
-            "Test on random rows, or on each user's latest.",
-            choices=("random", "time"),
-            default="random",
+            "Test after calendar cuts, on each user's last baskets, or on random rows.",
+            choices=("time", "baskets", "random"),
+            otherwise="random; for events, the first that the log allows",
         ),
     ]
 
@@ -144,7 +144,7 @@ class PartnerOptions(TypedDict, total=False):
 
 class RepeatOptions(SeedOptions, total=False):
     repeats: Annotated[
-        int, Option(Topic.RUN, "How many splits of the data to average.", "N", default=5)
+        int, Option(Topic.RUN, "How many splits, or cuts in time, to average.", "N", default=5)
     ]
 
 
@@ -164,9 +164,9 @@ class ProcedureOptions(RepeatOptions, WorkerOptions, total=False):
         object,
         Option(
             Topic.MODELS,
-            "sgd, als, bayes or surprise:NAME; for events ease, ials or popularity.",
+            "sgd, als, bayes or surprise:NAME; for events blend, ease, ials or popularity.",
             "NAME",
-            otherwise="sgd; for events, ease",
+            otherwise="sgd; for events, blend by time and else ease",
             python="Or your own object, or a list of them to tune over.",
         ),
     ]

@@ -1,10 +1,11 @@
 """``colgame.plan``."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
-from colgame.api.feedback import checked_early, feedback_of, procedure_for
+from colgame.api.feedback import checked_early, feedback_of, holdout_for, procedure_for
 from colgame.api.options import PartnerOptions, PartyOptions, PlanOptions, ProcedureOptions
 from colgame.api.outputs import command_line, read_audience
 from colgame.api.public import public
@@ -24,7 +25,7 @@ from colgame.planning.candidates import (
 from colgame.planning.plan import Question, make_plan
 from colgame.planning.result import Plan
 from colgame.planning.statements import preface
-from colgame.privacy.mechanisms import choose_pair, suited_pairs
+from colgame.privacy.mechanisms import choose_pair, suited_pairs, unit_of
 from colgame.simulation.unseen.partner import Partner, read_partners
 
 
@@ -63,6 +64,8 @@ def plan(*ratings: Any, **options: Unpack[PlanOptions]) -> Plan:
         pick(options, MeetingOptions),
     )
     question = checked(feedback_of(data))
+    holdout, procedure = holdout_for(data, question.procedure, options, rounds=2)
+    question = replace(question, holdout=holdout, procedure=procedure)
     sizes = [partner.size for partner in question.partners]
     in_halves = len(data) == 1 and data[0].parties is None and not sizes and "split" not in options
     result = make_plan(
@@ -102,6 +105,8 @@ def _question(options: PlanOptions, partners: Sequence[Partner], feedback: str) 
     # A learner of events that cannot use a guarantee is still measured, though not recommended.
     needed = options.get("protect") or "none" if is_log else protect
     designs = suiting(designs, needed, named=named, by=by, learner=procedure.learner)
+    if is_log and not named and protect != "none":  # what cannot be advised is not worth its fits
+        designs = [one for one in designs if unit_of(one.mechanisms) != "none"] or designs
     extra = for_people(designs, terms.max_epsilon, by=by, learner=procedure.learner)
     return Question(
         designs=designs,
@@ -109,5 +114,6 @@ def _question(options: PlanOptions, partners: Sequence[Partner], feedback: str) 
         procedure=procedure,
         game_options=pick({**game, **parsed, "seed": procedure.seed}, SolveOptions),
         partners=partners,
-        **filled(options, PartyOptions),
+        split=options.get("split"),
+        by=by,
     )

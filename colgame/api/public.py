@@ -10,6 +10,7 @@ from colgame.api.commands import COMMANDS
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.flags import called_from, flag
 from colgame.common.options import Option, declared
+from colgame.common.threads import one_blas_thread
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -60,7 +61,7 @@ def _public(
         if not keep_none:
             given = {k: v for k, v in given.items() if v is not None or k not in options}
         signature.bind(*arguments, **given)
-        with called_from("python"):
+        with called_from("python"), one_blas_thread():
             return function(*arguments, **given)
 
     head, prompt, example = inspect.cleandoc(function.__doc__ or "").partition(_EXAMPLE)

@@ -19,7 +19,8 @@ from colgame.common.findings import Finding, restored_findings
 from colgame.common.flags import flag
 from colgame.common.intervals import Estimate, SamplingError, replicates
 from colgame.common.stored import to_json
-from colgame.curves.gain import Better, gain
+from colgame.curves.baselines import is_forward
+from colgame.curves.gain import Better, repeat_gains
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.risk import Risk
 from colgame.curves.schemas import file_content
@@ -101,7 +102,9 @@ class CoalitionErrors:
         rows[sharing.any(axis=1)] = [
             position[tuple(profile)] for profile in profiles[sharing.any(axis=1)].tolist()
         ]
-        gains = gain(self.alone[:, None], self.together, self.better)
+        gains = repeat_gains(
+            self.alone[:, None], self.together, self.better, forward=is_forward(self.provenance)
+        )
         return np.where(sharing, replicates(gains, self.sampling_error)[:, rows], 0.0)
 
     def save(self, path: PathLike, *, force: bool = False) -> Path:

@@ -27,8 +27,8 @@ from colgame.curves.sampling import sampling_error_in
 from colgame.curves.schemas import (
     Level,
     MeasurementFile,
-    ScoreAlone,
     StoredGuarantee,
+    alone_in,
     ascending,
     better_in,
     guarantee_in,
@@ -94,7 +94,7 @@ def _errors(stored: CoalitionsFile) -> CoalitionErrors:
         rule = f"levels from 0 that make at most {MOST_PROFILES:,} profiles"
         raise Damage('"levels"', stored.levels, rule)
     profiles = _profiles(stored)
-    alone = checked(stored.alone, nested({"repeat": None, "party": count}, ScoreAlone), '"alone"')
+    alone = alone_in(stored, count)
     axes = {"profile": len(profiles), "party": count}
     schema = nested({"repeat": len(alone), **axes}, Finite | None)
     scores = checked(stored.together, schema, '"together"')
@@ -112,7 +112,7 @@ def _errors(stored: CoalitionsFile) -> CoalitionErrors:
         levels=levels,
         guarantees=tuple(map(guarantee_in, checked(stored.guarantees, promises, '"guarantees"'))),
         profiles=profiles,
-        alone=np.array(alone),
+        alone=alone,
         together=together,
         provenance=provenance_in(stored),
         sampling_error=sampling_error_in(stored.sampling_error, axes, "sampling_error"),

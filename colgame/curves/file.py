@@ -19,9 +19,9 @@ from colgame.curves.sampling import sampling_error_in
 from colgame.curves.schemas import (
     Level,
     MeasurementFile,
-    ScoreAlone,
     ScoreTogether,
     StoredGuarantee,
+    alone_in,
     ascending,
     better_in,
     guarantee_in,
@@ -88,8 +88,7 @@ def _curves(stored: CurvesFile) -> Curves:
 
 def _scores(stored: CurvesFile, grid: dict[str, int]) -> tuple[Floats, Floats]:
     """Alone and together. A party with no task has nulls, or one null for a whole grid."""
-    pairs = nested({"repeat": None, "party": 2}, ScoreAlone | None)
-    alone = np.array(checked(stored.alone, pairs, '"alone"'), dtype=float)
+    alone = alone_in(stored, 2, may_lack_task=True)
     grids = nested({"repeat": len(alone), "party": 2}, nested(grid, ScoreTogether | None) | None)
     blank = np.full(list(grid.values()), np.nan)
     repeats = checked(stored.together, grids, '"together"')

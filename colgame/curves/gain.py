@@ -25,6 +25,11 @@ def gain(alone: Scores, together: Scores, better: Better = "lower") -> Scores:
     return improvement(alone, together, better) / alone
 
 
+def repeat_gains(alone: Floats, together: Floats, better: Better, *, forward: bool) -> Floats:
+    """By [repeat, ...]. A window may hold few hits, so its change is set against the mean."""
+    return improvement(alone, together, better) / (alone.mean(axis=0) if forward else alone)
+
+
 def score_after(alone: Scores, gained: Scores, better: Better = "lower") -> Scores:
     """The score together that ``gained`` stands for."""
     return alone * (1 - gained if better == "lower" else 1 + gained)

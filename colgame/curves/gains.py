@@ -7,6 +7,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate
+from colgame.curves.baselines import ListScores, list_scores
 from colgame.curves.gain import Better, capped_gain
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
@@ -26,6 +27,7 @@ class Gains:
             then the one at its own first level.
         has_task: False for a party that only supplies data, and so has no gain.
         is_estimate: Whether they were projected, and not measured on what will be sent.
+        scores: On events, what the lists score without the partner.
     """
 
     parties: tuple[str, str]
@@ -43,6 +45,7 @@ class Gains:
     risk: Risk | None = None
     findings: tuple[Finding, ...] = ()
     is_estimate: bool = False
+    scores: ListScores | None = None
 
     def at(self, party: int, cell: tuple[int, int]) -> Estimate:
         ends = (float(one[party, *cell]) for one in (self.means, self.lows, self.highs))
@@ -69,4 +72,5 @@ def gains_of(curves: Curves, repeats: int | None = None) -> Gains:
         risk=curves.risk,
         findings=curves.findings,
         is_estimate=curves.estimator_error is not None,
+        scores=list_scores(curves.provenance, curves.alone),
     )

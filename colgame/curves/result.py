@@ -19,8 +19,9 @@ from colgame.common.intervals import (
     replicates,
     t_quantile,
 )
-from colgame.common.stored import to_json
-from colgame.curves.gain import Better, capped_gain, gain
+from colgame.common.stored import plain, to_json
+from colgame.curves.baselines import ListScores, is_forward, list_scores
+from colgame.curves.gain import Better, capped_gain, repeat_gains
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.risk import Risk
 from colgame.curves.schemas import file_content
@@ -73,10 +74,19 @@ class Curves(Result):
     @property
     def popularity(self) -> tuple[float, float] | None:
         """On events, each party's score if it showed everyone its most popular items."""
-        match self.provenance.get("popularity"):  # a file from elsewhere may hold anything here
-            case [float(first), float(second)]:
-                return first, second
-        return None
+        scores = list_scores(self.provenance, self.alone)
+        return (scores.bestsellers[0], scores.bestsellers[1]) if scores else None
+
+    @property
+    def scores(self) -> ListScores | None:
+        """On events: bestsellers, alone, and together with nothing protected."""
+        scores = list_scores(self.provenance, self.alone)
+        return scores and scores.after(self.gains[:, 0, 0].tolist())
+
+    @property
+    def is_forward(self) -> bool:
+        """Whether the repeats are windows after calendar cuts."""
+        return is_forward(self.provenance)
 
     @property
     def repeats(self) -> int:
@@ -86,7 +96,8 @@ class Curves(Result):
     def repeat_gains(self) -> Floats:
         """Each repeat's gain, indexed as ``together``; 0 for a party with no task."""
         alone = self.alone[:, :, None, None]
-        return np.where(np.isnan(alone), 0.0, gain(alone, self.together, self.better))
+        gains = repeat_gains(alone, self.together, self.better, forward=self.is_forward)
+        return np.where(np.isnan(alone), 0.0, gains)
 
     @property
     def gains(self) -> Floats:
@@ -129,7 +140,8 @@ class Curves(Result):
 
     def to_dict(self) -> dict[str, Any]:
         warnings = warnings_in(self.findings)
-        return {**file_content(self.kind, self), "warnings": warnings}
+        scores = {"scores": plain(self.scores)} if self.scores else {}
+        return {**file_content(self.kind, self), **scores, "warnings": warnings}
 
     def save(self, path: PathLike, *, force: bool = False) -> Path:
         """Write the curves. Only ``force`` replaces a file that colgame did not write."""

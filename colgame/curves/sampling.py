@@ -9,7 +9,7 @@ from msgspec import Meta
 from colgame.common.arrays import Floats
 from colgame.common.intervals import SamplingError, sampling_error
 from colgame.common.schema import checked, nested
-from colgame.curves.gain import Better, gain
+from colgame.curves.gain import Better, repeat_gains
 
 _MOST_GROUPS = 1000
 # Among many coalitions, fewer components keep the file small and the analysis quick.
@@ -41,24 +41,37 @@ class StoredSamplingError:
 
 
 def curves_scores(
-    alone: Floats, together: Floats, better: Better = "lower", *, folds: bool = False
+    alone: Floats,
+    together: Floats,
+    better: Better = "lower",
+    *,
+    folds: bool = False,
+    forward: bool = False,
 ) -> CurvesScores:
     """Fields of ``Curves``, from scores that have the axis of variants after that of repeats."""
     return {
         "alone": alone[:, 0].copy(),
         "together": together[:, 0].copy(),
         "sampling_error": sampling_error(
-            gain(alone[..., None, None], together, better), folds=folds
+            repeat_gains(alone[..., None, None], together, better, forward=forward),
+            folds=folds or forward,
         ),
-        "sampling_error_alone": sampling_error(alone, folds=folds),
+        "sampling_error_alone": sampling_error(alone, folds=folds or forward),
     }
 
 
 def coalition_scores(
-    alone: Floats, together: Floats, better: Better = "lower", *, folds: bool = False
+    alone: Floats,
+    together: Floats,
+    better: Better = "lower",
+    *,
+    folds: bool = False,
+    forward: bool = False,
 ) -> CoalitionScores:
     """Likewise for ``CoalitionErrors``."""
-    error = sampling_error(gain(alone[:, :, None], together, better), folds=folds)
+    error = sampling_error(
+        repeat_gains(alone[:, :, None], together, better, forward=forward), folds=folds or forward
+    )
     count = max(_FEWEST_COMPONENTS, _MOST_NUMBERS // together[0, 0].size)
     return {
         "alone": alone[:, 0].copy(),

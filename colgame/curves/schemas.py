@@ -9,8 +9,9 @@ from msgspec import Meta
 
 from colgame.common.arrays import Floats
 from colgame.common.findings import Finding
-from colgame.common.schema import Damage, Name, checked
+from colgame.common.schema import Damage, Name, checked, nested
 from colgame.common.stored import StoredFile, plain
+from colgame.curves.baselines import is_forward
 from colgame.curves.gain import Better
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.risk import RISK_KEYS
@@ -18,7 +19,7 @@ from colgame.curves.risk import RISK_KEYS
 _FORMAT_OF = {"lower": 1, "higher": 2}
 
 Level = Annotated[float, Meta(ge=0, lt=1, description="a level within [0, 1)")]
-ScoreAlone = Annotated[float, Meta(gt=0, lt=1e300, description="a finite number above 0")]
+_ScoreAlone = Annotated[float, Meta(gt=0, lt=1e300, description="a finite number above 0")]
 # A perfect model has no error, and only the score alone is divided by.
 ScoreTogether = Annotated[float, Meta(ge=0, lt=1e300, description="a finite number of at least 0")]
 _Sentences = Annotated[list[str], Meta(description="a list of sentences")]
@@ -74,6 +75,15 @@ def better_in(stored: MeasurementFile) -> Better:
     if stored.better == "higher":  # ignoring it would turn every gain's sign
         raise Damage('"format"', stored.format, '2 where "better" is "higher"')
     return "lower"
+
+
+def alone_in(stored: MeasurementFile, parties: int, *, may_lack_task: bool = False) -> Floats:
+    """The scores alone. Of windows in time, only the mean is divided by, so one may be 0."""
+    score: Any = ScoreTogether if is_forward(stored.provenance or {}) else _ScoreAlone
+    schema = nested({"repeat": None, "party": parties}, score | None if may_lack_task else score)
+    alone = np.array(checked(stored.alone, schema, '"alone"'), dtype=float)
+    require(alone.any(axis=0) | (alone != 0), alone, '"alone"', "above 0 in some repeat")
+    return alone
 
 
 def provenance_in(stored: MeasurementFile) -> dict[str, Any]:

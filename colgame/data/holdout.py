@@ -1,109 +1,144 @@
-"""Dividing each party's ratings into training, validation and test rows."""
+"""Which rows are tested: those after a date, whole baskets, or random ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from colgame.common.arrays import Floats, Ints
-from colgame.common.errors import ColgameError
+from colgame.common.errors import ColgameError, unknown_choice
+from colgame.common.findings import Finding
 from colgame.common.flags import flag
-from colgame.common.streams import stream
-from colgame.data.trial import Catalogue, Rows, Setup, Trial
+from colgame.data.dataset import Dataset
+from colgame.data.forward import Window, day_of, has_past, windows_of
+from colgame.data.matching import by_party_column
+from colgame.data.split import TEST_SHARE, basket_lots
 
-HOLDOUTS = ("random", "time")
-TEST_SHARE = 0.2
-VALIDATION_SHARE = 0.08
-FEWEST_RATINGS = 50
-_CUTS = (TEST_SHARE, TEST_SHARE + VALIDATION_SHARE)
+HOLDOUTS = ("time", "baskets", "random")
+_FEWEST_TESTED = 20
+_WORTH_SAYING = 0.01
 
 
-def hold_out(
-    rows: Rows,
-    owners: NDArray[np.uint8],
-    *,
-    names: tuple[str, ...],
-    catalogue: Catalogue,
-    times: Ints | None,
-    twins: Ints | None,
-    seed: int,
-    repeat: int,
-) -> Trial:
-    """One repeat's rows. With ``times``, each user's latest ratings are the held-out ones.
+@dataclass(frozen=True)
+class Holdout:
+    """One of ``HOLDOUTS``. By time, repeat n is tested on window n."""
 
-    A row shares the fate of its twin. Rows whose owner is not the number of one of ``names``
-    take no part.
+    kind: str = "random"
+    windows: tuple[Window, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def is_forward(self) -> bool:
+        return self.kind == "time"
+
+    def period(self, repeats: range) -> tuple[str, str] | None:
+        """The first and last day that these repeats test."""
+        tested = self.windows[repeats.start : repeats.stop]
+        return (day_of(tested[0].cut), day_of(tested[-1].end - 1)) if tested else None
+
+    def are_apart(self, first: range, second: range) -> bool:
+        """Whether these repeats share no window."""
+        tested = [set(self.windows[one.start : one.stop]) for one in (first, second)]
+        return tested[0].isdisjoint(tested[1])
+
+
+RANDOM = Holdout()
+
+
+def choose_holdout(
+    data: Sequence[Dataset], asked: str | None = None, repeats: int = 1, rounds: int = 1
+) -> Holdout:
+    """The one ``asked`` for; else random rows of ratings, and the best that a log allows.
+
+    A plan has two ``rounds`` of repeats: one chooses a deal, and a later one confirms it.
     """
-    noun, is_rated = catalogue.feedback, catalogue.feedback == "ratings"
-    if times is not None and not is_rated:
-        times = _untied(times, stream(seed, repeat, "ties"))
-    places = _places(rows, times, twins, stream(seed, repeat, "holdout"))
-    train, validation, test = [], [], []
-    for party, name in enumerate(names):
-        own = np.flatnonzero(owners == party).astype(np.int32)
-        if len(own) < FEWEST_RATINGS:
-            raise ColgameError(
-                f"Too little data: {name} has {len(own)} {noun}, and a party needs at least "
-                f"{FEWEST_RATINGS} to hold some out. Use more {noun}, or, where one file is dealt "
-                f"out, a more even {flag('split')}."
+    if asked is not None and asked not in HOLDOUTS:
+        raise unknown_choice(flag("holdout"), asked, HOLDOUTS)
+    is_log = data[0].feedback == "events"
+    if not is_log and asked in (None, "random"):
+        return RANDOM
+    if len(data) == 1 and data[0].parties is not None:
+        data = by_party_column(data[0])
+    windows, fault = _windows(data, repeats, rounds)
+    if asked in (None, "time") and not fault:
+        return Holdout("time", windows, _on_windows(data, windows))
+    if asked == "time":
+        raise ColgameError(
+            f"{flag('holdout', 'time')}: {fault}. Name the column of dates with "
+            f"{flag('time_column')}, or use {flag('holdout', 'baskets')} or "
+            f"{flag('holdout', 'random')}."
+        )
+    lacking = [one.name for one in data if not _has_baskets(one)]
+    if asked == "baskets" and lacking:
+        raise ColgameError(
+            f"{flag('holdout', 'baskets')}: hardly a user of {lacking[0]} has two baskets or "
+            f"dates. Name their column with {flag('time_column')}, or use "
+            f"{flag('holdout', 'random')}."
+        )
+    kind = asked or ("random" if lacking else "baskets")
+    return Holdout(kind, findings=(_not_forward(kind, fault),) * is_log)
+
+
+def _windows(data: Sequence[Dataset], repeats: int, rounds: int) -> tuple[tuple[Window, ...], str]:
+    """The windows, and why they cannot be tested, if so."""
+    for one in data:
+        if one.times is None:
+            return (), f"{one.name} has no dates"
+    if not (windows := windows_of(data, repeats, rounds)):
+        return (), "the data has too few dates in a period that all parties cover"
+    for one in data:
+        if sum(_rows_in(one, window)[0] for window in set(windows)) < _FEWEST_TESTED:
+            return (), f"hardly a user of {one.name} comes back after {day_of(windows[0].cut)}"
+    return windows, ""
+
+
+def _rows_in(data: Dataset, window: Window) -> tuple[int, int]:
+    """How many rows are of users with a past, and how many of newcomers."""
+    assert data.times is not None
+    inside = (window.cut <= data.times) & (data.times < window.end)
+    tested = int(np.sum(inside & has_past(data.users, data.times, window.cut)))
+    return tested, int(inside.sum()) - tested
+
+
+def _on_windows(data: Sequence[Dataset], windows: Sequence[Window]) -> tuple[Finding, ...]:
+    distinct, end, found = set(windows), windows[-1].end, []
+    tested, new = np.sum([_rows_in(one, window) for one in data for window in distinct], axis=0)
+    if new:
+        message = (
+            f"Users with no row before a cut have {new / (tested + new):.0%} of the rows after it. "
+            "They are not scored, and no gain holds for them"
+        )
+        served = ": they get the bestsellers." if data[0].feedback == "events" else "."
+        found.append(Finding("newcomers", message + served))
+    if len(distinct) < len(windows):
+        message = (
+            f"The dates allow only {len(distinct)} of {len(windows)} windows, so some are tested "
+            "again, and the intervals say little of how the gain changes with time."
+        )
+        found.append(Finding("few-windows", message, "warning"))
+    for one in data:
+        if one.times is not None and (late := np.mean(one.times >= end)) > _WORTH_SAYING:
+            message = (
+                f"The test ends on {day_of(end - 1)}, with the first log to end. That leaves out "
+                f"the latest {late:.0%} of {one.name}."
             )
-        if places is None:
-            stream(seed, repeat, "holdout", party).shuffle(own)
-            first, second = (round(len(own) * share) for share in _CUTS)
-        else:
-            own = own[np.argsort(places[own])]
-            first, second = np.searchsorted(places[own], _CUTS).tolist()
-        test.append(rows.take(np.sort(own[:first])))
-        if not 0 < first < second or (is_rated and np.ptp(test[-1].values) == 0):
-            raise ColgameError(
-                f"Too little data: the held-out {noun} of {name} are too few or all alike, so "
-                f"there is nothing to predict. Use more {noun}, or more varied ones."
-            )
-        validation.append(rows.take(np.sort(own[first:second])))
-        train.append(own[second:])
-    rng = stream(seed, repeat, "order")
-    order = _user_by_user(rows.users, np.concatenate(train), catalogue.user_count, rng)
-    setup = Setup(catalogue, owners[order], len(names), seed, repeat)
-    training = tuple(rows.take(order[setup.turns == party]) for party in range(len(names)))
-    return Trial(setup, training, tuple(validation), tuple(test))
+            found.append(Finding("periods-differ", message))
+    return tuple(found)
 
 
-def _untied(times: Ints, rng: np.random.Generator) -> Ints:
-    """The rows' ranks in time. The items of one basket come in random order, not by their IDs."""
-    shuffled = rng.permutation(len(times))
-    ranks = np.empty(len(times), np.int64)
-    ranks[shuffled[np.argsort(times[shuffled], kind="stable")]] = np.arange(len(times))
-    return ranks
+def _has_baskets(data: Dataset) -> bool:
+    if (baskets := data.times if data.baskets is None else data.baskets) is None:
+        return False
+    lots = basket_lots(data.users, baskets, np.linspace(0, 1, len(data.user_ids), endpoint=False))
+    return bool(np.sum(lots < TEST_SHARE) >= max(_FEWEST_TESTED, TEST_SHARE * len(data) / 10))
 
 
-def _places(
-    rows: Rows, times: Ints | None, twins: Ints | None, rng: np.random.Generator
-) -> Floats | None:
-    """Each row's place in [0, 1], the lowest being held out; None if a plain shuffle will do."""
-    if times is None and twins is None:
-        return None
-    places = rng.random(len(rows)) if times is None else _age(rows.users, times, rng)
-    return places if twins is None else places[twins]
-
-
-def _age(users: Ints, times: Ints, rng: np.random.Generator) -> NDArray[np.float64]:
-    """Each rating's place in its user's history, from 0 (the latest) to 1 (the earliest)."""
-    order = np.lexsort((times, users))
-    counts = np.bincount(users)
-    from_the_end = np.cumsum(counts)[users[order]] - np.arange(len(users))
-    age = np.empty(len(users))
-    # The jitter gives a user with one or two ratings a fair chance of being tested.
-    age[order] = (from_the_end - rng.random(len(users))) / counts[users[order]]
-    return age
-
-
-def _user_by_user(users: Ints, chosen: Ints, user_count: int, rng: np.random.Generator) -> Ints:
-    """``chosen`` with each user's rows together and shuffled, and the users in random order.
-
-    Runs of one user are what makes the kernel fast. The random order mixes the parties: were
-    one to come last, the model would lean towards it and gains would read too low.
-    """
-    rng.shuffle(chosen)
-    ranks = rng.permutation(user_count)
-    for shift in range(0, max(1, user_count - 1).bit_length(), 16):
-        digits = (ranks >> shift).astype(np.uint16)  # NumPy sorts 16 bits in linear time
-        chosen = chosen[np.argsort(digits[users[chosen]], kind="stable")]
-    return chosen
+def _not_forward(kind: str, fault: str) -> Finding:
+    held_out = "each user's last baskets" if kind == "baskets" else "random pairs"
+    return Finding(
+        "not-forward",
+        f"The test holds out {held_out}{fault and f', since {fault}'}. Models then learn from the "
+        "future and know nothing of what sells now, so scores and gains can be several times those "
+        "that lists would reach.",
+        "warning",
+        f"For figures to sign, use a log with dates and {flag('holdout', 'time')}.",
+    )

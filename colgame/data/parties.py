@@ -16,8 +16,9 @@ from colgame.common.options import Numbers, number_list
 from colgame.common.streams import stream
 from colgame.data.checks.fit import check_fit
 from colgame.data.checks.values import thin_log
-from colgame.data.dataset import Dataset
-from colgame.data.holdout import HOLDOUTS, hold_out
+from colgame.data.dataset import Dataset, History
+from colgame.data.forward import as_of, by_arrival, calendar_at
+from colgame.data.holdout import RANDOM, Holdout
 from colgame.data.matching import (
     MOST_PARTIES,
     by_party_column,
@@ -28,6 +29,7 @@ from colgame.data.matching import (
     sides_of,
 )
 from colgame.data.scale import CommonScale, Scale, scale_of
+from colgame.data.split import basket_lots, forward_lots, hold_out, with_validation
 from colgame.data.trial import Catalogue, Rows, Trial
 
 SIDES = ("users", "items")
@@ -53,6 +55,9 @@ class Scenario(Protocol):
     @property
     def findings(self) -> tuple[Finding, ...]: ...
 
+    @property
+    def holdout(self) -> Holdout: ...
+
     def fingerprint(self) -> str:
         """A hash of all that ``trial`` depends on, apart from its arguments."""
 
@@ -64,8 +69,9 @@ class Parties(Noted):
     """All parties' ratings in one numbering.
 
     Real parties have fixed ``owners``. Simulated ones have ``shares`` of the users or items,
-    which are dealt anew in each repeat. ``times`` is set only for a holdout by time, and
-    ``twins`` only where parties hold some of the same ratings.
+    which are dealt anew in each repeat. ``baskets`` are set only for a holdout by them,
+    ``history`` for one by time where weights differ, and ``twins`` only where parties hold some of
+    the same ratings.
     """
 
     names: tuple[str, ...]
@@ -75,7 +81,9 @@ class Parties(Noted):
     by: str
     owners: NDArray[np.uint8] | None = None
     shares: tuple[float, ...] = ()
-    times: Ints | None = None
+    holdout: Holdout = RANDOM
+    baskets: Ints | None = None
+    history: History | None = None
     twins: Ints | None = None
     findings: tuple[Finding, ...] = ()
     feedback: str = "ratings"
@@ -85,32 +93,53 @@ class Parties(Noted):
         return len(self.rows), *self.shape
 
     def fingerprint(self) -> str:
-        layout = (self.shape, self.scale, self.by, self.shares, self.feedback)
+        layout = (self.shape, self.scale, self.by, self.shares, self.feedback, self.holdout.windows)
         digest = hashlib.sha256(repr(layout).encode())
-        rows = self.rows
-        for column in (rows.users, rows.items, rows.values, self.owners, self.times, self.twins):
+        history = vars(self.history).values() if self.history else ()
+        for column in (*vars(self.rows).values(), self.owners, self.baskets, self.twins, *history):
             digest.update(b"-" if column is None else np.ascontiguousarray(column).data)
         return digest.hexdigest()
 
     def trial(self, seed: int, repeat: int) -> Trial:
+        rows, rng, lots = self.rows, stream(seed, repeat, "holdout"), None
+        catalogue = Catalogue(*self.shape, self.scale, self.by, self.feedback)
+        if windows := self.holdout.windows:
+            window = windows[repeat % len(windows)]
+            rows, catalogue = self._known_at(window.cut, catalogue)
+            lots = with_validation(forward_lots(rows, window), rows, catalogue, rng)
+        elif self.baskets is not None:
+            lots = basket_lots(rows.users, self.baskets, rng.random(self.shape[0]))
+        if self.twins is not None:  # a row shares the fate of its twin
+            lots = (rng.random(len(rows)) if lots is None else lots)[self.twins]
+        owners = self.owners
+        if owners is None:
+            owners = self._deal(rows, catalogue, stream(seed, repeat, "deal"))
         trial = hold_out(
-            self.rows,
-            self._deal(stream(seed, repeat, "deal")) if self.owners is None else self.owners,
-            names=self.names,
-            catalogue=Catalogue(*self.shape, self.scale, self.by, self.feedback),
-            times=self.times,
-            twins=self.twins,
-            seed=seed,
-            repeat=repeat,
+            rows, owners, lots, names=self.names, catalogue=catalogue, seed=seed, repeat=repeat
         )
         return replace(trial, one_shop=self.owners is None)
 
-    def _deal(self, rng: np.random.Generator) -> NDArray[np.uint8]:
+    def _known_at(self, cut: int, catalogue: Catalogue) -> tuple[Rows, Catalogue]:
+        """In a numbering, and with weights, that owe nothing to what came later."""
+        rows = as_of(self.rows, cut, self.history)
+        users, user_count = by_arrival(rows.users, rows.dates, cut)
+        items, item_count = by_arrival(rows.items, rows.dates, cut)
+        return replace(rows, users=users, items=items), replace(
+            catalogue,
+            user_count=user_count + 1,
+            item_count=item_count + 1,
+            calendar=calendar_at(rows, cut),
+            unknown_item=item_count,
+        )
+
+    def _deal(
+        self, rows: Rows, catalogue: Catalogue, rng: np.random.Generator
+    ) -> NDArray[np.uint8]:
         side = SIDES.index(self.by)
-        places = (rng.permutation(self.shape[side]) + 0.5) / self.shape[side]
+        places = (rng.permutation(catalogue.shape[side]) + 0.5) / catalogue.shape[side]
         edges = np.cumsum(self.shares) / sum(self.shares)
         holders = np.searchsorted(edges, places).astype(np.uint8)
-        return holders[(self.rows.users, self.rows.items)[side]]
+        return holders[(rows.users, rows.items)[side]]
 
 
 def form_parties(
@@ -118,7 +147,7 @@ def form_parties(
     *,
     split: Numbers | None = None,
     by: str = "users",
-    holdout: str = "random",
+    holdout: Holdout = RANDOM,
 ) -> Parties:
     """Several data sets, or one with a party column, are real parties; else one is dealt out.
 
@@ -126,14 +155,12 @@ def form_parties(
     """
     if by not in SIDES:
         raise unknown_choice(flag("by"), by, SIDES)
-    if holdout not in HOLDOUTS:
-        raise unknown_choice(flag("holdout"), holdout, HOLDOUTS)
     check_feedback(data, by)
     _refuse_thin_logs(data)
     findings = tuple(found.about(one.name) for one in data for found in one.findings)
     scale = _common_scale(data)
     if len(data) == 1 and data[0].parties is None:
-        return _simulated(data[0], split, by, scale, _times(data, holdout), findings)
+        return _held_out_by(holdout, data, _simulated(data[0], split, by, scale, findings))
     if split is not None:
         raise ColgameError(
             f"{flag('split', split)} deals out one data set, but the parties are given. Leave it "
@@ -141,16 +168,11 @@ def form_parties(
         )
     if len(data) == 1:
         data = by_party_column(data[0])
-    return _real(data, by, scale, _times(data, holdout), findings)
+    return _held_out_by(holdout, data, _real(data, by, scale, findings))
 
 
 def _simulated(
-    data: Dataset,
-    split: Numbers | None,
-    by: str,
-    scale: Scale,
-    times: Ints | None,
-    findings: tuple[Finding, ...],
+    data: Dataset, split: Numbers | None, by: str, scale: Scale, findings: tuple[Finding, ...]
 ) -> Parties:
     shares = number_list(flag("split"), "1:1" if split is None else split, separator=":")
     if not 2 <= len(shares) <= MOST_PARTIES or not all(0 < share < np.inf for share in shares):
@@ -171,7 +193,6 @@ def _simulated(
         scale=scale,
         by=by,
         shares=shares,
-        times=times,
         findings=(Finding("dealt-parties", dealt), *findings),
         feedback=data.feedback,
     )
@@ -181,13 +202,7 @@ def unnamed(count: int) -> tuple[str, ...]:
     return tuple(f"party {number + 1}" for number in range(count))
 
 
-def _real(
-    data: Sequence[Dataset],
-    by: str,
-    scale: Scale,
-    times: Ints | None,
-    findings: tuple[Finding, ...],
-) -> Parties:
+def _real(data: Sequence[Dataset], by: str, scale: Scale, findings: tuple[Finding, ...]) -> Parties:
     if len(data) > MOST_PARTIES:
         raise ColgameError(f"{len(data):,} parties are too many. Keep at most {MOST_PARTIES}.")
     names, (own, common) = distinct_names(data), sides_of(data, by)
@@ -202,7 +217,6 @@ def _real(
         scale=scale,
         by=by,
         owners=np.repeat(np.arange(len(data), dtype=np.uint8), [len(one) for one in data]),
-        times=times,
         twins=fit.twins,
         findings=(*overlap, *findings, *fit.findings),
         feedback=data[0].feedback,
@@ -244,13 +258,25 @@ def _common_scale(data: Sequence[Dataset]) -> Scale:
     return CommonScale(low, high, scale.steps, parties=own) if len(own) == len(data) > 1 else scale
 
 
-def _times(data: Sequence[Dataset], holdout: str) -> Ints | None:
-    if holdout != "time":
-        return None
-    for one in data:
-        if one.times is None:
-            raise ColgameError(
-                f"{flag('holdout', 'time')}: {one.name} has no times. Name their column with "
-                f"{flag('time_column')}, or use {flag('holdout', 'random')}."
-            )
-    return np.concatenate([one.times for one in data if one.times is not None])
+def _held_out_by(holdout: Holdout, data: Sequence[Dataset], parties: Parties) -> Parties:
+    """``parties``, which hold the rows of ``data`` in order, with what the holdout needs."""
+    parties = replace(parties, holdout=holdout, findings=(*parties.findings, *holdout.findings))
+    if holdout.kind == "baskets":
+        each = (one.times if one.baskets is None else one.baskets for one in data)
+        return replace(parties, baskets=np.concatenate([one for one in each if one is not None]))
+    if holdout.kind == "random":
+        return parties
+    times = np.concatenate([one.times for one in data if one.times is not None])
+    events, history = [one.events() for one in data], None
+    if parties.twins is not None:  # a row trains only once all its copies lie before the cut
+        latest = times.copy()
+        np.maximum.at(latest, parties.twins, times)
+        times = latest[parties.twins]
+    if parties.feedback == "events" and any(np.ptp(one.values) for one in events):
+        firsts = np.cumsum([0, *map(len, data)])
+        history = History(
+            np.concatenate([one.rows + first for one, first in zip(events, firsts, strict=False)]),
+            np.concatenate([one.times for one in events]),
+            np.concatenate([one.values for one in events]),
+        )
+    return replace(parties, rows=replace(parties.rows, times=times), history=history)

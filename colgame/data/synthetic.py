@@ -12,6 +12,7 @@ _MEAN, _USER_BIAS, _ITEM_BIAS, _NOISE = 3.55, 0.4, 0.45, 0.72
 _TASTES = np.array([0.42, 0.3, 0.22, 0.15], np.float32)
 _CHUNK = 2**20
 _SHELF, _LOYALTY, _YEAR = 10, 0.4, 365 * 86_400
+_START = 1_704_067_200  # 1 January 2024
 
 
 def synthetic_ratings(
@@ -74,7 +75,7 @@ def synthetic_events(
         user_ids=_ids("u", len(customers)),
         item_ids=_ids("i", items),
         scale=(0.0, 1.0),
-        times=rng.integers(_YEAR, size=len(pairs)),
+        times=_START + rng.integers(_YEAR, size=len(pairs)),
         feedback="events",
     )
 

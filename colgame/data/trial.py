@@ -6,35 +6,69 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from colgame.common.arrays import Ints, Mask
+from colgame.common.arrays import Floats, Ints, Mask
 from colgame.common.streams import stream
 from colgame.data.scale import Scale
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Ratings as three columns, with users and items numbered from 0."""
+    """Ratings as three columns, with users and items numbered from 0.
+
+    Attributes:
+        times: In a test forward in time, when each pair first occurred, in seconds since 1970.
+    """
 
     users: NDArray[np.int32]
     items: NDArray[np.int32]
     values: NDArray[np.float32]
+    times: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def dates(self) -> Ints:
+        """``times``, of rows that are known to have them."""
+        assert self.times is not None
+        return self.times
+
     def take(self, which: Ints | Mask | slice) -> "Rows":
-        return Rows(self.users[which], self.items[which], self.values[which])
+        times = None if self.times is None else self.times[which]
+        return Rows(self.users[which], self.items[which], self.values[which], times)
 
     def transposed(self) -> "Rows":
         return Rows(self.items, self.users, self.values)
 
 
 def joined(parts: Sequence[Rows]) -> Rows:
+    is_dated = all(part.times is not None for part in parts)
     return Rows(
         np.concatenate([part.users for part in parts]),
         np.concatenate([part.items for part in parts]),
         np.concatenate([part.values for part in parts]),
+        np.concatenate([part.dates for part in parts]) if is_dated else None,
     )
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """The public date that ages count from, and their unit. Both are in seconds.
+
+    Attributes:
+        cut: All training rows, and all that a release is made from, lie before it.
+        span: About as long as lists are to serve.
+    """
+
+    cut: int
+    span: int
+
+    def ages(self, times: Ints) -> Floats:
+        """In spans."""
+        return (self.cut - times) / self.span
+
+    def earlier(self, spans: int) -> "Calendar":
+        return Calendar(self.cut - spans * self.span, self.span)
 
 
 @dataclass(frozen=True)
@@ -44,6 +78,8 @@ class Catalogue:
     Attributes:
         by: What each party has to itself, "users" or "items". They have the other in common.
         feedback: "ratings", or "events": then a row is a distinct pair, and its value a weight.
+        calendar: Set in a test forward in time, whose rows then have times.
+        unknown_item: The number of all items that are first seen after the cut. Nobody offers it.
     """
 
     user_count: int
@@ -51,6 +87,8 @@ class Catalogue:
     scale: Scale
     by: str = "users"
     feedback: str = "ratings"
+    calendar: Calendar | None = None
+    unknown_item: int | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -130,7 +168,15 @@ class Trial:
         return self._held_out(party, self.validation[party], None)
 
     def test_of(self, party: int) -> HeldOut:
+        if self.setup.catalogue.calendar and len(self.validation[party]):
+            return self.without_validation_rows().test_of(party)  # they are the users' past too
         return self._held_out(party, self.test[party], self.validation[party])
+
+    def without_validation_rows(self) -> "Trial":
+        """They train instead, so the rows are no longer in the order of ``setup.turns``."""
+        training = tuple(map(joined, zip(self.training, self.validation, strict=True)))
+        none = tuple(rows.take(slice(0)) for rows in self.validation)
+        return replace(self, training=training, validation=none)
 
     def without_test_rows(self) -> "Trial":
         return replace(self, test=())

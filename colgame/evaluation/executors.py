@@ -14,11 +14,10 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from colgame.common import progress
 from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
+from colgame.common.threads import one_blas_thread
 
 # A new process takes seconds to import torch, so none is started for work that is over by then.
 PATIENCE_SECONDS = 2.0
@@ -71,8 +70,7 @@ def threads(shared: Any, jobs: int) -> Iterator[Executor]:
         for future in as_completed(futures):
             yield futures[future], future.result()
 
-    # The tasks fill the cores already; BLAS threads on top would fight them.
-    with threadpool_limits(1):
+    with one_blas_thread():
         try:
             yield execute
         finally:
@@ -81,7 +79,7 @@ def threads(shared: Any, jobs: int) -> Iterator[Executor]:
 
 def run_alone(task: Task, shared: Any) -> Sequence[Any]:
     """Run the task with no other such task in this process, since torch's seed is global to it."""
-    with _ALONE, threadpool_limits(1):
+    with _ALONE, one_blas_thread():
         return task.work(shared)
 
 

@@ -23,6 +23,7 @@ class Query:
         weights: For each of ``history.items``, the weight of that pair.
         excluded: For each of ``users``, the items not to recommend, ``history`` among them.
         candidates: The party's catalogue, shuffled. Of two equal scores the earlier one wins.
+        times: For each of ``history.items`` its date, in a test forward in time.
     """
 
     users: NDArray[np.int32]
@@ -31,6 +32,7 @@ class Query:
     excluded: ItemLists
     candidates: NDArray[np.int32]
     item_count: int
+    times: Ints | None = None
 
     @cached_property
     def places(self) -> NDArray[np.int32]:
@@ -70,8 +72,8 @@ def query_for(
     if skipped is not None:
         excluded = item_lists(joined([training, skipped]), users, shape[0])
     shuffled = rng.permutation(candidates).astype(np.int32)
-    weights = training.values[order]
-    return Query(users.astype(np.int32), history, weights, excluded, shuffled, shape[1])
+    weights, times = training.values[order], training.take(order).times
+    return Query(users.astype(np.int32), history, weights, excluded, shuffled, shape[1], times)
 
 
 def item_lists(rows: Rows, users: Ints, user_count: int) -> ItemLists:
@@ -100,18 +102,24 @@ def examination(held_out: HeldOut) -> tuple[Query, ItemLists]:
     """The query for all users with a training item and a held-out one, and the right answers."""
     if held_out not in _examined:
         training, rows, skipped = held_out.training, held_out.rows, held_out.skipped
-        user_count, item_count = shape = held_out.catalogue.shape
+        user_count, _ = shape = held_out.catalogue.shape
         users = np.intersect1d(
             _present([training.users], user_count),
             _present([rows.users], user_count),
             assume_unique=True,
         )
-        own = [part.items for part in (training, rows, skipped) if part is not None]
-        candidates = np.arange(item_count) if held_out.one_shop else _present(own, item_count)
         rng = stream(*held_out.stream_key, "ties")
-        query = query_for(users, training, candidates, shape, rng, skipped)
+        query = query_for(users, training, _offered(held_out), shape, rng, skipped)
         _examined[held_out] = query, item_lists(rows, users, user_count)
     return _examined[held_out]
+
+
+def _offered(held_out: HeldOut) -> Ints:
+    catalogue, training = held_out.catalogue, held_out.training
+    if held_out.one_shop:
+        return np.flatnonzero(np.arange(catalogue.item_count) != catalogue.unknown_item)
+    parts = [training] if catalogue.calendar else [training, held_out.rows, held_out.skipped]
+    return _present([part.items for part in parts if part is not None], catalogue.item_count)
 
 
 def _present(columns: Sequence[Ints], count: int) -> Ints:

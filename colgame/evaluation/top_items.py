@@ -13,14 +13,16 @@ _BLOCK_SCORES = 2**17
 _FEWEST_ROWS = 64
 
 
-def top_of_blocks(score: Callable[[slice], Floats], query: Query, count: int) -> TopItems:
+def top_of_blocks(
+    score: Callable[[slice], Floats], query: Query, count: int, step: int = 0
+) -> TopItems:
     """``score(some)`` gives [``query.users[some]``, ``query.candidates``], and is overwritten.
 
-    An item that scores -inf is never recommended.
+    An item that scores -inf is never recommended. ``step`` is the number of users in a block.
     """
     places = np.empty((len(query.users), count), np.int32)
     scores = np.empty(places.shape, np.float32)
-    step = max(_FEWEST_ROWS, _BLOCK_SCORES // max(1, len(query.candidates)))
+    step = step or max(_FEWEST_ROWS, _BLOCK_SCORES // max(1, len(query.candidates)))
     for first in range(0, len(places), step):
         some = slice(first, first + step)
         block = np.ascontiguousarray(score(some), np.float32)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
+from colgame.curves.baselines import ListScores
 from colgame.evaluation.metrics import metric_label
 from colgame.game.deals import NO_GAIN, Deal, Part
 from colgame.game.limits import Limits
@@ -100,6 +101,8 @@ class Setting:
         is_estimate: Whether gains were projected, and not measured on what will be sent.
         has_offers: Whether a party named a price in place of its gain.
         has_shared_gains: Whether a party told the other figures from its raw data.
+        is_undated: Whether a log was tested otherwise than forward in time.
+        scores: On events, what the lists score without the partner.
     """
 
     names: tuple[str, ...]
@@ -112,6 +115,8 @@ class Setting:
     is_estimate: bool = False
     has_offers: bool = False
     has_shared_gains: bool = False
+    is_undated: bool = False
+    scores: ListScores | None = None
 
 
 @dataclass(frozen=True)
@@ -146,6 +151,14 @@ class Decision:
         return self.deal.parts if self.deal else (Part(),) * len(self.setting.names)
 
     @property
+    def scores(self) -> ListScores | None:
+        """Bestsellers, alone, and with the partner in the ``best`` deal."""
+        scores = self.setting.scores
+        if scores is None or scores.together or self.best is None:
+            return scores
+        return scores.after([(part.gain or NO_GAIN).mean for part in self.best.parts])
+
+    @property
     def headline(self) -> str:
         """One sentence. It holds no weight and no sum, so the partner may read it too."""
         if self.deal:
@@ -167,6 +180,7 @@ class Decision:
                 "parties": [*map(_as_json, self.parties)],
                 "payment": self.payment,
                 "ceiling": self.setting.ceiling,
+                "scores": self.scores,
                 "nearest": unadvised and [*map(_as_json, unadvised)],
             }
         )
@@ -202,6 +216,7 @@ def _collaborate(setting: Setting, deal: Deal, payment: Payment | None) -> str:
     if payment:
         opening += f", with a payment from {names[payment.payer]} to {names[1 - payment.payer]}"
     gains = _gains(setting, [part.gain for part in deal.parts], "gains")
+    gains += " in a test without dates, which can overstate that severalfold" * setting.is_undated
     told = f", and {gains}" * any(part.gain not in (None, NO_GAIN) for part in deal.parts)
     return f"{opening}: {_sending(setting, deal)}{told}, {_protection(setting, deal)}."
 

@@ -67,6 +67,8 @@ class Negotiation:
         games: The paper's game on each measurement that a deal may name as its source.
         has_failed: Whether a deal lost its gain when it was measured again. No other is then
             advised on the first figures.
+        is_fresh_later: Whether ``fresh`` is from later windows, which then also judge a deal that
+            was within noise at first.
     """
 
     setting: Setting
@@ -75,6 +77,7 @@ class Negotiation:
     strong: Sequence[Deal] = ()
     games: Sequence[Game] = ()
     has_failed: bool = False
+    is_fresh_later: bool = False
 
     def decide(self, privacy_weights: Sequence[float]) -> Decision:
         return self.decisions([privacy_weights])[0]
@@ -142,7 +145,9 @@ class Negotiation:
             is_unchecked = found.are("collaborate") & ~self._is_among(found, fresh.deals)
             found = found.changed(is_unchecked, "others-failed")
         if fresh.deals:
-            again, is_checked = fresh.judge(weights), self._is_among(found, fresh.deals)
+            is_open = (found.reasons == _CODE["within-noise"]) & self.is_fresh_later
+            is_checked = self._is_among(found.changed(is_open, "pays"), fresh.deals)
+            again = fresh.judge(weights)
             again = again.changed(again.are("alone"), "not-confirmed")
             found = Rulings(
                 np.where(is_checked, again.reasons, found.reasons),
@@ -262,6 +267,8 @@ def negotiation_over(measurements: Sequence[Gains], terms: Terms) -> Negotiation
         currency=terms.currency,
         veto=veto_in([found for one in measurements for found in one.findings]),
         is_estimate=first.is_estimate,
+        is_undated=is_undated(first.findings),
+        scores=first.scores,
     )
     if is_bare and terms.protect == "none":
         return _AsGiven(setting, (), gains=first, games=games)
@@ -273,6 +280,10 @@ def veto_in(findings: Sequence[Finding]) -> Reason | None:
     if is_undermined(findings):
         return "suspect-data"
     return "partner-adds-nothing" if any(one.code in _NO_HELP for one in findings) else None
+
+
+def is_undated(findings: Sequence[Finding]) -> bool:
+    return any(one.code == "not-forward" for one in findings)
 
 
 def net_value(worth: Estimate, cost: float = 0.0) -> NetValue:

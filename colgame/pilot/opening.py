@@ -10,9 +10,9 @@ from colgame.common.files import write_atomically
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.data.dataset import Dataset
-from colgame.data.holdout import FEWEST_RATINGS
 from colgame.data.reading.canonical import only
 from colgame.data.scale import MOST_STEPS, scale_of
+from colgame.data.split import FEWEST_RATINGS
 from colgame.pilot.card import Card, PublicScale, file_text, signed
 from colgame.pilot.catalogue import Prepared
 from colgame.pilot.envelope import address_of
@@ -34,18 +34,10 @@ def default_card_epsilon(max_epsilon: float) -> float:
 
 
 def check_size(data: Dataset) -> None:
-    from colgame.recsys.ease.gram import MOST_PAIRS  # loads Numba
-
     if not 2 * FEWEST_RATINGS <= len(data) <= MOST_ROWS:
         raise ColgameError(
             f"{data.name}: a site needs {2 * FEWEST_RATINGS} to {MOST_ROWS:,} {data.feedback}, "
             f"and this has {len(data):,}. Use a longer or a shorter period."
-        )
-    sizes = np.bincount(data.users)
-    if data.feedback == "events" and sizes @ (sizes - 1.0) / 2 > MOST_PAIRS:
-        raise ColgameError(
-            f"{data.name}: its users have too many pairs of items to train on. The largest has "
-            f"{sizes.max():,} items. Leave out robots and shared accounts."
         )
 
 

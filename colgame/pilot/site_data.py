@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
-from colgame.data.holdout import TEST_SHARE, VALIDATION_SHARE
+from colgame.data.split import TEST_SHARE, VALIDATION_SHARE
 from colgame.data.trial import Rows
 from colgame.pilot.keys import Secret
 from colgame.pilot.packing import as_array, as_bytes

@@ -1,16 +1,19 @@
 """Measuring the recommended levels again, since the best of many noisy cells looks too good."""
 
+from functools import partial
+
 import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.intervals import clustered_interval
+from colgame.curves.baselines import list_scores
 from colgame.curves.gain import improvement
 from colgame.evaluation.metrics import Metric, RankingMetric
 from colgame.evaluation.user_groups import GROUPS
 from colgame.game.deals import NOTHING
 from colgame.planning.result import Confirmation, Pair, Proposal
 from colgame.simulation.breakdown import SEGMENTS, breakdown
-from colgame.simulation.designs import ALONE, Design
+from colgame.simulation.designs import ALONE, Design, baselines
 from colgame.simulation.lineups import Lineup
 from colgame.simulation.simulator import Procedure, Request, Simulator
 
@@ -35,30 +38,34 @@ def confirm(simulator: Simulator, design: Design, proposal: Proposal) -> Confirm
         scores[:, [0, 1], [0, 1]].reshape(len(repeats), 2, -1, 1 + GROUPS).swapaxes(2, 3)
         for scores in simulator.scores(requests, repeats, breakdown)
     )
-    gains = _gains(simulator.procedure.metric, alone[..., :-1], together[..., :-1])
+    forward = simulator.scenario.holdout.is_forward
+    gains = _gains(simulator.procedure.metric, alone[..., :-1], together[..., :-1], forward)
+    both = partial(both_intervals, forward=forward)
     return Confirmation(
         curves_file=proposal.curves_file,
         levels=proposal.levels,
         repeats=len(repeats),
-        gains=both_intervals(gains[..., 0]),
-        segments={name: both_intervals(gains[..., 1 + n]) for n, name in enumerate(SEGMENTS)},
-        ndcg_alone=both_intervals(alone[..., -1]),
-        ndcg_change=both_intervals(together[..., -1] - alone[..., -1]),
+        gains=both(gains[..., 0]),
+        segments={name: both(gains[..., 1 + n]) for n, name in enumerate(SEGMENTS)},
+        ndcg_alone=both(alone[..., -1]),
+        ndcg_change=both(together[..., -1] - alone[..., -1]),
+        scores=list_scores(baselines(simulator, repeats), alone[:, :, 0, 0]),
     )
 
 
-def _gains(metric: Metric, alone: Floats, together: Floats) -> Floats:
+def _gains(metric: Metric, alone: Floats, together: Floats, forward: bool) -> Floats:
     """By [repeat, ..., score], the overall score first; NaN where there is nothing alone.
 
     In one repeat a segment may have few hits or none, so its change is set against its mean alone.
     """
-    base = alone.copy()
+    base = np.broadcast_to(alone.mean(axis=0) if forward else alone, alone.shape).copy()
     if isinstance(metric, RankingMetric):
         base[..., 1:] = alone[..., 1:].mean(axis=0)
     base[base == 0] = np.nan
     return improvement(alone, together, metric.better) / base
 
 
-def both_intervals(figures: Floats) -> Pair:
+def both_intervals(figures: Floats, *, forward: bool = False) -> Pair:
     """From [repeat, party, variant]."""
-    return clustered_interval(figures[:, 0]), clustered_interval(figures[:, 1])
+    first, second = (clustered_interval(figures[:, n], folds=forward) for n in (0, 1))
+    return first, second

@@ -13,6 +13,7 @@ from colgame.common.folders import current_file
 from colgame.common.intervals import Estimate
 from colgame.common.schema import Damage
 from colgame.common.stored import opened, plain, to_json
+from colgame.curves.baselines import ListScores
 from colgame.curves.file import load_curves
 from colgame.game.options import SolveOptions, overridden
 from colgame.game.solve import solve
@@ -107,6 +108,7 @@ def _confirmation(stored: StoredConfirmation) -> Confirmation:
         segments={name: _pair(gains) for name, gains in stored.segments.items()},
         ndcg_alone=_pair(stored.ndcg_alone),
         ndcg_change=_pair(stored.ndcg_change),
+        scores=ListScores(**vars(stored.scores)) if stored.scores else None,
     )
 
 

@@ -9,6 +9,7 @@ from colgame.common.errors import TooLarge
 from colgame.common.options import Numbers
 from colgame.curves.result import Curves
 from colgame.data.dataset import Dataset
+from colgame.data.holdout import RANDOM, Holdout
 from colgame.data.parties import form_parties
 from colgame.game.deals import NO_GAIN, NOTHING
 from colgame.game.options import SolveOptions
@@ -48,7 +49,7 @@ class Question:
     partners: Sequence[Partner]
     split: Numbers | None = None
     by: str = "users"
-    holdout: str = "random"
+    holdout: Holdout = RANDOM
     extra_designs: Sequence[Design] = ()
 
 
@@ -66,7 +67,12 @@ def _measured(data: Sequence[Dataset], question: Question) -> Plan:
         designs = [*question.designs, *question.extra_designs]
         measured = with_risk(simulator, designs, measure_designs(simulator, designs))
         plan, design = _unchecked(question, _arrangements(question, measured, None), measured)
-        confirmation = confirm(simulator, design, plan.proposal) if plan.decision.deal else None
+        # Even with no deal, a log's latest windows tell what its lists score today.
+        is_wanted = plan.decision.deal or (
+            question.holdout.is_forward and parties.feedback == "events"
+        )
+        is_fresh = is_wanted and _has_fresh_repeats(question)
+        confirmation = confirm(simulator, design, plan.proposal) if is_fresh else None
         check = None
         if needs_check(question.procedure):
             with suppress(TooLarge):
@@ -103,17 +109,22 @@ def _estimated(data: Sequence[Dataset], question: Question) -> Plan:
         return first, second
 
     confirmation = check = None
-    if plan.decision.deal:
+    if plan.decision.deal and _has_fresh_repeats(question):
         gains = estimate(procedure, fresh_repeats(procedure))
         # The gains come from the estimator, and only their breakdown from the stand-in.
         with Simulator(stand_in(own, middle, by=by, holdout=holdout), procedure) as simulator:
-            confirmation = replace(confirm(simulator, design, proposal), gains=gains)
+            confirmation = replace(confirm(simulator, design, proposal), gains=gains, scores=None)
     if needs_check(procedure):
         with suppress(TooLarge):
             check = check_estimated(
                 own_parties(own, by, holdout), procedure, design, proposal, estimate
             )
     return replace(plan, confirmation=confirmation, strong_check=check)
+
+
+def _has_fresh_repeats(question: Question) -> bool:
+    procedure = question.procedure
+    return question.holdout.are_apart(range(procedure.repeats), fresh_repeats(procedure))
 
 
 def _unchecked(

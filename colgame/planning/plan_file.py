@@ -23,6 +23,13 @@ StoredPair = Annotated[list[StoredEstimate], one_for_each("party", 2)]
 
 
 @dataclass(frozen=True)
+class StoredScores:
+    bestsellers: tuple[Finite, Finite]
+    alone: tuple[Finite, Finite]
+    period: tuple[str, str] | None
+
+
+@dataclass(frozen=True)
 class StoredConfirmation:
     curves_file: str
     levels: Annotated[list[Finite], one_for_each("party", 2)]
@@ -31,6 +38,7 @@ class StoredConfirmation:
     segments: dict[str, StoredPair]
     ndcg_alone: StoredPair
     ndcg_change: StoredPair
+    scores: StoredScores | None = None
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from colgame.common.display import Result
 from colgame.common.findings import Finding, sentences, stored_findings, warnings_in
 from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
+from colgame.curves.baselines import ListScores
 from colgame.curves.gains import gains_of
 from colgame.curves.result import Curves
 from colgame.game.bargaining import SidePayment
@@ -85,6 +86,7 @@ class Confirmation:
         gains: Each party's gain.
         segments: The gain on "rare items", "popular items", "light users" and "heavy users".
         ndcg_alone: NDCG@10 alone; ``ndcg_change`` is together minus alone.
+        scores: On events, what the lists score on these repeats.
     """
 
     curves_file: str
@@ -94,6 +96,7 @@ class Confirmation:
     segments: dict[str, Pair]
     ndcg_alone: Pair
     ndcg_change: Pair
+    scores: ListScores | None = None
 
 
 @dataclass(frozen=True)
@@ -189,6 +192,7 @@ class Plan(Result):
             fresh=again(fresh, fresh.gains) if fresh else (),
             strong=again(strong, strong.partner) if strong and is_better else (),
             has_failed=fresh is not None and not any(one.low > 0 for one in fresh.gains),
+            is_fresh_later=self.arrangements[0].curves.is_forward,
         )
 
     @property
@@ -230,6 +234,12 @@ class Plan(Result):
         """The best deal, advised or not. Where nothing is allowed, it is the ceiling."""
         levels = self.decision.best.levels if self.decision.best else (0.0, 0.0)
         return Proposal(self.featured.curves_file, (levels[0], levels[1]))
+
+    @property
+    def looked_clear(self) -> bool:
+        """Whether a deal was advised before any check."""
+        unchecked = replace(self.negotiation, fresh=(), strong=(), has_failed=False)
+        return unchecked.decide(self.featured.solution.terms.privacy_weight).deal is not None
 
     @property
     def standing(self) -> Standing | None:
@@ -319,6 +329,12 @@ def decided(plan: Plan) -> Plan:
     eligible = (source for source, one in enumerate(rivals) if one.eligible)
     source = decision.best.source if decision.best else next(eligible, 0)
 
+    if (fresh := plan.confirmation) and fresh.scores and decision.best:
+        levels, setting = decision.best.levels, decision.setting
+        if Proposal(rivals[source].curves_file, (levels[0], levels[1])).is_within(fresh):
+            gains = [fresh.gains[n].mean * decision.best.parts[1 - n].sends for n in (0, 1)]
+            decision = replace(decision, setting=replace(setting, scores=fresh.scores.after(gains)))
+
     def own(deals: Sequence[Deal]) -> list[Deal]:
         return [replace(one, source=0) for one in deals if one.source == source]
 
@@ -328,6 +344,7 @@ def decided(plan: Plan) -> Plan:
         fresh=own(whole.fresh),
         strong=own(whole.strong),
         has_failed=whole.has_failed,
+        is_fresh_later=whole.is_fresh_later,
     )
     arrangements = list(plan.arrangements)
     for at, one in zip(central(arrangements), rivals, strict=True):

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from colgame.common.findings import Finding
 from colgame.curves.result import Curves
 from colgame.data.dataset import Dataset
-from colgame.data.holdout import TEST_SHARE, VALIDATION_SHARE
+from colgame.data.holdout import Holdout
+from colgame.data.split import TEST_SHARE, VALIDATION_SHARE
 from colgame.evaluation.metrics import metric_label
 from colgame.planning.result import middle_size
 
@@ -38,35 +39,37 @@ def preface(
     return " ".join(sentences)
 
 
-def assumptions(curves: Sequence[Curves], holdout: str) -> tuple[Finding, ...]:
+def assumptions(curves: Sequence[Curves], holdout: Holdout) -> tuple[Finding, ...]:
     provenance = curves[0].provenance
     sizes, (low, high), learner = provenance["sizes"], provenance["scale"], provenance["learner"]
     details = "".join(
         f", {learner[size]} {size}" for size in ("factors", "epochs") if size in learner
     )
     steps = provenance["scale_steps"]
-    tested = "each user's latest" if holdout == "time" else "a random"
     data = (
         f"{sizes['ratings']:,} ratings by {sizes['users']:,} users of {sizes['items']:,} items, "
         f"on a scale of {low:g} to {high:g}{f' with {steps} values' if steps else ', continuous'}."
     )
-    common = (
-        f"another {VALIDATION_SHARE:.0%} are kept for tuning. Learner: {learner['name']}{details}. "
-        f"Repeats: {curves[0].repeats}, seed {provenance['seed']}."
-    )
-    method = (
-        f"Error is {metric_label(curves[0].metric)} on {tested} {TEST_SHARE:.0%} of the ratings; "
-        f"{common}"
-    )
+    label, rows = metric_label(curves[0].metric), "ratings"
+    method = f"Error is {label}"
     if curves[0].feedback == "events":
         data = (
             f"{sizes['ratings']:,} distinct pairs of {sizes['users']:,} users and "
             f"{sizes['items']:,} items."
         )
-        method = (
-            f"{metric_label(curves[0].metric)} scores each user's top list, ranked from the "
-            f"party's whole catalogue, on {tested} {TEST_SHARE:.0%} of the pairs; {common}"
-        )
+        method = f"{label} scores each user's top list, ranked from the party's whole catalogue,"
+        rows = "pairs"
+    tested = f"a random {TEST_SHARE:.0%} of the {rows}"
+    if holdout.kind == "baskets":
+        tested = f"the last {TEST_SHARE:.0%} of each user's baskets"
+    tested += f"; another {VALIDATION_SHARE:.0%} are kept for tuning"
+    if period := holdout.period(range(curves[0].repeats)):
+        tested = "what came next after each cut, from {} to {}".format(*period)
+        tested += "; nothing from after a cut is learned from"
+    method += (
+        f" on {tested}. Learner: {learner['name']}{details}. Repeats: {curves[0].repeats}, seed "
+        f"{provenance['seed']}."
+    )
     found = [Finding("data", data), Finding("method", method)]
     return (*found, *dict.fromkeys(finding for one in curves for finding in one.findings))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -55,12 +56,13 @@ def check_measured(simulator: Simulator, design: Design, proposal: Proposal) -> 
         together = figures[:, [2, 3], [0, 1]]
     else:
         together = _as_confirmed(simulator, Request(deal, design.mechanisms), repeats)
+    both = partial(both_intervals, forward=simulator.scenario.holdout.is_forward)
     return StrongCheck(
         curves_file=proposal.curves_file,
         levels=proposal.levels,
         repeats=len(repeats),
-        better_model=both_intervals(gain(_as_confirmed(simulator, ALONE, repeats), alone)),
-        partner=both_intervals(gain(alone, together)),
+        better_model=both(gain(_as_confirmed(simulator, ALONE, repeats), alone)),
+        partner=both(gain(alone, together)),
         retrained=retrained,
     )
 

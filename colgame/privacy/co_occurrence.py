@@ -11,11 +11,15 @@ With z the Gaussian multiplier, three sums over users get noise of deviation z /
 One user adds a vector of norm at most 1 to each, so together they are one Gaussian mechanism with
 multiplier z. The items of 3 are chosen from the noisy 1 and 2, which costs nothing more, and 2
 serves nothing else.
+
+On a dated log, a user's older items weigh less in x, and a fourth sum takes 0.15 from the share of
+the pairs: the recent sales of every item, as of the cut and of one and two spans before it. A user
+adds one vector of norm at most 1 to all three.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -27,7 +31,7 @@ from colgame.common.flags import flag
 from colgame.common.options import whole_number
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.data.scale import Scale
-from colgame.data.trial import Catalogue, Rows
+from colgame.data.trial import Calendar, Catalogue, Rows
 from colgame.privacy.accounting import best_guess, gaussian_noise
 from colgame.privacy.budget import DELTA, Cost, Spent, precision_at
 from colgame.privacy.mechanism import StepwiseMechanism, levels_at, odds_of_guessing
@@ -35,7 +39,15 @@ from colgame.privacy.noise import NoiseSource
 from colgame.privacy.release import Release
 
 COUNTS_SHARE, USERS_SHARE, PAIRS_SHARE = 0.098, 0.002, 0.9
+RECENT_SHARE = 0.15
 MOST_SHARED_ITEMS = 8000
+MOST_ITEMS_A_USER = 1000
+# Half-lives, in spans of the calendar.
+AGE_HALF_LIFE, RECENT_HALF_LIFE = 2.0, 0.25
+# What each span's sales weigh. The earlier ones only let a receiver try the release on its past.
+SPAN_WEIGHTS = np.array([1.0, 0.7, 0.5])
+_LEAST_NORM = 0.4  # a user who has bought little lately is scaled up, but only so far
+_MOST_HALVINGS = 20
 _FEWEST_CHOSEN = 32
 _CLEAR, _FALSE_SHARE = 4.5, 0.02
 _ROWS_AT_ONCE = 128
@@ -49,12 +61,14 @@ class CoOccurrences:
         counts: For each item of the catalogue.
         items: Those whose pairs are released.
         pairs: For positions (1, 0), (2, 0), (2, 1), (3, 0) and so on in ``items``.
+        recent: Of a dated log, the recent sales as [spans before the cut, item].
     """
 
     counts: NDArray[np.float32]
     items: NDArray[np.int32]
     pairs: NDArray[np.float32]
     multiplier: float
+    recent: NDArray[np.float32] | None = None
 
     @property
     def precision(self) -> float:
@@ -63,11 +77,23 @@ class CoOccurrences:
 
     @property
     def count_deviation(self) -> float:
-        return _deviations(self.multiplier)[0]
+        return self.multiplier / math.sqrt(COUNTS_SHARE)
 
     @property
     def pair_deviation(self) -> float:
-        return _deviations(self.multiplier)[1]
+        return self.multiplier / math.sqrt(PAIRS_SHARE - RECENT_SHARE * (self.recent is not None))
+
+    @property
+    def recent_deviation(self) -> float:
+        return self.multiplier / math.sqrt(RECENT_SHARE)
+
+    def noised(self, multiplier: float, noise: NoiseSource) -> "CoOccurrences":
+        """With further noise, up to that of a larger ``multiplier``."""
+        more = replace(self, multiplier=math.sqrt(multiplier**2 - self.multiplier**2))
+        counts = noise.add_gaussian(self.counts, more.count_deviation).astype(np.float32)
+        pairs = noise.add_gaussian(self.pairs, more.pair_deviation).astype(np.float32)
+        recent = _noisy(self.recent, more.recent_deviation, noise)
+        return CoOccurrences(counts, self.items, pairs, multiplier, recent)
 
 
 class CoOccurrence(StepwiseMechanism):
@@ -115,7 +141,12 @@ class CoOccurrence(StepwiseMechanism):
     ) -> Release[CoOccurrences]:
         multiplier = self.multiplier(epsilon_of(level))
         sums = noisy_sums(
-            own, catalogue.item_count, noise, multiplier=multiplier, items=self.shared_items
+            own,
+            catalogue.item_count,
+            noise,
+            multiplier=multiplier,
+            items=self.shared_items,
+            calendar=catalogue.calendar,
         )
         return Release(sums, catalogue, self.guarantee(level, catalogue.scale))
 
@@ -134,7 +165,12 @@ class CoOccurrence(StepwiseMechanism):
         """Fresh noise, on the pairs of the same items."""
         multiplier = self.multiplier(epsilon_of(level))
         sums = noisy_sums(
-            own, catalogue.item_count, noise, multiplier=multiplier, items=earlier.items
+            own,
+            catalogue.item_count,
+            noise,
+            multiplier=multiplier,
+            items=earlier.items,
+            calendar=catalogue.calendar,
         )
         return Release(sums, catalogue, self.guarantee(level, catalogue.scale))
 
@@ -146,10 +182,7 @@ class CoOccurrence(StepwiseMechanism):
     ) -> Release[CoOccurrences]:
         sums, catalogue = release.payload, release.catalogue
         factor = self.multiplier(epsilon_of(level)) / self.multiplier(release.guarantee.epsilon)
-        for_counts, for_pairs = _deviations(sums.multiplier * math.sqrt(factor**2 - 1))
-        counts = noise.add_gaussian(sums.counts, for_counts).astype(np.float32)
-        pairs = noise.add_gaussian(sums.pairs, for_pairs).astype(np.float32)
-        noisier = CoOccurrences(counts, sums.items, pairs, sums.multiplier * factor)
+        noisier = sums.noised(sums.multiplier * factor, noise)
         return Release(noisier, catalogue, self.guarantee(level, catalogue.scale))
 
     def information(self, level: float, scale: Scale) -> float:
@@ -163,11 +196,15 @@ def noisy_sums(
     *,
     multiplier: float,
     items: Ints | int | None = None,
+    calendar: Calendar | None = None,
 ) -> CoOccurrences:
     """One release. ``items`` gives those of an earlier release, or their number, or neither."""
-    count_deviation, pair_deviation = _deviations(multiplier)
-    baskets = baskets_of(own, item_count)
-    counts = noise.add_gaussian(count_sums(baskets), count_deviation)
+    baskets, recent = baskets_at(own, item_count, calendar), None
+    if calendar:
+        sales = recent_sales(own, item_count, calendar).sum(axis=0).reshape(-1, item_count)
+        recent = _noisy(sales, multiplier / math.sqrt(RECENT_SHARE), noise)
+    counts = noise.add_gaussian(count_sums(baskets), multiplier / math.sqrt(COUNTS_SHARE))
+    pair_deviation = multiplier / math.sqrt(PAIRS_SHARE - RECENT_SHARE * bool(calendar))
     if items is None:
         total = np.array([np.count_nonzero(np.diff(baskets.indptr))], float)
         [users] = noise.add_gaussian(total, multiplier / math.sqrt(USERS_SHARE))
@@ -178,7 +215,14 @@ def noisy_sums(
     for sums in pair_sums(baskets[:, items]):
         pairs[done : done + len(sums)] = noise.add_gaussian(sums, pair_deviation)
         done += len(sums)
-    return CoOccurrences(counts.astype(np.float32), items.astype(np.int32), pairs, multiplier)
+    counts, items = counts.astype(np.float32), items.astype(np.int32)
+    return CoOccurrences(counts, items, pairs, multiplier, recent)
+
+
+def _noisy(sums: Floats | None, deviation: float, noise: NoiseSource) -> NDArray[np.float32] | None:
+    if sums is None:
+        return None
+    return noise.add_gaussian(sums.ravel(), deviation).astype(np.float32).reshape(sums.shape)
 
 
 def clear_item_count(noisy_counts: Floats, noisy_users: float, pair_deviation: float) -> int:
@@ -229,13 +273,48 @@ def _merged(earlier: CoOccurrences, later: CoOccurrences) -> CoOccurrences:
     counts = later.counts + weight * (earlier.counts != 0) * (earlier.counts - later.counts)
     share = known / max(1, len(pairs))
     variance = share / precision + (1 - share) / later.precision
-    return CoOccurrences(counts, later.items, pairs, variance**0.5)
+    recent = later.recent
+    if recent is not None and earlier.recent is not None:
+        recent = recent + weight * (earlier.recent != 0) * (earlier.recent - recent)
+    return CoOccurrences(counts, later.items, pairs, variance**0.5, recent)
 
 
 def baskets_of(rows: Rows, item_count: int) -> sparse.csr_array:
-    """[user, item]. A pair that comes twice is added up here, before any norm is taken."""
+    """[user, item]. A pair that comes twice is added up here, before any norm is taken.
+
+    A user keeps at most ``MOST_ITEMS_A_USER``, the heaviest, and of equal ones an even choice.
+    """
     shape = (int(rows.users.max(initial=-1)) + 1, item_count)
-    return sparse.csr_array((rows.values.astype(float), (rows.users, rows.items)), shape)
+    baskets = sparse.csr_array((rows.values.astype(float), (rows.users, rows.items)), shape)
+    for user in np.flatnonzero(np.diff(baskets.indptr) > MOST_ITEMS_A_USER):
+        own = slice(*baskets.indptr[user : user + 2])
+        scattered = baskets.indices[own] * math.sqrt(2) % 1
+        baskets.data[own][np.lexsort((scattered, baskets.data[own]))[:-MOST_ITEMS_A_USER]] = 0
+    baskets.eliminate_zeros()
+    return baskets
+
+
+def baskets_at(rows: Rows, item_count: int, calendar: Calendar | None) -> sparse.csr_array:
+    """With a calendar, only the rows before its cut, weighed by age from each user's latest."""
+    if calendar:
+        rows = rows.take(rows.dates < calendar.cut)
+        ages, least = calendar.ages(rows.dates), np.full(rows.users.max(initial=0) + 1, np.inf)
+        np.minimum.at(least, rows.users, ages)
+        halvings = ((ages - least[rows.users]) / AGE_HALF_LIFE).clip(max=_MOST_HALVINGS)
+        rows = replace(rows, values=(rows.values * 0.5**halvings).astype(np.float32))
+    return baskets_of(rows, item_count)
+
+
+def recent_sales(rows: Rows, item_count: int, calendar: Calendar) -> sparse.csr_array:
+    """[user, span and item], each user's of norm at most 1."""
+    spans, within = np.divmod(calendar.cut - 1 - rows.dates.astype(np.int64), calendar.span)
+    kept = (spans >= 0) & (spans < len(SPAN_WEIGHTS))
+    weights = SPAN_WEIGHTS[spans[kept]] * 0.5 ** (within[kept] / calendar.span / RECENT_HALF_LIFE)
+    places = rows.users[kept], spans[kept] * item_count + rows.items[kept]
+    shape = int(rows.users.max(initial=-1)) + 1, len(SPAN_WEIGHTS) * item_count
+    sales = sparse.csr_array((weights * rows.values[kept], places), shape)
+    norms = np.sqrt(sales.power(2).sum(axis=1)).clip(_LEAST_NORM)
+    return sparse.diags_array(1 / norms) @ sales
 
 
 def count_sums(baskets: sparse.csr_array) -> Floats:
@@ -262,7 +341,3 @@ def pair_norms_squared(baskets: sparse.csr_array) -> Floats:
 
 def _inverse_root(squares: Floats) -> Floats:
     return np.divide(1, np.sqrt(squares), out=np.zeros(len(squares)), where=squares > 0)
-
-
-def _deviations(multiplier: float) -> tuple[float, float]:
-    return multiplier / math.sqrt(COUNTS_SHARE), multiplier / math.sqrt(PAIRS_SHARE)

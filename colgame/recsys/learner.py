@@ -35,11 +35,16 @@ Model = Predictor | Ranker
 
 @dataclass(frozen=True, eq=False)
 class OwnRows:
-    """A party's raw training rows, and the ``variance`` that its model alone leaves unexplained."""
+    """A party's raw training rows, and the ``variance`` that its model alone leaves unexplained.
+
+    Attributes:
+        one_shop: As in ``HeldOut``.
+    """
 
     party: int
     rows: Rows
     variance: float = math.nan
+    one_shop: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +71,7 @@ class Learner(ABC):
 
     feedback: ClassVar[str] = "ratings"
     infers_settings: ClassVar[bool] = False  # and ``OwnRows.variance``, so no fit is spent on them
+    knows_dates: ClassVar[bool] = False  # it then trains up to a cut, with no validation rows
 
     @property
     @abstractmethod

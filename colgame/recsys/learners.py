@@ -8,6 +8,7 @@ from colgame.common.flags import flag
 from colgame.common.options import whole_number
 from colgame.recsys.als import Als
 from colgame.recsys.bayes.learner import Bayes
+from colgame.recsys.blend.learner import blend
 from colgame.recsys.custom import Fitter, OneAtATime, OwnRanking
 from colgame.recsys.ease.learner import ease
 from colgame.recsys.ials import Ials
@@ -24,6 +25,7 @@ LEARNERS: dict[str, Callable[..., Learner]] = {
     "sgd": Sgd,
     "als": Als,
     "bayes": Bayes,
+    "blend": blend,
     "ease": ease,
     "ials": Ials,
     "popularity": popularity,

@@ -8,9 +8,10 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
-from colgame.data.trial import Setup
+from colgame.data.trial import Calendar, Rows, Setup, joined
 from colgame.evaluation.ranking import Query, TopItems
 from colgame.evaluation.top_items import top_of_order
+from colgame.privacy.release import SharedRatings
 from colgame.recsys.learner import EventRowsLearner, Recipe
 from colgame.recsys.pool import training_data
 
@@ -27,17 +28,35 @@ class Bestsellers:
 
 @dataclass(frozen=True)
 class Popularity(EventRowsLearner):
-    """An item scores the sum of its pairs' weights."""
+    """An item scores the sum of its pairs' weights, which on a dated log halve with each span."""
 
     name = "popularity"
+    infers_settings = knows_dates = True
 
     def identity(self) -> dict[str, Any]:
         return {"name": self.name}
 
     def fit(self, recipe: Recipe, setup: Setup) -> Bestsellers:
+        if calendar := setup.catalogue.calendar:
+            return Bestsellers(sales(raw_rows(recipe), setup.catalogue.item_count, calendar))
         data = training_data(recipe, setup)
         sums = np.bincount(data.items, data.weights * data.values, data.item_count)
         return Bestsellers(sums.astype(np.float32))
+
+
+def sales(rows: Rows, item_count: int, calendar: Calendar, half_life: float = 1.0) -> Floats:
+    """Each item's sum of weights, halved for each ``half_life`` of spans since."""
+    weights = rows.values * np.exp2(-calendar.ages(rows.dates) / half_life)
+    return np.bincount(rows.items, weights, item_count).astype(np.float32)
+
+
+def raw_rows(recipe: Recipe) -> Rows:
+    """One's own, and those that were released as they are."""
+    payloads = (release.payload for release in recipe.releases.values())
+    parts = [one.rows for one in payloads if isinstance(one, SharedRatings)]
+    none = np.zeros(0, np.int32)
+    own = recipe.own.rows if recipe.own else Rows(none, none, none.astype(np.float32), none)
+    return joined([own, *parts])
 
 
 def popularity(*, tuned: bool = True, **sizes: int) -> Popularity:

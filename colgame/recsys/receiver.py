@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from colgame.common.arrays import Floats
 from colgame.curves.gain import improvement
 from colgame.data.trial import HeldOut
 from colgame.evaluation.metrics import Metric
@@ -21,13 +22,23 @@ def trusted(
 ) -> Candidate:
     """What a receiver serves: its ``own`` model, until a candidate is clearly better.
 
-    Candidates come most plausible first, so that noise alone seldom picks a later one.
+    Candidates come most plausible first, so that noise alone seldom picks a later one. Without
+    validation rows the first is served: its learner has made this choice itself.
     """
+    if not len(validation.rows):
+        return [*candidates, own][0]
     chosen, standing = own, metric.scores(own, validation)
     for model in candidates:
         if standing is None or (scores := metric.scores(model, validation)) is None:
             continue
-        gained = improvement(standing.values, scores.values, metric.better)
-        if gained.mean() > EVIDENCE[metric.feedback] * gained.std() / np.sqrt(len(gained)):
+        if is_clearly_better(metric, scores.values, standing.values):
             chosen, standing = model, scores
     return chosen
+
+
+def is_clearly_better(metric: Metric, scores: Floats, standing: Floats) -> bool:
+    """From two models' scores on the same rows or users."""
+    gained = improvement(standing, scores, metric.better)
+    if not len(gained):
+        return False
+    return bool(gained.mean() > EVIDENCE[metric.feedback] * gained.std() / np.sqrt(len(gained)))

@@ -41,7 +41,8 @@ class Receiver:
 
     def recipe(self, releases: Releases) -> Recipe:
         """It keeps its own settings, so that only the releases set the model apart from alone."""
-        own = OwnRows(self.party, self.validation.training, self.tuned.variance)
+        held_out = self.validation
+        own = OwnRows(self.party, held_out.training, self.tuned.variance, held_out.one_shop)
         return Recipe(own, releases, self.tuned.settings)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate
+from colgame.curves.baselines import is_forward
 from colgame.curves.coalitions import LEAVE
 from colgame.evaluation.metrics import metric_label
 from colgame.game.coalitions.result import (
@@ -232,7 +233,8 @@ def on_the_measurement(result: Coalitions) -> list[Finding | str]:
     design = f"In the tables all members send, {how if result.level else 'unprotected'}, "
     design += f"under {measured.protocol}."
     design += f" A gain is the {change} in {metric}."
-    design += f" {brackets(measured.repeats, measured.sampling_error)}"
+    forward = is_forward(measured.provenance)
+    design += f" {brackets(measured.repeats, measured.sampling_error, forward=forward)}"
     stored: list[Finding | str] = [*result.findings]
     if len(result.parties) > _FEW_PARTIES and any(one.code in _OVERLAPS for one in result.findings):
         stored = [one for one in result.findings if one.code not in _OVERLAPS]

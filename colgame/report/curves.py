@@ -50,9 +50,10 @@ def _gain_grid(curves: Curves) -> Grid:
         scores = replicates(curves.alone, curves.sampling_error_alone)
         alone = (number_interval(mean_interval(scores[:, party])) for party in parties)
         rows.append([f"{metric_label(curves.metric)} alone", *alone])
-    if curves.popularity:
-        scores_of = f"{metric_label(curves.metric)} of popularity"
-        rows.append([scores_of, *(f"{score:.3f}" for score in curves.popularity)])
+    if (lists := curves.scores) and lists.together:
+        label = metric_label(curves.metric)
+        rows.insert(0, [f"{label} of bestsellers", *(f"{one:.4f}" for one in lists.bestsellers)])
+        rows.append([f"{label} together, unprotected", *(f"{one:.4f}" for one in lists.together)])
     for cell in even_cells(curves):
         levels = dict.fromkeys(level_name(curves, party, cell[party]) for party in (0, 1))
         gains = (percent_interval(curves.gain(party, *cell)) for party in parties)

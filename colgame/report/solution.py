@@ -68,7 +68,7 @@ def doubts(solution: Solution) -> list[str]:
 def more_repeats(solution: Solution) -> str:
     if solution.decision.reason != "within-noise" or solution.is_confirmed:
         return ""
-    if repeats := solution.settling_repeats:
+    if not solution.curves.is_forward and (repeats := solution.settling_repeats):
         return f"Measuring {repeats} times ({flag('repeats', repeats)}) should settle it."
     is_estimate = solution.curves.estimator_error is not None
     needed = "the partner's real data (colgame pilot)" if is_estimate else "more users"

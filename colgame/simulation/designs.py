@@ -130,17 +130,16 @@ def measure_designs(
         _curves(simulator, design, repeats, alone[..., [0, 1], [0, 1]], design.grid(figures))
         for design, figures in zip(designs, together, strict=True)
     ]
-    if simulator.scenario.feedback != "events":
-        return measured
-    popularity = _popularity(simulator, repeats)
-    return [_beside(one, popularity, simulator.procedure.learner) for one in measured]
+    beside = baselines(simulator, repeats)
+    return [_beside(one, beside, simulator.procedure.learner) for one in measured]
 
 
 def require_scores(simulator: Simulator, alone: Floats) -> None:
     """A gain is a share of the score ``alone``, [repeat, party], so none may be 0."""
     metric = simulator.procedure.metric
-    if isinstance(metric, RankingMetric) and not alone.all():
-        name = simulator.scenario.names[alone.min(axis=0).argmin()]
+    least = alone.mean(axis=0) if simulator.scenario.holdout.is_forward else alone.min(axis=0)
+    if isinstance(metric, RankingMetric) and not least.all():
+        name = simulator.scenario.names[least.argmin()]
         raise ColgameError(
             f"Too little data: alone, {name} finds no held-out item in some repeat, so its "
             f"{metric.label} is 0 and a gain cannot be a share of it. Use more events, a more "
@@ -148,16 +147,24 @@ def require_scores(simulator: Simulator, alone: Floats) -> None:
         )
 
 
-def _popularity(simulator: Simulator, repeats: range) -> list[float]:
-    """Each party's score with its own most popular items, on the same rows."""
-    procedure = replace(simulator.procedure, learner=choose_learner("popularity"))
-    with Simulator(simulator.scenario, procedure) as baseline:
-        [scores] = baseline.figures([ALONE], repeats)
-    return [float(scores[:, party, party].mean()) for party in (0, 1)]
+def baselines(simulator: Simulator, repeats: range) -> dict[str, Any]:
+    """For a provenance: the days that were tested, and what each party's bestsellers score."""
+    scenario, count = simulator.scenario, len(simulator.scenario.names)
+    found: dict[str, Any] = {}
+    if period := scenario.holdout.period(repeats):
+        found["period"] = period
+    if scenario.feedback == "events":
+        procedure = replace(simulator.procedure, learner=choose_learner("popularity"))
+        singles = Request(tuple(alone_lineup(party, count) for party in range(count)))
+        with Simulator(scenario, procedure) as baseline:
+            [scores] = baseline.figures([singles], repeats)
+        found["popularity"] = scores.mean(axis=0).diagonal().tolist()
+    return found
 
 
-def _beside(curves: Curves, popularity: list[float], learner: Learner) -> Curves:
-    """With popularity's scores, and a warning where they are clearly above the learner's."""
+def _beside(curves: Curves, found: dict[str, Any], learner: Learner) -> Curves:
+    """With the ``baselines``, and a warning where they are clearly above the learner's scores."""
+    popularity = found.get("popularity", [])
     weak = [
         Finding(
             "weak-learner",
@@ -166,11 +173,11 @@ def _beside(curves: Curves, popularity: list[float], learner: Learner) -> Curves
             "warning",
             f"Use more events or another {flag('learner')}, with tuning on.",
         )
-        for name, own, simple in zip(curves.parties, curves.alone.mean(0), popularity, strict=True)
+        for name, own, simple in zip(curves.parties, curves.alone.mean(0), popularity, strict=False)
         if simple > _CLEARLY * own
     ]
     stored = stored_findings([*curves.findings, *weak])
-    return replace(curves, provenance={**curves.provenance, "popularity": popularity, **stored})
+    return replace(curves, provenance={**curves.provenance, **found, **stored})
 
 
 def _curves(
@@ -185,7 +192,7 @@ def _curves(
         metric=metric.name,
         better=metric.better,
         levels=(np.array(design.levels[0]), np.array(design.levels[1])),
-        **curves_scores(alone, together, metric.better),
+        **curves_scores(alone, together, metric.better, forward=scenario.holdout.is_forward),
         guarantees=design.guarantees(scenario.scale),
         provenance={
             **simulator.provenance(),

@@ -162,6 +162,7 @@ class Simulator:
             "seed": self.procedure.seed,
             "learner": learner.identity() or {"name": learner.name},
             "feedback": self.scenario.feedback,
+            "holdout": self.scenario.holdout.kind,
             "sizes": dict(zip(("ratings", "users", "items"), self.scenario.size, strict=True)),
             "scale": [scale.low, scale.high],
             "scale_steps": scale.steps,

@@ -39,8 +39,10 @@ class Trials:
             trial = self._in_use.get(repeat)
             if trial is None:
                 self._latest = None
-                trial = self._in_use[repeat] = self._scenario.trial(self._seed, repeat)
-                self._latest = trial
+                trial = self._scenario.trial(self._seed, repeat)
+                if self._learner.knows_dates and trial.setup.catalogue.calendar:
+                    trial = trial.without_validation_rows()
+                self._latest = self._in_use[repeat] = trial
         return Trainer(self._learner, self._metric, trial.setup), trial
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from colgame import ColgameError, read_ratings
+from colgame.data.holdout import choose_holdout
 from colgame.data.parties import form_parties
 from colgame.data.scale import scale_of
 from colgame.data.synthetic import synthetic_ratings
@@ -72,17 +73,6 @@ def test_unequal_scales_are_warned_of(small_ratings):
     assert parties.notes[-1].endswith("--scale 1:5,2:10.")
 
 
-def test_holdout_by_time_tests_on_each_users_latest(small_ratings):
-    timed = replace(small_ratings, times=small_ratings.items.astype(np.int64))
-    trial = form_parties([timed], holdout="time").trial(0, 0)
-    latest_trained = np.zeros(300)
-    np.maximum.at(latest_trained, joined(trial.training).users, joined(trial.training).items)
-    for rows in (*trial.test, *trial.validation):
-        assert (rows.items >= latest_trained[rows.users]).all()
-    with pytest.raises(ColgameError, match="has no times"):
-        form_parties([small_ratings], holdout="time")
-
-
 @pytest.mark.parametrize(
     ("values", "low", "high", "steps"),
     [([1, 2, 5], 1, 5, 5), ([0.5, 3, 5], 0.5, 5, 10), ([0, 1], 0, 1, 2), ([0.137, 1], 0, 1, None)],
@@ -105,11 +95,11 @@ def test_a_few_stray_values_do_not_change_the_steps(small_ratings):
     assert scale_of(values, 1, 5).steps == 5
 
 
-@pytest.mark.parametrize("holdout", ["random", "time"])
+@pytest.mark.parametrize("holdout", ["random", "baskets"])
 def test_a_rating_at_both_parties_is_never_tested_and_trained_on(small_ratings, holdout):
     timed = replace(small_ratings, times=small_ratings.items.astype(np.int64))
     data = [timed.subset(timed.users < 200), timed.subset(timed.users >= 100)]
-    parties = form_parties(data, holdout=holdout)
+    parties = form_parties(data, holdout=choose_holdout(data, holdout))
     assert "duplicate-users" in [found.code for found in parties.findings if found.is_warning]
     trial = parties.trial(0, 0)
     # The second party's users are numbered from 200, and its first is user 100.

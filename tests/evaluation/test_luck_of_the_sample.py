@@ -106,10 +106,10 @@ def timed(small_ratings):
 
 
 @pytest.mark.slow
-def test_testing_the_same_rows_again_by_time_does_not_narrow_the_interval(timed):
+def test_testing_the_same_rows_again_does_not_narrow_the_interval(timed):
     parties = timed.filter(pl.col("user") % 2 == 0), timed.filter(pl.col("user") % 2 == 1)
     few, many = (
-        colgame.measure(*parties, holdout="time", levels=[0], **QUICK | {"repeats": repeats})
+        colgame.measure(*parties, holdout="baskets", levels=[0], **QUICK | {"repeats": repeats})
         for repeats in (2, 10)
     )
     assert "10 new splits of the same data" in " ".join(str(many).split())

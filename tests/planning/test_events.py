@@ -80,13 +80,20 @@ def test_the_plots_agree_with_an_advised_payment():
 @pytest.mark.slow
 def test_a_plan_protects_users_and_speaks_of_events(shop, tmp_path, cli):
     plan = colgame.plan(shop, split="1:12", privacy_weight=1, out=tmp_path, **QUICK)
-    featured, beside = plan.arrangements
-    assert (plan.protect, beside.eligible) == ("user", False)
+    [featured] = plan.arrangements
+    assert (plan.protect, featured.curves.provenance["learner"]) == ("user", {"name": "blend"})
     assert (featured.curves.mechanisms[0], featured.curves.metric) == ("co-occurrence", "ndcg@10")
     assert featured.curves.popularity[1] < featured.curves.alone[:, 1].mean()
     assert plan.to_dict()["payment"]["payer"] == 0
     assert plan.confirmation.levels == plan.payment.outcome.levels
     assert [part.protects for part in plan.decision.parties] == [None, "user"]
+
+    scores = plan.decision.scores
+    assert scores.period[0] >= featured.curves.scores.period[1]
+    assert scores.bestsellers[0] < scores.alone[0] < scores.together[0]
+    assert scores.together[0] / scores.alone[0] - 1 == pytest.approx(
+        plan.decision.parties[0].gain.mean
+    )
 
     sliders = what_if(plan)
     start = sliders["answers"][sliders["choices"][sliders["start"][0]][sliders["start"][1]]]
@@ -97,6 +104,7 @@ def test_a_plan_protects_users_and_speaks_of_events(shop, tmp_path, cli):
     for text in (str(plan), cli.text("solve", tmp_path, "--verbose"), page):
         assert plan.decision.headline in " ".join(text.split())
         assert "None (ceiling)" in text
+        assert f"{scores.bestsellers[0]:.4f}" in text
         assert not OF_RATINGS.search(text)
 
 
@@ -104,6 +112,7 @@ def test_a_plan_protects_users_and_speaks_of_events(shop, tmp_path, cli):
 def test_checkpoints_tell_sizes_of_release_apart(small_shop, monkeypatch):
     def scores(size):
         options = {"protocol": "joint", "epsilons": 100, "shared_items": size, **QUICK}
+        options["holdout"] = "random"
         return colgame.measure(small_shop, **options).together[..., 1, 1]
 
     few, many = scores(2), scores(60)
@@ -163,10 +172,13 @@ def test_the_doubling_curve_continues_a_geometric_series():
     ("words", "expected"),
     [
         ("plan --metric rmse", "--metric rmse is not for events"),
-        ("plan --learner sgd", "Choose from ease"),
+        ("plan --learner sgd", "Choose from blend, ease"),
         ("measure --mechanism bounded-dp", "Choose from suppression, co-occurrence"),
         ("coalitions --split 1:1:1 --mechanism dp-sgd", "is not for events"),
         ("measure --learner ials --epsilons 5", "Use --learner ease"),
+        ("measure --learner blend", "--learner blend needs dates"),
+        ("measure --holdout time", "log.csv has no dates"),
+        ("measure --holdout baskets", "has two baskets"),
         ("measure --by items", "--by items needs ratings"),
         ("measure --mechanism suppression --shared-items 9", "is for --mechanism co-occurrence"),
         ("plan --partner-size 2 --protocol joint", "--estimator plain"),

@@ -6,6 +6,7 @@ has rows of its own, so each is a separate pair of neighbours.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +14,9 @@ from scipy.optimize import brentq
 from scipy.stats import beta, norm
 
 from colgame.curves.guarantee import level_of
+from colgame.data.trial import Calendar
 from colgame.privacy.accounting import DELTA, gaussian_delta
+from colgame.privacy.co_occurrence import noisy_sums
 from colgame.privacy.mechanisms import MECHANISMS
 from colgame.recsys.private import dp_als_sender, dp_sgd
 from colgame.recsys.private.dp_sgd_kernel import BIAS_FEATURE
@@ -123,7 +126,41 @@ def co_occurrence_loss(epsilon, noise):
     return gaussian_loss(sent[pairs[:, 0], pairs[:, 1]] > 0.5, release.guarantee.delta)
 
 
+def dated_loss(epsilon, noise):
+    """The same with dates. The attacker weighs each user's pair, counts and recent sales."""
+    size, calendar = 2 * PLANTED, Calendar(cut=1000, span=100)
+    planted = rows_of(np.arange(size) // 2, np.arange(size), np.ones(size))
+    planted = replace(planted, times=np.tile([999, 899], PLANTED))
+    multiplier = MECHANISMS["co-occurrence"].multiplier(epsilon)
+    log_ratios = []
+    for first in range(0, PLANTED, 50):  # in small catalogues, which have few pairs to noise
+        some = planted.take(slice(2 * first, 2 * first + 100))
+        some = replace(some, items=some.items - np.int32(2 * first))
+        expected, sent = (
+            noisy_sums(
+                rows, 100, source, multiplier=multiplier, items=np.arange(100), calendar=calendar
+            )
+            for rows, source in (
+                (some, Scaled(0)),
+                (some.take(IS_PRESENT[some.users]), Scaled(noise, first)),
+            )
+        )
+        counts, recent, pairs = (
+            getattr(expected, part) * (getattr(sent, part) - getattr(expected, part) / 2) / sd**2
+            for part, sd in (
+                ("counts", sent.count_deviation),
+                ("recent", sent.recent_deviation),
+                ("pairs", sent.pair_deviation),
+            )
+        )
+        by_item, later = counts + recent.sum(axis=0), np.arange(1, 100, 2)
+        log_ratios.append(by_item.reshape(-1, 2).sum(axis=1) + pairs[later * (later + 1) // 2 - 1])
+    return gaussian_loss(np.concatenate(log_ratios) > 0, 1e-6)
+
+
 AUDITS = [
+    (dated_loss, 4),
+    (dated_loss, 10),
     (co_occurrence_loss, 4),
     (co_occurrence_loss, 10),
     (bounded_dp_loss, 0.5),

@@ -2,13 +2,14 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from colgame import ColgameError
 from colgame.curves.guarantee import level_of
-from colgame.data.trial import Catalogue, joined
+from colgame.data.trial import Calendar, Catalogue, joined
 from colgame.privacy.accounting import gaussian_delta
 from colgame.privacy.budget import precision_at
 from colgame.privacy.co_occurrence import (
@@ -22,6 +23,8 @@ from tests.privacy.tools import STARS, Scaled, public, random_rows, rows_of
 
 ITEMS = 150
 CROWD = random_rows(np.random.default_rng(0), 300, ITEMS, 1500)
+NOW = Calendar(cut=1000, span=100)
+DATED = replace(CROWD, times=np.random.default_rng(1).integers(500, 1000, len(CROWD)))
 HOSTILE = {
     "one item": ([7], [1]),
     "two items": ([7, 140], [1, 1]),
@@ -50,16 +53,17 @@ class Listening(Scaled):
 
 
 def released(rows, noise, epsilon=10, shared_items=None):
-    catalogue = public(301, ITEMS).catalogue
+    catalogue = replace(public(301, ITEMS).catalogue, calendar=None if rows.times is None else NOW)
     return CoOccurrence(shared_items).release(rows, catalogue, level_of(epsilon), noise)
 
 
-def delta_spent(items, weights, epsilon=10):
+def delta_spent(items, weights, epsilon=10, times=None):
     """For the crowd with and without this user, from all that reaches the source of noise."""
-    without = Listening()
-    released(CROWD, without, epsilon)
+    without, crowd = Listening(), CROWD if times is None else DATED
+    released(crowd, without, epsilon)
     within = Listening(without.replies)
-    released(joined([CROWD, rows_of([300] * len(weights), items, weights)]), within, epsilon)
+    user = replace(rows_of([300] * len(weights), items, weights), times=times)
+    released(joined([crowd, user]), within, epsilon)
     shift = np.linalg.norm(np.concatenate(within.heard) - np.concatenate(without.heard))
     return gaussian_delta(epsilon, 1 / shift)
 
@@ -72,6 +76,27 @@ def test_no_user_costs_more_than_the_guarantee(user):
 @pytest.mark.parametrize("epsilon", [1, 10])
 def test_a_user_with_a_shared_pair_costs_all_of_it(epsilon):
     assert delta_spent(*HOSTILE["every item"], epsilon) == pytest.approx(1e-6, rel=0.01)
+
+
+@pytest.mark.parametrize("user", HOSTILE)
+@pytest.mark.parametrize(
+    "times", [[999], [999, 899, 799], [-(10**9), 999], [0], [999, 1000, 10**9]]
+)
+def test_no_dates_make_a_user_cost_more(user, times):
+    items, weights = HOSTILE[user]
+    assert delta_spent(items, weights, times=np.resize(times, len(weights))) <= 1.0001e-6
+
+
+def test_a_recent_user_with_a_shared_pair_costs_all_of_it():
+    spent = delta_spent(*HOSTILE["every item"], times=np.full(ITEMS, 999))
+    assert spent == pytest.approx(1e-6, rel=0.01)
+
+
+def test_rows_from_after_the_cut_change_no_release():
+    late = replace(rows_of([5, 5, 9], [1, 2, 3], [1, 1, 1]), times=np.array([1000, 1001, 5000]))
+    sent, same = (released(rows, Scaled(1)).payload for rows in (DATED, joined([DATED, late])))
+    for field in ("items", "counts", "pairs", "recent"):
+        np.testing.assert_array_equal(getattr(same, field), getattr(sent, field))
 
 
 def test_nothing_but_noisy_values_decides_a_release():
@@ -105,7 +130,9 @@ def test_the_sums_follow_their_formulas():
 def test_merged_and_weakened_releases_have_the_noise_that_they_state():
     items = np.arange(ITEMS)
     true, first, second = (
-        noisy_sums(CROWD, ITEMS, Scaled(factor, seed), multiplier=multiplier, items=items)
+        noisy_sums(
+            DATED, ITEMS, Scaled(factor, seed), multiplier=multiplier, items=items, calendar=NOW
+        )
         for seed, (factor, multiplier) in enumerate([(0, 1), (1, 3), (1, 4)])
     )
     both = CoOccurrence().merged([first, second])
@@ -118,6 +145,7 @@ def test_merged_and_weakened_releases_have_the_noise_that_they_state():
     for sums in (first, both, weaker):
         assert np.std(sums.pairs - true.pairs) == pytest.approx(sums.pair_deviation, rel=0.03)
         assert np.std(sums.counts - true.counts) == pytest.approx(sums.count_deviation, rel=0.2)
+        assert np.std(sums.recent - true.recent) == pytest.approx(sums.recent_deviation, rel=0.1)
 
 
 def test_fewer_items_are_chosen_for_more_noise_and_for_larger_baskets():

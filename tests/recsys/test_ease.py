@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from colgame import ColgameError, read_ratings
+from colgame import read_ratings
 from colgame.curves.guarantee import level_of
 from colgame.data.parties import form_parties
 from colgame.data.synthetic import synthetic_events
@@ -90,10 +90,12 @@ def test_a_large_catalogue_needs_nothing_of_its_size_squared():
     assert peak < 200e6  # users x items would be 600 MB
 
 
-def test_baskets_too_large_to_multiply_are_refused_with_the_estimate():
-    robots = rows_of(np.arange(600_000) // 100_000, np.arange(600_000) % 100_000, [1] * 600_000)
-    with pytest.raises(ColgameError, match=r"30 billion pairs.*largest user has 100,000 items"):
-        scaled_baskets(robots, 100_000)
+def test_a_robot_adds_only_its_heaviest_thousand_items():
+    robots = rows_of(np.arange(200_000) // 100_000, np.arange(200_000) % 100_000, [1] * 200_000)
+    robots.values[7] = 2
+    baskets = scaled_baskets(robots, 100_000)
+    assert np.diff(baskets.indptr).tolist() == [1000, 1000]
+    assert baskets[0, 7] > 0
 
 
 def test_tuning_climbs_to_the_best_settings():

@@ -24,6 +24,7 @@ from colgame.simulation.lineups import OWN
 from colgame.simulation.serving import serve, tune
 
 EVENT_LEARNERS = [name for name in LEARNERS if choose_learner(name).feedback == "events"]
+EVENT_LEARNERS.remove("blend")  # it needs dates, and has tests of its own
 SMALL = {"users": 200, "items": 30, "events": 1500}
 
 
@@ -128,7 +129,7 @@ def test_a_learner_of_rows_refuses_sums_over_users(learner):
 def test_no_hit_alone_is_an_error_and_not_an_endless_gain():
     class Silent(BoughtTogether):
         def scores(self, users):
-            return np.full((len(users), SMALL["items"]), -np.inf)
+            return np.full((len(users), self.together.shape[1]), -np.inf)
 
     with pytest.raises(ColgameError, match="party 1 finds no held-out item"):
         measure(synthetic_events(**SMALL), learner=Silent(), mechanism="suppression", levels=0)

@@ -12,7 +12,12 @@ from scipy.special import ndtr
 
 from colgame.common.arrays import Floats
 from colgame.privacy.attacks.attack import Attack
-from colgame.privacy.co_occurrence import CoOccurrences, baskets_of, pair_norms_squared
+from colgame.privacy.co_occurrence import (
+    CoOccurrences,
+    baskets_at,
+    pair_norms_squared,
+    recent_sales,
+)
 from colgame.privacy.mechanism import Mechanism
 from colgame.privacy.release import Release
 
@@ -31,6 +36,10 @@ class Membership(Attack):
 
     def _shifts(self, sums: CoOccurrences) -> Floats:
         """Each user moves the counts by 1, and the pairs by 1 if they have two of the items."""
-        baskets = baskets_of(self.own, self.catalogue.item_count)
-        has_pairs = pair_norms_squared(baskets[:, sums.items]) > 0
-        return np.hypot(1 / sums.count_deviation, has_pairs / sums.pair_deviation)
+        items, calendar = self.catalogue.item_count, self.catalogue.calendar
+        has_pairs = pair_norms_squared(baskets_at(self.own, items, calendar)[:, sums.items]) > 0
+        squares = sums.count_deviation**-2 + has_pairs / sums.pair_deviation**2
+        if calendar:
+            sales = recent_sales(self.own, items, calendar)
+            squares += sales.power(2).sum(axis=1) / sums.recent_deviation**2
+        return np.asarray(np.sqrt(squares))

@@ -13,8 +13,6 @@ import numpy as np
 from scipy import sparse
 
 from colgame.common.arrays import Floats, Ints
-from colgame.common.errors import ColgameError
-from colgame.common.flags import flag
 from colgame.data.trial import Rows
 from colgame.evaluation.ranking import positions
 from colgame.privacy.co_occurrence import baskets_of
@@ -23,7 +21,6 @@ from colgame.recsys.ease.gram_kernel import Lists
 from colgame.recsys.lanes import Size
 
 NEIGHBOURS = 64
-MOST_PAIRS = 2e10
 # The weight of two-step paths when a row's neighbours are picked, before any tuning.
 _BLEND = 3.0
 _TINY = 1e-12
@@ -76,21 +73,8 @@ def scaled_baskets(rows: Rows, item_count: int) -> sparse.csr_array:
     """X with X'X = G. Only the ratios among a user's weights count."""
     baskets = baskets_of(rows, item_count)
     sizes, squares = np.diff(baskets.indptr), baskets.power(2).sum(axis=1)
-    _refuse_too_many_pairs(sizes)
     baskets.data *= np.repeat(np.sqrt(np.sqrt(sizes) / np.maximum(squares, _TINY)), sizes)
     return baskets[np.flatnonzero(sizes)].astype(np.float32)
-
-
-def _refuse_too_many_pairs(sizes: Ints) -> None:
-    """The work of a fit grows with the square of each basket's size."""
-    pairs = sizes @ (sizes - 1.0) / 2
-    if pairs > MOST_PAIRS:
-        raise ColgameError(
-            f"Each fit of ease would add up {pairs / 1e9:,.0f} billion pairs of items in one "
-            f"party's baskets, and the limit is {MOST_PAIRS / 1e9:.0f} billion. The largest user "
-            f"has {sizes.max():,} items. Leave out robots and shared accounts, use a sample of the "
-            f"users, or use {flag('learner', 'ials')}."
-        )
 
 
 def pair_baskets(first: Ints, second: Ints, values: Floats, item_count: int) -> sparse.csr_array:
@@ -102,19 +86,36 @@ def pair_baskets(first: Ints, second: Ints, values: Floats, item_count: int) -> 
 
 def strongest(baskets: sparse.csr_array, width: int) -> sparse.csr_array:
     """The ``width`` largest entries off the diagonal in each row of X'X."""
-    size = baskets.shape[1]
-    none = kernel.no_neighbours(size, 0)
-    found = kernel.strongest_rows(_lists(baskets), _lists(baskets.tocsc()), none, width)
-    used = np.arange(width) < found.counts[:, None]
-    starts = np.append(0, np.cumsum(found.counts))
-    return sparse.csr_array((found.values[used], found.items[used], starts), (size, size))
+    return strongest_product(baskets.T.tocsr(), baskets, width)
+
+
+def strongest_product(
+    left: sparse.csr_array, right: sparse.csr_array, width: int
+) -> sparse.csr_array:
+    """The same of a square product of matrices that are not negative."""
+    none = kernel.no_neighbours(left.shape[0], 0)
+    return as_matrix(
+        kernel.strongest_rows(lists_of(right), lists_of(left), none, width), left.shape[0]
+    )
+
+
+def largest(matrix: sparse.csr_array, width: int) -> sparse.csr_array:
+    """The ``width`` largest positive entries in each row."""
+    columns = matrix.shape[1]
+    return as_matrix(kernel.largest_in_rows(lists_of(matrix), columns, width), columns)
+
+
+def as_matrix(found: kernel.Neighbours, columns: int) -> sparse.csr_array:
+    used = np.arange(found.items.shape[1]) < found.counts[:, None]
+    entries = found.values[used], found.items[used], np.append(0, np.cumsum(found.counts))
+    return sparse.csr_array(entries, (len(found.counts), columns))
 
 
 def products(baskets: sparse.csr_array, size: int) -> Floats:
     """X'X among the first ``size`` items, with 0 on the diagonal."""
     matrix = np.zeros((size, size), np.float32)
     baskets.sort_indices()
-    kernel.add_products(_lists(baskets), matrix)
+    kernel.add_products(lists_of(baskets), matrix)
     return matrix
 
 
@@ -151,14 +152,14 @@ def pooled_gram(
     extra = kernel.no_neighbours(len(order), NEIGHBOURS)
     for one in estimates:
         kernel.strongest_of_block(one.block, places[one.items], trust, extra)
-    largest = kernel.strongest_rows(_lists(by_user), _lists(by_item), extra, NEIGHBOURS)
-    kernel.add_hops_through_tail(largest, degrees, paths)
-    blended, first = kernel.two_hops(largest, degrees, head, _BLEND, Size(NEIGHBOURS))
+    nearest = kernel.strongest_rows(lists_of(by_user), lists_of(by_item), extra, NEIGHBOURS)
+    kernel.add_hops_through_tail(nearest, degrees, paths)
+    blended, first = kernel.two_hops(nearest, degrees, head, _BLEND, Size(NEIGHBOURS))
     tail = Tail(blended.counts, blended.items, first, (blended.values - first).clip(0) / _BLEND)
     return Gram(order, diagonal, degrees, direct, paths, tail)
 
 
-def _lists(matrix: sparse.csr_array | sparse.csc_array) -> Lists:
+def lists_of(matrix: sparse.csr_array | sparse.csc_array) -> Lists:
     return Lists(
         matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data
     )

@@ -80,6 +80,44 @@ def strongest_rows(baskets: Lists, holders: Lists, extra: Neighbours, width: int
 
 
 @compiled
+def largest_in_rows(matrix: Lists, columns: int, width: int) -> Neighbours:
+    found = no_neighbours(len(matrix.starts) - 1, width)
+    sums, touched = np.zeros(columns, np.float32), np.empty(columns + 1, np.int32)
+    for row in range(len(found.counts)):
+        own = slice(matrix.starts[row], matrix.starts[row + 1])
+        count = gather(matrix.members[own], matrix.values[own], 1.0, sums, touched, 0)
+        _keep_largest(sums, touched[:count], found, row)
+    return found
+
+
+@compiled
+def strongest_followers(
+    rows: Lists, later: Ints, holders: Lists, reach: int, width: int
+) -> Neighbours:
+    """For each item, those that come soon after it, each at its value over 1 + the items between.
+
+    ``rows`` are by user and time, and ``holders`` has the positions of each item's.
+    """
+    size = len(holders.starts) - 1
+    found = no_neighbours(size, width)
+    sums, touched = np.zeros(size, np.float32), np.empty(size + 1, np.int32)
+    users = np.repeat(np.arange(len(rows.starts) - 1), np.diff(rows.starts))
+    shares = np.empty(2 * reach + 1, np.float32)
+    for item in range(size):
+        count = 0
+        for row in holders.members[holders.starts[item] : holders.starts[item + 1]]:
+            first = max(rows.starts[users[row]], row - reach)
+            last = min(rows.starts[users[row] + 1], row + reach + 1)
+            for other in range(first, last):
+                gap = later[row] - later[other]
+                shares[other - first] = rows.values[other] / (1 + gap) if gap >= 0 else 0
+            count = gather(rows.members[first:last], shares, rows.values[row], sums, touched, count)
+        sums[item] = 0
+        _keep_largest(sums, touched[:count], found, item)
+    return found
+
+
+@compiled
 def strongest_of_block(
     block: Floats, items: Ints, weight: float, earlier: Neighbours
 ) -> Neighbours:

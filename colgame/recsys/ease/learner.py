@@ -70,7 +70,7 @@ class Ease(Learner):
 
     @property
     def fits_at_once(self) -> int:
-        return 6  # a receiver's levels, which then share its model alone
+        return 5  # a receiver's levels, which then share its model alone
 
     def working_bytes(self, ratings: int, users: int, items: int) -> float:
         from colgame.recsys.ease.gram import NEIGHBOURS

@@ -11,11 +11,12 @@ get, times a factor that the least popular items of the head show.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from colgame.common.arrays import NO_ITEM, Floats, Ints, ItemLists
 from colgame.evaluation.ranking import Query, TopItems, positions
 from colgame.recsys.ease import weights_kernel as kernel
-from colgame.recsys.ease.gram import NEIGHBOURS, Gram
+from colgame.recsys.ease.gram import NEIGHBOURS, Gram, as_matrix, largest
 from colgame.recsys.ease.gram_kernel import Neighbours
 from colgame.recsys.ease.inverse import invert
 from colgame.recsys.lanes import Size
@@ -52,6 +53,13 @@ class ItemWeights:
         asked = history, excluded, query.places[self.order]
         kernel.rank(*weights, *asked, places, scores, Size(NEIGHBOURS))
         return TopItems(np.append(query.candidates, np.int32(NO_ITEM))[places], scores)
+
+    def strongest(self, width: int) -> sparse.csr_array:
+        """The largest weights from each item, as [item, item] in the catalogue's numbering."""
+        head = largest(sparse.csr_array(self.head.clip(0)), width)
+        head.resize(len(self.order), len(self.order))
+        places = positions(self.order, len(self.order))
+        return largest(head + as_matrix(self.tail, len(places)), width)[places][:, places]
 
 
 def item_weights(gram: Gram, *, ridge: float, smoothing: float, popularity: float) -> ItemWeights:

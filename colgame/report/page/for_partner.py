@@ -41,6 +41,7 @@ def plan_page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
                 *notes.paragraph(plan.preface),
                 *_proposal(plan.featured.solution),
                 choices.choice_grid(plan, roomy=True),
+                *decision.score_grid(answer),
                 *notes.paragraph(checks.confirmation(plan)),
             ],
             sections=[

@@ -83,6 +83,7 @@ def _confidence(plan: Plan) -> list[Block]:
     if plan.confirmation is None or plan.standing is None:
         return chance
     alone = " and ".join(map(number_interval, plan.confirmation.ndcg_alone))
+    repeats = "later windows" if plan.featured.curves.is_forward else "new splits"
     return [
         *chance,
         Paragraph(
@@ -93,7 +94,7 @@ def _confidence(plan: Plan) -> list[Block]:
         Paragraph(
             joined(
                 "NDCG@10 scores each user's top ten, from 0 to 1.",
-                f"On the new splits, each party alone scores {alone}.",
+                f"On the {repeats}, each party alone scores {alone}.",
                 _STAND_IN if plan.featured.partner_size else "",
             )
         ),

@@ -1,10 +1,9 @@
-"""On events: what each protection keeps of the unprotected gain, and what popularity reaches."""
+"""On events: what each protection keeps of the unprotected gain."""
 
 from collections.abc import Sequence
 
 from colgame.common.intervals import Estimate
 from colgame.curves.result import Curves
-from colgame.evaluation.metrics import metric_label
 from colgame.game.payoffs import Cell
 from colgame.report.blocks import Block, Grid
 from colgame.report.numbers import kept_share, percent_interval
@@ -16,10 +15,7 @@ def ceiling_grid(measured: Sequence[Curves]) -> list[Block]:
     first = measured[0]
     if first.feedback != "events":
         return []
-    label, protocols = metric_label(first.metric), {one.protocol for one in measured}
-    rows = {f"{label} alone": [f"{score:.3f}" for score in first.alone.mean(axis=0)]}
-    if first.popularity is not None:
-        rows[f"{label} of popularity"] = [f"{score:.3f}" for score in first.popularity]
+    protocols, rows = {one.protocol for one in measured}, dict[str, list[str]]()
     for curves in measured:
         for cell in even_cells(curves):
             name = _row_name(curves, cell) + f" ({curves.protocol})" * (len(protocols) > 1)

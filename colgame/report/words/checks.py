@@ -27,9 +27,13 @@ _STRONG: dict[Standing | None, str] = {
 
 def confirmation(plan: Plan) -> str:
     if plan.confirmation is None or plan.standing is None:
-        return "The gains were not confirmed on new splits." if plan.decision.deal else ""
-    own = " of your own data" if plan.featured.partner_size else ""
-    return _FRESH[plan.standing].format(_fresh(plan.confirmation) + own)
+        on = "later windows" if plan.featured.curves.is_forward else "new splits"
+        return f"The gains were not confirmed on {on}." if plan.decision.deal else ""
+    on = _fresh(plan) + " of your own data" * bool(plan.featured.partner_size)
+    if plan.decision.deal or plan.looked_clear or not plan.featured.curves.is_forward:
+        return _FRESH[plan.standing].format(on)
+    gains = [percent_interval(one) for one in plan.confirmation.gains if one != NO_GAIN]
+    return f"On {on}, with no part in the choice, the best deal gains {listed(gains or ['0'])}."
 
 
 def better_model(plan: Plan) -> str:
@@ -83,7 +87,7 @@ def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
     )
     rows = [
         ["When it was chosen", *map(percent_interval, first)],
-        [f"On {_fresh(confirmation)}", *map(percent_interval, confirmation.gains)],
+        [f"On {_fresh(plan)}", *map(percent_interval, confirmation.gains)],
     ]
     parts = _breakdown(confirmation, curves, brief)
     if not plan.featured.partner_size:
@@ -95,8 +99,10 @@ def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
     return [Grid([corner, *party_names(curves)], rows)]
 
 
-def _fresh(confirmation: Confirmation) -> str:
-    return f"{confirmation.repeats} new split{'s' * (confirmation.repeats > 1)}"
+def _fresh(plan: Plan) -> str:
+    count = plan.confirmation.repeats if plan.confirmation else 0
+    noun = "later window" if plan.featured.curves.is_forward else "new split"
+    return f"{count} {noun}{'s' * (count > 1)}"
 
 
 def _breakdown(confirmation: Confirmation, curves: Curves, brief: bool) -> list[list[str]]:

@@ -4,8 +4,9 @@ import math
 
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
+from colgame.evaluation.metrics import metric_label
 from colgame.game.decision import Decision, NetValue, Setting, listed, short_names
-from colgame.report.blocks import Block, Lead
+from colgame.report.blocks import Block, Grid, Lead
 from colgame.report.numbers import amount, chance, money, share
 from colgame.report.words import notes
 from colgame.report.words.phrases import joined
@@ -16,7 +17,20 @@ TITLES = {"collaborate": "Collaborate", "alone": "Train alone", "unsure": "Do no
 def blocks(decision: Decision, *more: str | Finding) -> list[Block]:
     """The headline, then what it costs and exposes, ``more`` points, and what to try next."""
     points = [payment(decision), net_values(decision), *exposure(decision), *more]
-    return [Lead(decision.headline), *notes.bullets("", points), *notes.hint(next_step(decision))]
+    lead = [Lead(decision.headline), *score_grid(decision)]
+    return [*lead, *notes.bullets("", points), *notes.hint(next_step(decision))]
+
+
+def score_grid(decision: Decision) -> list[Block]:
+    """On events: what comes free, beside what the partner brings."""
+    if (scores := decision.scores) is None:
+        return []
+    together = "With the partner" if decision.deal else "In the best deal"
+    columns = {"Bestsellers": scores.bestsellers, "Alone": scores.alone, together: scores.together}
+    shown = {name: [f"{one:.4f}" for one in own] for name, own in columns.items() if own}
+    period = ", {} to {}".format(*scores.period) if scores.period else ""
+    rows = zip(short_names(decision.setting.names), *shown.values(), strict=True)
+    return [Grid([metric_label(decision.setting.metric) + period, *shown], list(rows))]
 
 
 def title(decision: Decision) -> str:

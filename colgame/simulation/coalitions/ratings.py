@@ -12,12 +12,12 @@ from colgame.common.findings import stored_findings
 from colgame.common.intervals import clustered_interval
 from colgame.common.streams import stream
 from colgame.curves.coalitions import CoalitionErrors, Profile, check_size, needed_profiles
-from colgame.curves.gain import gain
+from colgame.curves.gain import repeat_gains
 from colgame.curves.sampling import coalition_scores
 from colgame.data.parties import Parties
 from colgame.privacy.mechanism import SIMULATED_NOISE, Mechanism, TrainingMechanism
 from colgame.simulation.coalitions.cost import announce_models, announce_time
-from colgame.simulation.designs import require_scores
+from colgame.simulation.designs import baselines, require_scores
 from colgame.simulation.lineups import ABSENT, OWN, Lineup, alone_lineup, receiver_of, served
 from colgame.simulation.risk import measure_risks
 from colgame.simulation.simulator import Procedure, Request, Simulator
@@ -58,13 +58,17 @@ def measure_coalitions(parties: Parties, sharing: Sharing, procedure: Procedure)
     with Simulator(parties, procedure) as simulator:
         [risk] = measure_risks(simulator, [[(n, sharing.mechanism, levels) for n in range(count)]])
         alone, errors = _errors(simulator, Request(lineups, (sharing.mechanism,) * count))
+        beside = baselines(simulator, range(procedure.repeats))
     position = {lineup: number for number, lineup in enumerate(lineups)}
     together = np.full((*errors.shape[:2], len(profiles), count), np.nan)
     for (row, party), lineup in lineup_of.items():
         together[..., row, party] = errors[..., position[lineup], party]
     pooled = errors[..., [position[one] for one in unprotected], range(count)]
-    gains = np.moveaxis(gain(alone, pooled, procedure.metric.better), -1, 0)
-    ceiling = {"ceiling": [astuple(clustered_interval(own)) for own in gains]}
+    forward = parties.holdout.is_forward
+    gains = np.moveaxis(
+        repeat_gains(alone, pooled, procedure.metric.better, forward=forward), -1, 0
+    )
+    ceiling = {"ceiling": [astuple(clustered_interval(own, folds=forward)) for own in gains]}
     simulated = [SIMULATED_NOISE] if sharing.mechanism.unit != "none" and any(levels) else []
     return CoalitionErrors(
         parties=parties.names,
@@ -76,11 +80,12 @@ def measure_coalitions(parties: Parties, sharing: Sharing, procedure: Procedure)
         levels=sharing.levels,
         guarantees=tuple(sharing.mechanism.guarantee_at(level, parties.scale) for level in levels),
         profiles=np.array(profiles),
-        **coalition_scores(alone, together, procedure.metric.better),
+        **coalition_scores(alone, together, procedure.metric.better, forward=forward),
         risk=risk,
         provenance={
             **simulator.provenance(),
             **ceiling,
+            **beside,
             **stored_findings([*parties.findings, *simulated]),
         },
     )

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from colgame.common.arrays import Ints
 from colgame.common.findings import Finding
-from colgame.data.holdout import FEWEST_RATINGS
+from colgame.data.holdout import Holdout
 from colgame.data.parties import SIDES, Parties, unnamed
 from colgame.data.scale import Scale
+from colgame.data.split import FEWEST_RATINGS
 from colgame.data.trial import Rows, Setup, Trial, joined
 from colgame.simulation.unseen.partner import Resemblance
 
@@ -45,6 +46,10 @@ class Division:
     @property
     def feedback(self) -> str:
         return self.parties.feedback
+
+    @property
+    def holdout(self) -> Holdout:
+        return self.parties.holdout
 
     @property
     def size(self) -> tuple[int, int, int]:
@@ -86,7 +91,7 @@ class Division:
             for held in (given, taken)
         )
         count = round(self.alike.duplicated * min(len(originals), len(copies)))
-        copy_of = np.full(self.parties.shape[side], -1, np.int32)
+        copy_of = np.full(trial.setup.catalogue.shape[side], -1, np.int32)
         copy_of[originals[:count]] = copies[:count]
 
         def mixed(source: Rows, rows: Rows) -> Rows:
@@ -104,19 +109,22 @@ class Division:
         about the same popularity, so that the partner's ratings are about something else.
         """
         side, rng = 1 - self._own_side, trial.setup.stream("other items")
-        count = self.parties.shape[side]
-        popularity = np.bincount(_numbers(self.parties.rows, side), minlength=count)
+        catalogue, count = trial.setup.catalogue, trial.setup.catalogue.shape[side]
+        known = joined(trial.training) if catalogue.calendar else self.parties.rows
+        popularity = np.bincount(_numbers(known, side), minlength=count)
         ranked = np.argsort(-(popularity + rng.random(count)))
+        if catalogue.calendar:  # the last number stands for all that came after the cut
+            ranked = ranked[ranked < count - 1]
         numbers = np.arange(count, dtype=np.int32)
-        unshared = _evenly(count, self._unshared, rng.random())
+        unshared = _evenly(len(ranked), round((1 - self.alike.common) * len(ranked)), rng.random())
         numbers[ranked[unshared]] = count + np.arange(len(unshared))
         common = np.delete(ranked, unshared)
         pairs = common[: len(common) // 2 * 2].reshape(-1, 2)
         pairs = pairs[_evenly(len(pairs), round(self.alike.shifted * len(pairs)), rng.random())]
         numbers[pairs] = pairs[:, ::-1]
 
-        _, users, items = self.size
-        catalogue = replace(trial.setup.catalogue, user_count=users, item_count=items)
+        users, items = np.add(catalogue.shape, np.eye(2, dtype=int)[side] * len(unshared)).tolist()
+        catalogue = replace(catalogue, user_count=users, item_count=items)
         partner = [_renumbered(rows, side, numbers) for rows in _held(trial, 1)]
         return _trial_of(replace(trial.setup, catalogue=catalogue), _held(trial, 0), partner)
 

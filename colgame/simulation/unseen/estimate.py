@@ -14,6 +14,7 @@ from colgame.common.flags import flag
 from colgame.common.options import Numbers
 from colgame.curves.result import Curves
 from colgame.data.dataset import Dataset
+from colgame.data.holdout import RANDOM, Holdout
 from colgame.data.parties import Parties, Scenario, form_parties
 from colgame.simulation.designs import Design
 from colgame.simulation.risk import with_own_risk
@@ -40,7 +41,7 @@ def estimate_curves(
     procedure: Procedure,
     *,
     by: str = "users",
-    holdout: str = "random",
+    holdout: Holdout = RANDOM,
     repeats: range | None = None,
 ) -> list[list[Curves]]:
     """Both parties' curves, indexed [partner][design]. Corrected estimates share their fits."""
@@ -74,7 +75,7 @@ def only_own(data: Sequence[Dataset], split: Numbers | None) -> Dataset:
 
 
 def stand_in(
-    own: Dataset, partner: Partner, *, by: str = "users", holdout: str = "random"
+    own: Dataset, partner: Partner, *, by: str = "users", holdout: Holdout = RANDOM
 ) -> Scenario:
     """The own ratings divided in the ratio of the sizes, or as near to it as they allow."""
     parties = own_parties(own, by, holdout)
@@ -82,7 +83,7 @@ def stand_in(
     return divide(parties, min(max(partner.size, 1 / most), most), resemblance(partner, by))
 
 
-def own_parties(own: Dataset, by: str, holdout: str) -> Parties:
+def own_parties(own: Dataset, by: str, holdout: Holdout) -> Parties:
     """``own`` ready to be dealt out, if it is large enough for that."""
     if own.parties is not None:
         raise ColgameError(
@@ -96,7 +97,9 @@ def own_parties(own: Dataset, by: str, holdout: str) -> Parties:
             f"{own.feedback} by {len(own.user_ids):,} users of {len(own.item_ids):,} items. Use "
             f"more data, above all more {by}."
         )
-    return replace(parties, findings=tuple(one.about(own.name) for one in own.findings))
+    return replace(
+        parties, findings=(*(one.about(own.name) for one in own.findings), *holdout.findings)
+    )
 
 
 def _check_divisible(own: Dataset, parties: Parties, size: float) -> None:

@@ -45,9 +45,9 @@ def population(own: Parties, times: int, seed: int, draw: int) -> Parties:
     values[np.argsort(liking)] = np.sort(own.rows.values[source])
     return replace(
         own,
-        rows=Rows(who.astype(np.int32), what.astype(np.int32), values),
+        rows=Rows(who.astype(np.int32), what.astype(np.int32), values, own.rows.take(source).times),
         shape=(times * users, items + unseen),
-        times=None if own.times is None else own.times[source],
+        baskets=None if own.baskets is None else own.baskets[source],
     )
 
 

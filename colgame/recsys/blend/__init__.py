@@ -1,0 +1,1 @@
+"""The learner for dated logs: sales and related items, blended."""
