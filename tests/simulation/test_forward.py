@@ -23,7 +23,7 @@ from colgame.simulation.tasks import Trials
 from colgame.simulation.unseen.division import divide
 from colgame.simulation.unseen.partner import Resemblance
 
-DAY, START = 86_400, 1_700_006_400
+DAY, START = 86_400, 1_704_067_200
 CUT = START + 300 * DAY
 QUICK = {"repeats": 2, "tune": False, "jobs": 1, "cache": False}
 
@@ -31,7 +31,7 @@ QUICK = {"repeats": 2, "tune": False, "jobs": 1, "cache": False}
 @pytest.fixture(scope="module")
 def log():
     shop = synthetic_events(users=1200, items=80, events=9000)
-    columns = {"user": shop.users, "item": shop.items, "time": START + shop.times // DAY * DAY}
+    columns = {"user": shop.users, "item": shop.items, "time": shop.times // DAY * DAY}
     event = np.where(shop.times % 9, "view", "buy")
     return pl.DataFrame(columns | {"event": event, "rating": shop.items % 5 + 1})
 
