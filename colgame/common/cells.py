@@ -55,7 +55,7 @@ def _score(lines: list[str], separator: str) -> float:
     ]
     cleanness = sum(map(_cleanness, cells)) / len(cells)
     if separator == " ":  # text is full of spaces, so they must explain the lines entirely
-        tabbed = all("\t" in line.strip() and line[0] != " " for line in lines[-3:])
+        tabbed = 2 * sum("\t" in line.strip() and line[0] != " " for line in lines) > len(lines)
         return count * (0.9 if cleanness == 1 and not tabbed else 0.4 * cleanness)
     return count * (max(cleanness, 0.6) if separator == "\t" else cleanness)
 
@@ -68,7 +68,8 @@ def _cleanness(cell: str) -> float:
 
 def is_remark(line: str) -> bool:
     """``# text`` is a comment wherever it stands. ``#1001`` may well begin a row."""
-    return line.startswith(COMMENT_MARKS) and bool(re.match(REMARK, line))
+    is_comment = line.startswith(COMMENT_MARKS) and re.match(REMARK, line)
+    return bool(is_comment or (len(line) < 8 and _DECLARATION.fullmatch(line)))
 
 
 def split_rows(

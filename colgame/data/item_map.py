@@ -1,5 +1,6 @@
 """A table that says which item IDs of two parties mean the same item."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -15,6 +16,8 @@ from colgame.data.reading.sheet import LINE, Notes
 from colgame.data.reading.sources import name_of, open_sheet
 from colgame.data.reading.values import as_ids
 
+# Pandas' row numbers, and words about an item.
+_ASIDE = re.compile(r"(?i)^c1$|(name|title|description|bezeichnung|note|remark|comment)s?$")
 _APART = "\x1f"  # marks an ID that the map leaves out, so that it equals none of the other party's
 
 
@@ -73,17 +76,16 @@ def read_item_map(source: Any, *, encoding: str | None = None) -> ItemMap:
         source = {"keys": list(map(str, source)), "values": list(map(str, source.values()))}
     with open_sheet(source, None, encoding) as sheet:
         frame = pl.concat(sheet.batches).drop(LINE)
-    columns = [as_ids(column) for column in frame]
-    heading = [name for name, ids in zip(sheet.columns, columns, strict=True) if ids.count()]
-    entries = pl.DataFrame([ids for ids in columns if ids.count()])
-    if entries.width > 2 and heading[0] == "c1" and sheet.named:  # pandas' row numbers
-        entries, heading = entries.drop("c1"), heading[1:]
+    entries = pl.DataFrame([ids for ids in map(as_ids, frame) if ids.count()])
+    asides = [name for name in entries.columns if sheet.named and _ASIDE.search(name)]
+    if entries.width - len(asides) >= 2:
+        entries = entries.drop(asides)
     if entries.width < 2:
         raise sheet.error(
             f"{flag('item_map')} needs two columns, the first party's item IDs and "
             f"the second's, but found {entries.width}. Check the separator."
         )
-    return ItemMap(name_of(source, sheet), entries, tuple(heading) * sheet.named)
+    return ItemMap(name_of(source, sheet), entries, tuple(entries.columns) * sheet.named)
 
 
 def translate(item_map: ItemMap, ids: pl.Series, known: pl.Series) -> Translation:

@@ -234,6 +234,24 @@ def test_an_email_is_one_person_in_any_case():
     assert log.user_ids.to_list() == ["Bo@x.org", "ann@x.org"]
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Käufer;Artikel;Stück",
+        "Numéro client;Référence;Quantité",
+        "Código cliente;Artículo;Cantidad",
+    ],
+)
+def test_a_header_from_excel_above_numbers(header, write):
+    rows = "".join(f"\n{n};{n % 53};{n % 3}" for n in range(3000))
+    assert len(read_ratings(write((header + rows).encode("cp1252")))) == 2000
+
+
+def test_a_kind_of_product_is_no_status():
+    kinds = ["Noise cancelling", "Trash bags", "Azúcar granulado", "Returnable"]
+    assert len(read_ratings({"user": [1] * 4, "item": list("abcd"), "type": kinds})) == 4
+
+
 def test_a_lines_own_status_stays_its_own():
     rows = {"order": [1, 1, 2, 2], "user": [1, 1, 2, 2], "item": list("abcd")}
     log = read_ratings(rows | {"line_status": ["returned", None, None, "returned"]})
@@ -300,6 +318,12 @@ def test_simple_ratings(text, write):
     assert ([one[-1] for one in found.user_ids], found.values.tolist()) == (["1", "2"], [5, 3])
 
 
+@pytest.mark.parametrize(("start", "mark"), [("", "\t"), ("sep=;\n", ";")])
+def test_baskets_of_items_with_spaces(start, mark, write):
+    rows = [[sku.replace("-", " ") for sku in one.skus] for one in random_orders(0)]
+    assert len(read_ratings(write(start + as_csv(rows, mark)))) == sum(map(len, rows))
+
+
 @pytest.mark.parametrize("header", ["", "user\titem\n"])
 def test_items_with_spaces_between_tabs(header, write):
     found = read_ratings(write(header + "1\tred mug\n1\tblue cap\n2\tred mug\n"))
@@ -340,6 +364,11 @@ def test_a_log_is_no_catalogue(other, write):
 def test_an_ids_spelling_depends_on_no_other_row():
     for other in ("8.0", "8.5", "x"):
         assert "7" in read_ratings({"user": [1, 2], "item": ["7.0", other]}).item_ids
+
+
+def test_a_maps_titles_are_no_partys_ids(write):
+    found = read_item_map(write("our_sku,Product name,their_sku\n1,Mug,7\n2,Cap,8\n"))
+    assert found.entries.rows() == [("1", "7"), ("2", "8")]
 
 
 def test_a_map_that_lost_its_zeros_still_matches():

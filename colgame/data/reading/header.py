@@ -230,7 +230,10 @@ def data_rows(
 
 
 def _without(batch: pl.DataFrame, cells: Cells, sentence: str, notes: Notes) -> pl.DataFrame:
-    matches = batch
+    first = batch.to_series(0).fill_null("")  # most rows fail here, before any cell is trimmed
+    matches = batch.filter(
+        first.str.starts_with(cells[0] or " ") | ~first.is_between(pl.lit("!"), pl.lit("~"))
+    )
     for name, cell in zip(batch.columns, cells, strict=False):
         matches = matches.filter(as_text(matches[name]).fill_null("") == cell)
         if not matches.height:

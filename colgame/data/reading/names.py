@@ -8,24 +8,24 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 _ID = (
-    "(ids?|idx|index|no?|nr|num|number|nummer|numero|key|code?|codigo|codice|ref|reference"
+    "(ids?|idx|index|no?|nr|num|number|nummer|número|key|code?|código|codice|ref|référence"
     "|referenz|referencia|[ug]?uid|hash|identifiant|identifier)"
 )
 _OF = "(de?|du|del|dela|do|di)?"
 _BUYER = (
     "((order|billing|billto|soldto|sellto|shop)?(customer|cust|client|buyer|shopper|purchaser)"
-    "(user|account)?|soldto(party)?|kunden?|kd|kaufer|debitor|cliente|acheteur|comprador|klant)"
+    "(user|account)?|soldto(party)?|kunden?|kd|käufer|debitor|cliente|acheteur|comprador|klant)"
 )
 _USER = f"({_BUYER}|user|usr|reviewer|rater|benutzer|nutzer|utilisateur|usuario|utente)"
 _PERSON = (
     "(member|account|person|reader|viewer|listener|subscriber|consumer|guest|diner|patron|player"
     "|participant|learner|travell?er|critic|voter|student|respondent|surveyresponse|profile"
-    "|contact|crm|login|loyalty(card|member)?|kundenkarte|cartefidelite|socio|mitglieds?|adherent)"
+    "|contact|crm|login|loyalty(card|member)?|kundenkarte|cartefidélité|socio|mitglieds?|adherent)"
 )
-_EMAIL = "(e?mail|emailadresse?|emailaddress|courriel|adressee?mail|correo(electronico)?)"
+_EMAIL = "(e?mail|emailadresse?|emailaddress|courriel|adressee?mail|correo(electrónico)?)"
 _LINE = "((order)?(lines?|lineitems?)|items|order(ed)?(?!item)|purchased|variant)?"
 _ITEM = (
-    f"{_LINE}(item|product|prod|article|art|artikel|produkt|produit|producto|articulo|prodotto"
+    f"{_LINE}(item|product|prod|article|art|artikel|produkt|produit|producto|artículo|prodotto"
     "|articolo|produto|material|part|stock|listing|goods|productservice"
     "|movie|film|book|business|joke|song|track|anime|game|app|recipe|beer|show|video)"
 )
@@ -40,15 +40,15 @@ _SALE = (
     "|compra|venta)"
 )
 _WHEN = "(date|datetime|time|dt|at|on|datum|fecha|data)(utc|gmt)?"
-_QUANTITY = "(quantity|qty|units|pcs|pieces|menge|anzahl|stuck|cantidad|unidades|quantite|qte)"
-_UNDONE = "(cancell?(ed|ation)?|refund(ed)?|void(ed)?|return(ed)?|storn(o|iert)|annulee?|anulado)"
+_QUANTITY = "(quantity|qty|units|pcs|pieces|menge|anzahl|stück|cantidad|unidades|quantité|qte)"
+_UNDONE = "(cancell?(ed|ation)?|refund(ed)?|void(ed)?|return(ed)?|storn(o|iert)|annulée?|anulado)"
 
 
 def _numbered(noun: str) -> str:
     return f"({_ID}{_OF}{noun}|{noun}s?{_ID})"
 
 
-# Role, kind, and the whole name without case, accents, punctuation or a unit in brackets.
+# Role, kind, and the whole name without case, punctuation or a unit in brackets.
 # The first match counts, and within a role an earlier row is the better column.
 _TABLE = (
     ("user", "person", _numbered(f"({_USER}(unique|master)|(unique|master|global){_USER})")),
@@ -57,7 +57,7 @@ _TABLE = (
     ("user", "person", f"{_numbered(_PERSON)}|{_numbered('[a-z]+(customer|kunden)')}"),
     ("user", "person", f"({_USER}|billing|contact|hashed|primary)?{_EMAIL}({_OF}{_USER}|hash)?"),
     ("user", "person", f"{_PERSON}s?|{_BUYER}?username|row"),
-    ("user", "person", f"({_USER}|billing)?(phone|mobile|tele(phone|fono?))(no|number|nummer)?"),
+    ("user", "person", f"({_USER}|billing)?(phone|mobile|télé(phone|fono?))(no|number|nummer)?"),
     ("user", "name", f"({_USER}|{_PERSON}|billing|billto|full)name|nom(bre)?{_OF}{_USER}"),
     ("user", "household", f"household{_ID}?"),
     ("user", "author", f"authors?{_ID}?"),
@@ -69,10 +69,10 @@ _TABLE = (
     ("item", "code", f"(asin|isbn|asinisbn)(1[03])?s?{_ID}?"),
     ("item", "code", f"{_LINE}(ean|upc|gtin|barcode|plu)(13)?{_ID}?|variant{_ID}|parentasin"),
     ("item", "name", f"{_ITEM}(s|n|e)?(list|purchased|bought|ordered)?|i"),
-    ("item", "code", f"{_numbered(_PLACE)}|ref(erence|erencia|erenz)?"),
+    ("item", "code", f"{_numbered(_PLACE)}|ref(erencia|erenz)?|référence"),
     ("item", "name", f"{_ITEM}(name|title|bezeichnung)s?|nom(bre)?{_OF}{_ITEM}|titles?"),
     ("item", "name", f"{_PLACE}s?|variant"),
-    ("item", "name", f"{_ITEM}?desc(ription|ripcion)?|bezeichnung|designation"),
+    ("item", "name", f"{_ITEM}?desc(ription|ripción)?|bezeichnung|désignation"),
     ("count", "undone", f"{_QUANTITY}{_UNDONE}|{_UNDONE}{_QUANTITY}"),
     (
         "status",
@@ -84,8 +84,12 @@ _TABLE = (
     ("time", "plain", f"(created|rated|review|rating|occurred){_WHEN}|date(time)?|datum|fecha"),
     ("time", "plain", "time|erdat|audat"),
     ("event", "", "(event|action|behaviou?r|interaction|activity)(type|name|kind)?|ereignis"),
-    ("status", "words", f"(?!{_USER}|{_PERSON}|marital|product).*(status|state|type)|fulfill?ment"),
-    ("status", "words", "(status|statut|etat|estado|stato).*|typ|tipo|belegart"),
+    (
+        "status",
+        "words",
+        f"(?!{_USER}|{_PERSON}|marital|product|(item|article)type).*(status|state|type)|fulfill?ment",
+    ),
+    ("status", "words", "(status|statut|état|estado|stato).*|typ|tipo|belegart"),
     ("trait", "", ".*(birth|ship|deliver|liefer|livraison|envio|entrega|fulfilled|sign|regist).*"),
     ("trait", "", ".*(first|previous|updat|modif|expir|release|since|joined|due).*"),
     ("time", "vague", ".*(timestamp|datum).*|.+(time|date|edat|edon)|(date|fecha|paid(at|on)).*"),
@@ -108,7 +112,14 @@ _TABLE = (
     ("trait", "", ".*(device|country|region|city|currency|payment|method|dow|tag|jour|monat)"),
     ("trait", "", "age|gender|sex|position|rank|page|step|size|line|c1|mois|mes|dia|jahr"),
 )
-_PATTERN = re.compile("|".join(f"(?P<r{n}>{row[2]})" for n, row in enumerate(_TABLE)))
+# An accent may be left out, spelled as in "Stueck", or garbled by a change of encoding.
+_PATTERN = re.compile(
+    re.sub(
+        "[äéíóúü]",
+        lambda letter: f"(?:{unicodedata.normalize('NFD', letter[0])[0]}e?|[^a-z])",
+        "|".join(f"(?P<r{n}>{row[2]})" for n, row in enumerate(_TABLE)),
+    )
+)
 
 # Found in event types and statuses, in lower case.
 DOING = (
@@ -116,9 +127,9 @@ DOING = (
     r"|^(pv|buy|bought|order|sale|fav|play|listen|watch|download)$"
 )
 _UNDOING = re.compile(
-    r"remove|refund|return(?!ing|able)|cancel|void|dislike|unlike|delete|^impression$|fail|declin"
-    r"|reject|trash|charge.?back|credit.?(note|memo)|storn|erstatt|retour|gutschrift|abgebrochen"
-    r"|annul|rembours|^avoir|anula|reembols|devuel|devoluc"
+    r"remove|refund|return(?!ing|able)|cancel(?!l?ing)|(?<!a)void|dislike|unlike|delete|^impression$|fail|declin"
+    r"|reject|trash$|charge.?back|credit.?(note|memo)|storn|erstatt|retour|gutschrift|abgebrochen"
+    r"|annul[eéla]|rembours|^avoir|\banula|reembols|devuel|devoluc"
 )
 _NOT_WHOLLY = re.compile(r"par[tc]i|teil|^(no|not|non|nicht|kein|sin|un)e?(\b|_|canc|ret|ref)")
 

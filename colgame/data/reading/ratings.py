@@ -59,7 +59,8 @@ def read_rated(sheet: Sheet, roles: Roles, wanted: Wanted, *, is_wide: bool = Fa
 
 def _rated_rows(sheet: Sheet, column: str, wanted: Wanted, batch: pl.DataFrame) -> pl.DataFrame:
     numbers, unreadable = as_numbers(batch[column], sheet.spellings)
-    for line, cell in batch.select(LINE, column).filter(unreadable).sort(LINE).head(1).rows():
+    if unreadable.any():
+        line, cell = batch.select(LINE, column).filter(unreadable).sort(LINE).row(0)
         problem = f"the rating {quoted(cell)} is not a finite number"
         if sheet.spellings:
             problem = f"{flag('values')} gives no number for {quoted(cell)}"
@@ -75,10 +76,11 @@ def _rated_rows(sheet: Sheet, column: str, wanted: Wanted, batch: pl.DataFrame) 
         keep &= numbers != 0
     values = numbers.cast(pl.Float32).alias(column)
     low, high = np.array(wanted.scale or (-_LARGEST_RATING, _LARGEST_RATING), np.float32)
-    outside = pl.DataFrame([batch[LINE], numbers]).filter(keep & ~values.is_between(low, high))
-    for line, value in outside.sort(LINE).head(1).rows():
+    if (is_outside := keep & ~values.is_between(low, high)).any():
+        line, value = pl.DataFrame([batch[LINE], numbers]).filter(is_outside).sort(LINE).row(0)
         raise sheet.error(outside_scale(value, wanted.scale), line)
-    return batch.with_columns(values).filter(keep)
+    batch = batch.with_columns(values)
+    return batch if keep.all() else batch.filter(keep)
 
 
 def outside_scale(value: float, scale: ScaleEnds | None) -> str:

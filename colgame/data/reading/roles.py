@@ -161,8 +161,10 @@ def _times(sheet: Sheet, free: list[str]) -> list[str]:
 def _item(sheet: Sheet, free: list[str], occasion: str | None) -> str:
     """The best named of those that are mostly filled, and do not merely number the lines."""
     named = named_as(free, "item")
-    if len(named) < 2:
-        return named[0] if named else _absent(sheet, "item")
+    if not named:
+        raise _absent(sheet, "item", [])
+    if len(named) == 1:
+        return named[0]
     ids = _ids(sheet, named, occasion)
     usable = _mostly_filled(ids, named)
     usable = [name for name in usable if not _numbers_lines(ids, name)] or usable
@@ -178,7 +180,7 @@ def _user(sheet: Sheet, free: list[str], occasion: str | None, orders: list[str]
     if not named:
         if BASKET in orders and all(sheet.head(n).n_unique() < _FEW_ROWS for n in unknown):
             return orders[0]
-        return _absent(sheet, "user", orders)
+        raise _absent(sheet, "user", orders)
     books = (sheet.head(name).is_unique().all() for name in named_as(free, "item"))
     if named == named_as(named, "user", "author") and any(books):
         raise sheet.error(
@@ -186,9 +188,7 @@ def _user(sheet: Sheet, free: list[str], occasion: str | None, orders: list[str]
             "person's export, and many people's ratings are needed. If a column does say who "
             f"rated, name it with {flag('user_column')}."
         )
-    strangers = [
-        name for name in unknown if is_identifier(name) or _labelled(sheet, name) == "user"
-    ]
+    strangers = [n for n in unknown if is_identifier(n) or _labelled(sheet, n) == "user"]
     if len(named + strangers) == 1:
         return named[0]
     ids = _ids(sheet, named + strangers, occasion)
@@ -203,11 +203,8 @@ def _user(sheet: Sheet, free: list[str], occasion: str | None, orders: list[str]
     if lasting:  # a guest has an email, but no account
         usable = _mostly_filled(ids, usable, 1 - _STRAY_SHARE)
     best = usable[0]
-    doubted = people
-    if (best in passing and ids.height >= _FEW_ROWS) or meaning_of(best).kind in (
-        "device",
-        "visit",
-    ):
+    doubted, is_device = people, meaning_of(best).kind in ("device", "visit")
+    if is_device or (best in passing and ids.height >= _FEW_ROWS):
         fewest = _FEWEST_PEOPLE * ids[best].n_unique()  # fewer are shops or regions
         doubted = people + [n for n in named + strangers if ids[n].n_unique() > fewest]
     rivals = [name for name in dict.fromkeys(doubted) if _joins(ids, name, best)]
@@ -348,9 +345,8 @@ def _by_order(sheet: Sheet, chosen: dict[str, str], wanted: Wanted) -> Roles:
     if wanted.has_times:
         _take(roles, "time", times)
     others = [name for name in spare if name not in times]
-    is_rated = "rating" in roles or any(
-        "event" not in roles or _has_steps(sheet, n) for n in others
-    )
+    rated = [name for name in others if "event" not in roles or _has_steps(sheet, name)]
+    is_rated = "rating" in roles or bool(rated)
     is_log = wanted.is_log(has_ratings=is_rated, has_types="event" in roles)
     needs_rating = "rating" not in roles and (not is_log or wanted.min_rating is not None)
     if len(free) < len(sides) + needs_rating:
@@ -438,14 +434,14 @@ def _several_columns(sheet: Sheet, role: str, columns: list[str]) -> ColgameErro
     )
 
 
-def _absent(sheet: Sheet, role: str, orders: list[str] | None = None) -> str:
+def _absent(sheet: Sheet, role: str, orders: list[str]) -> ColgameError:
     remedy = f"for a sheet with a column for each item, pass {flag('layout', 'wide')}"
     if not named_as(sheet.columns, "user") + named_as(sheet.columns, "item"):
         remedy = f"if the first row is data, pass {flag('header', False)}; {remedy}"
     if orders:
         remedy = f"{flag('user_column', quoted(orders[0]))} would make each basket a user, and so "
         remedy += "protect a basket and not a person"
-    raise sheet.error(
+    return sheet.error(
         f"no {role} column among {listed(sheet.columns)}. Name it with "
         f"{flag(f'{role}_column')}; {remedy}."
     )

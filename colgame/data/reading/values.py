@@ -25,7 +25,10 @@ def as_text(cells: pl.Series) -> pl.Series:
     elif cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
         spelled = [None if cell is None else str(cell) for cell in cells.to_list()]
         cells = pl.Series(cells.name, spelled, pl.String)
-    texts = cells.cast(pl.String).str.strip_chars(BLANKS)
+    texts = cells.cast(pl.String)
+    together = texts.str.join("")[0]  # searching this takes half as long as trimming each cell
+    if any(blank in together for blank in BLANKS):
+        texts = texts.str.strip_chars(BLANKS)
     return texts.replace("", None) if (texts == "").any() else texts
 
 
