@@ -238,6 +238,7 @@ def test_an_email_is_one_person_in_any_case():
     "header",
     [
         "Käufer;Artikel;Stück",
+        "Nº cliente;Producto;Cantidad",
         "Numéro client;Référence;Quantité",
         "Código cliente;Artículo;Cantidad",
     ],

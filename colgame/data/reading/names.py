@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 _ID = (
-    "(ids?|idx|index|no?|nr|num|number|nummer|número|key|code?|código|codice|ref|référence"
+    "(ids?|idx|index|nó?|nr|num|number|nummer|número|key|code?|código|codice|ref|référence"
     "|referenz|referencia|[ug]?uid|hash|identifiant|identifier)"
 )
 _OF = "(de?|du|del|dela|do|di)?"
@@ -41,7 +41,7 @@ _SALE = (
 )
 _WHEN = "(date|datetime|time|dt|at|on|datum|fecha|data)(utc|gmt)?"
 _QUANTITY = "(quantity|qty|units|pcs|pieces|menge|anzahl|stück|cantidad|unidades|quantité|qte)"
-_UNDONE = "(cancell?(ed|ation)?|refund(ed)?|void(ed)?|return(ed)?|storn(o|iert)|annulée?|anulado)"
+_UNDONE = "(cancell?(ed|ation)?|refund(ed)?|void(ed)?|return(ed)?|storn(o|iert)|annulé(e)?|anulado)"
 
 
 def _numbered(noun: str) -> str:
@@ -112,14 +112,16 @@ _TABLE = (
     ("trait", "", ".*(device|country|region|city|currency|payment|method|dow|tag|jour|monat)"),
     ("trait", "", "age|gender|sex|position|rank|page|step|size|line|c1|mois|mes|dia|jahr"),
 )
-# An accent may be left out, spelled as in "Stueck", or garbled by a change of encoding.
-_PATTERN = re.compile(
-    re.sub(
-        "[äéíóúü]",
-        lambda letter: f"(?:{unicodedata.normalize('NFD', letter[0])[0]}e?|[^a-z])",
-        "|".join(f"(?P<r{n}>{row[2]})" for n, row in enumerate(_TABLE)),
-    )
-)
+
+
+def _however_spelled(found: re.Match[str]) -> str:
+    """An accent may be left out, spelled as in "Stueck", or garbled, even with the next letter."""
+    plain, following = unicodedata.normalize("NFD", found[1])[0], found[2]
+    return f"(?:{plain}e?{following}|[^a-z0-9](?:{following})?)"
+
+
+_ROWS = "|".join(f"(?P<r{n}>{row[2]})" for n, row in enumerate(_TABLE))
+_PATTERN = re.compile(re.sub("([äéíóúü])([a-z]?)", _however_spelled, _ROWS))
 
 # Found in event types and statuses, in lower case.
 DOING = (
