@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 _ID = (
-    "(ids?|idx|index|nó?|nr|num|number|nummer|número|key|code?|código|codice|ref|référence"
+    "(ids?|idx|index|nó?|nr|num|number|nummer|número|numéro|key|code?|código|codice|ref|référence"
     "|referenz|referencia|[ug]?uid|hash|identifiant|identifier)"
 )
 _OF = "(de?|du|del|dela|do|di)?"
