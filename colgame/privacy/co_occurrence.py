@@ -197,26 +197,38 @@ def noisy_sums(
     multiplier: float,
     items: Ints | int | None = None,
     calendar: Calendar | None = None,
+    beside: tuple[Floats | float, float] = (0.0, 0.0),
 ) -> CoOccurrences:
-    """One release. ``items`` gives those of an earlier release, or their number, or neither."""
+    """One release. ``items`` gives those of an earlier release, or their number, or neither.
+
+    The noisy counts and users ``beside`` it, of a sum's other parts, help to choose the items.
+    """
     baskets, recent = baskets_at(own, item_count, calendar), None
     if calendar:
         sales = recent_sales(own, item_count, calendar).sum(axis=0).reshape(-1, item_count)
         recent = _noisy(sales, multiplier / math.sqrt(RECENT_SHARE), noise)
-    counts = noise.add_gaussian(count_sums(baskets), multiplier / math.sqrt(COUNTS_SHARE))
+    counts = noisy_counts(baskets, multiplier, noise)
     pair_deviation = multiplier / math.sqrt(PAIRS_SHARE - RECENT_SHARE * bool(calendar))
     if items is None:
-        total = np.array([np.count_nonzero(np.diff(baskets.indptr))], float)
-        [users] = noise.add_gaussian(total, multiplier / math.sqrt(USERS_SHARE))
-        items = clear_item_count(counts, users, pair_deviation)
+        users = noisy_users(baskets, multiplier, noise)
+        items = clear_item_count(counts + beside[0], users + beside[1], pair_deviation)
     if not isinstance(items, np.ndarray):
-        items = np.argsort(-counts, kind="stable")[:items]
+        items = np.argsort(-(counts + beside[0]), kind="stable")[:items]
     pairs, done = np.empty(len(items) * (len(items) - 1) // 2, np.float32), 0
     for sums in pair_sums(baskets[:, items]):
         pairs[done : done + len(sums)] = noise.add_gaussian(sums, pair_deviation)
         done += len(sums)
     counts, items = counts.astype(np.float32), items.astype(np.int32)
     return CoOccurrences(counts, items, pairs, multiplier, recent)
+
+
+def noisy_counts(baskets: sparse.csr_array, multiplier: float, noise: NoiseSource) -> Floats:
+    return noise.add_gaussian(count_sums(baskets), multiplier / math.sqrt(COUNTS_SHARE))
+
+
+def noisy_users(baskets: sparse.csr_array, multiplier: float, noise: NoiseSource) -> float:
+    total = np.array([np.count_nonzero(np.diff(baskets.indptr))], float)
+    return float(noise.add_gaussian(total, multiplier / math.sqrt(USERS_SHARE))[0])
 
 
 def _noisy(sums: Floats | None, deviation: float, noise: NoiseSource) -> NDArray[np.float32] | None:
