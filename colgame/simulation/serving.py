@@ -10,6 +10,7 @@ from colgame.data.trial import Trial
 from colgame.privacy.mechanism import Mechanism, ReleaseMechanism, TrainingMechanism
 from colgame.privacy.noise import SeededNoise, paired_noise
 from colgame.privacy.release import Release, unprotected
+from colgame.privacy.summed import Summed
 from colgame.recsys.learner import Learner, Model, OwnRows, Recipe, Releases
 from colgame.recsys.private.protocols import (
     Participant,
@@ -83,6 +84,12 @@ class Senders:
         self._made: dict[tuple[int, float], Release[Any]] = {}
 
     def releases(self, cell: Lineup) -> Releases:
+        if len(protected := [n for n, level in senders(cell).items() if level]) > 1:
+            first, rows, setup = protected[0], self._trial.training, self._trial.setup
+            if isinstance(pool := self._mechanisms[first], Summed):
+                parts = [rows[cell.index(OWN)]], [rows[n] for n in protected]
+                noise = SeededNoise(setup.stream("noise", "summed"))
+                return {first: pool.seen_by(*parts, setup.catalogue, senders(cell)[first], noise)}
         for sender in senders(cell).items():
             if sender not in self._made:
                 self._made[sender] = self.release(*sender)
