@@ -4,7 +4,7 @@ This loads Numba, which ``coalitions`` does without for a saved result.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -28,7 +28,7 @@ from colgame.api.options import (
 from colgame.api.public import outside, refuse
 from colgame.api.sources import listed, read_all
 from colgame.api.tables import multitask_study
-from colgame.common.errors import ColgameError
+from colgame.common.errors import ColgameError, WrongFeedback
 from colgame.common.flags import flag
 from colgame.common.options import filled, pick
 from colgame.curves.coalitions import CoalitionErrors
@@ -40,6 +40,7 @@ from colgame.game.options import ProtectionOptions, RiskOptions, WeightOptions
 from colgame.game.terms import read_terms
 from colgame.privacy.levels import as_grid, asked_levels
 from colgame.privacy.mechanisms import choose_mechanism, suited_pairs
+from colgame.privacy.summed import Summed
 from colgame.recsys.learner import Learner
 from colgame.simulation.coalitions.ratings import Sharing, measure_coalitions
 from colgame.simulation.coalitions.tables import TABLE_LEARNERS, measure_table_coalitions
@@ -67,6 +68,8 @@ class CoalitionJob:
 def prepare(sources: Sequence[Any], level: float | None, options: CoalitionOptions) -> CoalitionJob:
     learner = options.get("learner")
     if isinstance(learner, str) and learner in TABLE_LEARNERS:
+        if options.get("pooling") == "summed":
+            raise WrongFeedback(flag("pooling", "summed"), "features")
         usual = "bounded-dp" if _has_epsilon(options) else "suppression", "joint"
         return _table_job(
             listed(sources), _sharing(level, options, "ratings", *usual), learner, options
@@ -104,7 +107,28 @@ def _sharing(
         level = 0.0 if chosen.unit == "none" else level_of(limits.epsilon_for(chosen.unit))
     design = design_of(chosen, options.get("protocol", protocol), (level,))
     levels = asked_levels(options.get("levels"), options.get("epsilons")) or ()
-    return Sharing(chosen, design.protocol, level, levels)
+    sharing = Sharing(chosen, design.protocol, level, levels)
+    if options.get("pooling") != "summed":
+        return sharing
+    _check_summed(sharing, feedback)
+    return replace(sharing, summed=Summed(options.get("shared_items")))
+
+
+def _check_summed(sharing: Sharing, feedback: str) -> None:
+    summed = flag("pooling", "summed")
+    if feedback != "events":
+        raise WrongFeedback(summed, feedback)
+    if (sharing.mechanism.name, sharing.protocol) != (Summed.name, "exchange"):
+        raise ColgameError(
+            f"{summed} adds up releases of {Summed.name} under exchange, not of "
+            f"{sharing.mechanism.name} under {sharing.protocol}. Give "
+            f"{flag('mechanism', Summed.name)} and {flag('protocol', 'exchange')}."
+        )
+    if sharing.levels or not sharing.level:
+        raise ColgameError(
+            f"{summed} shares out the noise of one epsilon for all members. Give one, as in "
+            f"{flag('epsilon', 10)}, and no {flag('levels')} or {flag('epsilons')}."
+        )
 
 
 def _ratings_job(

@@ -9,11 +9,11 @@ from typing import Any, Unpack
 from colgame.api.options import CoalitionLevelOptions, CoalitionOptions, CoalitionOutputOptions
 from colgame.api.outputs import reported
 from colgame.api.public import outside, public, refuse
-from colgame.common.errors import ColgameError
+from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.files import check_output
 from colgame.common.flags import flag
 from colgame.common.options import filled, number_list, pick
-from colgame.curves.coalitions import CoalitionErrors
+from colgame.curves.coalitions import POOLINGS, CoalitionErrors
 from colgame.curves.coalitions_file import file_in, is_stored, load_coalition_errors
 from colgame.curves.guarantee import Guarantee, level_of
 from colgame.game.coalitions.analysis import analyse
@@ -58,6 +58,8 @@ def coalitions(*sources: Any, **options: Unpack[CoalitionOptions]) -> Coalitions
             raise _too_weak(guarantee, stakes[0].max_epsilon)
         return stakes
 
+    if (pooling := options.get("pooling")) not in (None, *POOLINGS):
+        raise unknown_choice(flag("pooling"), pooling, POOLINGS)
     measured = _earlier(sources)
     if measured is None:
         from colgame.api.coalition_jobs import prepare  # loads Numba
@@ -76,6 +78,13 @@ def coalitions(*sources: Any, **options: Unpack[CoalitionOptions]) -> Coalitions
                 f"{flag('epsilon')}: the result is for suppression, which has none. Give "
                 f"{flag('level')}."
             )
+        if pooling == "summed" and not measured.apart:
+            raise ColgameError(
+                f"{flag('pooling', pooling)} was not measured for this result. Give the data "
+                "instead."
+            )
+        if pooling == "apart":
+            measured = measured.apart or measured
     chosen = _measured_level(measured, asked, read_stakes(measured.parties, **weights)[0])
     stakes = checked(measured.parties, measured.guarantee(chosen))
     if out is not None:

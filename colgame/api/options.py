@@ -418,6 +418,16 @@ class SharingOptions(ArrangementOptions, ReleaseOptions, total=False):
 
 
 class CoalitionLevelOptions(TypedDict, total=False):
+    pooling: Annotated[
+        str,
+        Option(
+            Topic.SHARING,
+            "On events, summed also simulates releases that are added before anyone sees them, "
+            "each with a share of the noise.",
+            choices=("apart", "summed"),
+            otherwise="apart, or what was saved",
+        ),
+    ]
     level: Annotated[
         float | str | None,
         Option(

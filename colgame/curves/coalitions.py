@@ -5,7 +5,7 @@ A *profile* gives each party's privacy level, with ``LEAVE`` for one that is not
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,8 @@ from colgame.curves.risk import Risk
 from colgame.curves.schemas import file_content
 
 KIND = "coalitions"
+POOLINGS = ("apart", "summed")
+SUMMED_FORMAT = 3  # which a colgame that would take it for apart refuses
 LEAVE = 1.0
 MOST_PARTIES = 12
 MOST_PROFILES = 20_000
@@ -47,6 +49,7 @@ class CoalitionErrors:
         together: Errors indexed [repeat, profile, party]; NaN for a party that leaves.
         provenance: As in ``Curves``, and so are ``better`` and ``sampling_error``.
         risk: What attacks achieve, with the levels in the order of ``guarantees``.
+        apart: Only where releases were summed: the same coalitions with each sent by itself.
     """
 
     parties: tuple[str, ...]
@@ -63,6 +66,11 @@ class CoalitionErrors:
     better: Better = "lower"
     sampling_error: SamplingError | None = field(default=None, repr=False)
     risk: Risk | None = field(default=None, repr=False)
+    apart: "CoalitionErrors | None" = field(default=None, repr=False)
+
+    @property
+    def pooling(self) -> str:
+        return "summed" if self.apart else "apart"
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -108,7 +116,15 @@ class CoalitionErrors:
         return np.where(sharing, replicates(gains, self.sampling_error)[:, rows], 0.0)
 
     def save(self, path: PathLike, *, force: bool = False) -> Path:
-        return write_result(path, to_json(file_content(KIND, self)), force=force)
+        return write_result(path, to_json(self._content()), force=force)
+
+    def _content(self) -> dict[str, Any]:
+        content = file_content(KIND, replace(self, apart=None))
+        del content["apart"]
+        if self.apart is None:
+            return content
+        summed = {"better": self.better, "pooling": self.pooling, "apart": self.apart._content()}
+        return content | {"format": SUMMED_FORMAT, **summed}
 
 
 def is_sharing(profiles: Floats) -> Mask:

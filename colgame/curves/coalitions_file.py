@@ -2,9 +2,9 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from colgame.curves.coalitions import (
     LEAVE,
     MOST_PARTIES,
     MOST_PROFILES,
+    SUMMED_FORMAT,
     CoalitionErrors,
     needed_profiles,
 )
@@ -44,6 +45,7 @@ _TELLING_KEYS = (("format", "parties"), ("alone",), ("verdict", "parties"))
 @dataclass(frozen=True, kw_only=True)
 class CoalitionsFile(MeasurementFile):
     kind: ClassVar[str] = KIND
+    newest_format: ClassVar[int] = SUMMED_FORMAT
 
     parties: list[Name]
     mechanism: Name
@@ -51,6 +53,8 @@ class CoalitionsFile(MeasurementFile):
     levels: list[Level]
     guarantees: Any = None
     profiles: Any = None
+    pooling: Any = None
+    apart: Any = None
 
 
 def file_in(path: PathLike) -> Path:
@@ -72,7 +76,14 @@ def load_coalition_errors(path: PathLike) -> CoalitionErrors:
             f"file that {flag('out')} writes."
         )
     with opened(file_in(path), CoalitionsFile) as stored:
-        return _errors(stored)
+        measured = _errors(stored)
+        if stored.format < SUMMED_FORMAT and stored.pooling != "summed":
+            return measured
+        checked(stored.pooling, Literal["summed"], '"pooling"')
+        apart = _errors(checked(stored.apart, CoalitionsFile, '"apart"'))
+        if (apart.parties, apart.all_levels) != (measured.parties, measured.all_levels):
+            raise Damage('"apart"', stored.apart, "of the same parties and level")
+        return replace(measured, apart=apart)
 
 
 def _opens_with(path: PathLike, *keys: str) -> bool:

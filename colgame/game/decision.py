@@ -102,6 +102,7 @@ class Setting:
         has_offers: Whether a party named a price in place of its gain.
         has_shared_gains: Whether a party told the other figures from its raw data.
         is_undated: Whether a log was tested otherwise than forward in time.
+        is_summed: Whether releases were added up, each with only a share of the noise.
         scores: On events, what the lists score without the partner.
     """
 
@@ -116,6 +117,7 @@ class Setting:
     has_offers: bool = False
     has_shared_gains: bool = False
     is_undated: bool = False
+    is_summed: bool = False
     scores: ListScores | None = None
 
 
@@ -301,6 +303,8 @@ def _protection(setting: Setting, deal: Deal) -> str:
         return "with no guarantee stated"
     if any(part.epsilon is None or part.protects == "none" for part in senders):
         return "but data is handed over without a guarantee"
+    if setting.is_summed and len(senders) > 1:
+        return "in a simulated secure sum that protects each person only if at most half collude"
     if not (units := sorted({part.protects or "" for part in senders} - {"user"})):
         return "with each person protected" + " except in shared gains" * setting.has_shared_gains
     protected = listed([_IN_PART.get(unit, "values") for unit in units])

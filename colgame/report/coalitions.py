@@ -17,6 +17,7 @@ from colgame.game.coalitions.result import (
     StableGroupings,
 )
 from colgame.game.decision import listed, short_names
+from colgame.game.payoffs import ROUNDING
 from colgame.report.blocks import Block, Bullets, Grid, Paragraph
 from colgame.report.numbers import (
     amount,
@@ -40,7 +41,7 @@ _OVERLAPS = ("item-overlap", "user-overlap")
 
 def describe(result: Coalitions) -> list[Block]:
     blocks = [*warnings(result.findings), *decision.blocks(result.decision, *_points(result))]
-    blocks += [gain_grid(result), _stability(result)]
+    blocks += [gain_grid(result), *_beside_apart(result), _stability(result)]
     if result.most_valuable.value.mean > 0:
         blocks += [Paragraph(_sharing(result)), _payment_grid(result)]
         blocks += hint("" if _in_money(result) else f"For sums, {decision.how_to_give_money()}.")
@@ -107,7 +108,7 @@ def gain_grid(result: Coalitions, *, break_even: bool = True) -> Grid:
         ]
     if break_even:
         columns["Break-even weight"] = [
-            amount(weight) if weight > 0 else "none" for weight in _means(result.break_even)
+            amount(weight) if weight > ROUNDING else "none" for weight in _means(result.break_even)
         ]
     if len(result.parties) > 2:
         columns["Helped most by"] = [_helper(result, n) for n in range(len(result.parties))]
@@ -116,9 +117,39 @@ def gain_grid(result: Coalitions, *, break_even: bool = True) -> Grid:
 
 def _helper(result: Coalitions, party: int) -> str:
     name, added = max(zip(result.parties, result.help[party], strict=True), key=lambda p: p[1].mean)
-    if added.mean <= 0:
+    if added.mean <= ROUNDING:
         return "nobody"
     return f"{name} ({percent(added.mean)}{', within noise' * added.within_noise})"
+
+
+def _beside_apart(result: Coalitions) -> list[Block]:
+    if result.apart is None:
+        return []
+    both = result.apart, result
+    _, style = max(map(_largest_share, both))
+    rows = [
+        [
+            name * (one is result.apart),
+            one.pooling,
+            percent_interval(one.coalitions[-1].gains[n]),
+            amount_interval(one.shapley.values[n]),
+            f"{one.core.shares[n]:{style}}",
+        ]
+        for n, name in enumerate(result.parties)
+        for one in both
+    ]
+    cores = ", and ".join(
+        f"{'exists' if one.core.exists else 'is empty'} if {one.pooling}"
+        + " (within noise)" * bool(one.core.within_noise)
+        for one in both
+    )
+    answer = result.apart.decision.headline
+    answer = "the same." if answer == result.decision.headline else f'"{answer}"'
+    header = ["Party", "Pooling", "Gain with all", "Shapley value", "Least-core share"]
+    return [
+        Paragraph(f"If each sends apart, with all of the noise, the answer is {answer}"),
+        Grid(header, rows, text_columns=2, note=f"The core {cores}."),
+    ]
 
 
 def _stability(result: Coalitions) -> Bullets:
@@ -158,11 +189,16 @@ def _sharing(result: Coalitions) -> str:
     return f"{text}. The core's payments leave no group a reason to go{doubt}. {fair}."
 
 
+def _largest_share(result: Coalitions) -> tuple[float, str]:
+    """With the format that shows it to three digits."""
+    largest = max(map(abs, _means(result.shapley.values))) or 1
+    return largest, f"z,.{min(8, max(0, 2 - math.floor(math.log10(largest))))}f"
+
+
 def _payment_grid(result: Coalitions) -> Grid:
     """Without money, the table says who pays but not how much."""
     shapley, core, in_money = result.shapley, result.core, _in_money(result)
-    largest = max(map(abs, _means(shapley.values))) or 1
-    style = f"z,.{min(8, max(0, 2 - math.floor(math.log10(largest))))}f"
+    largest, style = _largest_share(result)
 
     def received(payment: float) -> str:
         if in_money:
@@ -231,7 +267,7 @@ def on_the_measurement(result: Coalitions) -> list[Finding | str]:
     change = "fall" if measured.better == "lower" else "rise"
     how = f"by {measured.mechanism} at {level_text(result, result.level)}"
     design = f"In the tables all members send, {how if result.level else 'unprotected'}, "
-    design += f"under {measured.protocol}."
+    design += f"under {measured.protocol}{', summed' * (result.pooling == 'summed')}."
     design += f" A gain is the {change} in {metric}."
     forward = is_forward(measured.provenance)
     design += f" {brackets(measured.repeats, measured.sampling_error, forward=forward)}"

@@ -39,6 +39,7 @@ _WEIGHTS = ("accuracy_weight", "privacy_weight", "fixed_cost", "rivalry")
 
 
 def analyse(measured: CoalitionErrors, stakes: Sequence[Terms], level: float) -> Coalitions:
+    apart = analyse(measured.apart, stakes, level) if measured.apart else None
     names, stakes = measured.parties, with_measured_losses(stakes, measured)
     profiles = np.where(membership(len(names)), level, LEAVE)
     gains = measured.gains(profiles)
@@ -48,8 +49,8 @@ def analyse(measured: CoalitionErrors, stakes: Sequence[Terms], level: float) ->
     decision, groups = decide_among(measured, stakes, level, gains, np.stack(helps, axis=1))
     recommended = None
     if decision.deal or core_stable.best:
-        apart = tuple(1 << party for party in range(len(names)))
-        recommended = _grouping(names, utilities, groups if decision.deal else apart)
+        alone = tuple(1 << party for party in range(len(names)))
+        recommended = _grouping(names, utilities, groups if decision.deal else alone)
     most_valuable = sharing.best_partition(utilities.mean(axis=0).sum(axis=1))
     weights = {name: tuple(getattr(terms, name)[0] for terms in stakes) for name in _WEIGHTS}
     losses = np.array([loss_of(terms, 0, np.array(level)) for terms in stakes])
@@ -75,6 +76,7 @@ def analyse(measured: CoalitionErrors, stakes: Sequence[Terms], level: float) ->
         _measured=measured,
         currency=stakes[0].currency,
         privacy_loss=stakes[0].loss_name,
+        apart=apart,
     )
 
 

@@ -1,7 +1,8 @@
 """The decision among several parties: which groupings go to the one rule as deals.
 
 Only a party whose data clearly helps its group sends. Under ``exchange`` the others may take part
-and send nothing; under ``joint`` they cannot, and stay out.
+and send nothing; under ``joint`` they cannot, and stay out. Nor can they take part in a sum,
+whose guarantee counts on every member's share of the noise.
 """
 
 from collections.abc import Sequence
@@ -74,7 +75,8 @@ def _best(
     exposures = np.array([loss_of(one, 0, np.array(level)) for one in stakes])
     free = [replace(one, privacy_weight=(0.0, 0.0)) for one in stakes]
     worths = utilities_of(free, gains, np.full(sends.shape, level), inside)
-    possible = (sends == inside).all(axis=1) | (measured.protocol == "exchange")
+    may_only_receive = (measured.protocol == "exchange") & ~(setting.is_summed & (sends.sum(1) > 1))
+    possible = (sends == inside).all(axis=1) | may_only_receive
 
     def part(group: int, party: int) -> Part:
         if not inside[group, party]:
@@ -111,6 +113,7 @@ def _setting(measured: CoalitionErrors, stakes: Sequence[Terms]) -> Setting:
         currency=stakes[0].currency,
         veto=veto_in(measured.findings),
         is_undated=is_undated(measured.findings),
+        is_summed=measured.pooling == "summed",
         scores=list_scores(measured.provenance, measured.alone),
     )
 

@@ -1,7 +1,7 @@
 """What ``coalitions`` returns. Tuples with an entry for each party follow ``parties``."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -19,6 +19,13 @@ Names = tuple[str, ...]
 Verdict = Literal["all", "groups", "alone", "unstable"]
 
 _ONE_REPEAT = Finding("one-repeat", "one repeat cannot tell any of this from noise.", "warning")
+_SUMMED = Finding(
+    "simulated-sum",
+    "this is a simulation only, to decide whether a real pool is worth building. Each member adds "
+    "just a share of the noise, so the guarantee rests on a secure sum, which colgame does not "
+    "provide, and on at most half of a group colluding, the receiver included.",
+    "warning",
+)
 
 
 @dataclass(frozen=True)
@@ -147,6 +154,7 @@ class Coalitions(Result):
         privacy_game: None unless levels were measured for it.
         currency: That of the weights, utilities and payments, where one was named.
         privacy_loss: As ``Terms.loss_name``.
+        apart: Only where releases were summed: the result if each is sent by itself.
     """
 
     kind: ClassVar[str] = "coalitions"
@@ -170,6 +178,11 @@ class Coalitions(Result):
     _measured: CoalitionErrors = field(repr=False)
     currency: str | None = field(default=None, repr=False)
     privacy_loss: str = field(default="default", repr=False)
+    apart: "Coalitions | None" = field(default=None, repr=False)
+
+    @property
+    def pooling(self) -> str:
+        return self._measured.pooling
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -177,7 +190,8 @@ class Coalitions(Result):
         sharing = [n for n, part in enumerate(self.decision.parties) if part.sends]
         played = dict.fromkeys(sharing, measured.all_levels.index(self.level))
         weak = weak_protection(measured.risk, [measured.all_levels] * count, played)
-        return (*[_ONE_REPEAT] * (not measured.has_intervals), *measured.findings, *weak)
+        first = [_SUMMED] * bool(self.apart) + [_ONE_REPEAT] * (not measured.has_intervals)
+        return (*first, *measured.findings, *weak)
 
     def save(self, path: PathLike, *, force: bool = False) -> Path:
         """Write the measurement, which ``coalitions(path)`` solves for any weights."""
@@ -187,7 +201,9 @@ class Coalitions(Result):
         measured, count = self._measured, len(self.parties)
         at = measured.all_levels.index(self.level)
         return {
-            **with_interval_keys(self),
+            **with_interval_keys(replace(self, apart=None)),
+            "pooling": self.pooling,
+            "apart": self.apart and self.apart.to_dict(),
             "decision": self.decision.to_dict(),
             "mechanism": measured.mechanism,
             "protocol": measured.protocol,

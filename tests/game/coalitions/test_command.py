@@ -222,7 +222,7 @@ def test_what_a_saved_result_cannot_answer_is_refused(cli, tmp_path):
 @pytest.mark.parametrize(
     ("place", "value", "message"),
     [
-        (("format",), 3, "Upgrade"),
+        (("format",), 4, "Upgrade"),
         (("parties", 1), "party 1", "different names"),
         (("level",), 1, "within [0, 1)"),
         (("levels",), [0.1, 0.5], "levels from 0"),
