@@ -1,102 +1,48 @@
-"""What a co-occurrence release keeps of a small party's unprotected gain in NDCG@10.
+"""What a partner brings forward in time, what a release keeps of it, and how sure that is.
 
-It runs the simulator that ``colgame.measure`` runs, with the defaults for events, but asks only for
-the small party's cells. ``--first`` stops after the table on 1,000 items.
+Name "kept", "markets", "controls" or "coverage" to run only that part.
 """
 
 import sys
-from dataclasses import dataclass, fields, replace
-from functools import cache
+from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
-import polars as pl
 
-from colgame import read_ratings
-from colgame.common.intervals import mean_interval, ratio_interval, replicates_of
-from colgame.data.parties import Parties, form_parties
+from colgame.common.intervals import NORMAL_QUANTILE, mean_interval, ratio_interval, sampling_error
+from colgame.common.streams import stream
+from colgame.data.forward import Window
+from colgame.data.holdout import Holdout
+from colgame.data.parties import Parties
+from colgame.data.reading.canonical import only
 from colgame.privacy.mechanism import levels_at
-from colgame.privacy.mechanisms import MECHANISMS
-from colgame.simulation.lineups import ABSENT, OWN
-from colgame.simulation.simulator import Request, Simulator, read_procedure
-from experiments.shared import data_file, markdown_table, publish
+from experiments.dated import LOGS, MARKETS, before, forward, gains, last_tenth, log_of, replicates
+from experiments.shared import markdown_table, publish
 
-SETS = {"Diginetica": "diginetica", "Ta-Feng": "tafeng", "Amazon games": "amazon-games"}
-EPSILONS = (10, 5, 3, 1)
-SPLIT, HEAD, ALIKE = "1:8", 1000, 10
+SPLIT = "1:8"
 
 
 @dataclass(frozen=True, eq=False)
-class Permuted(Parties):
-    """A control: the sender's items change names among those of like popularity."""
+class Shuffled(Parties):
+    """A control: the sender's items change names."""
 
     def trial(self, seed, repeat):
-        trial = super().trial(seed, repeat)
+        trial = super().trial(seed, repeat).without_validation_rows()
         own, sent = trial.training
-        ranked = np.argsort(np.bincount(sent.items, minlength=self.shape[1]))
-        tickets = np.arange(len(ranked)) // ALIKE + trial.setup.stream("names").random(len(ranked))
-        names = np.empty(len(ranked), np.int32)
-        names[ranked] = ranked[np.argsort(tickets)]
-        return replace(trial, training=(own, replace(sent, items=names[sent.items])))
+        names = trial.setup.stream("names").permutation(trial.setup.catalogue.unknown_item)
+        sent = replace(sent, items=names[sent.items].astype(np.int32))
+        return replace(trial, training=(own, sent))
 
 
 @dataclass(frozen=True, eq=False)
 class Echoed(Parties):
-    """A control: the sender holds the receiver's own training rows."""
+    """A control: the sender's users are copies of the receiver's."""
 
     def trial(self, seed, repeat):
-        trial = super().trial(seed, repeat)
-        return replace(trial, training=(trial.training[0],) * 2)
-
-
-@cache
-def log_of(name):
-    """These files have no clock. Ta-Feng numbers its baskets; elsewhere the rows' order serves."""
-    log = pl.read_csv(data_file(f"events/{SETS[name]}.csv.gz")).with_row_index("row")
-    return log.select("user", "item", timestamp="basket" if "basket" in log.columns else "row")
-
-
-def whole(name, holdout="random"):
-    return form_parties([read_ratings(log_of(name))], split=SPLIT, holdout=holdout)
-
-
-def most_popular(name, split=SPLIT):
-    pairs = log_of(name).select("user", "item").unique(maintain_order=True)
-    items = pairs["item"].value_counts().sort("count", "item", descending=True)["item"][:HEAD]
-    pairs = pairs.filter(pl.col("item").is_in(items.implode())).filter(pl.len().over("user") > 1)
-    return form_parties([read_ratings(pairs)], split=split)
-
-
-def half_overlapping(name):
-    """Two files. A third of the items is in both, and a third in each alone."""
-    log, rng = log_of(name), np.random.default_rng(0)
-    users, items = log["user"].to_numpy(), log["item"].to_numpy()
-    is_small = (rng.integers(9, size=users.max() + 1) == 0)[users]
-    third = rng.integers(3, size=items.max() + 1)[items]
-    parts = log.filter(is_small & (third != 0)), log.filter(~is_small & (third != 1))
-    return form_parties([read_ratings(part) for part in parts])
-
-
-def measured(parties, levels):
-    """The small party's mean NDCG alone, and replicates of its gain at each level."""
-    procedure = read_procedure(learner="ease", metric="ndcg@10", feedback="events", cache=False)
-    cells = tuple((OWN, level) for level in (ABSENT, *levels))
-    with Simulator(parties, procedure) as simulator:
-        [figures] = simulator.variants([Request(cells, (MECHANISMS["co-occurrence"],) * 2)])
-    alone, together = figures[..., :1, 0], figures[..., 1:, 0]
-    return alone[:, 0].mean(), replicates_of(together / alone - 1).T
-
-
-def row(title, parties, epsilons=EPSILONS, controls=()):
-    alone, (ceiling, *gains) = measured(parties, levels_at(*epsilons))
-    shares = dict(zip(epsilons, (ratio_interval(one, ceiling) for one in gains), strict=True))
-    cells = [title, f"{alone:.3f}", with_margin(mean_interval(ceiling))]
-    cells += [with_margin(shares[one]) if one in shares else "" for one in EPSILONS]
-    for control in controls:
-        altered = control(**{one.name: getattr(parties, one.name) for one in fields(parties)})
-        _, [gain] = measured(altered, levels_at(10)[1:])
-        cells.append(round(100 * gain.mean() / ceiling.mean()))
-    print(cells, flush=True)
-    return cells
+        trial = super().trial(seed, repeat).without_validation_rows()
+        own, users = trial.training[0], trial.setup.catalogue.user_count
+        setup = replace(trial.setup, catalogue=replace(trial.setup.catalogue, user_count=2 * users))
+        return replace(trial, setup=setup, training=(own, replace(own, users=own.users + users)))
 
 
 def with_margin(estimate):
@@ -105,20 +51,84 @@ def with_margin(estimate):
     return f"{round(100 * estimate.mean)}±{50 * (estimate.high - estimate.low):.0f}"
 
 
-def main():
-    header = ["Alone", "Gain, %", "Kept at epsilon 10, %", "5", "3", "1"]
-    controls = Permuted, Echoed
-    rows = [row(name, most_popular(name), controls=controls) for name in SETS]
-    rows.append(row("Diginetica in halves", most_popular("Diginetica", "1:1"), controls=controls))
-    table = markdown_table(["1,000 items", *header, "Permuted", "Echoed"], rows)
-    publish("events.md", "event-gains-head", table)
-    if "--first" in sys.argv:
-        return
-    rows = [row(name, whole(name)) for name in SETS]
-    rows += [row(f"{name}, by time", whole(name, "time"), (10, 3)) for name in SETS]
-    rows += [row(f"{name}, half overlap", half_overlapping(name), (10, 3)) for name in SETS]
-    publish("events.md", "event-gains", markdown_table(["Whole catalogue", *header], rows))
+def kept():
+    rows, shares = [], []
+    for name in LOGS:
+        alone, found = gains(forward(log_of(name), split=SPLIT), levels_at(10, 3))
+        each = replicates(found)
+        share = ratio_interval(each[1], each[0])
+        shares += [share.mean] * (mean_interval(each[0]).low > 0)
+        rows.append([name, f"{alone:.4f}", *map(with_margin, [*map(mean_interval, each), share])])
+        print(rows[-1], flush=True)
+    header = ["Small party at 1:8", "Alone", "Unprotected, %", "Epsilon 10", "3", "Kept at 10, %"]
+    mean = f"Of the {len(shares)} clear gains, epsilon 10 keeps {np.mean(shares):.0%} on average."
+    publish("events.md", "event-gains", f"{markdown_table(header, rows)}\n\n{mean}")
+
+
+def markets():
+    rows = []
+    for own in MARKETS:
+        cells = []
+        for other in MARKETS:
+            each = []
+            if other != own:
+                each = replicates(gains(forward(log_of(own), log_of(other)), levels_at(10))[1])
+            cells.append(" / ".join(with_margin(mean_interval(one)) for one in each))
+        rows.append([own, *cells])
+        print(rows[-1], flush=True)
+    header = ["Gain in %, unprotected / at epsilon 10", *(f"with {name}" for name in MARKETS)]
+    publish("events.md", "event-markets", markdown_table(header, rows))
+
+
+def controls():
+    counts = []
+    for control in (Shuffled, Echoed):
+        useful = []
+        for name in LOGS | MARKETS:
+            parties = forward(log_of(name), split=SPLIT if name in LOGS else "1:2")
+            found = [
+                *map(mean_interval, replicates(gains(control(**vars(parties)), levels_at(10))[1]))
+            ]
+            useful += [one.low > 0 for one in found]
+            print(control.__name__, name, *map(with_margin, found), flush=True)
+        counts.append(f"{sum(useful)} of {len(useful)}")
+    text = "Called useful: shuffled items in {} cases, and copies of one's own users in {}."
+    publish("events.md", "event-controls", text.format(*counts))
+
+
+def pairs_of_logs():
+    yield from ((f"{a} with {b}", log_of(a), log_of(b)) for a, b in permutations(MARKETS, 2))
+    for name in LOGS:
+        log = log_of(name)
+        is_own = stream(0, "ninths").permutation(len(log.user_ids))[log.users] % 9 == 0
+        yield name, only(log, is_own), only(log, ~is_own)
+
+
+def coverage():
+    """The interval from the first nine tenths, against the gain in the last and its own noise."""
+    covered = {"markets": [], "ninths": []}
+    for name, *logs in pairs_of_logs():
+        cut, end = last_tenth(logs[0]), int(logs[0].times.max()) + 1
+        _, earlier = gains(forward(*(before(one, cut) for one in logs)), levels_at(10))
+        _, later = gains(
+            forward(*logs, holdout=Holdout("time", (Window(cut, end),))), levels_at(10)
+        )
+        noises = NORMAL_QUANTILE * np.linalg.norm(sampling_error(later).components, axis=0)
+        for each, gain, noise in zip(replicates(earlier), later[0, 0], noises, strict=True):
+            claim = mean_interval(each)
+            holds = abs(gain - claim.mean) <= np.hypot(claim.high - claim.mean, noise)
+            covered["ninths" if name in LOGS else "markets"].append(holds)
+            print(
+                name, with_margin(claim), f"{100 * gain:.0f}±{100 * noise:.0f}", holds, flush=True
+            )
+    shown = [f"{sum(own)} of {len(own)}" for own in covered.values()]
+    text = (
+        "The interval holds the next window's gain in {} cases between markets, and in {} at 1:8."
+    )
+    publish("intervals.md", "forward-coverage", text.format(*shown))
 
 
 if __name__ == "__main__":
-    main()
+    for part in (kept, markets, controls, coverage):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

@@ -15,6 +15,7 @@ from colgame.api.feedback import procedure_for
 from colgame.common.streams import stream
 from colgame.curves.gains import gains_of
 from colgame.curves.result import Curves
+from colgame.data.holdout import choose_holdout
 from colgame.data.parties import form_parties
 from colgame.data.read_table import read_table
 from colgame.game.outcomes import outcome_at
@@ -38,8 +39,8 @@ DESIGNS = {
 # The file, the number of pairs, and the holdout.
 POPULATIONS = {
     "ML-1M": (RATING_SETS["ML-1M"], 20, "random"),
-    "ML-100K, by time": (RATING_SETS["ML-100K"], 10, "time"),
-    "MovieTweetings, by time": (RATING_SETS["MovieTweetings"], 20, "time"),
+    "ML-100K, last baskets": (RATING_SETS["ML-100K"], 10, "baskets"),
+    "MovieTweetings, last baskets": (RATING_SETS["MovieTweetings"], 20, "baskets"),
     "Ta-Feng, events": ("events/tafeng.csv.gz", 20, "random"),
     "Diginetica, events": ("events/diginetica.csv.gz", 20, "random"),
 }
@@ -55,9 +56,8 @@ def measured_pairs(file: str, count: int, holdout: str) -> Iterator[Pair]:
         data = data.subset(np.isin(data.items, popular))
     holders = (places(data, "pairs") * 2 * count).astype(int)
     for pair in range(count):
-        parties = form_parties(
-            [part(data, holders == 2 * pair + n) for n in (0, 1)], holdout=holdout
-        )
+        parts = [part(data, holders == 2 * pair + n) for n in (0, 1)]
+        parties = form_parties(parts, holdout=choose_holdout(parts, holdout))
         with Simulator(parties, procedure_for(data.feedback, {})) as simulator:
             yield {n: measure_designs(simulator, DESIGNS[data.feedback], range(n)) for n in REPEATS}
 
@@ -140,7 +140,7 @@ def main() -> None:
         *(
             row(f"{name}, `exchange` only", each(lambda both: all_gains(both[1:]), some))
             for name, some in pairs.items()
-            if name.endswith("time")
+            if name.endswith("baskets")
         ),
         *game_rows(pairs["ML-1M"]),
         row("ML-1M, splits alone", each(splits_only, pairs["ML-1M"])),

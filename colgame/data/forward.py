@@ -29,17 +29,24 @@ def windows_of(parties: Sequence[Dataset], repeats: int, rounds: int = 1) -> tup
     """One for each repeat of each round, oldest first, and ending where the first log ends.
 
     With fewer dates than windows, some come more than once. With too few to learn from, none.
+    One log is dealt anew in each repeat, so within a round its windows can overlap, and be longer.
     """
     dated = [(one.users, one.times) for one in parties if one.times is not None]
     end = min(int(times.max()) for _, times in dated) + 1
     if any(times.min() >= end for _, times in dated):
         return ()
     count = repeats * rounds
-    shares = 1 - min(WINDOW_SHARE, TESTED_SHARE / repeats) * np.arange(count, 0, -1)
+    step = min(WINDOW_SHARE, TESTED_SHARE / repeats)
+    shares = 1 - step * np.arange(count, 0, -1)
     cuts = np.max([quantiles(u[t < end], t[t < end], shares) for u, t in dated], axis=0)
     cuts = np.unique(cuts[cuts > max(times.min() for _, times in dated)])
     distinct = [Window(*ends) for ends in pairwise([*cuts.tolist(), end])]
-    return tuple(distinct[n * len(distinct) // count] for n in range(count)) if distinct else ()
+    windows = [distinct[n * len(distinct) // count] for n in range(count) if distinct]
+    further = int(WINDOW_SHARE / step - 0.01) if len(parties) == 1 else 0
+    return tuple(
+        Window(one.cut, windows[n + min(further, repeats - 1 - n % repeats)].end)
+        for n, one in enumerate(windows)
+    )
 
 
 def quantiles(users: Ints, times: Ints, shares: ArrayLike) -> Ints:

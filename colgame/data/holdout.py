@@ -36,9 +36,8 @@ class Holdout:
         return (day_of(tested[0].cut), day_of(tested[-1].end - 1)) if tested else None
 
     def are_apart(self, first: range, second: range) -> bool:
-        """Whether these repeats share no window."""
-        tested = [set(self.windows[one.start : one.stop]) for one in (first, second)]
-        return tested[0].isdisjoint(tested[1])
+        """Whether the ``second`` repeats test nothing that the ``first`` did."""
+        return not self.windows or self.windows[first[-1]].end <= self.windows[second[0]].cut
 
 
 RANDOM = Holdout()
@@ -100,7 +99,7 @@ def _rows_in(data: Dataset, window: Window) -> tuple[int, int]:
 
 
 def _on_windows(data: Sequence[Dataset], windows: Sequence[Window]) -> tuple[Finding, ...]:
-    distinct, end, found = set(windows), windows[-1].end, []
+    distinct, end, found = {one.cut: one for one in windows}.values(), windows[-1].end, []
     tested, new = np.sum([_rows_in(one, window) for one in data for window in distinct], axis=0)
     if new:
         message = (

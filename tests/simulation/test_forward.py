@@ -161,6 +161,15 @@ def test_windows_follow_each_other_and_end_with_the_first_log_to_end(log):
         choose_holdout(data, "time")
 
 
+def test_one_log_has_longer_windows_that_stay_within_their_round(log):
+    holdout = choose_holdout(
+        [read_ratings(log.select("user", "item", "time"))], repeats=5, rounds=2
+    )
+    cuts, ends = zip(*holdout.windows, strict=True)
+    assert ends[:5] == (cuts[3], cuts[4], cuts[5], cuts[5], cuts[5])
+    assert holdout.are_apart(range(5), range(5, 10))
+
+
 def test_a_robot_hardly_moves_the_cuts(log):
     events = log.select(pl.col("user", "item", "time").cast(pl.Int64))
     robot = pl.DataFrame({"user": -7, "item": np.arange(100_000), "time": START + 364 * DAY})

@@ -99,7 +99,8 @@ class Fitting:
         return HeldOut(rows, split.training, setup.catalogue, one_shop=one_shop)
 
     def _scorers_of(self, rows: Rows) -> ScorersAt:
-        return cache(lambda back: scorers_of(rows, self._item_count, self._calendar.earlier(back)))
+        count, calendar = self._item_count, self._calendar  # with ``self``, memory would linger
+        return cache(lambda back: scorers_of(rows, count, calendar.earlier(back)))
 
     def _pooled(self, recipe: Recipe) -> ScorersAt | None:
         """Rows stop at each earlier cut too. Noisy pairs cannot, as they are sent only once."""

@@ -32,6 +32,7 @@ RIDGES = np.repeat([80.0, 25.0], 4)  # how firmly each is held to that
 _RECENT, _BESTSELLERS = 1, 2
 _UNSOLD = np.array([[0.2], [0.3], [0.7], [3.0]], np.float32)  # added to the sales of each
 _RECENT_SPANS, _REACH = 6, 10
+_TRUST = 2.0  # denoising shrinks the pairs of a release, so they count double
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +96,7 @@ def with_sums(scorers: Scorers, releases: Sequence[Received], back: int) -> Scor
 
 def _ease(rows: Rows, item_count: int, releases: Sequence[Received]) -> Related:
     estimates = [one.pairs for one in releases]
-    gram = pooled_gram(scaled_baskets(rows, item_count), estimates, trust=1, head=HEAD)
+    gram = pooled_gram(scaled_baskets(rows, item_count), estimates, trust=_TRUST, head=HEAD)
     return Related(item_weights(gram, ridge=27, smoothing=3, popularity=1).strongest(NEIGHBOURS))
 
 

@@ -30,10 +30,10 @@ def confirmation(plan: Plan) -> str:
         on = "later windows" if plan.featured.curves.is_forward else "new splits"
         return f"The gains were not confirmed on {on}." if plan.decision.deal else ""
     on = _fresh(plan) + " of your own data" * bool(plan.featured.partner_size)
-    if plan.decision.deal or plan.looked_clear or not plan.featured.curves.is_forward:
+    if plan.looked_clear or not plan.featured.curves.is_forward:
         return _FRESH[plan.standing].format(on)
-    gains = [percent_interval(one) for one in plan.confirmation.gains if one != NO_GAIN]
-    return f"On {on}, with no part in the choice, the best deal gains {listed(gains or ['0'])}."
+    is_judged_later = plan.decision.best in plan.negotiation.fresh
+    return _FRESH["holds"].format(on) * is_judged_later
 
 
 def better_model(plan: Plan) -> str:

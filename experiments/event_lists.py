@@ -1,0 +1,105 @@
+"""Lists made from the first nine tenths of a log, scored on the rest, and what was claimed of them.
+
+The lists are scored here, by their IDs, with none of colgame's evaluation. If COLGAME_OLD names a
+checkout of release d4a652d, its lists are made too, by its ``pilot recommend``.
+"""
+
+import os
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from colgame.data.forward import calendar_at
+from colgame.data.holdout import choose_holdout
+from colgame.data.scale import Scale
+from colgame.data.trial import Catalogue, Rows, Setup
+from colgame.evaluation.ranking import query_for
+from colgame.recsys.learner import OwnRows, Recipe
+from colgame.recsys.learners import choose_learner
+from colgame.simulation.lineups import OWN
+from colgame.simulation.simulator import Request
+from experiments.dated import LOGS, MARKETS, REPEATS, before, forward, last_tenth, log_of, simulated
+from experiments.shared import markdown_table, publish
+from experiments.timing import run_colgame
+
+COMPARED = ("Beauty", "Sports", "Ta-Feng", "de", "uk")
+
+
+def frame_of(log):
+    ids = {"user": log.user_ids.gather(log.users), "item": log.item_ids.gather(log.items)}
+    return pl.DataFrame(ids | {"time": log.times})
+
+
+def fitted(learner, log, cut):
+    """The model of all of ``log``, with its rows and setup."""
+    rows = Rows(log.users, log.items, log.values, log.times)
+    sizes = len(log.user_ids), len(log.item_ids)
+    catalogue = Catalogue(*sizes, Scale(0, 1), "users", "events", calendar_at(rows, cut))
+    setup = Setup(catalogue, np.empty(0, np.uint8), 1, 0, 0)
+    return choose_learner(learner).fit(Recipe(OwnRows(0, rows)), setup), rows, setup
+
+
+def lists_of(learner, log, cut):
+    model, rows, setup = fitted(learner, log, cut)
+    users, items = map(np.arange, shape := setup.catalogue.shape)
+    top = model.top(query_for(users, rows, items, shape, setup.stream("ties")), 10).items
+    who, ranks = np.nonzero(top >= 0)
+    ids = {"user": log.user_ids.gather(who), "item": log.item_ids.gather(top[who, ranks])}
+    return pl.DataFrame(ids | {"rank": ranks + 1})
+
+
+def released_lists(log):
+    with tempfile.TemporaryDirectory() as scratch:
+        data, site, card, out = (Path(scratch, name) for name in ("a.csv", "s", "a.card", "b.csv"))
+        frame_of(log).write_csv(data)
+        old = {"PYTHONPATH": os.environ["COLGAME_OLD"]}
+        opening = "--name", "a", "--max-epsilon", 10, "--out", card
+        run_colgame("pilot", "open", data, "--site", site, *opening, environment=old)
+        run_colgame("pilot", "recommend", "--site", site, "--out", out, environment=old)
+        return pl.read_csv(out, schema_overrides={"user": pl.String, "item": pl.String})
+
+
+def ndcg(lists, wanted):
+    hits = lists.join(wanted, on=["user", "item"])
+    reached = hits.group_by("user").agg(dcg=(1 / (pl.col("rank") + 1).log(2)).sum())
+    users = wanted.group_by("user").len().join(reached, on="user", how="left").fill_null(0)
+    ideal = np.cumsum(1 / np.log2(np.arange(2, 12)))[users["len"].to_numpy().clip(max=10) - 1]
+    return float(np.mean(users["dcg"].to_numpy() / ideal))
+
+
+def claimed(past):
+    """What ``measure`` says that this log scores alone."""
+    as_a_real_party = choose_holdout([past, past], "time", REPEATS)
+    parties = replace(forward(past, holdout=as_a_real_party), names=("you",), shares=(1.0,))
+    parties = replace(parties, owners=np.zeros(len(past), np.uint8))
+    return simulated(parties, Request(((OWN,),)))[:, 0].mean()
+
+
+def main():
+    rows, ratios = [], []
+    for name in LOGS | MARKETS:
+        past = before(log := log_of(name), cut := last_tenth(log))
+        wanted = frame_of(log).filter(
+            pl.col("time") >= cut, pl.col("user").is_in(past.user_ids.implode())
+        )
+        simple, blend = (ndcg(lists_of(one, past, cut), wanted) for one in ("popularity", "blend"))
+        old = ""
+        if "COLGAME_OLD" in os.environ and name in COMPARED:
+            ratios.append(blend / ndcg(released_lists(past), wanted))
+            old = f"{blend / ratios[-1]:.4f}"
+        claim = claimed(past)
+        figures = f"{blend:.4f}", f"{blend / simple:.2f}", f"{claim:.4f}", f"{claim / blend:.2f}"
+        rows.append([name, old, f"{simple:.4f}", *figures])
+        print(rows[-1], flush=True)
+    header = ["NDCG@10", "d4a652d", "Bestsellers", "`blend`", "Over bestsellers", "Claimed"]
+    text = markdown_table([*header, "Claimed over reached"], rows)
+    if ratios:
+        text += f"\n\n`blend` over d4a652d, geometric mean: {np.exp(np.log(ratios).mean()):.2f}."
+    publish("events.md", "event-lists", text)
+
+
+if __name__ == "__main__":
+    main()
