@@ -1,54 +1,74 @@
-"""CPU time and peak memory on events: a growing synthetic log, and a plan on all of Diginetica.
+"""CPU time and peak memory on events: a synthetic log that grows, and two default plans.
 
-Name "growth" or "plan" to run only that one.
+Name "growth" or "plan" to run only that one. If COLGAME_OLD names a checkout of release d4a652d,
+the plans run there too.
 """
 
+import os
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from colgame.data.synthetic import synthetic_events
 from experiments.shared import data_file, markdown_table, publish
 from experiments.timing import run_colgame
 
-SIZES, ITEMS, EVENTS_A_USER = (10**6, 10**7), 100_000, 10
-OPTIONS = ["--epsilons", "10", "--repeats", "1", "--no-tune", "--no-cache", "--jobs", "1"]
+# Users, items, and the items of one robot.
+SHOPS = {
+    "10,000 users, 5,000 items": (10_000, 5000, 0),
+    "Ten times the users": (100_000, 5000, 0),
+    "Ten times the items": (10_000, 50_000, 0),
+    "A robot with 100,000 items": (10_000, 5000, 100_000),
+}
+EVENTS_A_USER = 10
+OPTIONS = ["--no-cache", "--jobs", "1"]
+PLANS = {
+    "Ta-Feng at 1:8": ("dated/tafeng.csv.gz", "1:8"),
+    "Diginetica": ("events/diginetica.csv.gz", "1:1"),
+}
 
 
-def write_log(path, count, items):
-    log = synthetic_events(users=count // EVENTS_A_USER, items=items, events=count)
-    pl.DataFrame({"user": log.users, "item": log.items}).write_csv(path)
+def write_log(path, users, items, robot):
+    log = synthetic_events(users=users, items=items, events=users * EVENTS_A_USER)
+    columns = (log.users, -np.full(robot, 7)), (log.items, np.arange(robot))
+    times = log.times, np.resize(log.times, robot)
+    arrays = (np.concatenate(one) for one in (*columns, times))
+    pl.DataFrame(dict(zip(("user", "item", "time"), arrays, strict=True))).write_csv(path)
 
 
-def measured(path, count, items):
+def measured(path, *sizes):
     with ProcessPoolExecutor(1) as elsewhere:  # or its memory would count as the run's
-        elsewhere.submit(write_log, path, count, items).result()
-    return run_colgame("measure", path, *OPTIONS)
+        elsewhere.submit(write_log, path, *sizes).result()
+    return run_colgame("measure", path, "--epsilons", 10, "--repeats", 1, *OPTIONS)
+
+
+def shown(cost):
+    print(cost, flush=True)
+    return f"{cost.cpu_seconds:.0f} s, {cost.peak_bytes / 1e9:.1f} GB"
 
 
 def growth(folder):
-    path, rows = folder / "events.csv", []
-    measured(path, 50_000, 3000)  # compiles the kernels, if need be
-    for count in SIZES:
-        _, seconds, peak = measured(path, count, ITEMS)
-        rows.append([f"{count:,}", f"{seconds:.0f}", f"{peak / 1e9:.1f} GB"])
-        print(rows[-1], flush=True)
-    publish("performance.md", "event-scale", markdown_table(["Events", "Seconds", "Memory"], rows))
+    path = folder / "events.csv"
+    measured(path, 2000, 3000, 0)  # compiles the kernels, if need be
+    rows = [[name, shown(measured(path, *sizes))] for name, sizes in SHOPS.items()]
+    publish("performance.md", "event-scale", markdown_table(["Log", "CPU time, memory"], rows))
 
 
 def plan(folder):
-    path = data_file("events/diginetica.csv.gz")
-    cost = run_colgame("plan", path, "--out", folder / "plan", "--no-cache", "--jobs", 2)
-    print(cost)
-    publish(
-        "performance.md",
-        "event-plan",
-        f"The default plan on Diginetica's 43,000 items takes {cost.cpu_seconds:.0f} s, spread "
-        f"over two threads, and {cost.peak_bytes / 1e9:.1f} GB.",
-    )
+    codes = {"Default plan": {}}
+    if "COLGAME_OLD" in os.environ:
+        codes["d4a652d"] = {"PYTHONPATH": os.environ["COLGAME_OLD"]}
+    rows = []
+    for name, (file, split) in PLANS.items():
+        command = "plan", data_file(file), "--split", split, *OPTIONS
+        rows.append(
+            [name, *(shown(run_colgame(*command, environment=one)) for one in codes.values())]
+        )
+    publish("performance.md", "event-plan", markdown_table(["CPU time, memory", *codes], rows))
 
 
 if __name__ == "__main__":

@@ -67,10 +67,8 @@ def _measured(data: Sequence[Dataset], question: Question) -> Plan:
         designs = [*question.designs, *question.extra_designs]
         measured = with_risk(simulator, designs, measure_designs(simulator, designs))
         plan, design = _unchecked(question, _arrangements(question, measured, None), measured)
-        # Even with no deal, a log's latest windows tell what its lists score today.
-        is_wanted = plan.decision.deal or (
-            question.holdout.is_forward and parties.feedback == "events"
-        )
+        # Even with no deal, the latest windows tell how things stand today.
+        is_wanted = plan.decision.deal or question.holdout.is_forward
         is_fresh = is_wanted and _has_fresh_repeats(question)
         confirmation = confirm(simulator, design, plan.proposal) if is_fresh else None
         check = None
@@ -109,7 +107,8 @@ def _estimated(data: Sequence[Dataset], question: Question) -> Plan:
         return first, second
 
     confirmation = check = None
-    if plan.decision.deal and _has_fresh_repeats(question):
+    is_open = holdout.is_forward and plan.decision.reason == "within-noise"
+    if (plan.decision.deal or is_open) and _has_fresh_repeats(question):
         gains = estimate(procedure, fresh_repeats(procedure))
         # The gains come from the estimator, and only their breakdown from the stand-in.
         with Simulator(stand_in(own, middle, by=by, holdout=holdout), procedure) as simulator:

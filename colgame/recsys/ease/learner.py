@@ -55,7 +55,7 @@ class _Reading(NamedTuple):
 
 # The most plausible first. Noise needs ridge of its own, the more so the larger the baskets.
 _OF_ROWS = _Reading(1, 1), _Reading(1, 1, 1 / _STEP), _Reading(0.4, 0)
-_OF_NOISY_SUMS = _Reading(0.6, 0.5), _Reading(0.6, 0, _STEP)
+_OF_NOISY_SUMS = _Reading(0.6, 0.5), _Reading(1, 1)
 
 
 @dataclass(frozen=True)
