@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from colgame.common.errors import ColgameError
@@ -40,6 +41,7 @@ class Blend(Learner):
 
     def fit_many(self, recipes: Sequence[Recipe], setup: Setup) -> Iterator[Blended]:
         from colgame.recsys.blend.fitting import Fitting  # loads Numba
+        from colgame.recsys.ease.fitting import reused
 
         if setup.catalogue.calendar is None:
             raise ColgameError(
@@ -52,7 +54,8 @@ class Blend(Learner):
                 yield Fitting(raw_rows(recipe), setup, one_shop=False).model(recipe)
                 continue
             if own.rows not in fittings:
-                fittings[own.rows] = Fitting(own.rows, setup, one_shop=own.one_shop)
+                fresh = partial(Fitting, own.rows, setup, one_shop=own.one_shop)
+                fittings[own.rows] = reused(setup, "blend", (own.rows, own.one_shop), fresh)
             yield fittings[own.rows].model(recipe)
 
 

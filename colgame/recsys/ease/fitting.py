@@ -29,7 +29,7 @@ def gram_of(recipe: Recipe, setup: Setup, head: int) -> Gram:
     def stacked(trust: float) -> sparse.csr_array:
         parts = [sparse.csr_array((0, item_count), dtype=np.float32)]
         if own is not None:
-            parts.append(_reused(setup, "own", own, lambda: scaled_baskets(own, item_count)))
+            parts.append(reused(setup, "own", own, lambda: scaled_baskets(own, item_count)))
         for one in payloads:
             if isinstance(one, SharedRatings):
                 parts.append(scaled_baskets(one.rows, item_count) * np.float32(trust**0.5))
@@ -37,7 +37,7 @@ def gram_of(recipe: Recipe, setup: Setup, head: int) -> Gram:
 
     def pooled() -> Gram:
         noisy = [one for one in payloads if isinstance(one, CoOccurrences)]
-        estimates = _reused(
+        estimates = reused(
             setup,
             "denoised",
             (own, payloads, head),
@@ -45,10 +45,10 @@ def gram_of(recipe: Recipe, setup: Setup, head: int) -> Gram:
         )
         return pooled_gram(stacked(recipe.trust), estimates, trust=recipe.trust, head=head)
 
-    return _reused(setup, "gram", (own, payloads, recipe.trust, head), pooled)
+    return reused(setup, "gram", (own, payloads, recipe.trust, head), pooled)
 
 
-def _reused(setup: Setup, step: str, inputs: object, compute: Callable[[], Result]) -> Result:
+def reused(setup: Setup, step: str, inputs: object, compute: Callable[[], Result]) -> Result:
     results, key = _latest.setdefault(setup, {}), (threading.get_ident(), step)
     if key not in results or results[key][0] != inputs:
         results.pop(key, None)
