@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from colgame.common.arrays import Ints, Mask
-from colgame.data.dataset import Dataset, History
+from colgame.data.dataset import DAY, Dataset, History
 from colgame.data.trial import Calendar, Rows
 
 # The share of the rows that one round of repeats tests, and the most that one window holds.
@@ -94,4 +93,4 @@ def by_arrival(numbers: Ints, times: Ints, cut: int) -> tuple[NDArray[np.int32],
 
 def day_of(time: int) -> str:
     """As in 2024-01-31."""
-    return datetime.fromtimestamp(time, UTC).date().isoformat()
+    return str(np.datetime64(time // DAY, "D"))

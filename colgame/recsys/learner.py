@@ -129,6 +129,6 @@ class EventRowsLearner(Learner):
         if not isinstance(mechanism, ValueMechanism):
             raise ColgameError(
                 f"{flag('learner', self.name)} learns from each user's events, which "
-                f"{mechanism.name} does not share. Use {flag('learner', 'ease')}, or "
+                f"{mechanism.name} does not share. Leave {flag('learner')} out, or use "
                 f"{flag('mechanism', 'suppression')}."
             )

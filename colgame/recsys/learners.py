@@ -8,28 +8,29 @@ from colgame.common.flags import flag
 from colgame.common.options import whole_number
 from colgame.recsys.als import Als
 from colgame.recsys.bayes.learner import Bayes
-from colgame.recsys.blend.learner import blend
+from colgame.recsys.blend.learner import Blend
 from colgame.recsys.custom import Fitter, OneAtATime, OwnRanking
-from colgame.recsys.ease.learner import ease
+from colgame.recsys.ease.learner import Ease
 from colgame.recsys.ials import Ials
 from colgame.recsys.learner import Learner
-from colgame.recsys.popularity import popularity
+from colgame.recsys.popularity import Popularity
 from colgame.recsys.sgd import Sgd
 from colgame.recsys.surprise_learner import SurpriseFitter, surprise_learner
 
 MOST_FACTORS = 128
 MOST_EPOCHS = 1000
 
-# Each takes ``factors``, ``epochs`` and ``tuned``, and has defaults for the first two.
+# Each takes ``tuned``, and most take ``factors`` and ``epochs``, for which they have defaults.
 LEARNERS: dict[str, Callable[..., Learner]] = {
     "sgd": Sgd,
     "als": Als,
     "bayes": Bayes,
-    "blend": blend,
-    "ease": ease,
+    "blend": lambda tuned: Blend(),
+    "ease": Ease,
     "ials": Ials,
-    "popularity": popularity,
+    "popularity": lambda tuned: Popularity(),
 }
+_WITHOUT_SIZES = ("blend", "ease", "popularity")
 
 
 def choose_learner(
@@ -52,6 +53,11 @@ def choose_learner(
             return surprise_learner(algorithm, factors=factors, epochs=epochs, tuned=tune)
         if learner not in LEARNERS:
             raise unknown_choice(flag("learner"), learner, [*LEARNERS, "surprise:NAME"])
+        if sizes and learner in _WITHOUT_SIZES:
+            raise ColgameError(
+                f"{flag(min(sizes))} does not apply to {flag('learner', learner)}. Leave it out, "
+                f"or use {flag('learner', 'ials')}."
+            )
         return LEARNERS[learner](**sizes, tuned=tune)
     if sizes:
         raise ColgameError("factors and epochs do not reach your own learner. Set them on it.")

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from colgame.common.arrays import Floats
-from colgame.common.errors import ColgameError
-from colgame.common.flags import flag
 from colgame.data.trial import Calendar, Rows, Setup, joined
 from colgame.evaluation.ranking import Query, TopItems
 from colgame.evaluation.top_items import top_of_order
@@ -57,12 +55,3 @@ def raw_rows(recipe: Recipe) -> Rows:
     none = np.zeros(0, np.int32)
     own = recipe.own.rows if recipe.own else Rows(none, none, none.astype(np.float32), none)
     return joined([own, *parts])
-
-
-def popularity(*, tuned: bool = True, **sizes: int) -> Popularity:
-    """The learner, which has nothing to tune. It refuses ``factors`` and ``epochs``."""
-    if sizes:
-        raise ColgameError(
-            f"{flag(min(sizes))} does not apply to {flag('learner', 'popularity')}. Leave it out."
-        )
-    return Popularity()

@@ -175,7 +175,7 @@ def test_the_doubling_curve_continues_a_geometric_series():
         ("plan --learner sgd", "Choose from blend, ease"),
         ("measure --mechanism bounded-dp", "Choose from suppression, co-occurrence"),
         ("coalitions --split 1:1:1 --mechanism dp-sgd", "is not for events"),
-        ("measure --learner ials --epsilons 5", "Use --learner ease"),
+        ("measure --learner ials --epsilons 5", "Leave --learner out"),
         ("measure --learner blend", "--learner blend needs dates"),
         ("measure --holdout time", "log.csv has no dates"),
         ("measure --holdout baskets", "has two baskets"),

@@ -57,13 +57,3 @@ class Blend(Learner):
                 fresh = partial(Fitting, own.rows, setup, one_shop=own.one_shop)
                 fittings[own.rows] = reused(setup, "blend", (own.rows, own.one_shop), fresh)
             yield fittings[own.rows].model(recipe)
-
-
-def blend(*, tuned: bool = True, **sizes: int) -> Blend:
-    """Fitting its weights is its training, so there is no tuning to leave out, and no size."""
-    if sizes:
-        raise ColgameError(
-            f"{flag(min(sizes))} does not apply to {flag('learner', 'blend')}. Leave it out, or "
-            f"use {flag('learner', 'ials')}."
-        )
-    return Blend()

@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from colgame.common.errors import ColgameError
-from colgame.common.flags import flag
 from colgame.data.trial import Rows, Setup
 from colgame.evaluation.ranking import Ranker
 from colgame.evaluation.tuner import descend_ladder
@@ -125,13 +123,3 @@ def _volume(data: Rows | SharedRatings | CoOccurrences) -> float:
         return max(float(data.counts.sum()), 0)
     rows = data.rows if isinstance(data, SharedRatings) else data
     return float(np.sqrt(np.bincount(rows.users)).sum())
-
-
-def ease(*, tuned: bool = True, **sizes: int) -> Ease:
-    """It has a closed form, and so no sizes."""
-    if sizes:
-        raise ColgameError(
-            f"{flag(min(sizes))} does not apply to {flag('learner', 'ease')}. Leave it out, or use "
-            f"{flag('learner', 'ials')}."
-        )
-    return Ease(tuned)
