@@ -7,10 +7,10 @@ those values drawn anew.
 import time
 
 import numpy as np
-from shared import markdown_table, publish
 
 from colgame.data.checks.copies import find_copies
 from colgame.data.synthetic import synthetic_ratings
+from experiments.shared import markdown_table, publish
 
 
 def row(users: int) -> tuple[int, float, float]:

@@ -21,7 +21,7 @@ from colgame.common.streams import stream
 from colgame.game.normal_form.equilibria import equilibria
 from colgame.game.normal_form.table import NormalForm
 from colgame.game.solve import solve
-from colgame.game.weight_map import weight_axis, weight_map
+from colgame.game.sweep import sweep
 from experiments.planted import bowl, curves_of, noisy
 from experiments.shared import markdown_table, publish
 
@@ -58,7 +58,8 @@ def main() -> None:
     curves = curves_of(noisy(bowl(LEVELS), stream(0, "speed")), LEVELS)
     solving = partial(solve, curves, privacy_weight=0.5)
     solution = solving()
-    axes = weight_axis(solution, 0), weight_axis(solution, 1)
+    weights = np.linspace(0, 2, 100)
+    mapping = partial(sweep, solution.negotiation, weights[:, None], weights)
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "colgame", "solve", curves.save(Path(folder, "c.json"))]
         whole_command = cost(partial(subprocess.run, command, check=True, capture_output=True))
@@ -67,7 +68,7 @@ def main() -> None:
         ("`solve`, with resampling", cost(solving)),
         ("`solve(mixed=True)`", cost(partial(solving, mixed=True))),
         ("`solve(smooth=True)`", cost(partial(solving, smooth=True))),
-        ("a 100 x 100 map of weights", cost(partial(weight_map, solution, *axes))),
+        ("a 100 x 100 map of weights", cost(mapping)),
         *(search(size) for size in (8, 12, 14, 16, 100)),
     ]
     note = (

@@ -1,5 +1,6 @@
 """The docs' examples run, their links lead somewhere, and no flag goes unmentioned."""
 
+import importlib
 import json
 import re
 import shlex
@@ -19,7 +20,7 @@ from colgame.data.synthetic import synthetic_events
 from experiments.published import PUBLISHED
 
 ROOT = Path(__file__).parent.parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 SHELL = re.compile(r"^```sh\n(.*?)^```", re.DOTALL | re.MULTILINE)
 INSTALLING = ("make", "pip")
@@ -138,3 +139,11 @@ def test_every_flag_is_documented(command):
     flags = set(map(flag, flags_of(COMMANDS[command])))
     assert flags
     assert not flags - mentioned
+
+
+@pytest.mark.slow
+def test_the_experiments_import_what_exists():
+    pytest.importorskip("torch")
+    names = {path.stem for path in (ROOT / "experiments").glob("[a-z]*.py")}
+    for name in sorted(names - {"sasrec_peer"}):  # runs under another Python
+        assert importlib.import_module(f"experiments.{name}")
