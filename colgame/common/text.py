@@ -8,29 +8,41 @@ from itertools import chain
 from colgame.common import progress
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, read_small_file
+from colgame.common.findings import Finding
 from colgame.common.flags import flag
 
-# One for each script, since a few names are too little to tell two Latin code pages apart.
+# With any other code page among them, an accented name amid numbers often passes for that one.
 _CANDIDATES = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"),
-    *("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5"),
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
 )
 
 
 def read_text(path: PathLike, *, limit: int, encoding: str | None = None) -> str:
     """The text of a file that is read whole."""
-    return "".join(decode([read_small_file(path, limit=limit)], str(path), progress.note, encoding))
+    data = read_small_file(path, limit=limit)
+    return "".join(decode([data], str(path), lambda found: progress.note(found.text), encoding))
 
 
 def decode(
-    chunks: Iterable[bytes], place: str, note: Callable[[str], None], encoding: str | None = None
+    chunks: Iterable[bytes],
+    place: str,
+    note: Callable[[Finding], None],
+    encoding: str | None = None,
 ) -> Iterator[str]:
     """The text of each chunk, in ``encoding`` or else in the one that the first chunk shows."""
     rest = iter(chunks)
     first = next(rest, b"")
     name = _detected(first, place) if encoding is None else _known(encoding)
     if encoding is None and not name.startswith("utf"):
-        note(f"The text is not UTF-8, and was read as {name}. If that is wrong, name its encoding.")
+        remedy = f"If its letters are not Western, name it, as in {flag('encoding', 'cp1251')}."
+        note(Finding("encoding", f"The encoding is not UTF-8, but taken as {name}.", remedy=remedy))
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(name)(), translate=True)
     for chunk in chain([first], rest, [b""]):
         try:

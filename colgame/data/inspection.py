@@ -15,7 +15,7 @@ from colgame.common.stored import plain
 from colgame.data.checks.values import thin_log
 from colgame.data.dataset import DAY, Dataset
 from colgame.data.reading.names import is_visit, meaning_of
-from colgame.data.reading.sheet import BASKET, quoted
+from colgame.data.reading.sheet import quoted
 from colgame.data.table import Table
 
 _EXAMPLES = 3
@@ -153,7 +153,7 @@ def understood(data: Dataset) -> tuple[str, ...]:
     by = {role: f" in {quoted(columns[role])}" if role in columns else "" for role in _SHOWN}
     user = columns.get("user", "")
     who = f"Customers: {len(data.user_ids):,}, one for each ID{by['user']}."
-    if user == BASKET or is_visit(user):
+    if is_visit(user):
         who = f"Customers: none named, so each of {len(data.user_ids):,} baskets or visits is one."
     elif (kind := meaning_of(user).kind) in ("device", "household", "name"):
         who += f" That is a {kind}, which need not be one person."

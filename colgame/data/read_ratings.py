@@ -11,6 +11,7 @@ from colgame.data.dataset import Dataset
 from colgame.data.options import ReaderOptions
 from colgame.data.reading import downloads
 from colgame.data.reading.baskets import one_item_a_row
+from colgame.data.reading.dates import with_whole_dates
 from colgame.data.reading.events import read_log
 from colgame.data.reading.feedback import as_events
 from colgame.data.reading.objects import declared_scale
@@ -48,7 +49,7 @@ def _read_sheet(sheet: Sheet, wanted: Wanted) -> Dataset:
     }
     wanted = replace(wanted, choices=choices)
     if wanted.layout not in ("wide", "wide-items"):
-        sheet = one_item_a_row(sheet, wanted)
+        sheet = one_item_a_row(with_whole_dates(sheet), wanted)
     if wide := melted_if_wide(sheet, wanted):
         roles = Roles({role: role for role in ("user", "item", "rating")})
     elif (roles := find_roles(sheet, wanted)).is_log:

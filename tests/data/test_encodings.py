@@ -1,6 +1,6 @@
 import pytest
 
-from colgame import inspect, read_ratings
+from colgame import ColgameError, inspect, read_ratings
 
 ENGLISH = ["Toy Story", "Heat", "17"]
 RUSSIAN = ["Война и мир", "Преступление и наказание", "Отцы и дети"]
@@ -17,17 +17,15 @@ def rows(titles):
         ("cp1252", ["17", "Größe", "Müller", "Köln"] * 40, True),
         ("cp1252", ["São João", "Coração", "€10"], True),
         ("cp1252", [*ENGLISH * 30, "André", "a\0b"], True),
-        ("cp1251", (ENGLISH + RUSSIAN) * 20, True),
+        ("cp1252", ["Käufer", *map(str, range(3000))], True),
+        ("cp1252", [*map(str, range(3000)), "Código", "Año"], True),
         ("cp1252", [*ENGLISH * 3000, "Voucher £40"], True),
-        ("cp932", ["吾輩は猫である", "こころ", "雪国"], True),
-        ("cp1253", ["Οδύσσεια", "Αλέξης Ζορμπάς", "τρίτο στεφάνι"] * 5, True),
         ("utf-16-le", ["17", "2045"], False),
         ("utf-16-be", [*ENGLISH, *RUSSIAN], False),
         ("utf-16-le", ["Pää"] * 30, False),
         ("utf-32", POLISH, False),
         ("utf-8", RUSSIAN * 900, False),
         ("utf-16-le", ["😀😀😀😀😀", "Heat"] * 1500, False),
-        ("gb18030", ["红楼梦", "三国演义", "西游记"] * 2000, True),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -35,6 +33,25 @@ def test_text_is_read_without_naming_its_encoding(write, encoding, titles, is_no
     ratings = read_ratings(write(rows(titles).encode(encoding)))
     assert set(ratings.item_ids) == set(titles)
     assert ("encoding" in [found.code for found in ratings.findings]) == is_noted
+
+
+@pytest.mark.parametrize(
+    ("encoding", "titles"),
+    [
+        ("cp1251", RUSSIAN),
+        ("cp1253", ["Οδύσσεια", "Αλέξης Ζορμπάς"]),
+        ("cp932", ["吾輩は猫である", "こころ", "雪国"]),
+        ("gb18030", ["红楼梦", "三国演义", "西游记"]),
+    ],
+)
+def test_another_code_page_is_asked_for(write, encoding, titles):
+    path = write(rows(titles * 9).encode(encoding))
+    try:
+        said = " ".join(read_ratings(path).notes)
+    except ColgameError as error:
+        said = str(error)
+    assert "--encoding" in said
+    assert set(read_ratings(path, encoding=encoding).item_ids) == set(titles)
 
 
 def test_a_character_may_straddle_two_chunks(write, small_blocks):

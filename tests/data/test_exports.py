@@ -122,6 +122,24 @@ EXPORTS = {
     "small prices": "customer={person};sku={sku};order_date={t:%d%b%Y:%T};rate={small}.50",
     "weights": "user={person};item={sku};time={t:%F};weight=0.5/?-1",
     "parts of a date": "user={person};item={sku};date={t:%F};day_of_week={small};hour={small}",
+    "WooCommerce's line items": "order_id={order};customer_id={account};customer_email={email};"
+    "date={t:%F};line_item_1=name:{title}|product_id:{sku}|quantity:{small};line_item_2=",
+    "a hashed email": "customer_id=g{order};email_sha256=h{person};sku={sku};date={t:%Y%m%d%H%M}",
+    "a customer's own dates": "Membership No={person};Design ID={sku};DOB=1980-01-0{small};"
+    "Customer Created At=2020-01-0{small};Last Login Date=2025-01-0{small};Purchased={t:%F}",
+    "parts of a date alone": "user={person};item={sku};Year={t:%Y};Month={t:%m};Day={t:%-d}",
+}
+BOUGHT = "order_id={order};customer_id={person};date={t:%d.%m.%Y %H.%M};"
+EXPORTS |= {
+    more: f"{BOUGHT}Product Name={{sku}};{more}"
+    for more in (
+        *("Reference=R{order}", "Items={small}", "Material=M{position}", "score={large};qty=1"),
+        *("Payment=Paid/?Refunded", "Situación=Servido/?Anulado", "Estado=Pagado/?Rechazado"),
+        *("Storniert am=/?1.1.2024", "Date d'annulation=/?1/1/2024", "Cancelado=No/?Sí"),
+        *("returned=Not Returned/?Returned", "cancelled=0,00/?1,00", "Refund=$0.00/?$3.00"),
+        *("refund_date=0000-00-00 00:00:00/?2024-01-01", "Unit Price=3;Line Total=3/?-3"),
+        *("refund_status=Refund denied", "email_status=failed;customer_state=Cancelled"),
+    )
 }
 
 
@@ -218,10 +236,63 @@ def test_the_parts_of_a_name_are_no_basket(title):
         ("visitor_id={device};party_key={person}", "'visitor_id', 'party_key'"),
         ("visitor_id={device};who={email}", "'visitor_id', 'who'"),
         ("visitor_id={device};email=/?{email}", "'visitor_id', 'email'"),
+        ("User=clerk{small};Customer=Ann B{person}", "'User', 'Customer'"),
+        ("User ID={small};Email={email}", "'User ID', 'Email'"),
+        ("Account No=400{small};Customer Name=Ann B{person}", "'Account No', 'Customer Name'"),
+        ("customer_id={account};customer_name=Ann B{person}", "'customer_id', 'customer_name'"),
+        ("customer_id=x{order};Ship To Email={email}", "'customer_id', 'Ship To Email'"),
+        ("Company=Firm {person}", "'Company', 'order'"),
     ],
 )
 def test_an_unclear_person_is_refused(columns, candidates, refusal):
     assert candidates in refusal(export(random_orders(0), f"order={{order}};sku={{sku}};{columns}"))
+
+
+def test_a_lines_id_beside_an_unknown_column_is_refused(refusal):
+    text = export(random_orders(0), BOUGHT + "item_id={line};Model={sku}")
+    assert "'item_id', 'Model'" in refusal(text)
+
+
+@pytest.mark.parametrize("more", ["", ";customer_id=", ";status=paid^/?cancelled^"])
+def test_order_lines_with_no_customer_are_baskets(more, write):
+    orders = [replace(one, person=one.number) for one in random_orders(0)]
+    found = read_ratings(write(export(orders, "order_id={order};sku={sku};date={t:%F}" + more)))
+    assert_same(found, counted(orders, more))
+    assert "a basket is what is protected" in " ".join(found.notes)
+
+
+@pytest.mark.parametrize("title", ["Baskets of March\n", "Till 4, March\nExport\n\n", "Sales,,,\n"])
+@pytest.mark.parametrize("layout", [None, "baskets"])
+def test_a_title_is_no_basket(title, layout, write):
+    orders = random_orders(0)
+    for rows in ([one.skus for one in orders], [[7, *range(n, n + n % 4)] for n in range(9, 20)]):
+        if layout or len(rows) == len(orders):
+            found = read_ratings(write(title + as_csv(rows)), layout=layout)
+            assert (len(found.user_ids), len(found)) == (len(rows), sum(map(len, rows)))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("Product(s)", ["1\u00d7 Mug, 2\u00d7 Cap", "3\u00d7 Mug"]),
+        ("items", ["Mug|2 x Cap", "Cap|Mug x2"]),
+        ("line_items", ["name:A|sku:Mug|total:1;name:B|sku:Cap|total:2", "name:A|sku:Mug|total:3"]),
+        ("sku", ["Mug", "Cap"] * 50 + ["Mug|Cap"]),
+    ],
+)
+def test_what_stands_around_a_baskets_items(name, cells):
+    assert list(read_ratings({"customer": range(len(cells)), name: cells}).item_ids) == [
+        "Cap",
+        "Mug",
+    ]
+
+
+@pytest.mark.parametrize("form", ["%m/%d/%Y %H:%M", "%-m/%-d/%Y %-I:%M:%S %p", "%d.%m.%Y %T"])
+def test_times_stay_right_once_their_order_is_settled(form, write, small_blocks):
+    orders = random_orders(0)
+    text = export(orders, f"user={{line}};item={{sku}};date={{t:{form}}}")
+    times = [one.time.timestamp() for one in orders for _ in one.skus]
+    assert sorted(read_ratings(write(text)).times) == times
 
 
 def test_one_order_for_each_customer_gets_a_warning(write):
@@ -311,7 +382,10 @@ def test_a_log_stops_at_doubtful_dates(write, refusal):
         "item_id:token user_id:token rating:float\nred mug\t1\t5\ncap\t2\t3\n",
         "item_id:token user_id:token rating:float\nmug\t1\t5\ncap\t2\t3\n",
         "User_ID,Anime_ID,Feedback\n1,mug,5\n2,cap,3\n",
+        "UserID,WineID,Feedback\n1,mug,5\n2,cap,3\n",
+        "película;usuario;puntuación\nmug;1;5\ncap;2;3\n",
         "item_1,user_1,5\nitem_2,user_2,3\n",
+        "5,item_1,user_1\n3,item_2,user_2\n",
     ],
 )
 def test_simple_ratings(text, write):

@@ -226,7 +226,7 @@ def test_sessions_are_not_people(write):
         ("user,item,rating\n1,a,3\n2,a,4\n", {"min_rating": 5}, "at most 4"),
         ("x,a,view\n" + "1,b,view\n" * 30, {}, "--no-header"),
         ('user;items\n1;["a", "b"]\n2;["a",]\n', {}, "give each item a row of its own"),
-        ("order_id,product_id\n1,a\n", {}, "each basket a user"),
+        ("order_id,product_id,card_no\n1,a,7\n2,b,7\n3,a,8\n", {}, "'card_no', 'order_id'"),
         ("user,item,qty\n1,a,-1\n,b,2\n", {}, "no event is left of 2 rows"),
         ("".join(f"{n},a,{(1, 1, 2, 24)[n % 4]}\n" for n in range(99)), {}, "--feedback events"),
         ("".join(f"{n},a,{n % 30}.99\n" for n in range(99)), {}, "quantities or prices"),

@@ -54,14 +54,6 @@ def test_a_late_byte_is_utf_8_or_is_refused(write, refusal, small_blocks):
     assert "André" in read_ratings(write(latin), encoding="cp1252").user_ids
 
 
-def test_other_scripts_are_detected(write):
-    titles = ["Война и мир", "Преступление и наказание", "Мастер и Маргарита", "Отцы и дети"]
-    rows = "".join(f"{n},{title},{n % 5 + 1}\n" for n, title in enumerate(titles * 5))
-    ratings = read_ratings(write((HEADER + rows).encode("cp1251")))
-    assert set(ratings.item_ids) == set(titles)
-    assert "cp1251" in said(ratings)
-
-
 def test_last_repeat_wins(write, triples):
     ratings = read_ratings(write(HEADER + "a,x,1\nb,x,2\na,x,5\na,x,3\n"))
     assert triples(ratings) == [("a", "x", 3), ("b", "x", 2)]

@@ -19,6 +19,7 @@ from colgame.data.reading.wanted import Wanted
 _JSON = r"""(?s)^(\[\s*([\d{"].*)?\]|\{\s*(["'].*)?\})$"""  # not "[REC]", nor a GUID in braces
 _WHOLE = "\0whole"  # the key of a list's entry that is no object
 _MARKS = (SPILL, "|", ";", "\n", ",", " / ", " + ", " ")
+_KEYS = ("product_id:", "sku:")  # as in "name:Mug|product_id:5|quantity:2"
 _WRAPPING = r"""^[\[{(]?\s*['"]|['"]\s*,?[\]})]?$|^\[|\]$"""  # as Python prints a list
 _QUANTITY = r"^\d+ ?[x\u00d7] |\s[x\u00d7] ?\d+$|\s\(\d\d?\)$"
 _JUDGED_COLUMNS = 200
@@ -27,7 +28,7 @@ _FREE_SHARE = 0.3
 
 def one_item_a_row(sheet: Sheet, wanted: Wanted) -> Sheet:
     """The sheet as it is, unless its rows hold baskets. Those get the column ``BASKET``."""
-    is_rated = wanted.insists_on_ratings or named_as(sheet.columns, "rating", "plain")
+    is_rated = wanted.insists_on_ratings or named_as(sheet.columns, "rating", "plain", "score")
     if not is_rated:
         sheet = _from_columns(sheet)
     for role in ("item", "user") if sheet.named else ():
@@ -35,12 +36,16 @@ def one_item_a_row(sheet: Sheet, wanted: Wanted) -> Sheet:
         # A rating is of one item by one user, however their IDs are spelled.
         if not named or (not is_rated and all(_is_json(sheet, name) for name in named)):
             sheet = _from_json(sheet, named or sheet.columns[:_JUDGED_COLUMNS], role)
-    if is_rated or BASKET in sheet.columns:
+    if is_rated:
         return sheet
     chosen = [name for name in sheet.columns if name == wanted.choices.get("item")]
     named = named_as(sheet.columns, "item") or list(filter(is_plural, sheet.columns))
     for column in chosen or (named[:1] if sheet.named else sheet.columns[1:3]):
-        if mark := _mark_between(as_text(sheet.sample[column]).drop_nulls(), is_plural(column)):
+        cells = as_text(sheet.sample[column]).drop_nulls()
+        mark = next((key for key in _KEYS if cells.str.contains(rf"\b{key}").all()), None)
+        if mark is None and BASKET not in sheet.columns:
+            mark = _mark_between(cells, is_plural(column))
+        if mark and len(cells):
             return _from_cells(sheet, column, mark, is_chosen=bool(chosen))
     return sheet
 
@@ -145,7 +150,8 @@ def _mark_between(cells: pl.Series, is_list: bool) -> str | None:
         elif is_list:
             is_between = bool(moved) or mark in "|;\n" or not later.str.contains(r"^\D*$").any()
         else:
-            is_between = moved > _FREE_SHARE * len(later) and len(later) > 0.05 * len(cells)
+            is_usual = mark in "|;" or len(later) > 0.05 * len(cells)
+            is_between = is_usual and moved > _FREE_SHARE * len(later)
         if is_between or mark == SPILL:
             return mark
     return None
@@ -153,6 +159,8 @@ def _mark_between(cells: pl.Series, is_list: bool) -> str | None:
 
 def _parts(cells: pl.Series, mark: str) -> pl.Series:
     part = pl.element().str.strip_chars()
+    if mark in _KEYS:
+        return cells.str.extract_all(rf"\b{mark}[^|;]*").list.eval(part.str.strip_prefix(mark))
     if cells.str.starts_with("[").all() or cells.str.contains("""^[({]['"]""").all():
         part = part.str.replace_all(_WRAPPING, "")
     return cells.str.split(mark).list.eval(part.filter(part != ""))
@@ -160,7 +168,8 @@ def _parts(cells: pl.Series, mark: str) -> pl.Series:
 
 def _from_cells(sheet: Sheet, column: str, mark: str, *, is_chosen: bool) -> Sheet:
     first = _parts(as_text(sheet.head(column)), mark).explode().drop_nulls()
-    has_quantities = first.str.contains(_QUANTITY).all()
+    bare = first.filter(first.str.contains(_QUANTITY)).str.replace(_QUANTITY, "")
+    has_quantities = len(bare) == len(first) or bare.is_in(first.implode()).sum() > len(bare) / 2
     is_known = is_chosen or not sheet.named or meaning_of(column).role == "item"
 
     def exploded(batch: pl.DataFrame) -> pl.DataFrame:
@@ -170,6 +179,6 @@ def _from_cells(sheet: Sheet, column: str, mark: str, *, is_chosen: bool) -> She
             rows = rows.with_columns(pl.col(column).str.replace(_QUANTITY, ""))
         return rows if is_known else rows.rename({column: "item"})
 
-    between = "" if mark == SPILL else f", set apart by {mark!r} in {quoted(column)}"
+    between = "" if mark in (SPILL, *_KEYS) else f", set apart by {mark!r} in {quoted(column)}"
     sheet.notes.add("layout", f"Each row is a basket of items{between}.")
     return sheet.mapped(exploded)

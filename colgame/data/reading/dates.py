@@ -4,7 +4,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ import polars as pl
 from colgame.common.cells import MISSING
 from colgame.common.flags import flag
 from colgame.data.dataset import DAY
+from colgame.data.reading.names import name_key, named_as
 from colgame.data.reading.sheet import Sheet, quoted
 from colgame.data.reading.values import as_numbers, as_text
 
@@ -20,6 +21,10 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 # Polars reads these at once. Other forms are cut into a day and an hour, of which there are few.
 _ISO = ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M:%S UTC", "%Y%m%dT%H%M%SZ"]
 _ISO += [f"%Y-%m-%d{mark}%H:%M:%S%.f{zone}" for mark in " T" for zone in ("", "%#z")]
+_SETTLED = {  # likewise, once the dates have shown their order
+    order: [f"{day} {hour}" for day in days for hour in ("%H:%M", "%H:%M:%S", "%I:%M:%S %p")]
+    for order, days in {"mdy": ["%m/%d/%Y"], "dmy": ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"]}.items()
+}
 _ZONES = {
     "cet": 1,
     "mez": 1,
@@ -58,9 +63,10 @@ _NO_TIME = [*MISSING, "0000-00-00", "0000-00-00 00:00:00", "nat"]
 _SERIAL_DAYS, _SERIAL_OF_1970 = (30_000, 60_000), 25_569  # a spreadsheet counts days from 1900
 _EARLIEST_TIMESTAMP = 1e7  # smaller numbers are more likely something else
 _MOST_SECONDS = 10**11  # the year 5138, or 1973 in milliseconds
-_DIGITS = {8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
+_DIGITS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _PACKED = r"^(?:(\d\d?)(\d\d)((?:19|20)\d\d)|(\d\d)(\d\d)(\d\d))$"  # 31012024, 240131
 _SERIAL = r"^[3-5]\d{4}([.,]\d+)?$"
+_PARTS = (("year", "month", "day"), ("jahr", "monat", "tag"), ("annee", "mois", "jour"))
 _JUDGED = 50
 _MANY_YEARS = 5
 
@@ -78,6 +84,17 @@ def holds_times(cells: pl.Series, *, is_named: bool = False) -> bool:
         return holds_dates(cells)
     is_serial = numbers.is_between(*_SERIAL_DAYS).all() and (is_named or (numbers % 1 > 0).any())
     return bool(is_serial or (numbers > _EARLIEST_TIMESTAMP).all())
+
+
+def with_whole_dates(sheet: Sheet) -> Sheet:
+    """A sheet whose only dates are a year, a month and a day gets a column that joins them."""
+    names = {name_key(name): name for name in sheet.columns}
+    for keys in _PARTS:
+        if names.keys() >= set(keys) and not named_as(sheet.columns, "time"):
+            whole = pl.concat_str([names[key] for key in keys], separator="-")
+            if holds_dates(sheet.sample.select(whole).to_series()):
+                return sheet.mapped(partial(pl.DataFrame.with_columns, date=whole))
+    return sheet
 
 
 class Clock:
@@ -98,7 +115,6 @@ class Clock:
         )
         is_dated = has_hours or self._is_packed or holds_dates(first.filter(is_text))
         self._is_number = numbers.count() and not is_dated
-        self._form = next((form for form in _ISO if _iso(first.head(1), form).count()), None)
 
     def add(self, cells: pl.Series, lines: pl.Series) -> None:
         seconds = self._at_once(cells).alias("seconds")
@@ -147,9 +163,11 @@ class Clock:
             if whole.null_count() == cells.null_count():
                 return whole
             return as_numbers(cells)[0].cast(pl.Int64, strict=False)
-        if self._form is None:
-            return pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
-        return _iso(cells.cast(pl.String), self._form)
+        first = cells.drop_nulls().head(1).cast(pl.String)
+        for form in _ISO + _SETTLED.get("".join(self._orders), []):
+            if _iso(first, form).count():
+                return _iso(cells.cast(pl.String), form)
+        return pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
 
     def _fits(self, text: str) -> bool:
         self._days[text] = {} if self._is_number else _readings(text)
@@ -207,7 +225,7 @@ def _unpacked(texts: pl.Series) -> pl.Series:
 def _split(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Each text without its time of day; and that time, in seconds after midnight in UTC."""
     if not texts.head(_JUDGED).str.contains(":", literal=True).any():  # as in 1-OCT-24 10.30.00
-        texts = texts.str.replace(r"(\d \d\d?)\.(\d\d)\.(\d\d)", "$1:$2:$3")
+        texts = texts.str.replace(r"(\d \d\d?)\.(\d\d)(?:\.(\d\d)|$)", "$1:$2:$3")
     hours = texts.str.extract(_HOUR, 0)
     seconds = {text: _seconds(text) for text in hours.drop_nulls().unique()}
     found = hours.replace_strict(seconds, default=0, return_dtype=pl.Int64)

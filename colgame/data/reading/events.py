@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from colgame.common.cells import MISSING
 from colgame.common.errors import unknown_choice
 from colgame.common.flags import flag
 from colgame.data.dataset import Dataset
@@ -23,7 +22,6 @@ from colgame.data.reading.values import as_numbers, as_text, as_words, names_nob
 from colgame.data.reading.wanted import Wanted
 
 _UNDOINGS = "removals, refunds and the like"
-_NO = MISSING | {"0", "0.0", "0.00", "false", "f", "no", "n", "nein", "non", "falsch", "faux"}
 _MOST_TYPES = 1000
 _NEGATIVE = r"^\D*[-\x{2212}(]\D*\d|\d-$"
 _STAND_IN = r"-?(0+|9+)"
@@ -34,7 +32,8 @@ _MANY_ORDERS = 30
 
 def read_log(sheet: Sheet, roles: Roles, wanted: Wanted) -> Dataset:
     """The distinct pairs of a log, with notes on each kind of row that was left out."""
-    rows = _with_orders_filled(gather(sheet, roles, wanted, partial(_signs, roles)))
+    rows = gather(sheet, roles, wanted, partial(_signs, roles))
+    rows = _with_orders_filled(rows, "user" if is_visit(roles.columns["user"]) else "basket")
     types = _event_types(rows, sheet, roles, wanted)
     weights = {name: weight for name, _, weight in types}
     weight = _each(rows["event"], weights.__getitem__, weights.get("")) if types else pl.lit(1)
@@ -81,32 +80,33 @@ def _signs(roles: Roles, batch: pl.DataFrame) -> Iterator[pl.Series]:
         yield count.cast(pl.Float32).alias("count")
     if "rating" in roles.columns:
         yield as_numbers(batch[roles.columns["rating"]])[0].alias("rating")
-    for name in roles.signs.get("price", ()):
-        yield batch[name].cast(pl.String).str.contains(_NEGATIVE).alias("refund")
+    if prices := roles.signs.get("price"):
+        is_negative = pl.col(prices).cast(pl.String).str.contains(_NEGATIVE)
+        yield batch.select(refund=pl.any_horizontal(is_negative)).to_series()
     for name in roles.signs.get("status", ()):
-        meaning = undoes if meaning_of(name).kind == "words" else lambda word: word not in _NO
+        meaning = partial(undoes, kind=meaning_of(name).kind)
         yield _each(as_text(batch[name]), meaning).cast(pl.Boolean).alias(f"status {name}")
 
 
-def _with_orders_filled(rows: pl.DataFrame) -> pl.DataFrame:
+def _with_orders_filled(rows: pl.DataFrame, order: str) -> pl.DataFrame:
     """What an export writes only on an order's first line holds for the order."""
     heads = [name for name in ("basket", "user", "time") if name in rows]
     gaps = [name for name in rows.columns if name in heads or name.startswith("status ")]
     gaps = [name for name in gaps if 0 < rows[name].null_count() < rows.height]
-    if len(heads) < 2 or not gaps:
+    if not gaps or (order not in rows and "time" not in rows):
         return rows
     continues = rows.select(pl.all_horizontal(pl.col(heads).is_null())).to_series()
     if "event" not in rows and continues.any():
         above = pl.when(~continues).then(pl.int_range(rows.height)).forward_fill()
         rows = rows.with_columns(pl.col(gaps).fill_null(pl.col(gaps).gather(above)))
-    if "basket" not in rows:
+    if order not in rows:
         return rows
-    is_first, has_order = rows["basket"].is_first_distinct(), rows["basket"].is_not_null()
-    for name in (name for name in gaps if name != "basket"):
+    is_first, has_order = rows[order].is_first_distinct(), rows[order].is_not_null()
+    for name in (name for name in gaps if name != order):
         # A status that also stands on later lines is each line's own.
         if name in heads or rows[name].filter(is_first).count() > 0.9 * rows[name].count():
             said = pl.col(name).drop_nulls()
-            shared = pl.when(said.n_unique() == 1).then(said.first()).over("basket")
+            shared = pl.when(said.n_unique() == 1).then(said.first()).over(order)
             rows = rows.with_columns(pl.col(name).fill_null(pl.when(has_order).then(shared)))
     return rows
 
@@ -197,16 +197,9 @@ def _reasons(tally: Counter[str]) -> str:
 def _note_who(events: Dataset, notes: Notes) -> None:
     """Only warnings: were one user dropped for what others did, no guarantee would hold."""
     columns, rows = events.origin.columns, np.bincount(events.users)
-    orders = (
-        0
-        if events.baskets is None or columns.get("basket", BASKET) == BASKET
-        else events.baskets.max()
-    )
-    if (
-        columns["user"] == BASKET
-        or is_visit(columns["user"])
-        or _MANY_ORDERS <= orders == len(rows)
-    ):
+    orders = 0 if events.baskets is None else events.baskets.max()
+    has_one_each = columns.get("basket", BASKET) != BASKET and _MANY_ORDERS <= orders == len(rows)
+    if is_visit(columns["user"]) or has_one_each:
         who = "line" if columns["user"] == BASKET else f"value of {quoted(columns['user'])}"
         notes.add(
             "users-are-visits",

@@ -17,6 +17,7 @@ from colgame.data.reading.values import as_text
 HEAD_ROWS = 200
 
 _MOST_TITLES = 30
+_FEW_STRANGERS = 0.03
 _JUDGED_COLUMNS = 60
 _FILLER = re.compile(r"[-=_:]*|[(\[].*[)\]]")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
@@ -73,24 +74,32 @@ def _of_baskets(filled: list[tuple[int, Cells]], source: Source) -> Start | None
     """The start of a file with one basket on each line, if it is one."""
     header, layout = source.header, source.layout
     filled = filled[len(filled) > 1 and _counts_up(filled[0][1]) and not layout :]
-    (first, top), *body = ((line, list(filter(None, cells))) for line, cells in filled)
-    is_new = not set(top) & set(chain.from_iterable(cells for _, cells in body))
-    if header is not False and is_new and is_plural(top[-1]) and top == filled[0][1][: len(top)]:
-        overflows = any(len(cells) > len(top) for _, cells in body)
-        return Start(top, body[0][0], spills=True) if overflows else None
-    if layout:
-        names = ["items"] if layout == "baskets" else ["user", "items"]
-        return Start(names, body[0][0] if header and body else first, spills=True)
+    rows = [list(filter(None, cells)) for _, cells in filled]
+    counts = Counter(chain.from_iterable(map(set, rows)))
+    is_new = [all(counts[cell] == 1 for cell in row) for row in rows]
+    above = [*is_new[:-1], False].index(False) if header is not False else 0
+    for n, top in enumerate(rows[:above]):
+        if is_plural(top[-1]) and top == filled[n][1][: len(top)]:
+            overflows = any(len(cells) > len(top) for cells in rows[n + 1 :])
+            return Start(top, filled[n + 1][0], spills=True) if overflows else None
     # Baskets differ in size, have no gaps or repeats, and any item may come first.
-    rows = [top, *(cells for _, cells in body)]
     sizes, firsts = Counter(map(len, rows)), Counter(row[0] for row in rows)
     later = {cell for row in rows for cell in row[1:]}
     pairs = zip(rows, filled, strict=True)
     are_sets = sum(row == list(dict.fromkeys(cells[: len(row)])) for row, (_, cells) in pairs)
     is_varied = len(sizes) > 2 and max(sizes.values()) < 0.8 * len(rows) < are_sets
     is_free = max(firsts.values()) > 1 and len(later & firsts.keys()) > 0.3 * len(firsts)
-    is_headed = header or (is_new and len(top) == max(sizes))
-    return Start(["items"], first, spills=True) if is_varied and is_free and not is_headed else None
+    is_headed = header or max(sizes) in map(len, rows[:above])
+    if not layout and (is_headed or not (is_varied and is_free)):
+        return None
+    # A title shares nothing with other lines where baskets do, or has words among numbers.
+    if len(rows) < _MOST_TITLES or sum(is_new[above:]) > _FEW_STRANGERS * len(rows):
+        are_numbers = [all(map(_is_number, row)) for row in rows]
+        above = sum(not one for one in are_numbers[:above]) * all(are_numbers[above:])
+    above = max(above, bool(header and rows[1:]))
+    source.notes.count("rows-skipped", "Lines skipped above the baskets: {}.", above)
+    names = ["user", "items"] if layout == "user-items" else ["items"]
+    return Start(names, filled[above][0], spills=True)
 
 
 def _count_titles(rows: list[Cells]) -> int:

@@ -7,31 +7,34 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from colgame.common.cells import MISSING
+from colgame.data.reading.sheet import BASKET
+
 _ID = (
-    "(ids?|idx|index|nó?|nr|num|number|nummer|número|numéro|key|code?|código|codice|ref|référence"
+    "(ids?|idx|index|no?|nr|num|number|nummer|numero|key|code?|codigo|codice|ref|reference"
     "|referenz|referencia|[ug]?uid|hash|identifiant|identifier)"
 )
 _OF = "(de?|du|del|dela|do|di)?"
 _BUYER = (
     "((order|billing|billto|soldto|sellto|shop)?(customer|cust|client|buyer|shopper|purchaser)"
-    "(user|account)?|soldto(party)?|kunden?|kd|käufer|debitor|cliente|acheteur|comprador|klant)"
+    "(user|account)?|soldto(party)?|kunden?|kd|kae?ufer|debitor|cliente|acheteur|comprador|klant)"
 )
 _USER = f"({_BUYER}|user|usr|reviewer|rater|benutzer|nutzer|utilisateur|usuario|utente)"
 _PERSON = (
-    "(member|account|person|reader|viewer|listener|subscriber|consumer|guest|diner|patron|player"
+    "(member(ship)?|account|person|reader|viewer|listener|subscriber|consumer|guest|diner|patron|player"
     "|participant|learner|travell?er|critic|voter|student|respondent|surveyresponse|profile"
-    "|contact|crm|login|loyalty(card|member)?|kundenkarte|cartefidélité|socio|mitglieds?|adherent)"
+    "|patient|contact|crm|login|loyalty(card|member)?|kundenkarte|cartefidelite|socio|mitglieds?|adherent)"
 )
-_EMAIL = "(e?mail|emailadresse?|emailaddress|courriel|adressee?mail|correo(electrónico)?)"
+_EMAIL = "(e?mail|emailadresse?|emailaddress|courriel|adressee?mail|correo(electronico)?)"
 _LINE = "((order)?(lines?|lineitems?)|items|order(ed)?(?!item)|purchased|variant)?"
 _ITEM = (
-    f"{_LINE}(item|product|prod|article|art|artikel|produkt|produit|producto|artículo|prodotto"
+    f"{_LINE}(item|product|prod|article|art|artikel|produkt|produit|producto|articulo|prodotto"
     "|articolo|produto|material|part|stock|listing|goods|productservice"
-    "|movie|film|book|business|joke|song|track|anime|game|app|recipe|beer|show|video)"
+    "|movie|film|pelicula|book|business|joke|song|track|anime|game|app|recipe|beer|show|video)"
 )
 _PLACE = "(artist|album|restaurant|hotel|place|course|content|offering|col|column)"
 _ORDER = (
-    "((amazon|sales|merchant)?order|basket|invoice|transaction|txn|receipt|cart|bill|ticket"
+    "((amazon|sales|merchant)?order|sale(?=id|n)|basket|invoice|transaction|txn|receipt|cart|bill|ticket"
     "|(sales|billing)?doc(ument)?|increment|bestell(ung)?|auftrags?|rechnungs?|beleg|bon|warenkorb"
     "|commande|facture|panier|pedido|factura|ordine)"
 )
@@ -39,25 +42,32 @@ _SALE = (
     f"({_ORDER}|purchased?|ordered|sales?|sold|event|posting|placed|kauf|verkaufs?|achat|vente"
     "|compra|venta)"
 )
-_WHEN = "(date|datetime|time|dt|at|on|datum|fecha|data)(utc|gmt)?"
-_QUANTITY = "(quantity|qty|units|pcs|pieces|menge|anzahl|stück|cantidad|unidades|quantité|qte)"
-_UNDONE = "(cancell?(ed|ation)?|refund(ed)?|void(ed)?|return(ed)?|storn(o|iert)|annulé(e)?|anulado)"
+_WHEN = "(date|datetime|time|dt|at|on|am|datum|fecha|data)(utc|gmt)?"
+_QUANTITY = "(quantity|qty|units|pcs|pieces|menge|anzahl|stue?ck|cantidad|unidades|quantite|qte)"
+_UNDONE = (
+    "(cancell?(ed|ation|ado)?|refund(ed)?|void(ed)?|return(ed)?|deleted|storn(o|iert)|retoure"
+    "|erstattet|annul(ee?|ation)|rembourse|anulado|devuelto)"
+)
 
 
 def _numbered(noun: str) -> str:
     return f"({_ID}{_OF}{noun}|{noun}s?{_ID})"
 
 
-# Role, kind, and the whole name without case, punctuation or a unit in brackets.
+# Role, kind, and the whole name without case, accents, punctuation or a unit in brackets.
 # The first match counts, and within a role an earlier row is the better column.
 _TABLE = (
     ("user", "person", _numbered(f"({_USER}(unique|master)|(unique|master|global){_USER})")),
     ("user", "person", f"{_numbered(_USER)}|u(id|idx)|kunnr|cardcode"),
     ("user", "person", f"{_USER}s?|u"),
     ("user", "person", f"{_numbered(_PERSON)}|{_numbered('[a-z]+(customer|kunden)')}"),
-    ("user", "person", f"({_USER}|billing|contact|hashed|primary)?{_EMAIL}({_OF}{_USER}|hash)?"),
-    ("user", "person", f"{_PERSON}s?|{_BUYER}?username|row"),
-    ("user", "person", f"({_USER}|billing)?(phone|mobile|télé(phone|fono?))(no|number|nummer)?"),
+    (
+        "user",
+        "person",
+        f"({_USER}|billing|contact|hashed|primary)?{_EMAIL}({_OF}{_USER}|hash|sha256)?",
+    ),
+    ("user", "person", f"{_PERSON}s?|{_BUYER}?user(name|login)|row"),
+    ("user", "person", f"({_USER}|billing)?(phone|mobile|tele(phone|fono?))(no|number|nummer)?"),
     ("user", "name", f"({_USER}|{_PERSON}|billing|billto|full)name|nom(bre)?{_OF}{_USER}"),
     ("user", "household", f"household{_ID}?"),
     ("user", "author", f"authors?{_ID}?"),
@@ -65,36 +75,32 @@ _TABLE = (
     ("user", "device", f"(device|cookie|browser|gaclient){_ID}|cookie"),
     ("user", "visit", f"(user|ga)?session{_ID}?|visit{_ID}"),
     ("item", "code", f"{_numbered(_ITEM)}|[im](id|idx)|matnr"),
-    ("item", "code", f"({_ITEM}?{_LINE}|seller)skus?{_ID}?|ugs"),
+    ("item", "code", f"({_ITEM}?{_LINE}|seller|custom)skus?{_ID}?|ugs"),
     ("item", "code", f"(asin|isbn|asinisbn)(1[03])?s?{_ID}?"),
     ("item", "code", f"{_LINE}(ean|upc|gtin|barcode|plu)(13)?{_ID}?|variant{_ID}|parentasin"),
-    ("item", "name", f"{_ITEM}(s|n|e)?(list|purchased|bought|ordered)?|i"),
-    ("item", "code", f"{_numbered(_PLACE)}|ref(erencia|erenz)?|référence"),
+    ("item", "name", f"(?!material$|stock$){_ITEM}(s|n|e)?(list|purchased|bought|ordered)?|i"),
+    ("item", "code", f"{_numbered(_PLACE)}|ref(erencia|erenz)?|reference"),
     ("item", "name", f"{_ITEM}(name|title|bezeichnung)s?|nom(bre)?{_OF}{_ITEM}|titles?"),
-    ("item", "name", f"{_PLACE}s?|variant"),
-    ("item", "name", f"{_ITEM}?desc(ription|ripción)?|bezeichnung|désignation"),
+    ("item", "name", f"{_PLACE}s?|variant|material|stock"),
+    ("item", "name", f"{_ITEM}?desc(ription|ripcion)?|bezeichnung|designation|libelle"),
     ("count", "undone", f"{_QUANTITY}{_UNDONE}|{_UNDONE}{_QUANTITY}"),
-    (
-        "status",
-        "flag",
-        f"(is|was|order|line|item)?{_UNDONE}({_WHEN}|flag|reason)?|{_WHEN}{_UNDONE}",
-    ),
+    ("status", "flag", f"(is|was|order|line|item)?{_UNDONE}({_WHEN}|flag|reason)?"),
+    ("status", "flag", f"{_WHEN}{_OF}{_UNDONE}"),
     ("time", "plain", f"({_SALE}(purchase)?|rating)?timestamp|ts|unix(review)?time|zeitstempel"),
     ("time", "plain", f"{_SALE}(created|placed)?{_WHEN}|{_WHEN}(of|{_OF}){_SALE}|t(dat|stamp)"),
     ("time", "plain", f"(created|rated|review|rating|occurred){_WHEN}|date(time)?|datum|fecha"),
     ("time", "plain", "time|erdat|audat"),
     ("event", "", "(event|action|behaviou?r|interaction|activity)(type|name|kind)?|ereignis"),
-    (
-        "status",
-        "words",
-        f"(?!{_USER}|{_PERSON}|marital|product|(item|article)type).*(status|state|type)|fulfill?ment",
-    ),
-    ("status", "words", "(status|statut|état|estado|stato).*|typ|tipo|belegart"),
-    ("trait", "", ".*(birth|ship|deliver|liefer|livraison|envio|entrega|fulfilled|sign|regist).*"),
+    ("trait", "other", f"(?!.*order)({_USER}|{_PERSON}|{_EMAIL}).*(status|state|type|created.*)"),
+    ("status", "words", "(?!product|(item|article)type).*(status|state|type)|fulfill?ment"),
+    ("status", "words", "(status|statut|etat|estado|stato).*|typ|tipo|belegart"),
+    ("trait", "", ".*(ship|dispatch|deliver|liefer|versand|livraison|envio|entrega|fulfilled).*"),
+    ("trait", "", ".*(birth|geburt|naissance|nacimiento|sign(up|ed)|regist|login|export).*|dob"),
     ("trait", "", ".*(first|previous|updat|modif|expir|release|since|joined|due).*"),
     ("time", "vague", ".*(timestamp|datum).*|.+(time|date|edat|edon)|(date|fecha|paid(at|on)).*"),
     ("rating", "plain", f"({_ITEM}|user|overall|review|star|my|your)?ratings?|ratingvalue|stars?"),
-    ("rating", "plain", "(review)?(overall|scores?)|bewertung|valoracion|calificacion"),
+    ("rating", "plain", "(review)?overall|reviewscore|bewertung|sterne|(valora|califica)cion"),
+    ("rating", "score", "scores?|puntuacion"),
     ("trait", "", "(avg|average|mean|std|num|total).*(rating|score)s?|(rating|score).*(count|avg)"),
     ("rating", "aspect", "(rating|score|stars).*(?<!id)|.*(rating|score|stars)"),
     ("rating", "vague", "(vote|grade|preference|pref|label|feedback|note|nota)s?|r"),
@@ -106,22 +112,14 @@ _TABLE = (
     ("count", "weight", "(num|n|is)?(play|click|view|listen|purchase|visit)(s|d|ed|count)?"),
     ("count", "weight", "(?!item|product|net|gross|unit|total).*(weight|confidence|strength)"),
     ("trait", "", ".*(discount|refund|tax|fee|profit|margin|rabatt|remise|descuento|balance).*"),
-    ("price", "", ".*(price|preis|precio|prix|amount|amt|revenue|cost|spen[dt]|betrag|importe).*"),
-    ("price", "", ".*total|sales(value)?|.*umsatz|montant.*"),
+    ("price", "each", ".*(price|preis|precio|prix|cost).*"),
+    ("price", "total", ".*(amount|amt|revenue|spen[dt]|betrag|importe|montant).*"),
+    ("price", "total", ".*total|sales(value)?|.*umsatz"),
     ("trait", "", ".*(day|week|month|year|hour|quarter|season|categor|brand|store|shop|channel).*"),
     ("trait", "", ".*(device|country|region|city|currency|payment|method|dow|tag|jour|monat)"),
     ("trait", "", "age|gender|sex|position|rank|page|step|size|line|c1|mois|mes|dia|jahr"),
 )
-
-
-def _however_spelled(found: re.Match[str]) -> str:
-    """An accent may be left out, spelled as in "Stueck", or garbled, even with the next letter."""
-    plain, following = unicodedata.normalize("NFD", found[1])[0], found[2]
-    return f"(?:{plain}e?{following}|[^a-z0-9](?:{following})?)"
-
-
-_ROWS = "|".join(f"(?P<r{n}>{row[2]})" for n, row in enumerate(_TABLE))
-_PATTERN = re.compile(re.sub("([äéíóúü])([a-z]?)", _however_spelled, _ROWS))
+_PATTERN = re.compile("|".join(f"(?P<r{n}>{row[2]})" for n, row in enumerate(_TABLE)))
 
 # Found in event types and statuses, in lower case.
 DOING = (
@@ -129,11 +127,22 @@ DOING = (
     r"|^(pv|buy|bought|order|sale|fav|play|listen|watch|download)$"
 )
 _UNDOING = re.compile(
-    r"remove|refund|return(?!ing|able)|cancel(?!l?ing)|(?<!a)void|dislike|unlike|delete|^impression$|fail|declin"
-    r"|reject|trash$|charge.?back|credit.?(note|memo)|storn|erstatt|retour|gutschrift|abgebrochen"
-    r"|annul[eéla]|rembours|^avoir|\banula|reembols|devuel|devoluc"
+    r"remove|refund|return(?!ing|able|.?cust)|cancel(?!l?ing)|(?<!a)void|dislike|unlike|delete|fail"
+    r"|declin|denied|reject|revers(ed|al)|trash$|charge.?back|credit.?(note|memo)|-draft$"
+    r"|^(impression|abandoned|(suspected.)?fraud)$"
+    r"|storn|erstatt|retour|gutschrift|abgebrochen|abgelehnt|widerruf|fehlgeschlagen"
+    r"|annul[eéla]|rembours|^avoir|chou[eé]|refus[eé]|\banula|reembols|devuel|devoluc|rechaz|fallid"
 )
-_NOT_WHOLLY = re.compile(r"par[tc]i|teil|^(no|not|non|nicht|kein|sin|un)e?(\b|_|canc|ret|ref)")
+_NOT_WHOLLY = re.compile(
+    r"par[tc]i|teil|^(no|not|non|nicht|kein|sin|un)e?(\b|_|canc|ret|ref)"
+    r"|(return|refund|cancellation).(denied|reject|declin)"
+)
+# These make a status of a column with any name.
+CALLED_OFF = (
+    r"(?i)^(cancell?ed|refunded|voided|returned|storniert|erstattet|(annul|rembours)[eé]e?"
+    r"|(cancel|anul|reembols)ad[oa])$"
+)
+_NO = re.compile(r"[\W0]*(eur|usd|gbp)?|f(alse|alsch|aux|also)?|n|nein|nat")
 
 _CATALOGUE_ID = re.compile(r"B0[0-9A-Z]{8}|0[1-9]\d{7}[\dX]|97[89]\d{10}|tt\d{7,8}")
 _JUDGED_LABELS = 200
@@ -170,23 +179,32 @@ def named_as(names: Iterable[str], role: str, *kinds: str) -> list[str]:
 
 
 def is_visit(name: str) -> bool:
-    return meaning_of(name).kind == "visit" or meaning_of(name).role == "basket"
+    return name == BASKET or meaning_of(name).kind == "visit" or meaning_of(name).role == "basket"
 
 
 def is_plural(name: str) -> bool:
     """Whether a column is named as a list of items."""
     key = name_key(name)
-    is_list = meaning_of(name).role == "item" and re.search("(?<!s)s$|list$|s(pur|bou|ord)", key)
-    return bool(is_list) or key in ("basket", "cart", "warenkorb", "panier")
+    is_list = re.search("(?<!s)s$|list$|s(pur|bou|ord)", key) or name.endswith("(s)")
+    return bool(is_list and meaning_of(name).role == "item") or key in (
+        "basket",
+        "cart",
+        "warenkorb",
+        "panier",
+    )
 
 
 def is_identifier(name: str) -> bool:
-    return bool(re.search(r"(id|key|hash|number|nummer|nr|ref)$", name_key(name)))
+    ending = r"((?<!pa)(?<!val)id|key|hash|number|nummer|nr|ref|[\W_]no)\W*$"
+    return bool(re.search(ending, name.lower().removesuffix(":token")))
 
 
-def undoes(word: str) -> bool:
-    """Whether an event type or a status, in lower case, says that the row does not count."""
-    return bool(_UNDOING.search(word)) and not _NOT_WHOLLY.search(word)
+def undoes(word: str, kind: str = "words") -> bool:
+    """Whether a cell in lower case, in a column of this kind, says that the row does not count."""
+    if kind == "flag":
+        return not (word in MISSING or _NO.fullmatch(word) or _NOT_WHOLLY.search(word))
+    found = _UNDOING.search(word) if kind == "words" else re.search(CALLED_OFF, word)
+    return bool(found) and not _NOT_WHOLLY.search(word)
 
 
 def side_role(corner: str) -> str | None:

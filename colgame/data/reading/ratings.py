@@ -114,7 +114,7 @@ def with_scale(ratings: Dataset, wanted: Wanted, notes: Notes) -> Dataset:
             f"{flag('rating_column')}."
         )
     for one in (suspect := value_findings(ratings.values)):
-        notes.add(one.code, one.message, one.severity, one.remedy)
+        notes.keep(one)
     if not suspect and max(-low, high) > WIDEST_RATING:
         notes.add(
             "unusual-scale",

@@ -9,8 +9,10 @@ from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
 from colgame.data.reading.dates import holds_dates, holds_times
 from colgame.data.reading.names import (
+    CALLED_OFF,
     DOING,
     is_identifier,
+    is_visit,
     labelled_role,
     meaning_of,
     name_key,
@@ -26,10 +28,12 @@ USUAL_RATING = 10
 _MOST_STEPS = 21  # 0 to 10 in halves
 _MOST_SPARE_NUMBERS = 4  # columns of small numbers beside the ratings; more make a matrix
 _MOST_EVENT_TYPES = 60
+_ALIASES = 3  # the most names or emails that one person has
 _JUDGED_COLUMNS = 100
 _FEW_ROWS, _ENOUGH_ROWS = 10, 50
 _STRAY_SHARE, _FEWEST_PEOPLE = 0.05, 0.1
 _OF_A_SHOP = re.compile("order|purchase|invoice|sale|sku|bestell|commande|pedido", re.IGNORECASE)
+_DAYS = ("day", "tag", "jour", "dia")
 _OCCASION = "\0occasion"
 
 
@@ -106,6 +110,7 @@ def _by_name(sheet: Sheet, roles: dict[str, str], wanted: Wanted) -> Roles:
     orders = named_as(sheet.columns, "basket") + named_as(sheet.columns, "user", "visit")
     if "Name" in sheet.columns and "Lineitem name" in sheet.columns:  # Shopify's order
         orders.insert(0, "Name")
+    orders = [name for name in orders if sheet.head(name).count()]
     orders += [BASKET] * (BASKET in sheet.columns)
     if wanted.has_times:
         _take(roles, "time", _times(sheet, _free(sheet, roles)))
@@ -116,7 +121,7 @@ def _by_name(sheet: Sheet, roles: dict[str, str], wanted: Wanted) -> Roles:
         roles["item"] = _item(sheet, _free(sheet, roles), occasion)
     free = _free(sheet, roles)
     counts = [name for name in named_as(free, "count") if sheet.numbers(name) is not None]
-    is_orders = "event" in roles or bool(counts) or BASKET in orders or named_as(free, "basket")
+    is_orders = "event" in roles or counts or BASKET in orders or named_as(sheet.columns, "basket")
     if "rating" not in roles:
         _take(roles, "rating", _ratings(sheet, free, wanted, is_orders=bool(is_orders)))
     is_log = wanted.is_log(has_ratings="rating" in roles, has_types="event" in roles)
@@ -129,7 +134,7 @@ def _by_name(sheet: Sheet, roles: dict[str, str], wanted: Wanted) -> Roles:
     signs = {}
     if is_log:
         _take(roles, "basket", [name for name in orders if name not in roles.values()])
-        signs = _signs(_free(sheet, roles), counts)
+        signs = _signs(sheet, _free(sheet, roles), counts)
     else:
         roles.pop("event", None)
     signed = [name for names in signs.values() for name in names]
@@ -138,15 +143,23 @@ def _by_name(sheet: Sheet, roles: dict[str, str], wanted: Wanted) -> Roles:
     return Roles(roles, is_log, signs)
 
 
-def _signs(free: list[str], counts: list[str]) -> dict[str, list[str]]:
+def _signs(sheet: Sheet, free: list[str], counts: list[str]) -> dict[str, list[str]]:
     amounts = named_as(free, "rating", "amount")
     weights = named_as(counts, "count", "quantity")[:1] or named_as(counts, "count", "weight")
+    prices = named_as(free, "price", "each")[:1] + named_as(free, "price", "total")[:1]
+    texts = sheet.sample.select(free[:_JUDGED_COLUMNS]).select(pl.col(pl.String))
+    called_off = [one.name for one in texts if one.str.contains(CALLED_OFF).any()]
     return {
         "count": weights or amounts[:1],
         "undone": named_as(counts, "count", "undone"),
-        "price": (named_as(free, "price") + amounts)[:1],
-        "status": named_as(free, "status"),
+        "price": prices or amounts[:1],
+        "status": named_as(free, "status") + [n for n in called_off if _is_open(n)],
     }
+
+
+def _is_open(name: str) -> bool:
+    """Whether a name leaves it to the values what its column holds."""
+    return meaning_of(name).role in ("", "trait", "count") and meaning_of(name).kind != "other"
 
 
 def _times(sheet: Sheet, free: list[str]) -> list[str]:
@@ -154,33 +167,39 @@ def _times(sheet: Sheet, free: list[str]) -> list[str]:
     named = named_as(free, "time")
     timed = [name for name in named if holds_times(sheet.sample[name], is_named=True)]
     filled = [name for name in named_as(named, "time", "plain") if sheet.head(name).count()]
-    unknown = [n for n in free if not meaning_of(n).role or name_key(n) in ("day", "tag", "jour")]
+    unknown = [n for n in free if meaning_of(n).role in ("", "count") or name_key(n) in _DAYS]
     return timed + filled or [n for n in unknown[:_JUDGED_COLUMNS] if holds_dates(sheet.head(n))]
 
 
 def _item(sheet: Sheet, free: list[str], occasion: str | None) -> str:
-    """The best named of those that are mostly filled, and do not merely number the lines."""
-    named = named_as(free, "item")
-    if not named:
-        raise _absent(sheet, "item", [])
-    if len(named) == 1:
+    """The best named of those that are mostly filled, and belong neither to a line nor an order."""
+    unknown = [name for name in free[:_JUDGED_COLUMNS] if not meaning_of(name).role]
+    codes = list(filter(is_identifier, unknown))
+    if not (named := named_as(free, "item") or codes * (len(codes) == 1)):
+        raise _absent(sheet, "item")
+    if len(named) == 1 and not unknown:
         return named[0]
     ids = _ids(sheet, named, occasion)
     usable = _mostly_filled(ids, named)
     usable = [name for name in usable if not _numbers_lines(ids, name)] or usable
-    if ties := _ties(ids, usable):
-        raise _several_columns(sheet, "item", ties)
+    usable = [name for name in usable if _several(ids, name, _OCCASION)] or usable
+    unclear = _ties(ids, usable)
+    if ids.height >= _ENOUGH_ROWS and ids[usable[0]].is_unique().all():
+        cells = [sheet.sample[name] for name in unknown if sheet.numbers(name) is None]
+        rivals = [one.name for one in cells if _FEW_ROWS <= one.n_unique() < len(one) / 2]
+        unclear = unclear or [usable[0], *rivals]
+    if len(unclear) > 1:
+        raise _several_columns(sheet, "item", unclear)
     return usable[0]
 
 
 def _user(sheet: Sheet, free: list[str], occasion: str | None, orders: list[str]) -> str:
     """The column that lasts as long as the person does, since a guarantee covers one value."""
-    named = named_as(free, "user")
+    named = [name for name in named_as(free, "user") if not orders or _is_filled(sheet, name)]
     unknown = [name for name in free[:_JUDGED_COLUMNS] if not meaning_of(name).role]
+    emails = [n for n in free[:_JUDGED_COLUMNS] if _is_open(n) and _labelled(sheet, n) == "user"]
     if not named:
-        if BASKET in orders and all(sheet.head(n).n_unique() < _FEW_ROWS for n in unknown):
-            return orders[0]
-        raise _absent(sheet, "user", orders)
+        return _basket_as_user(sheet, unknown, emails, orders)
     books = (sheet.head(name).is_unique().all() for name in named_as(free, "item"))
     if named == named_as(named, "user", "author") and any(books):
         raise sheet.error(
@@ -188,16 +207,16 @@ def _user(sheet: Sheet, free: list[str], occasion: str | None, orders: list[str]
             "person's export, and many people's ratings are needed. If a column does say who "
             f"rated, name it with {flag('user_column')}."
         )
-    strangers = [n for n in unknown if is_identifier(n) or _labelled(sheet, n) == "user"]
+    strangers = list(dict.fromkeys([*filter(is_identifier, unknown), *emails]))
     if len(named + strangers) == 1:
         return named[0]
-    ids = _ids(sheet, named + strangers, occasion)
-    ids = ids.with_columns(pl.col(named).replace("0", None))  # a guest
+    written = _ids(sheet, named + strangers, occasion)
+    ids = written.with_columns(pl.col(named).replace("0", None))  # a guest
     named = [name for name in named if ids[name].drop_nulls().n_unique() > 1] or named
     people = [n for n in named_as(named, "user", "person") if not _holds_names(ids[n])]
     usable = _mostly_filled(ids, named)
     lasting = [name for name in people if name in usable]
-    passing = [name for name in usable if not _several(ids, _OCCASION, name)]
+    passing = [name for name in named + emails if not _several(ids, _OCCASION, name)]
     outlasted = [name for name in passing if any(_joins(ids, one, name) for one in lasting)]
     usable = [name for name in lasting or usable if name not in outlasted] or usable
     if lasting:  # a guest has an email, but no account
@@ -207,8 +226,11 @@ def _user(sheet: Sheet, free: list[str], occasion: str | None, orders: list[str]
     if is_device or (best in passing and ids.height >= _FEW_ROWS):
         fewest = _FEWEST_PEOPLE * ids[best].n_unique()  # fewer are shops or regions
         doubted = people + [n for n in named + strangers if ids[n].n_unique() > fewest]
-    rivals = [name for name in dict.fromkeys(doubted) if _joins(ids, name, best)]
-    if unclear := _ties(ids, usable) or ([best, *rivals] if rivals else []):
+    rivals = [name for name in doubted if _joins(ids, name, best)]
+    others = [n for n in named_as(named, "user", "person", "name") + emails if n not in passing]
+    guests = ids.filter(written[best] == "0")
+    rivals += [n for n in others if _is_coarser(ids, best, n) or guests[n].n_unique() > _ALIASES]
+    if len(unclear := _ties(ids, usable) or list(dict.fromkeys([best, *rivals]))) > 1:
         raise _several_columns(sheet, "user", unclear)
     if people and not lasting:
         sheet.notes.add(
@@ -219,6 +241,27 @@ def _user(sheet: Sheet, free: list[str], occasion: str | None, orders: list[str]
             remedy=f"To use that one, name it with {flag('user_column')}.",
         )
     return best
+
+
+def _basket_as_user(sheet: Sheet, unknown: list[str], emails: list[str], orders: list[str]) -> str:
+    """The order, unless a column that holds for whole orders might name their customers."""
+    if (order := next(filter(is_visit, orders), None)) is None:
+        raise _absent(sheet, "user")
+    ids = _ids(sheet, [order, *unknown], order)
+    varied = [n for n in unknown if ids[n].n_unique() >= (2 if is_identifier(n) else _FEW_ROWS)]
+    steady = [n for n in varied if _several(ids, n, _OCCASION) <= _STRAY_SHARE]
+    if doubted := list(dict.fromkeys(emails + [n for n in steady if _several(ids, _OCCASION, n)])):
+        raise _several_columns(sheet, "user", [*doubted, order])
+    return order
+
+
+def _is_filled(sheet: Sheet, name: str) -> bool:
+    return not names_nobody(sheet.sample[name].unique()).all()
+
+
+def _is_coarser(ids: pl.DataFrame, name: str, people: str) -> bool:
+    """Whether each value stands for several ``people``, as a clerk or a ledger account does."""
+    return ids[people].n_unique() > ids[name].n_unique() and _several(ids, people, name) > 0.5
 
 
 def _ids(sheet: Sheet, names: list[str], occasion: str | None) -> pl.DataFrame:
@@ -251,9 +294,8 @@ def _ties(ids: pl.DataFrame, names: list[str]) -> list[str]:
     best = names[0]
     equals = [name for name in names[1:] if meaning_of(name) == meaning_of(best)]
     differ = (_several(ids, name, best) + _several(ids, best, name) for name in equals)
-    if ids[best].is_unique().all() or any(share > _STRAY_SHARE for share in differ):
-        return [best, *equals] if equals else []
-    return []
+    is_unclear = ids[best].is_unique().all() or any(share > _STRAY_SHARE for share in differ)
+    return [best, *equals] if equals and is_unclear else []
 
 
 def _holds_names(ids: pl.Series) -> bool:
@@ -273,14 +315,14 @@ def _ratings(sheet: Sheet, free: list[str], wanted: Wanted, *, is_orders: bool) 
     is_asked = wanted.insists_on_ratings or wanted.min_rating is not None
     named = named_as(free, "rating", "plain")
     if is_asked or not is_orders:
-        named += named_as(free, "rating", "aspect")
+        named += named_as(free, "rating", "score", "aspect")
     numeric = [name for name in named if sheet.numbers(name) is not None]
     found = [name for name in numeric if reaches(sheet, name, WIDEST_RATING)] or numeric
     is_orders = is_orders or any(map(_OF_A_SHOP.search, sheet.columns))
     if not found and (is_asked or not is_orders):
         vague = named_as(free, "rating", "vague", "amount")
         found = [name for name in vague if is_asked or _is_rated(sheet, name)]
-    found = found or named_as(named, "rating", "plain")
+    found = found or named_as(named, "rating", "plain", "score")
     if len(found) > 1 and wanted.feedback != "events":
         raise _several_columns(sheet, "rating", found)
     if not (found or is_orders or wanted.feedback == "events" or named_as(free, "price")):
@@ -339,6 +381,8 @@ def _by_order(sheet: Sheet, chosen: dict[str, str], wanted: Wanted) -> Roles:
     dated = [name for name in free[:_JUDGED_COLUMNS] if holds_dates(sheet.head(name))][:1]
     if len(free) > len(sides):
         free = [name for name in free if name not in dated] + dated
+    if len(sides) == 2:
+        free = _labelled_first(sheet, free)
     roles |= zip(sides, free, strict=False)
     spare = free[len(sides) :]
     times = [name for name in spare[:_JUDGED_COLUMNS] if holds_times(sheet.head(name))][:1]
@@ -359,8 +403,6 @@ def _by_order(sheet: Sheet, chosen: dict[str, str], wanted: Wanted) -> Roles:
             roles["rating"] = others[0]
         elif sheet.numbers(others[0]) is not None:
             counts = others[:1]
-    if len(sides) == 2:
-        _turn_if_labelled(sheet, roles)
     if roles != chosen:
         role_at = {name: role for role, name in roles.items()} | dict.fromkeys(counts, "quantity")
         order = ", ".join(role_at.get(name, "ignored") for name in _free(sheet, {})[:12])
@@ -412,18 +454,21 @@ def _labelled(sheet: Sheet, name: str) -> str | None:
     return labelled_role(as_text(sheet.head(name)).drop_nulls().to_list())
 
 
-def _turn_if_labelled(sheet: Sheet, roles: dict[str, str]) -> None:
-    """Items come first where the IDs say so, as "item_1" and an ASIN do."""
-    first, second = roles["user"], roles["item"]
-    said = [_labelled(sheet, first), _labelled(sheet, second)]
-    if said[0] != said[1] and (said[0] == "item" or said[1] == "user"):
-        roles["user"], roles["item"] = second, first
+def _labelled_first(sheet: Sheet, free: list[str]) -> list[str]:
+    """The users, the items and then the rest, where IDs such as "item_1" or an ASIN tell."""
+    said = [_labelled(sheet, name) for name in free[:3]]
+    if is_sure := said.count("user") == said.count("item") == 1:
+        sides = [free[said.index("user")], free[said.index("item")]]
+    else:
+        sides = free[1::-1] if said[:2] in (["item", None], [None, "user"]) else free[:2]
+    if sides != free[:2]:
         sheet.notes.add(
             "orientation",
-            "The IDs suggest that the items stand before the users, and were read so.",
-            "note" if all(said) else "warning",
-            remedy=f"If not, pass {flag('user_column', first)} {flag('item_column', second)}.",
+            "The IDs suggest that the users are not first, and were read so.",
+            "note" if is_sure else "warning",
+            remedy=f"If not, pass {flag('user_column', 1)} {flag('item_column', 2)}.",
         )
+    return list(dict.fromkeys(sides + free))
 
 
 def _several_columns(sheet: Sheet, role: str, columns: list[str]) -> ColgameError:
@@ -434,13 +479,10 @@ def _several_columns(sheet: Sheet, role: str, columns: list[str]) -> ColgameErro
     )
 
 
-def _absent(sheet: Sheet, role: str, orders: list[str]) -> ColgameError:
+def _absent(sheet: Sheet, role: str) -> ColgameError:
     remedy = f"for a sheet with a column for each item, pass {flag('layout', 'wide')}"
     if not named_as(sheet.columns, "user") + named_as(sheet.columns, "item"):
         remedy = f"if the first row is data, pass {flag('header', False)}; {remedy}"
-    if orders:
-        remedy = f"{flag('user_column', quoted(orders[0]))} would make each basket a user, and so "
-        remedy += "protect a basket and not a person"
     return sheet.error(
         f"no {role} column among {listed(sheet.columns)}. Name it with "
         f"{flag(f'{role}_column')}; {remedy}."

@@ -31,7 +31,10 @@ class Notes:
         self._counts: dict[Finding, int | None] = {}
 
     def add(self, code: str, sentence: str, severity: Severity = "note", remedy: str = "") -> None:
-        self._counts[Finding(code, sentence, severity, remedy)] = None
+        self.keep(Finding(code, sentence, severity, remedy))
+
+    def keep(self, finding: Finding) -> None:
+        self._counts[finding] = None
 
     def count(self, code: str, sentence: str, number: int = 1, remedy: str = "") -> None:
         """Add to the count that takes the place of ``{}`` in ``sentence``."""

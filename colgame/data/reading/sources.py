@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -52,7 +51,7 @@ def _file_sheet(chunks: Iterator[bytes], encoding: str | None, source: Source) -
         return binary.workbook_sheet(b"".join(chunks), source)
     if start[257:263] in (b"ustar\0", b"ustar "):
         raise source.error("a tar archive. Unpack it and name one file.")
-    texts = decode(chunks, source.place, partial(source.notes.add, "encoding"), encoding)
+    texts = decode(chunks, source.place, source.notes.keep, encoding)
     first = next(blocks := blocks_of(texts, source.place), None)
     if first is None:
         raise source.no_rows()
