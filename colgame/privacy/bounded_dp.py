@@ -10,7 +10,7 @@ from colgame.common.arrays import Floats
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.data.scale import Scale
 from colgame.privacy.mechanism import VALUES_ONLY, ValueMechanism, levels_at, two_digits
-from colgame.privacy.noise import NoiseSource
+from colgame.privacy.noise import NoiseSource, SeededNoise
 from colgame.privacy.release import Distortion
 
 
@@ -35,6 +35,7 @@ class BoundedDp(ValueMechanism):
         )
 
     def protect(self, values: Floats, level: float, scale: Scale, noise: NoiseSource) -> Floats:
+        assert isinstance(noise, SeededNoise), "no real release takes Laplace noise"
         return noise.add_laplace(values, _reach(level, scale)).clip(scale.low, scale.high)
 
     def distortion(self, level: float, scale: Scale) -> Distortion:

@@ -18,8 +18,6 @@ class NoiseSource(Protocol):
     def choices(self, options: int, count: int) -> Ints:
         """Each drawn evenly from 0 to ``options`` - 1."""
 
-    def add_laplace(self, values: Floats, scale: float) -> Floats: ...
-
     def add_gaussian(self, values: Floats, deviation: float) -> Floats: ...
 
 

@@ -39,14 +39,6 @@ class SystemNoise:
     def choices(self, options: int, count: int) -> Ints:
         return _below(options, count)
 
-    def add_laplace(self, values: Floats, scale: float) -> Floats:
-        import opendp.prelude as dp
-
-        dp.enable_features("contrib")
-        vectors = dp.vector_domain(dp.atom_domain(T=float, nan=False))
-        measurement = dp.m.make_laplace(vectors, dp.l1_distance(T=float), scale * MARGIN)
-        return np.reshape(measurement(values.astype(float).ravel().tolist()), values.shape)
-
     def add_gaussian(self, values: Floats, deviation: float) -> Floats:
         step = deviation * MARGIN / GRID_STEPS
         limit = float(_LARGEST * GRID_STEPS)

@@ -69,11 +69,6 @@ def test_randomized_response_is_that_of_opendp():
     assert stats.chi2_contingency([np.bincount(ours.astype(int))[1:], theirs]).pvalue > BY_CHANCE
 
 
-def test_laplace_noise_has_its_scale():
-    noisy = NOISE.add_laplace(np.full(2000, 3, np.float32), 2.0)
-    assert stats.kstest(noisy, stats.laplace(3, 2).cdf).pvalue > BY_CHANCE
-
-
 @pytest.mark.parametrize("options", [2, 5, 300])
 def test_choices_are_even(options):
     seen = np.bincount(NOISE.choices(options, 100_000))
