@@ -15,15 +15,20 @@ if TYPE_CHECKING:
     from colgame.api.inspect import inspect
     from colgame.api.interactions import interactions
     from colgame.api.load_curves import load_curves
+    from colgame.api.load_model import load_model
     from colgame.api.measure import measure
     from colgame.api.multitask import multitask
     from colgame.api.nash import nash
     from colgame.api.pilot import (
         pilot_agree,
+        pilot_export,
+        pilot_forget,
         pilot_offer,
         pilot_open,
         pilot_receive,
         pilot_recommend,
+        pilot_refresh,
+        pilot_review,
         pilot_send,
         pilot_sign,
         pilot_status,
@@ -53,14 +58,19 @@ __all__ = [
     "inspect",
     "interactions",
     "load_curves",
+    "load_model",
     "measure",
     "multitask",
     "nash",
     "pilot_agree",
+    "pilot_export",
+    "pilot_forget",
     "pilot_offer",
     "pilot_open",
     "pilot_receive",
     "pilot_recommend",
+    "pilot_refresh",
+    "pilot_review",
     "pilot_send",
     "pilot_sign",
     "pilot_status",

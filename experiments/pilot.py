@@ -1,12 +1,11 @@
-"""Real pilots on public data: verdicts, two steps against one, and the simulation beside them.
+"""Real pilots on public data: what they claim beside what comes, and how fast a model serves.
 
-Each trial deals the users anew to a receiver and a partner. A control partner has the same rows
-with its item IDs shuffled. The noise is real and has no seed, so no two runs give the same figures.
+A control partner has the same rows with its item IDs shuffled. The noise is real and has no seed,
+so no two runs give the same figures.
 """
 
 import sys
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,61 +13,40 @@ import numpy as np
 import polars as pl
 
 import colgame
-from colgame.common.intervals import t_quantile
+from colgame.data.forward import day_of
+from colgame.data.synthetic import synthetic_events
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 
-TRIALS, CONTINUED, REPEATS, SEED = 20, 5, 5, 14
-CAP, POPULAR = 10, 1000
-FIRST_STEPS = {"user": {"epsilon": 3}, "value": {"epsilon": 5, "share": 0.25}}
-LAST_STEPS = {"user": {"epsilon": 10}, "value": {"epsilon": 5}}
-
-
-@dataclass(frozen=True)
-class Case:
-    """The receiver has one user in ``parts``."""
-
-    file: str
-    protect: str
-    parts: int
-
-
-CASES = {
-    "ML-100K": Case(RATING_SETS["ML-100K"], "value", 2),
-    "ML-1M": Case(RATING_SETS["ML-1M"], "value", 2),
-    "Diginetica": Case("events/diginetica.csv.gz", "user", 9),
-    "Ta-Feng": Case("events/tafeng.csv.gz", "user", 9),
-    "Amazon games": Case("events/amazon-games.csv.gz", "user", 9),
-}
+CAP, SEED = 10, 14
+MARKETS = {"de": "uk", "fr": "uk", "uk": "ca", "ca": "uk"}  # each buys from the largest other
+MARKET_PILOTS, DEALT_PILOTS, RATING_PILOTS = 5, 3, 10
 
 
 class Sites:
-    """Sites in one folder, of which the first that is opened receives."""
+    """Sites in one folder, each with all of its ``catalogue`` declared."""
 
-    def __init__(self, folder, own, **options):
-        self.folder, self.options = Path(folder), options
-        self.open("own", own)
+    def __init__(self, folder, **options):
+        self.at, self.options = Path(folder).joinpath, {"max_epsilon": CAP, **options}
 
-    def open(self, name, rows):
-        site, card = self.folder / name, self.folder / f"{name}.card"
-        colgame.pilot_open(rows, site=site, name=name, max_epsilon=CAP, out=card, **self.options)
+    def open(self, name, rows, catalogue):
+        places = {"site": self.at(name), "out": self.at(f"{name}.card")}
+        colgame.pilot_open(rows, name=name, catalogue=catalogue, **places, **self.options)
 
-    def step(self, name, **amounts):
-        at = self.folder.joinpath
-        release = at(f"{name}.release")
-        colgame.pilot_send(site=at(name), partner=at("own.card"), out=release, yes=True, **amounts)
-        return colgame.pilot_receive(release, site=at("own"), partner=at(f"{name}.card"))
+    def step(self, sender, receiver, **amounts):
+        at, release = self.at, self.at(f"{sender}.release")
+        card = at(f"{receiver}.card")
+        colgame.pilot_send(site=at(sender), partner=card, out=release, yes=True, **amounts)
+        return colgame.pilot_receive(release, site=at(receiver), partner=at(f"{sender}.card"))
+
+    def review(self, name, rows):
+        colgame.pilot_refresh(rows, site=self.at(name))
+        return colgame.pilot_review(site=self.at(name))
 
 
-def rows_of(case, items=None):
-    """With ``items``, only so many of the most popular, and the users who have two of them."""
-    data = colgame.read_ratings(data_file(case.file))
-    rows = pl.DataFrame({"user": data.users, "item": data.items, "rating": data.values})
-    if case.protect == "value":
-        return rows
-    if items:
-        popular = np.argsort(-np.bincount(data.items), kind="stable")[:items]
-        rows = rows.filter(pl.col("item").is_in(popular)).filter(pl.len().over("user") > 1)
-    return rows.drop("rating")
+def table_of(file):
+    data = colgame.read_ratings(data_file(file))
+    last = {"rating": data.values} if data.feedback == "ratings" else {"time": data.times}
+    return pl.DataFrame({"user": data.users, "item": data.item_ids.gather(data.items), **last})
 
 
 def dealt(rows, parts, rng):
@@ -76,93 +54,110 @@ def dealt(rows, parts, rng):
     return rows.filter(is_own), rows.filter(~is_own)
 
 
-def shuffled(rows, catalogue, rng):
-    return rows.with_columns(pl.col("item").replace(catalogue, rng.permutation(catalogue)))
+def shuffled(rows, rng):
+    ids = rows["item"].unique().sort()
+    return rows.with_columns(pl.col("item").replace(ids, ids.gather(rng.permutation(len(ids)))))
 
 
-def simulated(own, partner, case, epsilons, repeats=REPEATS):
-    """The receiver's gain at each epsilon, from the highest to the lowest."""
-    options = {"learner": "bayes", "mechanism": "randomized-response", "protocol": "exchange"}
-    options = options if case.protect == "value" else {"mechanism": "co-occurrence"}
-    partners_only = ":" + ",".join(map(str, epsilons))
-    curves = colgame.measure(own, partner, epsilons=partners_only, repeats=repeats, **options)
-    return [curves.gain(0, 0, level + 1) for level in range(len(epsilons))]
-
-
-def simulated_first_step(rows, case, rng):
-    (own, partner), first = dealt(rows, case.parts, rng), FIRST_STEPS[case.protect]
-    batch, _ = dealt(partner, round(1 / first.get("share", 1)), rng)
-    return simulated(own, batch, case, [first["epsilon"]])[0]
-
-
-def trial(rows, case, rng, *, is_continued):
-    (own, partner), catalogue = dealt(rows, case.parts, rng), rows["item"].unique().sort()
-    first, last = FIRST_STEPS[case.protect], LAST_STEPS[case.protect]
+def dated_pilot(own, partner, rng):
+    """All sites open before the buyer's last tenth, on which the lists are then reviewed."""
+    end = int(own["time"].quantile(0.9)) // 86_400 * 86_400
+    logs = {"own": own, "later": own, "junk buyer": own, "like": partner, "recent": partner}
     with TemporaryDirectory() as folder:
-        sites = Sites(folder, own, catalogue=catalogue, protect=case.protect)
-        sites.open("like", partner)
-        sites.open("junk", shuffled(partner, catalogue, rng))
-        like, junk = sites.step("like", **first), sites.step("junk", **first)
-        found = {"gain": like.gain.mean, "like": like.useful is True, "junk": junk.useful is True}
-        if is_continued:
-            [ahead] = [g for g in like.assessment.exact.curve if g.epsilon == last["epsilon"]]
-            sites.open("at once", partner)
-            two, one = (sites.step(name, **last).gain.mean for name in ("like", "at once"))
-            holds = ahead.low <= two <= ahead.high
-            found |= {"projected": ahead.mean, "holds": holds, "two": two, "one": one}
-    return found
+        sites = Sites(folder)
+        for name, log in {**logs, "junk": shuffled(partner, rng)}.items():
+            sites.open(name, log.filter(pl.col("time") < end), log["item"].unique())
+        first, last = (sites.step("like", "own", epsilon=one) for one in (3, CAP))
+        junk = sites.step("junk", "junk buyer", epsilon=CAP)
+        sites.step("recent", "later", epsilon=CAP, until=day_of(end - 1))
+        review, recent = sites.review("own", own), sites.review("later", own)
+    claim, ahead = last.assessment, first.assessment.exact.curve[-1]
+    return {
+        "bestsellers": claim.bestsellers,
+        "alone": claim.alone,
+        "reached": review.whole.alone,
+        **{f"claimed {end}": getattr(last.gain, end) for end in ("mean", "low", "high")},
+        **{f"reviewed {end}": getattr(review.gain, end) for end in ("mean", "low", "high")},
+        **{f"recent {end}": getattr(recent.gain, end) for end in ("mean", "low", "high")},
+        "like": last.useful is True,
+        "junk": junk.useful is True,
+        "holds": ahead.low <= last.gain.mean <= ahead.high,
+    }
 
 
-def interval(gain, digits=1):
-    mean, low, high = (f"{100 * one:.{digits}f}" for one in (gain.mean, gain.low, gain.high))
-    return f"{mean} ({low} to {high})"
+def with_margin(figures, key):
+    mean, low, high = (100 * figures[f"{key} {end}"] for end in ("mean", "low", "high"))
+    return f"{mean:+.1f} ± {(high - low) / 2:.1f}"
 
 
-def verdicts():
+def forward():
+    rng, cases = np.random.default_rng(SEED), {}
+    for buyer, seller in MARKETS.items():
+        logs = [table_of(f"markets/{name}.csv.gz") for name in (buyer, seller)]
+        cases[f"{buyer} from {seller}"] = [logs] * MARKET_PILOTS
+    for name in ("Beauty", "Sports"):
+        rows = table_of(f"dated/amazon-{name.lower()}.csv.gz")
+        cases[f"{name}, 1:8"] = [dealt(rows, 9, rng) for _ in range(DEALT_PILOTS)]
     lines = []
-    for name, case in CASES.items():
-        rng, rows = np.random.default_rng(SEED), rows_of(case, POPULAR)
-        trials = [trial(rows, case, rng, is_continued=n < CONTINUED) for n in range(TRIALS)]
-        found, digits = pl.DataFrame(trials), 1 if case.protect == "user" else 2
-        mean = {key: f"{100 * found[key].mean():.{digits}f}" for key in found.columns}
-        extra = 100 * (found["two"] - found["one"])
-        margin = t_quantile(CONTINUED) * extra.std() / CONTINUED**0.5
-        lines.append(
-            [
-                *(name, interval(simulated_first_step(rows, case, rng), digits), mean["gain"]),
-                *(found["like"].sum(), found["junk"].sum()),
-                *(f"{mean['projected']} ({found['holds'].sum()})", mean["two"]),
-                f"{extra.mean():+.{digits}f} ± {margin:.{digits}f}",
-            ]
-        )
+    for name, pairs in cases.items():
+        found = pl.DataFrame([dated_pilot(*pair, rng) for pair in pairs])
+        mean = found.mean().row(0, named=True)
+        scores = (f"{mean[key]:.3f}" for key in ("bestsellers", "alone", "reached"))
+        gains = (with_margin(mean, key) for key in ("claimed", "reviewed", "recent"))
+        counts = (found[key].sum() for key in ("like", "junk", "holds"))
+        lines.append([name, len(pairs), *scores, *gains, *counts])
         print(lines[-1], f"{time.process_time():.0f} s", file=sys.stderr, flush=True)
-    header = ["data", "simulated", "first step", "like: useful", "shuffled: useful"]
-    header += ["projected (held)", "two steps", "two less one"]
-    publish("pilot.md", "pilot-verdicts", markdown_table(header, lines))
+    header = ["buyer", "pilots", "bestsellers", "alone", "alone, reviewed", "gain claimed"]
+    header += ["gain reviewed", "with recent data", "useful", "shuffled: useful", "projection held"]
+    publish("pilot.md", "pilot-forward", markdown_table(header, lines))
 
 
-def whole_catalogue():
-    case = CASES["Diginetica"]
-    rows, epsilons = rows_of(case), [3, 10]
-    own, partner = dealt(rows, case.parts, np.random.default_rng(SEED))
-    lines = []
-    for name, options in (("declared", {"catalogue": rows["item"].unique()}), ("none", {})):
+def ratings():
+    rng, rows, found = np.random.default_rng(SEED), table_of(RATING_SETS["ML-100K"]), []
+    for _ in range(RATING_PILOTS):
+        own, partner = dealt(rows, 2, rng)
         with TemporaryDirectory() as folder:
-            sites = Sites(folder, own, **options)
-            sites.open("like", partner)
-            first, start = sites.step("like", epsilon=epsilons[0]), time.process_time()
-            last = sites.step("like", epsilon=epsilons[1])
-            seconds = time.process_time() - start
-        gains = first.gain, last.gain, first.assessment.exact.curve[-1]
-        lines.append([f"pilot, catalogue {name}", *map(interval, gains), f"{seconds:.0f} s"])
-        print(lines[-1], file=sys.stderr, flush=True)
-    gains = simulated(own, partner, case, epsilons, repeats=3)[::-1]
-    lines.append(["simulation, 3 repeats", *map(interval, gains), "", ""])
-    header = ["", "epsilon 3", "epsilon 10", "10 projected from 3", "CPU, second step"]
-    publish("pilot.md", "pilot-diginetica", markdown_table(header, lines))
+            sites = Sites(folder, protect="value")
+            for name, half in (("own", own), ("like", partner), ("junk", shuffled(partner, rng))):
+                sites.open(name, half, rows["item"].unique())
+            first, last = (sites.step("like", "own", epsilon=5, share=one) for one in (0.25, 1))
+            colgame.pilot_forget(site=sites.at("own"), partner=sites.at("like.card"))
+            junk = sites.step("junk", "own", epsilon=5, share=0.25)
+        [ahead] = [one for one in first.assessment.exact.curve if one.epsilon == 5]
+        holds = ahead.low <= last.gain.mean <= ahead.high
+        found.append([first.gain.mean, ahead.mean, last.gain.mean, first.useful is True])
+        found[-1] += [junk.useful is True, holds]
+    gains = (f"{100 * one:.2f}" for one in np.mean(found, axis=0)[:3])
+    line = ["ML-100K", RATING_PILOTS, *gains, *np.sum(found, axis=0)[3:].astype(int)]
+    header = ["data", "pilots", "a quarter", "all, projected", "all", "useful", "shuffled: useful"]
+    publish("pilot.md", "pilot-ratings", markdown_table([*header, "projection held"], [line]))
+
+
+def serving():
+    log, rng = (
+        synthetic_events(users=60_000, items=20_000, events=500_000),
+        np.random.default_rng(0),
+    )
+    with TemporaryDirectory() as folder:
+        sites = Sites(folder)
+        sites.open("shop", log, log.item_ids)
+        model = colgame.load_model(
+            colgame.pilot_export(site=sites.at("shop"), out=sites.at("m")).out
+        )
+    rates = []
+    for size in (sizes := (0, 1, 5, 50)):
+        baskets = [log.item_ids.gather(rng.choice(log.items, size)).to_list() for _ in range(3000)]
+        start = time.process_time()
+        for basket in baskets:
+            model.recommend_for(basket)
+        rates.append(f"{round(len(baskets) / (time.process_time() - start), -2):,.0f}")
+    table = markdown_table(
+        ["items in the basket", *map(str, sizes)], [["baskets a second", *rates]]
+    )
+    publish("pilot.md", "pilot-serving", table)
 
 
 if __name__ == "__main__":
-    for part in (whole_catalogue, verdicts):
+    for part in (forward, ratings, serving):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

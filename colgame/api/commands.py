@@ -126,7 +126,8 @@ _COMMANDS = (
         options.OpenOptions,
         "Set up your site, and write its card.",
         "DATA, your ratings or events, is copied into the site's folder. On the same data this "
-        "writes the same card again. On changed data it spends on a new one.",
+        "writes the same card again. On changed data it spends on a new one, which `refresh` "
+        "does not.",
         (
             "orders.csv --site site --name Ash --max-epsilon 10 --out ash.card",
             "stars.csv --site site --name Ash --max-epsilon 5 --protect value --out ash.card",
@@ -138,7 +139,8 @@ _COMMANDS = (
         "",
         options.SendOptions,
         "Write a protected release for your partner.",
-        "The same command again writes the same bytes, and spends nothing.",
+        "The same command again writes the same bytes, and spends nothing. Nor do sums that were "
+        "drawn for another partner.",
         (
             "--site site --partner birch.card --epsilon 3 --out ash-1.release",
             "--site site --partner birch.card --epsilon 10 --out ash-2.release --dry-run",
@@ -149,8 +151,8 @@ _COMMANDS = (
         "RELEASE",
         options.ReceiveOptions,
         "Measure what your partner's release gains you.",
-        "RELEASE is the file that your partner sent. It is tested on your held-out rows, and the "
-        "result stays on your site.",
+        "RELEASE is the file that your partner sent. It is tested on what came after it, or on "
+        "held-out rows, and the result stays on your site.",
         (
             "birch-1.release --site site --partner birch.card",
             "birch-1.release --site site --partner birch.card --value-per-percent 20k",
@@ -206,7 +208,42 @@ _COMMANDS = (
         options.RecommendOptions,
         "List each user's best items, with all that you received.",
         "The lists hold items that are new to each user, under your own IDs.",
-        ("--site site --out lists.csv", "--site site --top 20 --out lists.parquet"),
+        ("--site site --out lists.csv", "--site site --control 0.5 --out lists.parquet"),
+    ),
+    Subcommand(
+        "pilot export",
+        "",
+        options.ExportOptions,
+        "Write a model that gives lists for any basket.",
+        "It holds no customer. colgame.load_model serves it, and a shop system can import its "
+        "table of related items.",
+        ("--site site --out model", "--site site --exclude gone.txt --out model"),
+    ),
+    Subcommand(
+        "pilot refresh",
+        "DATA",
+        options.RefreshOptions,
+        "Take newer data at no cost, and measure each release again.",
+        "DATA, your whole log up to now, replaces the site's. It is read as when you opened the "
+        "site. Customers that it lacks are erased.",
+        ("orders.csv --site site", "orders.csv --site site --json"),
+        python_only=("party_column",),
+    ),
+    Subcommand(
+        "pilot review",
+        "",
+        options.SiteOptions,
+        "Check the gain on what was bought since the lists were made.",
+        "It needs a refresh after `recommend` or `export`. The result stays on your site.",
+        ("--site site", "--site site --json"),
+    ),
+    Subcommand(
+        "pilot forget",
+        "",
+        options.PartnerCardOptions,
+        "Delete a partner's releases for good, as terms ask at their end.",
+        "Lists and models that you have written with them are yours to replace.",
+        ("--site site --partner birch.card", "--site site --partner birch.card --json"),
     ),
     Subcommand(
         "pilot status",

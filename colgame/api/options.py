@@ -639,8 +639,41 @@ class SiteOptions(TypedDict, total=False):
     ]
 
 
-class ContactOptions(SiteOptions, ForceOptions, total=False):
+class PartnerCardOptions(SiteOptions, total=False):
     partner: Required[Annotated[Location, Option(Topic.COMMON, "Your partner's card.", "CARD")]]
+
+
+class ContactOptions(PartnerCardOptions, ForceOptions, total=False):
+    pass
+
+
+class UntilOptions(TypedDict, total=False):
+    until: Annotated[
+        object,
+        Option(
+            Topic.SHARING,
+            "The last day that the release covers, as in 2025-06-30. It becomes public.",
+            "DATE",
+            otherwise="the day on the receiver's card, so that it can test on what came after",
+        ),
+    ]
+
+
+class SiteMapOptions(TypedDict, total=False):
+    item_map: Annotated[
+        Any, Option(Topic.READING, "A table of your item IDs, then your partner's.", "FILE")
+    ]
+
+
+class RefreshOptions(SiteOptions, ReaderOptions, SiteMapOptions, total=False):
+    force: Annotated[
+        bool,
+        Option(
+            Topic.COMMON,
+            "Take data that is older, or lacks most of the site's rows.",
+            default=False,
+        ),
+    ]
 
 
 class CurrencyOptions(TypedDict, total=False):
@@ -655,7 +688,9 @@ class CurrencyOptions(TypedDict, total=False):
     ]
 
 
-class OpenOptions(SiteOptions, ReaderOptions, CurrencyOptions, ForceOptions, total=False):
+class OpenOptions(
+    SiteOptions, ReaderOptions, SiteMapOptions, CurrencyOptions, ForceOptions, total=False
+):
     name: Required[Annotated[str, Option(Topic.COMMON, "What your partner knows you by.", "NAME")]]
     max_epsilon: Required[
         Annotated[
@@ -697,9 +732,6 @@ class OpenOptions(SiteOptions, ReaderOptions, CurrencyOptions, ForceOptions, tot
             otherwise="a tenth of the cap, up to 0.8",
         ),
     ]
-    item_map: Annotated[
-        Any, Option(Topic.READING, "A table of your item IDs, then your partner's.", "FILE")
-    ]
     steps: Annotated[
         int,
         Option(
@@ -711,7 +743,7 @@ class OpenOptions(SiteOptions, ReaderOptions, CurrencyOptions, ForceOptions, tot
     ]
 
 
-class SendOptions(ContactOptions, total=False):
+class SendOptions(ContactOptions, UntilOptions, total=False):
     epsilon: Required[
         Annotated[
             float,
@@ -731,6 +763,12 @@ class SendOptions(ContactOptions, total=False):
         bool,
         Option(
             Topic.COMMON, "Only say what would leave. Nothing is spent or written.", default=False
+        ),
+    ]
+    fresh: Annotated[
+        bool,
+        Option(
+            Topic.SHARING, "Spend on new sums, and reuse none of other partners.", default=False
         ),
     ]
     share: Annotated[
@@ -771,7 +809,15 @@ class ReceiveOptions(ContactOptions, DeclaredOptions, total=False):
     out: Annotated[Location, Option(Topic.PROTECTION, "The file for {share_gains}.", "GAINS")]
 
 
-class OfferOptions(ContactOptions, CurrencyOptions, total=False):
+def _clause(text: str, metavar: str, usual: str) -> Option:
+    return Option(Topic.SHARING, text, metavar, otherwise=f"the partner's, or {usual}")
+
+
+class OfferOptions(ContactOptions, CurrencyOptions, UntilOptions, total=False):
+    purpose: Annotated[str, _clause("What a release may be used for.", "TEXT", "recommending")]
+    months: Annotated[int, _clause("How long it may be used.", "N", "12")]
+    delete_days: Annotated[int, _clause("How soon after that it is deleted.", "N", "30")]
+    due_days: Annotated[int, _clause("How soon a payment is due.", "N", "30")]
     pay: Annotated[float | str, _amount("The most that you would pay for your partner's release.")]
     ask: Annotated[float | str, _amount("The least that you would take for your own release.")]
     epsilon: Annotated[
@@ -796,11 +842,33 @@ class AgreeOptions(ContactOptions, total=False):
     ]
 
 
-class RecommendOptions(SiteOptions, ForceOptions, total=False):
+class ModelOptions(SiteOptions, ForceOptions, total=False):
+    top: Annotated[int, Option(Topic.COMMON, "How many items a list has.", "N", default=10)]
+    alone: Annotated[bool, Option(Topic.COMMON, "Use no partner's release.", default=False)]
+    exclude: Annotated[
+        object,
+        Option(
+            Topic.COMMON, "Items never to recommend, such as postage.", "FILE", python="Or a list."
+        ),
+    ]
+
+
+class RecommendOptions(ModelOptions, total=False):
     out: Annotated[
         Location | None, _out("FILE", "The lists, as CSV or, if the name ends so, as .parquet.")
     ]
-    top: Annotated[int, Option(Topic.COMMON, "How many items for each user.", "N", default=10)]
+    control: Annotated[
+        float,
+        Option(
+            Topic.COMMON,
+            "The share of customers, always the same ones, whose lists use no partner.",
+            "SHARE",
+        ),
+    ]
+
+
+class ExportOptions(ModelOptions, total=False):
+    out: Required[Annotated[Location, _out("FOLDER", "For the model, and related.csv.")]]
 
 
 class CacheOptions(TypedDict, total=False):

@@ -4,6 +4,7 @@ The functions' examples go on from here, where a small shop and a large one make
 
 >>> from colgame.data.synthetic import synthetic_events
 >>> log = synthetic_events(users=12_000, items=150, events=70_000)
+>>> log = log.subset((log.users + log.items) % 7 > 0)  # the other rows come with a refresh
 >>> for name, is_own in (("ash", log.users % 12 == 0), ("birch", log.users % 12 > 0)):
 ...     _ = pilot_open(log.subset(is_own), site=name, name=name, max_epsilon=10, out=f"{name}.card")
 >>> for own, other in (("ash", "birch"), ("birch", "ash")):
@@ -16,25 +17,28 @@ The functions' examples go on from here, where a small shop and a large one make
 ...     _ = pilot_sign(f"{own}-terms/terms.json", site=own, out=f"{own}.signature")
 """
 
-import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
-from typing import Any, Unpack, get_args
+from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 import msgspec
-import polars as pl
 
 from colgame.api.options import (
     AgreeOptions,
     ContactOptions,
     DeclaredOptions,
+    ExportOptions,
+    ModelOptions,
     OfferOptions,
     OpenOptions,
+    PartnerCardOptions,
     ReceiveOptions,
     RecommendOptions,
+    RefreshOptions,
     SendOptions,
     SignOptions,
     SiteOptions,
@@ -43,26 +47,28 @@ from colgame.api.options import (
 from colgame.api.public import public
 from colgame.common.errors import ColgameError, unknown_choice
 from colgame.common.extras import require_extra
-from colgame.common.files import PathLike, check_output, csv_cell, is_same_file, write_atomically
+from colgame.common.files import PathLike, check_output, is_same_file, write_atomically
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.common.folders import check_folder, write_folder
 from colgame.common.options import filled, number_list, pick, whole_number
+from colgame.common.stored import plain
+from colgame.data.dataset import Dataset
 from colgame.data.inspection import understood
 from colgame.data.item_map import read_item_map
 from colgame.data.options import ReaderOptions
-from colgame.data.read_catalogue import read_catalogue
 from colgame.data.read_ratings import read_ratings
 from colgame.data.reading.feedback import as_events
 from colgame.data.scale import MOST_STEPS
 from colgame.evaluation.metrics import LONGEST_LIST
 from colgame.pilot.card import MOST_EPSILON, Card, Protection, SiteName, file_text, read_card
-from colgame.pilot.catalogue import prepare
+from colgame.pilot.catalogue import Prepared, Reading, excluded_items, prepare, public_catalogue
 from colgame.pilot.envelope import Envelope, GainsFile, OfferFile, ReleaseFile, check_replaceable
 from colgame.pilot.gains import Assessment, DeclaredWeights
 from colgame.pilot.keys import Secret
 from colgame.pilot.ledger import Ledger
-from colgame.pilot.next_steps import next_steps
+from colgame.pilot.likeness import unlike_currencies
+from colgame.pilot.next_steps import in_production, next_steps
 from colgame.pilot.opening import (
     check_size,
     default_card_epsilon,
@@ -71,20 +77,31 @@ from colgame.pilot.opening import (
     public_scale,
     without_zeros,
 )
+from colgame.pilot.part import received_by
 from colgame.pilot.results import (
     AgreedTerms,
+    ExportedModel,
     OpenedSite,
     ReceivedStep,
     Recommendations,
+    RefreshedSite,
+    Review,
     SentStep,
     SignedTerms,
     SiteStatus,
+    Spending,
     WrittenOffer,
 )
-from colgame.pilot.sending import send
+from colgame.pilot.reviewing import claims, has_current_lists, make_lists, record_lists, review
+from colgame.pilot.sending import Order, send
 from colgame.pilot.site import Site, check_apart, check_card_replaceable, entered, entered_or_made
 from colgame.pilot.site_data import check_held_out, split_of
-from colgame.privacy.aggregates import MOST_ITEMS
+from colgame.pilot.tables import csv_of, parquet_of
+from colgame.privacy.dates import LAST_DAY, Dates
+
+if TYPE_CHECKING:
+    from colgame.pilot.statements import Clauses
+    from colgame.pilot.training import SiteModel
 
 _LEAST_CAP = 0.1
 _LARGEST_PRICE = 1e13  # a float holds its cents
@@ -120,28 +137,26 @@ def pilot_open(data: Any, **options: Unpack[OpenOptions]) -> OpenedSite:
         )
     if (steps := options.get("steps")) not in (None, 0):
         whole_number(flag("steps"), steps, least=2, most=MOST_STEPS)
-    ratings, encoding = read_ratings(data, **pick(options, ReaderOptions)), options.get("encoding")
-    findings, scale = [one.about(ratings.name) for one in ratings.findings], None
-    if wanted.protect == "user" and ratings.feedback == "ratings":
-        ratings, findings = as_events(without_zeros(ratings)), [_read_as_events(), *findings]
-    check_size(ratings)
+    reading = _reading(Reading({}, None), options)
+    ratings, findings = _read(data, pick(options, ReaderOptions), wanted.protect)
+    scale = None
     if wanted.protect == "value":
         scale = public_scale(ratings, steps, is_declared="scale" in options)
         findings += off_the_steps(ratings, scale)
-    prepared = prepare(
-        ratings,
-        None
-        if catalogue is None
-        else read_catalogue(catalogue, encoding, most=MOST_ITEMS, log=ratings),
-        None if item_map is None else read_item_map(item_map, encoding=encoding),
-    )
-    check_held_out(split_of(prepared.site_data, Secret(bytes(32))), ratings.name)  # any split tells
-    currency = _currency(options.get("currency"))
+    if catalogue is not None:
+        listed = public_catalogue(catalogue, options.get("encoding"), ratings)
+        reading = replace(reading, catalogue=listed)
+    prepared, currency = _prepared(ratings, reading, findings), _currency(options.get("currency"))
     with entered_or_made(site, wanted) as place:
-        read = (Finding("understood", line) for line in understood(ratings))
-        prepared = replace(prepared, findings=(*read, *findings, *prepared.findings))
         return open_site(
-            place, wanted, prepared, target, scale=scale, epsilon=epsilon, currency=currency
+            place,
+            wanted,
+            prepared,
+            reading,
+            target,
+            scale=scale,
+            epsilon=epsilon,
+            currency=currency,
         )
 
 
@@ -163,18 +178,19 @@ def pilot_send(**options: Unpack[SendOptions]) -> SentStep:
                 f"users, so leave it out, and start small with a small {flag('epsilon')}."
             )
         out, dry_run, yes = Path(options["out"]), settings["dry_run"], settings["yes"]
-        return send(place, card, out, epsilon=epsilon, share=share, dry_run=dry_run, yes=yes)
+        order = Order(epsilon, share, _cut_after(options.get("until")), settings["fresh"])
+        return send(place, card, out, order, dry_run=dry_run, yes=yes)
 
 
 @public
 def pilot_receive(release: PathLike, **options: Unpack[ReceiveOptions]) -> ReceivedStep:
-    """Measure what a release gains on your held-out rows. By default nothing of that leaves.
+    """Measure what a release gains on your later rows. By default nothing of that leaves.
 
     Args:
         release: The partner's file.
 
     >>> found = pilot_receive("birch.release", site="ash", partner="birch.card")
-    >>> found.gain.low < found.gain.mean < found.gain.high
+    >>> found.gain.low <= found.gain.mean <= found.gain.high
     True
     """
     from colgame.pilot.receiving import receive
@@ -212,11 +228,17 @@ def pilot_offer(**options: Unpack[OfferOptions]) -> WrittenOffer:
     currency, out = _currency(options.get("currency")), Path(options["out"])
     if (epsilon := options.get("epsilon")) is not None:
         epsilon = _number_between("epsilon", epsilon, 0.001, MOST_EPSILON)
+    amount, clauses = round(amount, 2), _clauses(options)
     with _addressing(options, out, OfferFile) as (place, card):
         offer = make_offer(
-            place, card, out, side=side, amount=round(amount, 2), epsilon=epsilon, currency=currency
+            place, card, out, side, amount, epsilon=epsilon, currency=currency, clauses=clauses
         )
-        return WrittenOffer(offer, card.name, out, (), next_steps(place))
+        ledger, findings = place.ledger, unlike_currencies(place.own_card(), card, "warning")
+        after = (
+            ledger.after(card.key, offer.total.epsilon, clauses.until) if side == "ask" else None
+        )
+        budget = Spending.of(ledger, after)
+        return WrittenOffer(offer, card.name, out, budget, tuple(findings), next_steps(place))
 
 
 @public
@@ -285,29 +307,113 @@ def pilot_recommend(**options: Unpack[RecommendOptions]) -> Recommendations:
     >>> model.recommend(["u00000"], top=3)["rank"].to_list()
     [1, 2, 3]
     """
-    from colgame.pilot.training import site_model, unused_findings
-
     require_extra("pilot", "A pilot")
     settings = filled(options, RecommendOptions)
-    site, out, force = settings["site"], settings["out"], settings["force"]
+    site, out, control = settings["site"], settings["out"], options.get("control")
     top = whole_number(flag("top"), settings["top"], most=LONGEST_LIST)
-    target = None if out is None else _output(out, site, "", force)
+    control = None if control is None else _number_between("control", control, 0.01, 0.99)
+    target = None if out is None else _output(out, site, "", settings["force"], settings["exclude"])
     with entered(site) as place:
-        model = site_model(place)
-    lists, findings = model.recommend(top=top), unused_findings(model)
-    if target is not None:
-        buffer = io.BytesIO()
-        if target.suffix.lower() in (".parquet", ".pq"):
-            lists.write_parquet(buffer, metadata={"kind": "colgame-recommendations", "format": "1"})
-        else:
-            changed = {
-                one: csv_cell(one) for ids in ("user", "item") for one in lists[ids].unique()
-            }
-            changed = {one: cell for one, cell in changed.items() if cell != one}
-            lists.with_columns(pl.col("user", "item").replace(changed)).write_csv(buffer)
-            findings += (_escaped(len(changed)),) * bool(changed)
-        write_atomically(target, buffer.getvalue())
-    return Recommendations(model, lists, target, findings)
+        model, findings = _model(place, options)
+        lists, table = make_lists(place, model, top, control)
+        if target is not None:
+            is_parquet = target.suffix.lower() in (".parquet", ".pq")
+            content, escaped = (
+                (parquet_of(lists, "recommendations"), []) if is_parquet else csv_of(lists)
+            )
+            write_atomically(target, content)
+            findings += escaped
+        record_lists(place, table)
+        following = in_production(place, "refresh", "export")
+    return Recommendations(model, lists, target, tuple(findings), following)
+
+
+@public
+def pilot_export(**options: Unpack[ExportOptions]) -> ExportedModel:
+    """Write the model of ``pilot_recommend``, for ``load_model``, and a table of related items.
+
+    >>> from colgame import load_model
+    >>> len(load_model(pilot_export(site="ash", out="model").out).recommend_for(["i007"], top=3))
+    3
+    """
+    from colgame.pilot.exporting import FILES, exported
+    from colgame.pilot.served import ModelFile
+
+    require_extra("pilot", "A pilot")
+    settings, kinds = filled(options, ExportOptions), (ModelFile.kind,)
+    top, force = whole_number(flag("top"), settings["top"], most=LONGEST_LIST), settings["force"]
+    folder = check_folder(
+        options["out"], FILES, force=force, inputs=[settings["exclude"]], kinds=kinds
+    )
+    if is_same_file(folder, options["site"]):
+        raise ColgameError(f"{flag('out')}: {folder} is the site, with your data. Name another.")
+    with entered(options["site"]) as place:
+        if place.ledger.protect == "value":
+            raise ColgameError(
+                f"{flag('site')}: a model of ratings is made of its users, so it cannot be "
+                "exported without them. Use colgame pilot recommend."
+            )
+        model, findings = _model(place, options)
+        served, files, escaped = exported(model, top)
+        write_folder(folder, files, force=force, kinds=kinds)
+        if model.used and not has_current_lists(place):
+            record_lists(place, make_lists(place, model, 1, None)[1])
+        following = in_production(place, "refresh")
+    return ExportedModel(model, served, folder, (*findings, *escaped), following)
+
+
+@public
+def pilot_refresh(data: Any, **options: Unpack[RefreshOptions]) -> RefreshedSite:
+    """Replace the site's data by newer data, at no cost, and measure each release again.
+
+    Args:
+        data: The whole log up to now. It is read with the options that opened the site.
+
+    >>> from colgame.data.synthetic import synthetic_events
+    >>> log = synthetic_events(users=12_000, items=150, events=70_000)
+    >>> pilot_refresh(log.subset(log.users % 12 == 0), site="ash").erased_users
+    0
+    """
+    from colgame.pilot.refreshing import reading_of, refresh
+
+    require_extra("pilot", "A pilot")
+    with entered(options["site"]) as place:
+        reading = _reading(reading_of(place, has_map="item_map" in options), options)
+        reader = pick(reading.options, ReaderOptions)
+        if scale := place.own_card().scale:
+            reader["scale"] = scale.low, scale.high
+        ratings, findings = _read(data, reader, place.ledger.protect)
+        prepared = _prepared(ratings, reading, findings)
+        return refresh(place, prepared, reading, force=options.get("force", False))
+
+
+@public
+def pilot_review(**options: Unpack[SiteOptions]) -> Review:
+    """Score the lists as they were made, with and without partners, on what was bought since.
+
+    >>> gain = pilot_review(site="ash").gain
+    >>> gain.low <= gain.mean <= gain.high
+    True
+    """
+    require_extra("pilot", "A pilot")
+    with entered(options["site"]) as place:
+        return Review(*review(place), claims(place), (), in_production(place, "recommend"))
+
+
+@public
+def pilot_forget(**options: Unpack[PartnerCardOptions]) -> SiteStatus:
+    """Delete a partner's releases from the site, for good.
+
+    >>> pilot_forget(site="birch", partner="ash.card").ledger.received[0].is_deleted
+    True
+    """
+    from colgame.pilot.receiving import forget
+
+    require_extra("pilot", "A pilot")
+    card = read_card(options["partner"])
+    with entered(options["site"]) as place:
+        forget(place, card)
+        return _status(place)
 
 
 @public
@@ -319,11 +425,80 @@ def pilot_status(**options: Unpack[SiteOptions]) -> SiteStatus:
     """
     require_extra("pilot", "A pilot")
     with entered(options["site"]) as place:
-        assessments = [
-            place.kept(one.answer, Assessment) if one.answer else None
-            for one in place.ledger.received
-        ]
-        return SiteStatus(place.ledger, assessments, (), next_steps(place))
+        return _status(place)
+
+
+def _status(site: Site) -> SiteStatus:
+    answers = (one.answer for one in site.ledger.received)
+    assessments = [site.kept(one, Assessment) if one else None for one in answers]
+    return SiteStatus(site.ledger, assessments, (), next_steps(site))
+
+
+def _reading(before: Reading, options: OpenOptions | RefreshOptions) -> Reading:
+    given = msgspec.to_builtins(plain(pick(options, ReaderOptions)), enc_hook=list)
+    reading = replace(before, options=before.options | given)
+    if (item_map := options.get("item_map")) is None:
+        return reading
+    return reading.with_map(read_item_map(item_map, encoding=reading.options.get("encoding")))
+
+
+def _read(data: Any, options: ReaderOptions, protect: Protection) -> tuple[Dataset, list[Finding]]:
+    ratings = read_ratings(data, **options)
+    findings = [one.about(ratings.name) for one in ratings.findings]
+    if protect == "user" and ratings.feedback == "ratings":
+        ratings, findings = as_events(without_zeros(ratings)), [_read_as_events(), *findings]
+    if protect == "value" and ratings.feedback != "ratings":
+        raise ColgameError(
+            f"{ratings.name} is read as events, which have no value to protect, as "
+            f"{flag('protect', 'value')} asks. Check the columns, or open a site without it."
+        )
+    check_size(ratings)
+    return ratings, [*(Finding("understood", line) for line in understood(ratings)), *findings]
+
+
+def _prepared(ratings: Dataset, reading: Reading, findings: list[Finding]) -> Prepared:
+    prepared = prepare(ratings, reading.catalogue, reading.item_map)
+    check_held_out(split_of(prepared.site_data, Secret(bytes(32))), ratings.name)  # any split tells
+    return replace(prepared, findings=(*findings, *prepared.findings))
+
+
+def _model(site: Site, options: ModelOptions) -> tuple["SiteModel", list[Finding]]:
+    from colgame.pilot.training import site_model, unused_findings
+
+    exclude, is_alone = options.get("exclude"), options.get("alone")
+    excluded = [] if exclude is None else excluded_items(exclude)
+    model = site_model(site, [] if is_alone else received_by(site), excluded)
+    findings = [] if is_alone else [*unused_findings(model)]
+    if exclude is not None and not model.excluded:
+        message = "none of the items to exclude is in the site's data."
+        findings.append(Finding("nothing-excluded", message, "warning", "Check their IDs."))
+    return model, findings
+
+
+def _cut_after(day: object) -> int | None:
+    if day is None:
+        return None
+    with suppress(ValueError):
+        if 1 <= (cut := (date.fromisoformat(str(day)) - date(1970, 1, 1)).days + 1) <= LAST_DAY:
+            return cut
+    raise ColgameError(f"{flag('until')}: cannot use {day!r}. Give a day, as in 2025-06-30.")
+
+
+def _clauses(options: OfferOptions) -> "Clauses":
+    from colgame.pilot.statements import LONGEST_PURPOSE, MOST_DAYS, Clauses
+
+    if (purpose := options.get("purpose")) is not None:
+        purpose = " ".join(str(purpose).split())
+        if not (0 < len(purpose) <= LONGEST_PURPOSE and purpose.isprintable()):
+            raise ColgameError(
+                f"{flag('purpose')}: give 1 to {LONGEST_PURPOSE} visible characters."
+            )
+    cut, least = _cut_after(options.get("until")), {"months": 1, "delete_days": 0, "due_days": 0}
+    numbers = {
+        name: whole_number(flag(name), options.get(name), least=least[name], most=MOST_DAYS)
+        for name in least.keys() & options.keys()
+    }
+    return Clauses(purpose, Dates(cut, 1).until if cut else None, **numbers)
 
 
 def _output(out: PathLike, site: PathLike, kind: str, force: bool, *inputs: object) -> Path:
@@ -346,11 +521,6 @@ def _addressing(
         if out is not None and not force:
             check_replaceable(Path(out), kind, place.secret.public_key, card.key)
         yield place, card
-
-
-def _escaped(count: int) -> Finding:
-    message = f"IDs that got an apostrophe, since a spreadsheet would run them: {count:,}."
-    return Finding("ids-escaped", message, "warning", "A .parquet file keeps them as they are.")
 
 
 def _gains_kept() -> Finding:

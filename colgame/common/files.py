@@ -30,7 +30,8 @@ _RESULTS = (
 _STORED = re.compile(rb'\s*\{\s*"format":\s*\d+,\s*"kind":\s*"([\w-]+)"')
 _OTHER_OUTPUT = (
     rb"(?s)\s*<!doctype html>.*<footer>Made by colgame ",
-    rb"user,rank,item,score\n|PAR1(?s:.*)colgame-recommendations(?s:.{,4096})PAR1\Z",
+    rb"user,rank,item,score(,arm)?\n|item,rank,related\n",
+    rb"PAR1(?s:.*)colgame-(recommendations|model)(?s:.{,4096})PAR1\Z",
     rb'NFG 1 R "Collaborative learning game" ',
     rb"curves(\n|,level_1,level_2,(party|epsilon|partner_size)|,privacy_weight)",  # plot's CSV
     rb"(?s)\x89PNG.{,64}Software\0Matplotlib.{,128}pHYs\0\0\x13\xfe",  # at our 130 dots per inch

@@ -12,9 +12,9 @@ from colgame.pilot.card import Card
 from colgame.pilot.ledger import Promise, check_contact
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import digest_of, packed
-from colgame.pilot.results import AgreedTerms, protection_findings
+from colgame.pilot.results import AgreedTerms, Spending, protection_findings
 from colgame.pilot.site import Site
-from colgame.pilot.statements import Statement, heard, told
+from colgame.pilot.statements import Statement, check_affordable, heard, told
 from colgame.pilot.terms import TermSheet, read_term_sheet, terms_for
 
 FILES = "terms.json", "terms.html"
@@ -38,7 +38,11 @@ def agree(site: Site, path: PathLike, partner: Card, out: Path) -> AgreedTerms:
             f"must give them again in the other's {flag('currency')}."
         )
     terms, decision = terms_for([ours, theirs], site.ledger.protect, site.own_card().scale)
-    notes = []
+    notes, ledger, own_part = [], site.ledger, terms.commitments[terms.parties.index(ours)]
+    after = ledger.total
+    if own_part.steps and own_part.epsilon:
+        check_affordable(ledger, partner, own_part.epsilon, own_part.until)
+        after = ledger.after(partner.key, own_part.epsilon, own_part.until)
     if not earlier or earlier.terms_hash != terms.terms_hash:
         _check_current(site, path, terms, theirs, earlier)
         if earlier and earlier.is_deal:
@@ -47,7 +51,7 @@ def agree(site: Site, path: PathLike, partner: Card, out: Path) -> AgreedTerms:
                 "sign. Until then those hold, and settle as their own page says."
             )
             notes.append(Finding("earlier-terms", message, "warning"))
-    return AgreedTerms(terms, decision, out, (*notes, *cautions(terms)))
+    return AgreedTerms(terms, decision, out, (*notes, *cautions(terms)), Spending.of(ledger, after))
 
 
 def record(site: Site, partner: Card, agreed: AgreedTerms) -> AgreedTerms:
@@ -67,6 +71,7 @@ def record(site: Site, partner: Card, agreed: AgreedTerms) -> AgreedTerms:
         is_paying=terms.payment is not None and terms.payment.payer != theirs,
         is_unpriced=terms.is_unpriced,
         unsigned=str((agreed.out / FILES[0]).absolute()) if terms.can_be_signed else None,
+        until=terms.clauses.until if terms.clauses else None,
     )
     if before and before.terms_hash == terms.terms_hash:
         promise = replace(before, unsigned=before.unsigned and promise.unsigned, is_outdated=False)

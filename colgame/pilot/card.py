@@ -12,7 +12,7 @@ from colgame.common.files import PathLike
 from colgame.common.schema import Damage
 from colgame.common.stored import StoredFile, opened, to_json
 from colgame.data.scale import MOST_STEPS, Scale
-from colgame.data.trial import Catalogue
+from colgame.data.trial import Calendar, Catalogue
 from colgame.pilot.keys import PublicKey, Secret, is_signed
 from colgame.pilot.packing import canonical_bytes, digest_of
 from colgame.privacy.aggregates import Aggregates, ItemIds, Moderate
@@ -101,9 +101,9 @@ class Card(StoredFile):
     def values(self) -> Scale:
         return scale_or_events(self.scale)
 
-    def numbering(self, user_count: int, item_count: int) -> Catalogue:
+    def numbering(self, users: int, items: int, calendar: Calendar | None) -> Catalogue:
         feedback = "ratings" if self.scale else "events"
-        return Catalogue(user_count, item_count, self.values, feedback=feedback)
+        return Catalogue(users, items, self.values, feedback=feedback, calendar=calendar)
 
 
 def currencies_of(*cards: Card) -> dict[str, str]:
@@ -149,6 +149,7 @@ def require_distinct(ids: list[str], place: str) -> None:
 
 def _signed_part(card: Card) -> bytes:
     content = msgspec.to_builtins(replace(card, signature=""))
-    if card.format == 1 and card.currency is None:  # which had no such key
+    if card.format == 1 and not (card.currency or card.aggregates.dates):  # it had no such keys
         del content["currency"]
+        content["aggregates"].pop("dates", None)
     return canonical_bytes([card.kind, content])

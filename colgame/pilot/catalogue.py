@@ -1,6 +1,8 @@
 """From a site's data, catalogue and item map to what its folder keeps."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,12 +11,40 @@ from colgame.common.errors import ColgameError
 from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.data.dataset import Dataset
+from colgame.data.holdout import choose_holdout
 from colgame.data.item_map import ItemMap, translate
+from colgame.data.read_catalogue import read_catalogue
+from colgame.data.reading.names import named_as
+from colgame.data.reading.sheet import LINE
+from colgame.data.reading.sources import open_sheet
+from colgame.data.reading.values import as_ids
 from colgame.data.trial import Rows
 from colgame.pilot.site_data import SiteData, positions_in
+from colgame.privacy.aggregates import MOST_ITEMS
 
 _FEW_ROWS = 0.5
 _OWN_FIRST = "Your own IDs go in a map's first column."
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a site's data is read, kept for its refreshes. ``entries`` are those of an item map."""
+
+    options: dict[str, Any]
+    catalogue: list[str] | None
+    entries: dict[str, list[str | None]] | None = None
+    heading: tuple[str, ...] = ()
+
+    def with_map(self, item_map: ItemMap) -> "Reading":
+        entries = item_map.entries.to_dict(as_series=False)
+        return replace(self, entries=entries, heading=item_map.heading)
+
+    @property
+    def item_map(self) -> ItemMap | None:
+        if self.entries is None:
+            return None
+        schema = dict.fromkeys(self.entries, pl.String)
+        return ItemMap("the item map", pl.DataFrame(self.entries, schema), self.heading)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,42 +56,75 @@ class Prepared:
     findings: tuple[Finding, ...]
 
 
+def public_catalogue(source: Any, encoding: str | None, log: Dataset) -> list[str]:
+    """Whatever its columns are called, a table whose items mostly repeat is a log."""
+    items = read_catalogue(source, encoding, most=MOST_ITEMS, log=log)
+    is_pipe = isinstance(source, str | Path) and not Path(source).is_file()
+    if not is_pipe and (rows := _table(source, encoding).height) > 2 * len(items):
+        raise ColgameError(
+            f"{flag('catalogue')} is made public, but this is a log: it has {rows:,} rows for "
+            f"{len(items):,} items. Give the list of all that you offer, with each item once."
+        )
+    return items
+
+
+def excluded_items(source: Any) -> list[str]:
+    """The IDs in a list, or in a table's column of items, with any heading."""
+    table = _table(source, None)
+    headings = {str(one.first()): one.name for one in table} | {one: one for one in table.columns}
+    named = [headings[one] for one in named_as([*headings], "item", "code", "name")]
+    return plain_ids(as_ids(table[[*named, *table.columns][0]]).drop_nulls()).to_list()
+
+
+def _table(source: Any, encoding: str | None) -> pl.DataFrame:
+    if isinstance(source, list | set | pl.Series) or np.ndim(source) == 1:
+        return pl.DataFrame({"item": [str(one) for one in source]}, {"item": pl.String})
+    with open_sheet(source, False, encoding, "list") as sheet:
+        return pl.concat(sheet.batches).drop(LINE)
+
+
 def prepare(data: Dataset, catalogue: list[str] | None, item_map: ItemMap | None) -> Prepared:
     """Give each item the ID under which it may cross, if any. No other item has a say in that.
 
     The map leads from its first column to its second. A catalogue is taken to be in the site's
     own IDs, unless the map has more of them as the partner's.
     """
-    catalogue = None if catalogue is None else sorted({*_plain(catalogue)})
+    catalogue = None if catalogue is None else sorted({*plain_ids(catalogue)})
     oriented = None if item_map is None else _towards_partner(item_map)
     is_own = catalogue is not None and (oriented is None or _is_own(catalogue, oriented))
-    unsold = {*catalogue} - {*_plain(data.item_ids)} if catalogue and is_own else ()
+    unsold = {*catalogue} - {*plain_ids(data.item_ids)} if catalogue and is_own else ()
     ids = sorted({*data.item_ids, *unsold})
-    own = shared = _plain(ids)
+    own = shared = plain_ids(ids)
     findings = []
     if oriented is not None:
         translation = translate(oriented, own, oriented.entries["target"].drop_nulls())
         shared, findings = translation.ids, [translation.finding(oriented.name, data.name)]
-        findings += _if_reversed(oriented, _plain(data.item_ids))
+        findings += _if_reversed(oriented, plain_ids(data.item_ids))
     if catalogue is not None:
         is_listed = (own if is_own else shared).is_in(catalogue).fill_null(False)
         shared = pl.select(pl.when(is_listed).then(shared)).to_series()
         findings += [] if unsold or not is_own else _if_from_the_log(data, catalogue)
         catalogue = sorted(set(shared.drop_nulls())) if is_own else catalogue
     items = positions_in(ids, data.item_ids)[data.items]
-    rows, item_ids = Rows(data.users, items, data.values), pl.Series(ids, dtype=pl.String)
-    site_data = SiteData(rows, data.user_ids, item_ids, shared)
+    is_log, item_ids = data.feedback == "events", pl.Series(ids, dtype=pl.String)
+    rows = Rows(data.users, items, data.values, data.times if is_log else None)
+    holdout = choose_holdout([replace(data, parties=None)]).kind
+    history = data.history if data.history and np.ptp(data.history.values) else None
+    baskets = data.baskets if holdout == "baskets" else None
+    site_data = SiteData(rows, data.user_ids, item_ids, shared, holdout, baskets, history)
     return Prepared(site_data, catalogue, (*findings, *_coverage(site_data, data, item_map)))
 
 
-def _plain(ids: pl.Series | list[str]) -> pl.Series:
+def plain_ids(ids: pl.Series | list[str]) -> pl.Series:
     """7.0 as 7. The reader does that only if all IDs end so, which one customer can change."""
     return pl.Series(ids, dtype=pl.String).str.replace(r"^(\d+)\.0+$", "$1")
 
 
 def _towards_partner(item_map: ItemMap) -> ItemMap:
     oriented = item_map.between(1, 0)
-    return replace(oriented, entries=oriented.entries.with_columns(*map(_plain, oriented.entries)))
+    return replace(
+        oriented, entries=oriented.entries.with_columns(*map(plain_ids, oriented.entries))
+    )
 
 
 def _if_reversed(oriented: ItemMap, own: pl.Series) -> list[Finding]:
@@ -72,7 +135,9 @@ def _if_reversed(oriented: ItemMap, own: pl.Series) -> list[Finding]:
 
 def _if_from_the_log(data: Dataset, catalogue: list[str]) -> list[Finding]:
     """For a catalogue with no item that nobody bought."""
-    lone = _plain(data.item_ids).filter(np.bincount(data.items, minlength=len(data.item_ids)) == 1)
+    lone = plain_ids(data.item_ids).filter(
+        np.bincount(data.items, minlength=len(data.item_ids)) == 1
+    )
     if not (count := lone.is_in(catalogue).sum()):
         return []
     message = (

@@ -1,13 +1,14 @@
 """What a receiver found, and the rounded part of it that a gains file would tell the sender."""
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from decimal import ROUND_FLOOR, Context
 from typing import Annotated
 
 from msgspec import Meta
 
 from colgame.common.findings import Finding
+from colgame.common.intervals import Estimate
 from colgame.common.schema import Damage
 from colgame.pilot.card import Currency, Epsilon, Ordinal
 from colgame.pilot.ledger import Share
@@ -75,11 +76,26 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class PartnerGain:
+    """The gain from one partner's release; None if the site has too few rows after its cut.
+
+    Attributes:
+        added: Its gain over a model that has the other releases which help.
+    """
+
+    partner: str
+    gain: Estimate | None = None
+    added: Estimate | None = None
+
+
+@dataclass(frozen=True)
 class Assessment:
     """All that was measured. It stays in the site's folder, unless ``answer`` is shared.
 
     Attributes:
         measured: The release as it is, last, and before it the same rows at lower epsilons.
+        since: The first day that was tested, in a test forward in time.
+        partners: What each release adds, this one first, where the site had several.
     """
 
     exact: Answer
@@ -87,6 +103,11 @@ class Assessment:
     alone: float
     users: int
     findings: list[Finding]
+    bestsellers: float | None = None
+    together: float | None = None
+    holdout: str = "random"
+    since: str | None = None
+    partners: list[PartnerGain] = field(default_factory=list)
 
     @property
     def answer(self) -> Answer:
@@ -99,7 +120,9 @@ class Assessment:
         weights = self.exact.weights
         if weights.accuracy_weight is None:
             return None
-        worth = weights.accuracy_weight * self.exact.gain.low - (weights.fixed_cost or 0.0)
+        added = [one.added.low for one in self.partners[:1] if one.added]
+        worth = weights.accuracy_weight * min([self.exact.gain.low, *added])
+        worth -= weights.fixed_cost or 0.0
         return float(Context(2, ROUND_FLOOR).create_decimal(max(0.0, worth)))
 
 

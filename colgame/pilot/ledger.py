@@ -1,7 +1,8 @@
 """The ledger: all that a site has sent, received and agreed. It only ever grows."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Annotated, ClassVar, Self
 
@@ -16,7 +17,9 @@ from colgame.pilot.keys import PublicKey, fingerprint
 from colgame.pilot.names import look_alike
 from colgame.pilot.packing import Digest
 from colgame.privacy.budget import TOLERANCE, Cost, Spent, precision_at, spent
+from colgame.privacy.dates import Day
 
+LEAST_STEP = 0.01  # of epsilon
 Share = Annotated[float, Meta(gt=0, le=1, description="a share above 0, up to 1")]
 
 
@@ -26,7 +29,13 @@ def now() -> str:
 
 @dataclass(frozen=True)
 class Edition:
-    """The data as it was opened, and its card. A ``Digest`` here names a file in the folder."""
+    """The data as it was opened or refreshed. A ``Digest`` here names a file in the folder.
+
+    Attributes:
+        cost: Of its card. A refresh keeps the card before it, and costs nothing.
+        reading: How the data was read.
+        lists: Those that were made so far, with what their customers bought since.
+    """
 
     address: Address
     rows: Digest
@@ -34,6 +43,8 @@ class Edition:
     cost: Cost
     out: str
     time: str
+    reading: Digest | None = None
+    lists: Digest | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,7 @@ class Step:
     Attributes:
         epsilon: The total towards its recipient, with the sender's cards and earlier steps.
         out: The release's file.
+        until: The last day that it covers, if it is dated.
     """
 
     number: Ordinal
@@ -64,6 +76,7 @@ class Step:
     content: Digest
     out: str
     time: str
+    until: Day | None = None
 
     @property
     def total(self) -> Instalment:
@@ -72,13 +85,21 @@ class Step:
 
 @dataclass(frozen=True)
 class Outgoing:
-    """``format`` is that of its file, so that writing it again gives the same bytes."""
+    """A step that this site has sent.
+
+    Attributes:
+        edition: Its place in the ledger's, from 1.
+        cost: Of the noise that was drawn for it.
+        format: That of its file, so that writing it again gives the same bytes.
+        reused: The contents of steps for other partners, whose sums it holds as well.
+    """
 
     step: Step
     edition: Ordinal
     cost: Cost
     written: bool = False
     format: int = 1
+    reused: list[Digest] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -88,6 +109,7 @@ class Incoming:
     step: Step
     answer: Digest | None
     written: bool = False
+    is_deleted: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,6 +126,7 @@ class Promise:
         is_unpriced: Whether they ask for a payment, but name no sum.
         is_outdated: Whether this site has since made another offer, or shared other gains.
         unsigned: Their file, until this site signs it.
+        until: The last day that the steps are to cover, if the terms name one.
     """
 
     terms_hash: Digest
@@ -118,6 +141,7 @@ class Promise:
     is_unpriced: bool = False
     is_outdated: bool = False
     unsigned: str | None = None
+    until: Day | None = None
 
 
 @dataclass(frozen=True)
@@ -156,6 +180,10 @@ class Ledger(StoredFile):
     def addresses(self) -> list[Address]:
         return [edition.address for edition in self.editions]
 
+    @property
+    def cards(self) -> list[Edition]:
+        return [one for one in self.editions if one.cost.precision]
+
     def sent_to(self, key: str) -> list[Outgoing]:
         return [one for one in self.sent if one.step.recipient.key == key]
 
@@ -179,22 +207,57 @@ class Ledger(StoredFile):
 
     def costs(self, towards: str | None = None) -> list[Cost]:
         """All, or those towards one partner's key. A card is public, so it counts for everyone."""
-        steps = self.sent if towards is None else self.sent_to(towards)
+        steps = self.sent if towards is None else self._held_by(towards)
         return [one.cost for one in self.editions] + [one.cost for one in steps]
 
     @property
     def total(self) -> Spent:
         return spent(self.costs())
 
-    def reach(self, key: str) -> float:
+    def reusable(self, key: str, epsilon: float, until: Day | None = None) -> list[Outgoing]:
+        """The sums for other partners that this one can get too, within a total ``epsilon``.
+
+        They go whole or not at all. More noise on them would not lower their epsilon, since the
+        choice of their items tells of the counts as they were drawn.
+        """
+        held, found = self._held_by(key), list[Outgoing]()
+        for one in self.sent:
+            if one.cost.precision and one not in held and until in (None, one.step.until):
+                found += [one] * (self.towards(key, [*found, one]).epsilon <= epsilon + TOLERANCE)
+        return found
+
+    def towards(self, key: str, more: Iterable[Outgoing] = ()) -> Spent:
+        return spent([*self.costs(key), *(one.cost for one in more)])
+
+    def free_totals(self, key: str) -> list[float]:
+        """The totals towards this partner that need no new noise."""
+        steps = self.reusable(key, self.max_epsilon)
+        totals = (self.towards(key, steps[: n + 1]).epsilon for n in range(len(steps)))
+        return [min(self.max_epsilon, math.ceil(100 * one - 1e-4) / 100) for one in totals]
+
+    def after(self, key: str, epsilon: float, until: Day | None = None) -> Spent:
+        """What will have been spent in all, once the total towards this partner is ``epsilon``."""
+        before = self.towards(key, self.reusable(key, epsilon, until))
+        if epsilon < before.epsilon + LEAST_STEP:
+            return self.total
+        if self.protect == "value":
+            return spent([*self.costs(), Cost(response=epsilon - before.epsilon)])
+        return spent([*self.costs(), Cost(precision_at(epsilon) - before.precision)])
+
+    def reach(self, key: str, *, fresh: bool = False) -> float:
         """The largest total towards this partner that the cap leaves, rounded down."""
-        total, towards = self.total, spent(self.costs(key))
+        total = self.total
+        towards = self.towards(key, [] if fresh else self.reusable(key, self.max_epsilon))
         if self.protect == "value":
             most = towards.epsilon + self.max_epsilon - total.epsilon
         else:
             left = max(0.0, precision_at(self.max_epsilon) - total.precision)
             most = replace(towards, precision=towards.precision + left).epsilon
         return math.floor(100 * most + TOLERANCE) / 100
+
+    def _held_by(self, key: str) -> list[Outgoing]:
+        held = {name for one in self.sent_to(key) for name in (one.step.content, *one.reused)}
+        return [one for one in self.sent if one.step.content in held]
 
 
 def check_contact(ledger: Ledger, partner: Card) -> None:

@@ -17,7 +17,7 @@ from colgame.data.checks.agreement import (
 )
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows
-from colgame.pilot.card import Card
+from colgame.pilot.card import Card, currencies_of
 from colgame.pilot.site_data import NOT_LISTED, positions_in
 from colgame.privacy.aggregates import row_weights, threshold, weighted_tallies
 
@@ -43,6 +43,12 @@ def check_fit(own: Card, partner: Card) -> None:
         )
     for found in unmatched(own.catalogue or [], partner.catalogue or [], partner.name):
         raise ColgameError(found.about(flag("partner")).text)
+
+
+def unlike_currencies(own: Card, partner: Card, severity: Severity) -> list[Finding]:
+    message = f"{partner.name} deals in {partner.currency}, and you in {own.currency}."
+    found = Finding("currencies", message, severity, "Settle on one for your offers.")
+    return [found] * (len(currencies_of(own, partner)) > 1)
 
 
 def unmatched(

@@ -2,20 +2,22 @@
 
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from colgame.pilot.ledger import Contact, Instalment, Ledger
+from colgame.pilot.ledger import LEAST_STEP, Contact, Instalment, Ledger
 from colgame.pilot.names import slug
 from colgame.pilot.site import Site
-from colgame.privacy.budget import spent
 
 FIRST_EPSILON, FIRST_SHARE = 3.0, 0.25
 PARTNER_CARD = "PARTNER.card"
 
 Action = Literal[
     "swap cards",
+    "buy",
+    "trial",
+    "return trial",
     "send",
     "send when paid",
     "send again",
@@ -25,7 +27,11 @@ Action = Literal[
     "agree",
     "sign",
     "recommend",
+    "export",
+    "refresh",
+    "review",
 ]
+_ALONE = ("sign", "recommend", "export", "refresh", "review")  # the steps that name no partner
 
 
 @dataclass(frozen=True)
@@ -41,11 +47,29 @@ def next_steps(site: Site) -> tuple[NextStep, ...]:
     if not ledger.contacts:
         first = _amounts(ledger, _first_instalment(ledger, ledger.max_epsilon))
         out = f"{slug(ledger.name)}-for-PARTNER-1.release"
-        return (_step(site, "swap cards", None, "send", *first, "--out", out),)
+        return (
+            _step(site, "swap cards", None, "send", *first, "--out", out),
+            _step(site, "buy", None, "receive", f"PARTNER-for-{slug(ledger.name)}-1.release"),
+        )
     steps = [step for contact in ledger.contacts for step in _with(site, contact)]
     if ledger.received or not steps:
-        steps.append(_step(site, "recommend", None, "recommend", "--out", "recommendations.csv"))
+        steps += in_production(site, "recommend")
     return tuple(steps)
+
+
+def in_production(site: Site, *actions: Action) -> tuple[NextStep, ...]:
+    """Those of these steps that the site can take."""
+    words = {
+        "recommend": ["--out", "recommendations.csv"],
+        "export": ["--out", "model"],
+        "refresh": ["NEWER.csv"],
+        "review": [],
+    }
+    if site.ledger.protect == "value":
+        del words["export"], words["review"]
+    elif not site.ledger.received:
+        del words["review"]
+    return tuple(_step(site, one, None, one, *words[one]) for one in actions if one in words)
 
 
 def _with(site: Site, contact: Contact) -> list[NextStep]:
@@ -71,7 +95,9 @@ def _with(site: Site, contact: Contact) -> list[NextStep]:
     # Each waits for the other's step before its next, so that at most one goes unreturned.
     if own and len(own) >= len(theirs):
         is_owed = promise.is_paid and len(own) < len(promise.own)
-        due.append(_sending(site, contact, "send when paid" if is_owed else "send", own[0]))
+        due.append(
+            _sending(site, contact, "send when paid" if is_owed else "send", own[0], promise.until)
+        )
     elif theirs:
         is_owing = promise.is_paying and len(theirs) < len(promise.partner)
         due.append(_receiving(site, contact, "pay and receive" if is_owing else "receive"))
@@ -79,26 +105,30 @@ def _with(site: Site, contact: Contact) -> list[NextStep]:
 
 
 def _bargaining(site: Site, contact: Contact) -> list[NextStep]:
-    """A trial each way, an offer, and terms. Who has made an offer needs no further trial."""
+    """An offer, and terms. A deal needs a release one way only, so the other is only hinted at."""
     ledger = site.ledger
     sent, received = ledger.delivered(contact.key)
     has_shared = any(one.written for one in ledger.received_from(contact.key))
-    first = _first_instalment(ledger, ledger.reach(contact.key))
-    can_send = first.epsilon > spent(ledger.costs(contact.key)).epsilon + 0.01
-    if can_send and not sent and (has_shared or not contact.told):
-        return [_sending(site, contact, "send", first)]
     if contact.told or has_shared:
         file = _file(contact.name, ledger.name) + (".gains" if has_shared else ".offer")
         return [
             _step(site, "agree", contact, "agree", file, "--out", f"terms-{slug(contact.name)}")
         ]
-    return [_receiving(site, contact, "receive")] * (not received) + [_offering(site, contact)]
+    first = _first_instalment(ledger, ledger.reach(contact.key))
+    first = replace(first, epsilon=[*ledger.free_totals(contact.key), first.epsilon][0])
+    can_send = not sent and first.epsilon > ledger.towards(contact.key).epsilon + LEAST_STEP
+    others = [_receiving(site, contact, "return trial")] * (not received)
+    others += [_sending(site, contact, "trial", first)] * can_send
+    return [_offering(site, contact), *others * (contact == ledger.contacts[-1])]
 
 
-def _sending(site: Site, contact: Contact, action: Action, total: Instalment) -> NextStep:
+def _sending(
+    site: Site, contact: Contact, action: Action, total: Instalment, until: str | None = None
+) -> NextStep:
     number = len(site.ledger.sent_to(contact.key)) + 1
     out = f"{_file(site.ledger.name, contact.name)}-{number}.release"
-    return _step(site, action, contact, "send", *_amounts(site.ledger, total), "--out", out)
+    words = _amounts(site.ledger, total) + (["--until", until] if until else [])
+    return _step(site, action, contact, "send", *words, "--out", out)
 
 
 def _receiving(site: Site, contact: Contact, action: Action) -> NextStep:
@@ -127,9 +157,9 @@ def _amounts(ledger: Ledger, instalment: Instalment) -> list[str]:
 
 
 def _step(site: Site, action: Action, contact: Contact | None, verb: str, *words: str) -> NextStep:
-    files = list(words[:1]) if verb in ("receive", "agree", "sign") else []
+    files = list(words[:1]) if verb in ("receive", "agree", "sign", "refresh") else []
     card = str(_card(site, contact)) if contact else PARTNER_CARD
-    place = ["--site", str(site.folder), *["--partner", card] * (verb not in ("sign", "recommend"))]
+    place = ["--site", str(site.folder), *["--partner", card] * (verb not in _ALONE)]
     command = shlex.join(["colgame", "pilot", verb, *files, *place, *words[len(files) :]])
     return NextStep(action, contact.name if contact else None, command)
 

@@ -1,4 +1,4 @@
-"""``open``: freeze a site's data in its folder, and draw its card."""
+"""``open``: copy a site's data into its folder, and draw its card."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -14,15 +14,18 @@ from colgame.data.reading.canonical import only
 from colgame.data.scale import MOST_STEPS, scale_of
 from colgame.data.split import FEWEST_RATINGS
 from colgame.pilot.card import Card, PublicScale, file_text, signed
-from colgame.pilot.catalogue import Prepared
+from colgame.pilot.catalogue import Prepared, Reading
 from colgame.pilot.envelope import address_of
 from colgame.pilot.ledger import Edition, Ledger, now
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import digest_of, packed
 from colgame.pilot.results import OpenedSite, protection_findings
+from colgame.pilot.reviewing import carried_over
 from colgame.pilot.site import Site
+from colgame.pilot.site_data import SiteData
 from colgame.privacy.aggregates import NAMING_DELTA, noisy_aggregates
 from colgame.privacy.budget import TOLERANCE, Cost, precision_at, spent
+from colgame.privacy.dates import noisy_dates
 from colgame.privacy.system_noise import SystemNoise
 
 MOST_ROWS = 15_000_000  # with its IDs, the copy of the data must stay within ``MOST_BYTES``
@@ -51,11 +54,6 @@ def public_scale(data: Dataset, steps: int | None, *, is_declared: bool) -> Publ
 
     Unless they are given, its steps are the whole or half numbers that the ends suggest.
     """
-    if data.feedback != "ratings":
-        raise ColgameError(
-            f"{flag('protect', 'value')}: {data.name} is read as events, which have no value to "
-            f"protect. Leave {flag('protect')} out."
-        )
     low, high = map(float, data.scale)
     for end in () if is_declared else (data.values.min(), data.values.max()):
         if len(np.unique(data.users[data.values == end])) < _MANY_USERS or low == high:
@@ -85,6 +83,7 @@ def open_site(
     site: Site,
     wanted: Ledger,
     prepared: Prepared,
+    reading: Reading,
     out: Path,
     *,
     scale: PublicScale | None,
@@ -93,23 +92,24 @@ def open_site(
 ) -> OpenedSite:
     """Write the site's card. A new one is drawn, at ``epsilon``, only if something has changed."""
     _check_unchanged(site, wanted)
-    rows, is_new = packed(prepared.site_data.stored()), True
+    data, is_new = prepared.site_data, True
     if site.ledger.editions:
-        card = site.own_card()
+        card, edition = site.own_card(), site.ledger.editions[-1]
         currency = currency or card.currency
         stated = card.catalogue, card.scale, card.epsilon, card.currency
-        is_new = site.ledger.editions[-1].rows != digest_of(rows)
+        rows = packed(data.stored_pairs() if card.format == 1 else data.stored())
+        is_new = site.ledger.cards[-1].rows != digest_of(rows)
         is_new |= stated != (prepared.catalogue, scale, epsilon, currency)
+        edition = replace(edition, cost=Cost())
     if is_new:
         cost = Cost(precision_at(epsilon), NAMING_DELTA * (prepared.catalogue is None))
         _check_cap(site, cost)
         card = replace(_drawn_card(site, prepared, scale, epsilon), currency=currency)
         card = signed(card, site.secret)
-        kept = site.keep(rows), site.keep(packed(card))
-        edition = Edition(address_of(card), *kept, cost, str(out.absolute()), now())
-        site.commit(replace(site.ledger, editions=[*site.ledger.editions, edition]))
-    site.erase_earlier_data()
-    site.erase_unnamed()
+        edition = Edition(
+            address_of(card), "", site.keep(packed(card)), cost, str(out.absolute()), ""
+        )
+    store(site, edition, data, reading)
     write_atomically(out, file_text(card))
     return OpenedSite(
         folder=site.folder,
@@ -120,6 +120,28 @@ def open_site(
         findings=(*prepared.findings, *protection_findings(card.protect, card.max_epsilon)),
         next=next_steps(site),
     )
+
+
+def store(site: Site, edition: Edition, data: SiteData, reading: Reading) -> bool:
+    """Make ``data`` the site's, and erase what it replaces. False if nothing is new."""
+    editions, rows = site.ledger.editions, site.keep(packed(data.stored()))
+    is_new = bool(edition.cost.precision) or not _is_same(site, data, rows)
+    edition = replace(edition, rows=rows, reading=site.keep(packed(reading)))
+    if is_new:
+        lists = carried_over(site, data) if editions else None
+        editions = [*editions, replace(edition, lists=lists, time=now())]
+    elif editions[-1].rows == rows:
+        editions = [*editions[:-1], replace(editions[-1], reading=edition.reading)]
+    site.commit(replace(site.ledger, editions=editions))
+    site.erase_earlier_data()
+    site.erase_unnamed()
+    return is_new
+
+
+def _is_same(site: Site, data: SiteData, rows: str) -> bool:
+    """Data without dates or baskets equals the bare pairs that an earlier release stored."""
+    stored, is_bare = site.ledger.editions[-1].rows, data.rows.times is data.baskets is None
+    return stored == rows or (is_bare and stored == digest_of(packed(data.stored_pairs())))
 
 
 def _check_unchanged(site: Site, wanted: Ledger) -> None:
@@ -138,30 +160,33 @@ def _check_cap(site: Site, cost: Cost) -> None:
         raise ColgameError(
             f"{flag('site')}: the data or its options have changed, and a new card would bring "
             f"what {site.folder} has spent to {after:.3g}, past its cap of {ledger.max_epsilon:g}. "
-            "The site keeps its earlier data."
+            "The site keeps its earlier data. To take newer data at no cost, use pilot refresh."
         )
 
 
 def _drawn_card(site: Site, prepared: Prepared, scale: PublicScale | None, epsilon: float) -> Card:
     ledger, data, catalogue = site.ledger, prepared.site_data, prepared.catalogue
     ids = data.shareable if catalogue is None else catalogue
+    noise, dates, precision = SystemNoise(), None, precision_at(epsilon)
+    if not scale:
+        dates, precision = noisy_dates(data.rows, noise, precision=precision)
     aggregates = noisy_aggregates(
         data.renumbered(data.rows, ids),
         ids,
         scale.as_scale() if scale else None,
-        SystemNoise(),
-        precision=precision_at(epsilon),
+        noise,
+        precision=precision,
         is_public=catalogue is not None,
     )
     return Card(
         format=Card.newest_format,
         name=ledger.name,
         key=site.secret.public_key,
-        edition=len(ledger.editions) + 1,
+        edition=len(ledger.cards) + 1,
         protect=ledger.protect,
         max_epsilon=ledger.max_epsilon,
         epsilon=epsilon,
         scale=scale,
         catalogue=catalogue,
-        aggregates=aggregates,
+        aggregates=replace(aggregates, dates=dates),
     )

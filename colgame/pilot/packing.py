@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import ArrayLike, NDArray
 
+from colgame.common.errors import ColgameError
 from colgame.common.schema import Damage, checked
 
 MOST_BYTES = 2**29
@@ -19,7 +20,12 @@ Digest = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z", description="64 hexadec
 
 
 def packed(content: object) -> bytes:
-    return zlib.compress(msgspec.msgpack.encode(content), 3)
+    if len(encoded := msgspec.msgpack.encode(content)) > MOST_BYTES:
+        raise ColgameError(
+            f"That would make a file of over {MOST_BYTES >> 20} MB, which no site reads. Use less "
+            "data, or a smaller step."
+        )
+    return zlib.compress(encoded, 3)
 
 
 def unpacked(data: bytes, schema: type[Content]) -> Content:

@@ -12,11 +12,12 @@ import numpy as np
 
 from colgame.common.arrays import Floats
 from colgame.common.intervals import CONFIDENCE
+from colgame.data.split import Split
 from colgame.data.trial import joined
 from colgame.pilot.card import Card
 from colgame.pilot.gains import GainAt
 from colgame.pilot.part import Received, responses_of, sums_of
-from colgame.pilot.site_data import NOT_LISTED, SiteData, Split, positions_in
+from colgame.pilot.site_data import NOT_LISTED, SiteData, positions_in
 from colgame.privacy.aggregates import weighted_tallies
 from colgame.privacy.co_occurrence import likely_items
 
@@ -93,7 +94,7 @@ def _widths(
 
     Less noise makes more items worth sharing. The receiver's own counts tell which.
     """
-    ids, last = data.shareable, received.last
+    ids, last = data.shareable, received.draws[-1]
     counts = weighted_tallies(data.renumbered(rows.training, ids), len(ids), None).counts
     if own.catalogue is not None or received.card.catalogue is not None:  # it lists all it can
         counts = counts * (positions_in(last.item_ids, ids) != NOT_LISTED)

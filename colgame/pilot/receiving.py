@@ -9,19 +9,19 @@ from pathlib import Path
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike
 from colgame.common.findings import Finding
+from colgame.common.flags import flag
 from colgame.common.schema import Damage
 from colgame.pilot.assessing import assess
 from colgame.pilot.card import Card
 from colgame.pilot.envelope import ReleaseFile, unpacking, unsealed
 from colgame.pilot.gains import Assessment, DeclaredWeights
 from colgame.pilot.ledger import Incoming, Ledger, Step, check_contact, now
-from colgame.pilot.likeness import check_fit
+from colgame.pilot.likeness import check_fit, unlike_currencies
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import digest_of, packed, unpacked
-from colgame.pilot.part import Received, StepContent, parts_of, responses_of, sums_of
+from colgame.pilot.part import Received, StepContent, latest_dates, parts_of, responses_of, sums_of
 from colgame.pilot.results import ReceivedStep
 from colgame.pilot.site import Site
-from colgame.pilot.site_data import data_of
 from colgame.pilot.statements import Statement, dealing_in, tell, told
 
 _REPEATED = Finding("replayed", "this release was received before, and counts once.", "warning")
@@ -43,6 +43,8 @@ def receive(
                 f"{path}: a replay. This was step {same.step.number} from {partner.name}, and you "
                 f"have received step {len(earlier)} since. Pass that one."
             )
+        if same.is_deleted:
+            raise ColgameError(f"{path}: this site has deleted that release, and takes it no more.")
         entry, findings, parts = same, [_REPEATED], parts_of(site, earlier)
     else:
         check_fit(site.own_card(), partner)
@@ -50,15 +52,17 @@ def receive(
             part = unpacked(content, StepContent)
             _check_part(part, partner)
         _check_order(path, part, earlier, partner.name)
-        addresses = envelope.sender, envelope.recipient
-        step = Step(part.number, *addresses, part.epsilon, part.share, digest, place, now())
+        addresses, dates = (envelope.sender, envelope.recipient), latest_dates(part.draws)
+        until = dates.until if dates else None
+        step = Step(part.number, *addresses, part.epsilon, part.share, digest, place, now(), until)
         entry, findings, parts = Incoming(step, None), [], [*parts_of(site, earlier), part]
+    findings += unlike_currencies(site.own_card(), partner, "warning")
     found = site.kept(entry.answer, Assessment) if entry.answer else None
     try:
-        found = found or assess(site, data_of(site), Received(partner, parts), weights, digest)
-    except ColgameError as error:
+        found = found or assess(site, Received(partner, parts), weights, digest)
+    except ValueError as error:  # ours, or what crafted sums make of the linear algebra
         if gains_file:
-            raise
+            raise ColgameError(str(error)) from error
         findings.append(Finding("unmeasured", "no gain could be measured.", "serious", str(error)))
     if found:
         found = replace(found, exact=replace(found.exact, weights=weights))
@@ -74,6 +78,18 @@ def receive(
     else:
         site.commit(ledger)
     return ReceivedStep(step, ledger.protect, found, gains_file, tuple(findings), next_steps(site))
+
+
+def forget(site: Site, partner: Card) -> None:
+    """Delete the partner's releases. The ledger still says that they came."""
+    check_contact(site.ledger, partner)
+    if not (steps := site.ledger.received_from(partner.key)):
+        raise ColgameError(f"{flag('partner')}: this site has no release of {partner.name}.")
+    received = [
+        replace(one, is_deleted=True) if one in steps else one for one in site.ledger.received
+    ]
+    site.commit(replace(site.ledger, received=received))
+    site.erase_earlier_data()
 
 
 def _with_entry(ledger: Ledger, entry: Incoming) -> Ledger:
@@ -103,7 +119,10 @@ def _check_part(part: StepContent, partner: Card) -> None:
     if partner.scale is None:
         if part.share != 1 or part.responses:
             raise Damage('"share"', part.share, "1, with no ratings, where users are protected")
-        sums_of(part)
+        for draw in part.draws:
+            sums_of(draw)
+    elif part.reused:
+        raise Damage('"reused"', len(part.reused), "empty, between sites that share ratings")
     elif (epsilon := responses_of(part, partner.scale.as_scale())[1]) > part.epsilon:
         raise Damage('"responses".epsilon', epsilon, "within the total")
 

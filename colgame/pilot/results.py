@@ -1,23 +1,27 @@
 """What the pilot's commands return. ``report/pilot`` says how each one looks."""
 
+import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from colgame.common.display import Result
 from colgame.common.findings import Finding, warnings_in
+from colgame.common.intervals import Estimate
 from colgame.common.stored import plain
 from colgame.pilot.card import MECHANISM_OF, Card, Protection
-from colgame.pilot.gains import Assessment, GainAt
+from colgame.pilot.gains import Assessment, GainAt, PartnerGain
 from colgame.pilot.keys import fingerprint
 from colgame.pilot.ledger import Ledger, Step
 from colgame.pilot.next_steps import NextStep
-from colgame.privacy.budget import Cost, Spent, spent
+from colgame.privacy.budget import TOLERANCE, Cost, Spent, precision_at, spent
 
 if TYPE_CHECKING:  # these load the game and the learners, which ``open`` and ``send`` do without
     import polars as pl
 
     from colgame.game.decision import Decision
+    from colgame.pilot.reviewing import Arms, Period
+    from colgame.pilot.served import ServedModel
     from colgame.pilot.statements import Offer
     from colgame.pilot.terms import TermSheet
     from colgame.pilot.training import SiteModel
@@ -37,6 +41,30 @@ def protection_findings(protect: Protection, epsilon: float) -> list[Finding]:
     else:
         return []
     return [Finding("weak-protection", message, "warning")]
+
+
+@dataclass(frozen=True)
+class Spending:
+    """What has been spent on a site's people, or will have been, beside its cap."""
+
+    total: Spent
+    cap: float
+    protect: Protection
+
+    @classmethod
+    def of(cls, ledger: Ledger, total: Spent | None = None) -> "Spending":
+        return cls(total or ledger.total, ledger.max_epsilon, ledger.protect)
+
+    def left(self, parts: int = 1) -> float:
+        """The epsilon of each of so many further releases that the cap allows, rounded down."""
+        most = (self.cap - self.total.epsilon) / parts
+        if self.protect == "user" and most > TOLERANCE:
+            most = spent([Cost((precision_at(self.cap) - self.total.precision) / parts)]).epsilon
+        return max(0.0, math.floor(100 * most + TOLERANCE) / 100)
+
+    def to_dict(self) -> dict[str, float]:
+        total = {"epsilon": self.total.epsilon, "delta": self.total.delta}
+        return {**total, "max_epsilon": self.cap, "epsilon_left": self.left()}
 
 
 class PilotResult(Result):
@@ -85,18 +113,24 @@ class OpenedSite(PilotResult):
             "catalogue": "noisy" if card.catalogue is None else "declared",
             "items": len(card.items),
             "card_epsilon": card.epsilon,
-            **_budget(self.total, card.max_epsilon),
+            **Spending(self.total, card.max_epsilon, card.protect).to_dict(),
+            "until": card.aggregates.dates and card.aggregates.dates.until,
         }
 
 
 @dataclass(frozen=True, eq=False)
 class SentStep(PilotResult):
-    """``out`` is None and ``sizes`` is empty after a dry run. ``total`` includes the step."""
+    """``out`` is None and ``sizes`` is empty after a dry run. ``total`` includes the step.
+
+    Attributes:
+        reused: The partners for whom some of its sums were drawn.
+    """
 
     command: ClassVar[str] = "send"
 
     step: Step
     cost: Cost
+    reused: list[str]
     own: Card
     out: Path | None
     is_new: bool
@@ -111,7 +145,8 @@ class SentStep(PilotResult):
             "out": self.out and str(self.out),
             "repeated": not self.is_new,
             **self.sizes,
-            "total": _budget(self.total, self.own.max_epsilon),
+            "reused": self.reused,
+            "total": Spending(self.total, self.own.max_epsilon, self.own.protect).to_dict(),
         }
 
 
@@ -142,12 +177,16 @@ class ReceivedStep(PilotResult):
             **_step_keys(self.step, self.step.sender.name, self.protect),
             "out": self.out and str(self.out),
             "metric": METRIC_OF[self.protect],
+            "holdout": found and found.holdout,
+            "bestsellers": found and found.bestsellers,
             "alone": found and found.alone,
+            "together": found and found.together,
             "tested_users": found and found.users,
             **_gain_keys(found),
             "suggested_price": found and found.price,
             "curve": found.measured if found else [],
             "projection": [one for one in found.exact.curve if one.projected] if found else [],
+            "partners": found.partners if found else [],
             "disclosed": self.out and found and found.answer,
         }
 
@@ -158,28 +197,40 @@ class ReceivedStep(PilotResult):
 
 @dataclass(frozen=True, eq=False)
 class WrittenOffer(PilotResult):
+    """``budget`` is as it would be after a deal on this offer."""
+
     command: ClassVar[str] = "offer"
 
     offer: "Offer"
     partner: str
     out: Path
+    budget: Spending
     findings: tuple[Finding, ...]
     next: tuple[NextStep, ...]
 
     def _keys(self) -> dict[str, Any]:
         offer = self.offer
         price = {offer.side: offer.amount, "currency": offer.currency}
-        return {"partner": self.partner, "out": str(self.out), **price, **asdict(offer.total)}
+        terms = {**price, **asdict(offer.total), **asdict(offer.clauses)}
+        return {
+            "partner": self.partner,
+            "out": str(self.out),
+            **terms,
+            "total": self.budget.to_dict(),
+        }
 
 
 @dataclass(frozen=True, eq=False)
 class AgreedTerms(PilotResult):
+    """``budget`` is as it will be after this site's steps."""
+
     command: ClassVar[str] = "agree"
 
     terms: "TermSheet"
     decision: "Decision"
     out: Path
     findings: tuple[Finding, ...]
+    budget: Spending | None = None
     next: tuple[NextStep, ...] = ()
 
     @property
@@ -220,7 +271,7 @@ class SignedTerms(PilotResult):
 
 @dataclass(frozen=True, eq=False)
 class Recommendations(PilotResult):
-    """``lists`` has the columns user, rank, item and score. ``model`` makes further ones."""
+    """``lists`` has the columns user, rank, item, score and any arm. ``model`` makes more."""
 
     command: ClassVar[str] = "recommend"
 
@@ -239,7 +290,72 @@ class Recommendations(PilotResult):
             "users": self.lists["user"].n_unique(),
             "rows": self.lists.height,
             "used": self.model.used,
+            "excluded": self.model.excluded,
         }
+
+
+@dataclass(frozen=True, eq=False)
+class ExportedModel(PilotResult):
+    """``served`` is what ``colgame.load_model`` gives for the folder ``out``."""
+
+    command: ClassVar[str] = "export"
+
+    model: "SiteModel"
+    served: "ServedModel" = field(repr=False)
+    out: Path
+    findings: tuple[Finding, ...]
+    next: tuple[NextStep, ...]
+
+    def _keys(self) -> dict[str, Any]:
+        sizes = {"items": len(self.served.items), "excluded": self.model.excluded}
+        return {"out": str(self.out), **sizes, "used": self.model.used}
+
+
+@dataclass(frozen=True, eq=False)
+class RefreshedSite(PilotResult):
+    """A row is a pair of a user and an item. ``until`` is the last day of dated data."""
+
+    command: ClassVar[str] = "refresh"
+
+    rows: int
+    new_rows: int
+    users: int
+    erased_users: int
+    until: str | None
+    partners: list[PartnerGain]
+    budget: Spending
+    findings: tuple[Finding, ...]
+    next: tuple[NextStep, ...]
+
+    def _keys(self) -> dict[str, Any]:
+        names = "rows", "new_rows", "users", "erased_users", "until", "partners"
+        return {name: getattr(self, name) for name in names} | self.budget.to_dict()
+
+
+@dataclass(frozen=True, eq=False)
+class Review(PilotResult):
+    """``whole`` is all ``periods`` as one. ``claimed`` is what ``receive`` last showed."""
+
+    command: ClassVar[str] = "review"
+
+    whole: "Period"
+    periods: list["Period"]
+    arms: "Arms | None"
+    claimed: list[PartnerGain]
+    findings: tuple[Finding, ...]
+    next: tuple[NextStep, ...]
+
+    @property
+    def gain(self) -> Estimate | None:
+        return self.whole.gain
+
+    def _keys(self) -> dict[str, Any]:
+        claimed = {one.partner: one.gain for one in self.claimed}
+        rest = {"claimed": claimed, "periods": self.periods, "arms": self.arms}
+        return {"metric": METRIC_OF["user"], **asdict(self.whole), **rest}
+
+    def _records(self) -> list[dict[str, Any]]:
+        return [asdict(one) for one in self.periods]
 
 
 @dataclass(frozen=True, eq=False)
@@ -264,8 +380,8 @@ class SiteStatus(PilotResult):
             "name": ledger.name,
             "fingerprint": fingerprint(ledger.addresses[-1].key),
             "protect": ledger.protect,
-            **_budget(ledger.total, ledger.max_epsilon),
-            "cards": len(ledger.editions),
+            **Spending.of(ledger).to_dict(),
+            "cards": len(ledger.cards),
             "releases": self._records(),
             "received": [
                 _step_keys(one.step, one.step.sender.name, ledger.protect) | _gain_keys(found)
@@ -275,7 +391,7 @@ class SiteStatus(PilotResult):
                 {
                     "name": one.name,
                     "fingerprint": fingerprint(one.key),
-                    "epsilon": spent(ledger.costs(one.key)).epsilon,
+                    "epsilon": ledger.towards(one.key).epsilon,
                     "reach": ledger.reach(one.key),
                     "terms_hash": one.promise and one.promise.terms_hash,
                 }
@@ -296,10 +412,6 @@ class SiteStatus(PilotResult):
         ]
 
 
-def _budget(total: Spent, cap: float) -> dict[str, float]:
-    return {"epsilon": total.epsilon, "delta": total.delta, "max_epsilon": cap}
-
-
 def _gain_keys(found: Assessment | None) -> dict[str, Any]:
     gain = found and {key: getattr(found.exact.gain, key) for key in ("mean", "low", "high")}
     return {"gain": gain, "useful": found and found.exact.useful}
@@ -312,4 +424,5 @@ def _step_keys(step: Step, partner: str, protect: Protection) -> dict[str, Any]:
         "mechanism": MECHANISM_OF[protect].name,
         "epsilon": step.epsilon,
         "share": step.share,
+        "until": step.until,
     }

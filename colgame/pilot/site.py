@@ -20,7 +20,7 @@ from colgame.common.schema import Damage
 from colgame.common.stored import StoredFile, opened
 from colgame.pilot.card import Card, file_text, read_card
 from colgame.pilot.keys import Secret
-from colgame.pilot.ledger import Contact, Ledger
+from colgame.pilot.ledger import Contact, Incoming, Ledger, Outgoing
 from colgame.pilot.packing import Content, Digest, digest_of, unpacked
 
 LEDGER, KEY, _LOCK = "ledger.json", "key.json", ".lock"
@@ -65,9 +65,16 @@ class Site:
             self.ledger = ledger
 
     def erase_earlier_data(self) -> None:
-        """Delete the rows of earlier editions, and the ratings that were sent from them."""
+        """Delete earlier editions, the ratings that were sent from them, and forgotten releases."""
         *earlier, newest = self.ledger.editions
-        digests = {one.rows for one in earlier} - {newest.rows}
+        digests = {name for one in earlier for name in (one.rows, one.lists) if name}
+        digests -= {newest.rows, newest.lists}
+        received = self.ledger.received  # a partner may send the very bytes of another step
+        needed: list[Outgoing | Incoming] = [
+            *self.ledger.sent,
+            *(one for one in received if not one.is_deleted),
+        ]
+        digests |= {one.step.content for one in received} - {one.step.content for one in needed}
         if self.ledger.protect == "value":
             steps = (one for one in self.ledger.sent if one.edition <= len(earlier) and one.written)
             digests |= {one.step.content for one in steps}

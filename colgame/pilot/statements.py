@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, stored_kind, write_atomically
@@ -23,9 +25,26 @@ from colgame.pilot.ledger import Instalment, Ledger, check_contact
 from colgame.pilot.likeness import check_fit
 from colgame.pilot.packing import packed, unpacked
 from colgame.pilot.site import Site
-from colgame.privacy.budget import spent
+from colgame.privacy.budget import TOLERANCE
+from colgame.privacy.dates import Day
 
+LONGEST_PURPOSE, MOST_DAYS = 500, 3650
 Side = Literal["pay", "ask"]
+Purpose = Annotated[
+    str, Meta(pattern=rf"^[^\x00-\x1f\x7f]{{1,{LONGEST_PURPOSE}}}\Z", description="a line of text")
+]
+_Number = Annotated[int, Meta(ge=0, le=MOST_DAYS, description=f"from 0 to {MOST_DAYS}")]
+
+
+@dataclass(frozen=True)
+class Clauses:
+    """The conditions of a deal, each None if it was not given. ``until`` ends the data's period."""
+
+    purpose: Purpose | None = None
+    until: Day | None = None
+    months: _Number | None = None
+    delete_days: _Number | None = None
+    due_days: _Number | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +57,8 @@ class Offer:
         total: That release.
         sent: With ``received``, the totals that had crossed when it was made.
         spent: The epsilon that its author had spent towards the other, with all its cards.
+        sent_until: The last day that its author's releases cover.
+        in_one_step: Whether they would come from sums for others, which cannot be divided.
     """
 
     side: Side
@@ -48,6 +69,9 @@ class Offer:
     received: Instalment | None
     spent: Epsilon
     has_shared_gains: bool
+    clauses: Clauses
+    sent_until: Day | None
+    in_one_step: bool
 
 
 @dataclass(frozen=True)
@@ -77,17 +101,18 @@ def make_offer(
     site: Site,
     partner: Card,
     out: Path,
-    *,
     side: Side,
     amount: float,
+    *,
     epsilon: float | None,
     currency: str | None,
+    clauses: Clauses,
 ) -> Offer:
     """Without an ``epsilon`` it is for what has been delivered, and with one for all users."""
     ledger, own = site.ledger, site.own_card()
     check_contact(ledger, partner)
     check_fit(own, partner)
-    (sent, received), used = ledger.delivered(partner.key), spent(ledger.costs(partner.key)).epsilon
+    (sent, received), used = ledger.delivered(partner.key), ledger.towards(partner.key).epsilon
     seller, delivered = (partner, received) if side == "pay" else (own, sent)
     total = delivered if epsilon is None else Instalment(epsilon, 1.0)
     if total is None:
@@ -102,12 +127,33 @@ def make_offer(
             f"{flag('epsilon')}: {total.epsilon:g} is out of range. {seller.name} can end on a "
             f"total from {least:g} to {most:g}."
         )
-    has_shared = any(one.written for one in ledger.received_from(partner.key))
-    currency = dealing_in(currency, site, partner)
-    offer = Offer(side, amount, currency, total, sent, received, used, has_shared)
+    if clauses.until and (own.scale or total == delivered):
+        raise ColgameError(
+            f"{flag('until')} is for a release of events that is still to be sent. Leave it out, "
+            f"or give a larger total with {flag('epsilon')}."
+        )
+    if side == "ask":
+        check_affordable(ledger, partner, total.epsilon, clauses.until)
+    days = [one.step.until for one in ledger.sent_to(partner.key) if one.step.until]
+    offer = Offer(
+        *(side, amount, dealing_in(currency, site, partner), total, sent, received, used),
+        has_shared_gains=any(one.written for one in ledger.received_from(partner.key)),
+        clauses=clauses,
+        sent_until=max(days, default=None),
+        in_one_step=bool(ledger.reusable(partner.key, total.epsilon)),
+    )
     statement = Statement(address_of(own), offer=offer)
     tell(site, site.ledger_with(partner), statement, address_of(partner), out)
     return offer
+
+
+def check_affordable(ledger: Ledger, partner: Card, epsilon: float, until: Day | None) -> None:
+    if ledger.after(partner.key, epsilon, until).epsilon > ledger.max_epsilon + TOLERANCE:
+        totals = sorted({ledger.reach(partner.key, fresh=True), *ledger.free_totals(partner.key)})
+        raise ColgameError(
+            f"{flag('epsilon')}: a total of {epsilon:g} towards {partner.name} needs new noise, "
+            f"past this site's cap. It can end on {' or '.join(f'{one:g}' for one in totals)}."
+        )
 
 
 def dealing_in(currency: str | None, site: Site, partner: Card) -> str | None:

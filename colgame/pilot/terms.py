@@ -8,6 +8,7 @@ import msgspec
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, read_small_file
+from colgame.common.flags import flag
 from colgame.common.intervals import Estimate
 from colgame.common.stored import StoredFile, opened
 from colgame.curves.guarantee import level_of
@@ -21,10 +22,12 @@ from colgame.pilot.card import MECHANISM_OF, Protection, PublicScale, scale_or_e
 from colgame.pilot.gains import DeclaredWeights, GainAt
 from colgame.pilot.ledger import Instalment
 from colgame.pilot.packing import Digest, canonical_bytes, digest_of
-from colgame.pilot.statements import Statement
+from colgame.pilot.statements import Clauses, Statement
 from colgame.privacy.budget import DELTA
+from colgame.privacy.dates import Day
 
 _DEFAULTS = {"privacy_weight": PRIVACY_WEIGHT, "accuracy_weight": ACCURACY_WEIGHT}
+_USUAL = Clauses("recommending items to its own customers", None, 12, 30, 30)
 
 
 @dataclass(frozen=True)
@@ -35,12 +38,14 @@ class Commitment:
         sent: The totals that it had sent when the terms were made.
         epsilon: The total that it agrees to; None where the terms ask for no release from it.
         gain: From the other's release, where it gets one and has shared its gains.
+        until: The last day that its release covers, if that is known.
     """
 
     sent: Instalment | None
     epsilon: float | None
     steps: list[Instalment]
     gain: GainAt | None
+    until: Day | None = None
 
 
 @dataclass(frozen=True)
@@ -72,8 +77,10 @@ class TermSheet(StoredFile):
     commitments: list[Commitment]
     payment: AgreedPayment | None
     adjustment: dict[str, Any] | None = None  # a clause of format 2, which its own page states
-    verdict: Verdict | None = None  # since format 3, like the headline
+    verdict: Verdict | None = None  # since format 3, like the next three
     headline: str | None = None
+    clauses: Clauses | None = None
+    conditions: dict[str, str] | None = None  # the clauses in words, by heading
     terms_hash: Digest
 
     @property
@@ -123,7 +130,10 @@ def terms_for(
     agreed = [
         total if part.sends else None for total, part in zip(totals, decision.parties, strict=True)
     ]
-    commitments = [_commitment(parties[n], sent[n], agreed[n], agreed[1 - n]) for n in (0, 1)]
+    clauses = _clauses(parties)
+    commitments = [
+        _commitment(parties[n], sent[n], agreed[n], agreed[1 - n], clauses.until) for n in (0, 1)
+    ]
     payment = None
     if paid := decision.payment:
         instalments = max(1, len(commitments[1 - paid.payer].steps))
@@ -140,9 +150,57 @@ def terms_for(
         payment=payment,
         verdict=decision.verdict,
         headline=decision.headline,
+        clauses=clauses,
         terms_hash="",
     )
+    terms = replace(terms, conditions=_conditions(terms, clauses) if terms.is_deal else {})
     return replace(terms, terms_hash=_hash_of(msgspec.to_builtins(terms))), decision
+
+
+def _clauses(parties: list[Statement]) -> Clauses:
+    """Each as either party gave it, and else the usual one."""
+    given = dict[str, Any]()
+    for name, usual in vars(_USUAL).items():
+        values = [getattr(one.offer.clauses, name) for one in parties if one.offer]
+        if len({*values} - {None}) > 1:
+            first, second = (one.address.name for one in parties)
+            raise ColgameError(
+                f"{flag(name)}: {first} offers {values[0]!r}, and {second} {values[1]!r}. One of "
+                "you makes its offer again, with the other's or without it."
+            )
+        given[name] = next((one for one in values if one is not None), usual)
+    return Clauses(**given)
+
+
+def _conditions(terms: TermSheet, clauses: Clauses) -> dict[str, str]:
+    periods = [
+        f"The release of {name} covers its records up to "
+        + (one.until or "the day that it is made, or an earlier one that it states")
+        for name, one in zip(terms.names, terms.commitments, strict=True)
+        if one.epsilon
+    ]
+    found = {
+        "Purpose": f"A recipient uses a release only for this: {str(clauses.purpose).rstrip('.')}.",
+        "Period of the data": f"{'. '.join(periods)}. Newer data needs new terms.",
+        "Duration": f"A release may be used for {_count(clauses.months, 'month')} from the later "
+        "signature.",
+        "Retention and deletion": f"Within {_count(clauses.delete_days, 'day')} after that, a "
+        "recipient deletes the release, and every model and list that was made with it.",
+        "No passing on": "A recipient gives nobody else the release or a model that was made with "
+        "it, and does not try to recognise a person in it.",
+    }
+    if (payment := terms.payment) and not terms.is_unpriced:
+        payee, start = terms.names[1 - payment.payer], "the later signature"
+        if terms.commitments[1 - payment.payer].steps:
+            start = f"the step of {payee}"
+            if payment.instalments > 1:
+                start = f"each step of {payee}, in {payment.instalments} equal parts"
+        found["Due date"] = f"The sum is due within {_count(clauses.due_days, 'day')} of {start}."
+    return found
+
+
+def _count(number: int | None, unit: str) -> str:
+    return f"{number} {unit}{'s' * (number != 1)}"
 
 
 def _sent(sender: Statement, receiver: Statement) -> Instalment | None:
@@ -201,12 +259,16 @@ def _decision(
 
 
 def _commitment(
-    party: Statement, sent: Instalment | None, gives: Instalment | None, gets: Instalment | None
+    party: Statement,
+    sent: Instalment | None,
+    gives: Instalment | None,
+    gets: Instalment | None,
+    until: Day | None,
 ) -> Commitment:
     """What is still to be sent goes in two steps, so that neither party risks all of it."""
     gain = party.answer.gain if party.answer and gets else None
     steps = [gives] if gives and gives != sent else []
-    if gives and sent and steps:
+    if gives and sent and steps and not (party.offer and party.offer.in_one_step):
         if sent.share < 1:
             halfway = Instalment(gives.epsilon, round((sent.share + 1) / 2, 1))
             is_between = sent.share < halfway.share < gives.share
@@ -214,4 +276,6 @@ def _commitment(
             halfway = Instalment(round((sent.epsilon + gives.epsilon) / 2, 0), 1.0)
             is_between = sent.epsilon + 1 <= halfway.epsilon <= gives.epsilon - 1
         steps = [halfway] * is_between + steps
-    return Commitment(sent, gives.epsilon if gives else None, steps, gain)
+    if not steps:
+        until = party.offer.sent_until if party.offer else None
+    return Commitment(sent, gives.epsilon if gives else None, steps, gain, until)

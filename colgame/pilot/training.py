@@ -13,14 +13,17 @@ from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.common.options import whole_number
 from colgame.common.progress import stage
+from colgame.data.forward import calendar_at
 from colgame.data.reading.values import as_text
 from colgame.data.scale import Scale
+from colgame.data.split import Split
 from colgame.data.trial import HeldOut, Rows, Setup, joined
 from colgame.evaluation.metrics import LONGEST_LIST, NDCG, RMSE
 from colgame.evaluation.ranking import Query, TopItems, query_for
 from colgame.evaluation.top_items import top_of_blocks
 from colgame.pilot.card import Card
-from colgame.pilot.part import Received, StepContent, received_by, responses_of
+from colgame.pilot.catalogue import plain_ids
+from colgame.pilot.part import Received, StepContent, responses_of
 from colgame.pilot.site import Site
 from colgame.pilot.site_data import (
     NOT_LISTED,
@@ -28,8 +31,10 @@ from colgame.pilot.site_data import (
     check_held_out,
     data_of,
     positions_in,
-    split_of,
+    undated_split,
 )
+from colgame.recsys.blend.fitting import Fitting
+from colgame.recsys.blend.model import Blended
 from colgame.recsys.learner import Model, OwnRows, Predictor, Recipe, Releases
 from colgame.recsys.learners import choose_learner
 from colgame.recsys.trainer import Diverged, Receiver, Trainer
@@ -49,6 +54,15 @@ class SiteTraining:
     releases: Releases
     offers_all: bool
 
+    def models(self, receiver: Receiver, cases: Sequence[Releases]) -> Iterable[Model]:
+        """One for each set of releases, even of those that a receiver would turn down."""
+        trainer = self.trainer
+        if not trainer.learner.knows_dates:
+            fitted = (trainer.take(receiver, r) if r else trainer.alone(receiver) for r in cases)
+            return (one.model for one in fitted)
+        fitting = Fitting(receiver.validation.training, trainer.setup, one_shop=False)
+        return (fitting.model(Recipe(None, one)) for one in cases)
+
     def held_out(self, rows: Rows, training: Rows, skipped: Rows | None = None) -> HeldOut:
         return HeldOut(rows, training, self.trainer.setup.catalogue, skipped, self.offers_all)
 
@@ -60,22 +74,26 @@ class SiteTraining:
         return Receiver(OWN_PARTY, validation, tuned)
 
 
-def site_training(data: SiteData, own: Card, received: Sequence[Received]) -> SiteTraining:
+def site_training(
+    data: SiteData, own: Card, received: Sequence[Received], cut: int | None = None
+) -> SiteTraining:
+    """With a ``cut``, the blend as of that time. It offers only items that had sold by then."""
     numbers, item_count = _own_numbers(data), len(data.item_ids)
-    for name in (name for one in received for part in one.parts for name in part.item_ids):
+    for name in (name for one in received for draw in one.draws for name in draw.item_ids):
         if name not in numbers:
             numbers[name], item_count = item_count, item_count + 1
     sizes = [_user_count(one.last, own.values) if own.scale else 0 for one in received]
     *firsts, user_count = np.cumsum([len(data.user_ids), *sizes]).tolist()
-    catalogue = own.numbering(user_count, item_count)
+    calendar = None if cut is None else calendar_at(data.rows, cut)
+    catalogue = own.numbering(user_count, item_count, calendar)
     releases = {
         party: one.release(numbers, catalogue, first)
         for party, (one, first) in enumerate(zip(received, firsts, strict=True), 1)
     }
-    # Neither learner trains in turns.
+    # None of these learners trains in turns.
     setup = Setup(catalogue, np.empty(0, np.uint8), 1 + len(releases), seed=0, repeat=0)
-    learner, metric = ("bayes", RMSE) if own.scale else ("ease", NDCG)
-    offers_all = item_count == len(data.item_ids)
+    learner, metric = ("bayes", RMSE) if own.scale else ("blend" if calendar else "ease", NDCG)
+    offers_all = item_count == len(data.item_ids) and not calendar
     return SiteTraining(Trainer(choose_learner(learner), metric, setup), releases, offers_all)
 
 
@@ -98,12 +116,20 @@ class SiteModel:
     Attributes:
         used: For each partner, whether its release is in the model. One that does not clearly
             help on held-out rows is left out.
+        alone: The model without any release.
+        offered: The items that it may recommend.
     """
 
     used: dict[str, bool]
     model: Model = field(repr=False)
+    alone: Model = field(repr=False)
+    offered: Ints = field(repr=False)
     data: SiteData = field(repr=False)
     setup: Setup = field(repr=False)
+
+    @property
+    def excluded(self) -> int:
+        return len(self.data.item_ids) - len(self.offered)
 
     def recommend(self, users: Iterable[Any] | None = None, top: int = 10) -> pl.DataFrame:
         """Columns user, rank, item and score: the best items that each user does not have yet.
@@ -114,9 +140,10 @@ class SiteModel:
         numbers = np.arange(len(data.user_ids))
         if users is not None:
             numbers = np.unique(_numbers("user", users, data.user_ids))
-        candidates, shape = np.arange(len(data.item_ids)), self.setup.catalogue.shape
-        query = query_for(numbers, data.rows, candidates, shape, self.setup.stream("ties"))
-        best = self._top(query, count)
+        shape, rng = self.setup.catalogue.shape, self.setup.stream("ties")
+        query = query_for(numbers, data.rows, self.offered, shape, rng)
+        # Ties go by ID, as in an exported model.
+        best = self._top(replace(query, candidates=np.sort(query.candidates)), count)
         lists, ranks = np.nonzero(best.items != NO_ITEM)
         return pl.DataFrame(
             {
@@ -153,28 +180,56 @@ class SiteModel:
         return scores.clip(catalogue.scale.low, catalogue.scale.high) if is_rated else scores
 
 
-def site_model(site: Site) -> SiteModel:
+def site_model(site: Site, received: Sequence[Received], excluded: Iterable[str] = ()) -> SiteModel:
     """The model to serve: held-out rows choose settings and releases, then all rows train it."""
-    data, received = data_of(site), received_by(site)
-    training, rows = site_training(data, site.own_card(), received), split_of(data, site.secret)
-    check_held_out(rows, flag("site"))
-    validation = training.held_out(joined([rows.validation, rows.test]), rows.training)
-    with stage("Training", len(received) + 2) as advance:
-        trainer, receiver = training.trainer, training.receiver(validation)
-        served = trainer.alone(receiver)
-        advance(1)
-        for party, release in training.releases.items():
-            served = trainer.take(receiver, {**served.recipe.releases, party: release}, served)
-            advance(1)
-        recipe = replace(served.recipe, own=OwnRows(OWN_PARTY, data.rows, receiver.tuned.variance))
-        [model] = trainer.learner.fit_many([recipe], trainer.setup)
-    used = {one.card.name: party in recipe.releases for party, one in enumerate(received, 1)}
-    return SiteModel(used, model, data, trainer.setup)
+    data = data_of(site)
+    offered = np.flatnonzero(~plain_ids(data.item_ids).is_in([*excluded]).to_numpy())
+    if not len(offered):
+        raise ColgameError(f"{flag('exclude')} lists every item. Name only those to leave out.")
+    cut = int(data.rows.dates.max()) + 1 if data.is_dated else None
+    training = site_training(data, site.own_card(), received, cut)
+    with stage("Training", 1):
+        if data.is_dated:
+            parties, model, alone = _blended(training, data.rows)
+        else:
+            parties, model, alone = _refitted(training, data.rows, undated_split(data, site.secret))
+    used = {one.card.name: party in parties for party, one in enumerate(received, 1)}
+    return SiteModel(used, model, alone, offered, data, training.trainer.setup)
+
+
+def _blended(training: SiteTraining, rows: Rows) -> tuple[Releases, Model, Model]:
+    """Each release is tried by itself first, so that junk cannot come in beside a good one."""
+    receiver = training.receiver(training.held_out(rows.take(slice(0)), rows))
+    cases = [{party: release} for party, release in training.releases.items()]
+    alone, *models = training.trainer.receive([(receiver, one) for one in ({}, *cases)])
+    helping = [(case, one) for case, one in zip(cases, models, strict=True) if _is_helped(one)]
+    if len(helping) > 1:
+        together = {party: one for case, _ in helping for party, one in case.items()}
+        [model] = training.trainer.receive([(receiver, together)])
+        helping = [(together, model)] if _is_helped(model) else helping
+    return *(helping[0] if helping else ({}, alone)), alone
+
+
+def _is_helped(model: Model) -> bool:
+    return isinstance(model, Blended) and model.uses_releases
+
+
+def _refitted(training: SiteTraining, rows: Rows, split: Split) -> tuple[Releases, Model, Model]:
+    check_held_out(split, flag("site"))
+    validation = training.held_out(joined([split.validation, split.test]), split.training)
+    trainer, receiver = training.trainer, training.receiver(validation)
+    served = alone = trainer.alone(receiver)
+    for party, release in training.releases.items():
+        served = trainer.take(receiver, {**served.recipe.releases, party: release}, served)
+    own = OwnRows(OWN_PARTY, rows, receiver.tuned.variance)
+    recipes = [replace(one.recipe, own=own) for one in dict.fromkeys([served, alone])]
+    models = [*trainer.learner.fit_many(recipes, trainer.setup)]
+    return served.recipe.releases, models[0], models[-1]
 
 
 def unused_findings(model: SiteModel) -> tuple[Finding, ...]:
     if not model.used:
-        message = "nothing has been received yet, so the model knows your own data only."
+        message = "the site holds no release, so the model knows your own data only."
         return (Finding("release-unused", message, "warning"),)
     return tuple(
         Finding(
@@ -192,7 +247,7 @@ def _numbers(noun: str, ids: Iterable[Any], known: pl.Series) -> Ints:
     numbers = positions_in(known.to_list(), texts)
     for place in np.flatnonzero(numbers == NOT_LISTED)[:1]:
         raise ColgameError(
-            f"{noun} {texts[int(place)]!r} is not in the site's data. Open the site on data that "
-            "has it."
+            f"{noun} {texts[int(place)]!r} is not in the site's data. Refresh the site on data "
+            "that has it."
         )
     return numbers

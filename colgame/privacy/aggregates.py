@@ -21,6 +21,7 @@ from colgame.common.arrays import Floats, Ints
 from colgame.data.checks.agreement import Tallies
 from colgame.data.scale import Scale
 from colgame.data.trial import Rows
+from colgame.privacy.dates import Dates
 from colgame.privacy.noise import NoiseSource
 from colgame.privacy.system_noise import MARGIN
 
@@ -44,6 +45,7 @@ class Aggregates:
     Attributes:
         items: The most popular first: of the catalogue, or those that passed the threshold.
         sums: Of each item's ratings; None for events.
+        dates: Of a dated log to which enough users return.
     """
 
     users: Moderate
@@ -53,6 +55,7 @@ class Aggregates:
     count_noise: Deviation
     sums: list[Moderate] | None = None
     sum_noise: Deviation | None = None
+    dates: Dates | None = None
 
 
 def noisy_aggregates(

@@ -20,7 +20,7 @@ def test_help_describes_every_keyword(name):
     function = getattr(colgame, name)
     parameters = inspect.signature(function).parameters.values()
     keywords = [one.name for one in parameters if one.kind >= one.KEYWORD_ONLY]
-    assert keywords or name == "pilot_verify"
+    assert keywords or name in ("pilot_verify", "load_model")
     assert not [keyword for keyword in keywords if f"\n    {keyword}: " not in function.__doc__]
     assert "--" not in function.__doc__
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.pilot.shops import copied, opened, shop_log, table_of
+from tests.pilot.shops import before, copied, dated_log, opened, shop_log, table_of
 
 pytest.importorskip("nacl")
 
@@ -49,6 +49,30 @@ def _answered(_received, tmp_path_factory):
     ash.share(birch, value_per_percent="5k", currency="EUR")
     birch.share(ash, privacy_weight=2000, accuracy_weight=100)
     return ash, birch
+
+
+@pytest.fixture(scope="session")
+def years():
+    """The same shops' logs of 2021, with dates."""
+    return dated_log("ash", 900, seed=1), dated_log("birch", 12_000, seed=2)
+
+
+@pytest.fixture(scope="session")
+def _dated(years, catalogue, tmp_path_factory):
+    home = tmp_path_factory.mktemp("dated")
+    ash, birch = (
+        opened(home, name, before(log, "2021-09-01"), catalogue=catalogue)
+        for name, log in zip(("ash", "birch"), years, strict=True)
+    )
+    birch.send(ash, 6)
+    ash.receive(birch)
+    return ash, birch
+
+
+@pytest.fixture
+def dated(_dated, tmp_path):
+    """Both opened at the end of August. The small one has received a release at epsilon 6."""
+    return copied(_dated, tmp_path)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,17 @@ def shop_log(name, users, seed):
     return pl.DataFrame(
         {"user": np.repeat(customers, 4), "item": [f"sku-{item}" for item in items.ravel()]}
     )
+
+
+def dated_log(name, users, seed):
+    """The same over a year: each customer comes four times, on any days."""
+    log, rng = shop_log(name, users, seed), np.random.default_rng(seed)
+    days = np.datetime64("2021-01-01") + rng.integers(365, size=len(log)).astype("m8[D]")
+    return log.with_columns(time=days)
+
+
+def before(log, day):
+    return log.filter(pl.col("time") < date.fromisoformat(day))
 
 
 def with_items_shuffled(table):
@@ -86,6 +98,18 @@ class Shop:
     def sign(self):
         terms = self.file("terms") / "terms.json"
         return colgame.pilot_sign(terms, site=self.site, out=self.file("signature"))
+
+    def refresh(self, data, **options):
+        return colgame.pilot_refresh(data, site=self.site, **options)
+
+    def recommend(self, **options):
+        return colgame.pilot_recommend(site=self.site, **options)
+
+    def export(self, **options):
+        return colgame.pilot_export(site=self.site, out=self.file("model"), **options)
+
+    def review(self):
+        return colgame.pilot_review(site=self.site)
 
     def status(self):
         return colgame.pilot_status(site=self.site)

@@ -41,7 +41,8 @@ post(f"{name}.card")
 fetch(f"{partner}.card")
 verb = "open"
 while verb != "recommend":
-    command = run("pilot", "status", "--site", "site")["next"]
+    hints = run("pilot", "status", "--site", "site")["next_steps"]
+    command = hints[verb == "open" and name == "ash"]["command"]  # Ash only buys
     words = shlex.split(command.replace("PARTNER", partner))[1:]
     verb = words[1]
     if verb == "offer":

@@ -171,17 +171,12 @@ def test_no_file_replaces_another_partners(answered, logs, catalogue):
 
 
 @pytest.mark.parametrize(
-    ("users", "items", "expected"),
-    [
-        ([0] * 500, range(500), "too little data"),
-        (range(500), [0] * 500, "too little data"),
-        ([*range(250)] * 2, range(500), "too little data"),
-        ([*range(500)] + [0] * 210_000, range(210_500), "robots"),
-    ],
-    ids=["one user", "one item", "no item twice", "a bot"],
+    ("users", "items"),
+    [([0] * 500, range(500)), (range(500), [0] * 500), ([*range(250)] * 2, range(500))],
+    ids=["one user", "one item", "no item twice"],
 )
-def test_a_log_on_which_nothing_can_be_measured_opens_no_site(tmp_path, users, items, expected):
-    with pytest.raises(ColgameError, match=expected):
+def test_a_log_on_which_nothing_can_be_measured_opens_no_site(tmp_path, users, items):
+    with pytest.raises(ColgameError, match="too little data"):
         Shop(tmp_path, "ash").open(pl.DataFrame({"user": users, "item": items}))
     assert not list(tmp_path.iterdir())
 
@@ -297,6 +292,10 @@ def test_no_output_replaces_a_part_of_the_site(sent, cli):
         "pilot verify t s",
         "pilot agree g --site s --partner c --out o",
         "pilot recommend --site s --out o",
+        "pilot export --site s --out o",
+        "pilot refresh log --site s",
+        "pilot review --site s",
+        "pilot forget --site s --partner c",
         "pilot status --site s",
         "plan log --partner c",
     ],

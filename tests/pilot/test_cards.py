@@ -57,7 +57,7 @@ def test_a_card_gives_size_overlap_and_likeness(shop, tmp_path, is_declared):
     own, theirs = shop
     theirs = theirs.filter(pl.col("item").str.slice(1).cast(int) % 2 == 0)
     found, codes = screened(
-        own, theirs, tmp_path, catalogue=theirs["item"] if is_declared else None
+        own, theirs, tmp_path, catalogue=theirs["item"].unique() if is_declared else None
     )
     assert found.partner_size == pytest.approx(
         theirs["user"].n_unique() / own["user"].n_unique(), abs=0.1
@@ -71,7 +71,7 @@ def test_a_card_gives_size_overlap_and_likeness(shop, tmp_path, is_declared):
 def test_a_card_shows_ids_that_mean_other_items(shop, tmp_path, is_declared):
     own, theirs = shop[0], with_items_shuffled(shop[1])
     found, codes = screened(
-        own, theirs, tmp_path, catalogue=theirs["item"] if is_declared else None
+        own, theirs, tmp_path, catalogue=theirs["item"].unique() if is_declared else None
     )
     assert "item-mismatch" in codes
     assert found.taste_shift == 1

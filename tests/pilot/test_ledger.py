@@ -20,6 +20,7 @@ import polars as pl
 import pytest
 
 from colgame import ColgameError
+from colgame.pilot.card import read_card
 from colgame.pilot.part import sums_of
 from colgame.pilot.site import Site
 from colgame.privacy.accounting import gaussian_epsilon
@@ -55,16 +56,16 @@ def test_repeating_a_command_gives_the_same_bytes_for_nothing(sent, logs, catalo
 def test_partners_and_changed_data_add_up_to_the_cap(sent, logs, catalogue):
     ash, birch = sent
     cedar, card = opened(ash.home, "cedar", logs[0], catalogue=catalogue), precision_at(0.8)
-    ash.send(cedar, 8, "other")
+    ash.send(cedar, 8, "other", fresh=True)
     assert ash.status().epsilon == epsilon_of(precision_at(3), precision_at(8), -card)
     assert ash.open(logs[0][1:], catalogue=catalogue).card.edition == 2
     assert ash.status().epsilon == epsilon_of(precision_at(3), precision_at(8))
-    before, reach = ash.snapshot(), ash.status().to_dict()["partners"][0]["reach"]
+    before, reach = ash.snapshot(), ash.status().ledger.reach(read_card(birch.card).key, fresh=True)
     with pytest.raises(ColgameError, match=f"past its cap of 10.*at most {reach:g}"):
-        ash.send(birch, reach + 0.02, "more")
+        ash.send(birch, reach + 0.02, "more", fresh=True)
     assert ash.snapshot() == before
     assert not ash.file("more").exists()
-    ash.send(birch, reach, "more")
+    ash.send(birch, reach, "more", fresh=True)
     assert 9.99 < ash.status().epsilon <= 10
     with pytest.raises(ColgameError, match="past its cap"):
         ash.open(logs[0][2:], catalogue=catalogue)
@@ -94,7 +95,7 @@ def test_ratings_that_changed_are_paid_for_again(raters, halves):
 @pytest.mark.parametrize("protect", ["user", "value"])
 def test_an_erased_customer_leaves_the_disk(halves, tmp_path, protect):
     rows = halves[0].with_columns(user="person-" + pl.col("user"))
-    gone, options = rows["user"][0], {"protect": protect, "catalogue": rows["item"]}
+    gone, options = rows["user"][0], {"protect": protect, "catalogue": rows["item"].unique()}
     ash, birch = (opened(tmp_path, name, rows, **options) for name in ("ash", "birch"))
     release = ash.send(birch, 3).step.content
     Site(ash.site).keep(zlib.compress(f"{gone}, of an opening that was killed".encode()))
@@ -200,7 +201,7 @@ def test_commands_at_once_take_turns(sent, logs, catalogue):
 
     def attempt(partner, ending):
         with suppress(ColgameError):
-            birch.send(partner, 9, ending)
+            birch.send(partner, 9, ending, fresh=True)
             return birch.file(ending).read_bytes()
 
     with ThreadPoolExecutor(4) as pool:

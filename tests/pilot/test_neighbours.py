@@ -71,7 +71,7 @@ def test_a_release_is_kept_even_where_nothing_can_be_measured(sent, monkeypatch)
 
 def test_declared_catalogues_with_nothing_in_common_are_refused(sent, logs):
     other = logs[0].with_columns(item="x" + pl.col("item"))
-    cedar = opened(sent[0].home, "cedar", other, catalogue=other["item"])
+    cedar = opened(sent[0].home, "cedar", other, catalogue=other["item"].unique())
     with pytest.raises(ColgameError, match="no item in common"):
         sent[0].send(cedar, 3, "other", yes=True)
 
@@ -113,5 +113,10 @@ def test_a_log_is_no_catalogue(logs, tmp_path):
     for catalogue in (path, copy):
         with pytest.raises(ColgameError, match=r"is made public, but this is (a|your) log"):
             ash.open(path, user_column="k", catalogue=catalogue)
+    log.select("item").write_csv(bare := tmp_path / "items.csv")
+    log.rename({"user": "zz"}).write_csv(copy)
+    for catalogue in (bare, copy, log["item"]):
+        with pytest.raises(ColgameError, match="is made public, but this is a log: it has"):
+            ash.open(log, catalogue=catalogue)
     assert not ash.card.exists()
     assert "catalogue-from-log" in codes(ash.open(log, catalogue=log["item"].unique()))

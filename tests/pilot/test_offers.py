@@ -7,7 +7,7 @@ import pytest
 
 import colgame
 from colgame import ColgameError
-from tests.pilot.shops import opened, said
+from tests.pilot.shops import codes, opened, said
 
 
 def page_of(shop):
@@ -113,6 +113,9 @@ def test_unlike_currencies_show_before_anything_is_spent(logs, catalogue, tmp_pa
     )
     with pytest.raises(ColgameError, match="Nothing was spent, since birch deals in USD"):
         ash.send(birch, 3)
+    birch.send(ash, 3, yes=True)
+    assert "currencies" in codes(ash.receive(birch))
+    assert "currencies" in codes(ash.offer(birch, pay=1, currency="EUR"))
     with pytest.raises(ColgameError, match="the cards name EUR"):
         cedar.offer(ash, pay=1, epsilon=3, currency="USD")
     assert cedar.offer(ash, pay=1, epsilon=3).offer.currency == "EUR"
@@ -129,6 +132,9 @@ def test_unlike_currencies_show_before_anything_is_spent(logs, catalogue, tmp_pa
         ({"pay": 1, "epsilon": 2}, "from 3 to 10"),
         ({"ask": 1, "epsilon": 11}, "from 3 to 10"),
         ({"pay": 1, "currency": "5"}, "no currency"),
+        ({"pay": 1, "months": 0}, "whole number from 1"),
+        ({"pay": 1, "purpose": "a\u202eb"}, "visible characters"),
+        ({"pay": 1, "until": "2020-01-01"}, "still to be sent"),
     ],
 )
 def test_an_offer_that_cannot_be_made(received, options, expected):
@@ -137,6 +143,35 @@ def test_an_offer_that_cannot_be_made(received, options, expected):
     with pytest.raises(ColgameError, match=expected):
         ash.offer(birch, **options)
     assert ash.snapshot() == before
+
+
+def test_either_party_gives_a_condition_and_the_hash_covers_its_words(offered):
+    ash, birch = offered
+    usual = ash.agree(birch, "offer").terms
+    assert "for 12 months" in usual.conditions["Duration"]
+    ash.offer(birch, pay="120k", months=6, purpose="<b>lists</b>")
+    birch.offer(ash, ask="80k", months=6, due_days=14)
+    terms = ash.agree(birch, "offer").terms
+    assert usual != terms == birch.agree(ash, "offer").terms
+    for words in ("for 6 months", "within 14 days", "&lt;b&gt;lists", "no legal advice"):
+        assert words in page_of(ash)
+    birch.offer(ash, ask="80k", months=3)
+    with pytest.raises(ColgameError, match="ash offers 6, and birch 3"):
+        ash.agree(birch, "offer")
+
+
+def test_terms_name_the_period_and_their_steps_keep_to_it(dated):
+    ash, birch = dated
+    birch.offer(ash, ask=1)
+    ash.offer(birch, pay=2)
+    until = birch.status().ledger.sent[0].step.until
+    assert f"records up to {until}" in said(ash.agree(birch, "offer"))
+    birch.offer(ash, ask=1, epsilon=7)
+    ash.offer(birch, pay=2, epsilon=7, until="2021-08-31")
+    text = said(birch.agree(ash, "offer"))
+    assert "records up to 2021-08-31" in text
+    assert "--epsilon 7 --until 2021-08-31" in text
+    assert "epsilon 7 of at most 10" in text
 
 
 def test_both_sign_and_anyone_can_check(offered, cli):

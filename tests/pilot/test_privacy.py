@@ -176,7 +176,7 @@ def test_no_user_time_or_hash_of_the_data_crosses(protect, halves, tmp_path):
     for shop, half in zip(shops, halves, strict=True):
         half = half.with_columns(user="person-" + pl.col("user"), timestamp=1_712_345_678)
         half.write_csv(shop.file("csv"))
-        shop.open(shop.file("csv"), protect=protect, catalogue=half["item"])
+        shop.open(shop.file("csv"), protect=protect, catalogue=half["item"].unique())
         secrets += [hashlib.sha256(shop.file("csv").read_bytes()).hexdigest()]
     ash, birch = shops
     for own, other in (shops, shops[::-1]):

@@ -9,6 +9,8 @@ import pytest
 
 import colgame
 from colgame.common.files import is_own
+from colgame.common.schema import checked
+from colgame.pilot.ledger import Ledger
 from colgame.pilot.part import responses_of, sums_of
 from colgame.pilot.terms import read_term_sheet
 from tests.pilot.shops import Shop, said
@@ -60,6 +62,8 @@ def test_another_machine_reaches_the_same_terms_and_signature(tmp_path):
     assert ash.agree(birch, "offer").terms == stored
     ash.sign()  # which replaces no other bytes
     assert ash.part(birch).epsilon == 5
+    assert ash.review().arms.customers.keys() == {"control", "partner"}
+    assert ash.recommend().model.used.keys() == {"birch"}
     with pytest.raises(colgame.ColgameError, match="rest on a newer file"):
         ash.agree(birch, "gains")
 
@@ -97,11 +101,8 @@ def test_a_stored_pilot_goes_on(feedback, tmp_path):
         json.loads((at / "ledger.json").read_text())
         for at in (SAMPLES / feedback / "birch", birch.site)
     )
-    assert (now["format"], now["editions"], now["received"]) == (
-        2,
-        stored["editions"],
-        stored["received"],
-    )
-    assert now["sent"][0] == stored["sent"][0]
+    before, after = (checked(one, Ledger) for one in (stored, now))
+    assert (after.format, after.editions, after.received) == (2, before.editions, before.received)
+    assert after.sent[0] == before.sent[0]
     assert (birch.status().epsilon, ash.receive(birch, "second").step.number) == (7, 2)
     assert colgame.pilot_recommend(site=ash.site).lists.height

@@ -97,7 +97,8 @@ def test_the_payers_money_alone_makes_the_payment_a_sum():
 
 def test_a_declared_cost_gives_the_payment_a_floor():
     result = agreed(IN_EUROS, DeclaredWeights(privacy_weight=8000))
-    assert "up to 80,000 EUR, and Birch would take 6,000 EUR or more" in said(result)
+    assert "80,000 EUR is the most that Ash would pay" in said(result)
+    assert "6,000 EUR is the least that Birch would take" in said(result)
     assert not codes(result)
 
 

@@ -50,7 +50,9 @@ def test_two_shops_follow_status_from_cards_to_recommendations(logs, catalogue, 
     signatures = ash["sign"]["out"], birch["sign"]["out"]
     assert list(colgame.pilot_verify(ours.with_suffix(".json"), *signatures).signers) == [*NAMES]
     assert [one["epsilon"] for one in birch["status"]["releases"]] == [3, 4, 6]
-    assert (ash["receive"]["step"], ash["status"]["epsilon"]) == (3, 3)
+    assert (ash["receive"]["step"], ash["status"]["epsilon"]) == (3, 0.8)
+    for output in outputs:
+        assert [one["kind"] for one in output].index("pilot-sign-result") < 5
     assert ash["receive"]["useful"] is True
     assert ash["receive"]["gain"]["low"] > 0
     assert ash["recommend"]["used"] == {"birch": True}

@@ -5,7 +5,7 @@ from typing import Any
 
 from colgame.pilot.results import PilotResult
 from colgame.report.blocks import Block
-from colgame.report.pilot import steps, terms
+from colgame.report.pilot import production, steps, terms
 from colgame.report.pilot.words import what_next
 from colgame.report.words.notes import warnings
 
@@ -16,7 +16,10 @@ _BODIES: dict[str, Callable[[Any], list[Block]]] = {
     "offer": steps.offered,
     "agree": terms.agreed,
     "sign": terms.signed,
-    "recommend": steps.recommended,
+    "recommend": production.recommended,
+    "export": production.exported,
+    "refresh": production.refreshed,
+    "review": production.reviewed,
     "status": steps.status,
 }
 

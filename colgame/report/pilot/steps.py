@@ -1,16 +1,17 @@
-"""What ``open``, ``send``, ``receive``, ``recommend`` and ``status`` say."""
+"""What ``open``, ``send``, ``receive``, ``offer`` and ``status`` say."""
 
 from colgame.common.flags import flag
 from colgame.curves.guarantee import level_of
 from colgame.pilot.card import Card
 from colgame.pilot.gains import Answer, Assessment
 from colgame.pilot.keys import fingerprint
+from colgame.pilot.ledger import Step
 from colgame.pilot.results import (
     OpenedSite,
     ReceivedStep,
-    Recommendations,
     SentStep,
     SiteStatus,
+    Spending,
     WrittenOffer,
 )
 from colgame.privacy.accounting import best_guess
@@ -22,6 +23,7 @@ from colgame.report.numbers import byte_size, share
 from colgame.report.pilot.words import (
     USEFUL,
     amount_sent,
+    contributions,
     declared,
     exact_sum,
     gain_text,
@@ -29,9 +31,8 @@ from colgame.report.pilot.words import (
     spending,
     worth_of,
 )
-from colgame.report.words.notes import assumptions
+from colgame.report.words.notes import assumptions, paragraph
 
-_SHOWN_ROWS = 5
 _PROJECTED = "A projection is a formula's guess, and can be twice too high. Count on its low end."
 
 
@@ -44,7 +45,7 @@ def opened(result: OpenedSite) -> list[Block]:
         Lead(f"Wrote the card of {card.name} to {result.out}.{again}"),
         Paragraph(f"Its key: {fingerprint(card.key)}"),
         Bullets("Whoever gets the card learns", _on_card(card)),
-        Paragraph(spending(result.total, card.max_epsilon, card.protect)),
+        Paragraph(spending(Spending(result.total, card.max_epsilon, card.protect))),
         Paragraph(
             f"{result.folder} holds a copy of your data, your key and the ledger. Keep it private, "
             "and use no other site for the same people."
@@ -68,6 +69,12 @@ def _on_card(card: Card) -> list[str]:
         f"With noise, at epsilon {card.epsilon:g}: that you have about "
         f"{max(0, round(found.users)):,} users, and {items}."
     )
+    if found.dates:
+        lines.append(
+            f"With noise too: that releases for you are to stop on {found.dates.until}, so that "
+            f"you can test them on what came after, and a span of {found.dates.span} days, by "
+            "which sales count as recent."
+        )
     if card.catalogue is None and card.scale:
         lines.append("No item with few users. A release of ratings, though, names all its items.")
     elif card.catalogue is None:
@@ -86,7 +93,7 @@ def sent(result: SentStep) -> list[Block]:
     else:
         again = "" if result.is_new else " It is the same file as before, and cost nothing."
         lead = f"Wrote {what} in all, to {result.out} ({byte_size(result.sizes['bytes'])}).{again}"
-    total = spending(result.total, own.max_epsilon, own.protect)
+    total = spending(Spending(result.total, own.max_epsilon, own.protect))
     mail = f"Mail the file to {step.recipient.name}. " if result.out else ""
     return [
         Lead(lead),
@@ -94,8 +101,26 @@ def sent(result: SentStep) -> list[Block]:
         Paragraph(
             f"{mail}Only the holder of the key {fingerprint(step.recipient.key)} can read it."
         ),
+        *paragraph(_reuse(result)),
+        *paragraph(_stop(result.step)),
         Paragraph(total if result.out else f"Afterwards: {total}"),
     ]
+
+
+def _reuse(result: SentStep) -> str:
+    names, part = (
+        " and ".join(dict.fromkeys(result.reused)),
+        "Some of its" if result.cost.precision else "Its",
+    )
+    return names and f"{part} sums are those that were drawn for {names}, and cost nothing more."
+
+
+def _stop(step: Step) -> str:
+    return (
+        f"It stops on {step.until}, and {step.recipient.name} can measure it only on what came "
+        f"after. To serve, a release of recent data is better, and spends again: give a later "
+        f"{flag('until')}, and a larger {flag('epsilon')}."
+    ) * bool(step.until)
 
 
 def _sums(result: SentStep) -> list[str]:
@@ -103,9 +128,11 @@ def _sums(result: SentStep) -> list[str]:
     items = f"{sizes['items']:,} items" if sizes else "the items"
     paired = f"the {sizes['shared_items']:,} most popular" if sizes else "the most popular"
     return [
-        f"With noise: how many users have each of {items}, and each pair among {paired}.",
+        f"With noise: how many users have each of {items}, and each pair among {paired}."
+        + " Also each item's recent sales, and newer purchases weigh more."
+        * bool(result.step.until),
         "Item IDs from the cards, and those that many users have.",
-        "No user, no event and no time. Knowing all your other users, the partner could guess "
+        "No user and no event. Knowing all your other users, the partner could guess "
         f"whether one person is among them {odds_of_guessing(odds)}.",
         "Not protected: what is true of many users at once, such as your bestsellers.",
     ]
@@ -152,21 +179,32 @@ def received(result: ReceivedStep) -> list[Block]:
     ]
     return [
         Lead(lead),
-        Paragraph(
-            f"Tested on the held-out rows of {found.users:,} of your users, where your model alone "
-            f"scores {found.alone:.3f}. The 95% intervals are clustered by user. Another draw of "
-            "the release's noise could land outside them."
-        ),
+        Paragraph(_tested(found)),
         Grid([f"{step.sender.name} sends", "how", "your gain"], rows, text_columns=2),
         *[Paragraph(_PROJECTED)] * bool(result.useful and any(one.projected for one in curve)),
+        *contributions(found.partners, protect),
         _disclosed(result, found.answer) if result.out else _suggested(found),
     ]
+
+
+def _tested(found: Assessment) -> str:
+    scores = {"bestsellers": found.bestsellers, "alone": found.alone, "with it": found.together}
+    shown = ", ".join(f"{name} {one:.3f}" for name, one in scores.items() if one is not None)
+    rows = {"baskets": "the last baskets", "random": "random rows"}.get(found.holdout)
+    what = f"{rows} of" if rows else f"the new purchases since {found.since} of"
+    caveat = " Without dates, scores and gains can be several times those that lists reach."
+    return (
+        f"Tested on {what} {found.users:,} of your users: {shown}. The 95% intervals are clustered "
+        "by user. Another draw of the release's noise, or another period, could land outside them."
+    ) + caveat * bool(rows and found.bestsellers is not None)
 
 
 def _suggested(found: Assessment) -> Block:
     if found.price is None:
         worth = f"{flag('value_per_percent', '20k')} {flag('currency', 'EUR')}"
         advice = f"For a price, repeat this command and say what a gain is worth to you ({worth})."
+    elif not found.price:
+        advice = "At the low end of the gain, this release is worth nothing to you."
     else:
         most = exact_sum(found.price, found.exact.weights.currency)
         advice = (
@@ -200,25 +238,16 @@ def offered(result: WrittenOffer) -> list[Block]:
             "It holds nothing from your data, and replaces your earlier ones. If the bid reaches "
             "the ask, the price lies halfway. Nothing binds you until you sign."
         ),
-    ]
-
-
-def recommended(result: Recommendations) -> list[Block]:
-    lists, used = result.lists, [name for name, is_used in result.model.used.items() if is_used]
-    where = "" if result.out is None else f", in {result.out}"
-    basis = f"your data and the releases of {' and '.join(used)}" if used else "your data alone"
-    rows = [[u, str(r), i, f"{score:.3g}"] for u, r, i, score in lists.head(_SHOWN_ROWS).rows()]
-    return [
-        Lead(f"{lists.height:,} recommendations for {lists['user'].n_unique():,} users{where}."),
-        Paragraph(f"They come from {basis}, and leave out the items that a user already has."),
-        Grid(lists.columns, rows, text_columns=3),
+        *paragraph(
+            f"This is how a deal would leave you. {spending(result.budget)}" * (offer.side == "ask")
+        ),
     ]
 
 
 def status(result: SiteStatus) -> list[Block]:
     ledger, protect = result.ledger, result.ledger.protect
     blocks: list[Block] = [
-        Lead(f"{ledger.name}. {spending(ledger.total, ledger.max_epsilon, protect)}"),
+        Lead(f"{ledger.name}. {spending(Spending.of(ledger))}"),
         Paragraph(f"Your key: {fingerprint(ledger.addresses[-1].key)}"),
     ]
     partners = [
@@ -226,28 +255,28 @@ def status(result: SiteStatus) -> list[Block]:
             one.name,
             fingerprint(one.key),
             one.promise.terms_hash[:16] if one.promise else "none yet",
-            f"{spent(ledger.costs(one.key)).epsilon:.3g}",
+            f"{ledger.towards(one.key).epsilon:.3g}",
             f"{ledger.reach(one.key):g}",
         ]
         for one in ledger.contacts
     ]
     cards = [
         [one.time[:10], f"card {number}", "anyone", f"epsilon {spent([one.cost]).epsilon:g}"]
-        for number, one in enumerate(ledger.editions, 1)
+        for number, one in enumerate(ledger.cards, 1)
     ]
     steps = [
-        [s.time[:10], f"step {s.number}", s.recipient.name, amount_sent(s)]
+        [s.time[:10], f"step {s.number}", s.recipient.name, _total(s)]
         for s in (one.step for one in ledger.sent)
     ]
     answers = [
         [
-            *(step.time[:10], f"step {step.number}", step.sender.name),
-            amount_sent(step),
+            *(one.step.time[:10], f"step {one.step.number}", one.step.sender.name),
+            _total(one.step) + ", deleted" * one.is_deleted,
             f"{gain_text(found.exact.gain, protect)}, {USEFUL[found.exact.useful]}"
             if found
             else "not known",
         ]
-        for step, found in zip((s.step for s in ledger.received), result.assessments, strict=True)
+        for one, found in zip(ledger.received, result.assessments, strict=True)
     ]
     grids = [
         Grid(["name", "key", "terms", "epsilon spent", "possible"], partners, "Partners", 3),
@@ -255,3 +284,7 @@ def status(result: SiteStatus) -> list[Block]:
         Grid(["date", "what", "from", "total", "your gain"], answers, "Received", 5),
     ]
     return blocks + [grid for grid in grids if grid.rows]
+
+
+def _total(step: Step) -> str:
+    return amount_sent(step) + f", to {step.until}" * bool(step.until)

@@ -23,6 +23,7 @@ from colgame.report.pilot.words import (
     exact_sum,
     gain_text,
     metric_of,
+    spending,
     worth_of,
 )
 from colgame.report.words.notes import bullets, paragraph, warnings
@@ -31,13 +32,14 @@ if TYPE_CHECKING:
     from colgame.pilot.statements import Statement
     from colgame.pilot.terms import Commitment, TermSheet
 
+_NO_ADVICE = "This is a term sheet, and no legal advice. Have it checked before you sign."
 _NOT_ENFORCED = (
     "Nothing makes a party send a step or pay. Steps only bound the loss to one unreturned step, "
     "and whoever gets the last one has no further reason to keep its word.",
     "Offers, gains and weights are each party's own statement, and cannot be checked by the other.",
     "A party can add more noise than agreed. That shows only as a release that is less useful "
     "than expected, which a difference in taste would explain as well.",
-    "What was sent cannot be taken back, and nothing stops its recipient from passing it on.",
+    "What was sent cannot be taken back, and no software holds its recipient to the conditions.",
     "Each party's own ledger keeps its cap. It knows of no release that was made without it.",
 )
 
@@ -47,7 +49,13 @@ def agreed(result: AgreedTerms) -> list[Block]:
         f"Terms hash: {result.terms_hash}. Your partner must get the same, with the same "
         f"version of colgame. The page for the contract is {result.out / 'terms.html'}."
     )
-    return [*_opening(result.terms), *_body(result.terms), Paragraph(closing)]
+    left = result.budget and f"This is how the terms leave your site. {spending(result.budget)}"
+    return [
+        *_opening(result.terms),
+        *_body(result.terms),
+        *paragraph(left or ""),
+        Paragraph(closing),
+    ]
 
 
 def signed(result: SignedTerms) -> list[Block]:
@@ -61,7 +69,11 @@ def signed(result: SignedTerms) -> list[Block]:
 
 
 def _opening(terms: "TermSheet") -> list[Block]:
-    return [Lead(terms.headline or ""), *paragraph(_sum(terms))]
+    return [
+        Lead(terms.headline or ""),
+        *paragraph(_sum(terms)),
+        *paragraph(_NO_ADVICE * terms.is_deal),
+    ]
 
 
 def page(terms: "TermSheet", cautions: Iterable[Finding]) -> str:
@@ -96,19 +108,16 @@ def _payment(terms: "TermSheet") -> list[str]:
     fair, low, high = (
         exact_sum(n, terms.currency) for n in (payment.amount, payment.low, payment.high)
     )
-    seller, floor = terms.parties[1 - payment.payer], f"{payee} would take {low} or more"
+    buyer, seller = terms.parties[payment.payer], terms.parties[1 - payment.payer]
+    worth = "what its gain is worth at the low end of the interval, less its costs"
+    cost = "its declared costs, less what it gains itself"
     if seller.answer and seller.weights.privacy_weight is None:
-        floor = f"{payee} declared no cost"
-    cautious = " Gains count at the low ends of their intervals."
-    when = "on signing"
-    if terms.commitments[1 - payment.payer].steps:
-        parts = f"in {payment.instalments} equal parts, one after each of {payee}'s steps"
-        when = parts if payment.instalments > 1 else f"after {payee}'s step"
+        cost = "it declared no cost of sharing"
     return [
-        f"{payer} would pay up to {high}, and {floor}. {fair} leaves both equally well off."
-        + cautious * any(party.answer for party in terms.parties),
-        f"It is due {when}.",
-        "It is a one-off total: whatever was paid under earlier terms counts towards it.",
+        f"{high} is the most that {payer} would pay: {'its offer' if buyer.offer else worth}.",
+        f"{low} is the least that {payee} would take: {'its offer' if seller.offer else cost}.",
+        f"{fair} is the price. It lies halfway, and so leaves both equally well off.",
+        "It is a one-off total, before any tax. Payments under earlier terms count towards it.",
     ]
 
 
@@ -129,6 +138,7 @@ def _body(terms: "TermSheet") -> list[Block]:
         Grid(["", *terms.names], rows, text_columns=3),
         *bullets("Steps", _steps(terms)),
         *bullets("Payment", _payment(terms)),
+        *bullets("Conditions", (f"{n}. {text}" for n, text in (terms.conditions or {}).items())),
         Bullets("What each side reveals", _revealed(terms)),
         Bullets("What is not enforced", _NOT_ENFORCED),
     ]
@@ -222,6 +232,6 @@ def _revealed(terms: "TermSheet") -> list[str]:
         f"Each epsilon is the total towards the other party, with the card. It protects "
         f"{UNITS[terms.protect]}, with delta {terms.delta:g}, and a tenth of that more for each "
         "list of items that was drawn from the data.",
-        "On the card: name, cap, any declared catalogue, and noisy size and item figures.",
+        "On the card: name, cap, any declared catalogue, and noisy size, dates and item figures.",
         "The offers, gains and weights above.",
     ]

@@ -6,20 +6,22 @@ from collections.abc import Sequence
 from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import metric_label
 from colgame.pilot.card import Protection
-from colgame.pilot.gains import DeclaredWeights, GainAt
+from colgame.pilot.gains import DeclaredWeights, GainAt, PartnerGain
 from colgame.pilot.ledger import Instalment, Step
 from colgame.pilot.next_steps import PARTNER_CARD, NextStep
-from colgame.pilot.results import METRIC_OF
-from colgame.privacy.budget import Spent
-from colgame.report.blocks import Block, Command, Paragraph
+from colgame.pilot.results import METRIC_OF, Spending
+from colgame.report.blocks import Block, Command, Grid, Paragraph
 from colgame.report.numbers import amount, money, percent_interval, share
 
 UNITS = {"user": "each user, with all their events", "value": "the value of each rating"}
 USEFUL = {True: "useful", False: "not useful", None: "within noise"}
 
 _LEADS = {
-    "swap cards": "swap cards with your partner, and compare the keys by phone. Then, with their "
-    f"card in place of {PARTNER_CARD}:",
+    "swap cards": "swap cards with your partner, and compare the keys by phone. To sell or swap, "
+    f"write a trial release, with their card in place of {PARTNER_CARD}:",
+    "buy": "to buy, send no release, and measure theirs when it has come:",
+    "trial": "if {} is to use your data too, write a trial release:",
+    "return trial": "if {} sends you a release too, measure it:",
     "send": "write a release, and mail it to {}:",
     "send when paid": "when {} has paid for your last step, write the next one:",
     "send again": "a release for {} was paid for, but writing it was cut short. This writes it, "
@@ -32,20 +34,28 @@ _LEADS = {
     "agree": "mail {} your offer, or your gains if you share them. When theirs has come:",
     "sign": "read the terms, sign them, and swap signatures with {}:",
     "recommend": "train on your data and all that you have received:",
+    "export": "write a model that gives lists for any basket:",
+    "refresh": "when you have newer data, take it in at no cost:",
+    "review": "see what the lists gained on the purchases since they were made:",
 }
+_OPTIONAL = ("buy", "trial", "return trial")
+_MONTHS = 12
 
 
 def what_next(steps: Sequence[NextStep]) -> list[Block]:
     blocks: list[Block] = []
     for place, step in enumerate(steps):
         start = "Next" if place == 0 else "Then" if step.partner else "At any time"
+        start = "Or" if step.action in _OPTIONAL else start
         lead = _LEADS[step.action].format(step.partner)
         blocks += [Paragraph(f"{start}, {lead}"), Command(step.command)]
     return blocks
 
 
-def gain_text(gain: GainAt, protect: Protection) -> str:
+def gain_text(gain: GainAt | Estimate | None, protect: Protection) -> str:
     """A rounded gain shows no more digits than it has."""
+    if gain is None:
+        return "not known"
     digits, ends = 1 if protect == "user" else 2, (gain.mean, gain.low, gain.high)
     while digits and all(round(one, digits + 1) == one for one in ends):
         digits -= 1
@@ -92,9 +102,25 @@ def amount_sent(total: Instalment | Step | GainAt | None) -> str:
     )
 
 
-def spending(total: Spent, cap: float, protect: Protection) -> str:
+def spending(budget: Spending) -> str:
+    total, left = budget.total, budget.left()
     rounded_up = math.ceil(100 * total.epsilon - 1e-4) / 100
+    rest = (
+        f"Left for newer data and other partners: one release at epsilon {left:g}, or {_MONTHS} "
+        f"at {budget.left(_MONTHS):g} each."
+        if rounded_up < budget.cap
+        else "Nothing is left for newer data or another partner's own release."
+    )
     return (
-        f"Spent on your people, over all partners: epsilon {rounded_up:g} of at most {cap:g} "
-        f"(delta {total.delta:.2g}). That protects {UNITS[protect]}."
-    ) + " Nothing is left for newer data or another partner." * (rounded_up >= cap)
+        f"Spent on your people, over all partners: epsilon {rounded_up:g} of at most "
+        f"{budget.cap:g} (delta {total.delta:.2g}). That protects {UNITS[budget.protect]}. {rest}"
+    )
+
+
+def contributions(partners: Sequence[PartnerGain], protect: Protection) -> list[Block]:
+    rows = [
+        [one.partner, *(gain_text(gain, protect) for gain in (one.gain, one.added))]
+        for one in partners
+    ]
+    header = ["release of", "gain by itself", "beside the others that help"][: 2 + (len(rows) > 1)]
+    return [Grid(header, [row[: len(header)] for row in rows])] if rows else []
