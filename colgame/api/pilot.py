@@ -4,7 +4,7 @@ The functions' examples go on from here, where a small shop and a large one make
 
 >>> from colgame.data.synthetic import synthetic_events
 >>> log = synthetic_events(users=12_000, items=150, events=70_000)
->>> log = log.subset((log.users + log.items) % 7 > 0)  # the other rows come with a refresh
+>>> log = log.subset(log.times < log.times.max() - 30 * 86_400)  # a refresh brings the last month
 >>> for name, is_own in (("ash", log.users % 12 == 0), ("birch", log.users % 12 > 0)):
 ...     _ = pilot_open(log.subset(is_own), site=name, name=name, max_epsilon=10, out=f"{name}.card")
 >>> for own, other in (("ash", "birch"), ("birch", "ash")):
