@@ -28,13 +28,14 @@ from scipy import sparse
 
 from colgame.common.arrays import Floats, Ints
 from colgame.common.flags import flag
+from colgame.common.odds import plain_odds
 from colgame.common.options import whole_number
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.data.scale import Scale
 from colgame.data.trial import Calendar, Catalogue, Rows
 from colgame.privacy.accounting import best_guess, gaussian_noise
 from colgame.privacy.budget import DELTA, Cost, Spent, precision_at
-from colgame.privacy.mechanism import StepwiseMechanism, levels_at, odds_of_guessing
+from colgame.privacy.mechanism import StepwiseMechanism, levels_at
 from colgame.privacy.noise import NoiseSource
 from colgame.privacy.release import Release
 
@@ -124,14 +125,14 @@ class CoOccurrence(StepwiseMechanism):
 
     def guarantee(self, level: float, scale: Scale) -> Guarantee:
         epsilon = epsilon_of(level)
-        odds = odds_of_guessing(best_guess(self.multiplier(epsilon)))
+        odds = plain_odds(best_guess(self.multiplier(epsilon)), at_most=True)
         return Guarantee(
             epsilon=epsilon,
             delta=DELTA,
             unit=self.unit,
             shares=(
-                "no events, only noised counts of items and of pairs of popular items; knowing "
-                f"all other users, one could guess whether a given one is in them {odds}"
+                "no events, only noised counts of items and of pairs of popular items; whoever "
+                f"knows all other users, and guesses whether one more is in them, is {odds}"
             ),
             leaks="the catalogue, and what is true of many users at once",
         )

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
+from colgame.common.odds import plain_odds
 from colgame.curves.guarantee import Guarantee, epsilon_of
 from colgame.data.scale import Scale
 from colgame.privacy.accounting import DELTA, best_guess, gaussian_noise
-from colgame.privacy.mechanism import TrainingMechanism, levels_at, odds_of_guessing
+from colgame.privacy.mechanism import TrainingMechanism, levels_at
 
 
 class DpAls(TrainingMechanism):
@@ -28,14 +29,14 @@ class DpAls(TrainingMechanism):
 
     def guarantee(self, level: float, scale: Scale) -> Guarantee:
         epsilon = epsilon_of(level)
-        odds = odds_of_guessing(best_guess(self.multiplier(epsilon)))
+        odds = plain_odds(best_guess(self.multiplier(epsilon)), at_most=True)
         return Guarantee(
             epsilon=epsilon,
             delta=DELTA,
             unit=self.unit,
             shares=(
-                "no ratings, only noised sums for each item; knowing all other users, one "
-                f"could guess whether a given one is in them {odds}"
+                "no ratings, only noised sums for each item; whoever knows all other users, "
+                f"and guesses whether one more is in them, is {odds}"
             ),
             leaks="the list of items, and what is true of many users at once",
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from colgame.common.errors import ColgameError
 from colgame.common.extras import require_extra
 from colgame.common.flags import flag
+from colgame.common.odds import plain_odds
 from colgame.curves.guarantee import Guarantee, epsilon_of, level_of
 from colgame.data.scale import Scale
 from colgame.privacy.accounting import DELTA
@@ -14,7 +15,7 @@ from colgame.privacy.accounting_sampled import (
     best_sampled_guess,
     sampled_noise,
 )
-from colgame.privacy.mechanism import TrainingMechanism, levels_at, odds_of_guessing
+from colgame.privacy.mechanism import TrainingMechanism, levels_at
 
 SAMPLING = Sampling(rate=0.25, steps=100)
 
@@ -38,14 +39,14 @@ class DpSgd(TrainingMechanism):
 
     def guarantee(self, level: float, scale: Scale) -> Guarantee:
         epsilon = epsilon_of(level)
-        odds = odds_of_guessing(best_sampled_guess(self.multiplier(epsilon), SAMPLING))
+        odds = plain_odds(best_sampled_guess(self.multiplier(epsilon), SAMPLING), at_most=True)
         return Guarantee(
             epsilon=epsilon,
             delta=DELTA,
             unit=self.unit,
             shares=(
-                "no ratings, only a model trained with noise; knowing all other ratings, one "
-                f"could guess whether a given one is in it {odds}"
+                "no ratings, only a model trained with noise; whoever knows all other ratings, "
+                f"and guesses whether one more is in it, is {odds}"
             ),
             leaks="the lists of users and items, and a user's taste over many ratings",
         )

@@ -152,10 +152,3 @@ class TrainingMechanism(Mechanism):
     @abstractmethod
     def multiplier(self, epsilon: float) -> float:
         """The noise multiplier that the training needs, and 0 for an infinite epsilon."""
-
-
-def odds_of_guessing(chance: float) -> str:
-    """An attacker's best chance, rounded up."""
-    if chance > 0.999:
-        return "almost always"
-    return f"at most {np.ceil(1000 * chance) / 10:g}% of the time (chance is 50%)"

@@ -25,7 +25,7 @@ def test_a_bid_and_an_ask_meet_halfway_and_tell_no_gain(offered):
         (3, None),
     ]
     assert "ash pays birch 100,000 EUR in all" in page_of(ash)
-    assert page_of(birch).count("at most 62.7%") == 2
+    assert page_of(birch).count("at most 63 times in 100") == 2
 
 
 @pytest.mark.parametrize("bid", [{"pay": 79_999}, {"pay": "120k", "epsilon": 4}, {"ask": 1}])

@@ -80,9 +80,9 @@ def test_the_rating_scale_changes_no_gain(ratings, name):
 @pytest.mark.parametrize(
     ("name", "epsilon", "phrase"),
     [
-        ("dp-als", 5, "at most 68.2% of the time"),
-        ("dp-als", 1e6, "almost always"),
-        ("dp-sgd", 0.05, "at most 50.4% of the time"),
+        ("dp-als", 5, "right at most 69 times in 100, where a coin gets 50"),
+        ("dp-als", 1e6, "right every time"),
+        ("dp-sgd", 0.05, "at most 51 times in 100"),
     ],
 )
 def test_a_guarantee_says_what_an_attacker_can_do(name, epsilon, phrase):

@@ -1,6 +1,7 @@
 """What ``open``, ``send``, ``receive``, ``offer`` and ``status`` say."""
 
 from colgame.common.flags import flag
+from colgame.common.odds import plain_odds
 from colgame.curves.guarantee import level_of
 from colgame.pilot.card import Card
 from colgame.pilot.gains import Answer, Assessment
@@ -16,7 +17,6 @@ from colgame.pilot.results import (
 )
 from colgame.privacy.accounting import best_guess
 from colgame.privacy.budget import precision_at, spent
-from colgame.privacy.mechanism import odds_of_guessing
 from colgame.privacy.randomized_response import RandomizedResponse
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.numbers import byte_size, share
@@ -133,7 +133,7 @@ def _sums(result: SentStep) -> list[str]:
         * bool(result.step.until),
         "Item IDs from the cards, and those that many users have.",
         "No user and no event. Knowing all your other users, the partner could guess "
-        f"whether one person is among them {odds_of_guessing(odds)}.",
+        f"whether one person is among them, and be {plain_odds(odds, at_most=True)}.",
         "Not protected: what is true of many users at once, such as your bestsellers.",
     ]
 

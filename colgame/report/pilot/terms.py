@@ -6,13 +6,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from colgame.common.findings import Finding
+from colgame.common.odds import plain_odds
 from colgame.common.version import VERSION
 from colgame.game.options import ACCURACY_WEIGHT, PRIVACY_WEIGHT
 from colgame.pilot.keys import fingerprint
 from colgame.pilot.results import AgreedTerms, SignedTerms
 from colgame.privacy.accounting import best_guess
 from colgame.privacy.budget import precision_at
-from colgame.privacy.mechanism import odds_of_guessing
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
 from colgame.report.markup import templates
 from colgame.report.pilot.words import (
@@ -208,10 +208,10 @@ def _promise(terms: "TermSheet", party: "Statement", commitment: "Commitment") -
     if terms.protect == "value":
         return ""
     epsilon = max(commitment.epsilon or 0, party.offer.spent)
-    odds = odds_of_guessing(best_guess(precision_at(epsilon) ** -0.5))
+    odds = plain_odds(best_guess(precision_at(epsilon) ** -0.5), at_most=True)
     return (
         f"At epsilon {epsilon:.3g}, someone who knows all other users of {name} can guess whether "
-        f"one person is among them {odds}."
+        f"one person is among them, and be {odds}."
     )
 
 
