@@ -26,8 +26,8 @@ def main():
     names = dict.fromkeys(entry.name for entry in entries if entry.role != "control")
     advised = " | ".join(one.recommended for one in results.values())
     publish(
-        "compare.md",
-        "summary",
+        "evidence/vertical.md",
+        "compare",
         f"{summary(results, names)}\n| Recommended with `--protect none` | {advised} |",
     )
     save_figure(figure(results["ML-100K"]), FIGURES / "compare.png")

@@ -39,7 +39,7 @@ def main() -> None:
     )
     rows = [[planted, *(counts[planted, chosen] for chosen in METHODS)] for planted in METHODS]
     header = ["planted as", *(f"chosen: {method}" for method in METHODS)]
-    publish("interactions.md", "planted", markdown_table(header, rows))
+    publish("evidence/interactions.md", "planted", markdown_table(header, rows))
 
 
 if __name__ == "__main__":

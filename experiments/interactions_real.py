@@ -69,7 +69,7 @@ def main() -> None:
     for name in sys.argv[1:] or DATA:
         start = time.process_time()
         result = measure(name)
-        publish("interactions.md", name, summary(result, time.process_time() - start))
+        publish("evidence/interactions.md", name, summary(result, time.process_time() - start))
         if name == "frappe":
             save_figure(figure(result), FIGURES / "interactions-frappe.png")
 

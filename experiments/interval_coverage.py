@@ -107,7 +107,7 @@ def main(count: int) -> None:
     header = ["planted curves", *columns, "first deal's price"]
     sampling = math.sqrt(0.95 * 0.05 / count)
     note = f"{count} trials a row, of 5 repeats each; sampling error about {sampling:.1%}."
-    publish("game.md", "coverage", f"{markdown_table(header, rows)}\n\n{note}")
+    publish("evidence/intervals.md", "coverage", f"{markdown_table(header, rows)}\n\n{note}")
 
 
 if __name__ == "__main__":

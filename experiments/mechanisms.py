@@ -39,7 +39,7 @@ def main():
         errors = f"{plain.alone.mean():.4f}", f"{plain.together.mean():.4f}"
         summary.append([name, *errors, kept(gains, 1), kept(gains, 2), f"{100 * lowest:+.3f}%"])
     header = ["Data", "Arrangement", "Unprotected", *(f"Epsilon {e}" for e in EPSILONS[:-1])]
-    publish("methods.md", "mechanisms", markdown_table(header, rows))
+    publish("evidence/privacy.md", "mechanisms", markdown_table(header, rows))
     header = [
         "Data",
         "RMSE alone",
@@ -48,7 +48,7 @@ def main():
         "Kept at epsilon 3",
         "Lowest gain under exchange",
     ]
-    publish("methods.md", "kept", markdown_table(header, summary))
+    publish("evidence/privacy.md", "kept", markdown_table(header, summary))
 
 
 if __name__ == "__main__":

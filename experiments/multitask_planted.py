@@ -88,9 +88,9 @@ def growth_table() -> str:
 
 
 def main() -> None:
-    publish("multitask.md", "planted", accuracy_table())
-    publish("multitask.md", "unreliable", unreliable_table())
-    publish("multitask.md", "growth", growth_table())
+    publish("evidence/multitask.md", "planted", accuracy_table())
+    publish("evidence/multitask.md", "unreliable", unreliable_table())
+    publish("evidence/multitask.md", "growth", growth_table())
 
 
 if __name__ == "__main__":

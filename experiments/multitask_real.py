@@ -82,7 +82,7 @@ def main() -> None:
                 text += f" {unrelated_errors(name, result.repeats)}"
             elif name == "landmine":
                 save_figure(figure(result), FIGURES / "multitask-landmine.png")
-            publish("multitask.md", f"{name}-few" if train_rows else name, text)
+            publish("evidence/multitask.md", f"{name}-few" if train_rows else name, text)
 
 
 if __name__ == "__main__":

@@ -174,7 +174,7 @@ def main():
         once, usual = ([command_ratio(n) for _ in range(TIMINGS)] for n in (1, 5))
     table = markdown_table(["Models x factors", "colgame", *PEERS], [row for row, _ in results])
     publish(
-        "performance.md",
+        "evidence/performance.md",
         "peers",
         f"{table}\n\nRMSE agrees within {max(gap for _, gap in results):.4f}. As a whole "
         f"command, start-up, reading and attacks included, the first grid is {min(usual):.1f} to "

@@ -26,7 +26,7 @@ from colgame.simulation.lineups import ABSENT, OWN, Lineup
 from colgame.simulation.simulator import Request, Simulator, read_procedure
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 
-PAGE = "privacy.md"
+PAGE = "evidence/privacy.md"
 DATA_SETS = ("ML-100K", "ML-1M")
 EPSILONS = {"dp-sgd": (100, 30, 10, 5, 3, 1, 0.05), "dp-als": (1000, 100, 30, 10, 3, 0.05)}
 NEARLY_NONE = level_of(1e6)

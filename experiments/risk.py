@@ -46,7 +46,7 @@ def main():
         parties = form_parties([colgame.read_ratings(data_file(file))])
         with Simulator(parties, read_procedure(cache=False)) as simulator:
             rows += [[name, *row(simulator, *release)] for release in releases]
-    publish("risk.md", "risk", markdown_table(["data", "release", *ATTACKS], rows))
+    publish("evidence/privacy.md", "risk", markdown_table(["data", "release", *ATTACKS], rows))
 
 
 if __name__ == "__main__":

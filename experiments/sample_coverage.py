@@ -29,37 +29,29 @@ from experiments.samples import part, places
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 
 REPEATS = (1, 2, 5, 20)
-DESIGNS = {
-    "ratings": [
-        design_of(choose_mechanism("suppression"), "joint", (0.0, 0.2)),
-        design_of(choose_mechanism("bounded-dp"), "exchange", levels_at(5)),
-    ],
-    "events": [design_of(choose_mechanism("suppression"), "exchange", (0.0,))],
-}
+DESIGNS = [
+    design_of(choose_mechanism("suppression"), "joint", (0.0, 0.2)),
+    design_of(choose_mechanism("bounded-dp"), "exchange", levels_at(5)),
+]
 # The file, the number of pairs, and the holdout.
 POPULATIONS = {
     "ML-1M": (RATING_SETS["ML-1M"], 20, "random"),
     "ML-100K, last baskets": (RATING_SETS["ML-100K"], 10, "baskets"),
     "MovieTweetings, last baskets": (RATING_SETS["MovieTweetings"], 20, "baskets"),
-    "Ta-Feng, events": ("events/tafeng.csv.gz", 20, "random"),
-    "Diginetica, events": ("events/diginetica.csv.gz", 20, "random"),
 }
-MOST_EVENT_ITEMS, TABLE_PAIRS, TABLE_ROWS = 500, 20, 200
+TABLE_PAIRS, TABLE_ROWS = 20, 200
 
 Pair = dict[int, list[Curves]]  # by the number of repeats, the curves of each design
 
 
 def measured_pairs(file: str, count: int, holdout: str) -> Iterator[Pair]:
     data = colgame.read_ratings(data_file(file))
-    if data.feedback == "events":
-        popular = np.argsort(-np.bincount(data.items), kind="stable")[:MOST_EVENT_ITEMS]
-        data = data.subset(np.isin(data.items, popular))
     holders = (places(data, "pairs") * 2 * count).astype(int)
     for pair in range(count):
         parts = [part(data, holders == 2 * pair + n) for n in (0, 1)]
         parties = form_parties(parts, holdout=choose_holdout(parts, holdout))
         with Simulator(parties, procedure_for(data.feedback, {})) as simulator:
-            yield {n: measure_designs(simulator, DESIGNS[data.feedback], range(n)) for n in REPEATS}
+            yield {n: measure_designs(simulator, DESIGNS, range(n)) for n in REPEATS}
 
 
 def table_gains() -> Iterator[dict[int, list]]:
@@ -135,7 +127,7 @@ def game_rows(pairs: list[Pair]) -> Iterator[list]:
 def main() -> None:
     pairs = {name: list(measured_pairs(*how)) for name, how in POPULATIONS.items()}
     rows = [
-        *(row(name, each(gains_of, some)) for name, some in pairs.items()),
+        *(row(name, each(all_gains, some)) for name, some in pairs.items()),
         row("Adult, MOCHA", list(table_gains())),
         *(
             row(f"{name}, `exchange` only", each(lambda both: all_gains(both[1:]), some))
@@ -146,7 +138,7 @@ def main() -> None:
         row("ML-1M, splits alone", each(splits_only, pairs["ML-1M"])),
     ]
     header = ["Coverage, width", "Pairs", "1 repeat", *map(str, REPEATS[1:])]
-    publish("intervals.md", "samples", markdown_table(header, rows))
+    publish("evidence/intervals.md", "samples", markdown_table(header, rows))
 
 
 if __name__ == "__main__":

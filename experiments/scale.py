@@ -38,7 +38,7 @@ def main():
             rows.append([f"{count:,}", f"{seconds:.0f}", f"{peak / 1e9:.1f} GB"])
             print(rows[-1], flush=True)
     header = ["Ratings", "Seconds", "Memory"]
-    publish("performance.md", "scale", markdown_table(header, rows))
+    publish("evidence/performance.md", "scale", markdown_table(header, rows))
 
 
 if __name__ == "__main__":

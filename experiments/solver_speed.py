@@ -75,7 +75,9 @@ def main() -> None:
         f"CPU time, the median of {RUNS} runs; curves of 11 x 11 levels and 5 repeats; "
         f"{platform.machine()} {platform.system()} with {os.cpu_count()} cores."
     )
-    publish("game.md", "speed", f"{markdown_table(['work', 'time'], rows)}\n\n{note}")
+    publish(
+        "evidence/performance.md", "speed", f"{markdown_table(['work', 'time'], rows)}\n\n{note}"
+    )
 
 
 if __name__ == "__main__":

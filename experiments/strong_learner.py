@@ -37,14 +37,14 @@ def main():
         for mechanism in ("binned-response", "randomized-response")
     ]
     header = ["Data", "Mechanism", "Epsilon 3", "Epsilon 2", "Epsilon 1", "Pattern alone"]
-    publish("privacy.md", "bins", markdown_table(header, rows))
+    publish("evidence/privacy.md", "bins", markdown_table(header, rows))
 
     rows = [[name, *errors(one), *errors(one, learner="bayes")] for name, one in sets.items()]
     rows.append(
         ["ML-1M, `--factors 30`", "", "", *errors(sets["ML-1M"], learner="bayes", factors=30)]
     )
     header = ["Data", "`sgd`", "Gain", "`bayes`", "Gain"]
-    publish("methods.md", "strong", markdown_table(header, rows))
+    publish("evidence/ratings.md", "strong", markdown_table(header, rows))
 
 
 if __name__ == "__main__":

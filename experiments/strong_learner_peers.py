@@ -126,7 +126,7 @@ def main():
                 rows.append([name, *row])
                 print(rows[-1], flush=True)
     table = markdown_table(["Data", "Peer", "RMSE", "Seconds", "`bayes`, to that RMSE"], rows)
-    publish("performance.md", "bayes-peers", f"{table}\n\nHardware: {hardware()}.")
+    publish("evidence/performance.md", "bayes-peers", f"{table}\n\nHardware: {hardware()}.")
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def main():
             _, seconds, peak = run_colgame("measure", path, *OPTIONS)
             costs.append(f"{seconds:.1f} s and {peak / 1e9:.1f} GB on {count:,} ratings")
     text = f"`measure`, alone and together, takes {costs[0]}, and {costs[1]}."
-    publish("performance.md", "bayes-scale", text)
+    publish("evidence/performance.md", "bayes-scale", text)
 
 
 if __name__ == "__main__":

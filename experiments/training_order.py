@@ -35,7 +35,7 @@ def main():
         estimates = (mean_interval(one) for one in (ours, shuffled, ours - shuffled))
         rows.append([name, repeats, *map(percent_margin, estimates)])
     header = ["Data", "Repeats", "User by user", "Shuffled", "Difference"]
-    publish("methods.md", "order", markdown_table(header, rows))
+    publish("evidence/ratings.md", "order", markdown_table(header, rows))
 
 
 if __name__ == "__main__":

@@ -156,8 +156,8 @@ def main() -> None:
         rows += [row(label, [one]) for label, one in found.items()]
     header = ["Own ratings", "`plain`", "Curve", "Population", "`corrected`", "All sizes"]
     table = markdown_table([*header, "Coverage", "Half-width"], rows)
-    publish("unseen-partner.md", "evaluation", table)
-    publish("unseen-partner.md", "poster", poster(everything))
+    publish("evidence/unseen-partner.md", "evaluation", table)
+    publish("evidence/unseen-partner.md", "poster", poster(everything))
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ def main():
         ]
         kept = (f"{gain} at epsilon {one}" for gain, one in zip(gains[1:], epsilons, strict=True))
         lines.append(f"- `{name}`: {', '.join(kept)}.")
-    publish("vertical.md", "privacy", "\n".join([f"- No protection: {gains[0]}.", *lines]))
+    publish("evidence/vertical.md", "privacy", "\n".join([f"- No protection: {gains[0]}.", *lines]))
 
 
 if __name__ == "__main__":

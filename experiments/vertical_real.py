@@ -57,7 +57,7 @@ def main():
     shared = measured(frappe(), **PERSON, overlap=1, methods="zero-fill").standings["zero-fill"]
     gain = percent_interval(shared.scores["all"].gain, 1)
     text = f"With all of Frappe's users shared, zero fill gains {gain}."
-    publish("vertical.md", "summary", f"{summary(results, METHODS)}\n\n{text}")
+    publish("evidence/vertical.md", "summary", f"{summary(results, METHODS)}\n\n{text}")
 
 
 if __name__ == "__main__":

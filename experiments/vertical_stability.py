@@ -42,7 +42,7 @@ def main():
         f"On Frappe's test file, the worst of {SEEDS} seeds has a log loss {alone:.1%} above the "
         f"median for Local, and {split:.1%} for zero fill."
     )
-    publish("vertical.md", "stability", text)
+    publish("evidence/vertical.md", "stability", text)
 
 
 if __name__ == "__main__":

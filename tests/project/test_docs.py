@@ -1,8 +1,10 @@
-"""The docs' examples run, their links lead somewhere, and no flag goes unmentioned."""
+"""The docs' examples run, their links lead somewhere, and the commands' page is up to date."""
 
 import importlib
 import json
+import math
 import re
+import runpy
 import shlex
 import shutil
 from contextlib import chdir
@@ -13,19 +15,22 @@ import polars as pl
 import pytest
 
 import colgame
-from colgame.api.commands import COMMANDS
-from colgame.cli.main import flags_of
-from colgame.common.flags import flag
 from colgame.data.synthetic import synthetic_events
+from colgame.privacy.accounting import best_guess
+from colgame.privacy.mechanisms import MECHANISMS
+from docs import generate
 from experiments.published import PUBLISHED
 
 ROOT = Path(__file__).parent.parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 SHELL = re.compile(r"^```sh\n(.*?)^```", re.DOTALL | re.MULTILINE)
 INSTALLING = ("make", "pip")
 OTHER_SHOP = {"ash": "birch", "birch": "ash", "Ash": "Birch", "Birch": "Ash"}
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def each_of(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 @pytest.fixture
@@ -50,19 +55,21 @@ def example_files(tmp_path, monkeypatch, small_ratings, write_ratings):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("example_files")
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
-)
+@each_of([page for page in PAGES if EXAMPLE.search(page.read_text())])
 def test_examples_run(page, cli):
     names = {}
     for language, code in EXAMPLE.findall(page.read_text()):
         if language == "python":
             exec(compile(code, str(page), "exec"), names)
             continue
-        commands = re.findall(r"^\$ colgame (.*)", code.replace("\\\n", " "), re.MULTILINE)
+        commands = re.findall(r"^\$ (.*)", code.replace("\\\n", " "), re.MULTILINE)
         assert commands
-        for command in commands:
-            assert cli.text(*shlex.split(command, comments=True))
+        for program, *words in (shlex.split(command, comments=True) for command in commands):
+            if program == "python":
+                runpy.run_path(ROOT / words[0])
+            else:
+                assert program == "colgame"
+                assert cli.text(*words)
 
 
 @pytest.fixture
@@ -116,9 +123,13 @@ def test_shell_blocks_run(page, shops, cli):
     assert all(list(shop.glob("lists.*")) for shop in shops)
 
 
-@each_page
+def links(page):
+    return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+
+
+@each_of(PAGES)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for target, anchor in links(page):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:
@@ -127,18 +138,27 @@ def test_links_lead_somewhere(page):
             assert anchor in slugs, f"{target}#{anchor}"
 
 
-@each_page
+@each_of(PAGES)
 def test_no_figure_is_missing(page):
     assert not re.findall(r"<!-- ([\w-]+) -->\s*<!-- /\1 -->", page.read_text())
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_flag_is_documented(command):
-    manual = " ".join(page.read_text() for page in PAGES)
-    mentioned = {word.replace("--no-", "--") for word in re.findall(r"--[a-z][a-z-]*", manual)}
-    flags = set(map(flag, flags_of(COMMANDS[command])))
-    assert flags
-    assert not flags - mentioned
+def test_every_page_is_linked_from_another():
+    linked = {(page.parent / target).resolve() for page in PAGES for target, _ in links(page)}
+    assert {page.resolve() for page in PAGES[1:]} <= linked
+
+
+def test_the_commands_page_is_what_the_declarations_give():
+    assert generate.PAGE.read_text() == generate.commands_page(), "run python -m docs.generate"
+
+
+def test_the_odds_that_explain_epsilon_are_the_guarantees():
+    page = (ROOT / "docs/explanation/privacy.md").read_text()
+    rows = re.findall(r"^\| (\d+) \| (\d+) times in 100", page, re.MULTILINE)
+    assert rows
+    for epsilon, times in rows:
+        noise = MECHANISMS["co-occurrence"].multiplier(int(epsilon))
+        assert math.ceil(100 * best_guess(noise)) == int(times)
 
 
 @pytest.mark.slow

@@ -1,0 +1,19 @@
+"""Write the tutorial's made-up data into the current folder: two shops' logs and their items."""
+
+import polars as pl
+
+from colgame.data.synthetic import synthetic_events
+
+log = synthetic_events(users=18_000, items=300, events=110_000)
+orders = pl.DataFrame(
+    {
+        "customer": log.user_ids.gather(log.users),
+        "product": log.item_ids.gather(log.items),
+        "ordered_at": pl.from_epoch(pl.Series(log.times)),
+    }
+)
+is_small = pl.Series(log.users % 9 == 0)
+orders.filter(is_small).sort("ordered_at").write_csv("ash.csv")
+orders.filter(~is_small).sort("ordered_at").write_csv("birch.csv")
+pl.DataFrame({"product": log.item_ids}).write_csv("items.csv")
+print("Wrote ash.csv, birch.csv and items.csv.")
