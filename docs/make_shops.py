@@ -15,5 +15,6 @@ orders = pl.DataFrame(
 is_small = pl.Series(log.users % 9 == 0)
 orders.filter(is_small).sort("ordered_at").write_csv("ash.csv")
 orders.filter(~is_small).sort("ordered_at").write_csv("birch.csv")
-pl.DataFrame({"product": log.item_ids}).write_csv("items.csv")
+unsold = [f"i{number}" for number in range(300, 340)]
+pl.DataFrame({"product": [*log.item_ids, *unsold]}).write_csv("items.csv")
 print("Wrote ash.csv, birch.csv and items.csv.")
