@@ -19,7 +19,7 @@ from colgame.report.canvas import save_figure
 from colgame.report.coalitions import figure
 from experiments.shared import FIGURES, RATING_SETS, data_file, markdown_table, publish
 
-PAGE = "coalitions.md"
+PAGE = "evidence/coalitions.md"
 
 
 def timed(work, *arguments, **options):

@@ -16,6 +16,7 @@ from colgame.simulation.lineups import ABSENT, OWN
 from colgame.simulation.simulator import Request, Simulator, read_procedure
 from experiments.shared import data_file
 
+PAGE = "evidence/events.md"
 LOGS = {
     "Beauty": "dated/amazon-beauty.csv.gz",
     "Sports": "dated/amazon-sports.csv.gz",

@@ -16,7 +16,17 @@ from colgame.data.holdout import Holdout
 from colgame.data.parties import Parties
 from colgame.data.reading.canonical import only
 from colgame.privacy.mechanism import levels_at
-from experiments.dated import LOGS, MARKETS, before, forward, gains, last_tenth, log_of, replicates
+from experiments.dated import (
+    LOGS,
+    MARKETS,
+    PAGE,
+    before,
+    forward,
+    gains,
+    last_tenth,
+    log_of,
+    replicates,
+)
 from experiments.shared import markdown_table, publish
 
 SPLIT = "1:8"
@@ -62,7 +72,7 @@ def kept():
         print(rows[-1], flush=True)
     header = ["Small party at 1:8", "Alone", "Unprotected, %", "Epsilon 10", "3", "Kept at 10, %"]
     mean = f"Of the {len(shares)} clear gains, epsilon 10 keeps {np.mean(shares):.0%} on average."
-    publish("events.md", "event-gains", f"{markdown_table(header, rows)}\n\n{mean}")
+    publish(PAGE, "event-gains", f"{markdown_table(header, rows)}\n\n{mean}")
 
 
 def markets():
@@ -77,7 +87,7 @@ def markets():
         rows.append([own, *cells])
         print(rows[-1], flush=True)
     header = ["Gain in %, unprotected / at epsilon 10", *(f"with {name}" for name in MARKETS)]
-    publish("events.md", "event-markets", markdown_table(header, rows))
+    publish(PAGE, "event-markets", markdown_table(header, rows))
 
 
 def controls():
@@ -93,7 +103,7 @@ def controls():
             print(control.__name__, name, *map(with_margin, found), flush=True)
         counts.append(f"{sum(useful)} of {len(useful)}")
     text = "Called useful: shuffled items in {} cases, and copies of one's own users in {}."
-    publish("events.md", "event-controls", text.format(*counts))
+    publish(PAGE, "event-controls", text.format(*counts))
 
 
 def pairs_of_logs():
@@ -125,7 +135,7 @@ def coverage():
     text = (
         "The interval holds the next window's gain in {} cases between markets, and in {} at 1:8."
     )
-    publish("intervals.md", "forward-coverage", text.format(*shown))
+    publish(PAGE, "forward-coverage", text.format(*shown))
 
 
 if __name__ == "__main__":

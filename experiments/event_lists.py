@@ -21,7 +21,17 @@ from colgame.recsys.learner import OwnRows, Recipe
 from colgame.recsys.learners import choose_learner
 from colgame.simulation.lineups import OWN
 from colgame.simulation.simulator import Request
-from experiments.dated import LOGS, MARKETS, REPEATS, before, forward, last_tenth, log_of, simulated
+from experiments.dated import (
+    LOGS,
+    MARKETS,
+    PAGE,
+    REPEATS,
+    before,
+    forward,
+    last_tenth,
+    log_of,
+    simulated,
+)
 from experiments.shared import markdown_table, publish
 from experiments.timing import run_colgame
 
@@ -98,7 +108,7 @@ def main():
     text = markdown_table([*header, "Claimed over reached"], rows)
     if ratios:
         text += f"\n\n`blend` over d4a652d, geometric mean: {np.exp(np.log(ratios).mean()):.2f}."
-    publish("events.md", "event-lists", text)
+    publish(PAGE, "event-lists", text)
 
 
 if __name__ == "__main__":

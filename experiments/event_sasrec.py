@@ -19,7 +19,7 @@ from colgame.data.trial import HeldOut, Rows
 from colgame.evaluation.ranking import query_for
 from colgame.recsys.blend.fitting import Fitting
 from colgame.recsys.learner import OwnRows, Recipe
-from experiments.dated import LOGS, before, last_tenth, log_of
+from experiments.dated import LOGS, PAGE, before, last_tenth, log_of
 from experiments.event_lists import fitted, ndcg
 from experiments.shared import data_file, markdown_table, publish
 from experiments.timing import timed
@@ -102,7 +102,7 @@ def main():
         "Weighed for the next item",
         "`rectools`' SASRec",
     ]
-    publish("events.md", "event-sasrec", markdown_table(header, rows))
+    publish(PAGE, "event-sasrec", markdown_table(header, rows))
 
 
 if __name__ == "__main__":

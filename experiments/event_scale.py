@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from colgame.data.synthetic import synthetic_events
+from experiments.dated import PAGE
 from experiments.shared import data_file, markdown_table, publish
 from experiments.timing import run_colgame
 
@@ -55,7 +56,7 @@ def growth(folder):
     path = folder / "events.csv"
     measured(path, 2000, 3000, 0)  # compiles the kernels, if need be
     rows = [[name, shown(measured(path, *sizes))] for name, sizes in SHOPS.items()]
-    publish("performance.md", "event-scale", markdown_table(["Log", "CPU time, memory"], rows))
+    publish(PAGE, "event-scale", markdown_table(["Log", "CPU time, memory"], rows))
 
 
 def plan(folder):
@@ -68,7 +69,7 @@ def plan(folder):
         rows.append(
             [name, *(shown(run_colgame(*command, environment=one)) for one in codes.values())]
         )
-    publish("performance.md", "event-plan", markdown_table(["CPU time, memory", *codes], rows))
+    publish(PAGE, "event-plan", markdown_table(["CPU time, memory", *codes], rows))
 
 
 if __name__ == "__main__":

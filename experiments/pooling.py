@@ -25,7 +25,7 @@ from colgame.simulation.lineups import ABSENT, OWN
 from colgame.simulation.simulator import Request, Simulator, read_procedure
 from experiments.shared import data_file, markdown_table, publish
 
-PAGE, LOG = "coalitions.md", "dated/amazon-beauty.csv.gz"
+PAGE, LOG = "evidence/coalitions.md", "dated/amazon-beauty.csv.gz"
 SHOPS, MARKETS = (3, 6, 9), ("de", "fr", "uk", "ca")
 LEVEL, REPEATS = level_of(10), 5
 HEADER = ["members", "sharing", "gain with all", "Shapley value", "least-core share", "core"]

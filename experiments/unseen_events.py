@@ -9,7 +9,7 @@ import numpy as np
 from colgame import measure
 from colgame.common.streams import stream
 from colgame.data.reading.canonical import only
-from experiments.dated import log_of
+from experiments.dated import PAGE, log_of
 from experiments.shared import markdown_table, publish
 
 SETS = ("Beauty", "Sports", "Online Retail")
@@ -49,7 +49,7 @@ def main():
         f"and the worst {np.max(misses):.0f}. The 95% intervals hold {np.sum(covered)} of the "
         f"{np.size(covered)} true gains, which are themselves means of two windows."
     )
-    publish("events.md", "unseen-events", f"{markdown_table(header, rows)}\n\n{summary}")
+    publish(PAGE, "unseen-events", f"{markdown_table(header, rows)}\n\n{summary}")
 
 
 if __name__ == "__main__":

@@ -48,10 +48,16 @@ def sales(rows: Rows, item_count: int, calendar: Calendar, half_life: float = 1.
     return np.bincount(rows.items, weights, item_count).astype(np.float32)
 
 
+def raw_parts(recipe: Recipe) -> list[Rows]:
+    """By party, one's own rows and the ``slots`` of those that were released as they are."""
+    parts = {recipe.own.party: recipe.own.rows} if recipe.own else {}
+    for party, release in recipe.releases.items():
+        if isinstance(release.payload, SharedRatings):
+            parts[party] = release.payload.slots
+    return [parts[party] for party in sorted(parts)]
+
+
 def raw_rows(recipe: Recipe) -> Rows:
-    """One's own, and those that were released as they are."""
-    payloads = (release.payload for release in recipe.releases.values())
-    parts = [one.rows for one in payloads if isinstance(one, SharedRatings)]
     none = np.zeros(0, np.int32)
-    own = recipe.own.rows if recipe.own else Rows(none, none, none.astype(np.float32), none)
-    return joined([own, *parts])
+    rows = joined([Rows(none, none, none.astype(np.float32), none), *raw_parts(recipe)])
+    return rows.take(~np.isnan(rows.values))

@@ -96,9 +96,12 @@ def score_lineups(
 ) -> list[list[list[float] | None]]:
     trainer, trial = trials.of(repeat)
     models = serve(trainer, trial.without_test_rows(), tunings, mechanisms, lineups)
-    results = []
+    results, known = [], dict[tuple[int, int], list[float]]()
     for lineup, model in zip(lineups, models, strict=True):
-        scores = {n: scoring(trainer.metric, model, trial.test_of(n)) for n in served(lineup)}
+        for n in served(lineup):
+            if (id(model), n) not in known:  # who turns a release down serves the model alone
+                known[id(model), n] = scoring(trainer.metric, model, trial.test_of(n))
+        scores = {n: known[id(model), n] for n in served(lineup)}
         if not all(scores.values()):
             raise diverged(trainer.learner, lineup)
         results.append([scores.get(party) for party in range(len(lineup))])

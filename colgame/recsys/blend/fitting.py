@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from weakref import ref
 
 import numpy as np
 
@@ -23,8 +24,9 @@ from colgame.recsys.blend.scorers import (
     with_sums,
 )
 from colgame.recsys.blend.weighing import Candidates, Offer, candidates_of, fitted_weights, offer_of
+from colgame.recsys.ease.fitting import reused
 from colgame.recsys.learner import Recipe
-from colgame.recsys.popularity import raw_rows
+from colgame.recsys.popularity import raw_parts, raw_rows
 from colgame.recsys.receiver import is_clearly_better
 
 # How much each span before the cut counts in the fit, the latest first.
@@ -63,6 +65,7 @@ class Fitting:
         assert setup.catalogue.calendar is not None
         self._rows, self._calendar = rows, setup.catalogue.calendar
         self._item_count = setup.catalogue.item_count
+        self._setup = ref(setup)  # which may be what keeps this alive
         spans = {back: self._validation(back, setup, one_shop) for back in _COUNTS}
         self._spans = {back: one for back, one in spans.items() if len(one.rows)}
         self._own = self._scorers_of(rows)
@@ -70,6 +73,11 @@ class Fitting:
         for back in self._spans:
             self._own_offers[back] = self._offers(self._own(back), back)
         self._alone = self._weighed([self._own], self._own_offers)
+
+    @cached_property
+    def _model_alone(self) -> Blended:
+        """One object for all recipes that end here, which then need only one scoring."""
+        return self._alone.model(self._own(0).bestsellers, uses_releases=False)
 
     def model(self, recipe: Recipe) -> Blended:
         """Alone, unless releases clearly help: pooled with one's own data, or as further scorers.
@@ -89,7 +97,9 @@ class Fitting:
             for one in readings:
                 if is_clearly_better(NDCG, one.scores, chosen.scores):
                     chosen = one
-        return chosen.model(self._own(0).bestsellers, uses_releases=chosen is not self._alone)
+        if chosen is self._alone:
+            return self._model_alone
+        return chosen.model(self._own(0).bestsellers, uses_releases=True)
 
     def _validation(self, back: int, setup: Setup, one_shop: bool) -> HeldOut:
         window = Window(self._calendar.earlier(back).cut, self._calendar.earlier(back - 1).cut)
@@ -104,8 +114,9 @@ class Fitting:
 
     def _pooled(self, recipe: Recipe) -> ScorersAt | None:
         """Rows stop at each earlier cut too. Noisy pairs cannot, as they are sent only once."""
-        rows = raw_rows(recipe)
-        of_rows = self._scorers_of(rows) if len(rows) > len(self._rows) else None
+        parts, setup, of_rows = raw_parts(recipe), self._setup(), None
+        if setup and recipe.own and len(parts) > 1:  # the same for every receiver
+            of_rows = reused(setup, "pooled", parts, lambda: self._scorers_of(raw_rows(recipe)))
         payloads = (release.payload for release in recipe.releases.values())
         if not (sums := [one for one in payloads if isinstance(one, CoOccurrences)]):
             return of_rows
