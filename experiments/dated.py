@@ -8,6 +8,7 @@ import numpy as np
 from colgame import read_ratings
 from colgame.common.intervals import replicates_of
 from colgame.curves.gain import repeat_gains
+from colgame.data.dataset import History
 from colgame.data.holdout import choose_holdout
 from colgame.data.parties import form_parties
 from colgame.data.reading.canonical import only
@@ -34,7 +35,10 @@ def log_of(name):
 
 def before(log, cut):
     """The log as it stood at ``cut``."""
-    return replace(only(log, log.times < cut), history=None)
+    past = only(log, log.times < cut)
+    events = past.events()
+    history = History(*(column[events.times < cut] for column in vars(events).values()))
+    return replace(past, history=log.history and history)
 
 
 def last_tenth(log):

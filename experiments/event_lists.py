@@ -19,6 +19,7 @@ from colgame.data.trial import Catalogue, Rows, Setup
 from colgame.evaluation.ranking import query_for
 from colgame.recsys.learner import OwnRows, Recipe
 from colgame.recsys.learners import choose_learner
+from colgame.recsys.popularity import Bestsellers, sales
 from colgame.simulation.lineups import OWN
 from colgame.simulation.simulator import Request
 from experiments.dated import (
@@ -52,8 +53,15 @@ def fitted(learner, log, cut):
     return choose_learner(learner).fit(Recipe(OwnRows(0, rows)), setup), rows, setup
 
 
-def lists_of(learner, log, cut):
-    model, rows, setup = fitted(learner, log, cut)
+def by_all_sales(log, cut):
+    """Bestsellers that count repeat purchases too. colgame's count each user's first."""
+    _, rows, setup = fitted("popularity", log, cut)
+    events = log.events()
+    every = replace(rows.take(events.rows), times=events.times)
+    return Bestsellers(sales(every, len(log.item_ids), setup.catalogue.calendar)), rows, setup
+
+
+def lists_of(log, model, rows, setup):
     users, items = map(np.arange, shape := setup.catalogue.shape)
     top = model.top(query_for(users, rows, items, shape, setup.stream("ties")), 10).items
     who, ranks = np.nonzero(top >= 0)
@@ -80,35 +88,45 @@ def ndcg(lists, wanted):
     return float(np.mean(users["dcg"].to_numpy() / ideal))
 
 
-def claimed(past):
-    """What ``measure`` says that this log scores alone."""
+def claimed(past, learner):
+    """What ``measure`` says that this log scores alone, by window."""
     as_a_real_party = choose_holdout([past, past], "time", REPEATS)
     parties = replace(forward(past, holdout=as_a_real_party), names=("you",), shares=(1.0,))
     parties = replace(parties, owners=np.zeros(len(past), np.uint8))
-    return simulated(parties, Request(((OWN,),)))[:, 0].mean()
+    return simulated(parties, Request(((OWN,),)), learner=learner)[:, 0, 0]
 
 
 def main():
-    rows, ratios = [], []
+    lists, claims, ratios = [], [], []
     for name in LOGS | MARKETS:
         past = before(log := log_of(name), cut := last_tenth(log))
         wanted = frame_of(log).filter(
             pl.col("time") >= cut, pl.col("user").is_in(past.user_ids.implode())
         )
-        simple, blend = (ndcg(lists_of(one, past, cut), wanted) for one in ("popularity", "blend"))
+        models = (
+            fitted("popularity", past, cut),
+            by_all_sales(past, cut),
+            fitted("blend", past, cut),
+        )
+        first, every, blend = (ndcg(lists_of(past, *one), wanted) for one in models)
         old = ""
         if "COLGAME_OLD" in os.environ and name in COMPARED:
             ratios.append(blend / ndcg(released_lists(past), wanted))
             old = f"{blend / ratios[-1]:.4f}"
-        claim = claimed(past)
-        figures = f"{blend:.4f}", f"{blend / simple:.2f}", f"{claim:.4f}", f"{claim / blend:.2f}"
-        rows.append([name, old, f"{simple:.4f}", *figures])
-        print(rows[-1], flush=True)
-    header = ["NDCG@10", "d4a652d", "Bestsellers", "`blend`", "Over bestsellers", "Claimed"]
-    text = markdown_table([*header, "Claimed over reached"], rows)
+        scores = (f"{one:.4f}" for one in (first, every, blend))
+        lists.append([name, old, *scores, f"{blend / max(first, every):.2f}"])
+        claim, simple = (claimed(past, one) for one in ("blend", "popularity"))
+        spread = f"{claim.mean():.4f} ({claim.min():.3f} to {claim.max():.3f})"
+        shares = f"{claim.mean() / blend:.2f}", f"{simple.mean() / first:.2f}"
+        claims.append([name, spread, f"{blend:.4f}", *shares])
+        print(lists[-1], claims[-1], flush=True)
+    header = ["NDCG@10", "d4a652d", "Bestsellers", "With repeats", "`blend`", "Over the better"]
+    text = markdown_table(header, lists)
     if ratios:
         text += f"\n\n`blend` over d4a652d, geometric mean: {np.exp(np.log(ratios).mean()):.2f}."
     publish(PAGE, "event-lists", text)
+    header = ["NDCG@10", "Claimed (its windows)", "Reached", "Ratio", "The same for bestsellers"]
+    publish(PAGE, "event-claims", markdown_table(header, claims))
 
 
 if __name__ == "__main__":

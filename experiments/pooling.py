@@ -27,7 +27,7 @@ from experiments.shared import data_file, markdown_table, publish
 
 PAGE, LOG = "evidence/coalitions.md", "dated/amazon-beauty.csv.gz"
 SHOPS, MARKETS = (3, 6, 9), ("de", "fr", "uk", "ca")
-LEVEL, REPEATS = level_of(10), 5
+LEVEL, REPEATS, RECEIVERS = level_of(10), 5, 2
 HEADER = ["members", "sharing", "gain with all", "Shapley value", "least-core share", "core"]
 
 
@@ -43,15 +43,13 @@ class Shuffled(Summed):
 
 
 def mean_gains(simulator, mechanism, sizes, level=LEVEL):
-    """Of the first so many shops, as [repeat, variant] by size."""
+    """Of the first so many shops, as [repeat, variant] by size. A few of them stand for all."""
     count = len(simulator.scenario.names)
 
     def lineup(shop, size):
         return tuple(OWN if n == shop else level if n < size else ABSENT for n in range(count))
 
-    cases = [
-        (shop, size) for shop in range(count) for size in (0, *sizes) if shop < size or not size
-    ]
+    cases = [(shop, size) for shop in range(RECEIVERS) for size in (0, *sizes)]
     request = Request(tuple(lineup(*case) for case in cases), (mechanism,) * count)
     [found] = simulator.variants([request])
     scores = {case: found[:, :, at, case[0]] for at, case in enumerate(cases)}
@@ -59,7 +57,7 @@ def mean_gains(simulator, mechanism, sizes, level=LEVEL):
     def gain(shop, size):
         return repeat_gains(scores[shop, 0], scores[shop, size], "higher", forward=True)
 
-    return {size: np.mean([gain(shop, size) for shop in range(size)], axis=0) for size in sizes}
+    return {size: np.mean([gain(n, size) for n in range(RECEIVERS)], axis=0) for size in sizes}
 
 
 def symmetric_game(names, gains):

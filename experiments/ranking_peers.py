@@ -1,9 +1,9 @@
 """CPU seconds to tune, fit and rank a whole catalogue: colgame against implicit, irspack, LensKit.
 
-All get the larger party of one 1:4 split and one thread, are tuned by hill climbing on the same
-validation rows, and are scored on the same test rows. The peers' data is laid out before the clock
-starts. LensKit's weights are ranked in blocks by torch, in place of its pipeline for one user at a
-time, and again by colgame's own kernel.
+All get one thread and the larger party of one 1:4 split of Diginetica, are tuned by hill climbing
+on the same validation rows, and are scored on the same test rows. The peers' data is laid out
+before the clock starts. LensKit's weights are ranked in blocks by torch, in place of its pipeline
+for one user at a time, and again by colgame's own kernel.
 """
 
 from dataclasses import dataclass, replace
@@ -24,14 +24,11 @@ from colgame.recsys.ease.learner import Ease, EaseSettings
 from colgame.recsys.ials import Ials
 from colgame.recsys.learner import OwnRows, Recipe
 from colgame.recsys.trainer import Trainer
+from experiments.dated import PAGE
 from experiments.shared import data_file, markdown_table, publish
 from experiments.timing import timed
 
-# The file, and how many of its most popular items are kept.
-SETS = {
-    "Diginetica": ("diginetica", 1000),
-    "Online Retail": ("online-retail-events", None),
-}
+ITEMS = 1000  # the most popular
 PARTY, SEED, TIMINGS = 1, 13, 3
 
 
@@ -182,8 +179,8 @@ class Implicit(Peer):
         return judged(TopItems(*model.recommend(users, laid_out(held_out)[1], N=10)), held_out)
 
 
-def trial_of(file, most_items):
-    events = read_ratings(data_file(f"events/{file}.csv.gz"))
+def trial_of(most_items):
+    events = read_ratings(data_file("events/diginetica.csv.gz"))
     kept = np.argsort(-np.bincount(events.items), kind="stable")[:most_items]
     rows = np.isin(events.items, kept)
     pairs = pl.DataFrame({"user": events.users[rows], "item": events.items[rows]})
@@ -226,25 +223,18 @@ def main():
     import torch
 
     torch.set_num_threads(1)
-    compare(trial_of("online-retail-events", 100))  # imports and compiles
-    Own(Ease(head=50), trial_of("online-retail-events", 100)).test(EaseSettings())
-    rows, gaps = [], []
-    for name, source in SETS.items():
-        trial = trial_of(*source)
-        found, items = compare(trial), trial.setup.catalogue.item_count
-        for method, (ndcg, *seconds) in found.items():
-            ratios = np.divide(seconds, found["`ease`"][1:])
-            cells = [
-                f"{one:.2f} ({ratio:.1f}x)" for one, ratio in zip(seconds, ratios, strict=True)
-            ]
-            rows.append(
-                [f"{name}, {items:,}" * (method == "`ease`"), method, f"{ndcg:.3f}", *cells]
-            )
-            print(rows[-1], flush=True)
-        gaps.append(plain_ease_gap(trial))
-    table = markdown_table(["Data, items", "Model", "NDCG@10", "Fit and rank", "With tuning"], rows)
-    check = f"Set to irspack's model, `ease` differs from it by at most {max(gaps):.4f} in NDCG."
-    publish("performance.md", "ranking-peers", f"{table}\n\n{check}")
+    compare(trial_of(100))  # imports and compiles
+    Own(Ease(head=50), trial_of(100)).test(EaseSettings())
+    found, rows = compare(trial := trial_of(ITEMS)), []
+    for method, (ndcg, *seconds) in found.items():
+        ratios = np.divide(seconds, found["`ease`"][1:])
+        cells = [f"{one:.2f} ({ratio:.1f}x)" for one, ratio in zip(seconds, ratios, strict=True)]
+        rows.append([method, f"{ndcg:.3f}", *cells])
+    table = markdown_table(["Model", "NDCG@10", "Fit and rank", "With tuning"], rows)
+    check = (
+        f"Set to irspack's model, `ease` differs from it by {plain_ease_gap(trial):.4f} in NDCG."
+    )
+    publish(PAGE, "ranking-peers", f"{table}\n\n{check}")
 
 
 if __name__ == "__main__":
