@@ -22,7 +22,8 @@ from colgame.pilot.site_data import NOT_LISTED, positions_in
 from colgame.privacy.aggregates import row_weights, threshold, weighted_tallies
 
 _FEWEST_STATED = 10
-_WEAK_SLOPE, _HONEST_SLOPE = 0.2, 0.7
+_CLEAR = 5  # deviations by which one's own items must differ more than they do by chance
+_WEAK_SLOPE, _HONEST_SLOPE = 0.1, 0.7  # one shop's markets on two continents reach only 0.17
 
 
 def check_fit(own: Card, partner: Card) -> None:
@@ -102,8 +103,9 @@ def _unrelated_bestsellers(
     centred = expected - expected.mean()
     # What differs between one's own items by chance alone, no partner shares.
     squares = np.bincount(rows.items, row_weights(rows, is_rated=bool(scale)) ** 2, len(ids))
-    signal = float(centred @ centred - size**2 * squares[common] @ ndtr(above) ** 2)
-    if theirs.sum() <= 0 or expected.sum() <= 0 or signal <= 0:
+    by_chance = size**2 * squares[common] * ndtr(above) ** 2
+    signal, doubt = float(centred @ centred - by_chance.sum()), np.sqrt(2 * by_chance @ by_chance)
+    if theirs.sum() <= 0 or expected.sum() <= 0 or signal <= _CLEAR * doubt:
         return None
     unit = signal * theirs.sum() / expected.sum()
     slope, error = centred @ theirs / unit, theirs.std() * np.linalg.norm(centred) / unit
