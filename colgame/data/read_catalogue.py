@@ -37,6 +37,8 @@ def read_catalogue(
     if log is not None and len(filled) > 1:
         column = _matching(sheet, {name: filled[name] for name in (*named, *filled)}, log)
     ids = filled[column]
+    if log is not None:
+        _refuse_purchases(sheet, frame, column, log)
     if not named and len(filled) > 1 and ids.n_unique() < len(ids):
         raise _unclear(sheet, list(filled))
     heading = [column] if sheet.named and not named and _could_be_among(column, ids) else []
@@ -52,10 +54,29 @@ def _refuse_log(sheet: Sheet, names: list[str]) -> None:
     """What was bought is private, and one buyer's rare item would stand on the card."""
     people = named_as(names, "user", "person", "name", "household", "device", "visit")
     for name in (people + named_as(names, "basket"))[: len(names) > 1]:
-        raise sheet.error(
-            f"{flag('catalogue')} is made public, but this is a log: {quoted(name)} "
-            "names customers or orders. Give the list of all that you offer."
-        )
+        raise _is_a_log(sheet, f"{quoted(name)} names customers or orders")
+
+
+def _refuse_purchases(sheet: Sheet, frame: pl.DataFrame, column: str, log: Dataset) -> None:
+    """Whatever its columns are called: if items mostly repeat, or stand beside their buyers."""
+    items = as_ids(frame[column]).alias("item")
+    if items.count() > 2 * items.n_unique():
+        raise _is_a_log(sheet, f"it has {items.count():,} rows for {items.n_unique():,} items")
+    bought = pl.DataFrame(
+        {"user": log.user_ids.gather(log.users), "item": log.item_ids.gather(log.items)}
+    )
+    for other in frame.drop(column):
+        pairs = pl.DataFrame([as_ids(other).alias("user"), items])
+        found = pairs.join(bought, ["user", "item"], "semi").height
+        if found > _MAJORITY * min(len(pairs), len(bought)):
+            raise _is_a_log(sheet, f"{quoted(other.name)} names the customers who bought each item")
+
+
+def _is_a_log(sheet: Sheet, reason: str) -> ColgameError:
+    return sheet.error(
+        f"{flag('catalogue')} is made public, but this is a log: {reason}. Give the list of all "
+        "that you offer, with each item once."
+    )
 
 
 def _matching(sheet: Sheet, columns: dict[str, pl.Series], log: Dataset) -> str:
