@@ -241,7 +241,7 @@ _COMMANDS = (
         "pilot forget",
         "",
         options.PartnerCardOptions,
-        "Delete a partner's releases for good, as terms ask at their end.",
+        "Delete a partner's releases, as terms ask at their end.",
         "Lists and models that you have written with them are yours to replace.",
         ("--site site --partner birch.card", "--site site --partner birch.card --json"),
     ),

@@ -57,17 +57,19 @@ from colgame.data.dataset import Dataset
 from colgame.data.inspection import understood
 from colgame.data.item_map import read_item_map
 from colgame.data.options import ReaderOptions
+from colgame.data.read_catalogue import read_catalogue
 from colgame.data.read_ratings import read_ratings
 from colgame.data.reading.feedback import as_events
 from colgame.data.scale import MOST_STEPS
 from colgame.evaluation.metrics import LONGEST_LIST
 from colgame.pilot.card import MOST_EPSILON, Card, Protection, SiteName, file_text, read_card
-from colgame.pilot.catalogue import Prepared, Reading, excluded_items, prepare, public_catalogue
+from colgame.pilot.catalogue import Prepared, Reading, excluded_items, prepare
 from colgame.pilot.envelope import Envelope, GainsFile, OfferFile, ReleaseFile, check_replaceable
 from colgame.pilot.gains import Assessment, DeclaredWeights
 from colgame.pilot.keys import Secret
 from colgame.pilot.ledger import Ledger
 from colgame.pilot.likeness import unlike_currencies
+from colgame.pilot.lists import make_lists, served_edition
 from colgame.pilot.next_steps import in_production, next_steps
 from colgame.pilot.opening import (
     check_size,
@@ -92,12 +94,12 @@ from colgame.pilot.results import (
     Spending,
     WrittenOffer,
 )
-from colgame.pilot.reviewing import claims, has_current_lists, make_lists, record_lists, review
 from colgame.pilot.sending import Order, send
 from colgame.pilot.site import Site, check_apart, check_card_replaceable, entered, entered_or_made
 from colgame.pilot.site_data import check_held_out, split_of
 from colgame.pilot.tables import csv_of, parquet_of
-from colgame.privacy.dates import LAST_DAY, Dates
+from colgame.privacy.aggregates import MOST_ITEMS
+from colgame.privacy.dates import LAST_DAY, Day, cut_after
 
 if TYPE_CHECKING:
     from colgame.pilot.statements import Clauses
@@ -120,6 +122,7 @@ def pilot_open(data: Any, **options: Unpack[OpenOptions]) -> OpenedSite:
     >>> pilot_open(log, site="cedar", name="Cedar", max_epsilon=10, out="cedar.card").card.epsilon
     0.8
     """
+    require_extra("pilot", "A pilot")
     site, settings = options["site"], filled(options, OpenOptions)
     wanted = _blank_ledger(options["name"], settings["protect"], options["max_epsilon"])
     cap = wanted.max_epsilon
@@ -144,7 +147,7 @@ def pilot_open(data: Any, **options: Unpack[OpenOptions]) -> OpenedSite:
         scale = public_scale(ratings, steps, is_declared="scale" in options)
         findings += off_the_steps(ratings, scale)
     if catalogue is not None:
-        listed = public_catalogue(catalogue, options.get("encoding"), ratings)
+        listed = read_catalogue(catalogue, options.get("encoding"), most=MOST_ITEMS, log=ratings)
         reading = replace(reading, catalogue=listed)
     prepared, currency = _prepared(ratings, reading, findings), _currency(options.get("currency"))
     with entered_or_made(site, wanted) as place:
@@ -178,7 +181,7 @@ def pilot_send(**options: Unpack[SendOptions]) -> SentStep:
                 f"users, so leave it out, and start small with a small {flag('epsilon')}."
             )
         out, dry_run, yes = Path(options["out"]), settings["dry_run"], settings["yes"]
-        order = Order(epsilon, share, _cut_after(options.get("until")), settings["fresh"])
+        order = Order(epsilon, share, _day(options.get("until")), settings["fresh"])
         return send(place, card, out, order, dry_run=dry_run, yes=yes)
 
 
@@ -216,7 +219,7 @@ def pilot_offer(**options: Unpack[OfferOptions]) -> WrittenOffer:
     120000.0
     """
     from colgame.game.terms import amounts
-    from colgame.pilot.statements import Side, make_offer
+    from colgame.pilot.statements import Side, make_offer, open_period
 
     if ("pay" in options) == ("ask" in options):
         raise ColgameError(f"Give {flag('pay')} to buy a release, or {flag('ask')} to sell one.")
@@ -233,7 +236,8 @@ def pilot_offer(**options: Unpack[OfferOptions]) -> WrittenOffer:
         offer = make_offer(
             place, card, out, side, amount, epsilon=epsilon, currency=currency, clauses=clauses
         )
-        ledger, findings = place.ledger, unlike_currencies(place.own_card(), card, "warning")
+        ledger, own = place.ledger, place.own_card()
+        findings = unlike_currencies(own, card, "warning") + open_period(offer, own, card)
         after = (
             ledger.after(card.key, offer.total.epsilon, clauses.until) if side == "ask" else None
         )
@@ -255,7 +259,6 @@ def pilot_agree(gains: PathLike, **options: Unpack[AgreeOptions]) -> AgreedTerms
     from colgame.pilot.agreeing import FILES, agree, cautions, record, set_aside
     from colgame.report.pilot.terms import page
 
-    require_extra("pilot", "A pilot")
     site, partner = options["site"], options["partner"]
     kinds, force = ("pilot-terms",), filled(options, AgreeOptions)["force"]
     folder = check_folder(options["out"], FILES, force=force, inputs=(gains, partner), kinds=kinds)
@@ -307,7 +310,6 @@ def pilot_recommend(**options: Unpack[RecommendOptions]) -> Recommendations:
     >>> model.recommend(["u00000"], top=3)["rank"].to_list()
     [1, 2, 3]
     """
-    require_extra("pilot", "A pilot")
     settings = filled(options, RecommendOptions)
     site, out, control = settings["site"], settings["out"], options.get("control")
     top = whole_number(flag("top"), settings["top"], most=LONGEST_LIST)
@@ -315,7 +317,7 @@ def pilot_recommend(**options: Unpack[RecommendOptions]) -> Recommendations:
     target = None if out is None else _output(out, site, "", settings["force"], settings["exclude"])
     with entered(site) as place:
         model, findings = _model(place, options)
-        lists, table = make_lists(place, model, top, control)
+        lists = make_lists(place, model, top, control)
         if target is not None:
             is_parquet = target.suffix.lower() in (".parquet", ".pq")
             content, escaped = (
@@ -323,7 +325,6 @@ def pilot_recommend(**options: Unpack[RecommendOptions]) -> Recommendations:
             )
             write_atomically(target, content)
             findings += escaped
-        record_lists(place, table)
         following = in_production(place, "refresh", "export")
     return Recommendations(model, lists, target, tuple(findings), following)
 
@@ -339,7 +340,6 @@ def pilot_export(**options: Unpack[ExportOptions]) -> ExportedModel:
     from colgame.pilot.exporting import FILES, exported
     from colgame.pilot.served import ModelFile
 
-    require_extra("pilot", "A pilot")
     settings, kinds = filled(options, ExportOptions), (ModelFile.kind,)
     top, force = whole_number(flag("top"), settings["top"], most=LONGEST_LIST), settings["force"]
     folder = check_folder(
@@ -356,8 +356,8 @@ def pilot_export(**options: Unpack[ExportOptions]) -> ExportedModel:
         model, findings = _model(place, options)
         served, files, escaped = exported(model, top)
         write_folder(folder, files, force=force, kinds=kinds)
-        if model.used and not has_current_lists(place):
-            record_lists(place, make_lists(place, model, 1, None)[1])
+        if model.used and served_edition(place) != len(place.ledger.editions):
+            make_lists(place, model)
         following = in_production(place, "refresh")
     return ExportedModel(model, served, folder, (*findings, *escaped), following)
 
@@ -376,7 +376,6 @@ def pilot_refresh(data: Any, **options: Unpack[RefreshOptions]) -> RefreshedSite
     """
     from colgame.pilot.refreshing import reading_of, refresh
 
-    require_extra("pilot", "A pilot")
     with entered(options["site"]) as place:
         reading = _reading(reading_of(place, has_map="item_map" in options), options)
         reader = pick(reading.options, ReaderOptions)
@@ -395,25 +394,25 @@ def pilot_review(**options: Unpack[SiteOptions]) -> Review:
     >>> gain.low <= gain.mean <= gain.high
     True
     """
-    require_extra("pilot", "A pilot")
+    from colgame.pilot.reviewing import review
+
     with entered(options["site"]) as place:
-        return Review(*review(place), claims(place), (), in_production(place, "recommend"))
+        return review(place)
 
 
 @public
 def pilot_forget(**options: Unpack[PartnerCardOptions]) -> SiteStatus:
-    """Delete a partner's releases from the site, for good.
+    """Delete a partner's releases from the site, with the lists that it kept of them.
 
     >>> pilot_forget(site="birch", partner="ash.card").ledger.received[0].is_deleted
     True
     """
     from colgame.pilot.receiving import forget
 
-    require_extra("pilot", "A pilot")
     card = read_card(options["partner"])
     with entered(options["site"]) as place:
         forget(place, card)
-        return _status(place)
+        return replace(_status(place), findings=(_yours_to_delete(card.name),))
 
 
 @public
@@ -423,7 +422,6 @@ def pilot_status(**options: Unpack[SiteOptions]) -> SiteStatus:
     >>> pilot_status(site="ash").epsilon
     5.0
     """
-    require_extra("pilot", "A pilot")
     with entered(options["site"]) as place:
         return _status(place)
 
@@ -475,12 +473,12 @@ def _model(site: Site, options: ModelOptions) -> tuple["SiteModel", list[Finding
     return model, findings
 
 
-def _cut_after(day: object) -> int | None:
+def _day(day: object) -> Day | None:
     if day is None:
         return None
     with suppress(ValueError):
-        if 1 <= (cut := (date.fromisoformat(str(day)) - date(1970, 1, 1)).days + 1) <= LAST_DAY:
-            return cut
+        if 1 <= cut_after(str(day)) <= LAST_DAY:
+            return date.fromisoformat(str(day)).isoformat()
     raise ColgameError(f"{flag('until')}: cannot use {day!r}. Give a day, as in 2025-06-30.")
 
 
@@ -493,16 +491,15 @@ def _clauses(options: OfferOptions) -> "Clauses":
             raise ColgameError(
                 f"{flag('purpose')}: give 1 to {LONGEST_PURPOSE} visible characters."
             )
-    cut, least = _cut_after(options.get("until")), {"months": 1, "delete_days": 0, "due_days": 0}
+    least = {"months": 1, "delete_days": 0, "due_days": 0}
     numbers = {
         name: whole_number(flag(name), options.get(name), least=least[name], most=MOST_DAYS)
         for name in least.keys() & options.keys()
     }
-    return Clauses(purpose, Dates(cut, 1).until if cut else None, **numbers)
+    return Clauses(purpose, _day(options.get("until")), **numbers)
 
 
 def _output(out: PathLike, site: PathLike, kind: str, force: bool, *inputs: object) -> Path:
-    require_extra("pilot", "A pilot")
     check_apart(Path(out), site)
     return check_output(out, inputs=inputs, force=force, kinds=(kind,))
 
@@ -512,7 +509,6 @@ def _addressing(
     options: ContactOptions, out: PathLike | None, kind: type[Envelope], *inputs: object
 ) -> Iterator[tuple[Site, Card]]:
     """The locked site and the partner's card, once ``out`` may take a file for that partner."""
-    require_extra("pilot", "A pilot")
     site, force = options["site"], options.get("force", False)
     if out is not None:
         _output(out, site, kind.kind, force, options["partner"], *inputs)
@@ -529,6 +525,14 @@ def _gains_kept() -> Finding:
     )
     message = "no gains file was written, since its figures can give away a customer."
     return Finding("gains-kept", message, "warning", remedy)
+
+
+def _yours_to_delete(name: str) -> Finding:
+    message = f"the releases of {name} are deleted from the site, and from nowhere else."
+    remedy = (
+        "Delete the mailed files too, and replace the lists and models that you made with them."
+    )
+    return Finding("forgotten", message, "warning", remedy)
 
 
 def _currency(name: str | None) -> str | None:

@@ -6,7 +6,6 @@ from typing import Any
 from colgame.api.options import PartnerOptions
 from colgame.api.sources import read_all
 from colgame.common.errors import ColgameError
-from colgame.common.extras import require_extra
 from colgame.common.files import PathLike
 from colgame.common.flags import flag
 from colgame.data.dataset import Dataset
@@ -25,7 +24,6 @@ def with_card(
     sources: Sequence[Any], partner: PathLike, options: MeetingOptions, *, by: str
 ) -> tuple[list[Dataset], CardFigures]:
     """The data, and the options of a plan that the card can stand in for."""
-    require_extra("pilot", flag("partner"))
     if len(sources) != 1 or by != "users":
         raise ColgameError(
             f"{flag('partner')}: a card describes a partner with users of its own. Give one file, "

@@ -66,7 +66,7 @@ def record(site: Site, partner: Card, agreed: AgreedTerms) -> AgreedTerms:
         terms=site.keep(packed(terms)),
         replaced=before.terms if before else None,
         steps_before=site.ledger.steps_with(partner.key),
-        is_deal=terms.is_deal,
+        is_declined=not terms.is_deal and (before is None or before.is_declined),
         is_paid=terms.payment is not None and terms.payment.payer == theirs,
         is_paying=terms.payment is not None and terms.payment.payer != theirs,
         is_unpriced=terms.is_unpriced,
@@ -80,7 +80,7 @@ def record(site: Site, partner: Card, agreed: AgreedTerms) -> AgreedTerms:
 
 
 def _earlier(site: Site, partner: Card) -> TermSheet | None:
-    promise = (contact := site.ledger.contact(partner.key)) and contact.promise
+    promise = site.ledger.promise(partner.key)
     return site.kept(promise.terms, TermSheet) if promise and promise.terms else None
 
 

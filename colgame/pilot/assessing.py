@@ -111,7 +111,7 @@ def contributions(
         pairs = [(frozenset(given - {n}), frozenset(given | {n})) for n in releases]
         new = [one for one in dict.fromkeys(chain(*pairs)) if one not in scores]
         cases = [{n: releases[n] for n in sorted(one)} for one in new]
-        scores.update(zip(new, bench.scores(cases), strict=True))
+        scores.update(zip(new, bench.scores(cases) if new else [], strict=True))
         return [bench.gain(scores[without], scores[with_it]) for without, with_it in pairs]
 
     singly = gains(set())

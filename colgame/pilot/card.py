@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from colgame.common.errors import ColgameError
+from colgame.common.extras import require_extra
 from colgame.common.files import PathLike
 from colgame.common.schema import Damage
 from colgame.common.stored import StoredFile, opened, to_json
@@ -120,6 +121,7 @@ def file_text(stored: StoredFile) -> str:
 
 
 def read_card(path: PathLike) -> Card:
+    require_extra("pilot", "Reading a partner's card")
     with opened(path, Card) as card:
         if not card.signature or not is_signed(_signed_part(card), card.signature, card.key):
             raise ColgameError(f"{path}: the card was altered after it was signed. {ASK_AGAIN}")

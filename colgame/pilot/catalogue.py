@@ -1,7 +1,6 @@
 """From a site's data, catalogue and item map to what its folder keeps."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,12 @@ from colgame.common.flags import flag
 from colgame.data.dataset import Dataset
 from colgame.data.holdout import choose_holdout
 from colgame.data.item_map import ItemMap, translate
-from colgame.data.read_catalogue import read_catalogue
 from colgame.data.reading.names import named_as
 from colgame.data.reading.sheet import LINE
 from colgame.data.reading.sources import open_sheet
 from colgame.data.reading.values import as_ids
 from colgame.data.trial import Rows
 from colgame.pilot.site_data import SiteData, positions_in
-from colgame.privacy.aggregates import MOST_ITEMS
 
 _FEW_ROWS = 0.5
 _OWN_FIRST = "Your own IDs go in a map's first column."
@@ -56,31 +53,15 @@ class Prepared:
     findings: tuple[Finding, ...]
 
 
-def public_catalogue(source: Any, encoding: str | None, log: Dataset) -> list[str]:
-    """Whatever its columns are called, a table whose items mostly repeat is a log."""
-    items = read_catalogue(source, encoding, most=MOST_ITEMS, log=log)
-    is_pipe = isinstance(source, str | Path) and not Path(source).is_file()
-    if not is_pipe and (rows := _table(source, encoding).height) > 2 * len(items):
-        raise ColgameError(
-            f"{flag('catalogue')} is made public, but this is a log: it has {rows:,} rows for "
-            f"{len(items):,} items. Give the list of all that you offer, with each item once."
-        )
-    return items
-
-
 def excluded_items(source: Any) -> list[str]:
     """The IDs in a list, or in a table's column of items, with any heading."""
-    table = _table(source, None)
+    if isinstance(source, list | set | pl.Series) or np.ndim(source) == 1:
+        return plain_ids([str(one) for one in source]).to_list()
+    with open_sheet(source, False, None, "list") as sheet:
+        table = pl.concat(sheet.batches).drop(LINE)
     headings = {str(one.first()): one.name for one in table} | {one: one for one in table.columns}
     named = [headings[one] for one in named_as([*headings], "item", "code", "name")]
     return plain_ids(as_ids(table[[*named, *table.columns][0]]).drop_nulls()).to_list()
-
-
-def _table(source: Any, encoding: str | None) -> pl.DataFrame:
-    if isinstance(source, list | set | pl.Series) or np.ndim(source) == 1:
-        return pl.DataFrame({"item": [str(one) for one in source]}, {"item": pl.String})
-    with open_sheet(source, False, encoding, "list") as sheet:
-        return pl.concat(sheet.batches).drop(LINE)
 
 
 def prepare(data: Dataset, catalogue: list[str] | None, item_map: ItemMap | None) -> Prepared:

@@ -47,7 +47,7 @@ def exported(model: SiteModel, top: int) -> tuple[ServedModel, dict[str, bytes],
         scorers=[scorer for scorer, _ in related],
         sharpness=SHARPNESS,
         latest=PROFILE_ITEMS,
-        partners=[name for name, is_used in model.used.items() if is_used],
+        partners=model.partners,
         hashes={name: digest_of(content) for name, content in files.items()},
     )
     served = ServedModel(about, items, neighbours)

@@ -120,7 +120,7 @@ class Promise:
         terms: The hash of their copy in the site's folder.
         replaced: That of the previous terms, or None.
         steps_before: How many had been sent and received when they were made.
-        is_deal: Whether there is anything to sign.
+        is_declined: Whether neither these terms nor any before them made a deal.
         is_paid: Whether the partner pays something after each of this site's steps.
         is_paying: Whether this site does after each of the partner's.
         is_unpriced: Whether they ask for a payment, but name no sum.
@@ -135,7 +135,7 @@ class Promise:
     terms: Digest | None = None
     replaced: Digest | None = None
     steps_before: int | None = None
-    is_deal: bool = False
+    is_declined: bool = False
     is_paid: bool = False
     is_paying: bool = False
     is_unpriced: bool = False
@@ -190,6 +190,9 @@ class Ledger(StoredFile):
     def received_from(self, key: str) -> list[Incoming]:
         return [one for one in self.received if one.step.sender.key == key]
 
+    def holds_release_of(self, key: str) -> bool:
+        return any(not one.is_deleted for one in self.received_from(key))
+
     def steps_with(self, key: str) -> int:
         return len(self.sent_to(key)) + len(self.received_from(key))
 
@@ -197,6 +200,16 @@ class Ledger(StoredFile):
         """The totals that were sent to this partner, and received from it."""
         sent, received = self.sent_to(key), self.received_from(key)
         return sent[-1].step.total if sent else None, received[-1].step.total if received else None
+
+    def due(self, key: str) -> tuple[list[Instalment], list[Instalment]]:
+        """The steps that the newest terms still ask of this site, and of this partner."""
+        if not (promise := self.promise(key)):
+            return [], []
+        sent, received = self.delivered(key)
+        return _beyond(sent, promise.own), _beyond(received, promise.partner)
+
+    def promise(self, key: str) -> Promise | None:
+        return contact.promise if (contact := self.contact(key)) else None
 
     def contact(self, key: str) -> Contact | None:
         return next((one for one in self.contacts if one.key == key), None)
@@ -258,6 +271,10 @@ class Ledger(StoredFile):
     def _held_by(self, key: str) -> list[Outgoing]:
         held = {name for one in self.sent_to(key) for name in (one.step.content, *one.reused)}
         return [one for one in self.sent if one.step.content in held]
+
+
+def _beyond(done: Instalment | None, steps: list[Instalment]) -> list[Instalment]:
+    return [one for one in steps if not (done and done.covers(one))]
 
 
 def check_contact(ledger: Ledger, partner: Card) -> None:

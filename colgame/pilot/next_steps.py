@@ -26,6 +26,7 @@ Action = Literal[
     "offer",
     "agree",
     "sign",
+    "forget",
     "recommend",
     "export",
     "refresh",
@@ -81,12 +82,9 @@ def _with(site: Site, contact: Contact) -> list[NextStep]:
         return _bargaining(site, contact)
     if promise.is_unpriced and promise.steps_before == ledger.steps_with(contact.key):
         return [_offering(site, contact)]
-    sent, received = ledger.delivered(contact.key)
-    own, theirs = (
-        [one for one in steps if not (done and done.covers(one))]
-        for steps, done in ((promise.own, sent), (promise.partner, received))
-    )
-    due = []
+    (own, theirs), due = ledger.due(contact.key), []
+    if promise.is_declined and ledger.holds_release_of(contact.key):
+        return [_step(site, "forget", contact, "forget")]
     if promise.unsigned and promise.steps_before == ledger.steps_with(contact.key):
         out = Path(promise.unsigned).with_name(
             f"{slug(ledger.name)}-{promise.terms_hash[:8]}.signature"

@@ -17,10 +17,10 @@ from colgame.pilot.card import Card, PublicScale, file_text, signed
 from colgame.pilot.catalogue import Prepared, Reading
 from colgame.pilot.envelope import address_of
 from colgame.pilot.ledger import Edition, Ledger, now
+from colgame.pilot.lists import carried_over
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import digest_of, packed
 from colgame.pilot.results import OpenedSite, protection_findings
-from colgame.pilot.reviewing import carried_over
 from colgame.pilot.site import Site
 from colgame.pilot.site_data import SiteData
 from colgame.privacy.aggregates import NAMING_DELTA, noisy_aggregates

@@ -3,7 +3,7 @@
 A release of strength x, where the one at hand has 1, is taken to gain in proportion to x / (x + h).
 For ratings, h is the receiver's own size over the release's. For events, h is weighed on a grid by
 how well it explains the gains of the same release under more noise, and the gain grows in
-proportion to the rows that the release covers. ``docs/pilot.md`` gives the errors of both.
+proportion to the rows that the release covers. ``docs/evidence/pilot.md`` tests both.
 """
 
 from collections.abc import Sequence

@@ -17,6 +17,7 @@ from colgame.pilot.envelope import ReleaseFile, unpacking, unsealed
 from colgame.pilot.gains import Assessment, DeclaredWeights
 from colgame.pilot.ledger import Incoming, Ledger, Step, check_contact, now
 from colgame.pilot.likeness import check_fit, unlike_currencies
+from colgame.pilot.lists import end_lists_with
 from colgame.pilot.next_steps import next_steps
 from colgame.pilot.packing import digest_of, packed, unpacked
 from colgame.pilot.part import Received, StepContent, latest_dates, parts_of, responses_of, sums_of
@@ -38,14 +39,13 @@ def receive(
     digest, place = digest_of(content), str(Path(path).absolute())
     weights = _with_earlier(weights, site, partner, is_shared=gains_file is not None)
     if same := next((one for one in earlier if one.step.content == digest), None):
-        if same is not earlier[-1]:
+        if same is not earlier[-1] and not same.is_deleted:
             raise ColgameError(
                 f"{path}: a replay. This was step {same.step.number} from {partner.name}, and you "
                 f"have received step {len(earlier)} since. Pass that one."
             )
-        if same.is_deleted:
-            raise ColgameError(f"{path}: this site has deleted that release, and takes it no more.")
-        entry, findings, parts = same, [_REPEATED], parts_of(site, earlier)
+        entry, findings = replace(same, is_deleted=False), [] if same.is_deleted else [_REPEATED]
+        part = unpacked(content, StepContent)
     else:
         check_fit(site.own_card(), partner)
         with unpacking(path):
@@ -55,7 +55,8 @@ def receive(
         addresses, dates = (envelope.sender, envelope.recipient), latest_dates(part.draws)
         until = dates.until if dates else None
         step = Step(part.number, *addresses, part.epsilon, part.share, digest, place, now(), until)
-        entry, findings, parts = Incoming(step, None), [], [*parts_of(site, earlier), part]
+        entry, findings = Incoming(step, None), _other_period(site.ledger, step)
+    parts = [*parts_of(site, earlier[: part.number - 1]), part]
     findings += unlike_currencies(site.own_card(), partner, "warning")
     found = site.kept(entry.answer, Assessment) if entry.answer else None
     try:
@@ -88,8 +89,20 @@ def forget(site: Site, partner: Card) -> None:
     received = [
         replace(one, is_deleted=True) if one in steps else one for one in site.ledger.received
     ]
+    end_lists_with(site, partner.name)
     site.commit(replace(site.ledger, received=received))
     site.erase_earlier_data()
+
+
+def _other_period(ledger: Ledger, step: Step) -> list[Finding]:
+    name, key = step.sender.name, step.sender.key
+    agreed = promise.until if (promise := ledger.promise(key)) and ledger.due(key)[1] else None
+    if agreed in (None, step.until):
+        return []
+    message = (
+        f"the terms ask for data up to {agreed}, and this step of {name} is of another period."
+    )
+    return [Finding("other-period", message, "warning", "Ask them before you pay.")]
 
 
 def _with_entry(ledger: Ledger, entry: Incoming) -> Ledger:

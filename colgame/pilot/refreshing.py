@@ -8,11 +8,11 @@ from colgame.common.flags import flag
 from colgame.data.forward import day_of
 from colgame.pilot.assessing import contributions
 from colgame.pilot.catalogue import Prepared, Reading, plain_ids
+from colgame.pilot.lists import make_lists, served_edition
 from colgame.pilot.next_steps import in_production
 from colgame.pilot.opening import store
 from colgame.pilot.part import received_by
 from colgame.pilot.results import RefreshedSite, Spending
-from colgame.pilot.reviewing import make_lists, record_lists
 from colgame.pilot.site import Site
 from colgame.pilot.site_data import SiteData, data_of
 from colgame.pilot.training import site_model
@@ -33,12 +33,11 @@ def refresh(site: Site, prepared: Prepared, reading: Reading, *, force: bool) ->
     older, newer, received = data_of(site), prepared.site_data, received_by(site)
     kept = older.pairs().join(newer.pairs(), ["user", "item"], "semi").height
     _check_continues(older, newer, kept, force=force)
-    edition = site.ledger.editions[-1]
     findings = [one for one in prepared.findings if one.code != "catalogue-from-log"]  # no new card
-    if received and not edition.lists and site.ledger.protect == "user":
+    if received and not served_edition(site) and site.ledger.protect == "user":
         # None were made, so a review looks back on those that would have been.
-        record_lists(site, make_lists(site, site_model(site, received), 1, None)[1])
-    if not store(site, replace(edition, cost=Cost()), newer, reading):
+        make_lists(site, site_model(site, received))
+    if not store(site, replace(site.ledger.editions[-1], cost=Cost()), newer, reading):
         findings.append(Finding("unchanged", "this is the data that the site had.", "warning"))
     try:
         partners = contributions(site, received)
@@ -50,7 +49,7 @@ def refresh(site: Site, prepared: Prepared, reading: Reading, *, force: bool) ->
         new_rows=len(newer.rows) - kept,
         users=len(newer.user_ids),
         erased_users=len({*older.user_ids} - {*newer.user_ids}),
-        until=None if newer.rows.times is None else day_of(int(newer.rows.times.max())),
+        until=None if newer.rows.times is None else day_of(newer.end - 1),
         partners=partners,
         budget=Spending.of(site.ledger),
         findings=tuple(findings),
@@ -65,7 +64,7 @@ def _check_continues(older: SiteData, newer: SiteData, kept: int, *, force: bool
         raise ColgameError(
             f"The site's data has dates, and this has none. Name them with {flag('time_column')}."
         )
-    is_older = before is not None and after is not None and (before > after.max()).mean() > 0.01
+    is_older = before is not None and after is not None and (before >= newer.end).mean() > 0.01
     if not force and (is_older or 2 * kept < len(older.rows)):
         fault = (
             "ends before the site's"

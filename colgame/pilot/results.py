@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # these load the game and the learners, which ``open`` and ``
     import polars as pl
 
     from colgame.game.decision import Decision
-    from colgame.pilot.reviewing import Arms, Period
+    from colgame.pilot.reviewing import Arms, Claim, Period
     from colgame.pilot.served import ServedModel
     from colgame.pilot.statements import Offer
     from colgame.pilot.terms import TermSheet
@@ -334,14 +334,14 @@ class RefreshedSite(PilotResult):
 
 @dataclass(frozen=True, eq=False)
 class Review(PilotResult):
-    """``whole`` is all ``periods`` as one. ``claimed`` is what ``receive`` last showed."""
+    """``whole`` is all ``periods`` as one."""
 
     command: ClassVar[str] = "review"
 
     whole: "Period"
     periods: list["Period"]
     arms: "Arms | None"
-    claimed: list[PartnerGain]
+    claims: list["Claim"]
     findings: tuple[Finding, ...]
     next: tuple[NextStep, ...]
 
@@ -350,9 +350,14 @@ class Review(PilotResult):
         return self.whole.gain
 
     def _keys(self) -> dict[str, Any]:
-        claimed = {one.partner: one.gain for one in self.claimed}
-        rest = {"claimed": claimed, "periods": self.periods, "arms": self.arms}
-        return {"metric": METRIC_OF["user"], **asdict(self.whole), **rest}
+        return {
+            "metric": METRIC_OF["user"],
+            **asdict(self.whole),
+            "claimed": {one.partner: _ends(one.answer.gain) for one in self.claims if one.answer},
+            "prices": {one.partner: one.price for one in self.claims},
+            "periods": self.periods,
+            "arms": self.arms,
+        }
 
     def _records(self) -> list[dict[str, Any]]:
         return [asdict(one) for one in self.periods]
@@ -413,8 +418,11 @@ class SiteStatus(PilotResult):
 
 
 def _gain_keys(found: Assessment | None) -> dict[str, Any]:
-    gain = found and {key: getattr(found.exact.gain, key) for key in ("mean", "low", "high")}
-    return {"gain": gain, "useful": found and found.exact.useful}
+    return {"gain": found and _ends(found.exact.gain), "useful": found and found.exact.useful}
+
+
+def _ends(gain: GainAt) -> Estimate:
+    return Estimate(gain.mean, gain.low, gain.high)
 
 
 def _step_keys(step: Step, partner: str, protect: Protection) -> dict[str, Any]:

@@ -44,7 +44,7 @@ from colgame.pilot.site import Site
 from colgame.pilot.site_data import SiteData, data_of, positions_in, split_of
 from colgame.privacy.aggregates import NAMING_DELTA, nameable, threshold, weighted_tallies
 from colgame.privacy.budget import TOLERANCE, Cost, precision_at, spent
-from colgame.privacy.dates import Dates, Day
+from colgame.privacy.dates import Dates, Day, cut_after
 from colgame.privacy.system_noise import SystemNoise
 
 _NAMING_SHARE = 0.2  # of a step's precision, where it must find out which items it may name
@@ -52,20 +52,17 @@ _FEW_ROWS = 0.5
 _FEW_USERS = 3
 _LEAST_COVERED, _LEAST_BEFORE_CUT = 0.7, 0.1  # shares of the site's rows
 _USUAL_SPAN = 30  # days
+_RECENT = 0.5  # spans
 
 
 @dataclass(frozen=True)
 class Order:
-    """What the user asked of a step. ``cut`` is in days, and follows the day that was typed."""
+    """What the user asked of a step."""
 
     epsilon: float
     share: float
-    cut: int | None = None
-    fresh: bool = False
-
-    @property
-    def until(self) -> Day | None:
-        return Dates(self.cut, 1).until if self.cut else None
+    until: Day | None
+    fresh: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,12 +100,15 @@ def send(
     for same in site.ledger.sent_to(partner.key):
         if same.step.total == Instalment(epsilon, share) and order.until in (None, same.step.until):
             return _result(site, same, out, _if_outdated(site, same), is_new=False, dry_run=dry_run)
+    if (promise := site.ledger.promise(partner.key)) and site.ledger.due(partner.key)[0]:
+        order = replace(order, until=order.until or promise.until)
     draft = _draft(site, partner, order)
     _check_cap(site.ledger, partner, order, cost := draft.cost)
     # A new card costs as much as the last one, and must fit under the cap as well.
     with_new_card = [*site.ledger.costs(), *[cost] * (not dry_run), site.ledger.cards[-1].cost]
     can_open_again = spent(with_new_card).epsilon <= site.ledger.max_epsilon
     findings = _findings(site, draft, can_open_again=can_open_again)
+    findings += _past_the_log(draft) if order.until and not draft.is_free else []
     findings += [] if order.fresh else _on_reuse(site.ledger, draft)
     if is_undermined(findings) and not (yes or dry_run):
         serious = " ".join(one.text for one in findings if one.severity == "serious")
@@ -155,7 +155,7 @@ def _draft(site: Site, partner: Card, order: Order) -> _Draft:
     if cost.precision > before.precision:  # far less noise makes other items worth sharing
         earlier = None
     names_items = not (own.scale or earlier or own.catalogue or partner.catalogue)
-    if dates := _dates(own, partner, data, order.cut):
+    if dates := _dates(own, partner, data, order.until):
         cut = dates.calendar.cut
         training = split_at(data.rows, Window(cut, cut), data.history).training
     else:
@@ -175,17 +175,17 @@ def _draft(site: Site, partner: Card, order: Order) -> _Draft:
     )
 
 
-def _dates(own: Card, partner: Card, data: SiteData, cut: int | None) -> Dates | None:
+def _dates(own: Card, partner: Card, data: SiteData, until: Day | None) -> Dates | None:
     """Those that were typed, or else the receiver's. Only the cards say whether a log is dated."""
     ours, theirs = own.aggregates.dates, partner.aggregates.dates
-    if cut is None:
+    if until is None:
         return ours and (theirs or ours)
     if data.rows.times is None:
         raise ColgameError(
             f"{flag('until')}: this site has no dated events. Leave it out, or first refresh the "
             "site on a log with dates."
         )
-    return Dates(cut, stated.span if (stated := theirs or ours) else _USUAL_SPAN)
+    return Dates(cut_after(until), stated.span if (stated := theirs or ours) else _USUAL_SPAN)
 
 
 def _drawn(draft: _Draft, secret: Secret) -> StepContent:
@@ -342,6 +342,19 @@ def _on_dates(draft: _Draft, sample: Rows) -> list[Finding]:
         )
         return [Finding("undated", message, "warning", f"Add {flag('until', theirs.until)}.")]
     return []
+
+
+def _past_the_log(draft: _Draft) -> list[Finding]:
+    """Where the named day is so late that the release would hold no recent sales."""
+    assert draft.dates is not None
+    rows = draft.training
+    if len(np.unique(rows.users[draft.dates.calendar.ages(rows.dates) < _RECENT])) > _FEW_USERS:
+        return []
+    message = (
+        f"the release is to stop on {draft.dates.until}, and your log has no recent sales then."
+    )
+    remedy = f"Run pilot refresh on newer data first, or check {flag('until')}."
+    return [Finding("after-log", message, "serious", remedy)]
 
 
 def _naming_findings(draft: _Draft, *, can_open_again: bool) -> list[Finding]:

@@ -1,6 +1,6 @@
 """An exported model: its files, and lists for any basket. It needs no site, and no Numba.
 
-``docs/files.md`` gives the formula, which stays as it is for files of this format.
+``docs/reference/pilot.md`` gives the formula, which stays as it is for files of this format.
 """
 
 import io
@@ -19,7 +19,7 @@ from colgame.common.files import PathLike, read_small_file
 from colgame.common.flags import flag
 from colgame.common.folders import current_file
 from colgame.common.options import whole_number
-from colgame.common.schema import Finite
+from colgame.common.schema import Damage, Finite
 from colgame.common.stored import StoredFile, opened
 from colgame.pilot.packing import Digest, digest_of
 
@@ -88,11 +88,8 @@ class ServedModel:
     def _history(self, items: Iterable[Any]) -> tuple[Ints, Floats, Ints]:
         """Each known item once, with its weight and the number of those that came later."""
         weights, ends = dict[int, float](), list[int]()
-        for order in [items] if isinstance(items, str | int | Set | Mapping) else items:
-            if not isinstance(order, Mapping):
-                order = dict.fromkeys(
-                    order if isinstance(order, list | tuple | Set) else [order], 1
-                )
+        for order in [items] if isinstance(items, Set | Mapping) else _listed(items):
+            order = order if isinstance(order, Mapping) else dict.fromkeys(_listed(order), 1)
             known = {self._numbers.get(str(one), -1): weight for one, weight in order.items()}
             weights |= {one: known[one] for one in sorted(known) if one >= 0 and one not in weights}
             ends += [len(weights)] * (len(weights) - len(ends))
@@ -122,6 +119,10 @@ class ServedModel:
         return reached, np.bincount(reached, values, len(self.items)).astype(float, copy=False)
 
 
+def _listed(items: Any) -> Iterable[Any]:
+    return items if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
 def read_model(folder: PathLike) -> ServedModel:
     with opened(current_file(folder, MODEL), ModelFile) as about:
         tables = []
@@ -132,4 +133,6 @@ def read_model(folder: PathLike) -> ServedModel:
                     f"{Path(folder, name)}: damaged, or of another export. {about.remedy}"
                 )
             tables.append(pl.read_parquet(io.BytesIO(content)))
+        if not (tables[1]["scorer"] < len(about.scorers)).all():
+            raise Damage('"scorers"', len(about.scorers), f"one for each scorer in {NEIGHBOURS}")
     return ServedModel(about, *tables)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from colgame.common.errors import ColgameError
+from colgame.common.extras import require_extra
 from colgame.common.files import DRAFT_PREFIX, PathLike, stored_kind, write_atomically, writing
 from colgame.common.flags import flag
 from colgame.common.progress import note
@@ -137,6 +138,7 @@ class Site:
 
 @contextmanager
 def entered(folder: PathLike) -> Iterator[Site]:
+    require_extra("pilot", "A pilot")
     place = Path(folder)
     if (place / LEDGER).exists() or (place / KEY).exists():
         with _locked(place):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from colgame.common.arrays import Floats, Ints
 from colgame.common.errors import ColgameError
 from colgame.data.dataset import History
+from colgame.data.forward import quantiles
 from colgame.data.split import TEST_SHARE, VALIDATION_SHARE, Split, basket_lots, split_by
 from colgame.data.trial import Rows
 from colgame.pilot.keys import Secret
@@ -82,6 +83,13 @@ class SiteData:
     @property
     def is_dated(self) -> bool:
         return self.holdout == "time"
+
+    @cached_property
+    def end(self) -> int:
+        """The time just after the last row. A stray date far ahead would make all others old."""
+        times = self.rows.dates
+        middle, late = quantiles(self.rows.users, times, [0.5, 0.99])
+        return int(times[times <= 2 * late - middle].max()) + 1
 
     @cached_property
     def shareable(self) -> list[str]:

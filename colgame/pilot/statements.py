@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from colgame.common.errors import ColgameError
 from colgame.common.files import PathLike, stored_kind, write_atomically
+from colgame.common.findings import Finding
 from colgame.common.flags import flag
 from colgame.common.schema import Damage
 from colgame.pilot.card import Card, Currency, Epsilon, currencies_of
@@ -145,6 +146,16 @@ def make_offer(
     statement = Statement(address_of(own), offer=offer)
     tell(site, site.ledger_with(partner), statement, address_of(partner), out)
     return offer
+
+
+def open_period(offer: Offer, own: Card, partner: Card) -> list[Finding]:
+    """A warning for an offer on dated steps that are still to come, if it names no last day."""
+    seller, delivered = (partner, offer.received) if offer.side == "pay" else (own, offer.sent)
+    if offer.clauses.until or offer.total == delivered or not seller.aggregates.dates:
+        return []
+    message = "unless one of you names a last day, further steps hold data as old as a trial's."
+    remedy = f"For recent data, make the offer again with {flag('until', 'DATE')}."
+    return [Finding("open-period", message, "warning", remedy)]
 
 
 def check_affordable(ledger: Ledger, partner: Card, epsilon: float, until: Day | None) -> None:

@@ -38,7 +38,7 @@ class Commitment:
         sent: The totals that it had sent when the terms were made.
         epsilon: The total that it agrees to; None where the terms ask for no release from it.
         gain: From the other's release, where it gets one and has shared its gains.
-        until: The last day that its release covers, if that is known.
+        until: The last day that its further steps cover, if the terms name one.
     """
 
     sent: Instalment | None
@@ -173,15 +173,10 @@ def _clauses(parties: list[Statement]) -> Clauses:
 
 
 def _conditions(terms: TermSheet, clauses: Clauses) -> dict[str, str]:
-    periods = [
-        f"The release of {name} covers its records up to "
-        + (one.until or "the day that it is made, or an earlier one that it states")
-        for name, one in zip(terms.names, terms.commitments, strict=True)
-        if one.epsilon
-    ]
+    periods = map(_period, terms.parties, terms.commitments)
     found = {
         "Purpose": f"A recipient uses a release only for this: {str(clauses.purpose).rstrip('.')}.",
-        "Period of the data": f"{'. '.join(periods)}. Newer data needs new terms.",
+        "Period of the data": f"{''.join(periods)}Newer data needs new terms.",
         "Duration": f"A release may be used for {_count(clauses.months, 'month')} from the later "
         "signature.",
         "Retention and deletion": f"Within {_count(clauses.delete_days, 'day')} after that, a "
@@ -195,8 +190,23 @@ def _conditions(terms: TermSheet, clauses: Clauses) -> dict[str, str]:
             start = f"the step of {payee}"
             if payment.instalments > 1:
                 start = f"each step of {payee}, in {payment.instalments} equal parts"
+        # An offer names new money. Gains price the whole release, with its earlier steps.
+        earlier = "Payments under earlier terms count towards it."
+        if terms.parties[payment.payer].offer:
+            earlier = "It comes on top of earlier payments, and replaces any that are still owed."
+        found["Price"] = f"The sum is a one-off, before any tax. {earlier}"
         found["Due date"] = f"The sum is due within {_count(clauses.due_days, 'day')} of {start}."
     return found
+
+
+def _period(party: Statement, own: Commitment) -> str:
+    days = {}
+    if own.epsilon and own.sent:
+        days["has sent"] = (party.offer and party.offer.sent_until) or "the day of sending at most"
+    if own.steps:
+        days["is still to send"] = own.until or "a day of its choice"
+    name = party.address.name
+    return "".join(f"What {name} {verb} covers its records up to {days[verb]}. " for verb in days)
 
 
 def _count(number: int | None, unit: str) -> str:
@@ -276,6 +286,4 @@ def _commitment(
             halfway = Instalment(round((sent.epsilon + gives.epsilon) / 2, 0), 1.0)
             is_between = sent.epsilon + 1 <= halfway.epsilon <= gives.epsilon - 1
         steps = [halfway] * is_between + steps
-    if not steps:
-        until = party.offer.sent_until if party.offer else None
-    return Commitment(sent, gives.epsilon if gives else None, steps, gain, until)
+    return Commitment(sent, gives.epsilon if gives else None, steps, gain, until if steps else None)

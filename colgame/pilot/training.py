@@ -128,6 +128,10 @@ class SiteModel:
     setup: Setup = field(repr=False)
 
     @property
+    def partners(self) -> list[str]:
+        return [name for name, is_used in self.used.items() if is_used]
+
+    @property
     def excluded(self) -> int:
         return len(self.data.item_ids) - len(self.offered)
 
@@ -186,8 +190,7 @@ def site_model(site: Site, received: Sequence[Received], excluded: Iterable[str]
     offered = np.flatnonzero(~plain_ids(data.item_ids).is_in([*excluded]).to_numpy())
     if not len(offered):
         raise ColgameError(f"{flag('exclude')} lists every item. Name only those to leave out.")
-    cut = int(data.rows.dates.max()) + 1 if data.is_dated else None
-    training = site_training(data, site.own_card(), received, cut)
+    training = site_training(data, site.own_card(), received, data.end if data.is_dated else None)
     with stage("Training", 1):
         if data.is_dated:
             parties, model, alone = _blended(training, data.rows)

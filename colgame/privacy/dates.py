@@ -8,6 +8,7 @@ on noisy answers alone. Their precisions add up (Smith and Thakurta, arXiv 2210.
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from datetime import date
 from typing import Annotated
 
 import numpy as np
@@ -43,6 +44,14 @@ class Dates:
     def until(self) -> Day:
         """The last day before the cut."""
         return day_of(self.cut * DAY - 1)
+
+
+def cut_after(day: str) -> int:
+    """
+    >>> Dates(cut_after("2025-06-30"), span=1).until
+    '2025-06-30'
+    """
+    return (date.fromisoformat(day) - date(1970, 1, 1)).days + 1
 
 
 def noisy_dates(rows: Rows, noise: NoiseSource, *, precision: float) -> tuple[Dates | None, float]:

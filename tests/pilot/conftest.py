@@ -1,10 +1,29 @@
-"""Real noise has no seed. Thresholds in these tests leave five deviations or more to chance."""
+"""Real noise has no seed, so here the system's random bytes are replaced by a seeded stream."""
+
+from contextlib import contextmanager
+from random import Random
+from types import SimpleNamespace
 
 import pytest
 
 from tests.pilot.shops import before, copied, dated_log, opened, shop_log, table_of
 
 pytest.importorskip("nacl")
+
+
+@contextmanager
+def seeded(name):
+    source = SimpleNamespace(urandom=(draw := Random(name).randbytes), token_bytes=draw)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("colgame.privacy.system_noise.os", source)
+        patch.setattr("colgame.pilot.keys.secrets", source)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def seeded_system(request):
+    with seeded(request.node.name):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -26,12 +45,13 @@ def halves(small_ratings):
 @pytest.fixture(scope="session")
 def _sent(logs, catalogue, tmp_path_factory):
     home = tmp_path_factory.mktemp("sent")
-    ash, birch = (
-        opened(home, name, log, catalogue=catalogue)
-        for name, log in zip(("ash", "birch"), logs, strict=True)
-    )
-    ash.send(birch, 3)
-    birch.send(ash, 3)
+    with seeded("sent"):
+        ash, birch = (
+            opened(home, name, log, catalogue=catalogue)
+            for name, log in zip(("ash", "birch"), logs, strict=True)
+        )
+        ash.send(birch, 3)
+        birch.send(ash, 3)
     return ash, birch
 
 
@@ -60,11 +80,12 @@ def years():
 @pytest.fixture(scope="session")
 def _dated(years, catalogue, tmp_path_factory):
     home = tmp_path_factory.mktemp("dated")
-    ash, birch = (
-        opened(home, name, before(log, "2021-09-01"), catalogue=catalogue)
-        for name, log in zip(("ash", "birch"), years, strict=True)
-    )
-    birch.send(ash, 6)
+    with seeded("dated"):
+        ash, birch = (
+            opened(home, name, before(log, "2021-09-01"), catalogue=catalogue)
+            for name, log in zip(("ash", "birch"), years, strict=True)
+        )
+        birch.send(ash, 6)
     ash.receive(birch)
     return ash, birch
 

@@ -14,7 +14,7 @@ from colgame.pilot.part import sums_of
 from colgame.privacy.dates import noisy_dates
 from colgame.privacy.noise import SeededNoise
 from colgame.privacy.system_noise import SystemNoise
-from tests.pilot.shops import codes, copied, opened, said, with_items_shuffled
+from tests.pilot.shops import before, codes, copied, opened, said, with_items_shuffled
 
 
 def visits(users, rng, first_day=0):
@@ -117,6 +117,38 @@ def test_a_release_to_serve_spends_again_and_is_measured_later(dated, years):
     assert "pilot refresh measures it" in said(ash.receive(birch, "second"))
     assert ash.recommend().model.used == {"birch": True}
     assert ash.refresh(years[0]).partners[0].gain.low > 0
+
+
+def test_a_day_long_after_the_log_stops_a_send(dated):
+    ash, birch = dated
+    with pytest.raises(ColgameError, match=r"Nothing was spent.*no recent sales.*pilot refresh"):
+        birch.send(ash, 8, "second", until="2022-08-31")
+
+
+def test_the_day_in_the_terms_holds_for_their_steps(dated):
+    ash, birch = dated
+    assert "open-period" in codes(birch.offer(ash, ask=1, epsilon=10))
+    assert not codes(ash.offer(birch, pay=2, epsilon=10, until="2021-08-31"))
+    trial = birch.status().ledger.sent[0].step.until
+    for one, other in ((ash, birch), (birch, ash)):
+        period = one.agree(other, "offer").terms.conditions["Period of the data"]
+    assert f"has sent covers its records up to {trial}" in period
+    assert "still to send covers its records up to 2021-08-31" in period
+    assert birch.send(ash, 8, "second").step.until == "2021-08-31"
+    assert "other-period" not in codes(ash.receive(birch, "second"))
+    birch.send(ash, 10, "third", until="2021-07-31")
+    assert "other-period" in codes(ash.receive(birch, "third"))
+
+
+def test_a_stray_date_far_ahead_changes_no_list_and_stops_no_review(dated, years):
+    ash, _ = dated
+    stray = pl.DataFrame({"user": "she", "item": "sku-1", "time": [date(2099, 1, 1)]})
+    lists = ash.recommend(alone=True).lists
+    assert ash.refresh(pl.concat([before(years[0], "2021-09-01"), stray])).until == "2021-08-31"
+    now = ash.recommend(alone=True).lists.filter(pl.col("user") != "she")
+    assert (now["item"] == lists["item"]).mean() > 0.95  # her row can move the span by a day
+    ash.refresh(pl.concat([years[0], stray]))
+    assert ash.review().whole.customers > 500
 
 
 def test_a_release_without_dates_is_flagged(dated, logs, catalogue):

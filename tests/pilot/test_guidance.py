@@ -1,5 +1,6 @@
 """What each step tells a shop to do next, and that no terms are lost on the way."""
 
+import shlex
 import shutil
 
 import numpy as np
@@ -54,13 +55,33 @@ def test_a_serious_finding_stops_a_send_unless_it_is_overruled(logs, catalogue, 
 
 
 def test_items_that_are_all_as_popular_stop_no_send(logs, tmp_path):
+    """Each site tests on a secret sample, so many are opened."""
     items = [f"sku-{number}" for number in range(30)]
     flat = [log.with_columns(item=np.random.default_rng(0).choice(items, len(log))) for log in logs]
-    ash, birch = (
-        opened(tmp_path, name, log, catalogue=items, card_epsilon=5)
-        for name, log in zip(("ash", "birch"), (flat[0], flat[1].tail(20_000)), strict=True)
+    birch = opened(tmp_path, "birch", flat[1].tail(20_000), catalogue=items, card_epsilon=5)
+    for number in range(20):
+        ash = opened(tmp_path, f"ash{number}", flat[0], catalogue=items)
+        assert "item-mismatch" not in codes(ash.send(birch, 6, dry_run=True))
+
+
+@pytest.mark.slow
+def test_real_markets_with_other_bestsellers_stop_no_send(real_data, tmp_path):
+    uk, ca = (pl.read_csv(real_data(f"markets/{name}.csv.gz")) for name in ("uk", "ca"))
+    uk, ca, junk = (
+        opened(tmp_path, name, log, catalogue=log["item"].unique())
+        for name, log in {"uk": uk, "ca": ca, "junk": with_items_shuffled(ca)}.items()
     )
-    assert "item-mismatch" not in codes(ash.send(birch, 6))
+    assert "item-mismatch" not in codes(uk.send(ca, 3, dry_run=True))
+    assert "item-mismatch" in codes(uk.send(junk, 3, dry_run=True))
+
+
+def test_after_no_deal_the_hint_is_to_delete_the_trial(received, cli):
+    ash, birch = received
+    ash.offer(birch, pay=1)
+    birch.offer(ash, ask=2)
+    hint = ash.agree(birch, "offer").next[0]
+    assert hint.action == "forget"
+    assert cli.json(*shlex.split(hint.command)[1:])["next_steps"][0]["action"] == "recommend"
 
 
 def test_send_asks_whenever_its_input_is_a_terminal(sent, cli, monkeypatch):

@@ -118,5 +118,9 @@ def test_a_log_is_no_catalogue(logs, tmp_path):
     for catalogue in (bare, copy, log["item"]):
         with pytest.raises(ColgameError, match="is made public, but this is a log: it has"):
             ash.open(log, catalogue=catalogue)
+    sparse = pl.concat([log, log.with_columns(item=pl.format("rare-{}", pl.int_range(pl.len())))])
+    sparse.rename({"user": "zz"}).write_csv(copy)
+    with pytest.raises(ColgameError, match="this is a log: 'zz' names the customers"):
+        ash.open(sparse, catalogue=copy)
     assert not ash.card.exists()
     assert "catalogue-from-log" in codes(ash.open(log, catalogue=log["item"].unique()))

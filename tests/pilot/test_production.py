@@ -14,6 +14,7 @@ import pytest
 
 import colgame
 from colgame import ColgameError
+from colgame.pilot.lists import recorded
 from colgame.pilot.site import Site
 from colgame.pilot.site_data import data_of
 from tests.pilot.shops import before, codes, copied, opened, said
@@ -85,6 +86,10 @@ def test_a_stored_model_gives_the_lists_that_it_gave():
     model = colgame.load_model(folder)
     for item, related in pl.read_csv(folder / "related.csv").group_by("item").agg("related").rows():
         assert model.recommend_for([item], len(related)) == related
+    items = model.items[:3]
+    assert model.recommend_for(np.array(items)) == model.recommend_for(iter(items))
+    assert model.recommend_for([np.array(items)]) == model.recommend_for({*items})
+    assert model.recommend_for(None) == model.recommend_for([])
 
 
 @pytest.mark.parametrize("text", ["sku-1", "sku-1\nPOST\n", "stock;sku\n0;sku-1\n"])
@@ -206,8 +211,25 @@ def test_a_forgotten_release_leaves_the_disk_and_the_lists(dated):
     files = len(ash.snapshot())
     assert "deleted" in said(colgame.pilot_forget(site=ash.site, partner=birch.card))
     assert (len(ash.snapshot()), ash.recommend().model.used) == (files - 1, {})
-    with pytest.raises(ColgameError, match="has deleted that release"):
-        ash.receive(birch)
+    ash.receive(birch)  # as after a later deal
+    assert ash.recommend().model.used == {"birch": True}
+
+
+def test_forgetting_deletes_the_lists_and_keeps_their_scores(dated, years):
+    ash, birch = dated
+    ash.offer(birch, pay=300, currency="EUR")
+    birch.offer(ash, ask=100)
+    ash.agree(birch, "offer")
+    ash.sign()
+    ash.receive(birch, value_per_percent=10)
+    ash.refresh(before(years[0], "2021-11-01"))
+    found = ash.review()
+    assert "You signed to pay birch 200 EUR. At the value that you gave" in said(found)
+    assert "sku-" in recorded(Site(ash.site)).write_json()
+    colgame.pilot_forget(site=ash.site, partner=birch.card)
+    assert "sku-" not in recorded(Site(ash.site)).write_json()
+    ash.refresh(years[0])
+    assert ash.review().to_dict() == found.to_dict()
 
 
 def test_a_site_of_the_first_release_takes_dates_and_goes_on_to_a_review(tmp_path):

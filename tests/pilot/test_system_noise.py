@@ -21,6 +21,11 @@ BY_CHANCE = 1e-6
 NOISE = SystemNoise()
 
 
+@pytest.fixture
+def seeded_system():
+    """In place of the fixture that seeds the other tests."""
+
+
 def histogram(numbers, reach):
     return np.bincount(np.clip(numbers, -reach, reach) + reach, minlength=2 * reach + 1)
 

@@ -117,9 +117,9 @@ def _reuse(result: SentStep) -> str:
 
 def _stop(step: Step) -> str:
     return (
-        f"It stops on {step.until}, and {step.recipient.name} can measure it only on what came "
-        f"after. To serve, a release of recent data is better, and spends again: give a later "
-        f"{flag('until')}, and a larger {flag('epsilon')}."
+        f"It covers your data up to {step.until}, and {step.recipient.name} can measure it only on "
+        f"what came after. Newer data spends again: it takes a later {flag('until')}, and a "
+        f"larger {flag('epsilon')}."
     ) * bool(step.until)
 
 
@@ -159,7 +159,8 @@ def received(result: ReceivedStep) -> list[Block]:
     source = f"the release of {step.sender.name} ({amount_sent(step)})"
     lead = {
         True: f"Useful: {source} gains you {gain}.",
-        False: f"Not useful: {source} gains you nothing: {gain}.",
+        False: f"Not useful: {source} gains you nothing: {gain}. Your lists leave out a "
+        "release that does not help.",
         None: f"Too early to tell: {source} gains {gain}, which is within noise. A larger step "
         "may show more.",
     }[result.useful]

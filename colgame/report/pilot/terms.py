@@ -47,7 +47,7 @@ _NOT_ENFORCED = (
 def agreed(result: AgreedTerms) -> list[Block]:
     closing = (
         f"Terms hash: {result.terms_hash}. Your partner must get the same, with the same "
-        f"version of colgame. The page for the contract is {result.out / 'terms.html'}."
+        f"version of colgame. To read or print all this, open {result.out / 'terms.html'}."
     )
     left = result.budget and f"This is how the terms leave your site. {spending(result.budget)}"
     return [
@@ -116,8 +116,7 @@ def _payment(terms: "TermSheet") -> list[str]:
     return [
         f"{high} is the most that {payer} would pay: {'its offer' if buyer.offer else worth}.",
         f"{low} is the least that {payee} would take: {'its offer' if seller.offer else cost}.",
-        f"{fair} is the price. It lies halfway, and so leaves both equally well off.",
-        "It is a one-off total, before any tax. Payments under earlier terms count towards it.",
+        f"{fair} is the price. It lies halfway, so both gain the same from the deal.",
     ]
 
 
@@ -140,7 +139,7 @@ def _body(terms: "TermSheet") -> list[Block]:
         *bullets("Payment", _payment(terms)),
         *bullets("Conditions", (f"{n}. {text}" for n, text in (terms.conditions or {}).items())),
         Bullets("What each side reveals", _revealed(terms)),
-        Bullets("What is not enforced", _NOT_ENFORCED),
+        *bullets("What is not enforced", _NOT_ENFORCED * terms.is_deal),
     ]
 
 
@@ -195,7 +194,12 @@ def _explained(terms: "TermSheet") -> list[str]:
         f"{ACCURACY_WEIGHT / 100:g}{unit}.",
     ]
     has_gains = any(party.answer for party in terms.parties)
-    return ["The smaller an epsilon, the stronger the protection.", *on_gains * has_gains]
+    basics = [
+        "A release is a file with a protected form of a party's data. It can come in steps.",
+        "Epsilon measures how much it can tell about one person: the smaller, the less. Delta is "
+        "the chance that this bound fails.",
+    ]
+    return [*basics, *on_gains * has_gains]
 
 
 def _promise(terms: "TermSheet", party: "Statement", commitment: "Commitment") -> str:
@@ -218,13 +222,14 @@ def _promise(terms: "TermSheet", party: "Statement", commitment: "Commitment") -
 def _revealed(terms: "TermSheet") -> list[str]:
     if terms.protect == "user":
         released = [
-            "Noisy counts of items and of pairs of popular items, and no user or event. Not "
-            "protected: what is true of many users at once.",
+            "In a release: noisy counts of items and of pairs of popular items, and no user or "
+            "event. Not protected: what is true of many users at once.",
         ]
     else:
         released = [
-            "Ratings under random pseudonyms, some changed at random. Not protected: which items "
-            "each user rated, by which people can be recognised, and a user's taste."
+            "In a release: ratings under random pseudonyms, some changed at random. Not "
+            "protected: which items each user rated, by which people can be recognised, and a "
+            "user's taste."
         ]
     return [
         *released,

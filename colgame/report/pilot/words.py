@@ -33,6 +33,7 @@ _LEADS = {
     "for their release, or --ask for the least that you would take for yours:",
     "agree": "mail {} your offer, or your gains if you share them. When theirs has come:",
     "sign": "read the terms, sign them, and swap signatures with {}:",
+    "forget": "there is no deal with {}. Make a new offer, or delete their trial release:",
     "recommend": "train on your data and all that you have received:",
     "export": "write a model that gives lists for any basket:",
     "refresh": "when you have newer data, take it in at no cost:",
@@ -72,7 +73,7 @@ def exact_sum(value: float, currency: str | None) -> str:
     return f"{text} {currency}" if currency else text
 
 
-def worth_of(gain: GainAt, accuracy_weight: float, currency: str | None) -> str:
+def worth_of(gain: GainAt | Estimate, accuracy_weight: float, currency: str | None) -> str:
     mean, low, high = (
         money(accuracy_weight * one, largest=accuracy_weight * max(-gain.low, gain.high))
         for one in (gain.mean, gain.low, gain.high)
@@ -106,8 +107,10 @@ def spending(budget: Spending) -> str:
     total, left = budget.total, budget.left()
     rounded_up = math.ceil(100 * total.epsilon - 1e-4) / 100
     rest = (
-        f"Left for newer data and other partners: one release at epsilon {left:g}, or {_MONTHS} "
-        f"at {budget.left(_MONTHS):g} each."
+        f"Left for newer data and other partners: as much as one release at epsilon {left:g}, or "
+        f"{_MONTHS} at {budget.left(_MONTHS):g} each."
+        + " Several releases cost less than the sum of their epsilons."
+        * (budget.protect == "user")
         if rounded_up < budget.cap
         else "Nothing is left for newer data or another partner's own release."
     )
