@@ -1,8 +1,5 @@
 """The blend finds what was planted, takes only a release that helps, and serves without Numba."""
 
-import pickle
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +11,6 @@ from colgame.data.scale import Scale
 from colgame.data.split import split_at
 from colgame.data.trial import Catalogue, HeldOut, Rows, Setup, joined
 from colgame.evaluation.metrics import NDCG
-from colgame.evaluation.ranking import query_for
 from colgame.privacy.co_occurrence import CoOccurrence
 from colgame.privacy.release import unprotected
 from colgame.recsys.blend.learner import Blend
@@ -97,21 +93,3 @@ def test_a_robot_counts_with_its_latest_items_only():
     assert kept.rows.items[-4:].tolist() == [99_996, 99_997, 99_998, 99_999]
     assert kept.later[-4:].tolist() == [2, 2, 0, 0]
     assert np.bincount(kept.rows.users).max() == 4
-
-
-def test_a_basket_gets_the_same_list_from_plain_arrays(tmp_path):
-    model, _ = fitted(shop(1500, 0, chains=True))
-    basket = Rows(np.zeros(2, "i4"), np.array([7, 300], "i4"), np.ones(2, "f"), np.zeros(2, "i8"))
-    query = query_for(
-        np.zeros(1, int), basket, np.arange(ITEMS), (1, ITEMS), np.random.default_rng(0)
-    )
-    top = model.top(query, 5)
-    assert model.scores_for(basket.items)[top.items[0]] == pytest.approx(top.scores[0], rel=1e-5)
-    assert model.scores_for(basket.items[:0]) is model.bestsellers
-
-    (tmp_path / "model").write_bytes(pickle.dumps(model))
-    code = (
-        "import pickle, sys, numpy; model = pickle.load(open(sys.argv[1], 'rb')); "
-        "model.scores_for(numpy.array([7])); assert 'numba' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", code, tmp_path / "model"], check=True)

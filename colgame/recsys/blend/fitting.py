@@ -23,7 +23,13 @@ from colgame.recsys.blend.scorers import (
     scorers_of,
     with_sums,
 )
-from colgame.recsys.blend.weighing import Candidates, Offer, candidates_of, fitted_weights, offer_of
+from colgame.recsys.blend.weighing import (
+    Candidates,
+    Shortlist,
+    candidates_of,
+    fitted_weights,
+    offer_of,
+)
 from colgame.recsys.ease.fitting import reused
 from colgame.recsys.learner import Recipe
 from colgame.recsys.popularity import raw_parts, raw_rows
@@ -69,7 +75,7 @@ class Fitting:
         spans = {back: self._validation(back, setup, one_shop) for back in _COUNTS}
         self._spans = {back: one for back, one in spans.items() if len(one.rows)}
         self._own = self._scorers_of(rows)
-        self._own_offers: dict[int, list[Offer]] = {}
+        self._own_offers: dict[int, list[Shortlist]] = {}
         for back in self._spans:
             self._own_offers[back] = self._offers(self._own(back), back)
         self._alone = self._weighed([self._own], self._own_offers)
@@ -124,7 +130,7 @@ class Fitting:
         releases = [received(one, raw(max(_COUNTS))) for one in sums]
         return cache(lambda back: with_sums(raw(back), releases, back))
 
-    def _offers(self, scorers: Scorers, back: int) -> list[Offer]:
+    def _offers(self, scorers: Scorers, back: int) -> list[Shortlist]:
         query, _ = examination(self._spans[back])
         users, own = histories_in(query), self._own_offers.get(back, [])[len(scorers.sales) :]
         known = dict(zip(self._own(back).related, own, strict=False))
@@ -133,7 +139,9 @@ class Fitting:
             for one in scorers.related
         ]
 
-    def _weighed(self, sources: Sequence[ScorersAt], offers: dict[int, list[Offer]]) -> _Weighed:
+    def _weighed(
+        self, sources: Sequence[ScorersAt], offers: dict[int, list[Shortlist]]
+    ) -> _Weighed:
         """The fitted blend, or a single scorer that is clearly better than that."""
         windows: list[tuple[float, Candidates]] = [
             (_COUNTS[back], candidates_of(some, *examination(self._spans[back])))

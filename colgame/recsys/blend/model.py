@@ -1,4 +1,4 @@
-"""A fitted blend, as plain arrays. Scoring needs neither Numba nor the data that it came from.
+"""A fitted blend, as plain arrays. It needs none of the data that it came from.
 
 For a user, item j scores
 
@@ -95,15 +95,6 @@ class Blended:
     related: tuple[tuple[float, Related], ...]
     bestsellers: Floats
     uses_releases: bool = False
-
-    def scores_for(self, items: Ints) -> Floats:
-        """Every item's score for somebody who has just taken this basket."""
-        if not len(items):
-            return self.bestsellers
-        zeros = np.zeros(len(items), np.int32)
-        basket = Rows(zeros, items.astype(np.int32), np.ones(len(items), np.float32), zeros)
-        users = histories(basket, PROFILE_ITEMS)
-        return self.base + _personal(self.related, users, 1, len(self.base)).toarray()[0]
 
     def top(self, query: Query, count: int) -> TopItems:
         from colgame.evaluation.top_items import top_of_blocks  # loads Numba

@@ -53,17 +53,17 @@ class Scorers:
 
 
 @dataclass(frozen=True, eq=False)
-class Received:
+class ReadSums:
     """A release of noisy sums, and its pairs as the receiver reads them."""
 
     sums: CoOccurrences
     pairs: Estimated
 
 
-def received(sums: CoOccurrences, own: Scorers) -> Received:
+def received(sums: CoOccurrences, own: Scorers) -> ReadSums:
     """``own`` must be from before the rows that the release will be judged on."""
     baskets = scaled_baskets(own.learned, len(sums.counts))
-    return Received(sums, denoised(sums, baskets, HEAD))
+    return ReadSums(sums, denoised(sums, baskets, HEAD))
 
 
 def scorers_of(rows: Rows, item_count: int, calendar: Calendar) -> Scorers:
@@ -82,7 +82,7 @@ def scorers_of(rows: Rows, item_count: int, calendar: Calendar) -> Scorers:
     )
 
 
-def with_sums(scorers: Scorers, releases: Sequence[Received], back: int) -> Scorers:
+def with_sums(scorers: Scorers, releases: Sequence[ReadSums], back: int) -> Scorers:
     """``scorers`` with what noisy sums add to them, ``back`` spans before the cut."""
     found, item_count = list(scorers.sales), len(scorers.bestsellers)
     for sums in (one.sums for one in releases):
@@ -94,7 +94,7 @@ def with_sums(scorers: Scorers, releases: Sequence[Received], back: int) -> Scor
     return Scorers(tuple(found), related, scorers.learned)
 
 
-def _ease(rows: Rows, item_count: int, releases: Sequence[Received]) -> Related:
+def _ease(rows: Rows, item_count: int, releases: Sequence[ReadSums]) -> Related:
     estimates = [one.pairs for one in releases]
     gram = pooled_gram(scaled_baskets(rows, item_count), estimates, trust=_TRUST, head=HEAD)
     return Related(item_weights(gram, ridge=27, smoothing=3, popularity=1).strongest(NEIGHBOURS))

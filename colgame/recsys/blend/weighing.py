@@ -43,24 +43,24 @@ class Candidates:
 
 
 @dataclass(frozen=True, eq=False)
-class Offer:
+class Shortlist:
     """One scorer's ``scores``, and its ``best`` items for each user."""
 
     scores: Scores
     best: sparse.csr_array
 
 
-def offer_of(scores: Scores, query: Query) -> Offer:
+def offer_of(scores: Scores, query: Query) -> Shortlist:
     if isinstance(scores, np.ndarray):
         top = top_of_order(scores, query, _OFFERED).items
         found = ItemLists(np.append(0, np.cumsum(np.sum(top >= 0, axis=1))), top[top >= 0])
-        return Offer(scores, _marks(found, query))
+        return Shortlist(scores, _marks(found, query))
     allowed = kernel.allowed_values(lists_of(scores), query.excluded, query.places)
     entries = allowed, scores.indices, scores.indptr
-    return Offer(scores, largest(sparse.csr_array(entries, scores.shape), _OFFERED))
+    return Shortlist(scores, largest(sparse.csr_array(entries, scores.shape), _OFFERED))
 
 
-def candidates_of(offers: Sequence[Offer], query: Query, wanted: ItemLists) -> Candidates:
+def candidates_of(offers: Sequence[Shortlist], query: Query, wanted: ItemLists) -> Candidates:
     """With a few items at random too, so that weights which favour the unsold are found out."""
     anything = offer_of(np.zeros(query.item_count, np.float32), query).best
     offered, taken = sum((one.best for one in offers), anything), _marks(wanted, query)
