@@ -92,6 +92,7 @@ def forget(site: Site, partner: Card) -> None:
     end_lists_with(site, partner.name)
     site.commit(replace(site.ledger, received=received))
     site.erase_earlier_data()
+    site.erase_unnamed()
 
 
 def _other_period(ledger: Ledger, step: Step) -> list[Finding]:

@@ -206,6 +206,21 @@ def test_a_refresh_may_die_at_any_write(dated, years, tmp_path_factory, monkeypa
         assert gone.encode() not in on_disk(shop)
 
 
+@pytest.mark.slow
+def test_lists_an_export_and_forgetting_may_die_at_any_write(dated, tmp_path_factory):
+    (ash, birch), remains = dated, []
+    ash.export(alone=True)
+    with pytest.MonkeyPatch.context() as patch:
+        at_each_write(patch, lambda: remains.extend(copied([ash], tmp_path_factory.mktemp("dead"))))
+        ash.export()
+        colgame.pilot_forget(site=ash.site, partner=birch.card)
+    models = [colgame.load_model(shop.file("model")) for shop in remains]
+    assert {len(one.about.partners) for one in models} == {0, 1}
+    for shop in remains:
+        colgame.pilot_forget(site=shop.site, partner=birch.card)
+        assert len(shop.snapshot()) == len(ash.snapshot()) - (recorded(Site(shop.site)) is None)
+
+
 def test_a_forgotten_release_leaves_the_disk_and_the_lists(dated):
     ash, birch = dated
     files = len(ash.snapshot())

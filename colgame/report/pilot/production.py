@@ -58,7 +58,7 @@ def _basis(model: "SiteModel") -> str:
 
 def refreshed(result: RefreshedSite) -> list[Block]:
     until = f", up to {result.until}" * bool(result.until)
-    rows = "your latest purchases that came after the releases" if result.until else "held-out rows"
+    rows = "your latest purchases" if result.until else "held-out rows"
     return [
         Lead(
             f"The site now has {result.rows:,} rows of {result.users:,} users{until}. New rows: "
@@ -113,7 +113,7 @@ def _money(result: Review) -> str:
         if one.price
     ]
     for weights in (one.answer.weights for one in result.claims if one.answer):
-        if result.gain and weights.accuracy_weight:
+        if result.whole.partners and result.gain and weights.accuracy_weight:
             worth = worth_of(result.gain, weights.accuracy_weight, weights.currency)
             return " ".join([*said, f"At the value that you gave, this gain is worth {worth}."])
     return " ".join(said)
