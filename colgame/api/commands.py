@@ -269,7 +269,9 @@ _COMMANDS = (
         "  utilities         each party's utility, with deals and contract marked\n"
         "  frontier          the Pareto frontier\n"
         "  price-of-privacy  the Price of Privacy against the privacy weight\n"
-        "  map               outcome and price at every pair of privacy weights\n"
+        "  price-by-epsilon  the Price of Privacy against epsilon\n"
+        "  price-map         the Price of Privacy over both parties' weights\n"
+        "  map               the outcome at every pair of privacy weights\n"
         "  partner-size      the gain against an unseen partner's size",
         ("curves.json --out gains.png", "plan --kind map --size 17x8cm --out map.pdf"),
     ),

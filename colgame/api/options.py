@@ -381,6 +381,8 @@ class PlotOptions(SolveOptions, EncodingOptions, ForceOptions, total=False):
                 "utilities",
                 "frontier",
                 "price-of-privacy",
+                "price-by-epsilon",
+                "price-map",
                 "map",
                 "partner-size",
             ),

@@ -23,7 +23,6 @@ from colgame.planning.result import Arrangement, Plan
 from colgame.report.plot import FILE_TYPES, Plot, save_plot
 from colgame.report.plots.kinds import KINDS, Kind
 from colgame.report.plots.subjects import subjects_of
-from colgame.report.words.names import arrangement_name
 
 Source = Curves | Solution | Plan | PathLike
 
@@ -118,7 +117,7 @@ def _on_its_own(solution: Solution, name: str = "") -> Arrangement:
     partner = curves.provenance.get("partner")
     size = partner.get("size") if isinstance(partner, dict) else None
     return Arrangement(
-        curves_file=name or arrangement_name(curves) or "curves",
+        curves_file=name or curves.arrangement or "curves",
         curves=curves,
         solution=solution,
         partner_size=size if isinstance(size, int | float) and size > 0 else None,

@@ -68,6 +68,12 @@ class Curves(Result):
         return restored_findings(self.provenance)
 
     @property
+    def arrangement(self) -> str:
+        """Mechanism and protocol as the flags spell them; empty for curves measured elsewhere."""
+        mechanisms = "/".join(name for name in dict.fromkeys(self.mechanisms) if name != "unknown")
+        return f"{mechanisms}, {self.protocol}" if mechanisms else ""
+
+    @property
     def feedback(self) -> str:
         return "events" if self.provenance.get("feedback") == "events" else "ratings"
 

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import product
 
 import numpy as np
 
+from colgame.common.arrays import Floats, Mask
 from colgame.common.intervals import Estimate
 from colgame.curves.gains import Gains
 from colgame.curves.guarantee import Guarantee
@@ -80,22 +82,23 @@ class Deal:
     def has_offers(self) -> bool:
         return any(part.has_offered for part in self.parts)
 
-    def helps(self, *, clearly: bool) -> bool:
+    def helps(self, *, clearly: bool, errors: Floats | None = None) -> Mask:
         """Whether all that is sent helps somebody else, on average or at the interval's low end.
 
         One who trains with a mere supplier of data has nobody to help. One who bids has
-        judged for itself.
+        judged for itself. ``errors`` move the gains, and have the party on their last axis.
         """
+        shifts = np.zeros(len(self.parts)) if errors is None else np.moveaxis(errors, -1, 0)
         gains = {
-            party: cautious(part.gain) if clearly else part.gain.mean
+            party: (cautious(part.gain) if clearly else part.gain.mean) + shifts[party]
             for party, part in enumerate(self.parts)
             if part.gain is not None
         } | {party: math.inf for party, part in enumerate(self.parts) if part.has_offered}
+        found = np.ones(np.shape(shifts[0]), bool)
         for party in (party for party, part in enumerate(self.parts) if part.sends):
             others = [gain for other, gain in gains.items() if other != party]
-            if max(others or gains.values(), default=0) <= ROUNDING:
-                return False
-        return True
+            found &= reduce(np.maximum, others or gains.values(), 0.0) > ROUNDING
+        return found
 
 
 def is_within(levels: Sequence[float], others: Sequence[float]) -> bool:
@@ -155,16 +158,21 @@ def with_gains(deal: Deal, gains: Sequence[Estimate | None], terms: Terms) -> De
 
 
 def worth_of(terms: Terms, party: int, own: Estimate | None, other: Estimate | None) -> Estimate:
-    """B * b(own) - R * b(other) - F, from the worst to the best that the two intervals allow."""
-
-    def ends(gain: Estimate | None) -> list[float]:
-        one = gain or NO_GAIN
-        return [one.mean] * 3 if math.isnan(one.low) else [one.mean, one.low, one.high]
-
-    gains = np.array(ends(own))
-    benefits = benefit_of(terms, party, gains)
-    benefits = np.where(gains < 0, np.minimum(benefits, gains), benefits)
-    envy = terms.rivalry[party] * benefit_of(terms, 1 - party, np.array(ends(other)))[[0, 2, 1]]
-    worth = terms.accuracy_weight[party] * benefits - envy - terms.fixed_cost[party]
+    """From the worst to the best that the two intervals allow."""
+    worth = worth_at(terms, party, np.array(ends_of(own)), np.array(ends_of(other))[[0, 2, 1]])
     is_known = not any(math.isnan(one.low) for one in (own, other) if one)
     return Estimate(*worth.tolist()) if is_known else Estimate(float(worth[0]))
+
+
+def worth_at(terms: Terms, party: int, own: Floats, other: Floats) -> Floats:
+    """B * b(own) - R * b(other) - F, with harm counted in full."""
+    benefits = benefit_of(terms, party, own)
+    benefits = np.where(own < 0, np.minimum(benefits, own), benefits)
+    envy = terms.rivalry[party] * benefit_of(terms, 1 - party, other)
+    return terms.accuracy_weight[party] * benefits - envy - terms.fixed_cost[party]
+
+
+def ends_of(gain: Estimate | None) -> list[float]:
+    """Its mean, low and high. A figure without an interval is taken as it stands."""
+    one = gain or NO_GAIN
+    return [one.mean] * 3 if math.isnan(one.low) else [one.mean, one.low, one.high]

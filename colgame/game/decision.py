@@ -227,7 +227,10 @@ def _why_not(decision: Decision) -> str:
     setting, best, limits = decision.setting, decision.best, decision.setting.limits
     if best and decision.reason == "within-noise":
         gains = _gains(setting, [part.gain for part in best.parts], "gains", intervals=True)
-        return f"if {_sending(setting, best)}, {gains}, so whether that pays is within noise"
+        doubt = "which is within noise and may be no gain at all"
+        if best.helps(clearly=True):
+            doubt = "which is clear but at its low end would not cover the costs"
+        return f"if {_sending(setting, best)}, {gains}, {doubt}"
     if setting.has_offers:
         unmet = "the most that one would pay is below the least that the other would take"
         return unmet if best else "nobody offers a release that the other wants"

@@ -76,39 +76,12 @@ def weak_protection(
     """A warning if a party protects, at the level with the ``played`` index, to little effect."""
     if risk is None:
         return []
-    weak = [
-        (sum(risk.at(party, at).values()), party)
-        for party, at in played.items()
-        if levels[party][at] and risk.remaining(party, levels[party])[at] >= WEAK
-    ]
-    if not weak:
+    shares = (risk.remaining(n, levels[n])[at] for n, at in played.items() if levels[n][at])
+    if max(shares, default=0) < WEAK:
         return []
-    _, party = max(weak)
-    message = f"This protection leaves nearly all the risk. {exposure(risk, party, played[party])}"
+    message = "The advised protection leaves nearly all the risk of raw data."
     remedy = f"To protect whole people, add {flag('protect', 'user')}, or set {flag('max_risk')}."
     return [Finding("weak-protection", message, "warning", remedy)]
-
-
-def exposure(risk: Risk, party: int, level: int) -> str:
-    """What the attacks achieve, as a sentence."""
-    figures, clauses = risk.at(party, level), []
-    if "linkage" in figures:
-        found = _of_100(figures["linkage"])
-        clauses.append(f"sees each customer's list, can pick out {found} customers from four items")
-    if "values" in figures:
-        baseline = np.nan_to_num(risk.baselines["values"][party]) if risk.baselines else 0.0
-        true = _of_100(baseline + (1 - baseline) * figures["values"])
-        clauses.append(f"can tell the true value of {true} ratings")
-    if "membership" in figures and "linkage" not in figures:
-        right = _of_100((1 + figures["membership"]) / 2)
-        clauses.append(
-            f"could tell in {right} cases whether a given person is a customer (chance is 50)"
-        )
-    return f"The partner {', and '.join(clauses)}." if clauses else ""
-
-
-def _of_100(share: float) -> str:
-    return f"{round(100 * share)} of 100" if share < 0.995 else "over 99 of 100"
 
 
 def _holding(risk: Risk | None, option: str, attacks: Sequence[str]) -> Risk:

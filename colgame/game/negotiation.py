@@ -29,10 +29,20 @@ from colgame.common.findings import Finding, is_undermined
 from colgame.common.intervals import NORMAL_QUANTILE, Estimate
 from colgame.curves.gains import Gains
 from colgame.game.break_even import break_even
-from colgame.game.deals import Deal, cautious, deal_at, deals_in, is_within, with_gains
+from colgame.game.deals import (
+    Deal,
+    cautious,
+    deal_at,
+    deals_in,
+    ends_of,
+    is_within,
+    with_gains,
+    worth_at,
+)
 from colgame.game.decision import VERDICTS, Decision, NetValue, Payment, Reason, Setting
 from colgame.game.limits import limits_for
 from colgame.game.payoffs import ROUNDING, TIE, Game, game_of
+from colgame.game.resampling import Errors
 from colgame.game.rules import NO_CELL, play, value_at
 from colgame.game.terms import Terms
 
@@ -69,6 +79,8 @@ class Negotiation:
             advised on the first figures.
         is_fresh_later: Whether ``fresh`` is from later windows, which then also judge a deal that
             was within noise at first.
+        errors: If given, ``rulings`` takes weights as [resample, set, party], and judges each
+            resample's gains.
     """
 
     setting: Setting
@@ -78,6 +90,7 @@ class Negotiation:
     games: Sequence[Game] = ()
     has_failed: bool = False
     is_fresh_later: bool = False
+    errors: Errors | None = None
 
     def decide(self, privacy_weights: Sequence[float]) -> Decision:
         return self.decisions([privacy_weights])[0]
@@ -136,7 +149,8 @@ class Negotiation:
 
     @cached_property
     def _tables(self) -> tuple["_DealArrays", ...]:
-        return tuple(map(_DealArrays, (self.deals, self.fresh, self.strong)))
+        again = (_DealArrays(one, self.errors, again=True) for one in (self.fresh, self.strong))
+        return _DealArrays(self.deals, self.errors), *again
 
     def _judged(self, weights: Floats) -> Rulings:
         first, fresh, strong = self._tables
@@ -169,16 +183,38 @@ class Negotiation:
 
 @dataclass(frozen=True, eq=False)
 class _DealArrays:
-    """Deals as arrays, indexed [deal, party]."""
+    """Deals as arrays, indexed [deal, party]. With ``errors``, [resample, 1] come before that.
+
+    Attributes:
+        again: Whether their gains were measured again, and so have errors of their own.
+    """
 
     deals: Sequence[Deal]
+    errors: Errors | None = None
+    again: bool = False
 
     @cached_property
     def exposures(self) -> Floats:
         return np.array([[part.exposure for part in one.parts] for one in self.deals])
 
     @cached_property
+    def _shifts(self) -> list[Floats | None]:
+        return [
+            self.errors.of(one, again=self.again) if self.errors else None for one in self.deals
+        ]
+
+    def _helps(self, *, clearly: bool) -> Mask:
+        each = zip(self.deals, self._shifts, strict=True)
+        return np.stack([one.helps(clearly=clearly, errors=shift) for one, shift in each], axis=-1)
+
+    @cached_property
     def _worths(self) -> Floats:
+        if self.errors:
+            terms, shifts = self.errors.games[0].terms, np.stack(self._shifts, axis=-2)  # type: ignore[arg-type]
+            measured = np.array([[ends_of(part.gain) for part in one.parts] for one in self.deals])
+            gains = np.moveaxis(measured, -1, 0)[:, None, None] + shifts
+            both = (worth_at(terms, n, gains[:2, ..., n], gains[::2, ..., 1 - n]) for n in (0, 1))
+            return np.stack([*both], axis=-1)
         worths = [[part.worth for part in one.parts] for one in self.deals]
         return np.array([[[*map(end, each)] for each in worths] for end in (_mean, cautious)])
 
@@ -196,8 +232,7 @@ class _DealArrays:
         tie = TIE * float(np.abs(self._worths).max())
         total, surplus = means.sum(axis=-1), lows.sum(axis=-1)
         members = np.array([[part.takes_part for part in one.parts] for one in self.deals])
-        helps = np.array([one.helps(clearly=False) for one in self.deals])
-        clearly = np.array([one.helps(clearly=True) for one in self.deals])
+        helps, clearly = self._helps(clearly=False), self._helps(clearly=True)
         least = np.where([one.has_offers for one in self.deals], np.nextafter(0, -1), tie)
         sure, likely = clearly & (surplus > least), helps & (total > tie)
         unpaid = sure & (lows > least[:, None]).all(axis=-1, where=members)
@@ -236,9 +271,13 @@ class _AsGiven(Negotiation):
 
     def _judged(self, weights: Floats) -> Rulings:
         game, gains = self.games[0], self.gains
+        lows = np.where(np.isnan(gains.lows), gains.means, gains.lows)
+        if self.errors:
+            game = game.with_gains(self.errors.gains[0])
+            lows = game.gains + (lows - gains.means)[:, None, None]
         each = [weights[..., party, None, None] for party in (0, 1)]
         cells = play(game, [game.utility(party, each[party]) for party in (0, 1)]).recommended
-        worst = game.with_gains(np.where(np.isnan(gains.lows), gains.means, gains.lows))
+        worst = game.with_gains(lows)
         is_sure = value_at(worst.gains.min(axis=0), cells) >= -ROUNDING
         for party in (0, 1):
             utility = worst.utility(party, each[party])

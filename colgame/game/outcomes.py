@@ -34,6 +34,8 @@ class Outcome:
 
     Attributes:
         cell: The positions of the two levels in ``curves.levels``.
+        epsilons: What those levels guarantee. Infinite where nothing is; None for a party that
+            sends nothing, and in a bare table.
         price_of_privacy: None where cell (0, 0) is absent or has no benefit.
         regret: The most that a party would win by changing its level or walking away.
         regret_bound: A 95% upper bound on the true regret; None without repeats.
@@ -43,6 +45,7 @@ class Outcome:
 
     cell: Cell
     levels: Pair
+    epsilons: tuple[float | None, float | None]
     gains: tuple[Estimate, Estimate]
     utilities: tuple[Estimate, Estimate]
     price_of_privacy: Estimate | None
@@ -56,6 +59,7 @@ def outcome_at(curves: Curves, game: Game, regret_bounds: Floats | None, cell: C
     return Outcome(
         cell=cell,
         levels=(float(game.levels[0][cell[0]]), float(game.levels[1][cell[1]])),
+        epsilons=epsilons_at(curves, cell),
         gains=gains,
         utilities=(_utility(game, 0, cell, gains), _utility(game, 1, cell, gains)),
         price_of_privacy=_price(curves, game, cell),
@@ -78,11 +82,22 @@ def outcome_of(curves: Curves, game: Game, deal: Deal) -> Outcome:
     return replace(
         found,
         levels=(first.level, second.level),
+        epsilons=epsilons_at(curves, deal.cell, (first.sends, second.sends)),
         gains=gains,
         utilities=(_less(first.worth, costs[0]), _less(second.worth, costs[1])),
         price_of_privacy=price,
         regret=math.nan if deal.is_one_way else found.regret,
     )
+
+
+def epsilons_at(
+    curves: Curves, cell: Cell, sending: tuple[bool, bool] = _BOTH
+) -> tuple[float | None, float | None]:
+    first, second = (
+        curves.guarantees[n][cell[n]].epsilon if curves.guarantees and sending[n] else None
+        for n in (0, 1)
+    )
+    return first, second
 
 
 def with_interval_keys(value: Any) -> Any:

@@ -5,7 +5,7 @@ cells move together in each draw, since they share their users, their split and 
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -16,6 +16,7 @@ from colgame.common.errors import ColgameError
 from colgame.common.intervals import CONFIDENCE, NORMAL_QUANTILE, Estimate, reaches, t_quantile
 from colgame.common.streams import stream
 from colgame.curves.result import Curves
+from colgame.game.deals import NO_GAIN, Deal
 from colgame.game.payoffs import ROUNDING, Game
 from colgame.game.rules import (
     ALONE,
@@ -29,6 +30,7 @@ from colgame.game.rules import (
 )
 
 RESAMPLES = 1000
+CURVE_RESAMPLES = 200  # of those, for a curve over many weights
 MOST_CELLS = 300 * 300
 _CELLS_AT_ONCE = 2**19  # over all the resamples of a batch
 _MORE_REPEATS = (2, 4, 8, 16)  # multiples of the present number that may be suggested
@@ -124,6 +126,50 @@ class _ResampledGames:
             weights = random.standard_normal((RESAMPLES, sources))
         # An estimator errs in one direction over the whole grid, so a party's cells share one draw.
         return weights, random.standard_normal((2, RESAMPLES, 1, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """Resamples of several measurements. An axis of length 1 leaves room for the weights.
+
+    Attributes:
+        gains: For each of the ``games``, as [party, resample, 1, level, level].
+        normals: As [resample, 1, party], for gains that were measured again on other repeats.
+    """
+
+    games: Sequence[Game]
+    gains: Sequence[Floats]
+    normals: Floats
+
+    @property
+    def count(self) -> int:
+        return len(self.normals)
+
+    @property
+    def ceiling(self) -> Floats:
+        """The gains of the best measurement without protection, as [resample, 1, party]."""
+        raw = [n for n, one in enumerate(self.games) if not any(own[0] for own in one.levels)]
+        best = max(raw, key=lambda n: self.games[n].gains[:, 0, 0].sum(), default=None)
+        return 0 * self.normals if best is None else np.moveaxis(self.gains[best][..., 0, 0], 0, -1)
+
+    def of(self, deal: Deal, *, again: bool = False) -> Floats:
+        """How far each resample moves the deal's gains, as [resample, 1, party]."""
+        gains = [part.gain or NO_GAIN for part in deal.parts]
+        if again:
+            margins = np.nan_to_num([one.mean - one.low for one in gains], posinf=0)
+            return np.asarray(self.normals * margins / NORMAL_QUANTILE)
+        drawn = np.moveaxis(self.gains[deal.source][..., *deal.cell], 0, -1)
+        errors = drawn - self.games[deal.source].gains[:, *deal.cell]
+        return np.asarray(errors * [one != NO_GAIN for one in gains])
+
+
+def errors_of(measured: Sequence[Curves], games: Sequence[Game], seed: int) -> Errors:
+    """The first of the resamples that ``resample`` draws; fewer on a very large grid."""
+    each = zip(measured, games, strict=True)
+    drawn = [next(iter(_ResampledGames(curves, game, seed))).gains for curves, game in each]
+    count = min(CURVE_RESAMPLES, *(one.shape[1] for one in drawn))
+    normals = stream(seed, "resample again").standard_normal((count, 1, 2))
+    return Errors(games, [one[:, :count, None] for one in drawn], normals)
 
 
 def resample(curves: Curves, game: Game, played: Play, seed: int) -> Resampled:

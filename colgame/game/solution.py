@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from colgame.common.arrays import Floats
 from colgame.common.display import Result
 from colgame.common.findings import Finding, warnings_in
 from colgame.common.intervals import Estimate
+from colgame.common.options import Numbers
 from colgame.common.stored import plain
 from colgame.curves.gains import gains_of
 from colgame.curves.result import Curves
@@ -23,11 +25,15 @@ from colgame.game.mixed import MixedDeal, MixedSearch
 from colgame.game.negotiation import Negotiation, decide
 from colgame.game.outcomes import Outcome, interval_ends, outcome_at, outcome_of, with_interval_keys
 from colgame.game.payoffs import Cell, Game
+from colgame.game.price_curve import PriceCurve, price_curve, sweep_frame
 from colgame.game.resampling import Stability, more_repeats
 from colgame.game.rules import Recommendation
 from colgame.game.smooth import Smooth
 from colgame.game.sweep import Sweep, sweep
 from colgame.game.terms import Terms
+
+if TYPE_CHECKING:
+    import polars as pl
 
 FORMAT = 1
 
@@ -61,6 +67,7 @@ class Solution(Result):
             deal, None with no optimum.
         stability: None where the curves have no intervals.
         smooth: None unless asked for.
+        seed: That of the resamples.
     """
 
     kind: ClassVar[str] = "solution"
@@ -86,6 +93,7 @@ class Solution(Result):
     price_of_anarchy: float | None = field(repr=False)
     stability: Stability | None = field(repr=False)
     smooth: Smooth | None = field(repr=False)
+    seed: int = field(repr=False)
 
     @property
     def terms(self) -> Terms:
@@ -183,9 +191,23 @@ class Solution(Result):
     def playable_outcomes(self) -> list[Outcome]:
         return [self.outcome((i, j)) for i, j in np.argwhere(self.game.playable).tolist()]
 
-    def sweep(self, first: ArrayLike, second: ArrayLike) -> Sweep:
-        """The answer at other privacy weights of party 1 and party 2, which broadcast together."""
-        return sweep(self.negotiation, first, second)
+    def answers_at(self, first: ArrayLike, second: ArrayLike, game: int | None = None) -> Sweep:
+        """At other privacy weights of party 1 and party 2, which broadcast together."""
+        return sweep(self.negotiation, first, second, game)
+
+    def price_curve(self, weights: Floats) -> PriceCurve:
+        """At privacy weights that both parties have."""
+        pairs = np.column_stack([weights, weights])
+        return price_curve(self.negotiation, [self.curves], pairs, self.seed)
+
+    def sweep(self, first: Numbers | None = None, second: Numbers | None = None) -> "pl.DataFrame":
+        """The decision and the Price of Privacy at other privacy weights, a row for each.
+
+        Args:
+            first: Weights that both parties have. By default, from 0 to past the last deal.
+            second: Party 2's weights, each of which is paired with each of ``first``.
+        """
+        return sweep_frame(self.negotiation, [self.curves], self.seed, first, second)
 
     def to_dict(self) -> dict[str, Any]:
         terms = self.terms
@@ -232,15 +254,21 @@ class Solution(Result):
         others = {"contract": self.contract, "optimum": self.optimum, "advised": self.recommended}
         named = [*(("deal", deal) for deal in self.deals), *others.items()]
         rows = [
-            (name, *one["levels"], *one["gains"], *one["utilities"], one["price_of_privacy"])
+            (
+                name,
+                *one["levels"],
+                *one["gains"],
+                *one["utilities"],
+                one["price_of_privacy"],
+                *outcome.epsilons,
+            )
             for name, outcome in named
-            if (one := with_interval_keys(outcome))
+            if outcome and (one := with_interval_keys(outcome))
         ]
         price_alone = None if self.price_of_privacy is None else 1.0
-        rows.append(("alone", 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, price_alone))
+        rows.append(("alone", 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, price_alone, None, None))
         paired = [
             f"{column}_{party}" for column in ("level", "gain", "utility") for party in (1, 2)
         ]
-        return [
-            dict(zip(["outcome", *paired, "price_of_privacy"], row, strict=True)) for row in rows
-        ]
+        columns = ["outcome", *paired, "price_of_privacy", "epsilon_1", "epsilon_2"]
+        return [dict(zip(columns, row, strict=True)) for row in rows]

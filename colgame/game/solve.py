@@ -83,6 +83,7 @@ def solve(curves: Curves, **options: Unpack[SolveOptions]) -> Solution:
         price_of_anarchy=bargaining.price_of_anarchy(optimum, deals),
         stability=resampled.stability if resampled else None,
         smooth=continuous,
+        seed=seed,
     )
 
 

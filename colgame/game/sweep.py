@@ -1,6 +1,7 @@
 """The decision, and the paper's game beside it, over many privacy weights."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from colgame.common.arrays import Floats, Ints, Mask
+from colgame.common.intervals import Estimate
 from colgame.game.negotiation import REASONS, Negotiation
-from colgame.game.payoffs import Game
+from colgame.game.payoffs import Game, benefit_of
 from colgame.game.rules import NO_CELL, play, price_at
 
 Advice = Literal["alone", "collaborate", "contract", "payment"]
@@ -37,13 +39,18 @@ class Sweep:
     recommended_price: Floats
 
 
-def sweep(negotiation: Negotiation, first: ArrayLike, second: ArrayLike) -> Sweep:
-    """At party 1's and party 2's weights, which broadcast together."""
+def sweep(
+    negotiation: Negotiation, first: ArrayLike, second: ArrayLike, game: int | None = None
+) -> Sweep:
+    """At party 1's and party 2's weights, which broadcast together.
+
+    With ``game``, all the equilibria are that source's.
+    """
     weights = np.stack(np.broadcast_arrays(first, second), axis=-1).astype(float)
     rows = weights.reshape(-1, 2)
     size = max(len(negotiation.deals), *(game.playable.size for game in negotiation.games))
     parts = [
-        vars(_swept(negotiation, some))
+        vars(_swept(negotiation, some, game))
         for some in np.array_split(rows, min(len(rows), -(-len(rows) * size // _CELLS_AT_ONCE)))
     ]
     joined = {name: np.concatenate([one[name] for one in parts]) for name in parts[0]}
@@ -58,15 +65,18 @@ def round_weights(reach: float, given: float, most: int) -> Floats:
     return np.unique([given, *(float(f"{step * n}e{exponent}") for n in range(count + 1))])
 
 
-def _swept(negotiation: Negotiation, weights: Floats) -> Sweep:
+def _swept(negotiation: Negotiation, weights: Floats, game: int | None) -> Sweep:
     found = negotiation.rulings(weights)
     positions = np.where(found.are("collaborate"), found.deals, NO_CELL)
     sources, cells = np.full((2, len(weights)), NO_CELL)
-    kept, whole = np.zeros(len(weights)), _whole(negotiation)
+    kept, whole = (
+        np.zeros(len(weights)),
+        _benefit(negotiation, negotiation.setting.ceiling or ()) or math.nan,
+    )
     for position in np.unique(positions[positions != NO_CELL]).tolist():
         deal, here = negotiation.deal(position), positions == position
         sources[here] = deal.source
-        kept[here] = sum(max(part.gain.mean, 0) for part in deal.parts if part.gain)
+        kept[here] = _benefit(negotiation, [part.gain for part in deal.parts])
         if not deal.is_one_way:
             cells[here] = np.ravel_multi_index(
                 deal.cell, negotiation.games[deal.source].playable.shape
@@ -74,7 +84,7 @@ def _swept(negotiation: Negotiation, weights: Floats) -> Sweep:
     equilibria, prices = np.empty(len(weights), int), np.empty(len(weights))
     for source in np.unique(np.maximum(sources, 0)).tolist():
         here = np.maximum(sources, 0) == source
-        equilibria[here], prices[here] = _unbound(negotiation.games[source], weights[here])
+        equilibria[here], prices[here] = unbound(negotiation.games[source], weights[here])
     cases: dict[Advice, Mask] = {
         "alone": positions == NO_CELL,
         "payment": found.reasons == REASONS.index("pays-with-payment"),
@@ -82,13 +92,19 @@ def _swept(negotiation: Negotiation, weights: Floats) -> Sweep:
     }
     codes = np.array([*map(ADVICES.index, cases)])
     advice = np.select([*cases.values()], [*codes], ADVICES.index("contract"))
+    if game is not None and len(negotiation.games) > 1:
+        equilibria, prices = unbound(negotiation.games[game], weights)
     return Sweep(advice, positions, sources, equilibria, prices, 1 - kept / whole)
 
 
-def _whole(negotiation: Negotiation) -> float:
-    return sum(max(one.mean, 0) for one in negotiation.setting.ceiling or () if one) or math.nan
+def _benefit(negotiation: Negotiation, gains: Sequence[Estimate | None]) -> float:
+    terms = negotiation.games[0].terms
+    return sum(
+        float(benefit_of(terms, n, np.array(one.mean))) for n, one in enumerate(gains) if one
+    )
 
 
-def _unbound(game: Game, weights: Floats) -> tuple[Ints, Floats]:
+def unbound(game: Game, weights: Floats) -> tuple[Ints, Floats]:
+    """The first equilibrium and its price, at each row of weights."""
     cells = play(game, [game.utility(n, weights[:, n, None, None]) for n in (0, 1)]).deal
     return cells, price_at(game, cells)

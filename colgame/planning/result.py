@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from numpy.typing import ArrayLike
 
@@ -13,6 +13,7 @@ from colgame.common.arrays import Floats
 from colgame.common.display import Result
 from colgame.common.findings import Finding, sentences, stored_findings, warnings_in
 from colgame.common.intervals import Estimate
+from colgame.common.options import Numbers
 from colgame.common.stored import plain
 from colgame.curves.baselines import ListScores
 from colgame.curves.gains import gains_of
@@ -22,9 +23,13 @@ from colgame.game.deals import Deal, is_within
 from colgame.game.decision import Decision, Verdict
 from colgame.game.negotiation import Negotiation, negotiation_over
 from colgame.game.options import SolveOptions
+from colgame.game.price_curve import sweep_frame
 from colgame.game.solution import Solution
 from colgame.game.sweep import Sweep, round_weights, sweep
 from colgame.planning.choices import Choice, choices_among
+
+if TYPE_CHECKING:
+    import polars as pl
 
 FORMAT = 1
 _FUNCTIONS = ("benefit", "privacy_loss", "error")  # no file can hold a function
@@ -269,9 +274,15 @@ class Plan(Result):
         weights = [round_weights(self.negotiation.reach(given, n), given[n], stops) for n in (0, 1)]
         return weights, self.negotiation.decisions([*product(*weights)])
 
-    def sweep(self, first: ArrayLike, second: ArrayLike) -> Sweep:
-        """The answer at other privacy weights of party 1 and party 2, which broadcast together."""
-        return sweep(self.negotiation, first, second)
+    def answers_at(self, first: ArrayLike, second: ArrayLike, game: int | None = None) -> Sweep:
+        """At other privacy weights of party 1 and party 2, which broadcast together."""
+        return sweep(self.negotiation, first, second, game)
+
+    def sweep(self, first: Numbers | None = None, second: Numbers | None = None) -> "pl.DataFrame":
+        """``Solution.sweep`` over all the ``rivals``. The equilibria are the ``featured`` one's."""
+        measured, seed = [one.curves for one in self.rivals], self.featured.solution.seed
+        featured = central(self.arrangements).index(self.featured_at)
+        return sweep_frame(self.negotiation, measured, seed, first, second, featured)
 
     def to_dict(self) -> dict[str, Any]:
         return {

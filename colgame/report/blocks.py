@@ -4,10 +4,12 @@ Each ``report/<kind>.py`` has ``describe(result) -> list[Block]`` and, where the
 ``figure(result) -> Figure``. Text is never markup, so names from users' files are safe in it.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from colgame.common.findings import Finding
+from colgame.common.intervals import Estimate
 
 
 @dataclass(frozen=True)
@@ -68,4 +70,43 @@ class Bullets:
     lines: Sequence[str | Finding]
 
 
-Block = Lead | Paragraph | Caution | Hint | Command | Grid | Bullets
+@dataclass(frozen=True)
+class Facts:
+    """Sentences under a few short labels. Of a finding, pages show only the message."""
+
+    rows: Mapping[str, Sequence[str | Finding]]
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A gain over training alone, with the ``score`` and the ``figure`` to print beside it.
+
+    Attributes:
+        role: "free", "advised", "unadvised" or "ceiling".
+    """
+
+    label: str
+    role: str
+    gain: Estimate
+    score: str
+    figure: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Bars in named groups, all on one scale, which begin at the gain ``start``."""
+
+    title: str
+    groups: Sequence[tuple[str, Sequence[Bar]]]
+    start: float
+    note: str
+
+    def place(self, gain: float) -> float:
+        """From 0 at the left edge to 1 at the right, where an unbounded interval ends."""
+        gains = [bar.gain for _, bars in self.groups for bar in bars]
+        ends = [end for one in gains for end in (one.low, one.mean, one.high) if math.isfinite(end)]
+        left, right = self.start or min(ends), max(ends)
+        return (min(max(gain, left), right) - left) / (right - left or 1)
+
+
+Block = Lead | Paragraph | Caution | Hint | Command | Grid | Bullets | Facts | Chart

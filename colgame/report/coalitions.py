@@ -19,6 +19,7 @@ from colgame.game.coalitions.result import (
 from colgame.game.decision import listed, short_names
 from colgame.game.payoffs import ROUNDING
 from colgame.report.blocks import Block, Bullets, Grid, Paragraph
+from colgame.report.brief import Brief
 from colgame.report.numbers import (
     amount,
     amount_interval,
@@ -26,7 +27,7 @@ from colgame.report.numbers import (
     percent,
     percent_interval,
 )
-from colgame.report.words import decision
+from colgame.report.words import decision, next_step, risk
 from colgame.report.words.game import measured_loss
 from colgame.report.words.intervals import brackets
 from colgame.report.words.notes import assumptions, hint, warnings
@@ -35,16 +36,20 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SHOWN = 3
+_UNSURE = " (but too close to be sure)"
 _FEW_PARTIES = 4
 _OVERLAPS = ("item-overlap", "user-overlap")
 
 
 def describe(result: Coalitions) -> list[Block]:
-    blocks = [*warnings(result.findings), *decision.blocks(result.decision, *_points(result))]
-    blocks += [gain_grid(result), *_beside_apart(result), _stability(result)]
+    return [*warnings(result.findings), *brief(result).blocks(), *after_the_brief(result)]
+
+
+def after_the_brief(result: Coalitions) -> list[Block]:
+    blocks = [gain_grid(result), *_beside_apart(result), _stability(result)]
     if result.most_valuable.value.mean > 0:
         blocks += [Paragraph(_sharing(result)), _payment_grid(result)]
-        blocks += hint("" if _in_money(result) else f"For sums, {decision.how_to_give_money()}.")
+        blocks += hint("" if _in_money(result) else f"For sums, {next_step.how_to_give_money()}.")
     if result.privacy_game:
         blocks += _privacy_blocks(result, result.privacy_game)
     return [*blocks, *assumptions([*_weights(result), *on_the_measurement(result)])]
@@ -56,23 +61,32 @@ def figure(result: Coalitions) -> "Figure":
     return draw(result)
 
 
-def _points(result: Coalitions) -> list[str]:
-    best, points = result.recommended, []
+def brief(result: Coalitions) -> Brief:
+    answer, best, measured = result.decision, result.recommended, result._measured
+    doubts = []
     if not result.core_stable.count:
-        points.append("No grouping is stable: in each, some would all do better by regrouping.")
-    if best and result.verdict == "groups":
-        points.append(f"The groups: {groups_text(best)}.")
-    if best and result.decision.deal and best.breakaway:
+        doubts.append("No grouping is stable: in each, some would all do better by regrouping.")
+    if best and answer.deal and best.breakaway:
         apart = "alone" if len(best.breakaway) == 1 else "as a group of their own"
-        points.append(
-            f"Within noise, {listed(short_names(best.breakaway))} might do better {apart}."
+        doubts.append(
+            f"It may be that {listed(short_names(best.breakaway))} would do better {apart}."
         )
-    if result.decision.deal and result.privacy_game and not result.privacy_game.deals:
-        points.append("The levels must be enforced: left to pick their own, they find no deal.")
-    if "privacy_weight" in result.defaulted:
-        weight = result.weights["privacy_weight"][0]
-        points.append(decision.assumed_cost(result.decision, weight, None))
-    return points
+    if answer.deal and result.privacy_game and not result.privacy_game.deals:
+        doubts.append("The levels must be enforced: left to pick their own, they find no deal.")
+    senders = [n for n, part in enumerate(answer.best.parts if answer.best else ()) if part.sends]
+    at = dict.fromkeys(senders, measured.all_levels.index(result.level))
+    is_attacked = not (result.level and risk.is_bound_only(measured.mechanism))
+    attacks = risk.attacks(measured.risk, at) if measured.risk and is_attacked else ""
+    assumed = result.weights["privacy_weight"][0] if "privacy_weight" in result.defaulted else None
+    return Brief(
+        answer,
+        setting=[f"The groups: {groups_text(best)}."]
+        if best and result.verdict == "groups"
+        else [],
+        costs=[decision.exposure_cost(answer, assumed, None)],
+        attacks=[attacks or risk.by_guarantee(answer.best)],
+        doubts=doubts,
+    )
 
 
 def groups_text(grouping: Grouping) -> str:
@@ -119,7 +133,7 @@ def _helper(result: Coalitions, party: int) -> str:
     name, added = max(zip(result.parties, result.help[party], strict=True), key=lambda p: p[1].mean)
     if added.mean <= ROUNDING:
         return "nobody"
-    return f"{name} ({percent(added.mean)}{', within noise' * added.within_noise})"
+    return f"{name} ({percent(added.mean)}{', maybe nothing' * added.within_noise})"
 
 
 def _beside_apart(result: Coalitions) -> list[Block]:
@@ -140,7 +154,7 @@ def _beside_apart(result: Coalitions) -> list[Block]:
     ]
     cores = ", and ".join(
         f"{'exists' if one.core.exists else 'is empty'} if {one.pooling}"
-        + " (within noise)" * bool(one.core.within_noise)
+        + _UNSURE * bool(one.core.within_noise)
         for one in both
     )
     answer = result.apart.decision.headline
@@ -165,7 +179,7 @@ def _stability(result: Coalitions) -> Bullets:
 
 def _listed(stable: StableGroupings, result: Coalitions) -> str:
     shown = stable.best[: _SHOWN if len(result.parties) <= _FEW_PARTIES else 1]
-    entries = [groups_text(one) + " (within noise)" * bool(one.within_noise) for one in shown]
+    entries = [groups_text(one) + _UNSURE * bool(one.within_noise) for one in shown]
     if stable.count > len(shown):
         entries.append(f"{stable.count - len(shown):,} more in the JSON")
     return "; or ".join(entries) or "none"
@@ -179,7 +193,7 @@ def _sharing(result: Coalitions) -> str:
     text += f"worth {value}"
     if len(best.groups) > 1:
         text += f", which is less than the {amount_interval(best.value)} of {groups_text(best)}"
-    doubt = " (within noise)" * bool(core.within_noise)
+    doubt = _UNSURE * bool(core.within_noise)
     if not core.exists:
         return (
             f"{text}. No payments keep all together: the core is empty{doubt}, and even in the "
@@ -244,7 +258,7 @@ def _privacy_blocks(result: Coalitions, game: PrivacyGame) -> list[Block]:
     first, others = game.deals[0], len(game.deals) - 1
     text += f"the best of {others + 1:,} deals is this" if others else "this is the only deal"
     if first.within_noise:
-        text += "; whether somebody would rather move is within noise"
+        text += ", though it is too close to be sure that nobody would rather move"
     if first.at_highest_level:
         cost += " The deal is at the highest level measured, so try higher ones."
     return [Paragraph(f"{text}. {cost}"), _deal_grid(result, first)]

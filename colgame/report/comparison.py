@@ -8,9 +8,9 @@ from colgame.federated.vertical.results import MethodSummary
 from colgame.planning.compare.result import ALONE, PROTECTED, Comparison
 from colgame.report import methods as shared
 from colgame.report.blocks import Block, Grid, Paragraph
+from colgame.report.brief import Brief
 from colgame.report.numbers import percent_interval
-from colgame.report.words import decision, notes
-from colgame.report.words.names import arrangement_name
+from colgame.report.words import notes, risk
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,11 +20,16 @@ _HANDED_OVER = {"pooled": "ratings", "federated": "embeddings", "ceiling": "fact
 
 
 def describe(result: Comparison) -> list[Block]:
-    answer = decision.blocks(result.decision, _method(result))
-    return [*notes.warnings([*result.cautions, *result.findings]), *answer, *measurements(result)]
+    warnings = notes.warnings([*result.cautions, *result.findings])
+    return [*warnings, *brief(result).blocks(), *after_the_brief(result)]
 
 
-def measurements(result: Comparison) -> list[Block]:
+def brief(result: Comparison) -> Brief:
+    answer = result.decision
+    return Brief(answer, setting=[_method(result)], attacks=[risk.by_guarantee(answer.best)])
+
+
+def after_the_brief(result: Comparison) -> list[Block]:
     standings = result.standings
     marks = {name: " *" if name == result.leader else " =" for name in result.ties}
     rows = [
@@ -92,7 +97,7 @@ def _checks(result: Comparison) -> list[str]:
 
 
 def _levels(result: Comparison) -> str:
-    arrangement = arrangement_name(result.solution.curves)
+    arrangement = result.solution.curves.arrangement
     if PROTECTED not in result.guarantees:
         return f"There is no {PROTECTED}: no level of {arrangement} is within the limits."
     return f"{PROTECTED} is the best deal under {arrangement}, chosen on repeats of its own."

@@ -10,7 +10,6 @@ from colgame.report.numbers import number_interval, percent_interval
 from colgame.report.words import notes
 from colgame.report.words.intervals import brackets_of
 from colgame.report.words.names import (
-    arrangement_name,
     even_cells,
     level_name,
     levels_phrase,
@@ -46,7 +45,7 @@ def _headline(curves: Curves) -> str:
 def _gain_grid(curves: Curves) -> Grid:
     names, parties = party_names(curves), parties_with_tasks(curves)
     rows = []
-    if arrangement_name(curves):  # a table of gains holds no errors
+    if curves.arrangement:  # a table of gains holds no errors
         scores = replicates(curves.alone, curves.sampling_error_alone)
         alone = (number_interval(mean_interval(scores[:, party])) for party in parties)
         rows.append([f"{metric_label(curves.metric)} alone", *alone])
@@ -58,7 +57,7 @@ def _gain_grid(curves: Curves) -> Grid:
         levels = dict.fromkeys(level_name(curves, party, cell[party]) for party in (0, 1))
         gains = (percent_interval(curves.gain(party, *cell)) for party in parties)
         rows.append([f"Gain, {' / '.join(levels)}", *gains])
-    return Grid(["", *(names[party] for party in parties)], rows, arrangement_name(curves))
+    return Grid(["", *(names[party] for party in parties)], rows, curves.arrangement)
 
 
 def _reading_help(curves: Curves) -> str:
@@ -78,4 +77,4 @@ def figure(result: Curves) -> "Figure":
     from colgame.report.plots.grids import draw_gains
     from colgame.report.plots.subjects import Measured
 
-    return draw_gains([Measured(arrangement_name(result), result)])
+    return draw_gains([Measured(result.arrangement, result)])

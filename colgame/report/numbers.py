@@ -42,6 +42,15 @@ def money(value: float, currency: str | None = None, largest: float | None = Non
     return f"{amount(value)} {currency or ''}".strip()
 
 
+def money_interval(estimate: Estimate, currency: str | None) -> str:
+    """As in ``138,000 EUR (-68,000 to 343,000)``."""
+    if not estimate.low < estimate.high:
+        return money(estimate.mean, currency)
+    largest = max(-estimate.low, estimate.high)
+    low, high = (money(end, largest=largest) for end in (estimate.low, estimate.high))
+    return f"{money(estimate.mean, currency, largest)} ({low} to {high})"
+
+
 def amount_interval(estimate: Estimate) -> str:
     """An amount and its interval, all to the same decimal place."""
     largest = max(abs(estimate.low), abs(estimate.high))

@@ -1,20 +1,21 @@
 """A plan on one screen, or with all its detail."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from colgame.planning.result import Plan
+from colgame.report import solution as solution_report
 from colgame.report.blocks import Block, Paragraph
-from colgame.report.solution import more_repeats
+from colgame.report.brief import Brief
 from colgame.report.words import (
     arrangements,
     ceiling,
     checks,
     choices,
-    decision,
     game,
+    next_step,
     notes,
     outcomes,
-    protection,
 )
 
 if TYPE_CHECKING:
@@ -23,13 +24,9 @@ if TYPE_CHECKING:
 
 def describe(result: Plan) -> list[Block]:
     solution = result.featured.solution
-    points = [protection.over_the_limit(solution), *on_money(result), *on_doubt(result)]
     return [
         *notes.warnings(result.warnings),
-        *notes.paragraph(result.preface),
-        choices.choice_grid(result),
-        *decision.blocks(result.decision, *points),
-        *notes.hint(more_repeats(solution)),
+        *brief(result).blocks(),
         *(outcomes.mixed_deals(solution) if result.game_options.get("mixed") else []),
         *outcomes.smooth_game(solution),
     ]
@@ -39,6 +36,7 @@ def describe_fully(result: Plan) -> list[Block]:
     solution = result.featured.solution
     return [
         *describe(result),
+        choices.choice_grid(result),
         *ceiling.ceiling_grid([one.curves for one in result.rivals]),
         *checks.gain_grid(result, brief=True),
         *checks.strong_grid(result),
@@ -51,16 +49,22 @@ def describe_fully(result: Plan) -> list[Block]:
     ]
 
 
-def on_money(plan: Plan) -> list[str]:
-    terms = plan.featured.solution.terms
-    assumed = decision.assumed_cost(plan.decision, terms.privacy_weight[0], plan.last_weight)
-    return [assumed * ("privacy_weight" in terms.defaulted), checks.better_model(plan)]
-
-
-def on_doubt(plan: Plan) -> list[str]:
-    is_worth_saying = plan.decision.deal is None or plan.decision.confidence is None
-    chance = decision.confidence(plan.decision) * is_worth_saying
-    return [chance, checks.confirmation(plan), arrangements.pessimism(plan)]
+def brief(plan: Plan) -> Brief:
+    solution = plan.featured.solution
+    alike = "Both parties were dealt out from one file, so a real partner may be less alike."
+    return replace(
+        solution_report.brief(solution),
+        setting=[plan.preface],
+        better_model=plan.strong_check.better_model if plan.strong_check else (),
+        costs=[solution_report.exposure_cost(solution, plan.last_weight)],
+        doubts=[
+            checks.confirmation(plan),
+            checks.better_model(plan),
+            arrangements.pessimism(plan),
+            alike * (next_step.is_dealt_out(solution) and not plan.preface),
+        ],
+        step=next_step.after_solving(solution, plan.command),
+    )
 
 
 def figure(result: Plan) -> "Figure":

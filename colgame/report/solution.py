@@ -1,11 +1,11 @@
-"""A solved game, for people: the game as given, and then the decision."""
+"""A solved game, for people: the decision, and then the game as given."""
 
 from typing import TYPE_CHECKING
 
-from colgame.common.flags import flag
 from colgame.game.solution import Solution
 from colgame.report.blocks import Block, Paragraph
-from colgame.report.words import decision, game, notes, outcomes, protection
+from colgame.report.brief import Brief
+from colgame.report.words import decision, game, next_step, notes, outcomes, risk
 from colgame.report.words.intervals import brackets_of
 
 if TYPE_CHECKING:
@@ -13,20 +13,30 @@ if TYPE_CHECKING:
 
 
 def describe(result: Solution) -> list[Block]:
-    points = [
-        protection.attacks(result),
-        protection.over_the_limit(result),
-        assumed_cost(result),
-        *doubts(result),
-    ]
+    return [*notes.warnings(result.findings), *brief(result).blocks(), *after_the_brief(result)]
+
+
+def brief(solution: Solution) -> Brief:
+    curves, scores = solution.curves, solution.decision.scores
+    is_chosen = solution.decision.deal and curves.guarantees and not solution.is_confirmed
+    luck = "The best of several noisy deals looks better than it is; a plan measures it again."
+    return Brief(
+        solution.decision,
+        is_ceiling_earlier=bool(scores and curves.scores and scores.period != curves.scores.period),
+        costs=[exposure_cost(solution, solution.last_weight)],
+        attacks=[risk.attacks_on(solution)],
+        limits=[risk.over_the_limit(solution)],
+        doubts=[luck if is_chosen else ""],
+        step=next_step.after_solving(solution),
+    )
+
+
+def after_the_brief(solution: Solution) -> list[Block]:
     return [
-        *notes.warnings(result.findings),
-        *equilibria(result),
-        *decision.blocks(result.decision, *points),
-        *notes.hint(more_repeats(result)),
-        *detail(result),
-        *notes.questions_for_partner(result.curves),
-        *assumptions(result),
+        *equilibria(solution),
+        *detail(solution),
+        *notes.questions_for_partner(solution.curves),
+        *assumptions(solution),
     ]
 
 
@@ -52,27 +62,10 @@ def assumptions(solution: Solution, title: str = "Assumptions") -> list[Block]:
     )
 
 
-def assumed_cost(solution: Solution) -> str:
+def exposure_cost(solution: Solution, break_even: float | None) -> str:
     terms = solution.terms
-    if "privacy_weight" not in terms.defaulted:
-        return ""
-    return decision.assumed_cost(solution.decision, terms.privacy_weight[0], solution.last_weight)
-
-
-def doubts(solution: Solution) -> list[str]:
-    is_chosen = solution.decision.deal and solution.curves.guarantees and not solution.is_confirmed
-    luck = "The best of several noisy deals looks better than it is; a plan measures it again."
-    return [decision.confidence(solution.decision), luck if is_chosen else ""]
-
-
-def more_repeats(solution: Solution) -> str:
-    if solution.decision.reason != "within-noise" or solution.is_confirmed:
-        return ""
-    if not solution.curves.is_forward and (repeats := solution.settling_repeats):
-        return f"Measuring {repeats} times ({flag('repeats', repeats)}) should settle it."
-    is_estimate = solution.curves.estimator_error is not None
-    needed = "the partner's real data (colgame pilot)" if is_estimate else "more users"
-    return f"More repeats are unlikely to settle it: that would take {needed}."
+    assumed = terms.privacy_weight[0] if "privacy_weight" in terms.defaulted else None
+    return decision.exposure_cost(solution.decision, assumed, break_even)
 
 
 def figure(result: Solution) -> "Figure":

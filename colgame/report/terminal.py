@@ -4,14 +4,26 @@ import io
 from collections.abc import Iterable
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from colgame.common.text import printable
-from colgame.report.blocks import Block, Bullets, Caution, Command, Grid, Hint, Lead
+from colgame.report.blocks import (
+    Bar,
+    Block,
+    Bullets,
+    Caution,
+    Chart,
+    Command,
+    Facts,
+    Grid,
+    Hint,
+    Lead,
+)
 
 _PIPED_WIDTH = 120
+_BAR_WIDTH = 12
 _STYLES: dict[type, str] = {Lead: "bold", Caution: "bold yellow", Hint: "dim", Command: "cyan"}
 
 
@@ -30,16 +42,21 @@ def show(blocks: Iterable[Block], console: Console | None = None) -> None:
         if position:
             console.print()
         # Piped sentences stay on one line each, so that `head` and `grep` see them whole.
-        whole_lines = not console.is_terminal and not isinstance(block, Grid)
+        whole_lines = not console.is_terminal and not isinstance(block, Grid | Chart)
         whole_lines |= isinstance(block, Command)
-        console.print(_renderable(block, console.is_terminal), soft_wrap=whole_lines)
-        if isinstance(block, Grid) and block.note:
+        console.print(_renderable(block, console), soft_wrap=whole_lines)
+        if isinstance(block, Grid | Chart) and block.note:
             console.print(as_text(block.note, "dim"), soft_wrap=not console.is_terminal)
 
 
-def _renderable(block: Block, wrapped: bool) -> RenderableType:
+def _renderable(block: Block, console: Console) -> RenderableType:
+    wrapped = console.is_terminal
     if isinstance(block, Grid):
         return _table(block)
+    if isinstance(block, Chart):
+        return _chart(block, "#-" if console.options.ascii_only else "█░")
+    if isinstance(block, Facts):
+        return _facts(block, wrapped)
     if not isinstance(block, Bullets):
         remedy = block.remedy if isinstance(block, Caution) else ""
         return as_text(f"{block.text} {remedy}".rstrip(), _STYLES.get(type(block), ""))
@@ -53,6 +70,42 @@ def _renderable(block: Block, wrapped: bool) -> RenderableType:
     for line in block.lines:
         bullets.add_row("-", as_text(str(line)))
     return bullets
+
+
+def _facts(facts: Facts, wrapped: bool) -> RenderableType:
+    rows = {label: " ".join(map(str, lines)) for label, lines in facts.rows.items()}
+    if not wrapped:
+        return Text("\n").join(as_text(f"{label}: {text}") for label, text in rows.items())
+    table = Table.grid(padding=(0, 2), expand=True)
+    table.add_column(no_wrap=True)
+    table.add_column(ratio=1, overflow="fold")
+    for label, text in rows.items():
+        table.add_row(as_text(label, "bold"), as_text(text))
+    return table
+
+
+def _chart(chart: Chart, inks: str) -> RenderableType:
+    table = Table.grid(padding=(0, 1))
+    for wraps in (False, False, False, True):
+        table.add_column(no_wrap=not wraps, overflow="fold")
+    for name, bars in chart.groups:
+        table.add_row(as_text(name, "bold"))
+        for bar in (one for one in bars if one.score or one.figure):  # a bare "Alone" says nothing
+            is_advised = bar.role == "advised"
+            cells = f"{'> ' if is_advised else '  '}{bar.label}", _bar(chart, bar, inks), bar.score
+            table.add_row(*map(as_text, (*cells, bar.figure)), style="bold" * is_advised or None)
+    return Group(as_text(chart.title), table)
+
+
+def _bar(chart: Chart, bar: Bar, inks: str) -> str:
+    """Solid as far as it is sure, and light across its interval."""
+    gain = bar.gain
+    ends = (gain.low, gain.high) if gain.low <= gain.high else (gain.mean, gain.mean)
+    start, low, high = (round(_BAR_WIDTH * chart.place(one)) for one in (chart.start, *ends))
+    solid = range(min(start, high), max(start, low))
+    return "".join(
+        inks[1] if low <= at < high else inks[0] if at in solid else " " for at in range(_BAR_WIDTH)
+    )
 
 
 def _table(grid: Grid) -> Table:

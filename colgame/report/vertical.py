@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import metric_label
 from colgame.federated.vertical.levels import LIMIT_UNMET
@@ -11,9 +10,10 @@ from colgame.game.solution import Solution
 from colgame.planning.vertical import Vertical
 from colgame.report import methods as shared
 from colgame.report.blocks import Block, Grid, Paragraph
+from colgame.report.brief import Brief
 from colgame.report.numbers import percent_interval
-from colgame.report.solution import assumed_cost
-from colgame.report.words import decision, notes
+from colgame.report.solution import exposure_cost
+from colgame.report.words import notes, risk
 from colgame.report.words.names import level_name, parties_with_tasks, party_names
 from colgame.report.words.phrases import joined
 
@@ -22,11 +22,10 @@ if TYPE_CHECKING:
 
 
 def describe(result: Vertical) -> list[Block]:
-    answer = decision.blocks(result.decision, *_points(result))
-    return [*notes.warnings(result.findings), *answer, *measurements(result)]
+    return [*notes.warnings(result.findings), *brief(result).blocks(), *after_the_brief(result)]
 
 
-def measurements(result: Vertical) -> list[Block]:
+def after_the_brief(result: Vertical) -> list[Block]:
     standings = result.standings
     rows = [
         [
@@ -55,15 +54,23 @@ def measurements(result: Vertical) -> list[Block]:
     ]
 
 
-def _points(result: Vertical) -> list[str | Finding]:
+def brief(result: Vertical) -> Brief:
     solution, fresh = result.solution, result.confirmation
     if solution is None:
-        return []
+        return Brief(result.decision)
     if result.standings.verdict != "partner helps":
-        return [_only_partner_gains(solution)]
+        return Brief(result.decision, setting=[_only_partner_gains(solution)])
     again = fresh and f"The deal was measured again on {fresh.repeats} new splits, which decide."
-    unmet = [one for one in result.findings if one.code == LIMIT_UNMET]
-    return [*unmet, _features_bare(solution), again or "", assumed_cost(solution)]
+    return Brief(
+        result.decision,
+        costs=[exposure_cost(solution, solution.last_weight)],
+        attacks=[risk.by_guarantee(result.decision.best)],
+        limits=[
+            *(one for one in result.findings if one.code == LIMIT_UNMET),
+            _features_bare(solution),
+        ],
+        doubts=[again or ""],
+    )
 
 
 def _features_bare(solution: Solution) -> str:
@@ -108,7 +115,7 @@ def _served_alone(standings: MethodResults) -> str:
         return ""
     best = min(offline, key=lambda entry: entry.validation_error)
     gain = best.scores["all"].gain
-    doubt = ", which is within noise" if gain.within_noise else ""
+    doubt = ", which may be nothing" if gain.within_noise else ""
     return (
         f"It needs the partner online; the best method that does not, {best.name}, gains "
         f"{percent_interval(gain)}{doubt}."

@@ -87,8 +87,9 @@ def test_curves_without_attacks_cannot_be_played_on_risk(tmp_path, cli):
 def test_protection_in_name_only_is_a_warning(path, cli):
     [warning] = cli.json("solve", path, "--max-epsilon", 4)["warnings"]
     assert warning["code"] == "weak-protection"
-    assert "98 of 100 ratings" in warning["message"]
-    assert "nearly all the risk" in cli.text("solve", path, "--max-epsilon", 4)
+    said = " ".join(cli.text("solve", path, "--max-epsilon", 4).split())
+    assert "nearly all the risk" in said
+    assert "guesses a rating is right 98 times in 100" in said
     assert cli.json("solve", path, "--max-epsilon", 1)["warnings"] == []
     assert cli.json("solve", path)["warnings"] == []
 

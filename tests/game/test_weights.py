@@ -46,7 +46,7 @@ def test_a_range_has_no_end_where_a_level_costs_no_privacy():
 @given(small_curves(), small_terms)
 def test_the_map_agrees_with_solving_at_each_point(curves, terms):
     rows, columns = [0, 1, 4], [0, 2]
-    chart = solve(curves, **terms).sweep(np.array(rows)[:, None], columns)
+    chart = solve(curves, **terms).answers_at(np.array(rows)[:, None], columns)
     for i, j in np.ndindex(3, 2):
         there = solve(curves, **{**terms, "privacy_weight": (rows[i], columns[j])})
         assert ADVICES[chart.advice[i, j]] == there.recommendation == there.game_recommendation
@@ -61,8 +61,8 @@ def test_the_map_agrees_with_solving_at_each_point(curves, terms):
 def test_a_large_map_spans_every_outcome_and_equals_its_parts():
     found = solve(PUBLISHED)
     rows, columns = np.linspace(0, 0.5, 200)[:, None], np.linspace(0, 0.5, 150)
-    chart = found.sweep(rows, columns)
+    chart = found.answers_at(rows, columns)
     assert set(chart.advice.flat) == {0, 1, 2}
     assert not chart.advice[-1].any()
     assert (chart.recommended_price[-1] == 1).all()
-    assert np.array_equal(chart.deals[20:25], found.sweep(rows[20:25], columns).deals)
+    assert np.array_equal(chart.deals[20:25], found.answers_at(rows[20:25], columns).deals)

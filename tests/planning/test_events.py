@@ -103,7 +103,7 @@ def test_a_plan_protects_users_and_speaks_of_events(shop, tmp_path, cli):
     assert "a whole user, at epsilon" in page
     for text in (str(plan), cli.text("solve", tmp_path, "--verbose"), page):
         assert plan.decision.headline in " ".join(text.split())
-        assert "None (ceiling)" in text
+        assert "Raw data (ceiling)" in text
         assert f"{scores.bestsellers[0]:.4f}" in text
         assert not OF_RATINGS.search(text)
 

@@ -51,9 +51,9 @@ def test_the_recommendation_is_confirmed_on_later_repeats(plan, ratings_file):
     assert len(plan.confirmation.segments) == 4
 
 
-def test_two_halves_are_named_first(ratings_file, cli):
-    first, *_ = cli.text("plan", ratings_file, "--repeats", 3).splitlines()
-    assert first.startswith("Two halves of")
+def test_two_halves_are_named_right_after_the_decision(ratings_file, cli):
+    lines = cli.text("plan", ratings_file, "--repeats", 3).split("\n\n")
+    assert [one for one in lines if not one.startswith("Warning")][1].startswith("Two halves of")
     assert not colgame.plan(ratings_file, split="1:1", **NARROW).preface
 
 
@@ -190,5 +190,5 @@ def test_a_failed_confirmation_leads_the_screen_and_is_in_the_json(plan):
     fresh = replace(plan.confirmation, gains=(loss, loss))
     failed = decided(replace(plan, preface="", confirmation=fresh))
     assert failed.to_dict()["standing"] == "fails"
-    assert str(failed).split("\n\n")[1].startswith("Train alone: the deal that looked best")
+    assert str(failed).split("\n\n")[0].startswith("Train alone: the deal that looked best")
     assert failed.featured.solution.recommendation == "alone"

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -108,5 +109,5 @@ def test_a_deal_that_a_better_model_undoes_is_withheld(better, added, standing, 
         standing,
         verdict,
     )
-    assert f"alone (the learner bayes) gains {better:+.2%}" in said(plan)
+    assert re.search(rf"Better model, alone \S+ \{better:+.2%}", said(plan))
     assert f"the partner adds {added:+.2%}" in said(plan)

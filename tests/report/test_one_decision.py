@@ -14,8 +14,10 @@ from colgame.game.sweep import ADVICES
 from colgame.report.markup import templates
 from colgame.report.notebook import blocks_of
 from colgame.report.page import document, for_partner
+from colgame.report.page.layout import html as page_html
 from colgame.report.page.what_if import what_if
 from colgame.report.plots.kinds import KINDS
+from colgame.report.solution import brief
 from experiments.planted import curves_of
 from tests.report.plans import plan_of
 from tests.report.test_page import expected, looked_up
@@ -65,7 +67,7 @@ def test_all_outputs_show_the_one_decision(plan):
         str(solution),
         notebook.render(blocks=blocks_of(plan), picture=None),
         document.plan_page(plan, PICTURES).split("</article>")[0],
-        document.solution_page(solution, b"", "colgame solve"),
+        page_html(document.first_page(brief(solution), [])),
         for_partner.plan_page(plan, PICTURES),
     ):
         verdicts = re.findall("Collaborate[:, ]|Train alone:|Do not sign yet:", flat(shown))
@@ -84,7 +86,7 @@ def test_all_outputs_show_the_one_decision(plan):
 
     sliders = what_if(plan)
     assert looked_up(sliders, *sliders["start"]) == expected(plan)
-    on_the_map = ADVICES[plan.sweep(*solution.terms.privacy_weight).advice.item()]
+    on_the_map = ADVICES[plan.answers_at(*solution.terms.privacy_weight).advice.item()]
     assert on_the_map == ("payment" if decision.payment else solution.recommendation)
 
 

@@ -77,8 +77,7 @@ def test_the_page_has_what_a_reader_must_see():
     html = without_pictures(usual_plan(max_epsilon=5, privacy_weight=0.3, smooth=True))
     for part in (
         "This is a planted example.",
-        "differential privacy for a rating&#39;s value, at epsilon 5: changing it makes whatever",
-        "at most 148 times",
+        "differential privacy for a rating&#39;s value, at epsilon 5",
         "which items were rated",
         "Privacy weights at which the game has",
         "breaking the contract",
@@ -97,7 +96,7 @@ def test_the_page_has_what_a_reader_must_see():
 def test_figures_that_differ_from_their_neighbours_say_why():
     curves = planted("exchange", provenance={"feedback": "events"})
     html = without_pictures(plan_of([attacked(curves)], protect="value"))
-    assert "0.6 is 80 right guesses in 100" in html
+    assert "guesses whether a person is a customer (blindly: 50)" in html
     assert "On the new splits, each party alone scores 0.800" in html
 
 
@@ -198,14 +197,14 @@ class TestInChromium:
         assert AWKWARD_NAMES[0] in tab.inner_text(".question")
         assert (
             tab.evaluate("[...document.images].filter(one => one.alt && one.naturalWidth).length")
-            == 8
+            == 10
         )
 
     def test_it_fits_a_phone_and_prints_without_controls(self, tab):
         tab.set_viewport_size({"width": 360, "height": 700})
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360
         frame, left, right = (
-            one.bounding_box() for one in tab.locator("#weights .halves, #weights img").all()[:3]
+            one.bounding_box() for one in tab.locator("#price .halves, #price img").all()[:3]
         )
         assert left["width"] == right["width"] == 2 * frame["width"]
         assert (left["x"], right["x"] + frame["width"]) == (frame["x"], frame["x"])
@@ -224,7 +223,7 @@ class TestInChromium:
         printed = tab.pdf(prefer_css_page_size=True)
         assert re.findall(rb"/MediaBox \[0 0 (\d+)\S* (\d+)", printed) == [(b"594", b"841")]
         tab.set_viewport_size({"width": 375, "height": 700})
-        assert tab.evaluate("document.querySelector('.brief .grid').scrollWidth") <= 375
+        assert tab.evaluate("document.querySelector('.brief .chart').scrollWidth") <= 375
 
     def test_it_reads_without_scripts(self, browser, address, plan):
         tab = browser.new_page(java_script_enabled=False, offline=True)

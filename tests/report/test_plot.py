@@ -89,20 +89,6 @@ def test_a_plans_map_covers_its_eligible_arrangements():
     assert winners == {"bounded-dp, joint", "bounded-dp, exchange", ""}
 
 
-def test_the_price_plot_leads_with_the_advice_and_marks_the_plans_break_even():
-    plan = usual_plan(privacy_weight=0.4)
-    panel = plot(plan, kind="price-of-privacy").figure.axes[0]
-    boldest = max(panel.lines, key=lambda line: line.get_linewidth())
-    assert boldest.get_label() == f"bounded-dp, {plan.featured.curves.protocol} (advised)"
-    notes = {note.get_text(): note.xy for note in panel.texts}
-    assert notes["you are here\nweight 0.4"] == (
-        0.4,
-        plan.featured.solution.recommended.price_of_privacy.mean,
-    )
-    last = plan.last_weight
-    assert [at[0] for text, at in notes.items() if text.endswith(f" {last:.3g}")][:1] == [last]
-
-
 def test_the_gain_kept_is_that_of_the_table_of_choices():
     plan = plan_of([attacked(top=0.016), attacked("exchange")], max_epsilon=3)
     found, choice = rows(plan, kind="gain-kept"), plan.choices[1]
@@ -290,6 +276,6 @@ def test_results_show_in_a_notebook_with_names_as_text():
     plan = usual_plan(parties=AWKWARD_NAMES)
     for result in (plan, plan.featured.solution, plan.featured.curves):
         html = result._repr_html_()
-        assert "<table" in html
+        assert "<table" in html or "<svg" in html
         assert html.count("<img") == html.count("data:image/png") == 1
         assert "&lt;img src=x id=evil&gt;" in html

@@ -56,12 +56,12 @@ def test_the_partners_page_is_the_same_whatever_ones_own_figures(result_of):
 
 
 @pytest.mark.parametrize("make_plan", [usual_plan, unseen_plan])
-def test_flags_stand_only_with_the_command(make_plan):
+def test_flags_stand_only_in_the_next_step_and_with_the_command(make_plan):
     noted = Finding("assumed", "It assumes item overlap 1.", remedy="Give --item-overlap.")
     plan = make_plan(findings=(WARNING, noted))
     html = searchable(plan_page(plan, defaultdict(bytes), "own"))
     for_readers, for_analyst = html.split('id="command"')
-    assert "--" not in for_readers
+    assert "--" not in re.sub("<dt>Next.*</article>", "", for_readers, flags=re.S)
     assert "Warning: the scales differ.</p>" in for_readers.split("</article>")[0]
     assert "It assumes item overlap 1." in for_readers
     assert "--scale 1:5,0:1" in for_analyst

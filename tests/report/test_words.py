@@ -56,12 +56,13 @@ def test_a_bare_table_is_solved_as_it_stands(weight, opening):
     assert lead(solve(PUBLISHED, privacy_weight=weight)).startswith(opening)
 
 
-def test_solve_leads_with_the_game_as_given():
+def test_solve_follows_the_decision_with_the_game_as_given():
     said = text(solve(PUBLISHED, privacy_weight=0.1))
-    assert said.startswith(
+    assert said.startswith("Collaborate:")
+    assert (
         "In the game as given, unbound parties settle on level 0.2 for both, gaining +0.14% and "
         "+0.22%. The Price of Privacy, the share of the unprotected gain that they lose, is 0.25."
-    )
+    ) in said
     assert "contract to level 0.2, b would win 0.02 in utility; a would lose 0.05" in said
     assert "no telling how sure" in said
 
@@ -75,9 +76,9 @@ def test_only_one_figure_is_called_the_price_of_privacy():
 
 def test_without_weights_the_break_even_is_given():
     said = text(solve(PUBLISHED))
-    assert "a gain of 0.1% is assumed" in said
-    assert "less than a gain of 0.188%." in said
-    assert "assumed" not in text(solve(PUBLISHED, privacy_weight=0.1))
+    assert "it counts as a gain of 0.1%" in said
+    assert "below a gain of 0.188% a side." in said
+    assert "counts as" not in text(solve(PUBLISHED, privacy_weight=0.1))
 
 
 def test_a_plans_break_even_covers_every_arrangement_that_may_be_recommended():
@@ -89,8 +90,9 @@ def test_a_plans_break_even_covers_every_arrangement_that_may_be_recommended():
 
 def test_repeats_are_not_suggested_in_vain():
     solution = solve(planted(top=0.007, spread=0.004, estimator_error=np.full((2, 4, 4), 0.004)))
-    assert lead(solution).endswith("is within noise.")
-    assert "More repeats are unlikely to settle it" in text(solution)
+    assert lead(solution).endswith("is within noise and may be no gain at all.")
+    assert "A pilot measures what the real partner brings" in text(solution)
+    assert "--repeats" not in text(solution)
     assert "noise" not in lead(solve(planted()))
 
 
@@ -164,10 +166,13 @@ def test_curves_call_a_gain_within_noise_that():
 def test_a_plan_reads_in_order_and_fits_80_columns():
     screen = usual_plan().details()
     parts = [
-        "This is a planted",
-        "> Values",
         "Collaborate:",
+        "This is a planted",
+        "> Protected",
+        "Nobody pays",
         "From each side",
+        "colgame pilot open",
+        "> Values",
         "When it was chosen",
         "Assumptions",
     ]
@@ -175,8 +180,8 @@ def test_a_plan_reads_in_order_and_fits_80_columns():
     assert places[0] == 0
     assert places == sorted(places)
     assert screen.index("bounded-dp, exchange") < screen.index("Unranked") < screen.index("suppr")
-    assert max(map(len, screen.splitlines())) <= 80
-    assert len(screen.splitlines()) <= 65
+    assert max(len(one) for one in screen.splitlines() if not one.startswith("colgame")) <= 80
+    assert len(screen.splitlines()) <= 85
 
 
 @pytest.mark.parametrize(

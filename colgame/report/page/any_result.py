@@ -1,61 +1,58 @@
 """The page of any result, from the blocks and the figure that the terminal and notebooks show."""
 
+from dataclasses import replace
 from importlib import import_module
 
 from colgame.common.display import Result
-from colgame.game.decision import Decision
 from colgame.game.solution import Solution
 from colgame.planning.result import Plan
 from colgame.report.blocks import Block, Bullets, Caution, Grid
 from colgame.report.canvas import picture_bytes
 from colgame.report.notebook import blocks_of
 from colgame.report.page import document, for_partner
-from colgame.report.page.layout import Page, Section, html
+from colgame.report.page.layout import Page, Picture, Section, html
+from colgame.report.page.sections import drawn
 from colgame.report.plots.kinds import KINDS, Kind
 from colgame.report.plots.subjects import solved
-from colgame.report.words import decision
 
 _HEADINGS = {
     "coalitions": ("Who should train with whom?", "Groups and their gains"),
     "comparison": ("Pool the ratings, or learn vertically?", "The methods compared"),
     "interactions": ("How good a model does this table allow?", "Models and pairs of columns"),
     "multitask": ("Do parties whose data differ gain together?", "Alone, pooled or related"),
+    "solution": ("", "The game as given"),
     "vertical": ("Do the partner's columns help?", "Vertical federated learning"),
 }
 
 
 def page_of(result: Result, audience: str, command: str) -> str:
+    is_own = audience == "own"
     if isinstance(result, Plan):
-        shown = plots_of(result) if audience == "own" else for_partner.PLOTS
+        shown = plots_of(result) if is_own else for_partner.PLOTS
         pictures = {name: draw(result, KINDS[name]) for name in shown}
         return plan_page(result, pictures, audience, command)
-    is_own = audience == "own"
-    if isinstance(result, Solution):
-        picture = picture_bytes(KINDS["epsilon"].draw([solved(result)]), "png")
-        if is_own:
-            return document.solution_page(result, picture, command)
-        question, heading = decision.question(result.decision), ""
-    else:
-        picture = picture_bytes(
-            import_module(f"colgame.report.{result.kind}").figure(result), "png"
-        )
-        question, heading = _HEADINGS[result.kind]
-    blocks = blocks_of(result) if is_own else for_partner.describe(result)
-    warnings = [one for one in blocks if isinstance(one, Caution)]
-    opening, detail = _divided([one for one in blocks if not isinstance(one, Caution)])
-    answer: Decision | None = getattr(result, "decision", None)
-    return html(
-        Page(
-            question=question,
-            title=decision.title(answer) if answer else heading,
-            colour=answer.verdict if answer else "alone",
-            warnings=warnings,
-            opening=opening,
-            picture=picture,
-            sections=_sections(detail),
-            command=command if is_own else "",
-        )
+    module, (question, heading) = (
+        import_module(f"colgame.report.{result.kind}"),
+        _HEADINGS[result.kind],
     )
+    if isinstance(result, Solution):
+        kinds = ["price-of-privacy"] if is_own else ["epsilon"]
+        figures = {name: KINDS[name].draw([solved(result)]) for name in kinds}
+        below = drawn(kinds, {name: picture_bytes(one, "png") for name, one in figures.items()})
+    else:
+        below = [Picture(heading, "", picture_bytes(module.figure(result), "png"))]
+    blocks = blocks_of(result)
+    warnings = [one for one in blocks if isinstance(one, Caution)]
+    if hasattr(module, "brief"):
+        brief = module.brief(result)
+        page = (document.first_page if is_own else for_partner.first_page)(brief, warnings)
+        detail = module.after_the_brief(result) if is_own else for_partner.detail(result)
+        page = replace(page, question=question or page.question)
+    else:  # it decides nothing, and states no weight
+        opening, detail = _divided([one for one in blocks if not isinstance(one, Caution)])
+        page, below = Page(question, heading, warnings, opening, picture=below[0].png), []
+    sections = _sections(heading if below else "The detail", detail, below)
+    return html(replace(page, sections=sections, command=command if is_own else ""))
 
 
 def plan_page(
@@ -84,10 +81,10 @@ def _divided(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
     return blocks[:end], blocks[end:]
 
 
-def _sections(blocks: list[Block]) -> list[Section]:
+def _sections(title: str, blocks: list[Block], pictures: list[Picture]) -> list[Section]:
     """Every result ends with its assumptions."""
     match blocks:
         case [*detail, Bullets(title=heading, lines=lines)]:
             last = Section("assumptions", heading, [Bullets("", lines)])
-            return [Section("detail", "The detail", detail), last]
-    return [Section("detail", "The detail", blocks)]
+            return [Section("detail", title, detail, pictures), last]
+    return [Section("detail", title, blocks, pictures)]

@@ -6,7 +6,17 @@ from typing import Any
 
 from colgame.common.findings import Finding
 from colgame.common.version import VERSION
-from colgame.report.blocks import Block, Bullets, Caution, Command, Grid, Hint, Paragraph
+from colgame.report.blocks import (
+    Block,
+    Bullets,
+    Caution,
+    Chart,
+    Command,
+    Facts,
+    Grid,
+    Hint,
+    Paragraph,
+)
 from colgame.report.markup import templates
 
 _WARNINGS_IN_BRIEF = 3
@@ -62,7 +72,7 @@ class Page:
     title: str
     warnings: Sequence[Block]
     opening: Sequence[Block]
-    sections: Sequence[Section]
+    sections: Sequence[Section] = ()
     colour: str = "alone"
     tiles: Sequence[Tile] = ()
     points: Sequence[Block] = ()
@@ -95,11 +105,16 @@ def _for_readers(blocks: Sequence[Block]) -> list[Block]:
 
     def plain(block: Block) -> Block:
         if isinstance(block, Bullets):
-            lines = [one.message if isinstance(one, Finding) else one for one in block.lines]
-            return Bullets(block.title, lines)
+            return Bullets(block.title, _messages(block.lines))
+        if isinstance(block, Facts):
+            return Facts({label: _messages(lines) for label, lines in block.rows.items()})
         return Caution(block.text) if isinstance(block, Caution) else block
 
     return [plain(one) for one in blocks if not isinstance(one, Hint)]
+
+
+def _messages(lines: Sequence[str | Finding]) -> list[str]:
+    return [one.message if isinstance(one, Finding) else one for one in lines]
 
 
 def _first_few(warnings: Sequence[Block]) -> list[Block]:
@@ -114,7 +129,7 @@ def _first_few(warnings: Sequence[Block]) -> list[Block]:
 
 
 def _for_the_analyst(page: Page) -> Section:
-    """The one place with flags: the command, and what to change in it."""
+    """The command, and what to change in it."""
     warnings = [one for one in page.warnings if isinstance(one, Caution)]
     remedies = [f"{one.text} {one.remedy}" for one in warnings if one.remedy]
     blocks: list[Block] = [Command(page.command)]
@@ -136,4 +151,9 @@ def _height(block: Block) -> float:
         return 1.5 * (len(block.rows) + 2) + len(block.note) / _LETTERS
     if isinstance(block, Bullets):
         return 2 + sum(len(str(line)) / _LETTERS + 0.7 for line in block.lines)
+    if isinstance(block, Facts):
+        lines = [str(line) for lines in block.rows.values() for line in lines]
+        return len(block.rows) + sum(1.2 * len(line) / _LETTERS + 0.7 for line in lines)
+    if isinstance(block, Chart):
+        return 4 + sum(1.5 + 1.2 * len(bars) for _, bars in block.groups)
     return 1.15 * len(block.text) / _LETTERS + 1.3

@@ -13,15 +13,15 @@ from colgame.report.words import (
     arrangements,
     ceiling,
     checks,
-    decision,
+    choices,
     game,
     notes,
     outcomes,
-    protection,
+    risk,
 )
-from colgame.report.words.names import arrangement_name
 from colgame.report.words.phrases import joined
 
+PRICES = ("price-of-privacy", "price-by-epsilon", "price-map")
 _PROTOCOLS = {
     "joint": "One model is trained on both parties' data, and both use it as it is.",
     "exchange": "Each party trains its own model, on its own data and what the other released.",
@@ -43,8 +43,9 @@ def sections(plan: Plan, pictures: Mapping[str, bytes]) -> list[Section]:
     about_the_game = ["gains", "utilities", "frontier"]
     return [
         Section("protection", "What is and is not protected", _protection(plan)),
-        Section("weights", "Try other weights", [], drawn(["price-of-privacy", "map"], pictures)),
-        Section("confidence", "How sure this is", _confidence(plan)),
+        Section("weights", "Try other weights", [], drawn(["map"], pictures)),
+        Section("price", "The Price of Privacy", [], drawn(PRICES, pictures)),
+        Section("confidence", "Who gains, and the second measurement", _confidence(plan)),
         Section("learner", "What a better model would give", _better_model(plan)),
         Section(
             "partner",
@@ -70,22 +71,20 @@ def drawn(kinds: Sequence[str], pictures: Mapping[str, bytes]) -> list[Picture]:
 def _protection(plan: Plan) -> list[Block]:
     answer, curves = plan.decision, plan.featured.curves
     how = joined(
-        f"The arrangement is {arrangement_name(curves)}.",
+        f"The arrangement is {curves.arrangement}.",
         _PROTOCOLS.get(curves.protocol, ""),
         "Put the terms in a written agreement, since nothing else holds a party to them.",
     )
-    grid = protection.guarantee_grid(answer.setting.names, answer.deal)
+    grid = risk.guarantee_grid(answer.setting.names, answer.deal)
     return [*grid, *notes.paragraph(how if answer.deal else "")]
 
 
 def _confidence(plan: Plan) -> list[Block]:
-    chance = notes.paragraph(decision.confidence(plan.decision))
     if plan.confirmation is None or plan.standing is None:
-        return chance
+        return []
     alone = " and ".join(map(number_interval, plan.confirmation.ndcg_alone))
     repeats = "later windows" if plan.featured.curves.is_forward else "new splits"
     return [
-        *chance,
         Paragraph(
             "The best of many noisy options looks better than it is, so it was measured again. "
             "The decision and any payment rest on the second figures."
@@ -120,7 +119,7 @@ def _partner(plan: Plan) -> list[Block]:
 
 
 def _options(plan: Plan) -> list[Block]:
-    protected = protection.PROTECTED.get(plan.protect)
+    protected = risk.PROTECTED.get(plan.protect)
     rule = f"Only one that can protect {protected} may be recommended." if protected else ""
     return [
         Paragraph(
@@ -130,6 +129,7 @@ def _options(plan: Plan) -> list[Block]:
                 rule,
             )
         ),
+        choices.choice_grid(plan),
         *ceiling.ceiling_grid([one.curves for one in plan.rivals]),
         *arrangements.arrangement_grid(plan),
     ]
@@ -138,7 +138,7 @@ def _options(plan: Plan) -> list[Block]:
 def _game(solution: Solution) -> list[Block]:
     frontier = outcomes.outcome_list(solution, solution.frontier, "The Pareto frontier")
     subject = (
-        f"This is the paper's game on {arrangement_name(solution.curves)}. It is no advice: both "
+        f"This is the paper's game on {solution.curves.arrangement}. It is no advice: both "
         "always send, nobody pays, and its levels may protect nothing."
     )
     return [

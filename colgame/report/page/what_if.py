@@ -6,7 +6,7 @@ import numpy as np
 
 from colgame.game.decision import Decision
 from colgame.planning.result import Plan
-from colgame.report.words import decision
+from colgame.report.words import decision, risk
 
 _MOST_STEPS = 80
 
@@ -41,5 +41,5 @@ def _answer(one: Decision) -> dict[str, str]:
         "colour": "payment" if one.payment else one.verdict,
         "advice": decision.title(one),
         "headline": one.headline,
-        "seen": " ".join(decision.exposure(one)),
+        "seen": " ".join(risk.exposure(one.setting.names, one.deal)),
     }

@@ -18,7 +18,6 @@ from colgame.report.plots.layout import legend_below, new_panels
 from colgame.report.plots.subjects import Measured, Row, columns_of, place_of
 from colgame.report.words.arrangements import mean_gain
 from colgame.report.words.names import (
-    arrangement_name,
     epsilon_at,
     even_cells,
     level_unit,
@@ -136,7 +135,7 @@ def _unit(curves: Curves) -> str:
 def _metric(subjects: Sequence[Measured]) -> str:
     labels = (
         f"{metric_label(curves.metric)} ({curves.better} is better)"
-        if arrangement_name(curves)
+        if curves.arrangement
         else "error (alone = 1)"
         for curves in (one.curves for one in subjects)
     )

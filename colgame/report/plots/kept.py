@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from colgame.common.intervals import Estimate
+from colgame.common.odds import COIN, in_100
 from colgame.curves.guarantee import level_of
+from colgame.curves.risk import Risk
 from colgame.game.deals import NOTHING, Deal
 from colgame.game.payoffs import Cell
 from colgame.planning.choices import Choice
@@ -21,14 +23,17 @@ from colgame.report.plots import style
 from colgame.report.plots.layout import legend_below, new_panels
 from colgame.report.plots.subjects import Row, Solved, columns_of, leader
 from colgame.report.words.names import epsilon_at, even_cells
-from colgame.report.words.protection import is_bound_only
+from colgame.report.words.risk import chance_of, is_bound_only, worst_chances
 
 _PANELS = {
-    "epsilon": ("Against the guarantee", "epsilon"),
-    "level": ("Without a stated guarantee", "level"),
-    "linkage": ("Against an attack that links people", "share picked out from four items"),
-    "values": ("Against an attack that guesses values", "advantage over a blind guess"),
-    "membership": ("Against an attack that spots members", "hits less false alarms"),
+    "epsilon": ("Against the guarantee", "epsilon (right is more private)"),
+    "level": ("Without a stated guarantee", "level (right is more private)"),
+    "linkage": ("Against an attack that links people", "times in 100 that it is right"),
+    "values": ("Against an attack that guesses values", "times in 100 that it is right"),
+    "membership": (
+        "Against an attack that spots members",
+        "times in 100 that it is right, where a coin gets 50",
+    ),
 }
 _TOP = 113  # percent; noise can take the share past the whole
 
@@ -38,6 +43,7 @@ class Point:
     """One pair of levels. Epsilon and the risks are those of the more exposed party.
 
     Attributes:
+        risk: Each attack's advantage, and in ``right`` how often it is right.
         advised: Whether it is the decision's deal, which stands off the line of the others.
     """
 
@@ -46,12 +52,13 @@ class Point:
     kept: Estimate
     risk: dict[str, float]
     bounds: dict[str, float]
+    right: dict[str, float]
     advised: bool = False
 
     def across(self, panel: str) -> float | None:
         if panel == "epsilon":
             return level_of(self.epsilon)
-        return max(self.levels) if panel == "level" else self.risk.get(panel)
+        return max(self.levels) if panel == "level" else self.right.get(panel)
 
 
 @dataclass(frozen=True)
@@ -71,27 +78,32 @@ class Series:
             return ["epsilon", *attacks]
         return attacks or ["level"]
 
+    def place_of(self, point: Point) -> Row:
+        return {
+            "curves": self.label,
+            "level_1": point.levels[0],
+            "level_2": point.levels[1],
+            "epsilon": point.epsilon,
+            "unit": self.unit if math.isfinite(point.epsilon) else "none",
+        }
+
 
 def kept_rows(subjects: Sequence[Solved]) -> list[Row]:
     return [
         {
-            "curves": series.label,
-            "level_1": point.levels[0],
-            "level_2": point.levels[1],
-            "epsilon": point.epsilon,
-            "unit": series.unit if math.isfinite(point.epsilon) else "none",
+            **series.place_of(point),
             **columns_of("kept", point.kept),
             **{f"risk_{name}": point.risk.get(name, math.nan) for name in ATTACKS},
             **{f"bound_{name}": point.bounds.get(name, math.nan) for name in ATTACKS},
             "advised": point.advised,
         }
-        for series in _all_series(subjects)
+        for series in all_series(subjects)
         for point in series.points
     ]
 
 
 def draw_kept(subjects: Sequence[Solved]) -> Figure:
-    everything, lead = _all_series(subjects), leader(subjects)
+    everything, lead = all_series(subjects), leader(subjects)
     names = [name for name in _PANELS if any(name in one.panels for one in everything)]
     figure, panels = new_panels(len(names), 3.3)
     by_name = dict(zip(names, panels, strict=True))
@@ -99,13 +111,8 @@ def draw_kept(subjects: Sequence[Solved]) -> Figure:
     marks: list[Artist] = []
     for position, series in enumerate(everything):
         is_lead = lead is not None and series.label == lead.label
-        emphasis = style.BOLD if is_lead else {"lw": 1, "ms": 4, "alpha": 0.7} if lead else {}
-        look = {**style.line_style(position), **emphasis, "label": _legend_name(series)}
-        if is_lead and lead and lead.curves.risk:
-            for name in (set(names) - set(series.panels)) & set(ATTACKS):
-                text = f"It does not apply to\n{style.label_of(series.label)}."
-                corner = {"xycoords": "axes fraction", "ha": "right", "color": look["color"]}
-                style.note(by_name[name], text, (1, 0.78), (0, 0), **corner)
+        emphasis = style.emphasis(is_lead, among_equals=not lead)
+        look = {**style.line_style(position), **emphasis, "label": legend_name(series)}
         for name in series.panels:
             handles.append(_draw(by_name[name], name, series, band=is_lead or not lead, **look))
             for one in series.points:
@@ -116,8 +123,6 @@ def draw_kept(subjects: Sequence[Solved]) -> Figure:
     banded = [point.kept for point in everything[subjects.index(lead)].points] if lead else kept
     for name, panel in by_name.items():
         _dress(panel, name, kept, banded)
-    if sum(name in ATTACKS for name in names) > 1:
-        marks.append(Line2D([], [], ls="", label="Each attack has a scale of its own."))
     legend_below(figure, [*handles, *marks])
     return figure
 
@@ -131,23 +136,24 @@ def _draw(panel: Axes, name: str, series: Series, **look: Any) -> Artist:
 
 def _dress(panel: Axes, name: str, kept: Sequence[Estimate], banded: Sequence[Estimate]) -> None:
     title, across = _PANELS[name]
-    style.caption(panel, title, f"{across} (right is more private)", "unprotected gain kept, %")
+    style.caption(panel, title, across, "unprotected gain kept, %")
     highest = max([100, *(100 * one.mean for one in kept)])
     panel.set(ylim=(-6, max(highest + 6, _TOP)), yticks=[0, 25, 50, 75, 100])
     style.rule(panel)
     if name == "epsilon":
         style.label_epsilons(panel)
     elif name in ATTACKS:
-        panel.set(xlim=(1.04, -0.02), xticks=[1, 0.75, 0.5, 0.25, 0])
-        style.short_numbers(panel.xaxis)
+        least = COIN if name == "membership" else 0
+        panel.set(xlim=(1.03, least - 0.02), xticks=np.linspace(1, least, 6))
+        panel.xaxis.set_major_formatter(lambda right, _: str(in_100(right)))
     if all(math.isnan(one.mean) for one in kept):
         panel.set_xticks([])
         style.notice(panel, style.NO_GAIN)
     elif any(math.isinf(one.high) for one in banded):
-        style.notice(panel, "The unprotected gain is within noise,\nso these shares are unsure.")
+        panel.set_title(f"{title}\nUnsure: even raw data may gain nothing", loc="left", fontsize=11)
 
 
-def _legend_name(series: Series) -> str:
+def legend_name(series: Series) -> str:
     """Epsilons of different units share an axis, so each says its unit."""
     about = [f"per {series.unit}"] * ("epsilon" in series.panels and series.unit != "none")
     about += ["risk at most"] * series.bound_only
@@ -156,12 +162,12 @@ def _legend_name(series: Series) -> str:
     )
 
 
-def _all_series(subjects: Sequence[Solved]) -> list[Series]:
+def all_series(subjects: Sequence[Solved]) -> list[Series]:
     """With the rows of a plan's table of choices that none of its arrangements offers."""
     plans = [one.plan for one in subjects if one.plan and one.is_featured]
     choices = {id(plan): plan.choices for plan in plans}
     others = [
-        _lone(choice)
+        _lone(choice, plan.featured.curves.risk)
         for plan in plans
         for choice in choices[id(plan)]
         if choice.mechanism
@@ -182,12 +188,14 @@ def _series(subject: Solved, whole: float) -> Series:
         found = solution.outcome(at)
         cell, lost = found.cell, found.price_of_privacy or Estimate(math.nan)
         senders = [n for n in (0, 1) if found.levels[n] != NOTHING]
+        chances = worst_chances(curves.risk, {n: cell[n] for n in senders}) if curves.risk else {}
         return Point(
             levels=found.levels,
             epsilon=max(epsilon_at(curves, n, cell[n]) for n in senders),
             kept=Estimate(*(scale * (1 - end) for end in (lost.mean, lost.high, lost.low))),
             risk=_highest([curves.risk.at(n, cell[n]) for n in senders if curves.risk]),
             bounds=_highest([curves.risk.bounds_at(n, cell[n]) for n in senders if curves.risk]),
+            right={attack: right for attack, (_, right, _) in chances.items()},
             advised=at is deal,
         )
 
@@ -200,14 +208,15 @@ def _series(subject: Solved, whole: float) -> Series:
     )
 
 
-def _lone(choice: Choice) -> Series:
+def _lone(choice: Choice, blindly: Risk | None) -> Series:
     first, second = (level or 0.0 for level in choice.levels or ())
     risk, bounds = (
         {name: figure for name, figure in (table or {}).items() if figure is not None}
         for table in (choice.risk, choice.risk_bounds)
     )
     kept = Estimate(choice.kept or 0.0)
-    point = Point((first, second), choice.epsilon or math.inf, kept, risk, bounds)
+    right = {attack: chance_of(one, blindly, attack) for attack, one in risk.items()}
+    point = Point((first, second), choice.epsilon or math.inf, kept, risk, bounds, right)
     label = f"{choice.mechanism}, {choice.protocol}"
     return Series(label, choice.protects, is_bound_only(choice.mechanism), [point])
 

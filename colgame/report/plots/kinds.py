@@ -2,11 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from matplotlib.figure import Figure
 
 from colgame.planning.result import Arrangement, Plan
-from colgame.report.plots import accuracy, frontier, grids, kept, maps, sizes, weights
+from colgame.report.plots import (
+    accuracy,
+    frontier,
+    grids,
+    kept,
+    maps,
+    price_by_epsilon,
+    sizes,
+    weights,
+)
 from colgame.report.plots.subjects import Row, Solved, subjects_of
 from colgame.report.words.arrangements import partners, rivals
 
@@ -59,9 +69,8 @@ KINDS = {
     "gain-kept": Kind(
         "The gain that protection leaves",
         "The share of the unprotected gain that is kept when both protect alike; a loss counts as "
-        "0. Up and to the right is better. Each attack asks a different question, so its scores "
-        "compare only within its panel, and a better attack might score more. Bands are 95% "
-        "intervals.",
+        "0. Up and to the right is better. A panel shows only what its attack applies to, and a "
+        "better attack might be right more often. Bands are 95% intervals.",
         kept.draw_kept,
         kept.kept_rows,
         rivals,
@@ -92,17 +101,34 @@ KINDS = {
     ),
     "price-of-privacy": Kind(
         "The Price of Privacy",
-        "The share of the unprotected gain that is lost as both parties care more about privacy. "
-        "At 1 all of it is: there is no deal. Bands are 95% intervals for the levels that are "
-        "played.",
+        "The share of the unprotected gain that is lost as both parties care more about privacy; "
+        "at 1 there is no deal. The thin steps are as measured, and the strip names their levels. "
+        "Other users would move the steps: the bold line is the mean over resamples, and the band "
+        "holds 95% of them.",
         weights.draw_prices,
         weights.price_rows,
         rivals,
     ),
+    "price-by-epsilon": Kind(
+        "The Price of Privacy at each epsilon",
+        "The share of the unprotected gain that is lost when both protect alike, whatever their "
+        "weights. Bands are 95% intervals.",
+        price_by_epsilon.draw_prices,
+        price_by_epsilon.price_rows,
+        rivals,
+    ),
+    "price-map": Kind(
+        "The Price of Privacy over both parties' weights",
+        "The share of the unprotected gain that is lost at every pair of privacy weights, as "
+        "measured. Regions that have room are named by their levels.",
+        maps.draw_price_maps,
+        partial(maps.map_rows, one_game=True),
+        _featured,
+    ),
     "map": Kind(
         "The map of outcomes",
-        "The recommendation and the Price of Privacy at every pair of privacy weights, as "
-        "the decision's rule has it. In a plan, the best arrangement is taken at each.",
+        "The recommendation at every pair of privacy weights, as the decision's rule has it. In a "
+        "plan, the best arrangement is taken at each.",
         maps.draw_maps,
         maps.map_rows,
         _featured,

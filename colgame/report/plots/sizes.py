@@ -15,7 +15,7 @@ from colgame.report.numbers import percent_margin
 from colgame.report.plots import style
 from colgame.report.plots.layout import legend_below, new_panels
 from colgame.report.plots.subjects import Row, Solved, columns_of
-from colgame.report.words.names import arrangement_name, deal_name
+from colgame.report.words.names import deal_name
 
 Group = tuple[list[Solved], Deal | None]
 
@@ -96,7 +96,7 @@ def _draw_bars(groups: Sequence[Group], size: float) -> Figure:
 
 def _name(subject: Solved, deal: Deal | None) -> str:
     levels = deal_name(subject.curves, deal) if deal else "unprotected"
-    return literal(f"{arrangement_name(subject.curves)}: {levels}")
+    return literal(f"{subject.curves.arrangement}: {levels}")
 
 
 def _gain(subject: Solved, party: int, deal: Deal | None) -> Estimate:
@@ -114,7 +114,7 @@ def _groups(subjects: Sequence[Solved]) -> list[Group]:
                 f"{flag('kind', 'partner-size')}: {one.label} has no unseen partner. Run plan or "
                 f"measure with {flag('partner_size')}, or choose another kind."
             )
-        design = arrangement_name(one.curves), *map(tuple, one.curves.levels)
+        design = one.curves.arrangement, *map(tuple, one.curves.levels)
         groups.setdefault(design, []).append(one)
     return [
         (

@@ -32,6 +32,7 @@ CONTRACT: dict[str, Any] = {"marker": "*", "ms": 14, "mfc": PALETTE[1], "mec": I
 HERE: dict[str, Any] = {**DEAL, "mew": 2, "zorder": 5, "clip_on": False}
 _MULTIPLES = ((1e9, "bn", "billion"), (1e6, "M", "million"), (1e3, "k", "thousand"))
 NO_GAIN = "No gain was measured without protection,\nso there is no share to keep or lose."
+PRICE = "Price of Privacy (gain lost)"
 _DASHES = ("-", (0, (5, 2)), (0, (1, 1.5)), (0, (6, 2, 1, 2)))
 _LONGEST_LABEL = 44
 
@@ -60,6 +61,10 @@ def line_style(position: int) -> dict[str, Any]:
     }
 
 
+def emphasis(is_lead: bool, *, among_equals: bool) -> dict[str, Any]:
+    return BOLD if is_lead else {} if among_equals else {"lw": 1, "ms": 4, "alpha": 0.7}
+
+
 def draw_series(
     panel: Axes,
     across: ArrayLike,
@@ -76,7 +81,7 @@ def draw_series(
         panel.vlines(across, low, high, color=line.get_color())
     elif band:
         shade = {"color": line.get_color(), "alpha": 0.15, "linewidth": 0}
-        panel.fill_between(across, low, high, step="mid" if "drawstyle" in style else None, **shade)  # type: ignore[arg-type]
+        panel.fill_between(across, low, high, **shade)  # type: ignore[arg-type]
     return line
 
 
@@ -95,12 +100,13 @@ def note(
 ) -> None:
     """Words beside a point; ``shift`` counts in the size of their type."""
     look = {"color": INK, "va": "center", "fontsize": 9, "zorder": 6, **look}
-    backing = {"fc": "white", "ec": "none", "alpha": 0.8, "pad": 1}
+    backing = {"fc": "white", "ec": "none", "pad": 1}
     panel.annotate(text, at, shift, bbox=backing, textcoords="offset fontsize", **look)
 
 
 def notice(panel: Axes, text: str) -> None:
-    """Why a panel is empty, or not to be trusted."""
+    """Why a panel is empty."""
+    panel.grid(visible=False, axis="y")
     note(panel, text, (0.5, 0.55), (0, 0), xycoords="axes fraction", ha="center")
 
 

@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from colgame.common.intervals import Estimate
 from colgame.curves.result import Curves
 from colgame.game.payoffs import Cell
 from colgame.game.solution import Solution
+from colgame.game.sweep import Sweep
 from colgame.planning.result import Arrangement, Plan
-from colgame.report.words.names import arrangement_name
+from colgame.report.words.names import deal_name, short_levels
 
 Row = dict[str, Any]
+NO_DEAL = "no deal"
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class Solved(Measured):
 
 
 def solved(solution: Solution) -> Solved:
-    return Solved(arrangement_name(solution.curves), solution.curves, solution)
+    return Solved(solution.curves.arrangement, solution.curves, solution)
 
 
 def leader(subjects: Sequence[Solved]) -> Solved | None:
@@ -64,7 +70,7 @@ def subjects_of(
     arrangements: Sequence[Arrangement], plans: Sequence[Plan | None] = ()
 ) -> list[Solved]:
     """Labelled by mechanism and protocol, or by file where those do not tell them apart."""
-    labels = [arrangement_name(one.curves) for one in arrangements]
+    labels = [one.curves.arrangement for one in arrangements]
     if len(set(labels)) < len(labels) or not all(labels):
         labels = [one.curves_file for one in arrangements]
     if len(set(labels)) < len(labels):
@@ -75,6 +81,23 @@ def subjects_of(
             labels, arrangements, plans or [None] * len(labels), strict=True
         )
     ]
+
+
+def level_names(
+    whole: Plan | Solution, measured: Sequence[Curves], answers: Sweep, game: Curves
+) -> tuple[NDArray[np.str_], NDArray[np.str_]]:
+    """At each weight, what the advised deal's levels are called, and the equilibrium's."""
+
+    @cache
+    def advised(position: int) -> str:
+        deal = whole.negotiation.deal(position) if position >= 0 else None
+        return deal_name(measured[deal.source], deal) if deal else NO_DEAL
+
+    @cache
+    def unbound(cell: int) -> str:
+        return short_levels(game, divmod(cell, len(game.levels[1]))) if cell >= 0 else NO_DEAL
+
+    return np.vectorize(advised)(answers.deals), np.vectorize(unbound)(answers.equilibria)
 
 
 def place_of(subject: Measured, cell: Cell) -> Row:

@@ -13,7 +13,6 @@ from colgame.planning.result import Arrangement, Plan
 from colgame.report.blocks import Block, Grid
 from colgame.report.numbers import amount, percent_margin
 from colgame.report.words.names import (
-    arrangement_name,
     deal_name,
     epsilon_at,
     parties_with_tasks,
@@ -30,9 +29,9 @@ def rivals(plan: Plan) -> list[Arrangement]:
 
 def partners(plan: Plan) -> list[Arrangement]:
     """The featured mechanism and protocol with each unseen partner, in order of size."""
-    name = arrangement_name(plan.featured.curves)
+    name = plan.featured.curves.arrangement
     unseen = [one for one in plan.arrangements if one.partner_size is not None]
-    found = [one for one in unseen if arrangement_name(one.curves) == name]
+    found = [one for one in unseen if one.curves.arrangement == name]
     return sorted(found, key=lambda one: (one.partner_size, one.pessimistic))
 
 
@@ -55,7 +54,7 @@ def arrangement_grid(plan: Plan) -> list[Block]:
         return []
 
     def row(one: Arrangement) -> list[str]:
-        return [arrangement_name(one.curves), *_verdict(one), _gain_near(one.curves, epsilon)]
+        return [one.curves.arrangement, *_verdict(one), _gain_near(one.curves, epsilon)]
 
     rows = [row(one) for one in shown if one.eligible]
     if others := [row(one) for one in shown if not one.eligible]:

@@ -15,13 +15,13 @@ from colgame.report.words.names import party_names
 from colgame.report.words.phrases import joined, noise_mark
 
 _FRESH: dict[Standing, str] = {
-    "holds": "These gains were measured again, on {} that had no part in choosing the deal.",
-    "unclear": "The deal looked clear at first, but not on {}.",
-    "fails": "The deal looked clear at first, but did not pay on {}.",
+    "holds": "The deal was measured again, on {} that had no part in choosing it.",
+    "unclear": "The deal looked clear at first, but not on {}, whose gains are those shown.",
+    "fails": "The deal looked clear at first, but did not pay on {}, whose gains are those shown.",
 }
 _STRONG: dict[Standing | None, str] = {
     "holds": "With that model, this deal pays.",
-    "unclear": "With that model, whether this deal pays is within noise.",
+    "unclear": "With that model, this deal may not pay.",
 }
 
 
@@ -37,7 +37,7 @@ def confirmation(plan: Plan) -> str:
 
 
 def better_model(plan: Plan) -> str:
-    """What the strong learner gives alone, and what the partner adds on top."""
+    """What the partner adds to the strong learner, whose own gain the picture shows."""
     check = plan.strong_check
     if check is None:
         return ""
@@ -46,16 +46,16 @@ def better_model(plan: Plan) -> str:
         known = [one for one in gains if not math.isnan(one.mean) and one != NO_GAIN]
         return listed([joined(percent(one.mean), noise_mark(one)) for one in known] or ["nothing"])
 
-    alone = f"A better model alone (the learner bayes) gains {figures(check.better_model)}"
+    model = "the better model (the learner bayes)"
     if check.partner is None:
-        return f"{alone}; what the partner adds on top is not known for this deal."
+        return f"What the partner adds on top of {model} is not known for this deal."
     if not check.retrained:
-        return f"{alone}; against it, this deal gains {figures(check.partner)}."
+        return f"Against {model}, this deal gains {figures(check.partner)}."
     is_news = plan.decision.deal is not None
     if plan.strong_standing == "holds":
         is_news = plan.decision.reason in ("within-noise", "nothing-pays")
     standing = _STRONG.get(plan.strong_standing, "") if is_news else ""
-    return joined(f"{alone}; the partner adds {figures(check.partner)} on top.", standing)
+    return joined(f"On top of {model}, the partner adds {figures(check.partner)}.", standing)
 
 
 def strong_grid(plan: Plan) -> list[Block]:

@@ -1,57 +1,57 @@
-"""The table that a plan leads with: what each kind of protection gains, and what it risks."""
+"""A plan's table of choices: what each kind of protection gains, and what it risks."""
 
 import math
 
 from colgame.common.intervals import Estimate
+from colgame.common.odds import in_100
+from colgame.curves.risk import Risk
 from colgame.evaluation.metrics import metric_label
+from colgame.game.deals import NOTHING
 from colgame.game.decision import short_names
 from colgame.planning.choices import Choice, choice_at
-from colgame.planning.result import Plan
+from colgame.planning.result import Plan, pair_name
 from colgame.report.blocks import Grid
 from colgame.report.numbers import amount, percent_margin
 from colgame.report.words.phrases import joined
-from colgame.report.words.protection import is_bound_only
+from colgame.report.words.risk import GUESSES, blind_chance, chance_of, is_bound_only, worst_chances
 
-_ATTACKS_KEY = (
-    "Attacks score from 0 (no use) to 1 (always right), each on a different scale: ≥ at least, by "
-    "our attack; ≤ at most, by the guarantee; a range gives both."
+_KEY = (
+    "Gains are in {}, as first measured unless advised; ± is a 95% interval. The smaller the "
+    "epsilon (eps), the stronger the guarantee."
 )
 _HEADINGS = {"linkage": "Link\npeople", "values": "Guess\nvalues", "membership": "Spot a\nmember"}
-_QUESTIONS = {
-    "linkage": "Link people: pick out a customer's record from four known items.",
-    "values": "Guess values: tell a customer's true rating.",
-    "membership": "Spot a member: tell whether a person is a customer at all; 0.6 is 80 "
-    "right guesses in 100.",
-}
 _PROTECTED = {"none": "None: raw data", "value": "Values", "user": "People"}
 _NARROW_NAME = 13  # as wide as a gain, so that the table fits 80 columns
 
 
-def choice_grid(plan: Plan, *, roomy: bool = False) -> Grid:
-    """If ``roomy``, names are longer and the key explains more."""
+def choice_grid(plan: Plan) -> Grid:
     curves, shown = plan.featured.curves, _rows(plan)
-    attacks = [
-        attack
-        for attack in _HEADINGS
-        if any((one.risk or {}).get(attack) is not None for _, one in shown)
-    ]
-    names = short_names(curves.parties) if roomy else short_names(curves.parties, _NARROW_NAME)
+    odds = [_odds(plan, one) for _, one in shown]
+    attacks = [attack for attack in _HEADINGS if any(attack in one for one in odds)]
+    names = short_names(curves.parties, _NARROW_NAME)
     header = ["Protection", *(f"Gain for\n{name}" for name in names), "Gain\nkept"]
     rows = [
-        [name, *_gains(one), _kept(one, shown[0][1]), *(_risk(one, attack) for attack in attacks)]
-        for name, one in shown
+        [name, *_gains(one), _kept(one, shown[0][1]), *(own.get(attack, "") for attack in attacks)]
+        for (name, one), own in zip(shown, odds, strict=True)
     ]
     advised = [one.recommended for _, one in shown]
     marked = advised.index(True) if any(advised) else None
-    key = joined(
-        "" if roomy or marked is None else "> is advised.",
-        f"Gains are in {metric_label(curves.metric)}; ± is a 95% interval.",
-        _ATTACKS_KEY if attacks else "",
-    )
-    if roomy:
-        epsilon = "The smaller the epsilon (eps), the stronger the guarantee."
-        key = " ".join([*(_QUESTIONS[attack] for attack in attacks), key, epsilon])
+    key = joined(_KEY.format(metric_label(curves.metric)), _attacks_key(curves.risk, attacks))
     return Grid([*header, *(_HEADINGS[one] for one in attacks)], rows, note=key, marked=marked)
+
+
+def _attacks_key(risk: Risk | None, attacks: list[str]) -> str:
+    each = [
+        GUESSES[attack] + ("" if blind is None else f" (blindly: {in_100(blind)})")
+        for attack in attacks
+        for blind in [blind_chance(risk, attack, 0)]
+    ]
+    if not each:
+        return ""
+    return (
+        f"At the right: how many times in 100 an attack is right that {'; that '.join(each)}. A "
+        "range runs from our attack to the most that the guarantee allows."
+    )
 
 
 def _rows(plan: Plan) -> list[tuple[str, Choice]]:
@@ -92,12 +92,21 @@ def _gains_clearly(choice: Choice) -> bool:
     return any(one.mean > 0 and not one.within_noise for one in _estimates(choice))
 
 
-def _risk(choice: Choice, attack: str) -> str:
-    figure, bound = ((table or {}).get(attack) for table in (choice.risk, choice.risk_bounds))
-    if figure is None:
-        return "n/a" if choice.gains else ""
+def _odds(plan: Plan, choice: Choice) -> dict[str, str]:
+    """By attack, in 100 guesses."""
     if is_bound_only(choice.mechanism):
-        return f"≤{figure:.2f}"
-    if bound is not None and bound < 1:
-        return f"{min(figure, bound):.2f}-{bound:.2f}"
-    return f"≥{figure:.2f}" if figure < 0.995 else "1.00"
+        return {
+            attack: f"≤{in_100(chance_of(most, plan.featured.curves.risk, attack), at_most=True)}"
+            for attack, most in (choice.risk or {}).items()
+            if most is not None
+        }
+    for curves in (one.curves for one in plan.rivals):
+        is_same = choice.mechanism in (None, pair_name(curves.mechanisms))
+        levels = {n: one for n, one in enumerate(choice.levels or ()) if one != NOTHING}
+        if curves.risk and is_same and all(one in curves.levels[n] for n, one in levels.items()):
+            at = {n: curves.levels[n].tolist().index(one) for n, one in levels.items()}
+            return {
+                attack: f"{in_100(right)}" + f"-{in_100(most, at_most=True)}" * (most < 1)
+                for attack, (_, right, most) in worst_chances(curves.risk, at).items()
+            }
+    return {}

@@ -2,35 +2,13 @@
 
 import math
 
-from colgame.common.findings import Finding
-from colgame.common.flags import flag
-from colgame.evaluation.metrics import metric_label
+from colgame.common.intervals import CONFIDENCE
 from colgame.game.decision import Decision, NetValue, Setting, listed, short_names
-from colgame.report.blocks import Block, Grid, Lead
-from colgame.report.numbers import amount, chance, money, share
-from colgame.report.words import notes
+from colgame.report.numbers import amount, chance, money, money_interval, share
 from colgame.report.words.phrases import joined
 
 TITLES = {"collaborate": "Collaborate", "alone": "Train alone", "unsure": "Do not sign yet"}
-
-
-def blocks(decision: Decision, *more: str | Finding) -> list[Block]:
-    """The headline, then what it costs and exposes, ``more`` points, and what to try next."""
-    points = [payment(decision), net_values(decision), *exposure(decision), *more]
-    lead = [Lead(decision.headline), *score_grid(decision)]
-    return [*lead, *notes.bullets("", points), *notes.hint(next_step(decision))]
-
-
-def score_grid(decision: Decision) -> list[Block]:
-    """On events: what comes free, beside what the partner brings."""
-    if (scores := decision.scores) is None:
-        return []
-    together = "With the partner" if decision.deal else "In the best deal"
-    columns = {"Bestsellers": scores.bestsellers, "Alone": scores.alone, together: scores.together}
-    shown = {name: [f"{one:.4f}" for one in own] for name, own in columns.items() if own}
-    period = ", {} to {}".format(*scores.period) if scores.period else ""
-    rows = zip(short_names(decision.setting.names), *shown.values(), strict=True)
-    return [Grid([metric_label(decision.setting.metric) + period, *shown], list(rows))]
+_SURE = (1 + CONFIDENCE) / 2
 
 
 def title(decision: Decision) -> str:
@@ -60,15 +38,15 @@ def price(decision: Decision) -> str:
 def payment(decision: Decision) -> str:
     paid = decision.payment
     if paid is None:
-        return ""
-    basis = "It leaves both equally well off even at the low end of the gain's 95% interval"
+        return _unpriced(decision) if decision.verdict == "unsure" else "Nobody pays."
+    basis = "It leaves both equally well off even at the low end of the gain"
     if paid.amount is None:
         return f"The payment is {price(decision)}, if 1% is worth the same to both. {basis}."
     step = 10.0 ** (math.floor(math.log10(paid.high)) - 2)  # inwards, so that both ends are safe
     ends = math.ceil(paid.low / step - 1e-9) * step, math.floor(paid.high / step + 1e-9) * step
     low, high = (money(one, decision.setting.currency) for one in ends)
     room = f"; {low} to {high} would suit both" * (ends[0] < ends[1])
-    return f"The payment is {price(decision)}. {basis}{room}."
+    return f"The payment is {price(decision)}, {direction(decision)}. {basis}{room}."
 
 
 def net_values(decision: Decision) -> str:
@@ -87,38 +65,18 @@ def named_nets(decision: Decision) -> dict[str, tuple[str, str]]:
     return {name: _net(net, setting.currency) for name, part, net in each if part.takes_part}
 
 
-def exposure(decision: Decision) -> list[str]:
-    """What each party hands over, and what that leaves unprotected."""
-    if decision.deal is None:
-        return []
-    senders: dict[tuple[str, str], list[str]] = {}
-    names = short_names(decision.setting.names)
-    for name, part in zip(names, decision.parties, strict=True):
-        if not part.sends:
-            senders.setdefault(("nothing", ""), []).append(name)
-        elif (promise := part.guarantee) and promise.shares:
-            delta = f" (delta {promise.delta:.2g})" if promise.delta else ""
-            senders.setdefault((promise.shares + delta, promise.leaks), []).append(name)
-    return [
-        joined(
-            f"From {'each side' if len(some) == len(names) else listed(some)}: {shares}.",
-            leaks and f"Not protected: {leaks}.",
-        )
-        for (shares, leaks), some in senders.items()
-    ]
-
-
 def confidence(decision: Decision) -> str:
     if decision.reason == "suspect-data":
         return "No confidence is claimed: an interval cannot show a fault in the data."
     if decision.confidence is None:
         is_unknown = decision.reason in ("pays", "pays-with-payment", "nothing-pays")
-        return (
-            "These gains have no intervals, so there is no telling how sure this is." * is_unknown
-        )
+        return "With no intervals on the gains, there is no telling how sure this is." * is_unknown
     if decision.deal:
         return f"The chance that it pays every party is {chance(decision.confidence)}."
-    return f"The chance that the best deal would pay is {chance(1 - decision.confidence)}."
+    pays = 1 - decision.confidence
+    is_short = decision.reason == "within-noise" and pays < _SURE
+    needed = f", and advice takes {_SURE:.1%}" * is_short
+    return f"The chance that the best deal would pay is {chance(pays)}{needed}."
 
 
 def cost(setting: Setting, value: float) -> str:
@@ -126,42 +84,28 @@ def cost(setting: Setting, value: float) -> str:
     return money(value, setting.currency) if setting.in_money else f"a gain of {amount(value)}%"
 
 
-def assumed_cost(decision: Decision, weight: float, break_even: float | None) -> str:
-    """Where nobody said what exposure costs: what stands in, and the most that it may be."""
-    setting = decision.setting
-    assumed = f"No cost of exposure was given, so {cost(setting, weight)} is assumed."
-    if break_even is None or math.isinf(break_even):
-        return assumed if decision.best else ""
-    most = f"cost each side less than {cost(setting, break_even)}"
-    return f"{assumed} A deal is advised only if handing over raw data would {most}."
-
-
-def next_step(decision: Decision) -> str:
-    """The option that would change the answer, or put it in money."""
-    if decision.reason == "nothing-allowed":
-        limits = ["max_risk"] * decision.setting.limits.on_risk + ["max_epsilon", "protect"]
-        return (
-            f"Measure stronger protection, or allow weaker with {' or '.join(map(flag, limits))}. "
-            f"Only {flag('protect', 'none')} allows raw data."
+def exposure_cost(decision: Decision, assumed: float | None, break_even: float | None) -> str:
+    """What is ``assumed`` where nobody said what exposure costs, and the most that it may be."""
+    setting, said = decision.setting, []
+    if assumed is not None and decision.best:
+        said.append(
+            f"No cost of exposing raw data was given, so it counts as {cost(setting, assumed)}."
         )
-    if decision.reason == "one-sided" and len(decision.parties) == 2:
-        return (
-            f"A party can take part and send nothing under {flag('protocol', 'exchange')}, "
-            f"without {flag('same_level', True)}."
-        )
-    if decision.reason == "others-failed":
-        return "Run the plan with these options, which measures this deal again."
-    if decision.reason == "protection-unmeasured":
-        return f"Leave {flag('privacy', False)} out to measure it."
-    if decision.reason == "better-model":
-        return f"Plan again with that model: {flag('learner', 'bayes')}."
-    if decision.payment and decision.payment.amount is None:
-        return f"For the payment in money, {how_to_give_money()}."
-    return ""
+    if break_even is not None and math.isfinite(break_even):
+        subject = "that cost" if said else "the cost of exposing raw data"
+        said.append(f"A deal pays while {subject} is below {cost(setting, break_even)} a side.")
+    return joined(*said)
 
 
-def how_to_give_money() -> str:
-    return f"add {flag('value_per_percent', '100k')} and {flag('currency', 'EUR')}"
+def _unpriced(decision: Decision) -> str:
+    setting, parts = decision.setting, decision.best.parts if decision.best else ()
+    worths = [
+        f"{money_interval(part.worth, setting.currency)} to {name}"
+        for name, part in zip(short_names(setting.names), parts, strict=False)
+        if setting.in_money and part.worth.mean and decision.reason == "within-noise"
+    ]
+    worth = worths and f"Before the cost of exposure, the best deal is worth {listed(worths)}."
+    return joined("No price is advised yet.", worth or "")
 
 
 def _net(net: NetValue, currency: str | None) -> tuple[str, str]:

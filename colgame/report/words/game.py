@@ -4,7 +4,6 @@ None of this is advice. The game's levels may protect nothing.
 """
 
 import math
-from collections.abc import Mapping
 
 from colgame.game.solution import Solution
 from colgame.report.blocks import Grid
@@ -18,6 +17,7 @@ from colgame.report.words.names import (
     ranges_phrase,
 )
 from colgame.report.words.phrases import joined
+from colgame.report.words.risk import limit_on_risk
 
 
 def summary(solution: Solution) -> str:
@@ -183,11 +183,7 @@ def _limits(solution: Solution) -> list[str]:
         lines.append(f"Only levels with epsilon {amount(terms.max_epsilon)} or less may be played.")
         if curves.guarantees is None and set(curves.mechanisms) != {"suppression"}:
             lines.append("The curves state no guarantee, so epsilon is taken to be 1 / level - 1.")
-    if isinstance(limit := terms.max_risk, Mapping):
-        each = (f"{amount(one)} at {ATTACK_NAMES[attack]}" for attack, one in limit.items())
-        lines.append(f"An attacker may score no more than {' and '.join(each)}.")
-    elif limit is not None:
-        lines.append(f"No attack may score more than {amount(limit)}.")
+    lines += limit_on_risk(solution)
     if terms.same_level:
         lines.append("Only equal levels may be agreed, so levels drawn by lot are not searched.")
     return lines

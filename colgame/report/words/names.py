@@ -91,12 +91,6 @@ def deal_name(curves: Curves, deal: Deal) -> str:
     return f"{level_name(curves, sender, deal.cell[sender], 'unprotected')}, one way"
 
 
-def arrangement_name(curves: Curves) -> str:
-    """Mechanism and protocol as the flags spell them; empty for curves measured elsewhere."""
-    mechanisms = "/".join(name for name in dict.fromkeys(curves.mechanisms) if name != "unknown")
-    return f"{mechanisms}, {curves.protocol}" if mechanisms else ""
-
-
 def ranges_phrase(ranges: Ranges) -> str:
     """As in "up to 0.01 or from 0.05 to 0.17"."""
     return " or ".join(_range(low, high) for low, high in ranges) or "none"

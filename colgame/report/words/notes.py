@@ -1,10 +1,10 @@
 """Assumptions and notes, with warnings taken out to stand above the answer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from colgame.common.findings import Finding, is_undermined
 from colgame.curves.result import Curves
-from colgame.report.blocks import Block, Bullets, Caution, Hint, Lead, Paragraph
+from colgame.report.blocks import Block, Bullets, Caution, Facts, Hint, Lead, Paragraph
 
 NO_VERDICT = "No reliable verdict: the data is suspect, so act on the warning above and run again."
 
@@ -41,6 +41,12 @@ def paragraph(text: str) -> list[Block]:
 
 def hint(text: str) -> list[Block]:
     return [Hint(text)] if text else []
+
+
+def facts(rows: Mapping[str, Iterable[str | Finding]]) -> Facts:
+    """Without the labels that have nothing to say."""
+    kept = {label: [line for line in lines if line] for label, lines in rows.items()}
+    return Facts({label: lines for label, lines in kept.items() if lines})
 
 
 def bullets(title: str, lines: Iterable[str | Finding]) -> list[Block]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from colgame.curves.guarantee import epsilon_of
+from colgame.curves.result import Curves
 from colgame.game.mixed import MixedDeal
 from colgame.game.outcomes import Outcome
 from colgame.game.smooth import Smooth
@@ -18,6 +20,7 @@ from colgame.report.numbers import (
 )
 from colgame.report.words.names import (
     level_name,
+    level_unit,
     parties_with_tasks,
     party_names,
     short_levels,
@@ -92,7 +95,7 @@ def smooth_game(solution: Solution) -> list[Block]:
     )
     rows = [
         [
-            ", ".join(f"{level:.3f}" for level in deal.levels),
+            ", ".join(_smooth_level(solution.curves, n, deal.levels[n]) for n in (0, 1)),
             ", ".join(map(percent, deal.gains)),
             ", ".join(map(amount, deal.utilities)),
             "undefined" if deal.price_of_privacy is None else f"{deal.price_of_privacy:z.2f}",
@@ -101,6 +104,11 @@ def smooth_game(solution: Solution) -> list[Block]:
     ]
     grid = Grid(["Smooth deal's levels", "Gains", "Utilities", "Share lost"], rows)
     return [Paragraph(text), grid] if rows else [Paragraph(text)]
+
+
+def _smooth_level(curves: Curves, party: int, level: float) -> str:
+    is_guaranteed = level > 0 and level_unit(curves, party) == "epsilon"
+    return f"epsilon {amount(epsilon_of(level))}" if is_guaranteed else f"{level:.3f}"
 
 
 def _side_by_side(solution: Solution, columns: Mapping[str, Outcome]) -> Grid:

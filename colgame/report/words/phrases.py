@@ -8,4 +8,4 @@ def joined(*sentences: str) -> str:
 
 
 def noise_mark(gain: Estimate) -> str:
-    return "(within noise)" if gain.within_noise and gain.low != gain.high else ""
+    return "(within noise, so maybe nothing)" if gain.within_noise and gain.low != gain.high else ""

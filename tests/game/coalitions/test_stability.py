@@ -111,7 +111,7 @@ def test_stability_that_rests_on_noise_is_called_that(spread, breakaway):
     [stable] = result.core_stable.best
     assert (len(stable.groups), stable.breakaway) == (1, breakaway)
     assert stable.within_noise == bool(breakaway)
-    assert ("all together (within noise)" in shown(result)) == bool(breakaway)
+    assert ("all together (but too close to be sure)" in shown(result)) == bool(breakaway)
 
 
 def test_weights_are_each_partys_own():

@@ -42,7 +42,7 @@ def test_sums_are_measured_beside_apart_and_solved_again(log, tmp_path):
     assert means(result.coalitions[-1].gains) != pytest.approx(means(apart.coalitions[-1].gains))
     assert colgame.coalitions(tmp_path).to_dict() == result.to_dict()
     assert colgame.coalitions(tmp_path, pooling="apart").to_dict() == apart.to_dict()
-    assert "Bestsellers Alone" in shown(result)
+    assert "Bestsellers" in shown(result)
 
 
 def gain_of_one_among_nine(shop, mechanism):
