@@ -81,7 +81,8 @@ def _swept(negotiation: Negotiation, weights: Floats, game: int | None) -> Sweep
             cells[here] = np.ravel_multi_index(
                 deal.cell, negotiation.games[deal.source].playable.shape
             )
-    equilibria, prices = np.empty(len(weights), int), np.empty(len(weights))
+    equilibria: Ints = np.empty(len(weights), int)
+    prices: Floats = np.empty(len(weights))
     for source in np.unique(np.maximum(sources, 0)).tolist():
         here = np.maximum(sources, 0) == source
         equilibria[here], prices[here] = unbound(negotiation.games[source], weights[here])

@@ -91,7 +91,7 @@ def exposure_cost(decision: Decision, assumed: float | None, break_even: float |
         said.append(
             f"No cost of exposing raw data was given, so it counts as {cost(setting, assumed)}."
         )
-    if break_even is not None and math.isfinite(break_even):
+    if break_even is not None and math.isfinite(break_even) and not setting.veto:
         subject = "that cost" if said else "the cost of exposing raw data"
         said.append(f"A deal pays while {subject} is below {cost(setting, break_even)} a side.")
     return joined(*said)

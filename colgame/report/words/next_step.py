@@ -29,6 +29,8 @@ class Step:
 
 def after(decision: Decision) -> Step:
     """As far as the decision alone tells."""
+    if decision.deal and decision.setting.is_summed:
+        return Step("Decide whether to build the secure sum, which colgame does not provide.")
     if decision.deal:
         sign = "Put these terms in a written agreement, since nothing else holds a party to them."
         return Step(joined(_for_money(decision), sign))

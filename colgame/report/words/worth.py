@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import metric_label
-from colgame.game.deals import NO_GAIN, Deal
+from colgame.game.deals import NO_GAIN, Deal, ends_of
 from colgame.game.decision import Decision, short_names
 from colgame.report.blocks import Bar, Block, Chart
 from colgame.report.numbers import amount, percent_interval
@@ -30,7 +30,7 @@ def chart(
     if not 0 < len(groups) <= _MOST_PARTIES:
         return []
     metric = metric_label(setting.metric)
-    title = f"How much better each one's predictions are than alone ({metric})"
+    title = f"How much better each one's model is than alone ({metric})"
     if scores:
         period = ", {} to {}".format(*scores.period) if scores.period else ""
         title = f"How good each one's lists are ({metric}){period}"
@@ -82,7 +82,7 @@ def _deal_label(deal: Deal) -> str:
 
 def _figure(gain: Estimate) -> str:
     """With the digits of the headline."""
-    if gain == NO_GAIN:
+    if max(map(abs, ends_of(gain))) < 5e-5:  # which would print as zeros
         return "no gain"
     figure = percent_interval(gain, 2 if abs(gain.mean) < 0.1 else 1)
     return f"{figure}, maybe nothing" if gain.within_noise else figure
