@@ -13,13 +13,28 @@ import numpy as np
 import polars as pl
 
 import colgame
+from colgame.data.dataset import DAY
 from colgame.data.forward import day_of
 from colgame.data.synthetic import synthetic_events
+from colgame.privacy.dates import cut_after
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
 
+PAGE = "evidence/pilot.md"
 CAP, SEED = 10, 14
 MARKETS = {"de": "uk", "fr": "uk", "uk": "ca", "ca": "uk"}  # each buys from the largest other
-MARKET_PILOTS, DEALT_PILOTS, RATING_PILOTS = 5, 3, 10
+DEALT = {
+    "Beauty": "dated/amazon-beauty.csv.gz",
+    "Sports": "dated/amazon-sports.csv.gz",
+    "Online Retail": "events/online-retail-events.csv.gz",
+}
+MARKET_PILOTS, DEALT_PILOTS, RATING_PILOTS = 5, 4, 5
+ENDS = "mean", "low", "high"
+COUNTS = {
+    "like": "called useful",
+    "served": "of those, in the lists",
+    "junk": "shuffled: called useful",
+    "holds": "projection held",
+}
 
 
 class Sites:
@@ -61,7 +76,7 @@ def shuffled(rows, rng):
 
 def dated_pilot(own, partner, rng):
     """All sites open before the buyer's last tenth, on which the lists are then reviewed."""
-    end = int(own["time"].quantile(0.9)) // 86_400 * 86_400
+    end = int(own["time"].quantile(0.9)) // DAY * DAY
     logs = {"own": own, "later": own, "junk buyer": own, "like": partner, "recent": partner}
     with TemporaryDirectory() as folder:
         sites = Sites(folder)
@@ -76,18 +91,53 @@ def dated_pilot(own, partner, rng):
         "bestsellers": claim.bestsellers,
         "alone": claim.alone,
         "reached": review.whole.alone,
-        **{f"claimed {end}": getattr(last.gain, end) for end in ("mean", "low", "high")},
-        **{f"reviewed {end}": getattr(review.gain, end) for end in ("mean", "low", "high")},
-        **{f"recent {end}": getattr(recent.gain, end) for end in ("mean", "low", "high")},
+        **ends(claimed=last.gain, reviewed=review.gain, recent=recent.gain),
         "like": last.useful is True,
+        "served": last.useful is True and bool(review.whole.partners),
         "junk": junk.useful is True,
         "holds": ahead.low <= last.gain.mean <= ahead.high,
     }
 
 
 def with_margin(figures, key):
-    mean, low, high = (100 * figures[f"{key} {end}"] for end in ("mean", "low", "high"))
+    mean, low, high = (100 * figures[f"{key} {end}"] for end in ENDS)
     return f"{mean:+.1f} ± {(high - low) / 2:.1f}"
+
+
+def ends(**gains):
+    return {f"{key} {end}": getattr(gain, end) for key, gain in gains.items() for end in ENDS}
+
+
+def one_year(own, partner):
+    """As in docs/how-to/pilot-year.md: a trial, recent data, and lists anew after half a year."""
+
+    def until(log, day):
+        return log.filter(pl.col("time") < cut_after(day) * DAY)
+
+    with TemporaryDirectory() as folder:
+        sites = Sites(folder)
+        for name, log in {"own": own, "partner": partner}.items():
+            sites.open(name, until(log, "2019-10-31"), log["item"].unique())
+        claim = sites.step("partner", "own", epsilon=6)
+        sites.step("partner", "own", epsilon=CAP, until="2019-10-31")
+        for day in ("2020-04-30", "2020-10-31"):
+            colgame.pilot_recommend(site=sites.at("own"))
+            review = sites.review("own", until(own, day))
+    scores = {"claimed": claim.assessment.together, "reached": review.whole.together}
+    return scores | ends(claimed=claim.gain, reviewed=review.gain)
+
+
+def year():
+    seller, lines = table_of("markets/uk.csv.gz"), []
+    for name in ("de", "fr"):
+        own = table_of(f"markets/{name}.csv.gz")
+        mean = pl.DataFrame([one_year(own, seller) for _ in range(MARKET_PILOTS)]).mean()
+        mean = mean.row(0, named=True)
+        scores = (f"{mean[key]:.3f}" for key in ("claimed", "reached"))
+        gains = (with_margin(mean, key) for key in ("claimed", "reviewed"))
+        lines.append([f"{name} from uk", MARKET_PILOTS, *scores, *gains])
+    header = ["buyer", "pilots", "score claimed", "score reviewed", "gain claimed", "gain reviewed"]
+    publish(PAGE, "pilot-year", markdown_table(header, lines))
 
 
 def forward():
@@ -95,21 +145,22 @@ def forward():
     for buyer, seller in MARKETS.items():
         logs = [table_of(f"markets/{name}.csv.gz") for name in (buyer, seller)]
         cases[f"{buyer} from {seller}"] = [logs] * MARKET_PILOTS
-    for name in ("Beauty", "Sports"):
-        rows = table_of(f"dated/amazon-{name.lower()}.csv.gz")
+    for name, file in DEALT.items():
+        rows = table_of(file)
         cases[f"{name}, 1:8"] = [dealt(rows, 9, rng) for _ in range(DEALT_PILOTS)]
-    lines = []
+    lines, verdicts = [], []
     for name, pairs in cases.items():
         found = pl.DataFrame([dated_pilot(*pair, rng) for pair in pairs])
         mean = found.mean().row(0, named=True)
         scores = (f"{mean[key]:.3f}" for key in ("bestsellers", "alone", "reached"))
         gains = (with_margin(mean, key) for key in ("claimed", "reviewed", "recent"))
-        counts = (found[key].sum() for key in ("like", "junk", "holds"))
-        lines.append([name, len(pairs), *scores, *gains, *counts])
-        print(lines[-1], f"{time.process_time():.0f} s", file=sys.stderr, flush=True)
+        lines.append([name, len(pairs), *scores, *gains])
+        verdicts.append([name, len(pairs), *(found[key].sum() for key in COUNTS)])
+        print(lines[-1], verdicts[-1], f"{time.process_time():.0f} s", file=sys.stderr, flush=True)
     header = ["buyer", "pilots", "bestsellers", "alone", "alone, reviewed", "gain claimed"]
-    header += ["gain reviewed", "with recent data", "useful", "shuffled: useful", "projection held"]
-    publish("pilot.md", "pilot-forward", markdown_table(header, lines))
+    header += ["gain reviewed", "with recent data"]
+    publish(PAGE, "pilot-forward", markdown_table(header, lines))
+    publish(PAGE, "pilot-verdicts", markdown_table([*header[:2], *COUNTS.values()], verdicts))
 
 
 def ratings():
@@ -130,7 +181,7 @@ def ratings():
     gains = (f"{100 * one:.2f}" for one in np.mean(found, axis=0)[:3])
     line = ["ML-100K", RATING_PILOTS, *gains, *np.sum(found, axis=0)[3:].astype(int)]
     header = ["data", "pilots", "a quarter", "all, projected", "all", "useful", "shuffled: useful"]
-    publish("pilot.md", "pilot-ratings", markdown_table([*header, "projection held"], [line]))
+    publish(PAGE, "pilot-ratings", markdown_table([*header, "projection held"], [line]))
 
 
 def serving():
@@ -154,10 +205,10 @@ def serving():
     table = markdown_table(
         ["items in the basket", *map(str, sizes)], [["baskets a second", *rates]]
     )
-    publish("pilot.md", "pilot-serving", table)
+    publish(PAGE, "pilot-serving", table)
 
 
 if __name__ == "__main__":
-    for part in (forward, ratings, serving):
+    for part in (year, forward, ratings, serving):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

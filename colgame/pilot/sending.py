@@ -13,6 +13,7 @@ from colgame.common.errors import ColgameError
 from colgame.common.files import write_atomically
 from colgame.common.findings import Finding, Severity, is_undermined
 from colgame.common.flags import flag
+from colgame.data.dataset import DAY
 from colgame.data.forward import Window
 from colgame.data.split import split_at
 from colgame.data.trial import Rows
@@ -51,8 +52,7 @@ _NAMING_SHARE = 0.2  # of a step's precision, where it must find out which items
 _FEW_ROWS = 0.5
 _FEW_USERS = 3
 _LEAST_COVERED, _LEAST_BEFORE_CUT = 0.7, 0.1  # shares of the site's rows
-_USUAL_SPAN = 30  # days
-_RECENT = 0.5  # spans
+_USUAL_SPAN, _WEEK = 30, 7  # days
 
 
 @dataclass(frozen=True)
@@ -107,8 +107,7 @@ def send(
     # A new card costs as much as the last one, and must fit under the cap as well.
     with_new_card = [*site.ledger.costs(), *[cost] * (not dry_run), site.ledger.cards[-1].cost]
     can_open_again = spent(with_new_card).epsilon <= site.ledger.max_epsilon
-    findings = _findings(site, draft, can_open_again=can_open_again)
-    findings += _past_the_log(draft) if order.until and not draft.is_free else []
+    findings = _findings(site, draft, order, can_open_again=can_open_again)
     findings += [] if order.fresh else _on_reuse(site.ledger, draft)
     if is_undermined(findings) and not (yes or dry_run):
         serious = " ".join(one.text for one in findings if one.severity == "serious")
@@ -297,7 +296,7 @@ def _on_reuse(ledger: Ledger, draft: _Draft) -> list[Finding]:
     return [Finding("reused-sums", message, severity, remedy)] * bool(faults)
 
 
-def _findings(site: Site, draft: _Draft, *, can_open_again: bool) -> list[Finding]:
+def _findings(site: Site, draft: _Draft, order: Order, *, can_open_again: bool) -> list[Finding]:
     own, partner, ids = draft.own, draft.partner, draft.data.shareable
     # The partner sees whether a release comes, so no rare purchase may decide that. Nor can it
     # work out a borderline, since the sample is secret.
@@ -313,7 +312,7 @@ def _findings(site: Site, draft: _Draft, *, can_open_again: bool) -> list[Findin
         message = f"{partner.name} is new to this site, with the key {fingerprint(partner.key)}."
         findings.append(Finding("new-contact", message, "warning", "Compare it by phone."))
     if not own.scale:
-        findings += [] if draft.is_free else _on_dates(draft, sample)
+        findings += [] if draft.is_free else _on_dates(draft, sample, is_typed=bool(order.until))
         return findings + _naming_findings(draft, can_open_again=can_open_again)
     if not len(_batch(draft, site.secret)[1]):
         raise ColgameError(
@@ -330,11 +329,17 @@ def _findings(site: Site, draft: _Draft, *, can_open_again: bool) -> list[Findin
     return findings
 
 
-def _on_dates(draft: _Draft, sample: Rows) -> list[Finding]:
+def _on_dates(draft: _Draft, sample: Rows, *, is_typed: bool) -> list[Finding]:
     dates, theirs = draft.dates, draft.partner.aggregates.dates
     if dates and np.mean(sample.dates < dates.calendar.cut) < _LEAST_BEFORE_CUT:
         message = f"the release stops on {dates.until}, and nearly all of your log is later."
         return [Finding("before-log", message, "serious", f"Name a day with {flag('until')}.")]
+    if dates and is_typed:
+        is_recent = sample.dates // DAY >= dates.cut - max(dates.span // 2, _WEEK)
+        if len(np.unique(sample.users[is_recent])) <= _FEW_USERS:
+            message = f"the release is to stop on {dates.until}, long after your log does."
+            remedy = f"Run pilot refresh on newer data first, or check {flag('until')}."
+            return [Finding("after-log", message, "serious", remedy)]
     if not dates and theirs and sample.times is not None:
         message = (
             f"your card states no dates, so the release covers the time that {draft.partner.name} "
@@ -342,19 +347,6 @@ def _on_dates(draft: _Draft, sample: Rows) -> list[Finding]:
         )
         return [Finding("undated", message, "warning", f"Add {flag('until', theirs.until)}.")]
     return []
-
-
-def _past_the_log(draft: _Draft) -> list[Finding]:
-    """Where the named day is so late that the release would hold no recent sales."""
-    assert draft.dates is not None
-    rows = draft.training
-    if len(np.unique(rows.users[draft.dates.calendar.ages(rows.dates) < _RECENT])) > _FEW_USERS:
-        return []
-    message = (
-        f"the release is to stop on {draft.dates.until}, and your log has no recent sales then."
-    )
-    remedy = f"Run pilot refresh on newer data first, or check {flag('until')}."
-    return [Finding("after-log", message, "serious", remedy)]
 
 
 def _naming_findings(draft: _Draft, *, can_open_again: bool) -> list[Finding]:

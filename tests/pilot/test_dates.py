@@ -121,7 +121,7 @@ def test_a_release_to_serve_spends_again_and_is_measured_later(dated, years):
 
 def test_a_day_long_after_the_log_stops_a_send(dated):
     ash, birch = dated
-    with pytest.raises(ColgameError, match=r"Nothing was spent.*no recent sales.*pilot refresh"):
+    with pytest.raises(ColgameError, match=r"Nothing was spent.*long after.*pilot refresh"):
         birch.send(ash, 8, "second", until="2022-08-31")
 
 

@@ -2,13 +2,15 @@
 
 import shlex
 from datetime import date
+from pathlib import Path
 
 import polars as pl
 import pytest
 
 import colgame
 from tests.pilot.shops import before, dated_log
-from tests.pilot.test_manual import ROOT
+
+PAGE = Path(__file__).parents[2] / "docs/how-to/pilot-year.md"
 
 
 def year_of(logs, cli):
@@ -21,7 +23,7 @@ def year_of(logs, cli):
     gone = logs["de"]["item"].mode().sort()[:1]
     gone.to_frame().write_csv("gone.txt", include_header=False)
     results = {}
-    for line in (ROOT / "docs/pilot-year.md").read_text().splitlines():
+    for line in PAGE.read_text().splitlines():
         if line.startswith("colgame pilot"):
             words = shlex.split(line)[1:]
             results.setdefault(words[1], []).append(cli.json(*words))
@@ -31,10 +33,12 @@ def year_of(logs, cli):
     assert [one["sends"] for one in ours["decision"]["parties"]] == [False, True]
     assert none["decision"]["verdict"] == "alone"
     assert [one["total"]["epsilon"] for one in results["send"]] == [6, 6, 10]
+    assert results["send"][-1]["until"] == "2019-10-31"
     assert [one["epsilon"] for one in results["refresh"]] == [0.8, 0.8]
     assert gone[0] not in colgame.load_model("model").recommend_for([], top=50)
     [review] = results["review"]
     assert review["claimed"] == {"UK": results["receive"][0]["gain"]}
+    assert review["prices"] == {"UK": 10_000}
     assert (len(review["periods"]), len(review["arms"]["customers"])) == (2, 2)
     return results["receive"][0], review
 

@@ -8,6 +8,7 @@ import runpy
 import shlex
 import shutil
 from contextlib import chdir
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -104,23 +105,25 @@ def mail(sender, receiver):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["README.md", "docs/pilot.md"])
+@each_of([page for page in PAGES if any("orders.csv" in one for one in shell_commands(page))])
 def test_shell_blocks_run(page, shops, cli):
-    """Ash types each line. Birch then types those of the pilot, and they mail what they wrote."""
+    """A line is typed by the shop whose site it names, and for "site" by both. Then they mail."""
     pytest.importorskip("nacl")
     ash, birch = shops
-    for program, *words in shell_commands(ROOT / page):
+    for program, *words in shell_commands(page):
         assert program == "colgame"
-        with chdir(ash):
+        site = dict(pairwise(words)).get("--site")
+        with chdir(birch if site == "birch" else ash):
             assert cli.text(*words)
-        if words[0] == "pilot":
+        if site == "site":
             with chdir(birch):
                 assert cli.text(*map(as_birch, words))
         mail(ash, birch)
         mail(birch, ash)
     ours, theirs = (json.loads((shop / "terms/terms.json").read_text()) for shop in shops)
     assert ours["terms_hash"] == theirs["terms_hash"]
-    assert all(list(shop.glob("lists.*")) for shop in shops)
+    assert ours["payment"]["amount"] == 100_000
+    assert list(ash.glob("lists.*"))
 
 
 def links(page):
