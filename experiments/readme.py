@@ -1,31 +1,58 @@
-"""The README's output and picture, from a real run."""
+"""The README's first screen and picture, and the manual's price curve, from real runs.
+
+The picture is a part of report.html, so it needs Playwright, and Chromium on the PATH.
+"""
 
 import io
+import shutil
+import sys
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rich.console import Console
 
 import colgame
-from colgame.report.blocks import Lead
 from colgame.report.plan import describe
 from colgame.report.terminal import show
-from experiments.shared import FIGURES, data_file, publish
+from experiments.shared import FIGURES, RATING_SETS, data_file, publish
+
+MONEY = {"value_per_percent": "20k", "currency": "EUR"}
+
+
+def first_screen(plan):
+    screen = io.StringIO()
+    show(describe(plan), Console(file=screen, width=96, force_terminal=True, color_system=None))
+    return "\n".join(line.rstrip() for line in screen.getvalue().splitlines())
+
+
+def photograph(page, picture):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = browser.new_page(offline=True)
+        tab.goto(page.as_uri())
+        tab.add_style_tag(content=".chart { padding: 1em }")
+        tab.locator(".chart").screenshot(path=picture)
 
 
 def main():
-    plan = colgame.plan(data_file("events/tafeng.csv.gz"), split="1:8")
-    print(plan)
-    colgame.plot(plan, kind="gain-kept", out=FIGURES / "gain-kept.png")
-    blocks, screen = describe(plan), io.StringIO()
-    advice = next(number for number, block in enumerate(blocks) if isinstance(block, Lead))
-    console = Console(file=screen, width=96, force_terminal=True, color_system=None)
-    show(blocks[: advice + 1], console)
-    text = "\n".join(line.rstrip() for line in screen.getvalue().splitlines())
+    if not shutil.which("chromium"):
+        sys.exit("The picture needs Chromium on the PATH.")
+    log = data_file("dated/amazon-beauty.csv.gz")
+    with TemporaryDirectory() as folder, chdir(log.parent):
+        plan = colgame.plan(log.name, split="1:8", **MONEY, out=folder)
+        photograph(Path(folder, "report.html"), FIGURES / "first-page.png")
     publish(
         "../README.md",
         "output",
-        "The start of `colgame plan tafeng.csv --split 1:8`, which deals a grocer's customers to a "
-        f"small\nand a large shop:\n\n```text\n{text}\n```",
+        "Here the reviewers of Amazon's beauty products (McAuley et al., 2015) are dealt out to a\n"
+        "small and a large party, whose lists are tested on what came later:\n\n"
+        f"```text\n$ {plan.command}\n\n{first_screen(plan)}\n```",
     )
+    ratings = colgame.plan(data_file(RATING_SETS["ML-100K"]))
+    colgame.plot(ratings, kind="price-of-privacy", out=FIGURES / "price-of-privacy.png")
 
 
 if __name__ == "__main__":
