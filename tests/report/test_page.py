@@ -93,6 +93,11 @@ def test_the_page_has_what_a_reader_must_see():
         assert part in html
 
 
+def test_no_two_parts_of_the_page_share_an_id():
+    names = re.findall(r' id="([^"]+)"', without_pictures(unseen_plan()))
+    assert len(names) == len(set(names)) > 10
+
+
 def test_figures_that_differ_from_their_neighbours_say_why():
     curves = planted("exchange", provenance={"feedback": "events"})
     html = without_pictures(plan_of([attacked(curves)], protect="value"))
@@ -203,8 +208,11 @@ class TestInChromium:
     def test_it_fits_a_phone_and_prints_without_controls(self, tab):
         tab.set_viewport_size({"width": 360, "height": 700})
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+        for bar in tab.locator(".bar").all():
+            label, figure = (one.bounding_box() for one in bar.locator("> span").all())
+            assert figure["y"] > label["y"] or figure["x"] >= label["x"] + label["width"]
         frame, left, right = (
-            one.bounding_box() for one in tab.locator("#price .halves, #price img").all()[:3]
+            one.bounding_box() for one in tab.locator("#prices .halves, #prices img").all()[:3]
         )
         assert left["width"] == right["width"] == 2 * frame["width"]
         assert (left["x"], right["x"] + frame["width"]) == (frame["x"], frame["x"])

@@ -44,7 +44,7 @@ def sections(plan: Plan, pictures: Mapping[str, bytes]) -> list[Section]:
     return [
         Section("protection", "What is and is not protected", _protection(plan)),
         Section("weights", "Try other weights", [], drawn(["map"], pictures)),
-        Section("price", "The Price of Privacy", [], drawn(PRICES, pictures)),
+        Section("prices", "The Price of Privacy", [], drawn(PRICES, pictures)),
         Section("confidence", "Who gains, and the second measurement", _confidence(plan)),
         Section("learner", "What a better model would give", _better_model(plan)),
         Section(
