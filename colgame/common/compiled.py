@@ -52,8 +52,11 @@ def _checksum_with_imports(file: Path) -> int:
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first use, release the GIL, and cache on disk where any folder allows it."""
-    dispatcher = numba.njit(function, nogil=True, error_model="numpy")
+    """Compile on first use, release the GIL, and cache on disk where any folder allows it.
+
+    Let the caller allocate: compiling NumPy's functions takes longer than compiling the loops.
+    """
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     with suppress(RuntimeError):  # the install and the home folder are both read-only
         dispatcher._cache = _ForgivingCache(function)
     return cast(Function, dispatcher)

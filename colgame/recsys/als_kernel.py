@@ -21,33 +21,22 @@ class Groups(NamedTuple):
     others: Ints
 
 
-@compiled
 def group(own: Ints, others: Ints, count: int) -> Groups:
     """A counting sort of the ratings by ``own``."""
-    starts = np.zeros(count + 1, np.int64)
-    for row in own:
-        starts[row + 1] += 1
-    starts = np.cumsum(starts)
-    free, positions = starts.copy(), np.empty(len(own), np.int32)
-    for position, row in enumerate(own):
-        positions[free[row]] = position
-        free[row] += 1
+    starts = np.append(0, np.cumsum(np.bincount(own, minlength=count)))
+    positions = np.empty(len(own), np.int32)
+    _place(own, starts.copy(), positions)
     return Groups(starts, positions, others[positions])
 
 
-@compiled
 def moments(groups: Groups, values: Floats, weights: Floats, other: Floats) -> Floats:
     """For each row, the sum of w z z^T with z = (x, t)."""
     size = other.shape[1] + 1
     sums = np.zeros((len(groups.starts) - 1, size, size), np.float32)
-    scratch = np.empty((np.diff(groups.starts).max(), size), np.float32)
-    for row in range(len(sums)):
-        if groups.starts[row] < groups.starts[row + 1]:
-            _sum_products(groups, row, values, weights, other, scratch, sums[row])
+    _sum_rows(groups, values, weights, other, _scratch(groups, size), sums)
     return sums
 
 
-@compiled
 def solve(
     groups: Groups, values: Floats, weights: Floats, other: Floats, penalties: Floats
 ) -> Floats:
@@ -57,15 +46,50 @@ def solve(
     """
     size = other.shape[1]
     table = np.zeros((len(groups.starts) - 1, size), np.float32)
-    scratch = np.empty((np.diff(groups.starts).max(), size + 1), np.float32)
     sums, lower = np.empty((size + 1, size + 1), np.float32), np.empty((size + 1, size))
+    room = _scratch(groups, size + 1), sums, lower
+    _solve_rows(groups, values, weights, other, penalties, *room, table)
+    return table
+
+
+def _scratch(groups: Groups, width: int) -> Floats:
+    return np.empty((np.diff(groups.starts).max(), width), np.float32)
+
+
+@compiled
+def _place(own: Ints, free: Ints, positions: Ints) -> None:
+    for position in range(len(own)):
+        positions[free[own[position]]] = position
+        free[own[position]] += 1
+
+
+@compiled
+def _sum_rows(
+    groups: Groups, values: Floats, weights: Floats, other: Floats, scratch: Floats, sums: Floats
+) -> None:
+    for row in range(len(sums)):
+        if groups.starts[row] < groups.starts[row + 1]:
+            _sum_products(groups, row, values, weights, other, scratch, sums[row])
+
+
+@compiled
+def _solve_rows(
+    groups: Groups,
+    values: Floats,
+    weights: Floats,
+    other: Floats,
+    penalties: Floats,
+    scratch: Floats,
+    sums: Floats,
+    lower: Floats,
+    table: Floats,
+) -> None:
     for row in range(len(table)):
         if groups.starts[row] < groups.starts[row + 1]:
             _sum_products(groups, row, values, weights, other, scratch, sums)
-            for column in range(size):
-                sums[column, column] += penalties[row, min(column, 1)]
+            for column in range(other.shape[1]):
+                sums[column, column] += penalties[row, int(column > 0)]
             _cholesky_solve(sums, lower, table[row])
-    return table
 
 
 @register_jitable

@@ -13,6 +13,8 @@ from colgame.recsys.pool import SPARE_ROWS, Lane, Pool
 
 START_DEVIATION = 0.1
 
+_WORTH_A_KERNEL = 200_000  # ratings; with fewer, compiling for one lane costs more than it saves
+
 
 def padded(factors: int) -> int:
     """The next power of two. Factors that start at zero on both sides stay there."""
@@ -34,9 +36,10 @@ def train_all(
         for side, count in zip(("users", "items"), setup.catalogue.shape, strict=True)
     ]
     most = most_lanes(factors)
+    widths = [1] * (len(pool.users) >= _WORTH_A_KERNEL) + [most // 2, most]
     for first in range(0, len(fits), most):
         batch = fits[first : first + most]
-        lanes = 1 if len(batch) == 1 else most // 2 if len(batch) <= most // 2 else most
+        lanes = next(width for width in widths if width >= len(batch))
         yield from train_batch(pool, batch, start, epochs=epochs, lanes=lanes)
 
 
@@ -71,17 +74,21 @@ def _piece(lanes: int, width: int) -> Size | None:
     return Size(max(8, lanes)) if native_lanes() == 8 and width > 32 else None
 
 
-@compiled
 def _by_lane(side: kernel.Side, count: int) -> Floats:
     """The first ``count`` factors as [lane, row, factor]; 0 for a row without ratings."""
-    rows, lanes = side.rarity.shape
-    factors = np.zeros((lanes, rows, count), np.float32)
+    factors = np.zeros((*side.rarity.shape[::-1], count), np.float32)
+    _unpack(side, factors)
+    return factors
+
+
+@compiled
+def _unpack(side: kernel.Side, factors: Floats) -> None:
+    lanes, rows, count = factors.shape
     for row in range(rows):
         for lane in range(lanes):
             if side.rarity[row, lane] > 0:
                 for factor in range(count):
                     factors[lane, row, factor] = side.factors[row, factor * lanes + lane]
-    return factors
 
 
 def _stream(pool: Pool, fits: Sequence[Lane]) -> kernel.Stream:
@@ -129,9 +136,9 @@ def _settings(fits: Sequence[Lane], moments: Floats, epochs: int) -> Floats:
     return settings
 
 
-def _doubt(fits: Sequence[Lane], spreads: Floats) -> kernel.Doubt | None:
+def _doubt(fits: Sequence[Lane], spreads: Floats) -> kernel.Doubt:
     if not any(use.outliers for fit in fits for use in fit.uses):
-        return None
+        return kernel.Doubt(*aligned_zeros(3, 0, len(fits)))
     base, odds, sharpness = aligned_zeros(3, len(fits[0].uses), len(fits))
     base[:] = 1
     for lane, fit in enumerate(fits):

@@ -58,7 +58,7 @@ class Side(NamedTuple):
 
 
 class Doubt(NamedTuple):
-    """Errors are divided by base + odds * exp(sharpness * e^2); each is [party, lane]."""
+    """Errors are divided by base + odds * exp(sharpness * e^2); each is [party, lane], or empty."""
 
     base: Floats
     odds: Floats
@@ -82,7 +82,7 @@ def train_one_pass(
     user_side: Side,
     item_side: Side,
     settings: Floats,
-    doubt: Doubt | None,
+    doubt: Doubt,
     lanes: Size,
     factors: Size,
     piece: Size | None,
@@ -91,6 +91,7 @@ def train_one_pass(
     users, items, owners, versions, columns, weights = stream
     user_factors, user_biases, user_rarity = user_side
     item_factors, item_biases, item_rarity = item_side
+    has_doubt = len(doubt.base) > 0
     row, end = np.uint64(0), np.uint64(len(users))  # unsigned: no test for wrap-around
     while row < end:
         # Moving factors costs more than the arithmetic, so a user's stay in registers for a run.
@@ -116,7 +117,7 @@ def train_one_pass(
 
             unbiased = multiply_add(rating, load(settings, INVERSE_SPREAD, lanes), -1 * b_i) - b_u
             error = zero_where_nan(unbiased - dot(p, q, lanes), rating)
-            if doubt is not None:
+            if has_doubt:
                 # (1 + x/4)^4 stands in for exp(x); its heavier tail suits real ratings.
                 growth = multiply_add(0.25 * load(doubt.sharpness, owner, lanes) * error, error, 1)
                 growth = growth * growth

@@ -7,13 +7,12 @@ model comes out the same, bit for bit, whichever others it is trained beside.
 
 A plain loop over lanes would be simpler, but LLVM does not vectorise it. Lengths must be powers
 of two: LLVM breaks other vectors into single numbers.
-
-Numba's disk cache does not notice edits here: touch the kernels after making one.
 """
 
 import math
 import operator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,9 +22,10 @@ from numba.core import cgutils
 from numba.extending import (
     NativeValue,
     intrinsic,
+    lower_builtin,
     models,
-    overload,
     register_model,
+    type_callable,
     typeof_impl,
     unbox,
 )
@@ -126,16 +126,19 @@ def _elementwise(emit: Any, *kinds: Any) -> Any:
 
 
 def _define_operator(symbol: Any, instruction: str) -> None:
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        return _elementwise(getattr(ir.IRBuilder, instruction), left, right)
+    """In place: as an ``overload``, each pair of types would be compiled as a function."""
+    elementwise = partial(_elementwise, getattr(ir.IRBuilder, instruction))
 
-    def implementation(left: Any, right: Any) -> Any:
-        return apply(left, right)
+    def result(left: Any, right: Any) -> Any:
+        has_vector = isinstance(left, _Vector) or isinstance(right, _Vector)
+        return elementwise(left, right)[0].return_type if has_vector else None
 
-    @overload(symbol)
-    def on_vectors(left: Any, right: Any) -> Any:
-        return implementation if isinstance(left, _Vector) or isinstance(right, _Vector) else None
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return elementwise(*signature.args)[1](context, builder, signature, arguments)
+
+    type_callable(symbol)(lambda _: result)
+    for kinds in ((_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector)):
+        lower_builtin(symbol, *kinds)(generate)
 
 
 _define_operator(operator.add, "fadd")

@@ -24,23 +24,24 @@ class Factorization:
 
     def predict(self, users: Ints, items: Ints) -> Floats:
         learned = self.user_biases, self.item_biases, self.user_factors, self.item_factors
-        return self.mean + self.spread * _deviations(users, items, *learned)
+        deviations = np.empty(len(users), self.user_biases.dtype)
+        _predict(users, items, *learned, deviations)
+        return self.mean + self.spread * deviations
 
 
 @compiled
-def _deviations(
+def _predict(
     users: Ints,
     items: Ints,
     user_biases: Floats,
     item_biases: Floats,
     user_factors: Floats,
     item_factors: Floats,
-) -> Floats:
-    deviations = np.empty(len(users), user_biases.dtype)
+    deviations: Floats,
+) -> None:
     for row in range(len(users)):
         user, item = np.uint32(users[row]), np.uint32(items[row])  # unsigned: no wrap-around test
         total = user_biases[user] + item_biases[item]
         for factor in range(user_factors.shape[1]):
             total += user_factors[user, factor] * item_factors[item, factor]
         deviations[row] = total
-    return deviations

@@ -138,7 +138,9 @@ class Pool:
     @cached_property
     def _moments(self) -> Floats:
         setup = self.setup
-        return _sum_powers(self.table, self.owners, setup.party_count, setup.catalogue.scale.low)
+        sums = np.zeros((setup.party_count, self.table.shape[1], 3))
+        _sum_powers(self.table, self.owners, setup.catalogue.scale.low, sums)
+        return sums
 
 
 def pooled(recipes: Sequence[Recipe], setup: Setup) -> tuple[Pool, list[Lane]]:
@@ -204,8 +206,7 @@ def _deal_out(versions: Floats, is_own: Mask, table: Floats) -> None:
 
 
 @compiled
-def _sum_powers(table: Floats, owners: Ints, party_count: int, origin: float) -> Floats:
-    sums = np.zeros((party_count, table.shape[1], 3))
+def _sum_powers(table: Floats, owners: Ints, origin: float, sums: Floats) -> None:
     for row in range(len(owners)):
         for version in range(table.shape[1]):
             value = table[row, version] - origin
@@ -213,4 +214,3 @@ def _sum_powers(table: Floats, owners: Ints, party_count: int, origin: float) ->
                 sums[owners[row], version, 0] += 1
                 sums[owners[row], version, 1] += value
                 sums[owners[row], version, 2] += value * value
-    return sums

@@ -65,4 +65,5 @@ class Linkage(Attack):
         )
         known = self._known.indptr, self._known.indices
         records = evidence.indptr, evidence.indices, evidence.data
-        return singled_out(self._targets, *known, *records, user_count) / len(self._targets)
+        found = singled_out(self._targets, *known, *records, np.zeros(user_count))
+        return found / len(self._targets)

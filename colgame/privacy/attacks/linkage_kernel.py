@@ -16,10 +16,13 @@ def singled_out(
     item_starts: Ints,
     holders: Ints,
     evidence: Floats,
-    user_count: int,
+    scores: Floats,
 ) -> int:
-    """How many ``targets`` have more ``evidence``, over their known items, than any other user."""
-    found, scores = 0, np.zeros(user_count)
+    """How many ``targets`` have more ``evidence``, over their known items, than any other user.
+
+    ``scores`` has a zero for each user.
+    """
+    found = 0
     for number, target in enumerate(targets):
         items = known_items[known_starts[number] : known_starts[number + 1]]
         for item in items:
