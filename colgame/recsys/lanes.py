@@ -12,7 +12,7 @@ of two: LLVM breaks other vectors into single numbers.
 import math
 import operator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,7 @@ CACHE_LINE = 64
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 
 
+@cache
 def native_lanes() -> int:
     """Sixteen lanes fill an AVX-512 register; eight suit every other processor."""
     try:

@@ -32,7 +32,9 @@ class Layout:
         return np.diff(self.starts)
 
     def holding(self, targets: Floats, roots: Floats) -> ByRow:
-        return ByRow(self.starts, self.others, _placed(self.places, targets, roots))
+        readings = np.empty((len(self.places), 2), np.float32)
+        _place(self.places, targets, roots, readings)
+        return ByRow(self.starts, self.others, readings)
 
 
 def lay_out(users: Ints, items: Ints, shape: tuple[int, int]) -> tuple[Layout, Layout]:
@@ -51,24 +53,33 @@ def _numbered(codes: Ints, count: int) -> tuple[Ints, Ints, Ints]:
     return rows, numbers, np.append(0, np.cumsum(counts[numbers]))
 
 
-@compiled
 def _sorted(
     codes: Ints, rows: Ints, starts: Ints, other_codes: Ints, other_rows: Ints
 ) -> tuple[Ints, Ints]:
     """``places`` and ``others``, by a counting sort."""
     places, others = np.empty(len(codes), np.uint32), np.empty(len(codes), np.uint32)
-    free = starts.astype(np.uint32)
+    _sort(codes, rows, starts.astype(np.uint32), other_codes, other_rows, places, others)
+    return places, others
+
+
+@compiled
+def _sort(
+    codes: Ints,
+    rows: Ints,
+    free: Ints,
+    other_codes: Ints,
+    other_rows: Ints,
+    places: Ints,
+    others: Ints,
+) -> None:
     for rating in range(len(codes)):
         row = rows[codes[rating]]
         place = places[rating] = free[row]
         others[place] = other_rows[other_codes[rating]]
         free[row] = place + 1
-    return places, others
 
 
 @compiled
-def _placed(places: Ints, targets: Floats, roots: Floats) -> Floats:
-    readings = np.empty((len(places), 2), np.float32)
+def _place(places: Ints, targets: Floats, roots: Floats, readings: Floats) -> None:
     for rating, place in enumerate(places):
         readings[place, 0], readings[place, 1] = targets[rating], roots[rating]
-    return readings
