@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from colgame.evaluation.executors import core_count
 from colgame.recsys.lanes import native_lanes
 
 ROOT = Path(__file__).parent.parent
+RELEASE = "d4a652d"
 
 
 class Cost(NamedTuple):
@@ -35,6 +37,13 @@ def run_colgame(*arguments, environment=None):
         sys.exit(f"colgame {' '.join(map(str, arguments))} failed.")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)
+
+
+def release_in(scratch):
+    archive = scratch / "release.zip"
+    subprocess.run(["git", "archive", "--output", archive, RELEASE], cwd=ROOT, check=True)
+    shutil.unpack_archive(archive, scratch / "release")
+    return scratch / "release"
 
 
 def timed(work, *arguments):

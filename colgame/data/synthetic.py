@@ -16,7 +16,7 @@ _START = 1_704_067_200  # 1 January 2024
 
 
 def synthetic_ratings(
-    *, users: int = 1500, items: int = 1200, ratings: int = 120_000, seed: int = 0
+    *, users: int = 750, items: int = 1200, ratings: int = 60_000, seed: int = 0
 ) -> Dataset:
     """Exactly ``ratings`` whole stars from 1 to 5, at most one for each pair."""
     if ratings > users * items // 2:

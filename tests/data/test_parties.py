@@ -83,7 +83,7 @@ def test_scale_finds_its_steps(values, low, high, steps):
 
 def test_synthetic_ratings_look_real():
     ratings = synthetic_ratings()
-    assert len(pairs(ratings)) == len(ratings) == 120_000
+    assert len(pairs(ratings)) == len(ratings) == 60_000
     for numbers in (ratings.users, ratings.items):
         counts = np.sort(np.bincount(numbers))
         assert counts[-len(counts) // 10 :].sum() > 0.25 * len(ratings)
