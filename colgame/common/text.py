@@ -12,16 +12,7 @@ from colgame.common.findings import Finding
 from colgame.common.flags import flag
 
 # With any other code page among them, an accented name amid numbers often passes for that one.
-_CANDIDATES = (
-    "ascii",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-)
+_CANDIDATES = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252"
 
 
 def read_text(path: PathLike, *, limit: int, encoding: str | None = None) -> str:
@@ -39,19 +30,21 @@ def decode(
     """The text of each chunk, in ``encoding`` or else in the one that the first chunk shows."""
     rest = iter(chunks)
     first = next(rest, b"")
+    remedy = (
+        f"save the file as UTF-8, or name its encoding with {flag('encoding')}: cp1252 (Western), "
+        "cp1250 (Central European), cp1251 (Cyrillic), cp932 (Shift-JIS) or another"
+    )
     name = _detected(first, place) if encoding is None else _known(encoding)
     if encoding is None and not name.startswith("utf"):
-        remedy = f"If its letters are not Western, name it, as in {flag('encoding', 'cp1251')}."
-        note(Finding("encoding", f"The encoding is not UTF-8, but taken as {name}.", remedy=remedy))
+        message = "The encoding is not Unicode, and was taken as Western (Windows-1252)."
+        note(Finding("encoding", message, remedy=f"If letters look wrong, {remedy}."))
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(name)(), translate=True)
     for chunk in chain([first], rest, [b""]):
         try:
             yield decoder.decode(chunk, final=not chunk).replace("\ufeff", "")
         except UnicodeError as error:
-            raise ColgameError(
-                f"{place}: cannot be read as {name} text ({getattr(error, 'reason', error)}). Name "
-                f"its encoding, as in {flag('encoding', 'cp1252')}, or save it again as UTF-8."
-            ) from None
+            problem = f"cannot be read as {name} text ({getattr(error, 'reason', error)})"
+            raise ColgameError(f"{place}: {problem}. To go on, {remedy}.") from None
 
 
 def printable(text: str) -> str:
@@ -63,7 +56,7 @@ def _detected(start: bytes, place: str) -> str:
     import chardet
 
     name = chardet.detect(
-        start, max_bytes=2**22, include_encodings=_CANDIDATES, compat_names=False
+        start, max_bytes=2**22, include_encodings=_CANDIDATES.split(), compat_names=False
     )["encoding"]
     if name is None:
         raise ColgameError(

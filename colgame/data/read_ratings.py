@@ -19,6 +19,7 @@ from colgame.data.reading.ratings import outside_scale, read_rated, with_scale
 from colgame.data.reading.roles import Roles, find_roles
 from colgame.data.reading.sheet import Sheet
 from colgame.data.reading.sources import name_of, open_sheet
+from colgame.data.reading.values import is_ascii
 from colgame.data.reading.wanted import Wanted, no_event_types, parse_scale, wanted_by
 from colgame.data.reading.wide import melted_if_wide
 
@@ -37,7 +38,12 @@ def read_ratings(source: Any, **options: Unpack[ReaderOptions]) -> Dataset:
     content = downloads.fetch(source) if is_download else source
     with open_sheet(content, header, options.get("encoding"), wanted.layout) as sheet:
         data = _read_sheet(replace(sheet, spellings=wanted.spellings), wanted)
-    return replace(data, name=source if is_download else name_of(source, sheet))
+    name, findings = source if is_download else name_of(source, sheet), data.findings
+    if not is_ascii(data.item_ids):  # then the encoding decides which of a partner's items match
+        findings = tuple(
+            replace(one, severity="warning") if one.code == "encoding" else one for one in findings
+        )
+    return replace(data, name=name, findings=findings)
 
 
 def _read_sheet(sheet: Sheet, wanted: Wanted) -> Dataset:

@@ -38,6 +38,7 @@ def test_text_is_read_without_naming_its_encoding(write, encoding, titles, is_no
 @pytest.mark.parametrize(
     ("encoding", "titles"),
     [
+        ("cp1250", POLISH),
         ("cp1251", RUSSIAN),
         ("cp1253", ["Οδύσσεια", "Αλέξης Ζορμπάς"]),
         ("cp932", ["吾輩は猫である", "こころ", "雪国"]),
@@ -47,11 +48,20 @@ def test_text_is_read_without_naming_its_encoding(write, encoding, titles, is_no
 def test_another_code_page_is_asked_for(write, encoding, titles):
     path = write(rows(titles * 9).encode(encoding))
     try:
-        said = " ".join(read_ratings(path).notes)
+        said = " ".join(one.text for one in read_ratings(path).findings if one.severity != "note")
     except ColgameError as error:
         said = str(error)
     assert "--encoding" in said
     assert set(read_ratings(path, encoding=encoding).item_ids) == set(titles)
+
+
+def test_a_header_in_another_code_page_names_the_cause(refusal):
+    assert "--encoding" in refusal("Клиент;Товар\n1;7\n1;8\n".encode("cp1251"))
+
+
+def test_a_guess_that_touches_no_item_is_only_noted(write):
+    found = read_ratings(write("user,item,city\n1,a,Łódź\n1,b,Kraków\n".encode("cp1250")))
+    assert [one.severity for one in found.findings if one.code == "encoding"] == ["note"]
 
 
 def test_a_character_may_straddle_two_chunks(write, small_blocks):

@@ -127,6 +127,17 @@ EXPORTS = {
     "a hashed email": "customer_id=g{order};email_sha256=h{person};sku={sku};date={t:%Y%m%d%H%M}",
     "a customer's own dates": "Membership No={person};Design ID={sku};DOB=1980-01-0{small};"
     "Customer Created At=2020-01-0{small};Last Login Date=2025-01-0{small};Purchased={t:%F}",
+    "Shopify, never paid": "Name=#{order};Email={email};Financial Status=paid^/?expired^;"
+    "Created at={t:%F};Lineitem name={title};Lineitem sku={sku}",
+    "PrestaShop": "id_order={order};id_customer={person};date_add={t:%F %T};product_id={sku};"
+    "product_quantity=2;product_quantity_refunded=0/?2",
+    "a join": "orders.id={order};orders.customer_id={person};orders.created_at={t:%F %T};"
+    "order_items.id={line};order_items.product_id={sku}",
+    "a warehouse": "fk_order={order};fk_customer={person};fk_product={sku};OrderDateKey={t:%Y%m%d}",
+    "a pivot table": "Customer={person};Product={sku};Date={t:%d-%b-%Y %T};Sum of Quantity=1/?0",
+    "a date on every line": "Order No={order}^;Customer={person}^;Date={t:%F};Item={sku}",
+    "Spanish units": "Cód. Cliente={person};Fecha={t:%d/%m/%Y};Cód. Artículo={sku};Uds.=1/?-1",
+    "French units": "N° Client={person};Date={t:%d/%m/%Y};Réf. article={sku};Qté facturée=1/?-1",
     "parts of a date alone": "user={person};item={sku};Year={t:%Y};Month={t:%m};Day={t:%-d}",
 }
 BOUGHT = "order_id={order};customer_id={person};date={t:%d.%m.%Y %H.%M};"
@@ -161,6 +172,46 @@ def test_an_export_reads_back(name, write):
         assert sum(inspect(found).dropped.values()) == left_out
 
 
+FOOTERS = ["(9 rows)", "\n(9 rows affected)\n\nCompletion time: 10:00", "+----+\n9 rows in set"]
+
+
+@pytest.mark.parametrize("footer", [*FOOTERS, "\n9,record(s) downloaded\nSeller ID : ash"])
+def test_a_footer_is_no_row(footer, write, refusal, small_blocks):
+    orders = random_orders(0)
+    text = export(orders, BOUGHT + "sku={sku}")
+    found = read_ratings(write(text + footer))
+    assert_same(found, orders)
+    assert "below the table" in " ".join(found.notes)
+    rows = text.partition("\n")[2]
+    for cut in (text + "1051,7", f"{text}{footer}\n{rows}"):
+        assert "but the table has 4 columns" in refusal(cut)
+
+
+def test_a_table_in_a_box(write):
+    orders, rule = random_orders(0), "+-----+-----+\n"
+    header, *rows = export(orders, BOUGHT + "sku={sku}", "|").splitlines()
+    boxed = [rule, f"| {header} |\n", rule, *(f"| {row} |\n" for row in rows), rule]
+    assert_same(read_ratings(write("".join(boxed))), orders)
+
+
+def test_a_guest_is_not_the_customer_above():
+    rows = {"order": [1, None, None], "customer": ["a", None, None], "item": [*"xyz"]}
+    log = read_ratings(rows | {"date": ["2024-01-01", "2024-01-01", "2024-01-02"]})
+    assert log.item_ids.to_list() == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "product_handle={sku};rating={small};title=Good {small};email={email}",
+        "review_id={line};sku={sku};title=Good;customer_id={person};value={small}",
+    ],
+)
+def test_a_shops_reviews_are_ratings(columns, write):
+    found = read_ratings(write(export(random_orders(0), columns)))
+    assert (found.feedback, len(found.item_ids), found.scale) == ("ratings", 15, (1, 5))
+
+
 def test_an_order_may_straddle_two_blocks(write, small_blocks):
     orders, columns = random_orders(0), EXPORTS["Shopify"]
     assert_same(read_ratings(write(export(orders, columns))), counted(orders, columns))
@@ -180,10 +231,15 @@ BASKETS = {
     "quantities": (["Products"], lambda skus: [", ".join(f"2 x {sku}" for sku in skus)]),
     "Python": (["basket"], lambda skus: [str(skus)]),
     "JSON": (["cart"], lambda skus: [json.dumps(skus)]),
+    "SQL": (["product_ids"], lambda skus: ["{" + ",".join(skus) + "}"]),
+    "keys": (
+        ["Product Details"],
+        lambda skus: ["|".join(f"Product ID: {sku}, Product Qty: 1" for sku in skus)],
+    ),
     "unquoted": (["items"], lambda skus: skus),
     "numbered": ([f"line_item_{n}" for n in range(1, 5)], padded),
     "numbered, with quantities": (
-        [f"Product {n} {part}" for part in ("SKU", "Qty") for n in range(1, 5)],
+        [f"Product Item {n} {part}" for part in ("SKU", "Qty") for n in range(1, 5)],
         lambda skus: padded(skus) + padded("1" * len(skus)),
     ),
 }
@@ -271,6 +327,27 @@ def test_a_title_is_no_basket(title, layout, write):
             assert (len(found.user_ids), len(found)) == (len(rows), sum(map(len, rows)))
 
 
+@pytest.mark.parametrize("separator", ", ")
+@pytest.mark.parametrize("title", ["Baskets of March, 2024\n", "Export\n\n"])
+@pytest.mark.parametrize("rare", [False, True])
+def test_a_title_above_few_baskets_or_rare_items(separator, title, rare, write):
+    rows = [one.skus for one in random_orders(0)[:20]] + [["X-1"], ["X-2"]] * rare
+    found = read_ratings(write(title + as_csv(rows, separator)))
+    assert (len(found.user_ids), len(found)) == (len(rows), sum(map(len, rows)))
+
+
+def test_a_first_line_that_may_be_either_is_named(write):
+    text = "jam\n" + "milk\nmilk,tea\ntea,oil,milk\n" * 5 + "rice\nsalt\n"
+    assert "If it is a title, pass --header" in " ".join(read_ratings(write(text)).notes)
+    assert "jam" not in read_ratings(write(text), header=True, layout="baskets").item_ids
+
+
+def test_quantities_set_apart_names_that_hold_commas():
+    cells = ["1 x Mug, red, 2 x Cap", "1 x Mug, red", "1 x Cap, 1 x Mug, red"]
+    found = read_ratings({"customer": [1, 2, 3], "Product(s)": cells})
+    assert found.item_ids.to_list() == ["Cap", "Mug, red"]
+
+
 @pytest.mark.parametrize(
     ("name", "cells"),
     [
@@ -287,7 +364,16 @@ def test_what_stands_around_a_baskets_items(name, cells):
     ]
 
 
-@pytest.mark.parametrize("form", ["%m/%d/%Y %H:%M", "%-m/%-d/%Y %-I:%M:%S %p", "%d.%m.%Y %T"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%m/%d/%Y %H:%M",
+        "%-m/%-d/%Y %-I:%M:%S %p",
+        "%d.%m.%Y %T",
+        "%d-%b-%Y %T",
+        "%b %d, %Y %I:%M %p",
+    ],
+)
 def test_times_stay_right_once_their_order_is_settled(form, write, small_blocks):
     orders = random_orders(0)
     text = export(orders, f"user={{line}};item={{sku}};date={{t:{form}}}")

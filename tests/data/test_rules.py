@@ -50,7 +50,7 @@ def test_a_late_byte_is_utf_8_or_is_refused(write, refusal, small_blocks):
     start = HEADER + "".join(f"{number},a,{number % 5 + 1}\n" for number in range(900))
     assert "André" in read_ratings(write(start + "André,a,1\n")).user_ids
     latin = start.encode() + b"Andr\xe9,a,1\n"
-    assert "--encoding cp1252" in refusal(latin)
+    assert "--encoding: cp1252" in refusal(latin)
     assert "André" in read_ratings(write(latin), encoding="cp1252").user_ids
 
 

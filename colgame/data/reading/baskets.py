@@ -19,9 +19,10 @@ from colgame.data.reading.wanted import Wanted
 _JSON = r"""(?s)^(\[\s*([\d{"].*)?\]|\{\s*(["'].*)?\})$"""  # not "[REC]", nor a GUID in braces
 _WHOLE = "\0whole"  # the key of a list's entry that is no object
 _MARKS = (SPILL, "|", ";", "\n", ",", " / ", " + ", " ")
-_KEYS = ("product_id:", "sku:")  # as in "name:Mug|product_id:5|quantity:2"
-_WRAPPING = r"""^[\[{(]?\s*['"]|['"]\s*,?[\]})]?$|^\[|\]$"""  # as Python prints a list
-_QUANTITY = r"^\d+ ?[x\u00d7] |\s[x\u00d7] ?\d+$|\s\(\d\d?\)$"
+_KEYS = (r"(?i)\bproduct[_ ]id: ?", r"(?i)\bsku: ?")  # as in "name:Mug|product_id:5|quantity:2"
+_WRAPPING = r"""^[\[{(]?\s*['"]|['"]\s*,?[\]})]?$|^[\[{]|[\]}]$"""  # by Python, or SQL
+_TIMES = r"\d+ ?[x\u00d7] "
+_QUANTITY = rf"^{_TIMES}|\s[x\u00d7] ?\d+$|\s\(\d\d?\)$"
 _JUDGED_COLUMNS = 200
 _FREE_SHARE = 0.3
 
@@ -42,7 +43,7 @@ def one_item_a_row(sheet: Sheet, wanted: Wanted) -> Sheet:
     named = named_as(sheet.columns, "item") or list(filter(is_plural, sheet.columns))
     for column in chosen or (named[:1] if sheet.named else sheet.columns[1:3]):
         cells = as_text(sheet.sample[column]).drop_nulls()
-        mark = next((key for key in _KEYS if cells.str.contains(rf"\b{key}").all()), None)
+        mark = next((key for key in _KEYS if cells.str.contains(key).all()), None)
         if mark is None and BASKET not in sheet.columns:
             mark = _mark_between(cells, is_plural(column))
         if mark and len(cells):
@@ -160,8 +161,11 @@ def _mark_between(cells: pl.Series, is_list: bool) -> str | None:
 def _parts(cells: pl.Series, mark: str) -> pl.Series:
     part = pl.element().str.strip_chars()
     if mark in _KEYS:
-        return cells.str.extract_all(rf"\b{mark}[^|;]*").list.eval(part.str.strip_prefix(mark))
-    if cells.str.starts_with("[").all() or cells.str.contains("""^[({]['"]""").all():
+        return cells.str.extract_all(f"{mark}[^|;,]*").list.eval(part.str.replace(mark, ""))
+    if mark != " " and cells.str.contains(f"^{_TIMES}").all():  # so a name may hold the mark
+        cells = cells.str.replace_all(rf"{pl.escape_regex(mark)}\s*({_TIMES})", f"{SPILL}$1")
+        mark = SPILL
+    if cells.str.contains(r"""^([\[{]|\(['"])""").all():
         part = part.str.replace_all(_WRAPPING, "")
     return cells.str.split(mark).list.eval(part.filter(part != ""))
 

@@ -21,35 +21,20 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 # Polars reads these at once. Other forms are cut into a day and an hour, of which there are few.
 _ISO = ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M:%S UTC", "%Y%m%dT%H%M%SZ"]
 _ISO += [f"%Y-%m-%d{mark}%H:%M:%S%.f{zone}" for mark in " T" for zone in ("", "%#z")]
-_SETTLED = {  # likewise, once the dates have shown their order
-    order: [f"{day} {hour}" for day in days for hour in ("%H:%M", "%H:%M:%S", "%I:%M:%S %p")]
-    for order, days in {"mdy": ["%m/%d/%Y"], "dmy": ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"]}.items()
+_CLOCKS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
+_DAYS = {  # likewise; those under an order once the dates have shown it
+    "": ["%d-%b-%Y", "%d %b %Y", "%b %d, %Y", "%Y/%m/%d", "%Y-%m-%d"],
+    "mdy": ["%m/%d/%Y"],
+    "dmy": ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"],
 }
 _ZONES = {
-    "cet": 1,
-    "mez": 1,
-    "bst": 1,
-    "west": 1,
-    "cest": 2,
-    "mesz": 2,
-    "eet": 2,
-    "eest": 3,
-    "est": -5,
-    "edt": -4,
-    "cst": -6,
-    "cdt": -5,
-    "mst": -7,
-    "mdt": -6,
-    "pst": -8,
-    "pdt": -7,
-    "utc": 0,
-    "gmt": 0,
-    "z": 0,
-    "msk": 3,
-    "sgt": 8,
-    "jst": 9,
-    "aest": 10,
-    "aedt": 11,
+    zone: hours
+    for hours, zones in (
+        *((-8, "pst"), (-7, "pdt mst"), (-6, "mdt cst"), (-5, "cdt est"), (-4, "edt")),
+        *((0, "utc gmt z"), (1, "cet mez bst west"), (2, "cest mesz eet"), (3, "eest msk")),
+        *((8, "sgt"), (9, "jst"), (10, "aest"), (11, "aedt")),
+    )
+    for zone in zones.split()
 }
 _HOUR = (
     r"(?i)(?:\b|t)(\d\d?)[:h](\d\d)(?::(\d\d))?(?:[.,]\d+)?\s?(?:([ap])\.?\s?m\b\.?)?\s?"
@@ -164,7 +149,8 @@ class Clock:
                 return whole
             return as_numbers(cells)[0].cast(pl.Int64, strict=False)
         first = cells.drop_nulls().head(1).cast(pl.String)
-        for form in _ISO + _SETTLED.get("".join(self._orders), []):
+        days = _DAYS[""] + _DAYS.get("".join(self._orders), [])
+        for form in [*_ISO, *(f"{day} {clock}" for day in days for clock in _CLOCKS)]:
             if _iso(first, form).count():
                 return _iso(cells.cast(pl.String), form)
         return pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)

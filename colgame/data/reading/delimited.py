@@ -19,6 +19,9 @@ from colgame.data.reading.sheet import LINE, SPILL, Sheet, Source, numbered, quo
 
 _HEAD_LINES = 5000
 _MOST_COLUMNS = 100_000
+_MOST_FOOTERS = 10
+_RULE = re.compile(r"[-+=| ]{4,}")
+_COUNT = re.compile(r"\(?\d+ [^\W\d]{4,}[^\d]*")  # as a database ends: "(262 rows)"
 
 
 def delimited_sheet(first: TextBlock, rest: Iterator[TextBlock], source: Source) -> Sheet:
@@ -96,27 +99,36 @@ def _parse_by_row(
 ) -> pl.DataFrame:
     lines, width, rows = block.text.split("\n"), len(start.header), {}
     more = (one.text.split("\n") for one in later)  # a quoted cell may run past its block
+    misfits, has_ended = list[tuple[int, int]](), False
     for number, cells in split_rows(lines, separator, more):
-        line = block.first_line + number - 1
         text = lines[number - 1]
         if start.spills and cells:
             cells[width - 1 :] = [SPILL.join(filter(None, cells[width - 1 :]))]
         # A row, or the header, may end in a separator.
-        fits = len(cells) >= width - (start.named and not start.header[-1]) and not any(
-            cells[width:]
-        )
+        fewest = width - (start.named and not start.header[-1])
+        fits = len(cells) >= fewest and not any(cells[width:])
         if text.startswith(COMMENT_MARKS) and not (cells and fits):
             source.notes.count("rows-skipped", "Comment lines skipped: {}.")
-        elif fits or not any(cells):
-            rows[line] = (cells + [""] * (width - len(cells)))[:width]
+        elif not any(cells) or (not fits and _RULE.fullmatch(text)):
+            rows[block.first_line + number - 1], has_ended = [""] * width, True
+        elif fits:
+            rows[block.first_line + number - 1], has_ended = [*cells, ""][:width], False
         else:
-            raise source.error(
-                f"{quoted(text)} has {len(cells)} {SEPARATORS[separator]}-separated "
-                f"cells, but the table has {width} columns. Mend or remove that line; a value "
-                "that holds the separator needs double quotes around it. For a basket on each "
-                f"line, pass {flag('layout', 'baskets')}, or {flag('layout', 'user-items')} if "
-                "its customer comes first.",
-                line,
-            )
+            misfits.append((number, len(cells)))
+            has_ended = (has_ended or bool(_COUNT.fullmatch(text))) and len(cells) < width
+        if misfits and not has_ended:
+            break
+    # What follows the table's end, and no further row, is a footer.
+    if misfits and (not has_ended or len(misfits) > _MOST_FOOTERS or next(later, None)):
+        number, count = misfits[0]
+        raise source.error(
+            f"{quoted(lines[number - 1])} has {count} {SEPARATORS[separator]}-separated "
+            f"cells, but the table has {width} columns. Mend or remove that line; a value "
+            "that holds the separator needs double quotes around it. For a basket on each "
+            f"line, pass {flag('layout', 'baskets')}, or {flag('layout', 'user-items')} if "
+            "its customer comes first.",
+            block.first_line + number - 1,
+        )
+    source.notes.count("rows-skipped", "Lines skipped below the table: {}.", len(misfits))
     frame = pl.DataFrame(list(rows.values()), dict.fromkeys(start.columns, pl.String), orient="row")
     return frame.with_columns(pl.Series(LINE, list(rows), pl.Int64))

@@ -95,7 +95,10 @@ def _with_orders_filled(rows: pl.DataFrame, order: str) -> pl.DataFrame:
     gaps = [name for name in gaps if 0 < rows[name].null_count() < rows.height]
     if not gaps or (order not in rows and "time" not in rows):
         return rows
-    continues = rows.select(pl.all_horizontal(pl.col(heads).is_null())).to_series()
+    says_nothing = {name: pl.col(name).is_null() for name in heads}
+    if order in rows and "time" in rows:
+        says_nothing["time"] |= pl.col("time") == pl.col("time").forward_fill().shift()
+    continues = rows.select(pl.all_horizontal(says_nothing.values())).to_series()
     if "event" not in rows and continues.any():
         above = pl.when(~continues).then(pl.int_range(rows.height)).forward_fill()
         rows = rows.with_columns(pl.col(gaps).fill_null(pl.col(gaps).gather(above)))

@@ -20,6 +20,7 @@ _MOST_TITLES = 30
 _FEW_STRANGERS = 0.03
 _JUDGED_COLUMNS = 60
 _FILLER = re.compile(r"[-=_:]*|[(\[].*[)\]]")
+_NUMBERED, _CODE = re.compile(r"\D+\d+"), re.compile(r"[^\s\d]*\d\S*")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 Cells = list[str]
@@ -89,13 +90,18 @@ def _of_baskets(filled: list[tuple[int, Cells]], source: Source) -> Start | None
     are_sets = sum(row == list(dict.fromkeys(cells[: len(row)])) for row, (_, cells) in pairs)
     is_varied = len(sizes) > 2 and max(sizes.values()) < 0.8 * len(rows) < are_sets
     is_free = max(firsts.values()) > 1 and len(later & firsts.keys()) > 0.3 * len(firsts)
-    is_headed = header or max(sizes) in map(len, rows[:above])
+    widest = (row for row in rows[:above] if len(row) == max(sizes))
+    is_headed = header or any(known_names(row) or _NUMBERED.fullmatch(row[-1]) for row in widest)
     if not layout and (is_headed or not (is_varied and is_free)):
         return None
-    # A title shares nothing with other lines where baskets do, or has words among numbers.
-    if len(rows) < _MOST_TITLES or sum(is_new[above:]) > _FEW_STRANGERS * len(rows):
-        are_numbers = [all(map(_is_number, row)) for row in rows]
-        above = sum(not one for one in are_numbers[:above]) * all(are_numbers[above:])
+    # A title shares nothing with other lines where baskets do, stands apart, or is no code.
+    is_apart = above and filled[above][0] > filled[above - 1][0] + 1
+    if not is_apart and sum(is_new[above:]) > _FEW_STRANGERS * len(rows):
+        are_codes = [all(map(_CODE.fullmatch, row)) for row in rows]
+        if above and not (above := are_codes[:above].count(False) * all(are_codes[above:])):
+            message = "The first line shares no item with those below, and was read as a basket."
+            remedy = f"If it is a title, pass {flag('header', True)}."
+            source.notes.add("header-assumed", message, remedy=remedy)
     above = max(above, bool(header and rows[1:]))
     source.notes.count("rows-skipped", "Lines skipped above the baskets: {}.", above)
     names = ["user", "items"] if layout == "user-items" else ["items"]

@@ -26,7 +26,7 @@ _PERSON = (
     "|patient|contact|crm|login|loyalty(card|member)?|kundenkarte|cartefidelite|socio|mitglieds?|adherent)"
 )
 _EMAIL = "(e?mail|emailadresse?|emailaddress|courriel|adressee?mail|correo(electronico)?)"
-_LINE = "((order)?(lines?|lineitems?)|items|order(ed)?(?!item)|purchased|variant)?"
+_LINE = "((order)?(lines?|lineitems?)|items|order(ed)?(?!item)|purchased|variant|product(?=item))?"
 _ITEM = (
     f"{_LINE}(item|product|prod|article|art|artikel|produkt|produit|producto|articulo|prodotto"
     "|articolo|produto|material|part|stock|listing|goods|productservice"
@@ -43,7 +43,10 @@ _SALE = (
     "|compra|venta)"
 )
 _WHEN = "(date|datetime|time|dt|at|on|am|datum|fecha|data)(utc|gmt)?"
-_QUANTITY = "(quantity|qty|units|pcs|pieces|menge|anzahl|stue?ck|cantidad|unidades|quantite|qte)"
+_QUANTITY = (
+    "(quantity|qty|units|pcs|pieces|menge|anzahl|stue?ck|stk|cant(idad)?|unidades|uds|quantite|qte)"
+    "(ordered|sold|purchased|commandee?s?|facturee?s?|vendue?s?|vendidas?)?"
+)
 _UNDONE = (
     "(cancell?(ed|ation|ado)?|refund(ed)?|void(ed)?|return(ed)?|deleted|storn(o|iert)|retoure"
     "|erstattet|annul(ee?|ation)|rembourse|anulado|devuelto)"
@@ -76,14 +79,19 @@ _TABLE = (
     ("user", "visit", f"(user|ga)?session{_ID}?|visit{_ID}"),
     ("item", "code", f"{_numbered(_ITEM)}|[im](id|idx)|matnr"),
     ("item", "code", f"({_ITEM}?{_LINE}|seller|custom)skus?{_ID}?|ugs"),
+    ("item", "code", f"{_ITEM}(handle|slug)"),
     ("item", "code", f"(asin|isbn|asinisbn)(1[03])?s?{_ID}?"),
     ("item", "code", f"{_LINE}(ean|upc|gtin|barcode|plu)(13)?{_ID}?|variant{_ID}|parentasin"),
     ("item", "name", f"(?!material$|stock$){_ITEM}(s|n|e)?(list|purchased|bought|ordered)?|i"),
     ("item", "code", f"{_numbered(_PLACE)}|ref(erencia|erenz)?|reference"),
     ("item", "name", f"{_ITEM}(name|title|bezeichnung)s?|nom(bre)?{_OF}{_ITEM}|titles?"),
     ("item", "name", f"{_PLACE}s?|variant|material|stock"),
-    ("item", "name", f"{_ITEM}?desc(ription|ripcion)?|bezeichnung|designation|libelle"),
-    ("count", "undone", f"{_QUANTITY}{_UNDONE}|{_UNDONE}{_QUANTITY}"),
+    (
+        "item",
+        "name",
+        f"{_ITEM}?desc(ription|ripcion)?|{_ITEM}details|bezeichnung|designation|libelle",
+    ),
+    ("count", "undone", f"({_ITEM}|{_LINE})({_QUANTITY}{_UNDONE}|{_UNDONE}{_QUANTITY})"),
     ("status", "flag", f"(is|was|order|line|item)?{_UNDONE}({_WHEN}|flag|reason)?"),
     ("status", "flag", f"{_WHEN}{_OF}{_UNDONE}"),
     ("time", "plain", f"({_SALE}(purchase)?|rating)?timestamp|ts|unix(review)?time|zeitstempel"),
@@ -97,7 +105,8 @@ _TABLE = (
     ("trait", "", ".*(ship|dispatch|deliver|liefer|versand|livraison|envio|entrega|fulfilled).*"),
     ("trait", "", ".*(birth|geburt|naissance|nacimiento|sign(up|ed)|regist|login|export).*|dob"),
     ("trait", "", ".*(first|previous|updat|modif|expir|release|since|joined|due).*"),
-    ("time", "vague", ".*(timestamp|datum).*|.+(time|date|edat|edon)|(date|fecha|paid(at|on)).*"),
+    ("time", "vague", ".*(timestamp|datum|date(key|id)).*|.+(time|date|edat|edon)|created"),
+    ("time", "vague", "(date|fecha|paid(at|on)).*"),
     ("rating", "plain", f"({_ITEM}|user|overall|review|star|my|your)?ratings?|ratingvalue|stars?"),
     ("rating", "plain", "(review)?overall|reviewscore|bewertung|sterne|(valora|califica)cion"),
     ("rating", "score", "scores?|puntuacion"),
@@ -106,7 +115,7 @@ _TABLE = (
     ("rating", "vague", "(vote|grade|preference|pref|label|feedback|note|nota)s?|r"),
     ("rating", "amount", "values?|rate|wert|valeur|valor"),
     ("basket", "", f"{_numbered(_ORDER)}|{_ORDER}(name)?|vbeln"),
-    ("count", "quantity", f"({_ITEM}|{_LINE}|total|bestell)?{_QUANTITY}(ordered|sold|purchased)?"),
+    ("count", "quantity", f"({_ITEM}|{_LINE}|total|bestell)?{_QUANTITY}"),
     ("count", "quantity", "net(quantity|itemssold)"),
     ("count", "weight", "(event|num|n|is|total)?(cnt|count|frequency|hours|playtime|bought)"),
     ("count", "weight", "(num|n|is)?(play|click|view|listen|purchase|visit)(s|d|ed|count)?"),
@@ -120,6 +129,7 @@ _TABLE = (
     ("trait", "", "age|gender|sex|position|rank|page|step|size|line|c1|mois|mes|dia|jahr"),
 )
 _PATTERN = re.compile("|".join(f"(?P<r{n}>{row[2]})" for n, row in enumerate(_TABLE)))
+_QUALIFIER = re.compile(r"(?i)^(\w{3,}\.(?=\w{3})|(fk|dim)_|(sum|count) of )")  # of a query
 
 # Found in event types and statuses, in lower case.
 DOING = (
@@ -129,7 +139,7 @@ DOING = (
 _UNDOING = re.compile(
     r"remove|refund|return(?!ing|able|.?cust)|cancel(?!l?ing)|(?<!a)void|dislike|unlike|delete|fail"
     r"|declin|denied|reject|revers(ed|al)|trash$|charge.?back|credit.?(note|memo)|-draft$"
-    r"|^(impression|abandoned|(suspected.)?fraud)$"
+    r"|^(impression|abandoned|expired|(suspected.)?fraud)$"
     r"|storn|erstatt|retour|gutschrift|abgebrochen|abgelehnt|widerruf|fehlgeschlagen"
     r"|annul[eéla]|rembours|^avoir|chou[eé]|refus[eé]|\banula|reembols|devuel|devoluc|rechaz|fallid"
 )
@@ -164,7 +174,8 @@ def meaning_of(name: str) -> Meaning:
     >>> [meaning_of(name).role for name in ("Kunden-Nr.", "Lineitem sku", "Fecha de pedido", "x")]
     ['user', 'item', 'time', '']
     """
-    found = _PATTERN.fullmatch(name_key(name)[:60])
+    keys = (name_key(one)[:60] for one in (name, _QUALIFIER.sub("", name[:200])))
+    found = next(filter(None, map(_PATTERN.fullmatch, keys)), None)
     if not found or not found.lastgroup:
         return Meaning()
     rank = int(found.lastgroup[1:])

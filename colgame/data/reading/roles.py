@@ -32,7 +32,7 @@ _ALIASES = 3  # the most names or emails that one person has
 _JUDGED_COLUMNS = 100
 _FEW_ROWS, _ENOUGH_ROWS = 10, 50
 _STRAY_SHARE, _FEWEST_PEOPLE = 0.05, 0.1
-_OF_A_SHOP = re.compile("order|purchase|invoice|sale|sku|bestell|commande|pedido", re.IGNORECASE)
+_OF_A_SHOP = re.compile("order|purchase|invoice|sale|sku|bestell|commande|pedido")
 _DAYS = ("day", "tag", "jour", "dia")
 _OCCASION = "\0occasion"
 
@@ -318,7 +318,8 @@ def _ratings(sheet: Sheet, free: list[str], wanted: Wanted, *, is_orders: bool) 
         named += named_as(free, "rating", "score", "aspect")
     numeric = [name for name in named if sheet.numbers(name) is not None]
     found = [name for name in numeric if reaches(sheet, name, WIDEST_RATING)] or numeric
-    is_orders = is_orders or any(map(_OF_A_SHOP.search, sheet.columns))
+    names = " ".join(sheet.columns).lower()
+    is_orders = is_orders or bool(_OF_A_SHOP.search(names) and "review" not in names)
     if not found and (is_asked or not is_orders):
         vague = named_as(free, "rating", "vague", "amount")
         found = [name for name in vague if is_asked or _is_rated(sheet, name)]
@@ -438,7 +439,8 @@ def _unordered(sheet: Sheet, doubt: str) -> ColgameError:
     return sheet.error(
         f"there is no header, and in rows such as {quoted(row)} {doubt}. Give the columns' numbers "
         f"with {flag('user_column')}, {flag('item_column')} and {flag('rating_column')}. For a "
-        f"log, pass {flag('feedback', 'events')}; for a column for each item, "
+        f"log, pass {flag('feedback', 'events')}; for a basket on each line, "
+        f"{flag('layout', 'baskets')}; for a column for each item, "
         f"{flag('layout', 'wide')} {flag('header', False)}."
     )
 

@@ -70,7 +70,8 @@ class Source:
 
     def error(self, problem: str, line: int | None = None) -> ColgameError:
         where = "" if line is None else f", {self.unit} {line}"
-        return ColgameError(f"{self.place}{where}: {problem}")
+        cause = "".join(f" {one.text}" for one in self.notes.findings() if one.code == "encoding")
+        return ColgameError(f"{self.place}{where}: {problem}{cause * (not problem.isascii())}")
 
     def no_rows(self) -> ColgameError:
         return self.error("empty, with no rows of data. Check the path, or export it again.")

@@ -32,9 +32,13 @@ def as_text(cells: pl.Series) -> pl.Series:
     return texts.replace("", None) if (texts == "").any() else texts
 
 
+def is_ascii(texts: pl.Series) -> bool:
+    return (texts.str.len_bytes() == texts.str.len_chars()).all()
+
+
 def same_spelling(texts: pl.Series) -> pl.Series:
     """One spelling for what looks alike: accents composed, and no no-break spaces."""
-    if (texts.str.len_bytes() == texts.str.len_chars()).all():
+    if is_ascii(texts):
         return texts
     return texts.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
 
@@ -45,8 +49,7 @@ def as_words(cells: pl.Series) -> pl.Series:
 
 def count_alike(distinct: pl.Series) -> int:
     """How many of these texts would fall together with another if case and width were ignored."""
-    is_ascii = (distinct.str.len_bytes() == distinct.str.len_chars()).all()
-    folded = (distinct if is_ascii else distinct.str.normalize("NFKC")).str.to_lowercase()
+    folded = (distinct if is_ascii(distinct) else distinct.str.normalize("NFKC")).str.to_lowercase()
     return len(distinct) - folded.n_unique()
 
 
