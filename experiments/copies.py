@@ -38,4 +38,4 @@ if __name__ == "__main__":
     rows = [row(users) for users in (2500, 25_000, 250_000)]
     cells = [[f"{n:,}", f"{cost / rows[0][1]:.1f}", f"{share:.1%}"] for n, cost, share in rows]
     header = ["Ratings", "Relative CPU time a rating", "Near copies found"]
-    publish("checks.md", "copies", markdown_table(header, cells))
+    publish("evidence/reading.md", "copies", markdown_table(header, cells))

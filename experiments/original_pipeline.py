@@ -11,10 +11,14 @@ from scipy.sparse import csr_array
 
 import colgame
 from colgame.common.intervals import mean_interval
-from colgame.report.numbers import percent, percent_margin
+from colgame.common.streams import stream
+from colgame.data.scale import Scale
+from colgame.recsys.pool import TrainingData
+from colgame.report.numbers import percent_margin
 from experiments.published import LEVELS, PUBLISHED
 from experiments.shared import markdown_table, own_or_ml_1m, publish_unless_own
 
+PAGE, REPEATS, MANY_REPEATS = "evidence/papers.md", 3, 12
 FEWEST_RATINGS, RESIDUAL_LIMIT, NOISE_AT_EPSILON_1 = 10, 2, 0.8506
 
 
@@ -38,11 +42,14 @@ class Factors:
         return np.einsum("ij,ij->i", self.users[users], self.items[items])
 
 
+@dataclass
 class OriginalLearner:
     """No biases. The parties take turns at one full-batch step on the shared item factors."""
 
     name = "original-learner"
-    factors, passes, rate, penalty, limit, longest_item_step = 4, 20, 0.0075, 0.01, 0.5, 0.1
+    factors, rate, penalty, limit, longest_item_step = 4, 0.0075, 0.01, 0.5, 0.1
+
+    passes: int = 20
 
     def fit(self, data, rng):
         shape = data.user_count, data.item_count
@@ -79,6 +86,43 @@ def centred(ratings):
     return users, items, values.clip(-RESIDUAL_LIMIT, RESIDUAL_LIMIT)
 
 
+def in_authors_unit(curves, start):
+    """(D together - D alone) / D alone, where D is the fall in error from ``start``.
+
+    As [repeat, party, level, level].
+    """
+    alone, start = curves.alone[..., None, None], start[..., None, None]
+    return (alone - curves.together) / (start - alone)
+
+
+def as_the_author_scores(residuals, repeat):
+    """The unit with both parties at each level, as [party, level], outside colgame's simulator.
+
+    No rows are kept for validation, each fit has its own start, and the error includes the penalty.
+    """
+    (users, items, values), rng = residuals, stream(0, "original", repeat)
+    counts, scale = (users.max() + 1, items.max() + 1), Scale(-RESIDUAL_LIMIT, RESIDUAL_LIMIT)
+    parties, is_test = rng.permutation(counts[0])[users] % 2, rng.random(len(users)) < 0.2
+
+    def falls(trains, shared, key):
+        rows = users[trains], items[trains], shared[trains], None, parties[trains]
+        errors = []
+        for learner in OriginalLearner(0), OriginalLearner():
+            model = learner.fit(TrainingData(*rows, *counts, scale), stream(0, repeat, key))
+            p, q = model.users[users[is_test]], model.items[items[is_test]]
+            squares = np.square(values[is_test] - np.sum(p * q, axis=1))
+            squares += learner.penalty / 2 * np.sum(p**2 + q**2, axis=1)
+            errors.append([np.sqrt(squares[parties[is_test] == n].mean()) for n in (0, 1)])
+        return np.subtract(*errors)
+
+    alone = np.array([falls(~is_test & (parties == n), values, f"alone {n}")[n] for n in (0, 1)])
+    noised = (
+        OriginalNoise().protect(values, one, scale, rng) if one else values for one in LEVELS[0]
+    )
+    together = [falls(~is_test, shared, f"together {n}") for n, shared in enumerate(noised)]
+    return np.transpose(together / alone - 1)
+
+
 def main():
     ratings = own_or_ml_1m()
     residuals = centred(ratings)
@@ -92,24 +136,47 @@ def main():
     }
     rows = []
     for name, (data, options) in steps.items():
-        curves = colgame.measure(data, levels=LEVELS[0], repeats=3, **options)
+        curves = colgame.measure(data, levels=LEVELS[0], repeats=REPEATS, **options)
         even = np.diagonal(curves.repeat_gains.mean(axis=1), axis1=1, axis2=2)
         rows.append([name, *(percent_margin(mean_interval(column)) for column in even.T)])
         print(rows[-1], flush=True)
-    rows.append(["published", *map(percent, np.diagonal(PUBLISHED.gains.mean(axis=0)))])
     header = ["Pipeline", *(f"Both at {level:g}" for level in LEVELS[0])]
-    publish_unless_own("reproduction.md", "corrections", markdown_table(header, rows))
+    publish_unless_own(PAGE, "corrections", markdown_table(header, rows))
 
-    def both(gains, first, second):
-        return " / ".join(f"{100 * gain:+z.2f}" for gain in gains[:, first, second])
+    # The same seed gives the same splits and start values.
+    untrained = colgame.measure(residuals, levels=[0], repeats=REPEATS, learner=OriginalLearner(0))
+    publish_units(curves, untrained.alone, residuals)
+
+
+def with_margin(figures):
+    estimate = mean_interval(figures)
+    return f"{estimate.mean:+.2f} ±{estimate.high - estimate.mean:.2f}"
+
+
+def publish_units(curves, start, residuals):
+    """The last step in both units, beside the published numbers."""
+    printed, unit = 100 * PUBLISHED.gains, in_authors_unit(curves, start)
+    readings = {"Percent of RMSE": 100 * curves.repeat_gains, "The author's unit": unit}
+    rows = [["Published", *(f"{x:+.2f}" for x in np.diagonal(printed.mean(axis=0))), ""]]
+    for name, figures in readings.items():
+        even = np.diagonal(figures.mean(axis=1), axis1=1, axis2=2)
+        distance = np.sqrt(np.mean(np.square(figures.mean(axis=0) - printed)))
+        rows.append([name, *map(with_margin, even.T), f"{distance:.2f}"])
+    runs = np.mean([as_the_author_scores(residuals, n) for n in range(MANY_REPEATS)], axis=1)
+    rows.append(["The unit, scored as the author does", *map(with_margin, runs.T), ""])
+    spans = (f"{one.min():+.2f} to {one.max():+.2f}" for one in runs.T)
+    rows.append([f"The range of those {MANY_REPEATS} runs", *spans, ""])
+    header = ["Unit", *(f"Both at {level:g}" for level in LEVELS[0]), "Distance from the table"]
+    falls = f"The RMSE is {start.mean():.4f} at the start and {curves.alone.mean():.4f} alone."
+    publish_unless_own(PAGE, "units", f"{markdown_table(header, rows)}\n\n{falls}")
 
     rows = [
-        [f"{level:g}", name, *(both(gains, first, second) for second in range(len(LEVELS[1])))]
+        [f"{level:g}", name, *(f"{one:+z.2f} / {other:+z.2f}" for one, other in gains[:, first].T)]
         for first, level in enumerate(LEVELS[0])
-        for name, gains in (("rebuilt", curves.gains), ("published", PUBLISHED.gains))
+        for name, gains in (("rebuilt", unit.mean(axis=0)), ("published", printed))
     ]
     header = ["Party 1's level", "Source", *(f"Party 2 at {level:g}" for level in LEVELS[1])]
-    publish_unless_own("reproduction.md", "rebuilt", markdown_table(header, rows))
+    publish_unless_own(PAGE, "rebuilt", markdown_table(header, rows))
 
 
 if __name__ == "__main__":

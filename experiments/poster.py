@@ -39,7 +39,7 @@ def sizes(measured):
         gain = percent_margin(mean_interval(gains[:, 0, 0]))
         rows.append([ratio, *(f"{error:.4f}" for error in errors), gain])
     header = ["Own size : partner's", "RMSE alone", "RMSE together", "Gain"]
-    publish_unless_own("reproduction.md", "sizes", markdown_table(header, rows))
+    publish_unless_own("evidence/papers.md", "sizes", markdown_table(header, rows))
 
 
 def protection(measured):
@@ -65,7 +65,7 @@ def protection(measured):
     )
     save_figure(figure, figure_path("poster-protection.png"))
     header = ["Protection", "Own size : partner's", "Change by own protection", "By the partner's"]
-    publish_unless_own("reproduction.md", "protection", markdown_table(header, rows))
+    publish_unless_own("evidence/papers.md", "protection", markdown_table(header, rows))
 
 
 def highest(ranges):
@@ -89,7 +89,7 @@ def equilibria(measured):
         "Only party 2",
         "Existence condition (gap in slopes)",
     ]
-    publish_unless_own("reproduction.md", "equilibria", markdown_table(header, rows))
+    publish_unless_own("evidence/papers.md", "equilibria", markdown_table(header, rows))
     colgame.plot(measured["bounded-dp", 1], kind="map", out=figure_path("poster-map.png"))
 
 

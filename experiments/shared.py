@@ -23,7 +23,7 @@ RATING_SETS = {
 def data_file(name: str) -> Path:
     path = Path(os.environ.get("COLGAME_DATA", "data")) / name
     if not path.exists():
-        sys.exit(f"{path} is missing. Set COLGAME_DATA as docs/reproduction.md describes.")
+        sys.exit(f"{path} is missing. Set COLGAME_DATA as docs/evidence/data.md describes.")
     return path
 
 

@@ -91,7 +91,7 @@ def main():
         ["Published", *PUBLISHED["Douban"], "", ""],
     ]
     header = ["AUC", *FROM_SCRATCH, "bayes alone", "zero-fill on bayes"]
-    publish("reproduction.md", "refer", markdown_table(header, rows))
+    publish("evidence/papers.md", "refer", markdown_table(header, rows))
 
 
 if __name__ == "__main__":
