@@ -56,14 +56,14 @@ def measured(name: str, path: Path) -> list[str]:
 
 
 def against_release(folder: Path) -> str:
-    """The least of five turns each. The release is told the encoding, to need no other library."""
+    """The least of three turns each. The release is told the encoding, to need no other library."""
     draw = stream(0, "reading", "log").integers
     times = pl.from_epoch(pl.Series(1_672_531_200 + draw(365 * 86_400, size=10**6)))
     log = pl.DataFrame({"customer": draw(50_000, size=10**6), "item": draw(5000, size=10**6)})
     codes, path, rows = [[release_in(folder), "utf-8"], [ROOT]], folder / "log.csv", []
     for name, form in TIME_FORMS.items():
         log.with_columns(date=times.dt.strftime(form)).write_csv(path)
-        turns = [[probed(path, *code)[1] for code in codes] for _ in range(5)]
+        turns = [[probed(path, *code)[1] for code in codes] for _ in range(3)]
         old, new = np.min(turns, axis=0)
         rows.append([f"`{name}`", f"{old:.2f} s", f"{new:.2f} s", f"{new / old:.2f}"])
     table = markdown_table(["Times", f"Release `{RELEASE}`", "Now", "Ratio"], rows)
