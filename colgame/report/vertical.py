@@ -1,11 +1,13 @@
 """What a vertical partner gains, method by method, and the terms that follow."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import metric_label
 from colgame.federated.vertical.levels import LIMIT_UNMET
 from colgame.federated.vertical.results import GROUPS, MethodResults
+from colgame.game.decision import Decision
 from colgame.game.solution import Solution
 from colgame.planning.vertical import Vertical
 from colgame.report import methods as shared
@@ -58,19 +60,27 @@ def brief(result: Vertical) -> Brief:
     solution, fresh = result.solution, result.confirmation
     if solution is None:
         return Brief(result.decision)
+    answer = _with_the_tables_ceiling(result)
     if result.standings.verdict != "partner helps":
-        return Brief(result.decision, setting=[_only_partner_gains(solution)])
+        return Brief(answer, setting=[_only_partner_gains(solution)])
     again = fresh and f"The deal was measured again on {fresh.repeats} new splits, which decide."
+    unmet = [one for one in result.findings if one.code == LIMIT_UNMET]
     return Brief(
-        result.decision,
+        answer,
         costs=[exposure_cost(solution, solution.last_weight)],
-        attacks=[risk.by_guarantee(result.decision.best)],
-        limits=[
-            *(one for one in result.findings if one.code == LIMIT_UNMET),
-            _features_bare(solution),
-        ],
+        attacks=[risk.by_guarantee(answer.best)],
+        limits=[*unmet, _features_bare(solution)],
         doubts=[again or ""],
     )
+
+
+def _with_the_tables_ceiling(result: Vertical) -> Decision:
+    """The curves pool their cells' noise, which would give one figure a second interval."""
+    answer, standings = result.decision, result.standings
+    if not (ceiling := answer.setting.ceiling) or ceiling[0] is None:
+        return answer
+    own = replace(standings[standings.best].scores["all"].gain, mean=ceiling[0].mean)
+    return replace(answer, setting=replace(answer.setting, ceiling=(own, *ceiling[1:])))
 
 
 def _features_bare(solution: Solution) -> str:
