@@ -25,7 +25,7 @@ from experiments.shared import data_file, markdown_table, publish
 from experiments.timing import timed
 
 PUBLISHED = {"Beauty": 0.0369, "Sports": 0.0286}
-TIMES = 50
+RACED, TIMES = ("Beauty",), 50  # an epoch on Sports takes longer still
 
 
 class ForTheNextItem(Fitting):
@@ -92,7 +92,7 @@ def main():
         rows.append(
             [name, published, f"{as_it_is:.4f}", f"{score:.4f} in {seconds:.1f} s", "not run"]
         )
-        if "RECTOOLS_PYTHON" in os.environ:
+        if "RECTOOLS_PYTHON" in os.environ and name in RACED:
             rows[-1][-1] = "{:.4f} in {:.0f} s".format(*sasrec(frames, score, TIMES * seconds))
         print(rows[-1], flush=True)
     header = [
