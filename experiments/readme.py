@@ -1,9 +1,10 @@
-"""The README's first screen and picture, and the manual's price curve, from real runs.
+"""The screens in the README and the tutorial, and the how-to pages' pictures, from real runs.
 
 The picture is a part of report.html, so it needs Playwright, and Chromium on the PATH.
 """
 
 import io
+import runpy
 import shutil
 import sys
 from contextlib import chdir
@@ -15,7 +16,7 @@ from rich.console import Console
 import colgame
 from colgame.report.plan import describe
 from colgame.report.terminal import show
-from experiments.shared import FIGURES, RATING_SETS, data_file, publish
+from experiments.shared import DOCS, FIGURES, RATING_SETS, data_file, publish
 
 MONEY = {"value_per_percent": "20k", "currency": "EUR"}
 
@@ -51,6 +52,10 @@ def main():
         "small and a large party, whose lists are tested on what came later:\n\n"
         f"```text\n$ {plan.command}\n\n{first_screen(plan)}\n```",
     )
+    with TemporaryDirectory() as folder, chdir(folder):
+        runpy.run_path(DOCS / "make_shops.py")
+        shops = colgame.plan("ash.csv", "birch.csv", names="Ash,Birch")
+    publish("tutorial.md", "plan", f"```text\n{first_screen(shops)}\n```")
     ratings = colgame.plan(data_file(RATING_SETS["ML-100K"]))
     colgame.plot(ratings, kind="price-of-privacy", out=FIGURES / "price-of-privacy.png")
 

@@ -1,10 +1,12 @@
 """What the attacks achieve on one half of ML-1M and of Diginetica."""
 
 import colgame
+from colgame.common.odds import in_100
 from colgame.curves.guarantee import level_of
 from colgame.data.parties import form_parties
 from colgame.privacy.attacks.table import ATTACKS
 from colgame.privacy.mechanisms import MECHANISMS
+from colgame.report.words.risk import worst_chances
 from colgame.simulation.risk import measure_risks
 from colgame.simulation.simulator import Simulator, read_procedure
 from experiments.shared import RATING_SETS, data_file, markdown_table, publish
@@ -30,14 +32,13 @@ def row(simulator, mechanism, amount):
     suppresses = mechanism == "suppression"
     sender = 0, MECHANISMS[mechanism], [amount if suppresses else level_of(amount)]
     [risk] = measure_risks(simulator, [[sender]])
-    figures, bounds = risk.at(0, 0), risk.bounds_at(0, 0)
+    chances = worst_chances(risk, {0: 0})
     label = f"`{mechanism}`, {'' if suppresses else 'epsilon '}{amount}" if amount else "raw"
-    return [label] + [
-        f"{figures[one]:.2f}" + f" ({bounds[one]:.2f})" * (bounds[one] < 1)
-        if one in figures
-        else ""
-        for one in ATTACKS
-    ]
+    return [label, *(cell(*chances[one][1:]) if one in chances else "" for one in ATTACKS)]
+
+
+def cell(right, most):
+    return f"{in_100(right)}" + f" ({in_100(most, at_most=True)})" * (most < 1)
 
 
 def main():

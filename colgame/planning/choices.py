@@ -1,10 +1,11 @@
-"""The choice that a plan leads with: no protection, values protected, or people protected."""
+"""A plan's table of choices: no protection, values protected, or people protected."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
+from colgame.common.intervals import Estimate
 from colgame.common.schema import Finite, one_for_each
 from colgame.common.stored import plain
 from colgame.curves.guarantee import UNITS, Guarantee
@@ -62,11 +63,17 @@ def choices_among(
     advised: tuple[Curves, Deal] | None,
     limit: float | None,
     others: Iterable[Choice] = (),
+    ceiling: Sequence[Estimate | None] | None = None,
 ) -> tuple[Choice, ...]:
-    """One of each kind: what is ``advised``, or the best at the usual epsilon, or of ``others``."""
+    """One of each kind: what is ``advised``, or the best at the usual epsilon, or of ``others``.
+
+    ``ceiling`` is for the period of the advised deal, where that is later than what was measured.
+    """
     rows = {kind: Choice(kind, risk=dict.fromkeys(ATTACKS)) for kind in USUAL_EPSILON}
     rows |= {one.protects: one for one in others}
     rows |= {one.protects: one for one in usual_choices(measured, limit)}
+    if ceiling:
+        rows["none"] = replace(rows["none"], **_figures([one or NO_GAIN for one in ceiling]))
     if advised and (chosen := _of_a_kind(_advised_row(*advised))):
         rows[chosen.protects] = chosen
     return tuple(_with_kept(one, rows["none"]) for one in rows.values())
@@ -143,9 +150,12 @@ def _row(curves: Curves, cell: Cell, deal: Deal | None = None) -> Choice:
         protocol=curves.protocol,
         levels=plain(levels),
         epsilon=plain(max((one.epsilon for one in promised), default=math.inf)),
-        gains=plain([gain.mean for gain in gains]),
-        lows=plain([gain.low for gain in gains]),
-        highs=plain([gain.high for gain in gains]),
+        **_figures(gains),
         risk=worst(risk.at if risk else None),
         risk_bounds=worst(risk.bounds_at if risk else None),
     )
+
+
+def _figures(gains: Sequence[Estimate]) -> dict[str, Any]:
+    keys = {"gains": "mean", "lows": "low", "highs": "high"}
+    return {key: plain([getattr(gain, end) for gain in gains]) for key, end in keys.items()}

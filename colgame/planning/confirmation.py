@@ -1,5 +1,6 @@
 """Measuring the recommended levels again, since the best of many noisy cells looks too good."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -30,16 +31,20 @@ def lineups_of(design: Design, proposal: Proposal) -> tuple[Lineup, ...]:
     )
 
 
-def confirm(simulator: Simulator, design: Design, proposal: Proposal) -> Confirmation:
+def confirm(
+    simulator: Simulator, design: Design, proposal: Proposal, *, with_ceiling: bool = False
+) -> Confirmation:
     repeats = fresh_repeats(simulator.procedure)
-    requests = [ALONE, Request(lineups_of(design, proposal), design.mechanisms)]
+    tried = [proposal, replace(proposal, levels=(0.0, 0.0))][: 1 + with_ceiling]
+    requests = [ALONE, *(Request(lineups_of(design, one), design.mechanisms) for one in tried)]
     # Request n holds party n's cell at position n; what is left is [repeat, party, variant, score].
-    alone, together = (
+    alone, *together = (
         scores[:, [0, 1], [0, 1]].reshape(len(repeats), 2, -1, 1 + GROUPS).swapaxes(2, 3)
         for scores in simulator.scores(requests, repeats, breakdown)
     )
     forward = simulator.scenario.holdout.is_forward
-    gains = _gains(simulator.procedure.metric, alone[..., :-1], together[..., :-1], forward)
+    metric = simulator.procedure.metric
+    gains, *raw = (_gains(metric, alone[..., :-1], one[..., :-1], forward) for one in together)
     both = partial(both_intervals, forward=forward)
     return Confirmation(
         curves_file=proposal.curves_file,
@@ -48,8 +53,9 @@ def confirm(simulator: Simulator, design: Design, proposal: Proposal) -> Confirm
         gains=both(gains[..., 0]),
         segments={name: both(gains[..., 1 + n]) for n, name in enumerate(SEGMENTS)},
         ndcg_alone=both(alone[..., -1]),
-        ndcg_change=both(together[..., -1] - alone[..., -1]),
+        ndcg_change=both(together[0][..., -1] - alone[..., -1]),
         scores=list_scores(baselines(simulator, repeats), alone[:, :, 0, 0]),
+        ceiling=both(raw[0][..., 0]) if raw else None,
     )
 
 

@@ -109,6 +109,7 @@ def _confirmation(stored: StoredConfirmation) -> Confirmation:
         ndcg_alone=_pair(stored.ndcg_alone),
         ndcg_change=_pair(stored.ndcg_change),
         scores=ListScores(**vars(stored.scores)) if stored.scores else None,
+        ceiling=_pair(stored.ceiling) if stored.ceiling else None,
     )
 
 

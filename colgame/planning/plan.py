@@ -68,10 +68,11 @@ def _measured(data: Sequence[Dataset], question: Question) -> Plan:
         measured = with_risk(simulator, designs, measure_designs(simulator, designs))
         plan, design = _unchecked(question, _arrangements(question, measured, None), measured)
         # Even with no deal, the latest windows tell how things stand today.
-        is_wanted = plan.decision.deal or question.holdout.is_forward
-        is_fresh = is_wanted and _has_fresh_repeats(question)
-        confirmation = confirm(simulator, design, plan.proposal) if is_fresh else None
-        check = None
+        is_forward = question.holdout.is_forward
+        is_fresh = (plan.decision.deal or is_forward) and _has_fresh_repeats(question)
+        confirmation = check = None
+        if is_fresh:
+            confirmation = confirm(simulator, design, plan.proposal, with_ceiling=is_forward)
         if needs_check(question.procedure):
             with suppress(TooLarge):
                 check = check_measured(simulator, design, plan.proposal)
@@ -96,10 +97,13 @@ def _estimated(data: Sequence[Dataset], question: Question) -> Plan:
     grid = as_grid([level for level in proposal.levels if level != NOTHING])
     narrowed = replace(design, levels=(grid, grid))
 
-    def estimate(procedure: Procedure, repeats: range) -> Pair:
+    def curves(procedure: Procedure, repeats: range) -> Curves:
         [[again]] = estimate_curves(
             own, [narrowed], [middle], procedure, by=by, holdout=holdout, repeats=repeats
         )
+        return again
+
+    def gains_in(again: Curves) -> Pair:
         cell = [0 if level == NOTHING else grid.index(level) for level in proposal.levels]
         first, second = (
             NO_GAIN if proposal.levels[1 - n] == NOTHING else again.gain(n, *cell) for n in (0, 1)
@@ -109,14 +113,17 @@ def _estimated(data: Sequence[Dataset], question: Question) -> Plan:
     confirmation = check = None
     is_open = holdout.is_forward and plan.decision.reason == "within-noise"
     if (plan.decision.deal or is_open) and _has_fresh_repeats(question):
-        gains = estimate(procedure, fresh_repeats(procedure))
+        again = curves(procedure, fresh_repeats(procedure))
+        ceiling = (again.gain(0, 0, 0), again.gain(1, 0, 0)) if holdout.is_forward else None
         # The gains come from the estimator, and only their breakdown from the stand-in.
         with Simulator(stand_in(own, middle, by=by, holdout=holdout), procedure) as simulator:
-            confirmation = replace(confirm(simulator, design, proposal), gains=gains, scores=None)
+            fresh = confirm(simulator, design, proposal)
+        confirmation = replace(fresh, gains=gains_in(again), scores=again.scores, ceiling=ceiling)
     if needs_check(procedure):
         with suppress(TooLarge):
+            parties = own_parties(own, by, holdout)
             check = check_estimated(
-                own_parties(own, by, holdout), procedure, design, proposal, estimate
+                parties, procedure, design, proposal, lambda *how: gains_in(curves(*how))
             )
     return replace(plan, confirmation=confirmation, strong_check=check)
 

@@ -39,6 +39,7 @@ class StoredConfirmation:
     ndcg_alone: StoredPair
     ndcg_change: StoredPair
     scores: StoredScores | None = None
+    ceiling: StoredPair | None = None
 
 
 @dataclass(frozen=True)

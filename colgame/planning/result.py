@@ -92,6 +92,7 @@ class Confirmation:
         segments: The gain on "rare items", "popular items", "light users" and "heavy users".
         ndcg_alone: NDCG@10 alone; ``ndcg_change`` is together minus alone.
         scores: On events, what the lists score on these repeats.
+        ceiling: Where they are later windows, each party's gain in them with nothing protected.
     """
 
     curves_file: str
@@ -102,6 +103,7 @@ class Confirmation:
     ndcg_alone: Pair
     ndcg_change: Pair
     scores: ListScores | None = None
+    ceiling: Pair | None = None
 
 
 @dataclass(frozen=True)
@@ -222,7 +224,8 @@ class Plan(Result):
         """No protection, values protected and people protected: what each gains and risks."""
         measured = [one.curves for one in self.rivals]
         advised = (self.featured.curves, self.decision.deal) if self.decision.deal else None
-        return choices_among(measured, advised, self.max_epsilon, self.other_choices)
+        ceiling = self.decision.setting.ceiling if advised and measured[0].is_forward else None
+        return choices_among(measured, advised, self.max_epsilon, self.other_choices, ceiling)
 
     @property
     def warnings(self) -> list[Finding]:
@@ -340,11 +343,8 @@ def decided(plan: Plan) -> Plan:
     eligible = (source for source, one in enumerate(rivals) if one.eligible)
     source = decision.best.source if decision.best else next(eligible, 0)
 
-    if (fresh := plan.confirmation) and fresh.scores and decision.best:
-        levels, setting = decision.best.levels, decision.setting
-        if Proposal(rivals[source].curves_file, (levels[0], levels[1])).is_within(fresh):
-            gains = [fresh.gains[n].mean * decision.best.parts[1 - n].sends for n in (0, 1)]
-            decision = replace(decision, setting=replace(setting, scores=fresh.scores.after(gains)))
+    if plan.confirmation:
+        decision = _on_fresh_repeats(decision, rivals[source].curves_file, plan.confirmation)
 
     def own(deals: Sequence[Deal]) -> list[Deal]:
         return [replace(one, source=0) for one in deals if one.source == source]
@@ -366,6 +366,17 @@ def decided(plan: Plan) -> Plan:
         featured, solution=replace(featured.solution, decision=decision, negotiation=rechecked)
     )
     return replace(plan, arrangements=tuple(arrangements), featured_at=position)
+
+
+def _on_fresh_repeats(decision: Decision, curves_file: str, fresh: Confirmation) -> Decision:
+    """Where its deal was measured again, so that all figures beside it are of the same period."""
+    best, setting = decision.best, decision.setting
+    if not best or not Proposal(curves_file, (best.levels[0], best.levels[1])).is_within(fresh):
+        return decision
+    gains = [fresh.gains[n].mean * best.parts[1 - n].sends for n in (0, 1)]
+    scores = fresh.scores.after(gains) if fresh.scores else setting.scores
+    ceiling = fresh.ceiling or setting.ceiling
+    return replace(decision, setting=replace(setting, scores=scores, ceiling=ceiling))
 
 
 def _summary(arrangement: Arrangement) -> dict[str, Any]:

@@ -23,7 +23,6 @@ class Brief:
     Attributes:
         setting: What the reader must know of the parties or the deal, right after the headline.
         better_model: Each party's gain from a better model alone, where that was measured.
-        is_ceiling_earlier: Whether the ceiling was measured on earlier dates than the deal.
         attacks: What attacks achieve on the best deal.
         limits: Which limits stand in the way of a deal.
     """
@@ -31,7 +30,6 @@ class Brief:
     decision: Decision
     setting: Sequence[str] = ()
     better_model: Sequence[Estimate] = ()
-    is_ceiling_earlier: bool = False
     costs: Sentences = ()
     attacks: Sentences = ()
     limits: Sentences = ()
@@ -43,11 +41,10 @@ class Brief:
 
     def opening(self) -> list[Block]:
         """It holds no weight and no sum, so the partner may read it too."""
-        answer, earlier = self.decision, self.is_ceiling_earlier
         return [
-            Lead(answer.headline),
+            Lead(self.decision.headline),
             *notes.paragraph(joined(*self.setting)),
-            *worth.chart(answer, self.better_model, is_ceiling_earlier=earlier),
+            *worth.chart(self.decision, self.better_model),
         ]
 
     def points(self, net_values: str = "") -> list[Block]:

@@ -17,12 +17,11 @@ def describe(result: Solution) -> list[Block]:
 
 
 def brief(solution: Solution) -> Brief:
-    curves, scores = solution.curves, solution.decision.scores
+    curves = solution.curves
     is_chosen = solution.decision.deal and curves.guarantees and not solution.is_confirmed
     luck = "The best of several noisy deals looks better than it is; a plan measures it again."
     return Brief(
         solution.decision,
-        is_ceiling_earlier=bool(scores and curves.scores and scores.period != curves.scores.period),
         costs=[exposure_cost(solution, solution.last_weight)],
         attacks=[risk.attacks_on(solution)],
         limits=[risk.over_the_limit(solution)],

@@ -132,7 +132,7 @@ def test_the_example_is_called_synthetic_and_shows_a_trade_off():
 def test_the_stored_sample_opens_whole():
     plan = load_plan(SAMPLE)
     stored = json.loads((SAMPLE / "plan.json").read_text())
-    assert plan.to_dict()["confirmation"] == stored["confirmation"]
+    assert plan.to_dict()["confirmation"].items() >= stored["confirmation"].items()
     assert plan.featured.solution.terms.privacy_weight == (0.2, 0.2)
 
 

@@ -107,7 +107,7 @@ def test_money_gives_the_payment_and_the_net_values(money, unit):
 
 def test_money_without_a_cost_of_exposure_says_what_that_may_be():
     plan = plan_with(**MONEY)
-    assert "No cost of exposing raw data was given, so it counts as 0.1 EUR" in text(plan)
+    assert "No cost of exposing raw data was given, so it counts as next to nothing" in text(plan)
     assert f"while that cost is below {round(plan.last_weight, -3):,.0f} EUR" in text(plan)
 
 

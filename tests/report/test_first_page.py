@@ -68,12 +68,12 @@ def test_bars_are_as_long_as_their_scores():
     assert [one / bestsellers for one in others] == pytest.approx([2, 2.3, 2.4], abs=0.01)
 
 
-def test_a_ceiling_from_earlier_dates_is_not_scored_as_if_it_were_from_the_later():
+def test_every_bar_is_of_the_period_on_which_the_deal_was_measured_again():
     plan = shop_plan()
     later = ListScores((0.5, 0.25), (2.0, 2.0), None, ("2024-03-01", "2024-04-30"))
-    plan = decided(replace(plan, confirmation=replace(plan.confirmation, scores=later)))
-    assert [bar.score for bar in bars(plan).values()] == ["0.5000", "2.0000", "2.3000", "*"]
-    assert "* Measured on earlier dates" in text(plan)
+    fresh = replace(plan.confirmation, scores=later, ceiling=(Estimate(0.5, 0.4, 0.6),) * 2)
+    plan = decided(replace(plan, confirmation=fresh))
+    assert [bar.score for bar in bars(plan).values()] == ["0.5000", "2.0000", "2.3000", "3.0000"]
 
 
 def test_on_ratings_the_free_gain_is_that_of_a_better_model():

@@ -88,9 +88,8 @@ def exposure_cost(decision: Decision, assumed: float | None, break_even: float |
     """What is ``assumed`` where nobody said what exposure costs, and the most that it may be."""
     setting, said = decision.setting, []
     if assumed is not None and decision.best:
-        said.append(
-            f"No cost of exposing raw data was given, so it counts as {cost(setting, assumed)}."
-        )
+        counted = "next to nothing" if setting.currency else cost(setting, assumed)
+        said.append(f"No cost of exposing raw data was given, so it counts as {counted}.")
     if break_even is not None and math.isfinite(break_even) and not setting.veto:
         subject = "that cost" if said else "the cost of exposing raw data"
         said.append(f"A deal pays while {subject} is below {cost(setting, break_even)} a side.")

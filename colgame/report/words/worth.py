@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import metric_label
@@ -14,18 +13,15 @@ from colgame.report.words.phrases import joined
 
 _MOST_PARTIES = 4  # more would push the price and the risk off the page
 _CEILING = "Raw data (ceiling)"
-_EARLIER = "*"
 
 
-def chart(
-    decision: Decision, better_model: Sequence[Estimate] = (), *, is_ceiling_earlier: bool = False
-) -> list[Block]:
+def chart(decision: Decision, better_model: Sequence[Estimate] = ()) -> list[Block]:
     """Bars are gains over training alone. Beside bestsellers, they start at a score of 0."""
     setting, scores = decision.setting, decision.scores
     groups = [
         (name, bars)
         for party, name in enumerate(short_names(setting.names))
-        if (bars := _bars(decision, party, better_model, is_ceiling_earlier))
+        if (bars := _bars(decision, party, better_model))
     ]
     if not 0 < len(groups) <= _MOST_PARTIES:
         return []
@@ -36,14 +32,11 @@ def chart(
         title = f"How good each one's lists are ({metric}){period}"
     shown = [bar.gain for _, bars in groups for bar in bars]
     note = "Ranges are 95% intervals." * any(one.low < one.high for one in shown)
-    earlier = f"{_EARLIER} Measured on earlier dates, so compare with care." * is_ceiling_earlier
-    note = joined("Percents are against alone." * bool(scores), note, earlier)
+    note = joined("Percents are against alone." * bool(scores), note)
     return [Chart(title, groups, start=-1.0 if scores else 0.0, note=note)]
 
 
-def _bars(
-    decision: Decision, party: int, better_model: Sequence[Estimate], is_ceiling_earlier: bool
-) -> list[Bar]:
+def _bars(decision: Decision, party: int, better_model: Sequence[Estimate]) -> list[Bar]:
     """None for a party that has no gain to show."""
     scores, best, ceilings = decision.scores, decision.best, decision.setting.ceiling
     alone = scores.alone[party] if scores else math.nan
@@ -60,8 +53,7 @@ def _bars(
         shared.append(bar(_deal_label(best), role, gain, remark))
     ceiling = ceilings[party] if ceilings else None
     if ceiling and not (shared and shared[0].label == _CEILING and shared[0].gain != NO_GAIN):
-        found = bar(_CEILING, "ceiling", ceiling)
-        shared.append(replace(found, score=_EARLIER) if is_ceiling_earlier else found)
+        shared.append(bar(_CEILING, "ceiling", ceiling))
     bars = [Bar("Alone", "free", NO_GAIN, f"{alone:.4f}" if scores else "", "")]
     if scores and alone > 0:
         bars.insert(0, bar("Bestsellers", "free", Estimate(scores.bestsellers[party] / alone - 1)))
