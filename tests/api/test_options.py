@@ -41,6 +41,7 @@ def test_whatever_decides_takes_the_limits_on_what_is_sent(name):
     assert {"protect", "max_epsilon"} <= flags_of(COMMANDS[name]).keys()
 
 
+@pytest.mark.slow
 def test_the_signature_shows_the_default_that_is_used(small_ratings):
     curves = colgame.measure(small_ratings, levels=[0.5], tune=False, repeats=None)
     assert curves.repeats == inspect.signature(colgame.measure).parameters["repeats"].default == 5

@@ -150,6 +150,7 @@ def test_unreadable_file(tmp_path, content, expected):
         load_curves(tmp_path / "c.json")
 
 
+@pytest.mark.slow
 @settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     keys=st.sampled_from(

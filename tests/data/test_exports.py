@@ -158,6 +158,7 @@ def counted(orders, columns):
     return [one for one in orders if not (one.is_cancelled and "/?" in columns)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXPORTS)
 def test_an_export_reads_back(name, write):
     draw = random.Random(name)
@@ -175,6 +176,7 @@ def test_an_export_reads_back(name, write):
 FOOTERS = ["(9 rows)", "\n(9 rows affected)\n\nCompletion time: 10:00", "+----+\n9 rows in set"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("footer", [*FOOTERS, "\n9,record(s) downloaded\nSeller ID : ash"])
 def test_a_footer_is_no_row(footer, write, refusal, small_blocks):
     orders = random_orders(0)
@@ -364,6 +366,7 @@ def test_what_stands_around_a_baskets_items(name, cells):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "form",
     [

@@ -103,6 +103,7 @@ TRACKED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("records", [ORDERS, BASKETS, TRACKED])
 def test_users_and_items_inside_cells(records, write, triples):
     in_csv = pl.DataFrame([{key: json.dumps(cell) for key, cell in r.items()} for r in records])

@@ -35,6 +35,7 @@ def computed(monkeypatch):
     return seen
 
 
+@pytest.mark.slow
 def test_only_what_is_new_is_computed(small_ratings, computed):
     first = measure(small_ratings, **SMALL)
     done = set(computed)
@@ -48,6 +49,7 @@ def test_only_what_is_new_is_computed(small_ratings, computed):
     assert more.to_dict() == fresh.to_dict()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -67,6 +69,7 @@ def test_other_settings_reuse_nothing(small_ratings, computed, change):
     assert len(computed) == 2 * count
 
 
+@pytest.mark.slow
 def test_other_data_or_code_reuses_nothing(small_ratings, computed, monkeypatch):
     measure(small_ratings, **SMALL)
     count = len(computed)
@@ -76,6 +79,7 @@ def test_other_data_or_code_reuses_nothing(small_ratings, computed, monkeypatch)
     assert len(computed) == 3 * count
 
 
+@pytest.mark.slow
 def test_damaged_checkpoints_are_recomputed(small_ratings, cache, computed):
     expected = measure(small_ratings, **SMALL).to_dict()
     damages = [lambda data: data[:40], lambda data: data.replace(b"0.", b"9."), lambda _: b"\xff"]

@@ -62,6 +62,7 @@ def test_mae_tunes_to_the_median_and_rmse_to_the_mean():
     assert measure(ratings, metric="mae", **options).alone == pytest.approx(1, rel=0.15)
 
 
+@pytest.mark.slow
 def test_a_plan_in_mae_never_speaks_of_rmse(ratings_file, cli, tmp_path):
     flags = "--mechanism", "randomized-response", "--repeats", 2, "--no-tune"
     squared = cli.json("plan", ratings_file, *flags)

@@ -58,6 +58,7 @@ def test_a_large_zero_sum_game_gets_its_value(monkeypatch):
     assert rounded.to_dict()["warnings"][0]["code"] == "rounded"
 
 
+@pytest.mark.slow
 def test_a_cut_list_says_so():
     result = nash.solve_normal_form(game_of(np.zeros((2, 60, 60), dtype=int)))
     assert "first 2,083 of 3,600 pure" in str(result)

@@ -72,12 +72,14 @@ def test_mail_may_change_line_ends_and_add_a_byte_order_mark(sent):
     assert ash.content(birch) == before
 
 
+@pytest.mark.slow
 def test_an_oversized_file(sent, refusal):
     ash, birch = sent
     os.truncate(birch.file("release"), 2**28 + 1)
     assert "larger than 256 MB" in refusal(ash, "receive", birch.file("release"), partner=birch)
 
 
+@pytest.mark.slow
 def test_a_replay_counts_once(answered, refusal):
     ash, birch = answered
     before = ash.file("gains").read_bytes(), ash.snapshot()

@@ -67,6 +67,7 @@ def test_a_card_gives_size_overlap_and_likeness(shop, tmp_path, is_declared):
     assert "item-mismatch" not in codes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_declared", [True, False])
 def test_a_card_shows_ids_that_mean_other_items(shop, tmp_path, is_declared):
     own, theirs = shop[0], with_items_shuffled(shop[1])

@@ -65,6 +65,7 @@ def test_no_customer_makes_a_log_dated(logs, catalogue, tmp_path):
         assert ash.send(birch, 3).step.until is None
 
 
+@pytest.mark.slow
 def test_every_noisy_sum_of_a_dated_site_is_in_the_ledger(dated, years, catalogue, monkeypatch):
     add, precisions = SystemNoise.add_gaussian, []
 
@@ -79,6 +80,7 @@ def test_every_noisy_sum_of_a_dated_site_is_in_the_ledger(dated, years, catalogu
     assert sum(precisions) == pytest.approx(cedar.status().ledger.total.precision)
 
 
+@pytest.mark.slow
 def test_a_release_stops_at_the_receivers_cut(dated, years, tmp_path_factory, monkeypatch):
     ash, birch = dated
     until = read_card(ash.card).aggregates.dates.until
@@ -106,6 +108,7 @@ def test_the_gain_is_measured_after_the_cut_beside_bestsellers(dated):
     assert f"bestsellers {keys['bestsellers']:.3f}" in said(found)
 
 
+@pytest.mark.slow
 def test_a_release_to_serve_spends_again_and_is_measured_later(dated, years):
     ash, birch = dated
     assert "spends again" in said(birch.send(ash, 6))
@@ -140,6 +143,7 @@ def test_the_day_in_the_terms_holds_for_their_steps(dated):
     assert "other-period" in codes(ash.receive(birch, "third"))
 
 
+@pytest.mark.slow
 def test_a_stray_date_far_ahead_changes_no_list_and_stops_no_review(dated, years):
     ash, _ = dated
     stray = pl.DataFrame({"user": "she", "item": "sku-1", "time": [date(2099, 1, 1)]})
@@ -151,6 +155,7 @@ def test_a_stray_date_far_ahead_changes_no_list_and_stops_no_review(dated, years
     assert ash.review().whole.customers > 500
 
 
+@pytest.mark.slow
 def test_a_release_without_dates_is_flagged(dated, logs, catalogue):
     cedar = opened(dated[0].home, "cedar", logs[1], catalogue=catalogue)
     with pytest.raises(ColgameError, match="no dated events"):

@@ -41,6 +41,7 @@ def test_the_released_commands_write_no_gains_and_say_what_to_type(sent):
     assert ash.share(birch).assessment.answer.weights == DeclaredWeights()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sender", [0, 1])
 def test_a_serious_finding_stops_a_send_unless_it_is_overruled(logs, catalogue, tmp_path, sender):
     ash = opened(tmp_path, "ash", logs[sender], catalogue=catalogue)
@@ -54,6 +55,7 @@ def test_a_serious_finding_stops_a_send_unless_it_is_overruled(logs, catalogue, 
     assert ash.send(birch, 10, yes=True).total.epsilon == 10
 
 
+@pytest.mark.slow
 def test_items_that_are_all_as_popular_stop_no_send(logs, tmp_path):
     """Each site tests on a secret sample, so many are opened."""
     items = [f"sku-{number}" for number in range(30)]

@@ -92,6 +92,7 @@ def test_ratings_that_changed_are_paid_for_again(raters, halves):
     assert birch.part(ash, "second").responses.epsilon == pytest.approx(8 - before, abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protect", ["user", "value"])
 def test_an_erased_customer_leaves_the_disk(halves, tmp_path, protect):
     rows = halves[0].with_columns(user="person-" + pl.col("user"))
@@ -167,6 +168,7 @@ def test_the_disk_may_fill_at_any_write(sent, tmp_path_factory):
     assert outcomes == {3, 6}
 
 
+@pytest.mark.slow
 def test_an_opening_may_die_at_any_write(logs, tmp_path, tmp_path_factory):
     ash, remains = Shop(tmp_path, "ash"), []
     with pytest.MonkeyPatch.context() as patch:
@@ -234,6 +236,7 @@ def test_a_damaged_site_never_starts_again_from_nothing(sent, logs, name, damage
             command()
 
 
+@pytest.mark.slow
 def test_the_partner_notices_a_site_that_was_restored_from_an_old_copy(answered):
     ash, birch = answered
     shutil.copytree(birch.site, backup := birch.home / "backup")

@@ -25,6 +25,7 @@ def cards_of(logs, home, **options):
     return [Shop(home, f"ash{n}").open(log, **options).card for n, log in enumerate(logs)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_declared", [True, False])
 def test_all_that_leaves_but_noise_is_equal(logs, catalogue, tmp_path, is_declared):
     """Birch lists only what she alone bought, and crafts its sums to be as large as they can."""

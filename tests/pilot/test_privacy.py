@@ -100,12 +100,14 @@ def response_loss(home):
     return math.log(odds), ash.status().epsilon
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", [release_loss, card_loss, response_loss])
 def test_an_attack_stays_within_the_ledger(loss, tmp_path):
     found, counted = loss(tmp_path)
     assert counted / 2 < found < counted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", [release_loss, card_loss, response_loss])
 def test_the_attack_notices_half_the_noise(loss, tmp_path, monkeypatch):
     add, coins = SystemNoise.add_gaussian, SystemNoise.coins
@@ -150,6 +152,7 @@ def test_the_same_site_and_data_never_give_the_same_noise(sent, tmp_path_factory
     assert np.mean(pairs[0] == pairs[1]) < 0.1
 
 
+@pytest.mark.slow
 def test_an_item_with_one_user_is_never_named(logs, tmp_path):
     hoard = [f"secret-{number}" for number in range(MOST_ITEMS_OF_A_USER + 1)]
     rare = pl.DataFrame({"user": ["hoarder"] * len(hoard) + ["shy"], "item": [*hoard, "secret"]})

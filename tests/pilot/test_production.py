@@ -37,6 +37,7 @@ def orders_of(log):
     return by_user(orders)
 
 
+@pytest.mark.slow
 def test_exported_lists_are_those_of_recommend(dated, years):
     ash, _ = dated
     gone = ["sku-1", "sku-2"]
@@ -60,6 +61,7 @@ def test_an_undated_site_exports_its_lists_too(received, logs):
     assert counts.filter(item=model.recommend_for([])[0])["count"][0] == counts["count"].max()
 
 
+@pytest.mark.slow
 def test_a_model_has_no_customer_and_serves_without_site_or_numba(dated):
     ash, _ = dated
     ash.export(top=2)
@@ -101,6 +103,7 @@ def test_items_to_exclude_as_people_save_them(dated, text):
     assert "sku-1" not in found.lists["item"]
 
 
+@pytest.mark.slow
 def test_arms_are_stable_and_the_control_gets_the_lists_alone(dated, years):
     ash, _ = dated
     for _ in range(2):
@@ -114,6 +117,7 @@ def test_arms_are_stable_and_the_control_gets_the_lists_alone(dated, years):
     assert arms["arm"].equals(arms["arm_right"])
 
 
+@pytest.mark.slow
 def test_a_review_scores_the_lists_as_they_were_made(dated, years):
     ash, birch = dated
     with pytest.raises(ColgameError, match="nothing to review yet"):
@@ -139,6 +143,7 @@ def test_a_review_scores_the_lists_as_they_were_made(dated, years):
     assert found["claimed"]["birch"] == ash.receive(birch).to_dict()["gain"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("extra", [0, 1])
 def test_a_review_finds_a_planted_difference_between_the_arms(dated, years, extra):
     ash, _ = dated
@@ -151,6 +156,7 @@ def test_a_review_finds_a_planted_difference_between_the_arms(dated, years, extr
     assert f"about {arms.needed:,} customers" in said(ash.review())
 
 
+@pytest.mark.slow
 def test_a_refresh_is_free_with_the_cap_spent_and_erases_a_customer(dated, years):
     ash, birch = dated
     ash.send(birch, 10)
@@ -230,6 +236,7 @@ def test_a_forgotten_release_leaves_the_disk_and_the_lists(dated):
     assert ash.recommend().model.used == {"birch": True}
 
 
+@pytest.mark.slow
 def test_forgetting_deletes_the_lists_and_keeps_their_scores(dated, years):
     ash, birch = dated
     ash.offer(birch, pay=300, currency="EUR")

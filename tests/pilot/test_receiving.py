@@ -23,6 +23,7 @@ from tests.pilot.shops import opened, with_items_shuffled
 from tests.privacy.tools import STARS, Scaled
 
 
+@pytest.mark.slow
 def test_a_like_partner_is_useful_and_a_shuffled_one_is_not(answered, logs, catalogue):
     ash, _ = answered
     cedar = opened(ash.home, "cedar", with_items_shuffled(logs[1]), catalogue=catalogue)
@@ -150,6 +151,7 @@ def test_weights_are_ones_own_and_in_one_currency(answered):
         ash.agree(birch)
 
 
+@pytest.mark.slow
 def test_recommendations_are_new_items_from_the_right_shelf(answered, logs, cli):
     ash, _ = answered
     for ending in ("csv", "parquet", "parquet"):
@@ -174,6 +176,7 @@ def test_ids_stay_text_in_the_lists(logs, tmp_path):
     assert {"'=1+1", "'@SUM(A1)", "'-2+3"} <= {*expected["user"], *expected["item"]}
 
 
+@pytest.mark.slow
 def test_an_item_map_leads_there_and_back(sent, logs, catalogue):
     _, birch = sent
     own_ids = {one: f"art/{number}" for number, one in enumerate(catalogue)}
@@ -188,6 +191,7 @@ def test_an_item_map_leads_there_and_back(sent, logs, catalogue):
     assert set(colgame.pilot_recommend(site=cedar.site).lists["item"]) <= set(own_ids.values())
 
 
+@pytest.mark.slow
 def test_a_pilot_goes_on_after_both_sites_open_again(logs, catalogue, tmp_path):
     """The first cards had no catalogue, and the data has since changed."""
     ash, birch = opened(tmp_path, "ash", logs[0][4:]), opened(tmp_path, "birch", logs[1][4:])

@@ -29,6 +29,7 @@ def test_a_spent_cap_still_serves_further_partners_the_same_sums(three):
     assert [one["epsilon"] for one in birch.status().to_dict()["partners"]] == [10, 10]
 
 
+@pytest.mark.slow
 def test_a_larger_total_draws_only_the_rest_which_the_first_partner_gets_free(three):
     ash, birch, cedar = three
     assert birch.send(cedar, 4, "other").total.epsilon == 4
@@ -47,6 +48,7 @@ def test_a_smaller_total_gets_none_of_the_finer_sums(three):
     assert found.total.epsilon > 3
 
 
+@pytest.mark.slow
 def test_another_catalogue_is_told_what_its_own_release_costs(logs, catalogue, tmp_path):
     birch = opened(tmp_path, "birch", logs[1], catalogue=catalogue)
     ash = opened(tmp_path, "ash", logs[0], catalogue=catalogue[:100])
@@ -57,6 +59,7 @@ def test_another_catalogue_is_told_what_its_own_release_costs(logs, catalogue, t
     assert f"would bring what you have spent to epsilon {total:.3g}" in preview
 
 
+@pytest.mark.slow
 def test_terms_ask_only_for_totals_that_the_cap_allows(three):
     ash, birch, cedar = three
     birch.send(ash, 10, "second")
@@ -72,6 +75,7 @@ def test_terms_ask_only_for_totals_that_the_cap_allows(three):
     assert "birch brings its total to epsilon 10." in said(birch.agree(cedar, "offer"))
 
 
+@pytest.mark.slow
 def test_a_receiver_sees_that_a_second_copy_adds_less(received, logs, catalogue):
     ash, _ = received
     twin = logs[1].with_columns(user="x" + pl.col("user"))

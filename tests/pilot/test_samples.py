@@ -90,6 +90,7 @@ def test_terms_signed_in_format_2_lead_through_their_steps_and_settle_by_their_p
     assert [one.step.epsilon for one in birch.status().ledger.sent] == [5, 6, 7]
 
 
+@pytest.mark.slow
 @each_sample
 def test_a_stored_pilot_goes_on(feedback, tmp_path):
     ash, birch = restored(feedback, tmp_path)

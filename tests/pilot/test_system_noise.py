@@ -49,6 +49,7 @@ def test_the_discrete_gaussian_is_that_of_opendp():
     assert likeness(3) > BY_CHANCE > likeness(4)
 
 
+@pytest.mark.slow
 def test_gaussian_noise_on_floats_is_that_of_opendp():
     floats = dp.vector_domain(dp.atom_domain(T=float, nan=False)), dp.l2_distance(T=float)
     theirs = dp.m.make_gaussian(*floats, scale=0.6)([1234.5] * 4000)

@@ -41,6 +41,7 @@ def random_curve(rng):
     return curve
 
 
+@pytest.mark.slow
 def test_all_outputs_show_one_decision_with_the_measured_intervals():
     rng, kinds = np.random.default_rng(0), set()
     for _ in range(60):

@@ -43,6 +43,7 @@ def year_of(logs, cli):
     return results["receive"][0], review
 
 
+@pytest.mark.slow
 def test_a_planted_gain_is_claimed_and_then_found(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sizes, start = {"uk": 10_000, "de": 700, "fr": 500}, date(2017, 11, 1)

@@ -168,6 +168,7 @@ def test_the_doubling_curve_continues_a_geometric_series():
     assert curve.worth(np.array([-1, 0.1])) == pytest.approx([0, 0.5])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "expected"),
     [

@@ -21,6 +21,7 @@ def plan(ratings_file):
     return colgame.plan(ratings_file, repeats=3, max_epsilon=5)
 
 
+@pytest.mark.slow
 def test_the_default_plan_measures_three_mechanisms_under_both_protocols(plan):
     assert [
         (*one.curves.mechanisms[:1], one.curves.protocol, one.eligible) for one in plan.arrangements
@@ -51,6 +52,7 @@ def test_the_recommendation_is_confirmed_on_later_repeats(plan, ratings_file):
     assert len(plan.confirmation.segments) == 4
 
 
+@pytest.mark.slow
 def test_two_halves_are_named_right_after_the_decision(ratings_file, cli):
     lines = cli.text("plan", ratings_file, "--repeats", 3).split("\n\n")
     assert [one for one in lines if not one.startswith("Warning")][1].startswith("Two halves of")
@@ -100,6 +102,7 @@ def test_a_range_of_partners_is_planned_for_the_middle_one(ratings_file):
     assert "unseen" in plan.preface
 
 
+@pytest.mark.slow
 def test_the_command_reproduces_the_plan(ratings_file, cli):
     plan = colgame.plan(ratings_file, split=(1, 2), privacy_weight=[0.2, 0], tune=False, **NARROW)
     again = cli.json(*shlex.split(plan.command)[1:])

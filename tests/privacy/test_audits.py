@@ -177,11 +177,13 @@ AUDITS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("loss", "epsilon"), AUDITS)
 def test_the_attack_finds_much_of_epsilon_and_no_more(loss, epsilon):
     assert epsilon / 2 < loss(epsilon, noise=1) <= epsilon
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("loss", "epsilon"), AUDITS)
 def test_the_attack_catches_halved_noise(loss, epsilon):
     assert loss(epsilon, noise=0.5) > epsilon

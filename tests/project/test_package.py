@@ -26,6 +26,7 @@ def test_every_public_name_loads_and_is_documented():
     assert not names & {module.name for module in pkgutil.iter_modules(colgame.__path__)}
 
 
+@pytest.mark.slow
 def test_no_two_classes_share_a_name():
     homes, source = defaultdict(list), Path(colgame.__file__).parent
     for path in source.rglob("*.py"):

@@ -69,6 +69,7 @@ def test_recent_sales_in_a_release_help_where_pairs_cannot():
     assert together > 1.1 * fitted(own)[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("epsilon", [None, 10])
 def test_a_release_is_used_only_if_its_items_are_ours(epsilon):
     own, sent = shop(150, 0, chains=True), shop(9000, 1, chains=True)

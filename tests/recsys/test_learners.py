@@ -78,6 +78,7 @@ def test_a_list_of_learners_is_tuned_over(small_ratings):
     np.testing.assert_array_equal(tuned.together, best.together)
 
 
+@pytest.mark.slow
 def test_a_surprise_object_is_a_learner(small_ratings):
     learners = import_surprise().BaselineOnly(), "surprise:BaselineOnly"
     own, named = (measure(small_ratings, learner=one, levels=0, **QUICK) for one in learners)

@@ -94,6 +94,7 @@ def test_our_own_results_empty_files_and_named_pictures_are_replaced(cli, tmp_pa
     assert check_output(os.devnull)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_numbers_of_every_plot_are_known_as_ours(tmp_path, kind):
     assert is_own(colgame.plot(unseen_plan(), kind=kind, out=tmp_path / "numbers.csv").file)

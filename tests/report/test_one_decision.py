@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,6 +58,7 @@ def flat(text):
     return " ".join(html.unescape(text).split())
 
 
+@pytest.mark.slow
 @given(plans())
 @settings(max_examples=25)
 def test_all_outputs_show_the_one_decision(plan):
@@ -90,6 +92,7 @@ def test_all_outputs_show_the_one_decision(plan):
     assert on_the_map == ("payment" if decision.payment else solution.recommendation)
 
 
+@pytest.mark.slow
 @given(plans())
 @settings(max_examples=60)
 def test_what_is_advised_is_protected_and_pays_at_the_low_ends(plan):

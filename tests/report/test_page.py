@@ -39,6 +39,7 @@ def without_pictures(plan):
     return plan_page(plan, dict.fromkeys(KINDS, b""))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -105,6 +106,7 @@ def test_figures_that_differ_from_their_neighbours_say_why():
     assert "On the new splits, each party alone scores 0.800" in html
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("curves", "options", "heading"),
     [

@@ -76,6 +76,7 @@ def test_the_price_and_the_map_agree_with_solve():
         assert row["recommendation"] == solve(PUBLISHED, privacy_weight=weights).recommendation
 
 
+@pytest.mark.slow
 def test_a_plans_map_covers_its_eligible_arrangements():
     plan, winners = usual_plan(), set()
     for row in rows(plan, kind="map")[::613]:

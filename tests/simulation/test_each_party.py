@@ -46,6 +46,7 @@ def test_levels_for_each_party_are_part_of_the_full_grid(small_ratings):
     np.testing.assert_array_equal(part.together, full.together[:, :, :2])
 
 
+@pytest.mark.slow
 def test_a_plan_compares_pairs_and_its_command_repeats_it(ratings_file, cli, tmp_path):
     mechanisms = ["bounded-dp", ("bounded-dp", "randomized-response")]
     options = {"protocol": "exchange", "epsilons": ([10], [5, 3]), **QUICK}

@@ -80,6 +80,7 @@ def unseen(log, read):
     return divide(dealt(log, read), 4, Resemblance(common=0.8, shifted=0.1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scenario", "learner"),
     [(dealt, "blend"), (real, "blend"), (unseen, "blend"), (dealt, "ease")],
@@ -178,6 +179,7 @@ def test_a_robot_hardly_moves_the_cuts(log):
     assert moved.cut - usual.cut < 40 * DAY
 
 
+@pytest.mark.slow
 def test_a_plan_with_no_later_window_says_so(log):
     last = pl.when(pl.col("time") < START + 200 * DAY).then("time").otherwise(CUT)
     plan = colgame.plan(log.select("user", "item", time=last), epsilons=10, **QUICK)
@@ -204,6 +206,7 @@ def test_a_deal_on_an_undated_log_says_what_its_figure_is_worth():
     assert "in a test without dates" in decision.headline
 
 
+@pytest.mark.slow
 def test_a_window_without_a_hit_is_stored_and_counts(log, tmp_path):
     curves = colgame.measure(log.select("user", "item", "time"), levels=0, **QUICK)
     alone = np.array([[0, 0.2], [0.2, 0.2]])

@@ -45,6 +45,7 @@ def reversed_values(rows):
     return replace(rows, values=6 - rows.values)
 
 
+@pytest.mark.slow
 def test_changing_held_out_ratings_changes_no_trained_model(small_ratings):
     lineups = ((OWN, ABSENT), (0.0, 0.0), (0.2, 0.1), (OWN, 0.2))
     original = trained(small_ratings, lineups)
@@ -60,6 +61,7 @@ def test_changing_held_out_ratings_changes_no_trained_model(small_ratings):
     assert not np.array_equal(original, control, equal_nan=True)
 
 
+@pytest.mark.slow
 def test_the_strongest_penalties_are_spared_only_where_they_would_lose(small_ratings, monkeypatch):
     fitted = []
     fit_many = Sgd.fit_many
@@ -96,6 +98,7 @@ def test_nothing_of_the_partner_reaches_alone(small_ratings):
     assert not np.array_equal(original[:, 1], changed[:, 1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["joint", "exchange"])
 @pytest.mark.parametrize("mechanism", VALUE_MECHANISMS)
 def test_curves_depend_on_neither_workers_nor_other_lineups(small_ratings, mechanism, protocol):
@@ -120,6 +123,7 @@ def test_the_seed_matters(small_ratings):
     assert (first.alone != second.alone).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("factor", "shift"), [(1000, 50_000), (0.01, 0), (5, -15)])
 def test_gains_are_alike_on_any_scale(small_ratings, factor, shift):
     values = small_ratings.values * factor + shift
@@ -131,6 +135,7 @@ def test_gains_are_alike_on_any_scale(small_ratings, factor, shift):
         np.testing.assert_allclose(curves.gains, expected.gains, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mechanism", VALUE_MECHANISMS)
 def test_protection_costs_accuracy_but_exchange_never_harms(small_ratings, mechanism):
     options = {"mechanism": mechanism, "levels": [0.3, 0.7, 0.95], "cache": False}

@@ -74,6 +74,7 @@ def test_equal_popularity_with_unrelated_means_is_only_a_warning():
     assert finding.severity == "warning"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [1, 60, 200, 600, 2000])
 @pytest.mark.parametrize("spread", [0, 0.1, 0.5])
 def test_honest_samples_of_any_size_raise_nothing(rows, spread):

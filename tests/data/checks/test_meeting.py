@@ -83,6 +83,7 @@ def test_nothing_is_gained_from_copies(halves):
     assert curves.gains[:, 0, 0].max() < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("columns", [("ours", "theirs"), ("theirs", "ours")])
 @pytest.mark.parametrize("header", [True, False])
 def test_an_item_map_undoes_other_ids(halves, tmp_path, columns, header):
@@ -124,6 +125,7 @@ def shoppers(seed, shares):
     return pl.DataFrame({"user": users, "item": np.concatenate(items)})
 
 
+@pytest.mark.slow
 def test_logs_are_judged_by_the_items_that_go_together():
     ours, theirs = (shoppers(seed, np.ones(120)) for seed in (1, 2))
     assert not codes(parties_of(ours, theirs))
@@ -172,6 +174,7 @@ def test_mechanisms_act_and_guarantees_are_stated_on_the_senders_scale(halves):
     assert "with 12% changed" in answers.guarantees[1][1].shares  # 1 / (1 + e^2)
 
 
+@pytest.mark.slow
 def test_names(halves):
     options = {"names": "Us, Them", "levels": [0.5], **QUICK}
     for sources, more in [(halves, {}), (halves[:1], {}), (halves[:1], {"partner_size": 1})]:

@@ -68,6 +68,7 @@ def test_parameters_are_counted_only_for_the_methods_in_use(task):
     assert memorised - ignored == (combinations + first_layer) * network.PAIR_WIDTH
 
 
+@pytest.mark.slow
 def test_a_search_forgets_what_it_memorised_before_each_epoch(task, monkeypatch):
     run, holds = training._run_epoch, []
 

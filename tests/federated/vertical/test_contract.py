@@ -33,6 +33,7 @@ def raw_numbers_in(messages, trial):
     return np.isin(raw, sent.numpy()).mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NETWORKS)
 def test_it_scores_everybody_and_reports_its_costs(name, monkeypatch):
     monkeypatch.setattr("colgame.federated.vertical.fallback.EVIDENCE", -1e9)
@@ -43,6 +44,7 @@ def test_it_scores_everybody_and_reports_its_costs(name, monkeypatch):
     assert run.partner_online == (name not in SERVED_ALONE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NETWORKS)
 def test_it_gives_the_same_whatever_ran_before(name):
     trial = telling_partner()
@@ -51,6 +53,7 @@ def test_it_gives_the_same_whatever_ran_before(name):
     assert np.array_equal(first, predicted(trial, name, after=["mpd", "zero-fill"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NETWORKS)
 def test_it_copes_where_every_user_is_aligned(name):
     trial = telling_partner()
@@ -58,6 +61,7 @@ def test_it_copes_where_every_user_is_aligned(name):
     assert np.isfinite(predicted(trial, name)).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FEDERATED)
 def test_raw_features_never_cross(name, messages):
     trial = telling_partner()
@@ -72,6 +76,7 @@ def test_that_check_catches_the_ceiling(messages):
     assert raw_numbers_in(messages, trial) == pytest.approx(0.5, abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FEDERATED)
 def test_the_partners_features_act_only_through_the_channel(name, monkeypatch):
     trial, send = telling_partner(), Channel.send

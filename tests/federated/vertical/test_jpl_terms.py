@@ -62,6 +62,7 @@ def test_rank_alignment_is_least_with_the_leaders_gaps_in_a_class_and_positives_
     assert found[labels == 1].min() > found[labels == 0].max()
 
 
+@pytest.mark.slow
 def test_logit_imitation_is_least_where_both_heads_say_what_they_say_of_the_real_embedding():
     student = student_of(jpl.Weights(1, 0, 0))
     anchor, real = 0.3 * torch.randn(2, 10, WIDTH)
@@ -75,6 +76,7 @@ def test_logit_imitation_is_least_where_both_heads_say_what_they_say_of_the_real
     assert_near(student.auxiliary(found), student.auxiliary(real))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("term", "weight"),
     [
@@ -95,6 +97,7 @@ def test_each_term_counts_by_its_weight(term, weight, monkeypatch):
     assert loss_at(1.0) - loss_at(0.0) == pytest.approx(weight, abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_unaligned", [False, True])
 def test_rank_alignment_moves_the_federated_head_on_unaligned_rows_only(with_unaligned):
     student = student_of(jpl.Weights(0, 0, 1))

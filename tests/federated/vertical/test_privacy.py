@@ -44,6 +44,7 @@ def test_labels_flip_at_the_rate_of_their_epsilon(epsilon, rate):
     assert [flips[::2].mean(), flips[1::2].mean()] == pytest.approx([rate, rate], abs=0.004)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("brief")
 @pytest.mark.parametrize(
     "partner",
@@ -99,6 +100,7 @@ def test_withheld_users_are_never_asked_about(messages, monkeypatch):
     assert asked[1] < asked[0]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("brief")
 @pytest.mark.parametrize("method", ["fedmix", "refer", "mpd"])
 @pytest.mark.parametrize("mechanism", [WITHHOLDING, LABEL_RESPONSE])

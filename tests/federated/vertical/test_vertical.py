@@ -156,6 +156,7 @@ def test_both_gain_where_both_have_labels(files, quick):
     assert result.to_frame().height == 6 * 3
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("brief")
 @pytest.mark.parametrize("withholder", ["levels", "partner_levels"])
 def test_a_party_withholds_the_same_users_in_both_tasks(files, withholder, messages, monkeypatch):
@@ -196,6 +197,7 @@ def test_gains_are_against_the_better_model_alone():
     assert standings["local"].scores["all"].gain.mean < 0
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("brief")
 def test_the_seed_decides_the_result_and_the_order_of_rows_does_not():
     def errors(frame, seed):
@@ -205,6 +207,7 @@ def test_the_seed_decides_the_result_and_the_order_of_rows_does_not():
     assert errors(people(), 1) == errors(people().reverse(), 1) != errors(people(), 2)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("brief")
 @pytest.mark.parametrize(
     ("options", "positive", "said"),
@@ -227,6 +230,7 @@ def test_the_notes_say_what_was_assumed_about_the_labels(cli, files, options, po
     assert all(note.endswith(end) for note, end in zip(notes, said, strict=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("positive", "shared"), [(None, True), ("yes", True), ("no", False)])
 def test_the_partners_labels_serve_only_the_same_class(files, positive, shared):
     tables = [read_table(path) for path in files(people()[:400], partner=people())]
@@ -264,6 +268,7 @@ def test_a_simulation_has_the_overlap_and_skew_asked_for(overlap, skew, lean):
     assert age[aligned].mean() - age[held & ~aligned].mean() == pytest.approx(lean, abs=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("own", "partner", "message"),
     [
@@ -282,6 +287,7 @@ def test_bad_tables_get_one_clear_error(cli, files, own, partner, message):
     assert message in cli.error("vertical", *files(own, partner))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [
