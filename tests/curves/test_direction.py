@@ -41,6 +41,7 @@ def test_the_plot_is_mirrored_and_says_so():
     assert higher.get_ylabel().lower() == "recall@5 (higher is better)"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["curves-1.json", "curves-2.json"])
 def test_one_partys_epsilon_is_not_drawn_as_a_guarantee_for_both(name):
     [panel] = colgame.plot(SAMPLES / name, kind="epsilon").figure.axes

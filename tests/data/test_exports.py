@@ -261,6 +261,7 @@ def test_baskets_read_back(name, has_customers, write):
     assert ("a basket is what is protected" in " ".join(found.notes)) != has_customers
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("separator", ",;\t |")
 @pytest.mark.parametrize("fill", [list, padded])
 def test_one_basket_a_line(separator, fill, write):

@@ -91,6 +91,7 @@ def test_damaged_checkpoints_are_recomputed(small_ratings, cache, computed):
         assert computed
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_checkpoints_but_not_the_run(ratings_file, cli, monkeypatch):
     def full(path, content, **__):
         raise ColgameError(f"{path}: cannot be written (No space left on device).")

@@ -116,6 +116,7 @@ def test_wrong_addresses(sent, refusal, logs):
     assert "seal is broken" in refusal(cedar, "receive", release, partner=birch)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["Birch", "b\u0456rch", "B1rch.", "bir ch ", "b\u0131rch"])
 def test_a_changed_key_under_the_same_name_or_a_lookalike(sent, refusal, logs, name):
     ash, _ = sent

@@ -55,6 +55,7 @@ def test_one_customer_moves_the_search_by_no_more_than_it_is_charged():
     assert 0.8 * (1 - left) < moves @ moves <= 1 - left + 1e-9
 
 
+@pytest.mark.slow
 def test_no_customer_makes_a_log_dated(logs, catalogue, tmp_path):
     log = logs[1].with_columns(time=date(2020, 1, 1))
     hers = {"user": "she", "item": ["sku-1", "sku-2"], "time": [date(2020, 1, 1), date(2024, 5, 5)]}
@@ -128,6 +129,7 @@ def test_a_day_long_after_the_log_stops_a_send(dated):
         birch.send(ash, 8, "second", until="2022-08-31")
 
 
+@pytest.mark.slow
 def test_the_day_in_the_terms_holds_for_their_steps(dated):
     ash, birch = dated
     assert "open-period" in codes(birch.offer(ash, ask=1, epsilon=10))

@@ -12,6 +12,7 @@ from colgame.pilot.gains import DeclaredWeights
 from tests.pilot.shops import codes, opened, said, with_items_shuffled
 
 
+@pytest.mark.slow
 def test_the_hints_lead_through_signing_paying_and_the_steps(received):
     ash, birch = received
     assert " --pay AMOUNT " in ash.status().next[0].command

@@ -53,6 +53,7 @@ def test_repeating_a_command_gives_the_same_bytes_for_nothing(sent, logs, catalo
     assert not ash.file("never").exists()
 
 
+@pytest.mark.slow
 def test_partners_and_changed_data_add_up_to_the_cap(sent, logs, catalogue):
     ash, birch = sent
     cedar, card = opened(ash.home, "cedar", logs[0], catalogue=catalogue), precision_at(0.8)

@@ -107,6 +107,7 @@ def test_no_customer_makes_other_peoples_zeros_count(logs, tmp_path):
         assert card.aggregates.users == pytest.approx(2400, abs=200)
 
 
+@pytest.mark.slow
 def test_a_log_is_no_catalogue(logs, tmp_path):
     ash, log = Shop(tmp_path, "ash"), with_customer(logs[0], ["engraving for Ada"])
     log.write_csv(copy := tmp_path / "copy.csv")

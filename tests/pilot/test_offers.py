@@ -106,6 +106,7 @@ def test_nobody_pays_for_a_step_that_never_came(offered):
         ash.agree(birch, "offer")
 
 
+@pytest.mark.slow
 def test_unlike_currencies_show_before_anything_is_spent(logs, catalogue, tmp_path):
     ash, birch, cedar = (
         opened(tmp_path, name, logs[0], catalogue=catalogue, currency=currency)

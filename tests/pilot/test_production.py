@@ -254,6 +254,7 @@ def test_forgetting_deletes_the_lists_and_keeps_their_scores(dated, years):
     assert ash.review().to_dict() == found.to_dict()
 
 
+@pytest.mark.slow
 def test_a_site_of_the_first_release_takes_dates_and_goes_on_to_a_review(tmp_path):
     ash, _ = restored("events", tmp_path)
     old, spent = data_of(Site(ash.site)).pairs(), ash.status().epsilon

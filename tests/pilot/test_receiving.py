@@ -52,6 +52,7 @@ def test_the_gains_file_holds_rounded_gains_and_declared_weights_only(answered):
     assert (told.weights.accuracy_weight, told.weights.privacy_weight) == (500_000, None)
 
 
+@pytest.mark.slow
 def test_two_steps_are_as_precise_as_one(answered):
     ash, birch = answered
     birch.send(ash, 4, "second")

@@ -75,6 +75,7 @@ def test_unsigned_gains_lead_both_sites_to_the_same_terms(feedback, tmp_path):
     assert birch.agree(ash).terms == ash.agree(birch).terms
 
 
+@pytest.mark.slow
 def test_terms_signed_in_format_2_lead_through_their_steps_and_settle_by_their_page(tmp_path):
     ash, birch = restored("events", tmp_path)
     shutil.copytree(SAMPLES.with_name("pilot-terms-2") / "birch", birch.site, dirs_exist_ok=True)

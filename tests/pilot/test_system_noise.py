@@ -30,6 +30,7 @@ def histogram(numbers, reach):
     return np.bincount(np.clip(numbers, -reach, reach) + reach, minlength=2 * reach + 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deviation", [1, 2, 3, 7])
 def test_the_discrete_gaussian_has_its_exact_chances(deviation):
     support, reach = np.arange(-100, 101), 4 * deviation
@@ -38,6 +39,7 @@ def test_the_discrete_gaussian_has_its_exact_chances(deviation):
     assert stats.chisquare(seen, chances / chances.sum() * seen.sum()).pvalue > BY_CHANCE
 
 
+@pytest.mark.slow
 def test_the_discrete_gaussian_is_that_of_opendp():
     integers = dp.vector_domain(dp.atom_domain(T=int)), dp.l2_distance(T=int)
     theirs = histogram(np.array(dp.m.make_gaussian(*integers, scale=3.0)([0] * 20_000)), 8)

@@ -59,6 +59,7 @@ def test_two_halves_are_named_right_after_the_decision(ratings_file, cli):
     assert not colgame.plan(ratings_file, split="1:1", **NARROW).preface
 
 
+@pytest.mark.slow
 def test_max_epsilon_is_a_hard_limit_and_is_measured(ratings_file):
     plan = colgame.plan(ratings_file, max_epsilon=4.5, privacy_weight=0, **NARROW)
     guarantees = plan.featured.curves.guarantees[0]
@@ -66,6 +67,7 @@ def test_max_epsilon_is_a_hard_limit_and_is_measured(ratings_file):
     assert max(part.epsilon or 0 for part in plan.decision.best.parts) == 4.5
 
 
+@pytest.mark.slow
 def test_under_exchange_a_contract_fixes_free_riding(ratings_file):
     solution = colgame.plan(ratings_file, **NARROW).featured.solution
     assert solution.free_riding

@@ -62,6 +62,7 @@ def test_it_learns_what_comes_next():
     assert fitted(shop(3000, 0, chains=True))[1] > 0.9
 
 
+@pytest.mark.slow
 def test_recent_sales_in_a_release_help_where_pairs_cannot():
     own = shop(700, 0)
     model, together = fitted(own, shop(9000, 1), epsilon=10)

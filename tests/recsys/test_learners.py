@@ -55,6 +55,7 @@ def test_other_surprise_algorithms_repeat_exactly(name):
     np.testing.assert_array_equal(first.together, again.together)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", RATING_LEARNERS)
 def test_tiny_data_with_nearly_all_withheld(learner):
     ratings = synthetic_ratings(users=24, items=20, ratings=200)

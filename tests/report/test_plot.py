@@ -119,6 +119,7 @@ def test_money_is_short_and_names_its_currency(kind):
     assert not re.search(r"\d{4}|\d,\d{3}|1e\d", shown)
 
 
+@pytest.mark.slow
 def test_one_partner_size_is_drawn_as_bars():
     plan = unseen_plan()
     one_size = [one.curves for one in plan.arrangements if one.partner_size == 1]

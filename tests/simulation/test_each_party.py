@@ -74,6 +74,7 @@ def test_what_cannot_go_together_is_refused(ratings_file, cli, flags, phrase):
     assert phrase in cli.error("measure", ratings_file, *flags.split())
 
 
+@pytest.mark.slow
 def test_a_declared_guarantee_is_recorded_and_admitted(small_ratings):
     options = {"mechanism": Laplace(), "levels": [0.1, 0.4], "protocol": "exchange", **QUICK}
     curves = measure(small_ratings, **options)

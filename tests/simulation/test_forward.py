@@ -187,6 +187,7 @@ def test_a_plan_with_no_later_window_says_so(log):
     assert "few-windows" in codes(plan)
 
 
+@pytest.mark.slow
 def test_a_plans_ceiling_is_of_the_windows_that_price_its_deal(log, tmp_path):
     events = log.select("user", "item", "time")
     shops = events.filter(pl.col("user") % 4 == 0), events.filter(pl.col("user") % 4 > 0)
@@ -199,6 +200,7 @@ def test_a_plans_ceiling_is_of_the_windows_that_price_its_deal(log, tmp_path):
     assert stored.to_dict()["ceiling"] == plan.decision.to_dict()["ceiling"]
 
 
+@pytest.mark.slow
 def test_a_deal_on_an_undated_log_says_what_its_figure_is_worth():
     shop = replace(synthetic_events(users=5000, items=500, events=30_000), times=None)
     options = {"split": "1:12", "levels": 0, "mechanism": "suppression", **QUICK}

@@ -82,6 +82,7 @@ def test_the_strongest_penalties_are_spared_only_where_they_would_lose(small_rat
     assert not np.array_equal(never, always)
 
 
+@pytest.mark.slow
 def test_nothing_of_the_partner_reaches_alone(small_ratings):
     def other_partner(trial):
         own, other = trial.training
@@ -118,6 +119,7 @@ def test_more_levels_than_lanes_change_nothing(small_ratings, factors):
     np.testing.assert_array_equal(few.together, many.together[:, :, ::15, ::15])
 
 
+@pytest.mark.slow
 def test_the_seed_matters(small_ratings):
     first, second = (measure(small_ratings, levels=0, seed=seed, **QUICK) for seed in (0, 1))
     assert (first.alone != second.alone).all()

@@ -77,6 +77,7 @@ def test_lookalikes_within_each_party_excuse_those_between_them():
     assert not codes(parties_of(*logs))
 
 
+@pytest.mark.slow
 def test_nothing_is_gained_from_copies(halves):
     ours = halves[0]
     curves = colgame.measure(ours, renamed(ours), levels=[0.5], repeats=2, jobs=1)
@@ -156,6 +157,7 @@ def test_a_party_column_is_checked_and_converted_too(halves):
     assert not codes(parties_of(both, party_column="shop", scale=[(1, 5), (0, 1)]))
 
 
+@pytest.mark.slow
 def test_mechanisms_act_and_guarantees_are_stated_on_the_senders_scale(halves):
     frames, seen = (halves[0], thumbs(halves[1])), set()
     assert codes(parties_of(*frames)) == ["scale-mismatch"]
@@ -201,6 +203,7 @@ def test_options_that_cannot_be_met(halves, count, options, message):
         parties_of(*halves[:count], **options)
 
 
+@pytest.mark.slow
 def test_inspect_says_how_well_two_files_fit(cli, halves, tmp_path):
     frames = *halves, other_items(halves[1]), halves[1].with_columns(pl.col("item") + 999)
     ours, *others = paths = [tmp_path / f"{number}.csv" for number in range(4)]

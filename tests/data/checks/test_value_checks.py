@@ -58,6 +58,7 @@ def test_honest_scales_of_any_size_raise_nothing(ratings):
         assert not any(found(ratings[start:][:size]) for start in range(0, 1000, 50))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [

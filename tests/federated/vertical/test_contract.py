@@ -70,6 +70,7 @@ def test_raw_features_never_cross(name, messages):
     assert raw_numbers_in(messages, trial) < 0.01  # a few float32 values coincide by chance
 
 
+@pytest.mark.slow
 def test_that_check_catches_the_ceiling(messages):
     trial = telling_partner()
     predicted(trial, "centralised")

@@ -70,6 +70,7 @@ def test_the_partner_sees_nothing_that_depends_on_the_true_labels(partner, messa
     assert np.corrcoef(first, second)[0, 1] < -0.5  # while the served model does use them
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("brief")
 @pytest.mark.parametrize("mechanism", [FIXED_ENCODER, PRIVATE_ENCODER])
 def test_each_aligned_row_is_released_once(mechanism, messages):

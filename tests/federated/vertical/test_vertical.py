@@ -108,6 +108,7 @@ def test_a_limit_that_the_chosen_mechanism_cannot_meet_names_one_that_would(file
     assert "The partner helps" not in text
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("brief")
 def test_no_mechanism_meets_a_limit_for_a_numeric_label(cli, files):
     options = "--label", "spend", "--max-epsilon", 5, "--levels", 0, "--partner-levels", 0.2
@@ -315,6 +316,7 @@ def test_bad_options_get_one_clear_error(cli, files, options, message):
     assert message in cli.error("vertical", *files(), *options.split())
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("brief")
 def test_an_encoding_can_be_named(cli, tmp_path):
     text = people(200).rename({"label": "győz"}).write_csv()

@@ -187,6 +187,7 @@ def test_any_size_is_shown_and_drawn(count, repeats):
     assert picture_bytes(figure(result), "svg").count(b"Who helps whom") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("_no_training")
 @pytest.mark.parametrize(
     ("arguments", "message"),

@@ -54,6 +54,7 @@ def test_three_small_parties_reach_an_error_of_four_thirds():
     assert MU / 5 * (1 - gain) == pytest.approx(4 / 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("size", "count", "stable"), [(9, 10, "abcdefghij"), (11, 10, " ".join("abcdefghij"))]
 )
