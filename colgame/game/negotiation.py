@@ -79,6 +79,7 @@ class Negotiation:
             advised on the first figures.
         is_fresh_later: Whether ``fresh`` is from later windows, which then also judge a deal that
             was within noise at first.
+        fresh_ceiling: The unprotected gains in those later windows.
         errors: If given, ``rulings`` takes weights as [resample, set, party], and judges each
             resample's gains.
     """
@@ -90,6 +91,7 @@ class Negotiation:
     games: Sequence[Game] = ()
     has_failed: bool = False
     is_fresh_later: bool = False
+    fresh_ceiling: Sequence[Estimate] | None = None
     errors: Errors | None = None
 
     def decide(self, privacy_weights: Sequence[float]) -> Decision:
@@ -126,6 +128,11 @@ class Negotiation:
     def deal(self, position: int) -> Deal:
         first = len(self.deals)
         return self.deals[position] if position < first else self.fresh[position - first]
+
+    def ceiling_beside(self, deal: Deal) -> Sequence[Estimate | None]:
+        """The unprotected gains in the period of this deal's gains."""
+        later = self.fresh_ceiling if deal in self.fresh else None
+        return later or self.setting.ceiling or ()
 
     def break_even(self, given: Sequence[float], party: int | None = None) -> float | None:
         """The highest privacy weight, of one party or of all, at which a deal is advised."""

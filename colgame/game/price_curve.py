@@ -5,7 +5,7 @@ where the place of a jump is unsure.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -170,14 +170,20 @@ def _advised(shaken: Negotiation, errors: Errors, weights: Floats) -> Floats:
 
     found = shaken.rulings(np.broadcast_to(weights, (errors.count, *weights.shape)))
     positions = np.where(found.are("collaborate"), found.deals, NO_CELL)
-    kept = np.zeros(positions.shape)
+    kept, whole = np.zeros(positions.shape), benefit(errors.ceiling)
     for position in np.unique(positions[positions != NO_CELL]).tolist():
         deal = shaken.deal(position)
-        means = [part.gain.mean if part.gain else 0.0 for part in deal.parts]
-        gains = means + errors.of(deal, again=deal in shaken.fresh)
+        gains = _means(part.gain for part in deal.parts)
+        gains = gains + errors.of(deal, again=deal in shaken.fresh)
         kept = np.where(positions == position, benefit(gains), kept)
-    whole = benefit(errors.ceiling)
+        if first := shaken.setting.ceiling:
+            moved = _means(shaken.ceiling_beside(deal)) - _means(first)
+            whole = np.where(positions == position, benefit(errors.ceiling + moved), whole)
     return 1 - kept / np.where(whole > ROUNDING, whole, np.nan)
+
+
+def _means(gains: Iterable[Estimate | None]) -> Floats:
+    return np.array([gain.mean if gain else 0.0 for gain in gains])
 
 
 def _bands(resampled: Floats, measured: Floats) -> list[Estimate]:

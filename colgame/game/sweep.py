@@ -69,14 +69,13 @@ def _swept(negotiation: Negotiation, weights: Floats, game: int | None) -> Sweep
     found = negotiation.rulings(weights)
     positions = np.where(found.are("collaborate"), found.deals, NO_CELL)
     sources, cells = np.full((2, len(weights)), NO_CELL)
-    kept, whole = (
-        np.zeros(len(weights)),
-        _benefit(negotiation, negotiation.setting.ceiling or ()) or math.nan,
-    )
+    kept = np.zeros(len(weights))
+    whole = np.full(len(weights), _benefit(negotiation, negotiation.setting.ceiling or ()))
     for position in np.unique(positions[positions != NO_CELL]).tolist():
         deal, here = negotiation.deal(position), positions == position
         sources[here] = deal.source
         kept[here] = _benefit(negotiation, [part.gain for part in deal.parts])
+        whole[here] = _benefit(negotiation, negotiation.ceiling_beside(deal))
         if not deal.is_one_way:
             cells[here] = np.ravel_multi_index(
                 deal.cell, negotiation.games[deal.source].playable.shape
@@ -95,7 +94,8 @@ def _swept(negotiation: Negotiation, weights: Floats, game: int | None) -> Sweep
     advice = np.select([*cases.values()], [*codes], ADVICES.index("contract"))
     if game is not None and len(negotiation.games) > 1:
         equilibria, prices = unbound(negotiation.games[game], weights)
-    return Sweep(advice, positions, sources, equilibria, prices, 1 - kept / whole)
+    lost = 1 - kept / np.where(whole != 0, whole, np.nan)
+    return Sweep(advice, positions, sources, equilibria, prices, lost)
 
 
 def _benefit(negotiation: Negotiation, gains: Sequence[Estimate | None]) -> float:

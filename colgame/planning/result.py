@@ -200,6 +200,7 @@ class Plan(Result):
             strong=again(strong, strong.partner) if strong and is_better else (),
             has_failed=fresh is not None and not any(one.low > 0 for one in fresh.gains),
             is_fresh_later=self.arrangements[0].curves.is_forward,
+            fresh_ceiling=fresh.ceiling if fresh else None,
         )
 
     @property
@@ -223,8 +224,9 @@ class Plan(Result):
     def choices(self) -> tuple[Choice, ...]:
         """No protection, values protected and people protected: what each gains and risks."""
         measured = [one.curves for one in self.rivals]
-        advised = (self.featured.curves, self.decision.deal) if self.decision.deal else None
-        ceiling = self.decision.setting.ceiling if advised and measured[0].is_forward else None
+        deal, negotiation = self.decision.deal, self.negotiation
+        advised = (self.featured.curves, deal) if deal else None
+        ceiling = negotiation.fresh_ceiling if deal in negotiation.fresh else None
         return choices_among(measured, advised, self.max_epsilon, self.other_choices, ceiling)
 
     @property
@@ -356,6 +358,7 @@ def decided(plan: Plan) -> Plan:
         strong=own(whole.strong),
         has_failed=whole.has_failed,
         is_fresh_later=whole.is_fresh_later,
+        fresh_ceiling=whole.fresh_ceiling,
     )
     arrangements = list(plan.arrangements)
     for at, one in zip(central(arrangements), rivals, strict=True):

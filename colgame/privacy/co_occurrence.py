@@ -131,8 +131,8 @@ class CoOccurrence(StepwiseMechanism):
             delta=DELTA,
             unit=self.unit,
             shares=(
-                "no events, only noised counts of items and of pairs of popular items; whoever "
-                f"knows all other users, and guesses whether one more is in them, is {odds}"
+                "noisy counts of items and of pairs of popular items, and no person's record. "
+                f"Whoever guesses if a person is in the data, knowing all the others, is {odds}"
             ),
             leaks="the catalogue, and what is true of many users at once",
         )

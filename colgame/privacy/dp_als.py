@@ -35,8 +35,8 @@ class DpAls(TrainingMechanism):
             delta=DELTA,
             unit=self.unit,
             shares=(
-                "no ratings, only noised sums for each item; whoever knows all other users, "
-                f"and guesses whether one more is in them, is {odds}"
+                "noisy sums for each item, and no ratings. Whoever guesses if a person is in the "
+                f"data, knowing all the others, is {odds}"
             ),
             leaks="the list of items, and what is true of many users at once",
         )

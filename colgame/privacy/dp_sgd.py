@@ -45,8 +45,8 @@ class DpSgd(TrainingMechanism):
             delta=DELTA,
             unit=self.unit,
             shares=(
-                "no ratings, only a model trained with noise; whoever knows all other ratings, "
-                f"and guesses whether one more is in it, is {odds}"
+                "a model trained with noise, and no ratings. Whoever guesses if a rating is in the "
+                f"data, knowing all the others, is {odds}"
             ),
             leaks="the lists of users and items, and a user's taste over many ratings",
         )

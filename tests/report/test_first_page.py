@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from rich.console import Console
 
+import colgame
 from colgame.common.intervals import Estimate
 from colgame.curves.baselines import ListScores
 from colgame.curves.risk import Risk
@@ -74,6 +75,9 @@ def test_every_bar_is_of_the_period_on_which_the_deal_was_measured_again():
     fresh = replace(plan.confirmation, scores=later, ceiling=(Estimate(0.5, 0.4, 0.6),) * 2)
     plan = decided(replace(plan, confirmation=fresh))
     assert [bar.score for bar in bars(plan).values()] == ["0.5000", "2.0000", "2.3000", "3.0000"]
+    raw, *_, advised = colgame.plot(plan, kind="gain-kept").to_frame()["kept"]
+    swept = plan.sweep(0.1)["recommended_price"].item()
+    assert [raw, advised, 1 - swept, plan.choices[2].kept] == pytest.approx([1, 0.15, 0.15, 0.15])
 
 
 def test_on_ratings_the_free_gain_is_that_of_a_better_model():

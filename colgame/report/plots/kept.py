@@ -17,7 +17,7 @@ from colgame.curves.risk import Risk
 from colgame.game.deals import NOTHING, Deal
 from colgame.game.payoffs import Cell
 from colgame.planning.choices import Choice
-from colgame.planning.result import pair_name
+from colgame.planning.result import Plan, pair_name
 from colgame.privacy.attacks.table import ATTACKS
 from colgame.report.plots import style
 from colgame.report.plots.layout import legend_below, new_panels
@@ -165,27 +165,26 @@ def legend_name(series: Series) -> str:
 def all_series(subjects: Sequence[Solved]) -> list[Series]:
     """With the rows of a plan's table of choices that none of its arrangements offers."""
     plans = [one.plan for one in subjects if one.plan and one.is_featured]
-    choices = {id(plan): plan.choices for plan in plans}
     others = [
         _lone(choice, plan.featured.curves.risk)
         for plan in plans
-        for choice in choices[id(plan)]
+        for choice in plan.choices
         if choice.mechanism
         and choice.kept is not None
         and all(choice.mechanism != pair_name(one.curves.mechanisms) for one in plan.arrangements)
     ]
-    wholes = [choices[id(one.plan)][0].benefit if one.plan else 0.0 for one in subjects]
-    return [*map(_series, subjects, wholes), *others]
+    return [*map(_series, subjects), *others]
 
 
-def _series(subject: Solved, whole: float) -> Series:
-    """A plan's shares are all of one ``whole``, that of its table of choices."""
-    curves, solution = subject.curves, subject.solution
-    scale = float(curves.gains[:, 0, 0].clip(0).sum()) / whole if whole else 1.0
-    deal = solution.decision.deal if subject.is_featured or not subject.plan else None
+def _series(subject: Solved) -> Series:
+    """A plan's shares are all of its best unprotected gain, in the period of each point."""
+    curves, solution, plan = subject.curves, subject.solution, subject.plan
+    own_whole = float(curves.gains[:, 0, 0].clip(0).sum())
+    deal = solution.decision.deal if subject.is_featured or not plan else None
 
     def point(at: Cell | Deal) -> Point:
-        found = solution.outcome(at)
+        whole = _whole(plan, is_advised=at is deal) if plan else 0.0
+        found, scale = solution.outcome(at), own_whole / whole if whole else 1.0
         cell, lost = found.cell, found.price_of_privacy or Estimate(math.nan)
         senders = [n for n in (0, 1) if found.levels[n] != NOTHING]
         chances = worst_chances(curves.risk, {n: cell[n] for n in senders}) if curves.risk else {}
@@ -206,6 +205,11 @@ def _series(subject: Solved, whole: float) -> Series:
         bound_only=any(map(is_bound_only, curves.mechanisms)),
         points=[*map(point, even_cells(curves)), *([point(deal)] if deal else [])],
     )
+
+
+def _whole(plan: Plan, *, is_advised: bool) -> float:
+    setting = plan.decision.setting if is_advised else plan.negotiation.setting
+    return sum(max(one.mean, 0) for one in setting.ceiling or () if one)
 
 
 def _lone(choice: Choice, blindly: Risk | None) -> Series:
