@@ -69,7 +69,7 @@ from colgame.pilot.gains import Assessment, DeclaredWeights
 from colgame.pilot.keys import Secret
 from colgame.pilot.ledger import Ledger
 from colgame.pilot.likeness import unlike_currencies
-from colgame.pilot.lists import make_lists, served_edition
+from colgame.pilot.lists import control_share, make_lists
 from colgame.pilot.next_steps import in_production, next_steps
 from colgame.pilot.opening import (
     check_size,
@@ -356,8 +356,8 @@ def pilot_export(**options: Unpack[ExportOptions]) -> ExportedModel:
         model, findings = _model(place, options)
         served, files, escaped = exported(model, top)
         write_folder(folder, files, force=force, kinds=kinds)
-        if model.used and served_edition(place) != len(place.ledger.editions):
-            make_lists(place, model)
+        if model.used:  # for a review
+            make_lists(place, model, control=control_share(place))
         following = in_production(place, "refresh")
     return ExportedModel(model, served, folder, (*findings, *escaped), following)
 

@@ -39,7 +39,7 @@ def make_lists(
     is_control = evenly(site.secret.draws("arms", data.user_ids)) < (control or 0)
     arms = pl.DataFrame({"user": data.user_ids, "arm": np.where(is_control, CONTROL, PARTNER)})
     if model.used and site.ledger.protect == "user":
-        table = arms if control else arms.with_columns(arm=pl.lit(None, pl.String))
+        table = arms.with_columns(control=pl.lit(control, pl.Float64))
         for name, lists in (("alone_items", alone), ("together_items", together)):
             tops = lists.group_by("user").agg(pl.col("item").head(NDCG.count).alias(name))
             table = table.join(tops, "user", "left", maintain_order="left")
@@ -56,10 +56,15 @@ def recorded(site: Site) -> pl.DataFrame | None:
     return pl.read_parquet(io.BytesIO(site.kept(digest, bytes))) if digest else None
 
 
-def served_edition(site: Site) -> int | None:
-    """That of the data behind the lists which are being served, if any are."""
-    table = recorded(site)
-    return None if table is None else next(iter(table.filter(_IS_SERVED)["edition"]), None)
+def is_serving(site: Site) -> bool:
+    return (table := recorded(site)) is not None and not table.filter(_IS_SERVED).is_empty()
+
+
+def control_share(site: Site) -> float | None:
+    """That of the last lists which were made from the site's present data."""
+    if (table := recorded(site)) is None:
+        return None
+    return next(iter(table.filter(edition=len(site.ledger.editions))["control"]), None)
 
 
 def carried_over(site: Site, newer: SiteData) -> str | None:

@@ -8,7 +8,7 @@ from colgame.common.flags import flag
 from colgame.data.forward import day_of
 from colgame.pilot.assessing import contributions
 from colgame.pilot.catalogue import Prepared, Reading, plain_ids
-from colgame.pilot.lists import make_lists, served_edition
+from colgame.pilot.lists import make_lists, is_serving
 from colgame.pilot.next_steps import in_production
 from colgame.pilot.opening import store
 from colgame.pilot.part import received_by
@@ -34,7 +34,7 @@ def refresh(site: Site, prepared: Prepared, reading: Reading, *, force: bool) ->
     kept = older.pairs().join(newer.pairs(), ["user", "item"], "semi").height
     _check_continues(older, newer, kept, force=force)
     findings = [one for one in prepared.findings if one.code != "catalogue-from-log"]  # no new card
-    if received and not served_edition(site) and site.ledger.protect == "user":
+    if received and not is_serving(site) and site.ledger.protect == "user":
         # None were made, so a review looks back on those that would have been.
         make_lists(site, site_model(site, received))
     if not store(site, replace(site.ledger.editions[-1], cost=Cost()), newer, reading):

@@ -112,7 +112,7 @@ def _period(buyers: pl.DataFrame) -> Period:
 
 def _arms(table: pl.DataFrame) -> Arms | None:
     """Everybody who was dealt counts, with or without a purchase."""
-    totals = table.drop_nulls("arm").group_by("arm", "number").agg(pl.col("count").sum())
+    totals = table.drop_nulls("control").group_by("arm", "number").agg(pl.col("count").sum())
     arms = {
         arm: _scores(totals.filter(arm=arm).sort("number"), "count") for arm in (CONTROL, PARTNER)
     }

@@ -143,6 +143,16 @@ def test_a_review_scores_the_lists_as_they_were_made(dated, years):
     assert found["claimed"]["birch"] == ash.receive(birch).to_dict()["gain"]
 
 
+def test_a_review_is_of_the_model_exported_last_and_keeps_the_arms(dated, years):
+    ash, _ = dated
+    ash.recommend(control=0.5)
+    ash.export(exclude=years[0]["item"].unique().sort()[10:])
+    ash.refresh(years[0])
+    found = ash.review()
+    assert found.whole.together < ash.status().assessments[0].together / 3
+    assert len(found.arms.customers) == 2
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("extra", [0, 1])
 def test_a_review_finds_a_planted_difference_between_the_arms(dated, years, extra):
