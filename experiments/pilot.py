@@ -91,7 +91,7 @@ def dated_pilot(own, partner, rng):
         "bestsellers": claim.bestsellers,
         "alone": claim.alone,
         "reached": review.whole.alone,
-        **ends(claimed=last.gain, reviewed=review.gain, recent=recent.gain),
+        **ends(claimed=last.gain, reviewed=review.gain, fresh=fresh_gain(last), recent=recent.gain),
         "like": last.useful is True,
         "served": last.useful is True and bool(review.whole.partners),
         "junk": junk.useful is True,
@@ -106,6 +106,10 @@ def with_margin(figures, key):
 
 def ends(**gains):
     return {f"{key} {end}": getattr(gain, end) for key, gain in gains.items() for end in ENDS}
+
+
+def fresh_gain(received):
+    return received.assessment.fresh or received.gain
 
 
 def one_year(own, partner):
@@ -124,7 +128,7 @@ def one_year(own, partner):
             colgame.pilot_recommend(site=sites.at("own"))
             review = sites.review("own", until(own, day))
     scores = {"claimed": claim.assessment.together, "reached": review.whole.together}
-    return scores | ends(claimed=claim.gain, reviewed=review.gain)
+    return scores | ends(claimed=fresh_gain(claim), reviewed=review.gain)
 
 
 def year():
@@ -153,12 +157,12 @@ def forward():
         found = pl.DataFrame([dated_pilot(*pair, rng) for pair in pairs])
         mean = found.mean().row(0, named=True)
         scores = (f"{mean[key]:.3f}" for key in ("bestsellers", "alone", "reached"))
-        gains = (with_margin(mean, key) for key in ("claimed", "reviewed", "recent"))
+        gains = (with_margin(mean, key) for key in ("claimed", "reviewed", "fresh", "recent"))
         lines.append([name, len(pairs), *scores, *gains])
         verdicts.append([name, len(pairs), *(found[key].sum() for key in COUNTS)])
         print(lines[-1], verdicts[-1], f"{time.process_time():.0f} s", file=sys.stderr, flush=True)
-    header = ["buyer", "pilots", "bestsellers", "alone", "alone, reviewed", "gain claimed"]
-    header += ["gain reviewed", "with recent data"]
+    header = ["buyer", "pilots", "bestsellers", "alone", "alone, reviewed", "trial, claimed"]
+    header += ["trial, reviewed", "recent, claimed", "recent, reviewed"]
     publish(PAGE, "pilot-forward", markdown_table(header, lines))
     publish(PAGE, "pilot-verdicts", markdown_table([*header[:2], *COUNTS.values()], verdicts))
 

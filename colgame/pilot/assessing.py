@@ -42,12 +42,15 @@ _MOST_TESTED, _FEWEST_TESTED = 0.6, 20  # a share of the rows, and a number of t
 def assess(
     site: Site, received: Received, weights: DeclaredWeights, release_hash: str
 ) -> Assessment:
-    """The gain from using the release, even where the receiver would do better without it."""
+    """The gain from using the release, even where the receiver would do better without it.
+
+    A dated one is tested on the latest rows, so as old as it nearly is when it is served.
+    """
     own, data, last = site.own_card(), data_of(site), received.last
-    cut = _cut(data, [received], _MOST_TESTED)
+    cut = _cut(data, [received])
     if cut is not None and not _can_test(data, cut):
         raise ColgameError(
-            f"Too little of your log comes after {day_of(cut - 1)}, where the release stops. Your "
+            f"Too little of your log comes after {day_of(cut - 1)} to test the release on. Your "
             "lists use it if it helps, and pilot refresh measures it once you have newer data."
         )
     bench, epsilons = _Bench(site, data, [received], cut), _levels(received)
@@ -88,22 +91,30 @@ def assess(
         together=summary(together[-1].values),
         holdout=data.holdout,
         since=None if cut is None else day_of(cut),
-        partners=contributions(site, [received, *others], _MOST_TESTED) if others else [],
+        partners=contributions(site, [received, *others]) if others else [],
+        fresh=None if cut is None else _when_fresh(site, data, received, cut),
     )
 
 
-def contributions(
-    site: Site, received: Sequence[Received], most_tested: float = WINDOW_SHARE
-) -> list[PartnerGain]:
-    """What each partner's release gains, by default on the latest rows."""
+def _when_fresh(site: Site, data: SiteData, received: Received, tested: int) -> Estimate | None:
+    """The gain on all that followed a release which stops before the rows that were ``tested``."""
+    if (cut := _cut(data, [received], _MOST_TESTED)) in (None, tested):
+        return None
+    bench = _Bench(site, data, [received], cut)
+    alone, together = bench.scores([{}, bench.training.releases], "Measuring its gain when new")
+    return bench.gain(alone, together) if alone.values.any() else None
+
+
+def contributions(site: Site, received: Sequence[Received]) -> list[PartnerGain]:
+    """What each partner's release gains."""
     data, found = data_of(site), {one.card.name: PartnerGain(one.card.name) for one in received}
-    cuts = (_cut(data, [one], most_tested) for one in received)
+    cuts = (_cut(data, [one]) for one in received)
     tested = [
         one for one, cut in zip(received, cuts, strict=True) if not cut or _can_test(data, cut)
     ]
     if not tested:
         return [*found.values()]
-    bench = _Bench(site, data, tested, _cut(data, tested, most_tested))
+    bench = _Bench(site, data, tested, _cut(data, tested))
     releases, scores = bench.training.releases, dict[frozenset[int], Scores]()
 
     def gains(given: set[int]) -> list[Estimate]:
@@ -121,7 +132,9 @@ def contributions(
     return [*found.values()]
 
 
-def _cut(data: SiteData, received: Sequence[Received], most_tested: float) -> int | None:
+def _cut(
+    data: SiteData, received: Sequence[Received], most_tested: float = WINDOW_SHARE
+) -> int | None:
     """Where the last release stops. After an old or undated one, only the last rows are tested."""
     if not data.is_dated:
         return None
@@ -165,10 +178,10 @@ class _Bench:
             for rows in self.splits
         ]
 
-    def scores(self, cases: Sequence[Releases]) -> list[Scores]:
+    def scores(self, cases: Sequence[Releases], label: str = "Measuring the gain") -> list[Scores]:
         """For each set of releases, over all turns."""
         parts: list[list[Scores]] = [[] for _ in cases]
-        with stage("Measuring the gain", len(cases) * len(self._turns)) as advance:
+        with stage(label, len(cases) * len(self._turns)) as advance:
             for receiver, test in self._turns:
                 for found, model in zip(parts, self.training.models(receiver, cases), strict=True):
                     found.append(self._scores(model, test))

@@ -95,6 +95,7 @@ class Assessment:
     Attributes:
         measured: The release as it is, last, and before it the same rows at lower epsilons.
         since: The first day that was tested, in a test forward in time.
+        fresh: The gain of an old release on all that followed it, which a new one can bring.
         partners: What each release adds, this one first, where the site had several.
     """
 
@@ -108,6 +109,7 @@ class Assessment:
     holdout: str = "random"
     since: str | None = None
     partners: list[PartnerGain] = field(default_factory=list)
+    fresh: Estimate | None = None
 
     @property
     def answer(self) -> Answer:
@@ -116,13 +118,21 @@ class Assessment:
 
     @property
     def price(self) -> float | None:
-        """The most that the release is surely worth, rounded down to two digits."""
+        """The most that the release is surely worth."""
+        added = [one.added.low for one in self.partners[:1] if one.added]
+        return self._worth(min([self.exact.gain.low, *added]))
+
+    @property
+    def fresh_price(self) -> float | None:
+        """The same for a new one. Other partners could bring part of that gain."""
+        return self._worth(self.fresh.low) if self.fresh and not self.partners else None
+
+    def _worth(self, gain: float) -> float | None:
+        """Rounded down to two digits."""
         weights = self.exact.weights
         if weights.accuracy_weight is None:
             return None
-        added = [one.added.low for one in self.partners[:1] if one.added]
-        worth = weights.accuracy_weight * min([self.exact.gain.low, *added])
-        worth -= weights.fixed_cost or 0.0
+        worth = weights.accuracy_weight * gain - (weights.fixed_cost or 0.0)
         return float(Context(2, ROUND_FLOOR).create_decimal(max(0.0, worth)))
 
 

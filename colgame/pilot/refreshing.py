@@ -8,7 +8,7 @@ from colgame.common.flags import flag
 from colgame.data.forward import day_of
 from colgame.pilot.assessing import contributions
 from colgame.pilot.catalogue import Prepared, Reading, plain_ids
-from colgame.pilot.lists import make_lists, is_serving
+from colgame.pilot.lists import is_serving, make_lists
 from colgame.pilot.next_steps import in_production
 from colgame.pilot.opening import store
 from colgame.pilot.part import received_by

@@ -184,6 +184,8 @@ class ReceivedStep(PilotResult):
             "tested_users": found and found.users,
             **_gain_keys(found),
             "suggested_price": found and found.price,
+            "fresh_gain": found and found.fresh,
+            "fresh_price": found and found.fresh_price,
             "curve": found.measured if found else [],
             "projection": [one for one in found.exact.curve if one.projected] if found else [],
             "partners": found.partners if found else [],
@@ -350,10 +352,12 @@ class Review(PilotResult):
         return self.whole.gain
 
     def _keys(self) -> dict[str, Any]:
+        found = {one.partner: one.found for one in self.claims if one.found}
         return {
             "metric": METRIC_OF["user"],
             **asdict(self.whole),
-            "claimed": {one.partner: _ends(one.answer.gain) for one in self.claims if one.answer},
+            "claimed": {name: _ends(one.exact.gain) for name, one in found.items()},
+            "claimed_fresh": {name: one.fresh for name, one in found.items()},
             "prices": {one.partner: one.price for one in self.claims},
             "periods": self.periods,
             "arms": self.arms,

@@ -10,7 +10,7 @@ from colgame.common.flags import flag
 from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import NDCG, Scores
 from colgame.evaluation.user_groups import paired_gain
-from colgame.pilot.gains import Answer, Assessment
+from colgame.pilot.gains import Assessment
 from colgame.pilot.ledger import Contact
 from colgame.pilot.lists import CONTROL, PARTNER, recorded
 from colgame.pilot.next_steps import in_production
@@ -60,7 +60,7 @@ class Claim:
     """What ``receive`` last measured for a partner, and what this site signed to pay it."""
 
     partner: str
-    answer: Answer | None
+    found: Assessment | None
     price: float | None
     currency: str | None
 
@@ -90,12 +90,12 @@ def review(site: Site) -> Review:
 
 def _claim(site: Site, contact: Contact) -> Claim:
     kept = [one.answer for one in site.ledger.received_from(contact.key) if one.answer]
-    answer, promise = site.kept(kept[-1], Assessment).exact if kept else None, contact.promise
+    found, promise = site.kept(kept[-1], Assessment) if kept else None, contact.promise
     if promise and promise.terms and promise.is_paying and not promise.unsigned:
         terms = site.kept(promise.terms, TermSheet)
         if terms.payment and terms.can_be_signed:
-            return Claim(contact.name, answer, terms.payment.amount, terms.currency)
-    return Claim(contact.name, answer, None, None)
+            return Claim(contact.name, found, terms.payment.amount, terms.currency)
+    return Claim(contact.name, found, None, None)
 
 
 def _period(buyers: pl.DataFrame) -> Period:

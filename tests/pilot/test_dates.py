@@ -14,7 +14,7 @@ from colgame.pilot.part import sums_of
 from colgame.privacy.dates import noisy_dates
 from colgame.privacy.noise import SeededNoise
 from colgame.privacy.system_noise import SystemNoise
-from tests.pilot.shops import before, codes, copied, opened, said, with_items_shuffled
+from tests.pilot.shops import before, codes, copied, dated_log, opened, said, with_items_shuffled
 
 
 def visits(users, rng, first_day=0):
@@ -110,6 +110,21 @@ def test_the_gain_is_measured_after_the_cut_beside_bestsellers(dated):
 
 
 @pytest.mark.slow
+def test_a_release_is_priced_as_old_as_it_is(dated, catalogue):
+    """From August on, what goes together is something else, and the release knows nothing of it."""
+    birch, is_late = dated[1], pl.col("time") >= date(2021, 8, 1)
+    log = before(dated_log("cedar", 1200, seed=3), "2021-09-01")
+    late = log.filter(is_late).with_columns(pl.col("item").shuffle(0))
+    cedar = opened(
+        birch.home, "cedar", pl.concat([log.filter(~is_late), late]), catalogue=catalogue
+    )
+    birch.send(cedar, 7, "other", until="2021-06-15", fresh=True)
+    found = cedar.receive(birch, "other", value_per_percent=100)
+    keys = found.to_dict()
+    assert keys["suggested_price"] == 0 < keys["fresh_price"]
+    assert f"up to today, which is worth up to {keys['fresh_price']:,.0f}" in said(found)
+
+
 def test_a_release_to_serve_spends_again_and_is_measured_later(dated, years):
     ash, birch = dated
     assert "spends again" in said(birch.send(ash, 6))

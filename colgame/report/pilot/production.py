@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from colgame.pilot.gains import Assessment
 from colgame.pilot.lists import CONTROL, PARTNER
 from colgame.pilot.results import ExportedModel, Recommendations, RefreshedSite, Review
 from colgame.report.blocks import Block, Bullets, Grid, Lead, Paragraph
@@ -81,11 +82,7 @@ def reviewed(result: Review) -> list[Block]:
         lead = (
             f"{verdict}: partners changed the NDCG@10 of your lists by {gain_text(gain, 'user')}."
         )
-    claimed = "; ".join(
-        f"{one.partner} {gain_text(one.answer.gain, 'user')} at {amount_sent(one.answer.gain)}"
-        for one in result.claims
-        if one.answer
-    )
+    claimed = "; ".join(_claim(one.partner, one.found) for one in result.claims if one.found)
     periods = [(one.made, one) for one in result.periods]
     rows = [
         [
@@ -106,13 +103,18 @@ def reviewed(result: Review) -> list[Block]:
     ]
 
 
+def _claim(partner: str, found: Assessment) -> str:
+    gain, fresh = found.exact.gain, f", and {gain_text(found.fresh, 'user')} for recent data"
+    return f"{partner} {gain_text(gain, 'user')} at {amount_sent(gain)}" + fresh * bool(found.fresh)
+
+
 def _money(result: Review) -> str:
     said = [
         f"You signed to pay {one.partner} {exact_sum(one.price, one.currency)}."
         for one in result.claims
         if one.price
     ]
-    for weights in (one.answer.weights for one in result.claims if one.answer):
+    for weights in (one.found.exact.weights for one in result.claims if one.found):
         if result.whole.partners and result.gain and weights.accuracy_weight:
             worth = worth_of(result.gain, weights.accuracy_weight, weights.currency)
             return " ".join([*said, f"At the value that you gave, this gain is worth {worth}."])

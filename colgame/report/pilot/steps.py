@@ -185,6 +185,7 @@ def received(result: ReceivedStep) -> list[Block]:
         *[Paragraph(_PROJECTED)] * bool(result.useful and any(one.projected for one in curve)),
         *contributions(found.partners, protect),
         _disclosed(result, found.answer) if result.out else _suggested(found),
+        *paragraph(_fresh(found, step)),
     ]
 
 
@@ -213,6 +214,18 @@ def _suggested(found: Assessment) -> Block:
             "sum below that: a price that follows the gain closely tells the partner the gain."
         )
     return Paragraph(f"Nothing of this has left your site. {advice}")
+
+
+def _fresh(found: Assessment, step: Step) -> str:
+    if found.fresh is None:
+        return ""
+    price = found.fresh_price and exact_sum(found.fresh_price, found.exact.weights.currency)
+    return (
+        f"This release stops on {step.until}, and has aged. On all that came after that day, it "
+        f"gained {gain_text(found.fresh, 'user')}. Expect as much only from one that runs up to "
+        f"today{f', which is worth up to {price} to you' * bool(price)}. To bid for that, give "
+        f"pilot offer a larger {flag('epsilon')}, and {flag('until')}."
+    )
 
 
 def _disclosed(result: ReceivedStep, answer: Answer) -> Block:
