@@ -32,6 +32,11 @@ def is_forward(provenance: Mapping[str, Any]) -> bool:
     return provenance.get("holdout") == "time"
 
 
+def is_undated(provenance: Mapping[str, Any]) -> bool:
+    """Whether a log was tested otherwise than forward in time."""
+    return provenance.get("feedback") == "events" and not is_forward(provenance)
+
+
 def list_scores(provenance: Mapping[str, Any], alone: Floats) -> ListScores | None:
     """Of a measurement, from its scores ``alone`` as [repeat, party]. None for ratings."""
     with suppress(KeyError, TypeError, ValueError):  # a file from elsewhere may hold anything here

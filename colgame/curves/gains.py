@@ -7,7 +7,7 @@ import numpy as np
 from colgame.common.arrays import Floats
 from colgame.common.findings import Finding
 from colgame.common.intervals import Estimate
-from colgame.curves.baselines import ListScores, list_scores
+from colgame.curves.baselines import ListScores, is_undated, list_scores
 from colgame.curves.gain import Better, capped_gain
 from colgame.curves.guarantee import Guarantee
 from colgame.curves.result import Curves
@@ -27,6 +27,7 @@ class Gains:
             then the one at its own first level.
         has_task: False for a party that only supplies data, and so has no gain.
         is_estimate: Whether they were projected, and not measured on what will be sent.
+        is_undated: Whether a log was tested otherwise than forward in time.
         scores: On events, what the lists score without the partner.
     """
 
@@ -45,6 +46,7 @@ class Gains:
     risk: Risk | None = None
     findings: tuple[Finding, ...] = ()
     is_estimate: bool = False
+    is_undated: bool = False
     scores: ListScores | None = None
 
     def at(self, party: int, cell: tuple[int, int]) -> Estimate:
@@ -72,5 +74,6 @@ def gains_of(curves: Curves, repeats: int | None = None) -> Gains:
         risk=curves.risk,
         findings=curves.findings,
         is_estimate=curves.estimator_error is not None,
+        is_undated=is_undated(curves.provenance),
         scores=list_scores(curves.provenance, curves.alone),
     )

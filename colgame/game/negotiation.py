@@ -313,7 +313,7 @@ def negotiation_over(measurements: Sequence[Gains], terms: Terms) -> Negotiation
         currency=terms.currency,
         veto=veto_in([found for one in measurements for found in one.findings]),
         is_estimate=first.is_estimate,
-        is_undated=is_undated(first.findings),
+        is_undated=first.is_undated,
         scores=first.scores,
     )
     if is_bare and terms.protect == "none":
@@ -326,10 +326,6 @@ def veto_in(findings: Sequence[Finding]) -> Reason | None:
     if is_undermined(findings):
         return "suspect-data"
     return "partner-adds-nothing" if any(one.code in _NO_HELP for one in findings) else None
-
-
-def is_undated(findings: Sequence[Finding]) -> bool:
-    return any(one.code == "not-forward" for one in findings)
 
 
 def net_value(worth: Estimate, cost: float = 0.0) -> NetValue:

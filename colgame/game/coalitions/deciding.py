@@ -12,7 +12,7 @@ import numpy as np
 
 from colgame.common.arrays import Floats, Mask
 from colgame.common.intervals import Estimate
-from colgame.curves.baselines import list_scores
+from colgame.curves.baselines import is_undated, list_scores
 from colgame.curves.coalitions import CoalitionErrors
 from colgame.curves.gain import capped_gain
 from colgame.game.coalitions.noise import estimates, margins
@@ -21,7 +21,7 @@ from colgame.game.coalitions.stakes import limits_of, utilities_of
 from colgame.game.coalitions.subsets import Partition, membership
 from colgame.game.deals import Deal, Part
 from colgame.game.decision import Decision, Setting
-from colgame.game.negotiation import Negotiation, is_undated, veto_in
+from colgame.game.negotiation import Negotiation, veto_in
 from colgame.game.payoffs import ROUNDING, loss_of
 from colgame.game.terms import Terms
 
@@ -112,7 +112,7 @@ def _setting(measured: CoalitionErrors, stakes: Sequence[Terms]) -> Setting:
         in_money=stakes[0].in_money,
         currency=stakes[0].currency,
         veto=veto_in(measured.findings),
-        is_undated=is_undated(measured.findings),
+        is_undated=is_undated(measured.provenance),
         is_summed=measured.pooling == "summed",
         scores=list_scores(measured.provenance, measured.alone),
     )
