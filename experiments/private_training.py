@@ -2,7 +2,7 @@
 
     python -m experiments.private_training
 
-It fills the tables of docs/privacy.md, in about five minutes on one core.
+It fills the tables of docs/evidence/privacy.md, in about five minutes on one core.
 """
 
 from collections.abc import Iterator

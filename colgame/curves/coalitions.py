@@ -27,7 +27,6 @@ from colgame.curves.schemas import file_content
 
 KIND = "coalitions"
 POOLINGS = ("apart", "summed")
-SUMMED_FORMAT = 3  # which a colgame that would take it for apart refuses
 LEAVE = 1.0
 MOST_PARTIES = 12
 MOST_PROFILES = 20_000
@@ -119,12 +118,11 @@ class CoalitionErrors:
         return write_result(path, to_json(self._content()), force=force)
 
     def _content(self) -> dict[str, Any]:
-        content = file_content(KIND, replace(self, apart=None))
+        content = file_content(KIND, replace(self, apart=None), is_summed=bool(self.apart))
         del content["apart"]
         if self.apart is None:
             return content
-        summed = {"better": self.better, "pooling": self.pooling, "apart": self.apart._content()}
-        return content | {"format": SUMMED_FORMAT, **summed}
+        return content | {"pooling": self.pooling, "apart": self.apart._content()}
 
 
 def is_sharing(profiles: Floats) -> Mask:

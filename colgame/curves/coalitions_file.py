@@ -19,7 +19,6 @@ from colgame.curves.coalitions import (
     LEAVE,
     MOST_PARTIES,
     MOST_PROFILES,
-    SUMMED_FORMAT,
     CoalitionErrors,
     needed_profiles,
 )
@@ -45,7 +44,6 @@ _TELLING_KEYS = (("format", "parties"), ("alone",), ("verdict", "parties"))
 @dataclass(frozen=True, kw_only=True)
 class CoalitionsFile(MeasurementFile):
     kind: ClassVar[str] = KIND
-    newest_format: ClassVar[int] = SUMMED_FORMAT
 
     parties: list[Name]
     mechanism: Name
@@ -77,7 +75,7 @@ def load_coalition_errors(path: PathLike) -> CoalitionErrors:
         )
     with opened(file_in(path), CoalitionsFile) as stored:
         measured = _errors(stored)
-        if stored.format < SUMMED_FORMAT and stored.pooling != "summed":
+        if stored.pooling != "summed" and stored.apart is None:
             return measured
         checked(stored.pooling, Literal["summed"], '"pooling"')
         apart = _errors(checked(stored.apart, CoalitionsFile, '"apart"'))

@@ -17,6 +17,8 @@ from colgame.curves.guarantee import Guarantee
 from colgame.curves.risk import RISK_KEYS
 
 _FORMAT_OF = {"lower": 1, "higher": 2}
+# A reader of earlier formats would take windows for splits and sums for releases sent apart.
+WINDOWS_OR_SUMS = 3
 
 Level = Annotated[float, Meta(ge=0, lt=1, description="a level within [0, 1)")]
 _ScoreAlone = Annotated[float, Meta(gt=0, lt=1e300, description="a finite number above 0")]
@@ -41,7 +43,7 @@ class StoredGuarantee:
 class MeasurementFile(StoredFile):
     """``alone`` and ``together`` are checked once their sizes are known."""
 
-    newest_format: ClassVar[int] = max(_FORMAT_OF.values())
+    newest_format: ClassVar[int] = WINDOWS_OR_SUMS
     remedy: ClassVar[str] = "Mend the file, or measure again."
 
     protocol: Name
@@ -56,7 +58,7 @@ class MeasurementFile(StoredFile):
     risk_baselines: Any = None
 
 
-def file_content(kind: str, measured: object) -> dict[str, Any]:
+def file_content(kind: str, measured: object, *, is_summed: bool = False) -> dict[str, Any]:
     """A measurement in the oldest format that can express it."""
     content = plain(measured)
     better = content.pop("better")
@@ -65,8 +67,10 @@ def file_content(kind: str, measured: object) -> dict[str, Any]:
             content.pop(key, None)
     if risk := content.pop("risk", None):
         content |= {RISK_KEYS[part]: figures for part, figures in risk.items() if figures}
-    direction = {} if better == "lower" else {"better": better}
-    return {"format": _FORMAT_OF[better], "kind": kind, **direction, **content}
+    is_newest = is_summed or is_forward(content["provenance"])
+    version = WINDOWS_OR_SUMS if is_newest else _FORMAT_OF[better]
+    direction = {} if version == _FORMAT_OF["lower"] else {"better": better}
+    return {"format": version, "kind": kind, **direction, **content}
 
 
 def better_in(stored: MeasurementFile) -> Better:

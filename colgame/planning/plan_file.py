@@ -77,15 +77,14 @@ class PlanFile(StoredFile):
     assumptions: list[str]
     findings: list[Finding] | None = None
     command: str
-    decision: Any = None
 
     @property
     def options(self) -> dict[str, Any]:
-        """``game_options``. A plan without a decision kept ``protect`` apart from them, and put
-        the limit of epsilon 10 that it implied among them, which is too high for values.
+        """``game_options``. Format 1 keeps ``protect`` apart from them, and has among them the
+        limit of epsilon 10 that it implied, which is too high for values.
         """
         options, words = dict(self.game_options), self.command.split()
-        if self.decision is None and "--protect" in words:
+        if self.format == 1 and "--protect" in words:
             options["protect"] = self.protect
             if "--max-epsilon" not in words:
                 options.pop("max_epsilon", None)

@@ -31,7 +31,7 @@ from colgame.planning.choices import Choice, choices_among
 if TYPE_CHECKING:
     import polars as pl
 
-FORMAT = 1
+FORMAT = 2
 _FUNCTIONS = ("benefit", "privacy_loss", "error")  # no file can hold a function
 
 Pair = tuple[Estimate, Estimate]

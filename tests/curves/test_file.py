@@ -82,6 +82,13 @@ def test_only_a_higher_score_needs_format_2(load, tmp_path):
     assert "better" not in lower
 
 
+def test_windows_need_format_3_and_one_may_score_nothing_alone(load):
+    curves = load_curves(SAMPLE.with_name("curves-3.json"))
+    assert curves.gains[:, 0, 0] == pytest.approx([0.15, 0.05])
+    saved = load({"provenance.holdout": "time"}).to_dict()
+    assert (saved["format"], saved["better"]) == (3, "lower")
+
+
 @pytest.mark.parametrize("blank", [None, [[None] * 3] * 2])
 def test_party_with_no_task(load, blank, tmp_path):
     curves = load(
@@ -95,7 +102,7 @@ def test_party_with_no_task(load, blank, tmp_path):
 @pytest.mark.parametrize(
     ("keys", "value", "expected"),
     [
-        ("format", 3, "format 3 is newer"),
+        ("format", 4, "format 4 is newer"),
         ("format", 2, '"better" is absent or null, but must be "lower" or "higher"'),
         ("better", "higher", '"format" is 1, but must be 2 where'),
         ("kind", "plan", "\"kind\" is 'plan'"),

@@ -150,7 +150,7 @@ def test_a_confirmation_of_another_deal_does_not_count():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "format 2 is newer"),
+        ({"format": 3}, "format 3 is newer"),
         ({"arrangements": []}, "one entry for each arrangement"),
         (
             {"arrangements": [{"curves_file": "../x", "partner_size": None}]},

@@ -10,6 +10,7 @@ import json
 import shlex
 import shutil
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,11 @@ import pytest
 
 import colgame
 from colgame.cli.main import main
+from colgame.curves.coalitions_file import CoalitionsFile, load_coalition_errors
+from colgame.curves.file import CurvesFile
 from colgame.data.synthetic import synthetic_ratings
+from colgame.planning.folder import load_plan
+from colgame.planning.plan_file import PlanFile
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 RELEASE = json.loads((SAMPLES / "release-1.json").read_text())
@@ -157,7 +162,43 @@ def test_stored_files_solve_to_the_same_deals(command, cli):
 @pytest.mark.parametrize(
     "path",
     sorted({*SAMPLES.rglob("curves-*.json"), SAMPLES / "vertical-1.json"}),
-    ids=lambda path: path.name,
+    ids=lambda path: str(path.relative_to(SAMPLES)),
 )
 def test_stored_curves_open_whole(path):
     assert same(colgame.load_curves(path).to_dict(), json.loads(path.read_text()))
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*/plan.json")), ids=lambda p: p.parent.name)
+def test_stored_plans_keep_what_was_measured_again(path):
+    stored = json.loads(path.read_text())
+    opened = load_plan(path.parent).to_dict()
+    assert stored["confirmation"]
+    assert same(opened["confirmation"], stored["confirmation"])
+
+
+def test_a_stored_plan_names_the_sum_that_it_named():
+    stored = json.loads((SAMPLES / "plan-2" / "plan.json").read_text())["decision"]
+    del stored["headline"]
+    assert stored["payment"]["amount"]
+    assert same(colgame.solve(SAMPLES / "plan-2").decision.to_dict(), stored)
+
+
+def test_a_stored_log_that_was_tested_without_dates_says_so():
+    undated, forward = (
+        colgame.solve(SAMPLES / name).decision.headline for name in ("events-plan-1", "plan-2")
+    )
+    assert "test without dates" in undated
+    assert "test without dates" not in forward
+
+
+def test_coalitions_in_windows_are_of_format_3_and_open_as_sent_apart(tmp_path):
+    measured = load_coalition_errors(SAMPLES / "coalitions-2.json")
+    path = replace(measured, provenance={"holdout": "time"}).save(tmp_path / "windows.json")
+    assert json.loads(path.read_text())["format"] == 3
+    assert load_coalition_errors(path).pooling == "apart"
+
+
+@pytest.mark.parametrize("schema", [CurvesFile, CoalitionsFile, PlanFile])
+def test_each_format_has_a_sample(schema):
+    stored = (json.loads(path.read_text()) for path in SAMPLES.rglob(f"{schema.kind}*.json"))
+    assert {one["format"] for one in stored} == {*range(1, schema.newest_format + 1)}
