@@ -18,7 +18,7 @@ PREFACE = """\
 <!-- Written by `python -m docs.generate`. Edit the declarations, not this page. -->
 # Commands
 
-Each command is also a [Python function](python.md), whose keywords are named as the flags are.
+Each command but `cache` is also a [Python function](python.md), with keywords named as the flags.
 Options that several commands have are described once, under [shared options](#shared-options).
 
 - With `--json` a command prints [one JSON object](json.md). Progress and notes go to stderr.
