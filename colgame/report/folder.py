@@ -30,7 +30,7 @@ def write_plan(plan: Plan, folder: PathLike, *, force: bool = False, audience: s
     files: dict[str, str | bytes] = {
         **plan_files(plan),
         **{_picture_file(name): picture for name, picture in pictures.items()},
-        _PAGE_FILE: plan_page(plan, pictures, audience),
+        _PAGE_FILE: plan_page(plan, pictures.__getitem__, audience),
     }
     stale = [*listed_curves(folder), *map(_picture_file, plots_for(unseen=True))]
     write_folder(folder, files, stale=stale, force=force)

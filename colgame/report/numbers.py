@@ -3,11 +3,17 @@
 import math
 
 from colgame.common.intervals import Estimate
+from colgame.game.deals import ends_of
 
 
 def percent(fraction: float, digits: int = 2) -> str:
     """A gain with its sign, as in ``+1.25%``."""
     return "n/a" if math.isnan(fraction) else f"{100 * fraction:+z.{digits}f}%"
+
+
+def is_nothing(gain: Estimate) -> bool:
+    """Whether it would print as zeros, interval and all."""
+    return all(abs(end) < 5e-5 for end in ends_of(gain))
 
 
 def percent_interval(estimate: Estimate, digits: int = 2) -> str:
@@ -65,11 +71,6 @@ def share(fraction: float) -> str:
     if 0 < fraction <= 0.005 or 0.995 <= fraction < 1:
         return f"{min(max(fraction, 0.001), 0.999):.1%}"
     return f"{fraction:.0%}"
-
-
-def kept_share(fraction: float) -> str:
-    """One measured gain as a share of another. Noise can take it to the whole, and beyond."""
-    return "about all" if fraction >= 0.995 else f"{max(fraction, 0):.0%}"
 
 
 def chance(fraction: float) -> str:

@@ -9,7 +9,6 @@ from colgame.report.blocks import Block, Paragraph
 from colgame.report.brief import Brief
 from colgame.report.words import (
     arrangements,
-    ceiling,
     checks,
     choices,
     game,
@@ -37,7 +36,6 @@ def describe_fully(result: Plan) -> list[Block]:
     return [
         *describe(result),
         choices.choice_grid(result),
-        *ceiling.ceiling_grid([one.curves for one in result.rivals]),
         *checks.gain_grid(result, brief=True),
         *checks.strong_grid(result),
         *arrangements.partner_grid(result),
@@ -63,8 +61,14 @@ def brief(plan: Plan) -> Brief:
             arrangements.pessimism(plan),
             alike * (next_step.is_dealt_out(solution) and not plan.preface),
         ],
-        step=next_step.after_solving(solution, plan.command),
+        step=_step(plan),
     )
+
+
+def _step(plan: Plan) -> next_step.Step:
+    if plan.strong_standing == "holds" and plan.decision.reason in ("within-noise", "nothing-pays"):
+        return next_step.with_the_better_model()
+    return next_step.after_solving(plan.featured.solution, plan.command)
 
 
 def figure(result: Plan) -> "Figure":

@@ -90,7 +90,7 @@ def _chart(chart: Chart, inks: str) -> RenderableType:
         table.add_column(no_wrap=not wraps, overflow="fold")
     for name, bars in chart.groups:
         table.add_row(as_text(name, "bold"))
-        for bar in (one for one in bars if one.score or one.figure):  # a bare "Alone" says nothing
+        for bar in bars:
             is_advised = bar.role == "advised"
             cells = f"{'> ' if is_advised else '  '}{bar.label}", _bar(chart, bar, inks), bar.score
             table.add_row(*map(as_text, (*cells, bar.figure)), style="bold" * is_advised or None)

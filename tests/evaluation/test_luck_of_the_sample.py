@@ -19,7 +19,7 @@ from colgame.common.intervals import (
 from colgame.common.streams import stream
 from colgame.evaluation.metrics import Scores
 from colgame.evaluation.user_groups import with_variants
-from colgame.report.numbers import chance, kept_share, share
+from colgame.report.numbers import chance, share
 from experiments.planted import bowl, curves_of, noisy
 
 USERS = np.repeat(np.arange(100), 10)
@@ -94,7 +94,7 @@ def test_more_repeats_are_suggested_only_where_they_would_help():
 
 @pytest.mark.parametrize("fraction", [0.995, 0.9996, 1 - 1e-9])
 def test_no_doubt_is_rounded_up_to_the_whole(fraction):
-    shown = share(fraction), chance(fraction), chance(1), kept_share(fraction), kept_share(1.004)
+    shown = share(fraction), chance(fraction), chance(1)
     assert "100" not in "".join(shown)
 
 

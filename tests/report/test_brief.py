@@ -44,7 +44,7 @@ def test_the_table_tells_an_attacks_result_from_a_bound():
     assert (raw[0], raw[3:]) == ("None (ceiling)", ["100%", "91", "100", "100"])
     assert (values[0], values[4:]) == ("> Values, eps 3", ["91", "70-87", "100"])
     assert (people[1], people[4:]) == ("-12.34% ±0.66", ["≤81"])
-    assert "how many times in 100 an attack is right" in details(plan_with())
+    assert "how many times in 100 our attack is right" in details(plan_with())
 
 
 def test_the_table_fits_80_columns_with_long_names():

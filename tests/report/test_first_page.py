@@ -13,15 +13,17 @@ import colgame
 from colgame.common.intervals import Estimate
 from colgame.curves.baselines import ListScores
 from colgame.curves.risk import Risk
+from colgame.game.deals import NOTHING
 from colgame.game.solve import solve
 from colgame.planning.result import StrongCheck, decided
 from colgame.report.blocks import Chart, Command, Facts, Lead
 from colgame.report.page import for_partner
 from colgame.report.plan import brief, describe
 from colgame.report.terminal import show
+from colgame.report.words.checks import gain_grid
 from tests.report.plans import attacked, lopsided, plan_of, planted
-from tests.report.test_one_decision import PICTURES, flat
-from tests.report.test_page import without_pictures
+from tests.report.test_one_decision import flat
+from tests.report.test_page import no_picture, without_pictures
 from tests.report.test_words import lead, text
 
 EARLY = "2024-01-01", "2024-02-29"
@@ -97,7 +99,7 @@ def test_a_terminal_without_block_letters_still_gets_bars():
 
 def test_risk_is_said_only_in_odds():
     plan = shop_plan()
-    for shown in (plan.details(), without_pictures(plan), for_partner.plan_page(plan, PICTURES)):
+    for shown in (plan.details(), without_pictures(plan), for_partner.plan_page(plan, no_picture)):
         assert "is right 80 times in 100, where a coin gets 50" in flat(shown)
         assert not re.search(
             r"\b0\.60?\b(?!rem|em)|22,026|% of the time", shown.split("<script")[0]
@@ -153,7 +155,7 @@ def test_no_pilot_follows_an_example_a_refusal_or_raw_data():
     assert brief(shop_plan("colgame plan")).step.command == "colgame plan YOUR_FILE --out plan"
     assert not brief(shop_plan(privacy_weight=99)).step.command
     assert not brief(plan_of([planted()], protect="none")).step.command
-    assert "pilot open" not in for_partner.plan_page(shop_plan(), PICTURES)
+    assert "pilot open" not in for_partner.plan_page(shop_plan(), no_picture)
 
 
 @pytest.mark.slow
@@ -167,3 +169,23 @@ def test_the_pilots_command_runs_as_it_is_shown(
     plan = replace(plan, command=shlex.join(["colgame", "plan", str(file), "--scale", "1:5"]))
     cli.text(*shlex.split(str(plan).splitlines()[-1])[1:])
     assert (tmp_path / "my.card").exists()
+
+
+def test_a_party_that_receives_nothing_has_no_second_measurement():
+    plan = plan_of([planted("exchange")])
+    gains = Estimate(0.012, 0.011, 0.013), Estimate(0.0001, -0.02, 0.0202)
+    plan = decided(replace(plan, confirmation=replace(plan.confirmation, gains=gains)))
+    assert NOTHING not in plan.confirmation.levels
+    assert bars(plan, 1)["Protected, epsilon 3"].figure == "no gain, as it receives nothing"
+    [grid] = gain_grid(plan)
+    assert grid.header[1:] == [plan.decision.setting.names[0]]
+
+
+def test_a_deal_that_pays_only_with_the_better_model_leads_to_that_model():
+    plan = plan_of([planted()], margin=0.02)
+    clear = (Estimate(0.03, 0.029, 0.031),) * 2
+    check = StrongCheck(
+        **vars(plan.proposal), repeats=5, better_model=clear, partner=clear, retrained=True
+    )
+    said = text(decided(replace(plan, strong_check=check)))
+    assert "With that model, this deal pays. Next Plan again with that model" in said

@@ -17,14 +17,12 @@ from colgame.report.notebook import blocks_of
 from colgame.report.page import document, for_partner
 from colgame.report.page.layout import html as page_html
 from colgame.report.page.what_if import what_if
-from colgame.report.plots.kinds import KINDS
 from colgame.report.solution import brief
 from experiments.planted import curves_of
 from tests.report.plans import plan_of
-from tests.report.test_page import expected, looked_up
+from tests.report.test_page import expected, looked_up, no_picture
 
 EPSILONS = np.inf, 20, 10, 3
-PICTURES = dict.fromkeys(KINDS, b"")
 
 
 def random_curves(random):
@@ -68,9 +66,9 @@ def test_all_outputs_show_the_one_decision(plan):
         str(plan),
         str(solution),
         notebook.render(blocks=blocks_of(plan), picture=None),
-        document.plan_page(plan, PICTURES).split("</article>")[0],
+        document.plan_page(plan, no_picture).split("</article>")[0],
         page_html(document.first_page(brief(solution), [])),
-        for_partner.plan_page(plan, PICTURES),
+        for_partner.plan_page(plan, no_picture),
     ):
         verdicts = re.findall("Collaborate[:, ]|Train alone:|Do not sign yet:", flat(shown))
         assert decision.headline in flat(shown)

@@ -12,6 +12,7 @@ from colgame.report.page.document import plan_page
 from colgame.report.page.what_if import what_if
 from colgame.report.plots.kinds import KINDS
 from colgame.report.words import decision
+from colgame.report.words.choices import choice_grid
 from tests.report.plans import AWKWARD_NAMES, attacked, plan_of, planted, unseen_plan, usual_plan
 
 QUIET = (
@@ -35,8 +36,12 @@ def looked_up(table, first, second):
     return [answer["advice"], answer["headline"], table["prices"][table["payments"][first][second]]]
 
 
+def no_picture(kind):
+    return b""
+
+
 def without_pictures(plan):
-    return plan_page(plan, dict.fromkeys(KINDS, b""))
+    return plan_page(plan, no_picture)
 
 
 @pytest.mark.slow
@@ -83,7 +88,6 @@ def test_the_page_has_what_a_reader_must_see():
         "Privacy weights at which the game has",
         "breaking the contract",
         "price of anarchy",
-        "The Pareto frontier",
         "Regret",
         "existence condition",
         "rare items",
@@ -99,11 +103,17 @@ def test_no_two_parts_of_the_page_share_an_id():
     assert len(names) == len(set(names)) > 10
 
 
-def test_figures_that_differ_from_their_neighbours_say_why():
+def test_a_log_has_one_table_of_options_with_the_odds_at_each_epsilon():
     curves = planted("exchange", provenance={"feedback": "events"})
-    html = without_pictures(plan_of([attacked(curves)], protect="value"))
-    assert "guesses whether a person is a customer (blindly: 50)" in html
-    assert "On the new splits, each party alone scores 0.800" in html
+    grid = choice_grid(plan_of([attacked(curves)], protect="value"))
+    assert [(row[0], row[4]) for row in grid.rows] == [
+        ("None (ceiling)", "100"),
+        ("Epsilon 5", "95-98"),
+        ("Epsilon 3", "70-87"),
+        ("Epsilon 1", "20-40"),
+    ]
+    assert "guesses whether a person is a customer (blindly: 50)" in grid.note
+    assert "before the deal was measured again" in grid.note
 
 
 @pytest.mark.slow
@@ -128,7 +138,7 @@ def test_the_folder_holds_the_plan_its_plots_and_the_page(tmp_path):
     write_plan(plan, tmp_path)
     assert {path.stem for path in tmp_path.glob("*.png")} == set(KINDS)
     html = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert html.count("data:image/png;base64,iVBOR") == len(KINDS)
+    assert html.count("data:image/png;base64,iVBOR") == 8
     assert "1 x yours, pessimistic" in html
     assert load_plan(tmp_path).recommended == plan.recommended
 
@@ -204,7 +214,7 @@ class TestInChromium:
         assert AWKWARD_NAMES[0] in tab.inner_text(".question")
         assert (
             tab.evaluate("[...document.images].filter(one => one.alt && one.naturalWidth).length")
-            == 10
+            == 7
         )
 
     def test_it_fits_a_phone_and_prints_without_controls(self, tab):

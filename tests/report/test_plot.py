@@ -62,8 +62,8 @@ def test_the_grid_has_party_1_across_and_marks_the_right_cells():
     assert frames == [
         ("cont", 0, 0, False),
         ("advi", 0, 0, False),
-        ("deal", 0, 0, False),
-        ("deal", 1, 0, False),
+        ("equi", 0, 0, False),
+        ("equi", 1, 0, False),
     ]
 
 
@@ -120,13 +120,13 @@ def test_money_is_short_and_names_its_currency(kind):
 
 
 @pytest.mark.slow
-def test_one_partner_size_is_drawn_as_bars():
+def test_one_partner_size_is_drawn_as_points():
     plan = unseen_plan()
     one_size = [one.curves for one in plan.arrangements if one.partner_size == 1]
     result = plot(one_size, kind="partner-size")
-    [panel] = result.figure.axes
-    gains = [100 * row["gain"] for row in result.to_dict()["rows"]]
-    assert [bar.get_height() for bar in panel.patches] == pytest.approx(gains)
+    gains = [100 * row["gain"] for row in result.to_dict()["rows"][::2]]
+    drawn = [line.get_ydata()[0] for line in result.figure.axes[0].lines[:2]]
+    assert drawn == pytest.approx(gains)
 
 
 @pytest.mark.slow

@@ -1,7 +1,6 @@
 """``--report`` and ``--audience``: what a page may hold, and where it may be written."""
 
 import re
-from collections import defaultdict
 from dataclasses import replace
 
 import pytest
@@ -12,6 +11,7 @@ from colgame.planning.folder import plan_files
 from colgame.report.page.any_result import page_of, plan_page
 from tests.game.coalitions.tables import by_members, solved
 from tests.report.plans import attacked, lopsided, plan_of, planted, unseen_plan, usual_plan
+from tests.report.test_page import no_picture
 
 SECRET = {
     "value_per_percent": (731_917, 500_000),
@@ -59,7 +59,7 @@ def test_the_partners_page_is_the_same_whatever_ones_own_figures(result_of):
 def test_flags_stand_only_in_the_next_step_and_with_the_command(make_plan):
     noted = Finding("assumed", "It assumes item overlap 1.", remedy="Give --item-overlap.")
     plan = make_plan(findings=(WARNING, noted))
-    html = searchable(plan_page(plan, defaultdict(bytes), "own"))
+    html = searchable(plan_page(plan, no_picture, "own"))
     for_readers, for_analyst = html.split('id="command"')
     assert "--" not in re.sub("<dt>Next.*</article>", "", for_readers, flags=re.S)
     assert "Warning: the scales differ.</p>" in for_readers.split("</article>")[0]

@@ -76,8 +76,8 @@ def test_only_one_figure_is_called_the_price_of_privacy():
 
 def test_without_weights_the_break_even_is_given():
     said = text(solve(PUBLISHED))
-    assert "it counts as a gain of 0.1%" in said
-    assert "below a gain of 0.188% a side." in said
+    assert "it counts as the worth of a 0.1% gain" in said
+    assert "below the worth of a 0.188% gain for each." in said
     assert "counts as" not in text(solve(PUBLISHED, privacy_weight=0.1))
 
 

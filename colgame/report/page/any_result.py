@@ -1,5 +1,6 @@
 """The page of any result, from the blocks and the figure that the terminal and notebooks show."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 
@@ -28,19 +29,16 @@ _HEADINGS = {
 def page_of(result: Result, audience: str, command: str) -> str:
     is_own = audience == "own"
     if isinstance(result, Plan):
-        shown = plots_of(result) if is_own else for_partner.PLOTS
-        pictures = {name: draw(result, KINDS[name]) for name in shown}
-        return plan_page(result, pictures, audience, command)
+        return plan_page(result, lambda kind: draw(result, KINDS[kind]), audience, command)
     module, (question, heading) = (
         import_module(f"colgame.report.{result.kind}"),
         _HEADINGS[result.kind],
     )
     if isinstance(result, Solution):
-        kinds = ["price-of-privacy"] if is_own else ["epsilon"]
-        figures = {name: KINDS[name].draw([solved(result)]) for name in kinds}
-        below = drawn(kinds, {name: picture_bytes(one, "png") for name, one in figures.items()})
+        kind = "price-of-privacy" if is_own else "epsilon"
+        below = [drawn(kind, picture_bytes(KINDS[kind].draw([solved(result)]), "png"))]
     else:
-        below = [Picture(heading, "", picture_bytes(module.figure(result), "png"))]
+        below = [Picture(heading, "", picture_bytes(module.figure(result), "png"), may_part=False)]
     blocks = blocks_of(result)
     warnings = [one for one in blocks if isinstance(one, Caution)]
     if hasattr(module, "brief"):
@@ -56,11 +54,11 @@ def page_of(result: Result, audience: str, command: str) -> str:
 
 
 def plan_page(
-    plan: Plan, pictures: dict[str, bytes], audience: str, command: str | None = None
+    plan: Plan, picture_of: Callable[[str], bytes], audience: str, command: str | None = None
 ) -> str:
     if audience == "own":
-        return document.plan_page(plan, pictures, command)
-    return for_partner.plan_page(plan, pictures)
+        return document.plan_page(plan, picture_of, command)
+    return for_partner.plan_page(plan, picture_of)
 
 
 def plots_of(plan: Plan) -> dict[str, Kind]:

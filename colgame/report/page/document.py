@@ -1,6 +1,6 @@
 """A plan's page, and the first page of any decision, for those who made them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from colgame.game.decision import Decision, short_names
@@ -14,16 +14,14 @@ from colgame.report.page.what_if import what_if
 from colgame.report.words import decision, notes
 
 
-def plan_page(plan: Plan, pictures: Mapping[str, bytes], command: str | None = None) -> str:
-    """``pictures`` holds a PNG for each kind of plot that applies. ``command`` is the one that
-    solved the plan again, if any did.
-    """
+def plan_page(plan: Plan, picture_of: Callable[[str], bytes], command: str | None = None) -> str:
+    """``picture_of`` gives a kind of plot as a PNG. ``command`` solved the plan again, if any."""
     setting, again = plan.decision.setting, f"# The plan was measured by: {plan.command}\n{command}"
     page = first_page(plan_report.brief(plan), notes.warnings(plan.warnings))
     return html(
         replace(
             page,
-            sections=sections(plan, pictures),
+            sections=sections(plan, picture_of),
             command=again if command else f"{plan.command} --out plan",
             extras={
                 "parties": short_names(setting.names),

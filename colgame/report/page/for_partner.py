@@ -4,7 +4,7 @@ Nothing here may depend on a weight or a cost, except through the choice of thos
 fair payment, the partner's own net value or the confidence would give one's own figures away.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import singledispatch
 
@@ -20,16 +20,13 @@ from colgame.report.blocks import Block, Caution, Lead
 from colgame.report.brief import Brief
 from colgame.report.page.layout import Page, Section, html
 from colgame.report.page.sections import drawn
-from colgame.report.words import ceiling, checks, choices, decision, notes, risk
-
-PLOTS = ("gain-kept", "epsilon", "alone-together")
+from colgame.report.words import checks, choices, decision, notes, risk
 
 
-def plan_page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
-    answer, curves = plan.decision, [one.curves for one in plan.rivals]
+def plan_page(plan: Plan, picture_of: Callable[[str], bytes]) -> str:
+    answer, kept = plan.decision, drawn("gain-kept", picture_of("gain-kept"))
     assumed = [one for one in plan.findings if one.code != "unconfirmed"]
     guarantees = risk.guarantee_grid(answer.setting.names, answer.deal)
-    options = [choices.choice_grid(plan), *ceiling.ceiling_grid(curves)]
     brief, warnings = plan_report.brief(plan), notes.warnings(plan.warnings)
     return html(
         replace(
@@ -37,10 +34,10 @@ def plan_page(plan: Plan, pictures: Mapping[str, bytes]) -> str:
             sections=[
                 Section("protection", "What is and is not protected", guarantees),
                 Section("gains", "Who gains", checks.gain_grid(plan)),
-                Section("options", "The options", options, drawn(PLOTS, pictures)),
+                Section("options", "The options", [choices.choice_grid(plan)], [kept]),
                 Section("assumptions", "Assumptions", notes.assumptions(assumed, title="")),
             ],
-            extras={"is_log": curves[0].feedback == "events"},
+            extras={"is_log": plan.featured.curves.feedback == "events"},
         )
     )
 

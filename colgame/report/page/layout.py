@@ -28,14 +28,19 @@ _LINES, _LETTERS = 54, 95
 
 @dataclass(frozen=True)
 class Picture:
+    """A plot. A phone may part it in the middle unless something crosses there."""
+
     title: str
     caption: str
     png: bytes
+    may_part: bool = True
 
     @property
-    def has_halves(self) -> bool:
-        """Whether it has two columns of panels, going by the width in its header."""
-        return int.from_bytes(self.png[16:20]) > _WIDEST_PANEL
+    def shape(self) -> str:
+        """Its class in the style sheet, going by the width in the PNG's header."""
+        if int.from_bytes(self.png[16:20]) <= _WIDEST_PANEL:
+            return "narrow"
+        return "halves" if self.may_part else "whole"
 
 
 @dataclass(frozen=True)
@@ -94,7 +99,7 @@ def html(page: Page) -> str:
         warnings=warnings,
         opening=_for_readers(page.opening),
         points=_for_readers(page.points),
-        sections=[one for one in sections if one.blocks or one.pictures],
+        sections=[one for one in sections if one.blocks or one.pictures or one.key == "weights"],
     )
     template = templates().get_template("report.html")
     return template.render(page=shown, scale=_print_scale(shown), version=VERSION, **page.extras)

@@ -1,8 +1,7 @@
 """What the page says below the brief."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 
-from colgame.game.solution import Solution
 from colgame.planning.result import Plan
 from colgame.report import solution as solution_report
 from colgame.report.blocks import Block, Paragraph
@@ -11,17 +10,15 @@ from colgame.report.page.layout import Picture, Section
 from colgame.report.plots.kinds import KINDS
 from colgame.report.words import (
     arrangements,
-    ceiling,
     checks,
     choices,
     game,
     notes,
-    outcomes,
     risk,
 )
 from colgame.report.words.phrases import joined
 
-PRICES = ("price-of-privacy", "price-by-epsilon", "price-map")
+_PRICES = "price-of-privacy", "price-by-epsilon", "price-map"
 _PROTOCOLS = {
     "joint": "One model is trained on both parties' data, and both use it as it is.",
     "exchange": "Each party trains its own model, on its own data and what the other released.",
@@ -37,35 +34,28 @@ _STAND_IN = (
 )
 
 
-def sections(plan: Plan, pictures: Mapping[str, bytes]) -> list[Section]:
-    solution, partner = plan.featured.solution, _partner(plan)
-    assumed = notes.assumptions([*game.weights(solution), *plan.findings], title="")
-    about_the_game = ["gains", "utilities", "frontier"]
+def sections(plan: Plan, picture_of: Callable[[str], bytes]) -> list[Section]:
+    assumed = notes.assumptions([*game.weights(plan.featured.solution), *plan.findings], title="")
+    has_sizes = len({one.partner_size for one in arrangements.partners(plan)}) > 1
+
+    def section(key: str, title: str, blocks: list[Block], *kinds: str) -> Section:
+        return Section(key, title, blocks, [drawn(one, picture_of(one)) for one in kinds])
+
     return [
-        Section("protection", "What is and is not protected", _protection(plan)),
-        Section("weights", "Try other weights", [], drawn(["map"], pictures)),
-        Section("prices", "The Price of Privacy", [], drawn(PRICES, pictures)),
-        Section("confidence", "Who gains, and the second measurement", _confidence(plan)),
-        Section("learner", "What a better model would give", _better_model(plan)),
-        Section(
-            "partner",
-            "The unseen partner",
-            partner,
-            drawn(["partner-size"] * bool(partner), pictures),
-        ),
-        Section(
-            "options",
-            "The options",
-            _options(plan),
-            drawn(["gain-kept", "epsilon", "alone-together"], pictures),
-        ),
-        Section("game", "The game as given", _game(solution), drawn(about_the_game, pictures)),
-        Section("assumptions", "Assumptions", assumed),
+        section("protection", "What is and is not protected", _protection(plan)),
+        section("weights", "Try other weights", []),
+        section("prices", "The Price of Privacy", [], *_PRICES),
+        section("confidence", "Who gains, and the second measurement", _confidence(plan)),
+        section("learner", "What a better model would give", _better_model(plan)),
+        section("partner", "The unseen partner", _partner(plan), *["partner-size"] * has_sizes),
+        section("options", "The options", _options(plan), "gain-kept"),
+        section("game", "The game as given", _game(plan), "gains", "utilities", "frontier"),
+        section("assumptions", "Assumptions", assumed),
     ]
 
 
-def drawn(kinds: Sequence[str], pictures: Mapping[str, bytes]) -> list[Picture]:
-    return [Picture(KINDS[name].title, KINDS[name].caption, pictures[name]) for name in kinds]
+def drawn(kind: str, png: bytes) -> Picture:
+    return Picture(KINDS[kind].title, KINDS[kind].caption, png)
 
 
 def _protection(plan: Plan) -> list[Block]:
@@ -83,19 +73,16 @@ def _confidence(plan: Plan) -> list[Block]:
     if plan.confirmation is None or plan.standing is None:
         return []
     alone = " and ".join(map(number_interval, plan.confirmation.ndcg_alone))
-    repeats = "later windows" if plan.featured.curves.is_forward else "new splits"
+    ranking = f"NDCG@10 scores each user's top ten, from 0 to 1. Alone, the parties score {alone}."
+    is_ratings = plan.featured.curves.feedback != "events"  # a log's scores are on the first page
     return [
         Paragraph(
             "The best of many noisy options looks better than it is, so it was measured again. "
             "The decision and any payment rest on the second figures."
         ),
         *checks.gain_grid(plan),
-        Paragraph(
-            joined(
-                "NDCG@10 scores each user's top ten, from 0 to 1.",
-                f"On the {repeats}, each party alone scores {alone}.",
-                _STAND_IN if plan.featured.partner_size else "",
-            )
+        *notes.paragraph(
+            joined(ranking * is_ratings, _STAND_IN * bool(plan.featured.partner_size))
         ),
     ]
 
@@ -130,20 +117,18 @@ def _options(plan: Plan) -> list[Block]:
             )
         ),
         choices.choice_grid(plan),
-        *ceiling.ceiling_grid([one.curves for one in plan.rivals]),
         *arrangements.arrangement_grid(plan),
     ]
 
 
-def _game(solution: Solution) -> list[Block]:
-    frontier = outcomes.outcome_list(solution, solution.frontier, "The Pareto frontier")
+def _game(plan: Plan) -> list[Block]:
+    solution, first = plan.featured.solution, "Its gains are those of the first measurement."
     subject = (
         f"This is the paper's game on {solution.curves.arrangement}. It is no advice: both "
         "always send, nobody pays, and its levels may protect nothing."
     )
     return [
-        Paragraph(subject),
+        Paragraph(joined(subject, first * bool(plan.standing))),
         *solution_report.equilibria(solution),
         *solution_report.detail(solution),
-        *([frontier] if solution.frontier else []),
     ]

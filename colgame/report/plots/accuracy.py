@@ -61,6 +61,9 @@ def draw_scores(subjects: Sequence[Measured]) -> Figure:
         lines = [panel.axhline(score, color=style.INK, lw=1, label="alone") for score in set(alone)]
         _leave_out_large_losses(panel, alone, together, first.better)
         across = f"level of {_whose(subjects)} (0 is no protection)"
+        if all(_unit(one.curves) == "epsilon" for one in subjects):
+            style.label_epsilons(panel)
+            across = f"epsilon, {_whose(subjects)} (right is more private)"
         style.caption(panel, style.party_labels(first)[party], across, _metric(subjects))
         style.rule(panel)
     legend_below(figure, [*handles, *lines])

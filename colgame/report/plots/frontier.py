@@ -60,7 +60,7 @@ def _mark(panel: Axes, solution: Solution) -> list[Artist]:
     handles: list[Artist] = []
     if solution.deals:
         look = {**style.DEAL, "ms": 15, "mfc": "none"}
-        handles += panel.plot(*_points(solution.deals)[..., 0], **look, label="deal")
+        handles += panel.plot(*_points(solution.deals)[..., 0], **look, label="equilibrium")
     if solution.contract:
         place = _points([solution.contract])[..., 0]
         handles += panel.plot(*place, **style.CONTRACT, label="contract")

@@ -132,7 +132,7 @@ def _name_levels(panel: Axes, curves: Curves) -> None:
     for party, axis in enumerate((panel.xaxis, panel.yaxis)):
         count = len(curves.levels[party])
         shown = range(0, count, -(-count // _MOST_NUMBERED))
-        unprotected = "\N{INFINITY}" if level_unit(curves, party) == "epsilon" else "none"
+        unprotected = "raw" if level_unit(curves, party) == "epsilon" else "none"
         names = [short_level_name(curves, party, position, unprotected) for position in shown]
         axis.set_ticks(shown, names, fontsize=9)
     panel.tick_params(length=0)
@@ -147,7 +147,7 @@ def _mark(panel: Axes, solution: Solution) -> list[Artist]:
     frames = (
         (contracts, "contract", PALETTE[1], 4, "-"),
         (advised, "advised", PALETTE[2], 4, (0, (1.5, 1))),
-        (solution.deals, "deal (an equilibrium)", style.INK, 1.3, "-"),
+        (solution.deals, "equilibrium", style.INK, 1.3, "-"),
     )
     return [
         panel.add_artist(

@@ -150,7 +150,7 @@ def _dress(panel: Axes, name: str, kept: Sequence[Estimate], banded: Sequence[Es
         panel.set_xticks([])
         style.notice(panel, style.NO_GAIN)
     elif any(math.isinf(one.high) for one in banded):
-        panel.set_title(f"{title}\nUnsure: even raw data may gain nothing", loc="left", fontsize=11)
+        panel.set_title(f"{title}\n{style.UNSURE}", loc="left", fontsize=11)
 
 
 def legend_name(series: Series) -> str:

@@ -135,7 +135,8 @@ KINDS = {
     ),
     "partner-size": Kind(
         "Gain and the partner's size",
-        "The estimated gain at fixed levels. The 95% intervals include the estimate's own error.",
+        "The estimated gain at fixed levels, as first measured. The 95% intervals include the "
+        "estimate's own error.",
         sizes.draw_sizes,
         sizes.size_rows,
         _featured_then_other_partners,

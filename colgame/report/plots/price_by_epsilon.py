@@ -45,9 +45,16 @@ def draw_prices(subjects: Sequence[Solved]) -> Figure:
             at = one.across(axis) or 0.0, _price(one).mean
             handles += panel.plot(*at, **style.HERE, label="the advised deal, as last measured")
     prices = [_price(point).mean for series in everything for point in series.points]
+    banded = [
+        point
+        for series in everything
+        if not lead or series.label == lead.label
+        for point in series.points
+    ]
     known = [one for one in prices if not math.isnan(one)]
     for panel, axis in zip(panels, axes, strict=True):
         title = "With a guarantee" if axis == "epsilon" else "Without a stated guarantee"
+        title += f"\n{style.UNSURE}" * any(math.isinf(one.kept.high) for one in banded)
         style.caption(panel, title, f"{axis} of both (right is more private)", style.PRICE)
         panel.set(ylim=(min([0, *known]) - 0.06, 1.06), yticks=[0, 0.25, 0.5, 0.75, 1])
         style.rule(panel)

@@ -32,6 +32,7 @@ CONTRACT: dict[str, Any] = {"marker": "*", "ms": 14, "mfc": PALETTE[1], "mec": I
 HERE: dict[str, Any] = {**DEAL, "mew": 2, "zorder": 5, "clip_on": False}
 _MULTIPLES = ((1e9, "bn", "billion"), (1e6, "M", "million"), (1e3, "k", "thousand"))
 NO_GAIN = "No gain was measured without protection,\nso there is no share to keep or lose."
+UNSURE = "Unsure: even raw data may gain nothing"
 PRICE = "Price of Privacy (gain lost)"
 _DASHES = ("-", (0, (5, 2)), (0, (1, 1.5)), (0, (6, 2, 1, 2)))
 _LONGEST_LABEL = 44
@@ -142,5 +143,5 @@ def label_epsilons(panel: Axes) -> None:
     for epsilon in (100, 30, 10, 7, 5, 4, 3, 2, 1, 0.5, 0.2, 0.1):
         if level_of(ticks[-1]) + reach / 14 <= level_of(epsilon) <= reach:
             ticks.append(epsilon)
-    names = ["\N{INFINITY}", *map(amount, ticks[1:])]
+    names = ["raw", *map(amount, ticks[1:])]
     panel.set_xticks(np.array([level_of(epsilon) for epsilon in ticks]), names)

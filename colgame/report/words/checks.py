@@ -82,21 +82,20 @@ def gain_grid(plan: Plan, *, brief: bool = False) -> list[Block]:
         0 if level == NOTHING else own.tolist().index(level)
         for own, level in zip(curves.levels, confirmation.levels, strict=True)
     ]
-    first = (
-        NO_GAIN if confirmation.levels[1 - n] == NOTHING else curves.gain(n, *cell) for n in (0, 1)
-    )
+    # The deal may be one direction of what was measured again.
+    parties = [n for n in (0, 1) if plan.proposal.levels[1 - n] != NOTHING]
     rows = [
-        ["When it was chosen", *map(percent_interval, first)],
-        [f"On {_fresh(plan)}", *map(percent_interval, confirmation.gains)],
+        ["When it was chosen", *(percent_interval(curves.gain(n, *cell)) for n in parties)],
+        [f"On {_fresh(plan)}", *(percent_interval(confirmation.gains[n]) for n in parties)],
     ]
-    parts = _breakdown(confirmation, curves, brief)
+    parts = _breakdown(confirmation, curves, parties, brief)
     if not plan.featured.partner_size:
         rows += parts
     # On events, parts of one's own data are too small to show what a real release brings.
     elif parts and not (brief and curves.feedback == "events"):
         rows += [["Within your data:"], *parts]
     corner = "Gain (95% interval)" if curves.has_intervals else "Gain"
-    return [Grid([corner, *party_names(curves)], rows)]
+    return [Grid([corner, *(party_names(curves)[n] for n in parties)], rows)]
 
 
 def _fresh(plan: Plan) -> str:
@@ -105,13 +104,15 @@ def _fresh(plan: Plan) -> str:
     return f"{count} {noun}{'s' * (count > 1)}"
 
 
-def _breakdown(confirmation: Confirmation, curves: Curves, brief: bool) -> list[list[str]]:
+def _breakdown(
+    confirmation: Confirmation, curves: Curves, parties: list[int], brief: bool
+) -> list[list[str]]:
     only_losses = brief and curves.feedback != "events"
     parts = [(name, gains, percent_interval) for name, gains in confirmation.segments.items()]
     if curves.metric != NDCG.name:
         parts.append(("change in NDCG@10", confirmation.ndcg_change, number_interval))
     return [
-        [f"- {name}", *map(shown, changes)]
+        [f"- {name}", *(shown(changes[n]) for n in parties)]
         for name, changes, shown in parts
-        if not only_losses or any(change.mean < 0 for change in changes)
+        if not only_losses or any(changes[n].mean < 0 for n in parties)
     ]

@@ -39,13 +39,13 @@ def payment(decision: Decision) -> str:
     paid = decision.payment
     if paid is None:
         return _unpriced(decision) if decision.verdict == "unsure" else "Nobody pays."
-    basis = "It leaves both equally well off even at the low end of the gain"
+    basis = "Both are equally well off if the gain is at the low end of its range"
     if paid.amount is None:
         return f"The payment is {price(decision)}, if 1% is worth the same to both. {basis}."
     step = 10.0 ** (math.floor(math.log10(paid.high)) - 2)  # inwards, so that both ends are safe
     ends = math.ceil(paid.low / step - 1e-9) * step, math.floor(paid.high / step + 1e-9) * step
     low, high = (money(one, decision.setting.currency) for one in ends)
-    room = f"; {low} to {high} would suit both" * (ends[0] < ends[1])
+    room = f", and even then {low} to {high} would suit both" * (ends[0] < ends[1])
     return f"The payment is {price(decision)}, {direction(decision)}. {basis}{room}."
 
 
@@ -74,14 +74,16 @@ def confidence(decision: Decision) -> str:
     if decision.deal:
         return f"The chance that it pays every party is {chance(decision.confidence)}."
     pays = 1 - decision.confidence
-    is_short = decision.reason == "within-noise" and pays < _SURE
-    needed = f", and advice takes {_SURE:.1%}" * is_short
-    return f"The chance that the best deal would pay is {chance(pays)}{needed}."
+    needed = f"advice needs {_SURE:.1%}" if pays < _SURE else "it must clearly pay each party"
+    short = f", but {needed}" * (decision.reason == "within-noise")
+    return f"The chance that the best deal would pay overall is {chance(pays)}{short}."
 
 
 def cost(setting: Setting, value: float) -> str:
     """A privacy weight or a utility. Without money, 1 is the worth of a gain of 1%."""
-    return money(value, setting.currency) if setting.in_money else f"a gain of {amount(value)}%"
+    if setting.in_money:
+        return money(value, setting.currency)
+    return f"the worth of a {amount(value)}% gain"
 
 
 def exposure_cost(decision: Decision, assumed: float | None, break_even: float | None) -> str:
@@ -92,7 +94,7 @@ def exposure_cost(decision: Decision, assumed: float | None, break_even: float |
         said.append(f"No cost of exposing raw data was given, so it counts as {counted}.")
     if break_even is not None and math.isfinite(break_even) and not setting.veto:
         subject = "that cost" if said else "the cost of exposing raw data"
-        said.append(f"A deal pays while {subject} is below {cost(setting, break_even)} a side.")
+        said.append(f"A deal pays while {subject} is below {cost(setting, break_even)} for each.")
     return joined(*said)
 
 

@@ -53,7 +53,9 @@ def break_even_grid(solution: Solution) -> Grid:
         "A contract": [ranges_phrase(one.contract) for one in found],
     }
     if highest := [one.highest for one in found if one.highest]:
-        columns["95% interval"] = [f"{amount(one.low)} to {amount(one.high)}" for one in highest]
+        columns["Its limit (95% interval)"] = [
+            f"{amount(one.low)} to {amount(one.high)}" for one in highest
+        ]
     header, title = ["Weight of", *columns], "Privacy weights at which the game has"
     return Grid(header, list(zip(owners, *columns.values(), strict=True)), title, len(header))
 

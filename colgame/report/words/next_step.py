@@ -48,9 +48,13 @@ def after(decision: Decision) -> Step:
     if decision.reason == "protection-unmeasured":
         return Step(f"Leave {flag('privacy', False)} out to measure it.")
     if decision.reason == "better-model":
-        return Step(f"Plan again with that model: {flag('learner', 'bayes')}.")
+        return with_the_better_model()
     again = "There is nothing to sign. Ask again with more data, or about a larger partner."
     return Step(_REASONS.get(decision.reason, again))
+
+
+def with_the_better_model() -> Step:
+    return Step(f"Plan again with that model: {flag('learner', 'bayes')}.")
 
 
 def after_solving(solution: Solution, plan_command: str = "") -> Step:

@@ -44,10 +44,6 @@ def outcome_grid(solution: Solution) -> list[Block]:
 def all_deals(solution: Solution) -> list[Block]:
     deals = solution.deals
     title = _counted("Every equilibrium in which both take part", len(deals))
-    return [outcome_list(solution, deals[:_DEALS_SHOWN], title)] if len(deals) > 1 else []
-
-
-def outcome_list(solution: Solution, outcomes: tuple[Outcome, ...], title: str) -> Grid:
     rows = [
         [
             short_levels(solution.curves, one.cell),
@@ -55,9 +51,10 @@ def outcome_list(solution: Solution, outcomes: tuple[Outcome, ...], title: str) 
             ", ".join(amount(utility.mean) for utility in one.utilities),
             _price(solution, one),
         ]
-        for one in outcomes
+        for one in deals[:_DEALS_SHOWN]
     ]
-    return Grid(["Protection", "Gains", "Utilities", "Share lost"], rows, title)
+    header = ["Protection", "Gains", "Utilities", "Share lost"]
+    return [Grid(header, rows, title)] if len(deals) > 1 else []
 
 
 def mixed_deals(solution: Solution) -> list[Block]:

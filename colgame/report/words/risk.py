@@ -12,7 +12,7 @@ from colgame.game.measured_risk import exceeding
 from colgame.game.solution import Solution
 from colgame.privacy.mechanism import TrainingMechanism
 from colgame.privacy.mechanisms import MECHANISMS
-from colgame.report.blocks import Block, Grid, Paragraph
+from colgame.report.blocks import Block, Grid
 from colgame.report.numbers import amount
 from colgame.report.words.names import level_name
 from colgame.report.words.phrases import joined
@@ -143,7 +143,7 @@ def is_bound_only(mechanism: str | None) -> bool:
 
 def guarantee_grid(names: tuple[str, ...], deal: Deal | None) -> list[Block]:
     if deal is None:
-        return [Paragraph("No deal is advised, so nothing is sent.")]
+        return []
     columns = [_column(part) for part in deal.parts]
     labels = "What is guaranteed", "What the partner sees", "What is not protected"
     header = ["", *(f"Data from {name}" for name in short_names(names))]

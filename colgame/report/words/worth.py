@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import metric_label
-from colgame.game.deals import NO_GAIN, Deal, ends_of
+from colgame.game.deals import NO_GAIN, Deal
 from colgame.game.decision import Decision, short_names
 from colgame.report.blocks import Bar, Block, Chart
-from colgame.report.numbers import amount, percent_interval
+from colgame.report.numbers import amount, is_nothing, percent_interval
 from colgame.report.words.phrases import joined
 
 _MOST_PARTIES = 4  # more would push the price and the risk off the page
@@ -54,7 +54,7 @@ def _bars(decision: Decision, party: int, better_model: Sequence[Estimate]) -> l
     ceiling = ceilings[party] if ceilings else None
     if ceiling and not (shared and shared[0].label == _CEILING and shared[0].gain != NO_GAIN):
         shared.append(bar(_CEILING, "ceiling", ceiling))
-    bars = [Bar("Alone", "free", NO_GAIN, f"{alone:.4f}" if scores else "", "")]
+    bars = [Bar("Alone", "free", NO_GAIN, f"{alone:.4f}", "")] if scores else []
     if scores and alone > 0:
         bars.insert(0, bar("Bestsellers", "free", Estimate(scores.bestsellers[party] / alone - 1)))
     if better_model and not math.isnan(better_model[party].mean):
@@ -69,12 +69,12 @@ def _deal_label(deal: Deal) -> str:
     if any(part.epsilon is None for part in senders):
         return "Protected in part"
     epsilons = dict.fromkeys(amount(part.epsilon or 0) for part in senders)
-    return f"Protected, epsilon {'/'.join(epsilons)}"
+    return f"Protected, epsilon {' and '.join(epsilons)}"
 
 
 def _figure(gain: Estimate) -> str:
     """With the digits of the headline."""
-    if max(map(abs, ends_of(gain))) < 5e-5:  # which would print as zeros
+    if is_nothing(gain):
         return "no gain"
     figure = percent_interval(gain, 2 if abs(gain.mean) < 0.1 else 1)
     return f"{figure}, maybe nothing" if gain.within_noise else figure
