@@ -61,10 +61,12 @@ def mean_gains(simulator, mechanism, sizes, level=LEVEL):
 
 
 def symmetric_game(names, gains):
-    """Every member of every coalition gains what was measured for one coalition of that size."""
+    """Every member gains what was measured for one coalition of that size, or lies in between."""
+    measured_sizes, found = list(gains), np.stack(list(gains.values()), axis=-1)
     profiles = np.array(needed_profiles(len(names), LEVEL, ()))
     members = profiles != LEAVE
-    each = np.stack([gains[size] for size in members.sum(axis=1)], axis=-1)
+    shares = [np.interp(members.sum(axis=1), measured_sizes, one) for one in np.eye(len(gains))]
+    each = found @ np.array(shares)
     together = np.where(members, 1 + each[..., None], np.nan)
     measured = CoalitionErrors(
         parties=names,
@@ -101,8 +103,9 @@ def shop_rows(log, count):
             gains = mean_gains(simulator, mechanism, [count], level)[count]
             return percent_interval(clustered_interval(gains, folds=True)), "", "", ""
 
-        apart = mean_gains(simulator, CoOccurrence(), range(2, count + 1))
-        summed = apart | mean_gains(simulator, Summed(), range(3, count + 1))
+        sizes = range(3, count + 1, 3)
+        apart = mean_gains(simulator, CoOccurrence(), [2, *sizes])
+        summed = apart | mean_gains(simulator, Summed(), sizes)
         yield f"{count} equal shops", "unprotected", *with_all(CoOccurrence(), 0.0)
         yield "", "apart", *figures(symmetric_game(parties.names, apart), 0)
         yield "", "summed", *figures(symmetric_game(parties.names, summed), 0)

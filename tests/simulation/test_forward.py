@@ -1,6 +1,7 @@
 """Testing forward in time: the default holdout, the cuts, and that no list knows the future."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -16,10 +17,11 @@ from colgame.data.synthetic import synthetic_events
 from colgame.data.trial import joined
 from colgame.evaluation.ranking import examination
 from colgame.privacy.mechanisms import MECHANISMS
+from colgame.recsys.trainer import Tuned
 from colgame.simulation.lineups import ABSENT, OWN
 from colgame.simulation.serving import serve, tune
 from colgame.simulation.simulator import read_procedure
-from colgame.simulation.tasks import Trials
+from colgame.simulation.tasks import Trials, overall, score_lineups
 from colgame.simulation.unseen.division import divide
 from colgame.simulation.unseen.partner import Resemblance
 
@@ -216,3 +218,25 @@ def test_a_window_without_a_hit_is_stored_and_counts(log, tmp_path):
     stored = colgame.load_curves(curves.save(tmp_path / "curves.json"))
     assert stored.gains.ravel() == pytest.approx([0.5, 0.25])
     assert stored.to_dict()["scores"]["together"] == pytest.approx([0.15, 0.25])
+
+
+def test_pooled_scorers_are_shared_only_by_receivers_of_the_same_rows(log):
+    parties = form_parties(
+        [read_ratings(log.select("user", "item", "time"))], split="1:3:8", holdout=AT_CUT
+    )
+    cells = (
+        (OWN, 0.0, ABSENT),
+        (0.0, OWN, ABSENT),
+        (OWN, 0.0, 0.0),
+        (0.0, OWN, 0.0),
+        (OWN, 0.5, 0.0),
+    )
+
+    def scores(*some):
+        procedure = read_procedure(learner="blend", metric="ndcg@10", feedback="events")
+        trials = Trials(parties, procedure.learner, procedure.metric, 0)
+        tunings = dict.fromkeys(range(3), Tuned(None, 0.0))
+        return score_lineups(0, (MECHANISMS["suppression"],) * 3, some, tunings, overall, trials)
+
+    with patch("colgame.recsys.blend.fitting.is_clearly_better", return_value=True):
+        assert scores(*cells) == [scores(cell)[0] for cell in cells]
