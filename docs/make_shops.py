@@ -4,7 +4,7 @@ import polars as pl
 
 from colgame.data.synthetic import synthetic_events
 
-log = synthetic_events(users=18_000, items=300, events=110_000)
+log = synthetic_events(users=42_000, items=800, events=280_000)
 orders = pl.DataFrame(
     {
         "customer": log.user_ids.gather(log.users),
@@ -12,9 +12,9 @@ orders = pl.DataFrame(
         "ordered_at": pl.from_epoch(pl.Series(log.times)),
     }
 )
-is_small = pl.Series(log.users % 9 == 0)
+is_small = pl.Series(log.users % 21 == 0)
 orders.filter(is_small).sort("ordered_at").write_csv("ash.csv")
 orders.filter(~is_small).sort("ordered_at").write_csv("birch.csv")
-unsold = [f"i{number}" for number in range(300, 340)]
+unsold = [f"i{number}" for number in range(800, 900)]
 pl.DataFrame({"product": [*log.item_ids, *unsold]}).write_csv("items.csv")
 print("Wrote ash.csv, birch.csv and items.csv.")

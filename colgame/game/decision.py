@@ -227,10 +227,7 @@ def _why_not(decision: Decision) -> str:
     setting, best, limits = decision.setting, decision.best, decision.setting.limits
     if best and decision.reason == "within-noise":
         gains = _gains(setting, [part.gain for part in best.parts], "gains", intervals=True)
-        doubt = "which is within noise and may be no gain at all"
-        if best.helps(clearly=True):
-            doubt = "which is clear but at its low end would not cover the costs"
-        return f"if {_sending(setting, best)}, {gains}, {doubt}"
+        return f"if {_sending(setting, best)}, {gains}, {_doubt(setting, best)}"
     if setting.has_offers:
         unmet = "the most that one would pay is below the least that the other would take"
         return unmet if best else "nobody offers a release that the other wants"
@@ -246,6 +243,17 @@ def _why_not(decision: Decision) -> str:
         f"nothing that was measured protects {_PROTECTED[limits.protect]} within the limits "
         f"(epsilon {limits.epsilon_for(limits.protect):g} or less)"
     )
+
+
+def _doubt(setting: Setting, deal: Deal) -> str:
+    pairs = zip(short_names(setting.names), (part.gain for part in deal.parts), strict=True)
+    gains = {name: gain for name, gain in pairs if gain and gain != NO_GAIN}
+    unclear = [name for name, gain in gains.items() if gain.within_noise]
+    if 0 < len(unclear) < len(gains):
+        return f"which for {listed(unclear)} is within noise and may be no gain at all"
+    if deal.helps(clearly=True):
+        return "which is clear but at its low end would not cover the costs"
+    return "which is within noise and may be no gain at all"
 
 
 def _ceiling(setting: Setting) -> str:

@@ -29,7 +29,7 @@ SIMULATED_NOISE = Finding(
     "release data, and these results are themselves computed from raw data.",
 )
 VALUES_ONLY = (
-    "which items each user rated, a user's taste over many ratings, and a joint model's tuning"
+    "which items each user rated, a user's taste over many ratings, and any joint model's tuning"
 )
 
 

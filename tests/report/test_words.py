@@ -23,6 +23,7 @@ from experiments.published import PUBLISHED
 from tests.report.plans import (
     AWKWARD_NAMES,
     LEVELS,
+    lopsided,
     one_sided,
     plan_of,
     planted,
@@ -276,3 +277,8 @@ def test_numbers():
     ]
     assert amount_interval(Estimate(1.93, 1.77, 2.1)) == "1.93 (1.77 to 2.10)"
     assert [share(part) for part in (0, 0.002, 0.998, 1)] == ["0%", "0.2%", "99.8%", "100%"]
+
+
+def test_the_headline_names_whose_gain_is_within_noise():
+    said = lead(solve(lopsided(0.02, 0.005), same_level=True, privacy_weight=0.8))
+    assert "which for party 2 is within noise" in said

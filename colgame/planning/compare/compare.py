@@ -26,7 +26,7 @@ from colgame.game.deals import Deal, Part, is_within, with_gains
 from colgame.game.decision import Decision
 from colgame.game.negotiation import Negotiation
 from colgame.game.solution import Solution
-from colgame.planning.compare.result import ALONE, PROTECTED, Comparison
+from colgame.planning.compare.result import ALONE, PROTECTED, TOGETHER, Comparison
 from colgame.privacy.mechanisms import choose_mechanism
 from colgame.privacy.release import UNPROTECTED
 from colgame.simulation.designs import Design, design_of, measure_designs
@@ -127,6 +127,9 @@ def method_decisions(
     The networks are out if the best of them gains as much from a shuffled partner.
     """
     setting, terms, game = solution.decision.setting, solution.terms, solution.game
+    if setting.ceiling:  # on the repeats of the table, as the methods' gains are
+        pooling = standings[TOGETHER].scores["all"].gain
+        setting = replace(setting, ceiling=(pooling, *setting.ceiling[1:]))
 
     def pooled(levels: Sequence[float]) -> list[Deal]:
         deals = solution.negotiation.deals

@@ -28,7 +28,7 @@ def brackets(repeats: int, sampling: SamplingError | None, *, forward: bool = Fa
     if sampling is not None:
         return brackets_with_luck(repeats)
     if repeats == 1:
-        return "With one repeat there are no intervals."
+        return "These gains are single figures, with no intervals."
     return f"Brackets are 95% intervals over {splits(repeats)}, without the luck of the sample."
 
 
