@@ -96,13 +96,36 @@ def claimed(past, learner):
     return simulated(parties, Request(((OWN,),)), learner=learner)[:, 0, 0]
 
 
+def bought_next(log, past, cut, end=np.inf):
+    is_known = pl.col("user").is_in(past.user_ids.implode())
+    return frame_of(log).filter(pl.col("time").is_between(cut, end), is_known)
+
+
+def at_other_cuts():
+    """``blend`` over bestsellers on the markets, where the two are closest."""
+    rows = []
+    for name in MARKETS:
+        log, ratios = log_of(name), []
+        for share in np.arange(35, 95, 5):
+            cut, end = np.percentile(log.events().times, [share, share + 10], method="inverted_cdf")
+            wanted = bought_next(log, past := before(log, cut), cut, end)
+            blend, best = (
+                ndcg(lists_of(past, *fitted(one, past, int(cut))), wanted)
+                for one in ("blend", "popularity")
+            )
+            ratios.append(blend / best)
+        spread = (f"{one:.2f}" for one in np.percentile(ratios, [0, 50, 100]))
+        rows.append([name, *spread, f"{sum(one < 0.9 for one in ratios)} of {len(ratios)}"])
+    header = ["`blend` over bestsellers", "Least", "Median", "Most", "Cuts below 0.9"]
+    publish(PAGE, "event-cuts", markdown_table(header, rows))
+
+
 def main():
+    at_other_cuts()
     lists, claims, ratios = [], [], []
     for name in LOGS | MARKETS:
         past = before(log := log_of(name), cut := last_tenth(log))
-        wanted = frame_of(log).filter(
-            pl.col("time") >= cut, pl.col("user").is_in(past.user_ids.implode())
-        )
+        wanted = bought_next(log, past, cut)
         models = (
             fitted("popularity", past, cut),
             by_all_sales(past, cut),
