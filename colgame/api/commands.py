@@ -7,7 +7,7 @@ flags as keywords. Nothing heavy is imported here, so that help is quick.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from colgame.api import options
+from colgame.api import options, pilot_options
 from colgame.common.options import Option, Topic, declared
 from colgame.data.options import EncodingOptions
 
@@ -123,7 +123,7 @@ _COMMANDS = (
     Subcommand(
         "pilot open",
         "DATA",
-        options.OpenOptions,
+        pilot_options.OpenOptions,
         "Set up your site, and write its card.",
         "DATA, your ratings or events, is copied into the site's folder. On the same data this "
         "writes the same card again. On changed data it spends on a new one, which `refresh` "
@@ -137,7 +137,7 @@ _COMMANDS = (
     Subcommand(
         "pilot send",
         "",
-        options.SendOptions,
+        pilot_options.SendOptions,
         "Write a protected release for your partner.",
         "The same command again writes the same bytes, and spends nothing. Nor do sums that were "
         "drawn for another partner.",
@@ -149,7 +149,7 @@ _COMMANDS = (
     Subcommand(
         "pilot receive",
         "RELEASE",
-        options.ReceiveOptions,
+        pilot_options.ReceiveOptions,
         "Measure what your partner's release gains you.",
         "RELEASE is the file that your partner sent. It is tested on what came after it, or on "
         "held-out rows, and the result stays on your site.",
@@ -161,7 +161,7 @@ _COMMANDS = (
     Subcommand(
         "pilot offer",
         "",
-        options.OfferOptions,
+        pilot_options.OfferOptions,
         "Name your price for a release, theirs or yours.",
         "The file holds what you type, and nothing from your data.",
         (
@@ -172,7 +172,7 @@ _COMMANDS = (
     Subcommand(
         "pilot agree",
         "FILE",
-        options.AgreeOptions,
+        pilot_options.AgreeOptions,
         "Work out the terms from both sites' offers.",
         "FILE is your partner's offer, or its gains. Both sites get the same terms and hash.",
         (
@@ -183,7 +183,7 @@ _COMMANDS = (
     Subcommand(
         "pilot sign",
         "TERMS",
-        options.SignOptions,
+        pilot_options.SignOptions,
         "Sign the terms with your site's key.",
         "TERMS is the terms.json that `agree` wrote.",
         (
@@ -194,7 +194,7 @@ _COMMANDS = (
     Subcommand(
         "pilot verify",
         "TERMS SIGNATURE...",
-        options.VerifyOptions,
+        pilot_options.VerifyOptions,
         "Check that both parties signed these terms.",
         "It needs no site, so anyone can run it.",
         (
@@ -205,7 +205,7 @@ _COMMANDS = (
     Subcommand(
         "pilot recommend",
         "",
-        options.RecommendOptions,
+        pilot_options.RecommendOptions,
         "List each user's best items, with all that you received.",
         "The lists hold items that are new to each user, under your own IDs.",
         ("--site site --out lists.csv", "--site site --control 0.5 --out lists.parquet"),
@@ -213,7 +213,7 @@ _COMMANDS = (
     Subcommand(
         "pilot export",
         "",
-        options.ExportOptions,
+        pilot_options.ExportOptions,
         "Write a model that gives lists for any basket.",
         "It holds no customer. colgame.load_model serves it, and a shop system can import its "
         "table of related items.",
@@ -222,7 +222,7 @@ _COMMANDS = (
     Subcommand(
         "pilot refresh",
         "DATA",
-        options.RefreshOptions,
+        pilot_options.RefreshOptions,
         "Take newer data at no cost, and measure each release again.",
         "DATA, your whole log up to now, replaces the site's. It is read as when you opened the "
         "site. Customers that it lacks are erased.",
@@ -232,7 +232,7 @@ _COMMANDS = (
     Subcommand(
         "pilot review",
         "",
-        options.SiteOptions,
+        pilot_options.SiteOptions,
         "Check the gain on what was bought since the lists were made.",
         "It needs a refresh after `recommend` or `export`. The result stays on your site.",
         ("--site site", "--site site --json"),
@@ -240,7 +240,7 @@ _COMMANDS = (
     Subcommand(
         "pilot forget",
         "",
-        options.PartnerCardOptions,
+        pilot_options.PartnerCardOptions,
         "Delete a partner's releases, as terms ask at their end.",
         "Lists and models that you have written with them are yours to replace.",
         ("--site site --partner birch.card", "--site site --partner birch.card --json"),
@@ -248,7 +248,7 @@ _COMMANDS = (
     Subcommand(
         "pilot status",
         "",
-        options.SiteOptions,
+        pilot_options.SiteOptions,
         "Show what was spent and received, and the next command.",
         "It changes nothing.",
         ("--site site", "--site site --json"),

@@ -27,7 +27,7 @@ from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 import msgspec
 
-from colgame.api.options import (
+from colgame.api.pilot_options import (
     AgreeOptions,
     ContactOptions,
     DeclaredOptions,
