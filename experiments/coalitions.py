@@ -66,7 +66,7 @@ def main() -> None:
         unordered = run(eight, repeats=2)[1]
     rows = [
         ("4 parties", four_cost),
-        ("4 parties, and the privacy game on 4 levels", game_cost),
+        ("4 parties, and the privacy game on 4 levels of suppression, under `joint`", game_cost),
         ("10 parties", ten_cost),
         ("10 parties, other weights", timed(colgame.coalitions, ten, privacy_weight=5)[1]),
         ("8 unequal parties, 2 repeats", run(eight, repeats=2)[1]),
@@ -77,7 +77,7 @@ def main() -> None:
         "CPU time in one thread, once the data is read and the kernel loaded; ML-100K and 5 "
         f"repeats unless stated; {platform.machine()} {platform.system()}, {os.cpu_count()} cores."
     )
-    publish(PAGE, "example", f"```text\n{str(four).split('Without payments')[0].strip()}\n```")
+    publish(PAGE, "example", f"```text\n{str(four).split('If all members')[0].strip()}\n```")
     publish(PAGE, "cost", f"{markdown_table(['work', 'time'], rows)}\n\n{note}")
 
 
