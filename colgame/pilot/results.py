@@ -20,7 +20,6 @@ if TYPE_CHECKING:  # these load the game and the learners, which ``open`` and ``
     import polars as pl
 
     from colgame.game.decision import Decision
-    from colgame.pilot.reviewing import Arms, Claim, Period
     from colgame.pilot.served import ServedModel
     from colgame.pilot.statements import Offer
     from colgame.pilot.terms import TermSheet
@@ -334,16 +333,59 @@ class RefreshedSite(PilotResult):
         return {name: getattr(self, name) for name in names} | self.budget.to_dict()
 
 
+@dataclass(frozen=True)
+class Period:
+    """The mean scores of lists, over the ``customers`` who have bought something new since.
+
+    Attributes:
+        made: The last day of the data that they came from, or else the day when that was read.
+        partners: Those whose releases were in them.
+        gain: None if no list without the partners had a hit.
+    """
+
+    made: str
+    partners: list[str]
+    customers: int
+    alone: float
+    together: float
+    gain: Estimate | None
+
+
+@dataclass(frozen=True)
+class Arms:
+    """New items bought, for each customer of an arm.
+
+    Attributes:
+        needed: The customers that a test of the same length needs to show ``clear_lift``.
+    """
+
+    customers: dict[str, int]
+    purchases: dict[str, float]
+    lift: Estimate
+    needed: int
+    clear_lift: float
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What ``receive`` last measured for a partner, and what this site signed to pay it."""
+
+    partner: str
+    found: Assessment | None
+    price: float | None
+    currency: str | None
+
+
 @dataclass(frozen=True, eq=False)
 class Review(PilotResult):
     """``whole`` is all ``periods`` as one."""
 
     command: ClassVar[str] = "review"
 
-    whole: "Period"
-    periods: list["Period"]
-    arms: "Arms | None"
-    claims: list["Claim"]
+    whole: Period
+    periods: list[Period]
+    arms: Arms | None
+    claims: list[Claim]
     findings: tuple[Finding, ...]
     next: tuple[NextStep, ...]
 

@@ -1,68 +1,23 @@
 """``review``: the lists as they were made, held against what was bought since, and was paid."""
 
 import math
-from dataclasses import dataclass
 
 import polars as pl
 
 from colgame.common.errors import ColgameError
 from colgame.common.flags import flag
-from colgame.common.intervals import Estimate
 from colgame.evaluation.metrics import NDCG, Scores
 from colgame.evaluation.user_groups import paired_gain
 from colgame.pilot.gains import Assessment
 from colgame.pilot.ledger import Contact
 from colgame.pilot.lists import CONTROL, PARTNER, recorded
 from colgame.pilot.next_steps import in_production
-from colgame.pilot.results import Review
+from colgame.pilot.results import Arms, Claim, Period, Review
 from colgame.pilot.site import Site
 from colgame.pilot.terms import TermSheet
 
 _CLEAR_LIFT = 0.05
 _POWER = (1.96 + 0.84) ** 2  # a test at 5% that finds the lift four times in five
-
-
-@dataclass(frozen=True)
-class Period:
-    """The mean scores of lists, over the ``customers`` who have bought something new since.
-
-    Attributes:
-        made: The last day of the data that they came from, or else the day when that was read.
-        partners: Those whose releases were in them.
-        gain: None if no list without the partners had a hit.
-    """
-
-    made: str
-    partners: list[str]
-    customers: int
-    alone: float
-    together: float
-    gain: Estimate | None
-
-
-@dataclass(frozen=True)
-class Arms:
-    """New items bought, for each customer of an arm.
-
-    Attributes:
-        needed: The customers that a test of the same length needs to show ``clear_lift``.
-    """
-
-    customers: dict[str, int]
-    purchases: dict[str, float]
-    lift: Estimate
-    needed: int
-    clear_lift: float = _CLEAR_LIFT
-
-
-@dataclass(frozen=True)
-class Claim:
-    """What ``receive`` last measured for a partner, and what this site signed to pay it."""
-
-    partner: str
-    found: Assessment | None
-    price: float | None
-    currency: str | None
 
 
 def review(site: Site) -> Review:
@@ -124,6 +79,7 @@ def _arms(table: pl.DataFrame) -> Arms | None:
         purchases={arm: float(one.values.mean()) for arm, one in arms.items()},
         lift=paired_gain(NDCG, arms[CONTROL], arms[PARTNER]),
         needed=math.ceil(4 * _POWER * counts.var() / (_CLEAR_LIFT * counts.mean()) ** 2),
+        clear_lift=_CLEAR_LIFT,
     )
 
 

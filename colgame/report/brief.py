@@ -34,7 +34,7 @@ class Brief:
     attacks: Sentences = ()
     limits: Sentences = ()
     doubts: Sentences = ()
-    step: next_step.Step | None = None
+    step: next_step.Instruction | None = None
 
     def blocks(self) -> list[Block]:
         return [*self.opening(), *self.points(decision.net_values(self.decision))]

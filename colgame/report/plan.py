@@ -65,7 +65,7 @@ def brief(plan: Plan) -> Brief:
     )
 
 
-def _step(plan: Plan) -> next_step.Step:
+def _step(plan: Plan) -> next_step.Instruction:
     if plan.strong_standing == "holds" and plan.decision.reason in ("within-noise", "nothing-pays"):
         return next_step.with_the_better_model()
     return next_step.after_solving(plan.featured.solution, plan.command)

@@ -65,7 +65,7 @@ def delta_spent(items, weights, epsilon=10, times=None):
     user = replace(rows_of([300] * len(weights), items, weights), times=times)
     released(joined([crowd, user]), within, epsilon)
     shift = np.linalg.norm(np.concatenate(within.heard) - np.concatenate(without.heard))
-    return gaussian_delta(epsilon, 1 / shift)
+    return gaussian_delta(epsilon, 1 / shift) if shift else 0.0
 
 
 @pytest.mark.parametrize("user", HOSTILE)

@@ -67,6 +67,9 @@ def compare_methods(
         ties, key=lambda name: exposure(ranked[name], guarantees[name]), default=ranked.baseline
     )
     decision = decisions.get(recommended if ties else PROTECTED, first)
+    if earlier := decision.setting.ceiling:  # from the repeats that chose the deal
+        ceiling = ranked[TOGETHER].scores["all"].gain, *earlier[1:]
+        decision = replace(decision, setting=replace(decision.setting, ceiling=ceiling))
     return Comparison(
         standings=ranked,
         guarantees=guarantees,
@@ -127,9 +130,6 @@ def method_decisions(
     The networks are out if the best of them gains as much from a shuffled partner.
     """
     setting, terms, game = solution.decision.setting, solution.terms, solution.game
-    if setting.ceiling:  # on the repeats of the table, as the methods' gains are
-        pooling = standings[TOGETHER].scores["all"].gain
-        setting = replace(setting, ceiling=(pooling, *setting.ceiling[1:]))
 
     def pooled(levels: Sequence[float]) -> list[Deal]:
         deals = solution.negotiation.deals

@@ -17,7 +17,7 @@ from colgame.report.pilot.words import (
 from colgame.report.words.notes import assumptions, paragraph
 
 if TYPE_CHECKING:
-    from colgame.pilot.reviewing import Arms
+    from colgame.pilot.results import Arms
     from colgame.pilot.training import SiteModel
 
 _SHOWN_ROWS = 5

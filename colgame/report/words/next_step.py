@@ -22,59 +22,65 @@ _REASONS = {
 
 
 @dataclass(frozen=True)
-class Step:
+class Instruction:
     text: str
     command: str = ""
 
 
-def after(decision: Decision) -> Step:
+def after(decision: Decision) -> Instruction:
     """As far as the decision alone tells."""
     if decision.deal and decision.setting.is_summed:
-        return Step("Decide whether to build the secure sum, which colgame does not provide.")
+        return Instruction(
+            "Decide whether to build the secure sum, which colgame does not provide."
+        )
     if decision.deal:
         sign = "Put these terms in a written agreement, since nothing else holds a party to them."
-        return Step(joined(_for_money(decision), sign))
+        return Instruction(joined(_for_money(decision), sign))
     if decision.reason == "nothing-allowed":
         limits = ["max_risk"] * decision.setting.limits.on_risk + ["max_epsilon", "protect"]
-        return Step(
+        return Instruction(
             f"Measure stronger protection, or allow weaker with {' or '.join(map(flag, limits))}. "
             f"Only {flag('protect', 'none')} allows raw data."
         )
     if decision.reason == "one-sided" and len(decision.parties) == 2:
-        return Step(
+        return Instruction(
             f"A party can take part and send nothing under {flag('protocol', 'exchange')}, "
             f"without {flag('same_level', True)}."
         )
     if decision.reason == "protection-unmeasured":
-        return Step(f"Leave {flag('privacy', False)} out to measure it.")
+        return Instruction(f"Leave {flag('privacy', False)} out to measure it.")
     if decision.reason == "better-model":
         return with_the_better_model()
     again = "There is nothing to sign. Ask again with more data, or about a larger partner."
-    return Step(_REASONS.get(decision.reason, again))
+    return Instruction(_REASONS.get(decision.reason, again))
 
 
-def with_the_better_model() -> Step:
-    return Step(f"Plan again with that model: {flag('learner', 'bayes')}.")
+def with_the_better_model() -> Instruction:
+    return Instruction(f"Plan again with that model: {flag('learner', 'bayes')}.")
 
 
-def after_solving(solution: Solution, plan_command: str = "") -> Step:
+def after_solving(solution: Solution, plan_command: str = "") -> Instruction:
     """Between two parties, who can settle a doubt by more repeats or go on to a pilot."""
     decision, curves = solution.decision, solution.curves
     files, options = _parsed(plan_command)
     if plan_command and not files:
-        return Step("Ask about your own log or ratings:", f"colgame plan {_YOUR_FILE} --out plan")
+        return Instruction(
+            "Ask about your own log or ratings:", f"colgame plan {_YOUR_FILE} --out plan"
+        )
     pilot = _pilot_command(solution, files, options)
     if decision.deal and pilot:
         why = "Run a pilot, in which neither side sees the other's data."
-        return Step(joined(_for_money(decision), why, _OPEN), pilot)
+        return Instruction(joined(_for_money(decision), why, _OPEN), pilot)
     if decision.reason != "within-noise":
         return after(decision)
     if not (curves.is_forward or solution.is_confirmed) and (repeats := solution.settling_repeats):
-        return Step(f"Measuring {repeats} times ({flag('repeats', repeats)}) should settle it.")
+        return Instruction(
+            f"Measuring {repeats} times ({flag('repeats', repeats)}) should settle it."
+        )
     if pilot and (curves.estimator_error is not None or is_dealt_out(solution)):
         why = "A pilot measures what the real partner brings, before any price is set."
-        return Step(joined(why, _OPEN), pilot)
-    return Step("More repeats are unlikely to settle it. Ask again when there is more data.")
+        return Instruction(joined(why, _OPEN), pilot)
+    return Instruction("More repeats are unlikely to settle it. Ask again when there is more data.")
 
 
 def is_dealt_out(solution: Solution) -> bool:

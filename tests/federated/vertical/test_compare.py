@@ -52,6 +52,7 @@ def test_every_method_runs_on_ratings(cli, frame, tmp_path):
     assert {"mf-alone", "mf-together", "mf-protected", "self-training", "refer"} < set(errors)
     assert all(0 < group["error"]["mean"] < 2 for one in errors.values() for group in one.values())
     assert found["baseline"] in {"mf-alone", "best-alone"}
+    assert found["decision"]["ceiling"][0] == errors["mf-together"]["all"]["gain"]
     assert found["horizontal_gain"]["mean"] > 0
     assert "<svg" in picture.read_text()
 
