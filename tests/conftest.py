@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -11,6 +12,12 @@ from colgame.common.flags import called_from
 
 settings.register_profile("colgame", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("colgame")
+
+
+def pytest_collection_finish():
+    """As the command does: with torch loaded, each search for garbage takes a quarter second."""
+    gc.set_threshold(30_000)
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")

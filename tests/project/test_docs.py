@@ -8,6 +8,7 @@ import runpy
 import shlex
 import shutil
 from contextlib import chdir
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -37,6 +38,8 @@ def each_of(pages):
 @pytest.fixture
 def example_files(tmp_path, monkeypatch, small_ratings, write_ratings):
     monkeypatch.chdir(tmp_path)
+    small_shops = partial(synthetic_events, users=8_400, items=120, events=50_000)
+    monkeypatch.setattr("colgame.data.synthetic.synthetic_events", lambda **_: small_shops())
     write_ratings(small_ratings, "ratings.csv")
     for number, name in enumerate("abc"):
         write_ratings(small_ratings.subset(small_ratings.users % 3 == number), f"{name}.csv")
