@@ -23,7 +23,7 @@ from colgame.evaluation.ranking import Query, TopItems
 SHARPNESS = 500
 PROFILE_ITEMS = 50
 _FADED = 1e-3
-_BATCH, _BLOCK = 2048, 32  # users whose scores are held at once: sparse, and dense
+_BATCH, _BLOCK = 512, 32  # users whose scores are held at once: sparse, and dense
 
 
 class Histories(NamedTuple):

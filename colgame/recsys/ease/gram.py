@@ -107,7 +107,8 @@ def largest(matrix: sparse.csr_array, width: int) -> sparse.csr_array:
 
 def as_matrix(found: kernel.Neighbours, columns: int) -> sparse.csr_array:
     used = np.arange(found.items.shape[1]) < found.counts[:, None]
-    entries = found.values[used], found.items[used], np.append(0, np.cumsum(found.counts))
+    starts = np.append(0, np.cumsum(found.counts)).astype(np.int32)  # or SciPy widens the items too
+    entries = found.values[used], found.items[used], starts
     return sparse.csr_array(entries, (len(found.counts), columns))
 
 
